@@ -1,0 +1,79 @@
+"""The nodes of a formula, and what can be read off them without data."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Equals:
+    """`(name == 'level')`: 1 where a text column holds the level, 0 elsewhere and in gaps."""
+
+    name: str
+    level: str
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """`missing(name)`: 1 in the column's gaps, whatever fills them, and 0 elsewhere."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """An operator or function of `operators.OPERATORS`, applied to its arguments."""
+
+    op: str
+    args: tuple["Node", ...]
+
+
+Node = Number | Variable | Equals | Missing | Call
+
+
+def call(op: str, *args: Node) -> Call:
+    return Call(op, args)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every node, parents first and left to right."""
+    stack = [node]
+    while stack:
+        node = stack.pop()
+        yield node
+        if isinstance(node, Call):
+            stack.extend(reversed(node.args))
+
+
+def map_leaves(node: Node, change: Callable[[Node], Node]) -> Node:
+    """A copy in which each leaf has passed through `change`, from left to right."""
+    if isinstance(node, Call):
+        return Call(node.op, tuple(map_leaves(arg, change) for arg in node.args))
+    return change(node)
+
+
+def size(node: Node) -> int:
+    """The numbers, names, operators and functions that print. A number's sign is part of it."""
+    match node:
+        case Equals():
+            return 3
+        case Missing():
+            return 2
+        case Call(op, args):
+            return (2 if op == "between" else 1) + sum(map(size, args))
+    return 1
+
+
+def variables(node: Node) -> tuple[str, ...]:
+    """The columns that are read, in order of first appearance."""
+    names = (n.name for n in walk(node) if isinstance(n, Variable | Equals | Missing))
+    return tuple(dict.fromkeys(names))

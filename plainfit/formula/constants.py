@@ -1,0 +1,125 @@
+"""Fitting a tree's constants to data, and rounding them to the digits that matter."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from plainfit.formula.evaluate import Leaves, Steps
+from plainfit.formula.operators import Floats
+from plainfit.formula.tree import Call, Node, Number, map_leaves
+
+# Rounding may cost this share of the error or of the target's variance, whichever is less.
+_ERROR_SHARE, _VARIANCE_SHARE = 0.005, 0.0002
+# And always this much of the variance, so that an exact fit stops at about five digits.
+_EXACT_SHARE = 1e-9
+
+
+def constant_places(tree: Node) -> list[int]:
+    """Which of the tree's numbers, from the left, are constants. An exponent is not one."""
+
+    def flags(node: Node, exponent: bool) -> Iterator[bool]:
+        if isinstance(node, Number):
+            yield not exponent
+        elif isinstance(node, Call):
+            for place, arg in enumerate(node.args):
+                yield from flags(arg, node.op == "**" and place == 1)
+
+    return [place for place, constant in enumerate(flags(tree, False)) if constant]
+
+
+class Constants:
+    """One tree against one weighted target. `places` says which numbers may move."""
+
+    def __init__(
+        self,
+        tree: Node,
+        leaves: Leaves,
+        target: Floats,
+        weights: Floats,
+        places: Sequence[int] | None = None,
+    ) -> None:
+        self._tree, self._target, self._roots = tree, target, np.sqrt(weights)
+        self._steps = Steps(tree, leaves)
+        self._spread = float(weights @ (target - np.average(target, weights=weights)) ** 2)
+        self.places = list(constant_places(tree) if places is None else places)
+        self.numbers = self._steps.numbers
+
+    @property
+    def tree(self) -> Node:
+        numbers = iter(self.numbers.tolist())
+        return map_leaves(self._tree, lambda n: Number(next(numbers)) if type(n) is Number else n)
+
+    @np.errstate(all="ignore")
+    def fit(self, iterations: int) -> float:
+        """Levenberg-Marquardt from the current numbers. Returns the squared error."""
+        error, residual = self._error(self.numbers)
+        damping = 1e-10
+        for _ in range(iterations if self.places and np.isfinite(error) else 0):
+            slopes, lengths = self._slopes()
+            gram, pull = slopes @ slopes.T, slopes @ residual
+            while damping < 1e6:
+                trial = self.numbers.copy()
+                step = np.linalg.solve(gram + damping * np.eye(len(gram)), pull)
+                trial[self.places] += step / lengths
+                trial_error, trial_residual = self._error(trial)
+                if trial_error <= error:
+                    break
+                damping = max(damping * 10, 1e-6)
+            else:
+                break
+            settled = trial_error >= error * (1 - 1e-6)
+            self.numbers, error, residual = trial, trial_error, trial_residual
+            damping = max(damping / 10, 1e-13)
+            if settled:
+                break
+        return error
+
+    @np.errstate(all="ignore")
+    def round(self, max_digits: int | None = None, *, allow_zero: bool = True) -> None:
+        """Round one constant at a time, and let those not yet rounded make up for it."""
+        error, _ = self._error(self.numbers)
+        if not self.places or not np.isfinite(error):
+            return
+        exact = _EXACT_SHARE * self._spread
+        budget = min(_ERROR_SHARE * error, _VARIANCE_SHARE * self._spread) + exact
+        slopes, lengths = self._slopes()
+        # How the best values of the others follow when one constant is moved.
+        follow = np.linalg.inv(slopes @ slopes.T + 1e-11 * np.eye(len(slopes)))
+        # The loosest go first: they lose most digits while the others can still follow.
+        looseness = np.sqrt(np.abs(follow.diagonal())) / lengths / np.abs(self.numbers[self.places])
+        order = np.argsort(-np.nan_to_num(looseness), kind="stable")
+        for done, index in enumerate(order, start=1):
+            allowed = max(error + budget * done / len(order), self._error(self.numbers)[0])
+            place, stiffness = self.places[index], max(follow[index, index], 1e-3)
+            direction = follow[index] / stiffness / lengths * lengths[index]
+            direction[order[:done]] = 0.0
+            value = self.numbers[place]
+            last = min(max_digits or 15, 15)
+            for digits in range(0 if allow_zero else 1, last + 1):
+                short = float(f"{value:.{digits}g}") if digits else 0.0
+                if (
+                    (short - value) * lengths[index]
+                ) ** 2 / stiffness > 4 * budget and digits < last:
+                    continue
+                alone = self.numbers.copy()
+                alone[place] = short
+                together = alone.copy()
+                together[self.places] += direction * (short - value)
+                trials = [(self._error(trial)[0], trial) for trial in (alone, together)]
+                cost, best = min(trials, key=lambda pair: pair[0])
+                if cost <= (allowed if digits else error + exact) or digits == last:
+                    self.numbers = best
+                    break
+            follow = follow - np.outer(follow[index], follow[index]) / stiffness
+
+    def _error(self, numbers: Floats) -> tuple[float, Floats]:
+        residual = (self._target - self._steps.run(numbers)) * self._roots
+        error = float(residual @ residual)
+        return (error if np.isfinite(error) else np.inf), residual
+
+    def _slopes(self) -> tuple[Floats, Floats]:
+        """The last run's derivatives scaled to unit length, and their lengths."""
+        slopes = self._steps.slopes(self.places, len(self._target)) * self._roots
+        lengths = np.sqrt(np.einsum("ij,ij->i", slopes, slopes))
+        lengths[~(lengths > 0)] = 1.0
+        return slopes / lengths[:, None], lengths

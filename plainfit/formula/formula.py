@@ -1,0 +1,177 @@
+"""The public face of a tree: it prints, predicts, simplifies and exports."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from plainfit.errors import PlainfitError, PlainfitWarning
+from plainfit.formula import tree as trees
+from plainfit.formula.evaluate import evaluate
+from plainfit.formula.inputs import (
+    Column,
+    Table,
+    as_frame,
+    find_column,
+    leaf_values,
+    outside_training,
+)
+from plainfit.formula.operators import Floats, operator_names
+from plainfit.formula.parse import parse
+from plainfit.formula.render import name_text, number_text, render
+from plainfit.formula.simplify import simplify
+from plainfit.formula.tree import Node, Variable
+
+
+class Formula:
+    """An immutable expression over named columns. Two are equal when they print the same."""
+
+    def __init__(self, tree: Node, columns: Mapping[str, Column] | None = None) -> None:
+        self._tree = tree
+        self._text = render(tree)
+        self._variables = trees.variables(tree)
+        self._columns = {n: columns[n] for n in self._variables if columns and n in columns}
+
+    @classmethod
+    def parse(cls, text: str) -> "Formula":
+        """Read text such as ``2.5*rooms + log(`floor area`) + 3*(city == 'Oslo')``."""
+        return cls(parse(text))
+
+    @property
+    def tree(self) -> Node:
+        return self._tree
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The columns that it reads, in order of first appearance."""
+        return self._variables
+
+    @cached_property
+    def size(self) -> int:
+        """Its numbers, names, operators and functions as printed."""
+        return trees.size(self._tree)
+
+    @cached_property
+    def operators(self) -> frozenset[str]:
+        return operator_names(self._tree)
+
+    @property
+    def columns(self) -> Mapping[str, Column]:
+        """What training saw of each variable; empty for a formula that was only parsed."""
+        return MappingProxyType(self._columns)
+
+    @property
+    def fills(self) -> dict[str, float]:
+        """The value that stands in for a gap in each numeric variable."""
+        read = {node.name for node in trees.walk(self._tree) if isinstance(node, Variable)}
+        return {n: c.fill for n, c in self._columns.items() if c.fill is not None and n in read}
+
+    def fill_note(self) -> str:
+        """The fills as a sentence to show under the formula."""
+        parts = [f"{name_text(name)} = {number_text(fill)}" for name, fill in self.fills.items()]
+        return f"Gaps are filled with training medians: {', '.join(parts)}." if parts else ""
+
+    def simplify(self) -> "Formula":
+        return Formula(simplify(self._tree), self._columns)
+
+    def evaluate(self, table: Table) -> Floats:
+        """`predict`, without its warnings."""
+        frame = as_frame(table)
+        return evaluate(
+            self._tree, lambda leaf: leaf_values(leaf, frame, self._columns), len(frame)
+        )
+
+    def predict(self, table: Table) -> Floats:
+        """One value for each row, NaN where it is undefined. Columns are matched by name."""
+        frame = as_frame(table)
+        values = self.evaluate(frame)
+        beyond = {n: outside_training(find_column(frame, n), c) for n, c in self._columns.items()}
+        names = [repr(name) for name, rows in beyond.items() if rows.any()]
+        if names:
+            rows = np.any(list(beyond.values()), axis=0)
+            _warn(rows, f"outside the training range of {', '.join(names)}")
+        if np.isnan(values).any():
+            _warn(np.isnan(values), "left empty, because the formula is undefined there")
+        return values
+
+    def to_latex(self) -> str:
+        from plainfit.formula.latex import to_latex
+
+        return to_latex(self._tree)
+
+    def to_sympy(self) -> Any:
+        from plainfit.formula.exports.to_sympy import to_sympy
+
+        return to_sympy(self)
+
+    def to_python(self, name: str = "predict") -> str:
+        from plainfit.formula.exports.to_python import to_python
+
+        return to_python(self, name)
+
+    def to_excel(self, cells: Mapping[str, str] | None = None) -> str:
+        from plainfit.formula.exports.to_excel import to_excel
+
+        return to_excel(self, cells)
+
+    def to_sql(self) -> str:
+        from plainfit.formula.exports.to_sql import to_sql
+
+        return to_sql(self)
+
+    def to_json(self) -> str:
+        from plainfit.formula.exports.json_format import to_json
+
+        return to_json(self)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Formula":
+        from plainfit.formula.exports.json_format import from_json
+
+        return from_json(text)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_text(self.to_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Formula":
+        try:
+            return cls.from_json(Path(path).read_text(encoding="utf-8-sig"))
+        except UnicodeDecodeError:
+            raise PlainfitError(f"{path} is not a saved formula, which is UTF-8 JSON.") from None
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return f"Formula({self._text!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and self._text == other._text
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __deepcopy__(self, memo: object) -> "Formula":
+        return self
+
+    def __reduce__(self) -> tuple[Callable[[str], "Formula"], tuple[str]]:
+        # A pickle holds the versioned format, so it outlives changes to this class.
+        return Formula.from_json, (self.to_json(),)
+
+    def _repr_latex_(self) -> str:
+        return f"${self.to_latex()}$"
+
+
+def _warn(rows: np.ndarray[Any, Any], what: str) -> None:
+    count = int(rows.sum())
+    message = (
+        f"{count:,} of {len(rows):,} rows {'is' if count == 1 else 'are'} {what} "
+        f"(first at row {int(rows.argmax()) + 1:,})."
+    )
+    warnings.warn(message, PlainfitWarning, stacklevel=3)

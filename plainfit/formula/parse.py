@@ -1,0 +1,172 @@
+"""Text to tree, by recursive descent. Nothing in the text is ever run."""
+
+import math
+import re
+from typing import NamedTuple, NoReturn
+
+from plainfit.errors import PlainfitError
+from plainfit.formula.operators import COMPARISONS, FUNCTIONS, OPERATORS
+from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, call
+
+MAX_LENGTH = 20_000
+MAX_DEPTH = 200
+MAX_BRACKETS = 50
+
+_TOKEN = re.compile(
+    r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
+      | (?P<quoted>`(?:[^`]|``)*`)
+      | (?P<level>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
+      | (?P<sign>\*\*|[<>=]=|[-+*/^(),<>])
+      | (?P<name>[^\s\-+*/^(),<>=`'"]+)
+      | (?P<stray>\S)""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4}|[nrt\\'\"])")
+_POWERS = {"square": 2.0, "cube": 3.0}
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    position: int
+
+
+def parse(text: str) -> Node:
+    if not isinstance(text, str):
+        raise PlainfitError(f"Give the formula as text, such as '2*a + 1', not as {text!r}.")
+    if len(text) > MAX_LENGTH:
+        raise PlainfitError(f"The formula is too long; the limit is {MAX_LENGTH:,} characters.")
+    if not text.strip():
+        raise PlainfitError("The formula is empty; write one such as 2*a + 1.")
+    parser = _Parser(text)
+    tree = parser.comparison()
+    if parser.next.kind != "end":
+        parser.fail("an operator, such as * or +")
+    _check_depth(tree)
+    return tree
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        tokens = [_Token(m.lastgroup or "", m.group(), m.start()) for m in _TOKEN.finditer(text)]
+        self._tokens = [_Token("end", "", len(text)), *reversed(tokens)]
+        self._open = 0
+
+    @property
+    def next(self) -> _Token:
+        return self._tokens[-1]
+
+    def fail(self, wanted: str) -> NoReturn:
+        kind, text, position = self.next
+        found = "ends" if kind == "end" else f"has {text[:40]!r} at character {position + 1}"
+        raise PlainfitError(f"The formula {found} where it needs {wanted}.")
+
+    def comparison(self) -> Node:
+        left = self._sum()
+        op = self._accept(*COMPARISONS)
+        if op is None:
+            return left
+        if op == "==" and self.next.kind == "level" and isinstance(left, Variable):
+            return Equals(left.name, _ESCAPE.sub(_unescape, self._tokens.pop().text[1:-1]))
+        right = self._sum()
+        if op == "<" and self._accept("<="):
+            return call("between", left, right, self._sum())
+        if self.next.kind == "sign" and self.next.text in COMPARISONS:
+            self.fail("a closing bracket (write a range as (1 < a <= 3))")
+        return call(op, left, right)
+
+    def _sum(self) -> Node:
+        tree = self._product()
+        while op := self._accept("+", "-"):
+            tree = call(op, tree, self._product())
+        return tree
+
+    def _product(self) -> Node:
+        tree = self._signed()
+        while op := self._accept("*", "/"):
+            tree = call(op, tree, self._signed())
+        return tree
+
+    def _signed(self) -> Node:
+        self._open += 1
+        if self._open > MAX_BRACKETS:
+            raise PlainfitError(
+                f"The formula nests too deeply; the limit is {MAX_BRACKETS} levels."
+            )
+        sign = self._accept("+", "-")
+        literal = self.next.kind == "number"
+        tree = self._signed() if sign else self._power()
+        self._open -= 1
+        if sign != "-":
+            return tree
+        return Number(-tree.value) if literal and isinstance(tree, Number) else call("neg", tree)
+
+    def _power(self) -> Node:
+        base = self._atom()
+        return call("**", base, self._signed()) if self._accept("**", "^") else base
+
+    def _atom(self) -> Node:
+        kind, text, _ = self.next
+        if self._accept("("):
+            tree = self.comparison()
+            self._close()
+            return tree
+        if kind == "name" and not text.isidentifier():
+            self.fail("a plain name (put any other name in `back ticks`)")
+        if kind == "number" and not math.isfinite(float(text)):
+            self.fail("a smaller number")
+        if kind not in ("number", "quoted", "name"):
+            self.fail("a number, a name or a bracket")
+        self._tokens.pop()
+        if kind == "number":
+            return Number(float(text))
+        if kind == "quoted":
+            return Variable(text[1:-1].replace("``", "`"))
+        return self._function(text) if self._accept("(") else Variable(text)
+
+    def _function(self, name: str) -> Node:
+        name = "log" if name == "ln" else name
+        if name not in (*FUNCTIONS, *_POWERS, "missing"):
+            raise PlainfitError(
+                f"There is no function {name!r}; use one of {', '.join(FUNCTIONS)} or missing."
+            )
+        args = [self.comparison()]
+        while self._accept(","):
+            args.append(self.comparison())
+        self._close()
+        arity = OPERATORS[name].arity if name in OPERATORS else 1
+        if len(args) != arity:
+            wanted = "one argument" if arity == 1 else "two arguments"
+            raise PlainfitError(f"Give {name}() {wanted}, not {len(args)}.")
+        if name in _POWERS:
+            return call("**", args[0], Number(_POWERS[name]))
+        if name != "missing":
+            return call(name, *args)
+        if not isinstance(args[0], Variable):
+            raise PlainfitError("Give missing() the name of one column.")
+        return Missing(args[0].name)
+
+    def _accept(self, *signs: str) -> str | None:
+        if self.next.kind == "sign" and self.next.text in signs:
+            return self._tokens.pop().text
+        return None
+
+    def _close(self) -> None:
+        if not self._accept(")"):
+            self.fail("an operator or a closing bracket")
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match.group(1)
+    if len(code) > 1:
+        return chr(int(code[1:], 16))
+    return {"n": "\n", "r": "\r", "t": "\t"}.get(code, code)
+
+
+def _check_depth(tree: Node) -> None:
+    level = [tree]
+    for _ in range(MAX_DEPTH):
+        level = [arg for node in level if isinstance(node, Call) for arg in node.args]
+        if not level:
+            return
+    raise PlainfitError(f"The formula is too long; the limit is {MAX_DEPTH} operations in a chain.")

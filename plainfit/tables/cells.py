@@ -1,0 +1,158 @@
+"""Whether a column of cells holds numbers or text, and what each cell is worth."""
+
+import unicodedata
+from collections.abc import Collection
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from plainfit.errors import PlainfitError
+from plainfit.tables.layout import cell_text
+from plainfit.tables.numbers import GAP_MARKS, SHEET_ERRORS, Cell, decimal_marks, read_number
+from plainfit.tables.options import Options
+
+_FEW = 10
+_NEVER_CATEGORIES = frozenset({"#N/A", "<NA>", "NaN", "nan", "\\N"})
+_DOUBTFUL_CATEGORIES = frozenset({"na", "n/a", "null", "?"})
+_TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+class Cells:
+    """One column as written. Each distinct cell is judged once."""
+
+    def __init__(self, name: str, column: pd.Series, options: Options, notes: list[str]) -> None:
+        self._name, self._options, self._notes = name, options, notes
+        self._lines = column.index
+        self._codes, distinct = pd.factorize(column)
+        self._cells: list[Cell] = distinct.tolist()
+        gaps = GAP_MARKS | SHEET_ERRORS
+        self._present = [
+            at for at, cell in enumerate(self._cells) if cell not in gaps and not self._named(cell)
+        ]
+        self._readings = {
+            at: reading for at in self._present if (reading := read_number(self._cells[at]))
+        }
+        self._words = [at for at in self._present if at not in self._readings]
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that this column proves."""
+        return set() if self._words else decimal_marks(self._readings.values())
+
+    def as_written(self) -> pd.Series:
+        return self._texts(frozenset())
+
+    def convert(self, file_marks: set[str], usual_mark: str | None) -> pd.Series:
+        truths = (cell_text(self._cells[at]).lower() for at in self._present)
+        if self._words and all(truth in _TRUTHS for truth in truths):
+            flags = self._spread({at: _TRUTHS[str(self._cells[at]).lower()] for at in self._words})
+            return flags if flags.hasnans else flags.astype(bool)
+        if not self._is_numeric():
+            self._note_doubtful_categories()
+            return self._texts(_NEVER_CATEGORIES)
+        for at, cell in enumerate(self._cells):
+            if cell in SHEET_ERRORS:
+                self._notes.append(f"{self._place(at)}, which is read as a gap.")
+        return self._numbers(self._mark(file_marks, usual_mark))
+
+    def _is_numeric(self) -> bool:
+        if not self._readings:
+            return not self._words
+        if not self._words:
+            return self._has_one_unit()
+        counts = np.bincount(self._codes[self._codes >= 0])
+        in_words, in_numbers = counts[self._words].sum(), counts[list(self._readings)].sum()
+        if in_words > in_numbers and len(self._words) >= len(self._readings):
+            return False
+        # Grades such as 1, 2 and 3+, or codes of which some happen to be all digits.
+        regular = in_words >= 3 and in_words > 0.1 * in_numbers
+        if not (regular and (len(self._readings) <= _FEW or len(self._words) > _FEW)):
+            self._refuse(
+                self._words[0],
+                "among numbers; correct or empty that cell, or name the value in the option "
+                "missing or the column in the option text",
+            )
+        self._notes.append(f"{self._place(self._words[0])}, so the column is read as text.")
+        return False
+
+    def _has_one_unit(self) -> bool:
+        units = {reading.unit: at for at, reading in reversed(self._readings.items())}
+        named = sorted(set(units) - {""}, key=units.__getitem__)
+        if not named:
+            return True
+        if len(named) == 1 and ("" not in units or not named[0][0].isalpha()):
+            self._notes.append(f"Column {self._name!r} is read as numbers, without {named[0]!r}.")
+            return True
+        if "" in units or (len(self._readings) > _FEW and len(named) <= 3):
+            self._refuse(
+                units[named[-1]],
+                "and its other numbers have another unit or none; write them all in one unit, "
+                "or name the column in the option text",
+            )
+        self._notes.append(f"{self._place(units[named[-1]])}, so the column is read as text.")
+        return False
+
+    def _mark(self, file_marks: set[str], usual_mark: str | None) -> str:
+        if self._options.decimal:
+            return self._options.decimal
+        for reading in self._readings.values():
+            if reading.point is None or reading.comma is None:
+                return "," if reading.point is None else "."
+        if len(file_marks) == 1:
+            return next(iter(file_marks))
+        for at, (point, comma, _) in self._readings.items():
+            if point != comma and not (usual_mark and usual_mark in str(self._cells[at])):
+                self._refuse(
+                    at,
+                    f"which may be {point:g} or {comma:g}; save the numbers without thousands "
+                    "separators, or set decimal to '.' or ','",
+                )
+        return "."
+
+    def _numbers(self, mark: str) -> pd.Series:
+        values = {}
+        for at, reading in self._readings.items():
+            value = reading.point if mark == "." else reading.comma
+            if value is None:
+                self._refuse(at, f"but the decimal mark is {mark!r}; write every number that way")
+            if abs(value) == np.inf:
+                self._refuse(at, "which is too large; correct or empty that cell")
+            values[at] = value
+        return self._spread(values)
+
+    def _spread(self, values: dict[int, float]) -> pd.Series:
+        table = np.full(len(self._cells) + 1, np.nan)  # A gap's code, -1, picks the last.
+        table[list(values)] = list(values.values())
+        return pd.Series(table[self._codes], self._lines)
+
+    def _texts(self, gaps: Collection[str]) -> pd.Series:
+        texts = [None if c in gaps or self._named(c) else cell_text(c) for c in self._cells]
+        return pd.Series(np.array([*texts, None], object)[self._codes], self._lines, dtype="str")
+
+    def _note_doubtful_categories(self) -> None:
+        spellings: dict[str, str] = {}
+        alike = None
+        for at, cell in enumerate(self._cells):
+            text = cell_text(cell)
+            key = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+            if key in _DOUBTFUL_CATEGORIES and not self._named(cell):
+                self._notes.append(
+                    f"{self._place(at)}, which is kept as a category; "
+                    "if it marks a gap, name it in the option missing."
+                )
+            elif spellings.setdefault(key, text) != text and alike is None:
+                alike = f"{self._place(at)}, which is kept apart from {spellings[key][:40]!r}."
+        if alike:
+            self._notes.append(alike)
+
+    def _named(self, cell: Cell) -> bool:
+        return bool(self._options.missing) and cell_text(cell) in self._options.missing
+
+    def _place(self, at: int) -> str:
+        line = self._lines[int((self._codes == at).argmax())]
+        text = cell_text(self._cells[at])[:40]
+        return f"Line {line} of {self._options.name} has {text!r} in column {self._name!r}"
+
+    def _refuse(self, at: int, why: str) -> NoReturn:
+        raise PlainfitError(f"{self._place(at)}, {why}.")

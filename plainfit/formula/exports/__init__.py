@@ -1,0 +1,47 @@
+"""Every form in which a formula leaves Plainfit as a file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from plainfit.formula.exports.json_format import to_json
+from plainfit.formula.exports.to_excel import to_excel_note
+from plainfit.formula.exports.to_python import to_python
+from plainfit.formula.exports.to_sql import to_sql
+from plainfit.formula.formula import Formula
+from plainfit.formula.latex import to_latex
+from plainfit.formula.tree import Number, Variable
+
+__all__ = ["FORMATS", "Format"]
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    suffix: str
+    mime: str
+    render: Callable[[Formula], str]
+
+
+def _latex_paragraphs(formula: Formula) -> str:
+    # Inline maths, because LaTeX never breaks displayed maths across lines.
+    text = f"$\\displaystyle {to_latex(formula.tree)}$\n"
+    fills = [f"${to_latex(Variable(n))} = {to_latex(Number(v))}$" for n, v in formula.fills.items()]
+    if fills:
+        text += f"\nGaps are filled with training medians: {', '.join(fills)}.\n"
+    return text
+
+
+def _sympy_script(formula: Formula) -> str:
+    from plainfit.formula.exports.to_sympy import to_sympy_script  # SymPy is slow to import.
+
+    return to_sympy_script(formula)
+
+
+FORMATS = {
+    "latex": Format("LaTeX", ".tex", "application/x-tex", _latex_paragraphs),
+    "sympy": Format("SymPy", ".sympy.py", "text/x-python", _sympy_script),
+    "python": Format("Python", ".py", "text/x-python", to_python),
+    "excel": Format("Excel", ".txt", "text/plain", to_excel_note),
+    "sql": Format("SQL", ".sql", "application/sql", to_sql),
+    "json": Format("JSON", ".json", "application/json", to_json),
+}

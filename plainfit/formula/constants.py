@@ -28,7 +28,10 @@ def constant_places(tree: Node) -> list[int]:
 
 
 class Constants:
-    """One tree against one weighted target. `places` says which numbers may move."""
+    """One tree against one weighted target. 
+
+    `places` lists each constant that may move, as the places of the numbers that it sets.
+    """
 
     def __init__(
         self,
@@ -36,13 +39,16 @@ class Constants:
         leaves: Leaves,
         target: Floats,
         weights: Floats,
-        places: Sequence[int] | None = None,
+        places: Sequence[Sequence[int]] | None = None,
     ) -> None:
         self._tree, self._target, self._roots = tree, target, np.sqrt(weights)
         self._steps = Steps(tree, leaves)
         self._spread = float(weights @ (target - np.average(target, weights=weights)) ** 2)
-        self.places = list(constant_places(tree) if places is None else places)
+        self.places = [[p] for p in constant_places(tree)] if places is None else list(map(list, places))
         self.numbers = self._steps.numbers
+        self._spreading = np.zeros((len(self.places), len(self.numbers)))
+        for row, group in zip(self._spreading, self.places, strict=True):
+            row[group] = 1.0
 
     @property
     def tree(self) -> Node:
@@ -58,9 +64,8 @@ class Constants:
             slopes, lengths = self._slopes()
             gram, pull = slopes @ slopes.T, slopes @ residual
             while damping < 1e6:
-                trial = self.numbers.copy()
                 step = np.linalg.solve(gram + damping * np.eye(len(gram)), pull)
-                trial[self.places] += step / lengths
+                trial = self.numbers + (step / lengths) @ self._spreading
                 trial_error, trial_residual = self._error(trial)
                 if trial_error <= error:
                     break
@@ -86,14 +91,14 @@ class Constants:
         # How the best values of the others follow when one constant is moved.
         follow = np.linalg.inv(slopes @ slopes.T + 1e-11 * np.eye(len(slopes)))
         # The loosest go first: they lose most digits while the others can still follow.
-        looseness = np.sqrt(np.abs(follow.diagonal())) / lengths / np.abs(self.numbers[self.places])
+        looseness = np.sqrt(np.abs(follow.diagonal())) / lengths / np.abs(self._spreading @ self.numbers)
         order = np.argsort(-np.nan_to_num(looseness), kind="stable")
         for done, index in enumerate(order, start=1):
             allowed = max(error + budget * done / len(order), self._error(self.numbers)[0])
             place, stiffness = self.places[index], max(follow[index, index], 1e-3)
             direction = follow[index] / stiffness / lengths * lengths[index]
             direction[order[:done]] = 0.0
-            value = self.numbers[place]
+            value = self.numbers[place[0]]
             last = min(max_digits or 15, 15)
             for digits in range(0 if allow_zero else 1, last + 1):
                 short = float(f"{value:.{digits}g}") if digits else 0.0
@@ -103,8 +108,7 @@ class Constants:
                     continue
                 alone = self.numbers.copy()
                 alone[place] = short
-                together = alone.copy()
-                together[self.places] += direction * (short - value)
+                together = alone + direction @ self._spreading * (short - value)
                 trials = [(self._error(trial)[0], trial) for trial in (alone, together)]
                 cost, best = min(trials, key=lambda pair: pair[0])
                 if cost <= (allowed if digits else error + exact) or digits == last:
@@ -119,7 +123,8 @@ class Constants:
 
     def _slopes(self) -> tuple[Floats, Floats]:
         """The last run's derivatives scaled to unit length, and their lengths."""
-        slopes = self._steps.slopes(self.places, len(self._target)) * self._roots
+        slopes = self._steps.slopes(self.places, len(self._target))
+        slopes *= self._roots
         lengths = np.sqrt(np.einsum("ij,ij->i", slopes, slopes))
         lengths[~(lengths > 0)] = 1.0
         return slopes / lengths[:, None], lengths

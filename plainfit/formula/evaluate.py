@@ -54,8 +54,8 @@ class Steps:
             defined = defined & np.isfinite(value)
         return np.where(defined, values[-1], np.nan)
 
-    def slopes(self, which: Sequence[int], n_rows: int) -> Floats:
-        """One row for each chosen number: the last run's derivative by it."""
+    def slopes(self, groups: Sequence[Sequence[int]], n_rows: int) -> Floats:
+        """One row for each group of numbers that move together: the last run's derivative by it."""
         values = self._values
         outer: dict[int, Floats] = {len(values) - 1: np.ones(())}
         for place, op, args in reversed(self._calls):
@@ -64,8 +64,9 @@ class Steps:
                 inner = rule(values[place], *(values[a] for a in args))
                 slope = outer.pop(place)
                 outer.update((arg, slope * part) for arg, part in zip(args, inner, strict=True))
-        result = np.empty((len(which), n_rows))
-        for row, index in zip(result, which, strict=True):
-            row[:] = outer.get(self._number_places[index], 0.0)
+        result = np.zeros((len(groups), n_rows))
+        for row, group in zip(result, groups, strict=True):
+            for index in group:
+                row += outer.get(self._number_places[index], 0.0)
         result[~np.isfinite(result)] = 0.0
         return result

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from plainfit.formula.operators import COMPARISONS, OPERATORS
+from plainfit.formula.operators import COMPARISONS, OPERATOR_NAMES, OPERATORS
 from plainfit.formula.render import render
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, call, size
 
@@ -18,9 +18,9 @@ _MIRROR = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "max": "max",
 _MAX_EXPONENT = 64
 
 
-def simplify(tree: Node, operators: Collection[str] = ("square", "cube")) -> Node:
-    """`operators` says which powers may replace a repeated factor."""
-    simplifier = _Simplifier("square" in operators, "cube" in operators)
+def simplify(tree: Node, operators: Collection[str] = OPERATOR_NAMES) -> Node:
+    """Powers and divisions are brought in only if they are among the `operators`."""
+    simplifier = _Simplifier(operators)
     for _ in range(4):
         try:
             simpler = simplifier.tidy(tree)
@@ -33,8 +33,8 @@ def simplify(tree: Node, operators: Collection[str] = ("square", "cube")) -> Nod
 
 
 class _Simplifier:
-    def __init__(self, square: bool, cube: bool) -> None:
-        self._square, self._cube = square, cube
+    def __init__(self, operators: Collection[str]) -> None:
+        self._square, self._cube, self._divide = (op in operators for op in ("square", "cube", "/"))
 
     def tidy(self, node: Node) -> Node:
         return self._write_sum(self._read(node)) if isinstance(node, Call) else node
@@ -139,7 +139,7 @@ class _Simplifier:
                 base = _fraction(ups, downs) if ups else _chain(downs)
                 (above if ups else below).extend(self._powers(base, power))
         weight = _clean(weight)
-        if _digits(weight) > 12 and _digits(_clean(1 / weight, 14)) < 7 and above:
+        if self._divide and above and _digits(weight) > 12 > 2 * _digits(_clean(1 / weight, 14)):
             below.insert(0, Number(_clean(1 / abs(weight), 14)))  # a/3, not 0.333333333333333*a
             weight = math.copysign(1, weight)
         if abs(weight) != 1 or not above:

@@ -1,0 +1,112 @@
+"""Between the kernel's programs and formula trees."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
+import numpy as np
+
+from plainfit.formula.evaluate import Leaf
+from plainfit.formula.tree import Call, Node, Number, call
+from plainfit.search.kernel import layout
+from plainfit.search.kernel.layout import COLUMN, CONST, ONE, POWER, UNIT, WEIGHT, Archive
+
+Program = Sequence[tuple[int, float]]
+
+CODES = {
+    "+": layout.ADD,
+    "-": layout.SUB,
+    "*": layout.MUL,
+    "/": layout.DIV,
+    "max": layout.MAX,
+    "min": layout.MIN,
+    ">": layout.GREATER,
+    "sqrt": layout.SQRT,
+    "log": layout.LOG,
+    "exp": layout.EXP,
+    "abs": layout.ABS,
+    "sin": layout.SIN,
+    "cos": layout.COS,
+    "tanh": layout.TANH,
+}
+_NAMES = {code: name for name, code in CODES.items()}
+_LARGEST_EXPONENT = 9
+
+
+def read_slot(slot: Archive) -> Program:
+    length = slot["length"]
+    return tuple(zip(slot["op"][:length].tolist(), slot["value"][:length].tolist(), strict=True))
+
+
+def to_slots(programs: Sequence[Program]) -> Archive:
+    programs = [program for program in programs if 0 < len(program) <= layout.MAX_NODES]
+    slots = np.zeros(len(programs), layout.SLOT)
+    for slot, program in zip(slots, programs, strict=True):
+        slot["length"] = len(program)
+        slot["op"][: len(program)], slot["value"][: len(program)] = zip(*program, strict=True)
+    return slots
+
+
+def decode(program: Program, leaves: Sequence[Leaf]) -> Node:
+    stack: list[Node] = []
+    for op, value in program:
+        if op >= COLUMN:
+            stack.append(leaves[op - COLUMN])
+        elif op in (CONST, ONE):
+            stack.append(Number(value))
+        elif op in (WEIGHT, UNIT):
+            stack[-1] = call("*", Number(value), stack[-1])
+        elif op == POWER:
+            stack[-1] = call("**", stack[-1], Number(value))
+        elif op > POWER:
+            stack[-1] = call(_NAMES[op], stack[-1])
+        else:
+            stack[-2:] = [call(_NAMES[op], *stack[-2:])]
+    return reduce(lambda total, term: call("+", total, term), stack)
+
+
+def encode(tree: Node, leaves: Sequence[Leaf]) -> Program:
+    """Empty if the kernel has no way to write the tree."""
+    codes = {leaf: COLUMN + place for place, leaf in enumerate(leaves)}
+    try:
+        return [gene for term in _terms(tree, 1.0) for gene in _term(*term, codes)]
+    except KeyError:
+        return []
+
+
+def _terms(node: Node, sign: float) -> Iterator[tuple[Node, float]]:
+    if isinstance(node, Call) and node.op in ("+", "-"):
+        yield from _terms(node.args[0], sign)
+        yield from _terms(node.args[1], sign if node.op == "+" else -sign)
+    else:
+        yield node, sign
+
+
+def _term(node: Node, sign: float, codes: dict[Leaf, int]) -> Program:
+    bare = _without_weight(node)
+    return [*_genes(bare, codes), (UNIT if bare is node else WEIGHT, sign)]
+
+
+def _without_weight(node: Node) -> Node:
+    match node:
+        case Number():
+            return Number(1.0)
+        case Call("*", (Number(), rest)) | Call("neg", (rest,)):
+            return rest
+        case Call("*" | "/" as op, (left, right)) if (bare := _without_weight(left)) is not left:
+            return call(op, bare, right)
+    return node
+
+
+def _genes(node: Node, codes: dict[Leaf, int]) -> Program:
+    match node:
+        case Number(value):
+            return [(ONE if value == 1 else CONST, value)]
+        case Call("neg", (arg,)):
+            return _genes(call("*", arg, Number(-1.0)), codes)
+        case Call("**", (base, Number(power))) if power in range(2, _LARGEST_EXPONENT + 1):
+            return [*_genes(base, codes), (POWER, power)]
+        case Call("<", (left, right)):
+            return _genes(call(">", right, left), codes)
+        case Call(op, args):
+            return [*(gene for arg in args for gene in _genes(arg, codes)), (CODES[op], 0.0)]
+    return [(codes[node], 0.0)]

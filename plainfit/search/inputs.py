@@ -1,0 +1,86 @@
+"""The columns that a search may use, and what the training rows show of them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from plainfit.errors import PlainfitError
+from plainfit.formula import Column
+from plainfit.formula.evaluate import Leaf, Leaves
+from plainfit.formula.operators import Floats
+from plainfit.formula.tree import Equals, Missing, Variable
+from plainfit.search.rows import Rows
+from plainfit.tables.columns import Numbers, Texts
+
+MOST_LEVELS = 50  # of one text column; the rarer ones share the value 0
+_FEWEST_ROWS = 2  # a level or gap seen on one row could only memorise that row
+
+
+class Inputs:
+    def __init__(self, columns: Mapping[str, Numbers | Texts], train: Rows) -> None:
+        self._columns = columns
+        self.seen: dict[str, Column] = {}
+        self.leaves: list[Leaf] = []
+        self.notes: list[str] = []
+        for name, column in columns.items():
+            if isinstance(column, Numbers):
+                self._add_numbers(name, column.values[train.positions], train.weights)
+            else:
+                self._add_texts(name, column, train)
+
+    def _add_numbers(self, name: str, values: Floats, weights: Floats) -> None:
+        present = ~np.isnan(values)
+        if not present.any():
+            self.notes.append(f"Column {name!r} is empty on the training rows, so it is not used.")
+            return
+        known = values[present]
+        even = weights.min() == weights.max()
+        median = np.quantile(
+            known, 0.5, method="inverted_cdf", weights=None if even else weights[present]
+        )
+        self.seen[name] = Column(float(median), float(known.min()), float(known.max()))
+        gappy = len(values) - len(known) >= _FEWEST_ROWS
+        if known.min() < known.max():
+            self.leaves.append(Variable(name))
+        elif not gappy:
+            self.notes.append(f"Column {name!r} never varies on the training rows, so it is not used.")
+        if gappy:
+            self.leaves.append(Missing(name))
+
+    def _add_texts(self, name: str, column: Texts, train: Rows) -> None:
+        counts = np.bincount(column.codes[train.positions] + 1, minlength=len(column.levels) + 1)
+        levels = sorted((-int(n), level) for n, level in zip(counts[1:], column.levels, strict=True))
+        common = [level for n, level in levels if _FEWEST_ROWS <= -n < len(train)]
+        self.seen[name] = Column(levels=tuple(sorted(level for n, level in levels if n)))
+        self.leaves += [Equals(name, level) for level in common[:MOST_LEVELS]]
+        if _FEWEST_ROWS <= counts[0] < len(train):
+            self.leaves.append(Missing(name))
+        elif not common:
+            self.notes.append(f"Column {name!r} has no text that some rows share, so it is not used.")
+        if len(common) > MOST_LEVELS:
+            self.notes.append(f"Only the {MOST_LEVELS} commonest values of {name!r} are used.")
+
+    def on(self, rows: Rows) -> Leaves:
+        return lambda leaf: self.values(leaf, rows)
+
+    def values(self, leaf: Leaf, rows: Rows) -> Floats:
+        """The same values as `Formula.predict` gives the leaf on those rows of the table."""
+        column = self._columns[leaf.name]
+        if isinstance(column, Texts):
+            if isinstance(leaf, Variable):
+                raise PlainfitError(
+                    f"Column {leaf.name!r} holds text, so compare it with a value, "
+                    f"as in ({leaf.name} == {column.levels[0]!r})."
+                )
+            if isinstance(leaf, Equals) and leaf.level not in column.levels:
+                raise PlainfitError(f"Column {leaf.name!r} never holds {leaf.level!r}; check its spelling.")
+            code = column.levels.index(leaf.level) if isinstance(leaf, Equals) else -1
+            return np.asarray(column.codes[rows.positions] == code, float)
+        if isinstance(leaf, Equals):
+            raise PlainfitError(f"Column {leaf.name!r} holds numbers, so compare it with a number.")
+        values = column.values[rows.positions]
+        gaps = np.isnan(values)
+        if isinstance(leaf, Missing):
+            return gaps.astype(float)
+        values[gaps] = self.seen.get(leaf.name, Column()).fill
+        return values

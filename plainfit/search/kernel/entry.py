@@ -1,0 +1,58 @@
+"""The compiled entry points. They release the GIL, and numba keeps them on disk."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from importlib.resources import files
+
+import numba
+
+from plainfit.search.kernel.layout import KINDS, LIKED, Archive, Pool, Vector
+from plainfit.search.kernel.programs import load
+from plainfit.search.kernel.shelves import aim_at, shelve
+from plainfit.search.kernel.steps import audition, step
+
+
+def _compile(sources: str) -> tuple[Callable[..., None], Callable[..., None], Callable[..., None]]:
+    """numba's cache watches only this file and the closure, so the closure names the sources."""
+
+    def run(benches: Vector, pool: Pool, archive: Archive, work: int, candidates: int) -> None:
+        """Search until either budget is spent."""
+        _ = sources
+        bench = benches[0]
+        bench.work = bench.candidates = 0
+        while bench.work < work and bench.candidates < candidates:
+            step(bench, pool, archive)
+
+    def admit(benches: Vector, pool: Pool, archive: Archive, slots: Archive, steps: int) -> None:
+        """Fit programs from outside with so many tuning steps, and shelve them."""
+        _ = sources
+        bench = benches[0]
+        aim_at(bench, archive, KINDS)
+        for size in range(len(bench.bar)):
+            bench.bar[size] = math.inf
+        for index in range(len(slots)):
+            bench.top = 0
+            audition(bench, pool, archive, load(bench, slots, index), steps)
+
+    def merge(benches: Vector, archive: Archive, slots: Archive) -> None:
+        """Shelve programs whose costs are known."""
+        _ = sources
+        bench = benches[0]
+        for index in range(len(slots)):
+            if slots[index].cost < math.inf:
+                bench.top = 0
+                program = load(bench, slots, index)
+                for shelf in (KINDS, LIKED):
+                    shelve(bench, archive, shelf, program, slots[index].cost, slots[index].error)
+
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+    return compiled(run), compiled(admit), compiled(merge)
+
+
+def _digest() -> str:
+    modules = sorted(files("plainfit.search.kernel").iterdir(), key=lambda path: path.name)
+    return hashlib.sha256(b"".join(m.read_bytes() for m in modules if m.is_file())).hexdigest()
+
+
+run, admit, merge = _compile(_digest())

@@ -1,0 +1,116 @@
+"""What keeps a program that fits the sample from failing on new rows."""
+
+import math
+
+from plainfit.search.kernel import vectors
+from plainfit.search.kernel.jit import kernel, reduction
+from plainfit.search.kernel.layout import (
+    ABS,
+    ADD,
+    BASIS,
+    COLUMN,
+    COS,
+    DIV,
+    EXP,
+    GREATER,
+    LOG,
+    MAX,
+    MIN,
+    MUL,
+    POWER,
+    RESIDUAL,
+    SCRATCH,
+    SIN,
+    SQRT,
+    SUB,
+    Bench,
+    Pool,
+    Span,
+)
+from plainfit.search.kernel.programs import arity, closes_term
+
+_MOST_RADIANS = 100.0  # A faster wave can pass through any points.
+
+
+@reduction
+def guarded_error(bench: Bench, pool: Pool, error: float) -> float:
+    """After `fit`: the leave-one-out error, plus a toll on rows that alone decide a constant."""
+    n = pool.shape[1]
+    vectors.fill(pool, SCRATCH, 0.0)
+    for k in range(BASIS, BASIS + bench.rank):
+        for j in range(n):
+            pool[SCRATCH, j] += pool[k, j] * pool[k, j]
+    left_out = toll = 0.0
+    for j in range(n):
+        leverage = pool[SCRATCH, j]
+        swell = 1 / max(1 - leverage, 1e-4)
+        left_out += (pool[RESIDUAL, j] * swell) ** 2
+        toll += leverage * leverage * swell
+    bench.work += n * (3 + bench.rank)
+    return float(left_out / bench.spread + bench.tuning[0] * error * toll / bench.n_rows)
+
+
+@kernel
+def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
+    """After `fit`: whether every divisor, root and logarithm keeps clear of zero.
+
+    Interval arithmetic over the columns' widened ranges proves it for most. Where it cannot,
+    as with a - b when a always exceeds b, the sample must keep a wide berth.
+    """
+    for i in range(program[1] - program[0]):
+        op, value = bench.op[program[0] + i], bench.value[program[0] + i]
+        if closes_term(op):
+            continue
+        if arity(op) == 0:
+            low, high = (bench.low[op], bench.high[op]) if op >= COLUMN else (value, value)
+        else:
+            low, high = bench.bounds[i - 1, 0], bench.bounds[i - 1, 1]
+            clear = low > 0 or (op == DIV and high < 0) or (op == SQRT and low == 0)
+            if (op == DIV or op == LOG or op == SQRT) and not clear:  # noqa: SIM109
+                low, high = vectors.extremes(pool, bench.row[i - 1])
+                if not (low > bench.tuning[1] * high > 0 or (op == DIV and high < bench.tuning[1] * low < 0)):
+                    return False
+                bench.bounds[i - 1, 0], bench.bounds[i - 1, 1] = low, high
+            if (op == SIN or op == COS) and high - low > _MOST_RADIANS:  # noqa: SIM109
+                low, high = vectors.extremes(pool, bench.row[i - 1])
+                if high - low > _MOST_RADIANS:
+                    return False
+            left = bench.left[i]
+            low, high = _bounds(op, bench.bounds[left, 0], bench.bounds[left, 1], low, high, value)
+        if not -1e150 < low <= high < 1e150:
+            return False
+        bench.bounds[i, 0], bench.bounds[i, 1] = low, high
+    return True
+
+
+@kernel
+def _bounds(op: int, a: float, b: float, c: float, d: float, exponent: float) -> tuple[float, float]:
+    """The range of a node whose first argument lies in [a, b] and whose last lies in [c, d]."""
+    if op == ADD:
+        return a + c, b + d
+    if op == SUB:
+        return a - d, b - c
+    if op == MUL or op == DIV:  # noqa: SIM109
+        if op == DIV:
+            c, d = 1 / d, 1 / c
+        return min(a * c, a * d, b * c, b * d), max(a * c, a * d, b * c, b * d)
+    if op == MAX:
+        return max(a, c), max(b, d)
+    if op == MIN:
+        return min(a, c), min(b, d)
+    if op == GREATER:
+        return 0.0, 1.0
+    if op == ABS or (op == POWER and exponent % 2 == 0):
+        a, b = max(a, -b, 0.0), max(-a, b)
+    if op == ABS:
+        return a, b
+    if op == POWER or op == SQRT:  # noqa: SIM109
+        exponent = 0.5 if op == SQRT else exponent
+        return math.pow(a, exponent), math.pow(b, exponent)
+    if op == LOG:
+        return math.log(a), math.log(b)
+    if op == EXP:
+        return math.exp(max(a, -300.0)), math.exp(min(b, 300.0))
+    if op == SIN or op == COS:  # noqa: SIM109
+        return -1.0, 1.0
+    return math.tanh(a), math.tanh(b)

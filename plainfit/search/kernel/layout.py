@@ -1,0 +1,125 @@
+"""The kernel's data.
+
+A *program* is a formula as a run of terms, each in postfix order and closed by WEIGHT (a weight
+that least squares sets) or UNIT (a weight of 1 or -1, which prints shorter). The intercept is the
+term ONE WEIGHT. Programs under construction are spans of the bench's arena.
+
+All state lives in records, which numba passes as one pointer and does not reference-count.
+"""
+
+from typing import Any
+
+import numpy as np
+
+Bench = Any  # one BENCH record
+Archive = Any  # an array of SLOT records
+Pool = Any  # a matrix with one column for each row of the sample; its rows are listed below
+Vector = Any
+Span = tuple[int, int]
+
+# Checkpoints store these codes: never renumber them.
+CONST, ONE = 0, 1
+ADD, SUB, MUL, DIV, MAX, MIN, GREATER = range(2, 9)
+POWER, SQRT, LOG, EXP, ABS, SIN, COS, TANH = range(9, 17)
+WEIGHT, UNIT = 17, 18
+# Constants that take their scale from the data when first evaluated, and then become CONST:
+# a multiple of the value before them on a random row, of its inverse, or of the ratio of two.
+DRAW, DRAW_INVERSE, DRAW_RATIO = 19, 20, 21
+COLUMN = 32  # COLUMN + k reads column k
+
+MAX_COLUMNS = 2048
+MAX_SIZE = 100
+MAX_NODES = 128
+MAX_PARAMETERS = 64
+N_CODES = COLUMN + MAX_COLUMNS
+FORBIDDEN = 1000  # the size of an operator that was not chosen
+LACKING = 100.0  # the cost of each required variable that a program lacks
+ERROR_FLOOR = 1e-20  # below this share of the variance all fits are equally exact
+
+# Rows of the pool.
+TARGET, ROOTS, RESIDUAL, SCRATCH = range(4)  # ROOTS holds the square roots of the weights
+VALUES = 4
+SLOPES = VALUES + MAX_NODES
+BASIS = SLOPES + MAX_NODES
+PIECE = BASIS + MAX_PARAMETERS
+DATA = PIECE + MAX_NODES
+
+# Shelves of the archive.
+KINDS, NURSERY, LIKED = range(3)
+KINDS_PER_SIZE, NURSERY_PER_SIZE, N_LIKED = 10, 3, 64
+
+N_SHORTLISTED = 2
+LOTTERY = 256
+ARENA = 1 << 16
+N_SEEN = 1 << 16
+
+SLOT = np.dtype(
+    [
+        ("cost", "f8"),  # log of the guarded error, plus a charge for complexity; inf when empty
+        ("error", "f8"),  # squared error as a share of the variance
+        ("liking", "f8"),  # the surrogate's readability
+        ("size", "i8"),
+        ("kind", "i8"),
+        ("length", "i8"),
+        ("op", "i8", MAX_NODES),
+        ("value", "f8", MAX_NODES),
+    ]
+)
+
+BENCH = np.dtype(
+    [
+        # The problem.
+        ("n_rows", "i8"),  # the pool is wider: it is padded with rows of no weight
+        ("max_size", "i8"),
+        ("max_variables", "i8"),
+        ("max_constants", "i8"),
+        ("n_required", "i8"),
+        ("spread", "f8"),  # the target's weighted sum of squares about its mean
+        ("mean", "f8"),
+        ("size", "i8", N_CODES),
+        ("charge", "f8", N_CODES),
+        ("variable", "i8", N_CODES),
+        ("required", "i8", N_CODES),
+        ("low", "f8", N_CODES),
+        ("high", "f8", N_CODES),
+        # The taste, and the lotteries that lean towards it.
+        ("steered", "i8"),
+        ("liking", "f8", N_CODES),
+        ("columns", "i8", 16 * LOTTERY),
+        ("functions", "i8", LOTTERY),
+        ("joins", "i8", LOTTERY),
+        ("exponents", "f8", LOTTERY),
+        # Progress.
+        ("random", "u8"),
+        ("candidates", "i8"),
+        ("work", "i8"),
+        ("nursery_round", "i8"),
+        ("nursery_idle", "i8"),
+        ("nursery_best", "f8"),
+        ("seen", "i8", N_SEEN),
+        # One step.
+        ("shelf", "i8"),
+        ("bar", "f8", MAX_SIZE + 1),
+        ("liked", "f8", (N_LIKED, 2)),
+        ("shortlist", "i8", (N_SHORTLISTED, 2)),
+        ("margins", "f8", N_SHORTLISTED),
+        ("top", "i8"),
+        ("op", "i8", ARENA),
+        ("value", "f8", ARENA),
+        # One evaluation. The second half of `row`, `left` and `tunable` serves pieces.
+        ("row", "i8", 2 * MAX_NODES),
+        ("left", "i8", 2 * MAX_NODES),
+        ("tunable", "i8", 2 * MAX_NODES),
+        ("stack", "i8", MAX_NODES),
+        ("bounds", "f8", (MAX_NODES, 2)),
+        ("n_weights", "i8"),
+        ("rank", "i8"),
+        ("parameter", "i8", MAX_PARAMETERS),
+        ("triangle", "f8", (MAX_PARAMETERS, MAX_PARAMETERS)),
+        ("system", "f8", (MAX_PARAMETERS, MAX_PARAMETERS + 1)),
+        ("pull", "f8", MAX_PARAMETERS),
+        ("shares", "f8", MAX_PARAMETERS),
+        ("saved", "f8", MAX_PARAMETERS),
+        ("tuning", "f8", 32),
+    ]
+)

@@ -1,0 +1,200 @@
+"""The archive's three shelves, and who gets a place on them.
+
+KINDS keeps the best programs of each size, one of each kind, so that a new taste finds something
+to build on. LIKED keeps those that no other beats on both cost and the surrogate's liking. The
+NURSERY starts again from nothing whenever it stalls, which is how the search leaves a dead end.
+"""
+
+import math
+
+from plainfit.search.kernel.chance import below, uniform
+from plainfit.search.kernel.jit import kernel
+from plainfit.search.kernel.layout import (
+    COLUMN,
+    CONST,
+    FORBIDDEN,
+    KINDS,
+    KINDS_PER_SIZE,
+    LACKING,
+    LIKED,
+    MAX_NODES,
+    MUL,
+    N_LIKED,
+    NURSERY,
+    NURSERY_PER_SIZE,
+    ONE,
+    POWER,
+    TANH,
+    WEIGHT,
+    Archive,
+    Bench,
+    Span,
+)
+from plainfit.search.kernel.programs import arity, closes_term, tally, weight_replaces_one
+
+
+@kernel
+def cell(bench: Bench, shelf: int, size: int) -> tuple[int, int]:
+    """The range of slots open to a program of this size."""
+    if shelf == LIKED:
+        return 0, N_LIKED
+    first = N_LIKED + size * (KINDS_PER_SIZE + NURSERY_PER_SIZE)
+    if shelf == KINDS:
+        return first, first + KINDS_PER_SIZE
+    return first + KINDS_PER_SIZE, first + KINDS_PER_SIZE + NURSERY_PER_SIZE
+
+
+@kernel
+def describe(bench: Bench, program: Span) -> tuple[int, float, float, int]:
+    """Size, charge, liking and kind. The size is FORBIDDEN if the program breaks a limit.
+
+    A kind is a set of operators and a number of variables.
+    """
+    size, charge, liking = tally(bench, program)
+    if not 0 < program[1] - program[0] <= MAX_NODES or size - 1 > bench.max_size:
+        return FORBIDDEN, 0.0, 0.0, 0
+    operators = n_variables = n_constants = n_required = 0
+    start = program[0]
+    for i in range(program[0], program[1]):
+        op = bench.op[i]
+        if op >= COLUMN:
+            new = True
+            for k in range(n_variables):
+                new &= bench.stack[k] != bench.variable[op]
+            if new:
+                bench.stack[n_variables] = bench.variable[op]
+                n_variables += 1
+                n_required += bench.required[op]
+        elif op <= ONE:
+            n_constants += 1
+        elif closes_term(op):
+            n_constants += op == WEIGHT and not weight_replaces_one(bench, (start, i))
+            if op != WEIGHT and bench.op[i - 1] <= ONE:
+                return FORBIDDEN, 0.0, 0.0, 0
+            start = i + 1
+        elif _is_idle(bench, i):
+            return FORBIDDEN, 0.0, 0.0, 0
+        elif MUL <= op <= TANH:
+            operators |= 1 << op
+    lacking = bench.n_required - n_required
+    if n_variables + lacking > bench.max_variables or n_constants > bench.max_constants:
+        return FORBIDDEN, 0.0, 0.0, 0
+    return size - 1, charge + LACKING * lacking, liking, operators | n_variables << 20
+
+
+@kernel
+def _is_idle(bench: Bench, at: int) -> bool:
+    """Whether the call would fold away: it works on numbers alone, or on another power."""
+    op, last = bench.op[at], bench.op[at - 1]
+    if arity(op) == 1:
+        return bool(last <= ONE or op == last == POWER)
+    return bool(CONST <= last <= ONE and bench.op[at - 2] <= ONE)
+
+
+@kernel
+def find_place(
+    bench: Bench, archive: Archive, shelf: int, cost: float, size: int, liking: float, kind: int
+) -> int:
+    """The slot that such a program would take on the shelf, or -1."""
+    first, end = cell(bench, shelf, size)
+    if shelf == LIKED:
+        return _find_liked_place(archive, cost, liking) if bench.steered else -1
+    worst = first
+    for index in range(first, end):
+        slot = archive[index]
+        if slot.cost < math.inf and slot.kind == kind:
+            worst = index
+            break
+        if slot.cost > archive[worst].cost:
+            worst = index
+    return worst if cost < archive[worst].cost - 1e-7 else -1
+
+
+@kernel
+def _find_liked_place(archive: Archive, cost: float, liking: float) -> int:
+    place = -1
+    for index in range(N_LIKED):
+        slot = archive[index]
+        if slot.cost <= cost + 1e-7 and slot.liking >= liking - 1e-9:
+            return -1
+        if slot.cost == math.inf or (slot.cost >= cost and slot.liking <= liking):
+            place = index
+    if place >= 0:
+        return place
+    # Full: the member that adds least to its more readable neighbour goes, if this adds more.
+    least = _step_down(archive, cost, liking)
+    for index in range(N_LIKED):
+        step = _step_down(archive, archive[index].cost, archive[index].liking)
+        if step < least:
+            least, place = step, index
+    return place
+
+
+@kernel
+def _step_down(archive: Archive, cost: float, liking: float) -> float:
+    neighbour = math.inf
+    for index in range(N_LIKED):
+        if archive[index].liking > liking:
+            neighbour = min(neighbour, archive[index].cost)
+    return neighbour - cost
+
+
+@kernel
+def shelve(bench: Bench, archive: Archive, shelf: int, program: Span, cost: float, error: float) -> None:
+    """Keep the program on the shelf, if it earns a place."""
+    size, _, liking, kind = describe(bench, program)
+    index = -1 if size == FORBIDDEN else find_place(bench, archive, shelf, cost, size, liking, kind)
+    if index < 0:
+        return
+    if shelf == LIKED:
+        for other in range(N_LIKED):
+            if archive[other].cost >= cost and archive[other].liking <= liking:
+                archive[other].cost = math.inf
+    slot = archive[index]
+    slot.cost, slot.error, slot.liking, slot.size, slot.kind = cost, error, liking, size, kind
+    slot.length = program[1] - program[0]
+    for i in range(slot.length):
+        slot.op[i] = bench.op[program[0] + i]
+        slot.value[i] = bench.value[program[0] + i]
+
+
+@kernel
+def aim_at(bench: Bench, archive: Archive, shelf: int) -> None:
+    """Note the costs that this step's candidates have to beat."""
+    bench.shelf = shelf
+    best = 0.1 + LACKING * bench.n_required
+    for size in range(bench.max_size + 1):
+        first, end = cell(bench, NURSERY if shelf == NURSERY else KINDS, size)
+        for index in range(first, end):
+            best = min(best, archive[index].cost)
+        bench.bar[size] = best
+    for index in range(N_LIKED if shelf == LIKED else 0):
+        bench.liked[index, 0], bench.liked[index, 1] = archive[index].cost, archive[index].liking
+
+
+@kernel
+def bar(bench: Bench, size: int, liking: float) -> float:
+    """The least cost, on the shelf aimed at, among programs that are at least as readable."""
+    if bench.shelf != LIKED:
+        return float(bench.bar[size])
+    best = bench.bar[0]
+    for index in range(N_LIKED):
+        if bench.liked[index, 1] >= liking:
+            best = min(best, bench.liked[index, 0])
+    return float(best)
+
+
+@kernel
+def pick(bench: Bench, archive: Archive, shelf: int) -> int:
+    """A member of the shelf, of any size, leaning to low cost. -1 if none turns up."""
+    for _ in range(50):
+        size = 1 + int(uniform(bench) ** bench.tuning[2] * bench.max_size)
+        first, end = cell(bench, shelf, size)
+        best = first + below(bench, end - first)
+        for _ in range(0 if shelf == LIKED else int(bench.tuning[3]) * (end - first) // 10):
+            rival = first + below(bench, end - first)
+            if archive[rival].cost < archive[best].cost:
+                best = rival
+        if archive[best].cost < math.inf:
+            return best
+    return -1

@@ -1,0 +1,143 @@
+"""One step of the search: pick a parent, screen changes to it, fit the best and shelve them."""
+
+import math
+
+from plainfit.search.kernel.chance import uniform
+from plainfit.search.kernel.fitting import fit
+from plainfit.search.kernel.guards import guarded_error, is_safe
+from plainfit.search.kernel.jit import kernel
+from plainfit.search.kernel.layout import (
+    ERROR_FLOOR,
+    FORBIDDEN,
+    KINDS,
+    LIKED,
+    N_SHORTLISTED,
+    NURSERY,
+    Archive,
+    Bench,
+    Pool,
+    Span,
+)
+from plainfit.search.kernel.programs import (
+    copy,
+    find_intercept,
+    intercept,
+    load,
+    random_term,
+    subtree,
+    without,
+)
+from plainfit.search.kernel.reshaping import edit, expand, gather, link, toggle_intercept
+from plainfit.search.kernel.screening import screen_growth, screen_terms, was_tried
+from plainfit.search.kernel.shelves import aim_at, bar, cell, describe, find_place, pick, shelve
+
+_STEP_WORK = 40_000
+
+
+@kernel
+def step(bench: Bench, pool: Pool, archive: Archive) -> None:
+    bench.top = 0
+    bench.work += _STEP_WORK
+    before = bench.candidates
+    shelf = NURSERY if uniform(bench) < bench.tuning[6] else KINDS
+    if bench.steered and uniform(bench) < 0.6:
+        shelf = LIKED
+    aim_at(bench, archive, shelf)
+    if shelf == NURSERY:
+        _tend_nursery(bench, archive)
+    # A steered step may start from any kind: the taste may want what none of the liked has yet.
+    parent = _member(bench, archive, KINDS if shelf == LIKED and uniform(bench) < 0.2 else shelf)
+    donor = _member(bench, archive, NURSERY if shelf == KINDS and uniform(bench) < 0.3 else shelf)
+    for k in range(N_SHORTLISTED):
+        bench.margins[k] = -math.inf
+    _propose(bench, pool, parent, donor)
+    # An unscreened child counts too, so a budget runs out even when the limits allow nothing.
+    bench.candidates = max(bench.candidates, before + 1)
+    for k in range(N_SHORTLISTED):
+        if bench.margins[k] > (-math.inf if k == 0 else bench.tuning[7]):
+            program = (bench.shortlist[k, 0], bench.shortlist[k, 1])
+            was_tried(bench, program, True)
+            audition(bench, pool, archive, program, 20)
+
+
+@kernel
+def _member(bench: Bench, archive: Archive, shelf: int) -> Span:
+    index = pick(bench, archive, shelf)
+    return load(bench, archive, index) if index >= 0 else intercept(bench, 0.0)
+
+
+@kernel
+def _propose(bench: Bench, pool: Pool, parent: Span, donor: Span) -> None:
+    """Fill the shortlist with the parent's most promising children."""
+    dice = uniform(bench)
+    if dice < bench.tuning[8]:
+        if uniform(bench) < 0.15:
+            child = link(bench, parent, bench.mean)
+        else:
+            child = edit(bench, gather(bench, parent, 0.5) if uniform(bench) < 0.1 else parent, donor)
+        if describe(bench, child)[0] < FORBIDDEN and not was_tried(bench, child, False):
+            bench.margins[0] = 0.0
+            bench.shortlist[0, 0], bench.shortlist[0, 1] = copy(bench, child)
+        return
+    dice = uniform(bench)
+    gathered = dice < 0.12
+    if gathered:
+        parent = gather(bench, parent, 1.0 if dice < 0.05 else 0.5)
+    elif dice < 0.18:
+        parent = expand(bench, parent)
+    elif dice < 0.3:
+        parent = without(bench, parent, random_term(bench, parent))
+    found = find_intercept(bench, parent)
+    if uniform(bench) < (0.08 if found[0] < found[1] else 0.2):
+        parent = toggle_intercept(bench, parent)
+    dice = uniform(bench)
+    if dice < bench.tuning[9] and parent[0] < parent[1]:
+        screen_growth(bench, pool, parent, donor)
+        return
+    term = (parent[1], parent[1])
+    if dice > bench.tuning[9] + bench.tuning[10] and parent[0] < parent[1]:
+        term = subtree(bench, parent[1] - 1) if gathered else random_term(bench, parent)
+    old = (term[0], max(term[0], term[1] - 1))
+    screen_terms(bench, pool, without(bench, parent, term), old, donor)
+
+
+@kernel
+def audition(bench: Bench, pool: Pool, archive: Archive, program: Span, steps: int) -> None:
+    """Fit the program, and shelve it wherever it earns a place."""
+    size, charge, liking, kind = describe(bench, program)
+    if size == FORBIDDEN:
+        return
+    error = fit(bench, pool, program, math.exp(bar(bench, size, liking) - charge), steps)
+    if error == math.inf or bench.rank > (bench.n_rows + 1) // 2:
+        return
+    # The guards only add cost, so most programs are turned away before them.
+    cost, wanted = math.log(error + ERROR_FLOOR) + charge, False
+    for shelf in range(3):
+        if shelf != NURSERY or bench.shelf == NURSERY:
+            wanted |= find_place(bench, archive, shelf, cost, size, liking, kind) >= 0
+    if not wanted or not is_safe(bench, pool, program):
+        return
+    cost = math.log(guarded_error(bench, pool, error) + ERROR_FLOOR) + charge
+    for shelf in range(3):
+        if shelf != NURSERY or bench.shelf == NURSERY:
+            shelve(bench, archive, shelf, program, cost, error)
+
+
+@kernel
+def _tend_nursery(bench: Bench, archive: Archive) -> None:
+    """Empty the nursery once it has stopped improving."""
+    level = 0.0
+    for size in range(1, bench.max_size + 1):
+        level += bench.bar[size] / bench.max_size
+    bench.nursery_idle += 1
+    if level < bench.nursery_best - bench.tuning[11]:
+        bench.nursery_best, bench.nursery_idle = level, 0
+    if bench.nursery_idle < bench.tuning[12]:
+        return
+    for size in range(bench.max_size + 1):
+        first, end = cell(bench, NURSERY, size)
+        for index in range(first, end):
+            archive[index].cost = math.inf
+    bench.nursery_round += 1
+    bench.nursery_best, bench.nursery_idle = math.inf, 0
+    aim_at(bench, archive, NURSERY)

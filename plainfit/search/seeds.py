@@ -1,0 +1,70 @@
+"""First formulas that regression finds at once: linear sums and power laws."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
+import numpy as np
+
+from plainfit.formula.evaluate import Leaf
+from plainfit.formula.operators import Floats
+from plainfit.formula.simplify import simplify
+from plainfit.formula.tree import Node, Number, Variable, call
+from plainfit.search.problem import Problem
+
+_WEIGHT = Number(2.0)  # any number: the kernel refits it
+
+
+def seeds(problem: Problem, data: Floats) -> Iterator[Node]:
+    """`data` has one row for each of the problem's leaves, on its sample."""
+    leaves, sample, settings = problem.inputs.leaves, problem.sample, problem.settings
+    yield _WEIGHT
+    required = [next(x for x in leaves if x.name == name) for name in settings.required_variables]
+    for op in ("+", "*") if required else ():
+        yield _chain(op, required)
+    for chosen, _ in _forward(data, sample.target, sample.weights, settings.max_size // 4 + 1):
+        terms = [*required, *(leaves[k] for k in chosen if leaves[k] not in required)]
+        yield _chain("+", terms)
+        yield _chain("+", [_WEIGHT, *(call("*", _WEIGHT, term) for term in terms)])
+
+    positive = [k for k, x in enumerate(leaves) if isinstance(x, Variable) and data[k].min() > 0]
+    rows = sample.target != 0
+    if positive and rows.sum() > 2:
+        logs, target = np.log(data[positive][:, rows]), np.log(np.abs(sample.target[rows]))
+        for chosen, powers in _forward(logs, target, sample.weights[rows], 10):
+            for step in (1.0, 0.5):
+                rounded = np.clip(np.round(powers / step) * step, -6, 6)
+                law = _power_law([leaves[positive[k]] for k in chosen], rounded)
+                yield simplify(law, settings.operators)
+
+
+def _forward(
+    data: Floats, target: Floats, weights: Floats, most: int
+) -> Iterator[tuple[list[int], Floats]]:
+    """Forward selection: each growing choice of rows of `data`, with its coefficients."""
+    roots = np.sqrt(weights)
+    design = (data - (data @ weights)[:, None] / weights.sum()) * roots
+    goal = (target - np.average(target, weights=weights)) * roots
+    rest, chosen = design.copy(), []
+    whole = np.einsum("ij,ij->i", design, design)
+    for _ in range(min(most, len(data))):
+        lengths = np.einsum("ij,ij->i", rest, rest)
+        lengths[lengths <= 1e-12 * whole] = np.inf
+        best = int(np.argmax((rest @ goal / np.sqrt(lengths)) ** 2))
+        if np.isinf(lengths[best]):
+            return
+        chosen.append(best)
+        rest -= np.outer(rest @ rest[best] / lengths[best], rest[best])
+        yield chosen, np.linalg.lstsq(design[chosen].T, goal, rcond=None)[0]
+
+
+def _power_law(leaves: Sequence[Leaf], powers: Floats) -> Node:
+    tree: Node = _WEIGHT
+    for leaf, power in zip(leaves, powers.tolist(), strict=True):
+        tree = call("*", tree, call("**", leaf, Number(float(int(power)))))
+        if power % 1:
+            tree = call("*" if power > 0 else "/", tree, call("sqrt", leaf))
+    return tree
+
+
+def _chain(op: str, nodes: Sequence[Node]) -> Node:
+    return reduce(lambda left, right: call(op, left, right), nodes)

@@ -1,0 +1,119 @@
+"""Measures the running system from a real browser.
+
+    python benchmarks/stack.py [TABLE.csv] [--answers 60] [--runs 3]
+
+A table's last numeric column is the target. With no table, the built-in one is used.
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Page
+
+from launched import Launched, chromium
+from plainfit.runtime.kernels import load_kernels
+
+# A quick reader. Each answer wakes the search, so at this pace it is busy at most clicks.
+_THINKING_SECONDS = (0.4, 0.9)
+_VOTE = '[class*="st-key-vote-first"]'
+
+# From the click to the first frame drawn with another question, by the browser's own clock.
+_TIME_CLICK = """([button, vote]) => new Promise((resolve) => {
+    const question = () => document.querySelector(vote)?.className.match(/st-key-\\S+/)[0];
+    const before = question(), start = performance.now();
+    document.querySelector(button).click();
+    const look = () => {
+        const typeset = document.querySelectorAll('[class*="st-key-card-"] .katex').length == 2;
+        if (typeset && question() && question() != before) {
+            setTimeout(() => resolve((performance.now() - start) / 1000));
+        } else requestAnimationFrame(look);
+    };
+    requestAnimationFrame(look);
+})"""
+
+
+def time_click(page: Page, container: str) -> float:
+    return float(page.evaluate(_TIME_CLICK, [f"{container} button", _VOTE]))
+
+
+def memory(stack: Launched) -> int:
+    """Resident bytes, summed. Shared libraries count once for each process, so this errs high."""
+    processes = [psutil.Process(stack.process.pid), *stack.children()]
+    return sum(process.memory_info().rss for process in processes)
+
+
+def start_run(page: Page, stack: Launched, table: Path | None, max_size: int) -> float:
+    page.goto(f"{stack.link}&page=start")
+    if table:
+        page.locator("input[type=file]").set_input_files(table)
+        page.get_by_text(f"{table.name}:").wait_for()
+    # Settings of its own, so that no run is handed the taste-free search of the one before.
+    page.get_by_text("Limits on the formulas").click()
+    page.get_by_label("Largest size", exact=True).fill(str(max_size))
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(1500)
+    return time_click(page, ".st-key-start")
+
+
+def answer(page: Page, count: int, rng: random.Random) -> list[float]:
+    # Past the goal too, without the pause that it brings.
+    page.goto(f"{page.url}&more=yes")
+    page.locator(_VOTE).wait_for()
+    seconds = []
+    for _ in range(count):
+        page.wait_for_timeout(1000 * rng.uniform(*_THINKING_SECONDS))
+        seconds.append(
+            time_click(page, f'[class*="st-key-vote-{rng.choice(["first", "second"])}"]')
+        )
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path, nargs="?")
+    parser.add_argument("--answers", type=int, default=40, help="in each run")
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    load_kernels()
+    rng = random.Random(0)
+
+    with tempfile.TemporaryDirectory() as folder:
+        starts = []
+        for _ in range(arguments.runs):
+            began = time.monotonic()
+            with closing(Launched(Path(folder, "data"))):
+                starts.append(time.monotonic() - began)
+
+        firsts, clicks, sizes = [], [], []
+        with closing(Launched(Path(folder, "data"))) as stack, chromium() as browser:
+            page = browser.new_page(viewport={"width": 1280, "height": 900})
+            page.set_default_timeout(120_000)
+            for run in range(arguments.runs):
+                firsts.append(start_run(page, stack, arguments.table, 40 - run))
+                clicks += answer(page, arguments.answers, rng)
+                sizes.append(memory(stack))
+                page.get_by_role("button", name="See my result").click()
+                page.get_by_text("Predicted against actual").wait_for()
+                page.get_by_role("button", name="Explain a row").click()
+                page.get_by_text("The forest predicts").wait_for()
+                sizes.append(memory(stack))
+
+    p50, p95 = statistics.median(clicks), statistics.quantiles(clicks, n=20)[-1]
+    worst = f"worst of {arguments.runs}"
+    print(f"plainfit up to its link   {max(starts):6.1f} s   (target 10; {worst})")
+    print(f"Start to first question   {max(firsts):6.2f} s   (target 2; {worst})")
+    print(
+        f"Click to next pair, p95   {1000 * p95:6.0f} ms  "
+        f"(target 150; median {1000 * p50:.0f}; {len(clicks)} clicks)"
+    )
+    print(f"Memory of all processes   {max(sizes) / 1e9:6.2f} GB  (target 1.5; highest seen)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+# The same processes that `plainfit up` starts, one to a container. See docs/running.md.
+name: plainfit
+
+x-settings: &settings
+  PLAINFIT_HOST: 0.0.0.0
+  PLAINFIT_PORT: "50051"
+  PLAINFIT_NATS_URL: nats://nats:4222
+  PLAINFIT_NATS_TOKEN: ${PLAINFIT_NATS_TOKEN:?set it in .env, as docs/running.md shows}
+  PLAINFIT_GRANT_SECRET: ${PLAINFIT_GRANT_SECRET:?set it in .env, as docs/running.md shows}
+  PLAINFIT_ESTIMATOR_ADDRESS: estimator:50051
+
+x-service: &service
+  restart: unless-stopped
+  init: true
+  environment: *settings
+  depends_on:
+    nats:
+      condition: service_healthy
+  healthcheck:
+    test: [CMD, python, -m, plainfit.runtime.health]
+    interval: 10s
+    timeout: 5s
+    # On another kind of CPU than the image was built on, the search compiles again.
+    start_period: 5m
+
+services:
+  nats:
+    image: nats:2.11-alpine
+    restart: unless-stopped
+    command: [--config, /etc/nats/plainfit.conf]
+    configs:
+      - source: nats
+        target: /etc/nats/plainfit.conf
+    volumes:
+      - store:/data
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+      interval: 5s
+      timeout: 3s
+
+  search:
+    <<: *service
+    build: { context: ., dockerfile: services/search/Dockerfile }
+
+  estimator:
+    <<: *service
+    build: { context: ., dockerfile: services/estimator/Dockerfile }
+
+  explainer:
+    <<: *service
+    build: { context: ., dockerfile: services/explainer/Dockerfile }
+
+  feedback:
+    <<: *service
+    build: { context: ., dockerfile: services/feedback/Dockerfile }
+    environment:
+      <<: *settings
+      PLAINFIT_LINK_TOKEN: ${PLAINFIT_LINK_TOKEN:?set it in .env, as docs/running.md shows}
+      PLAINFIT_SEARCH_ADDRESS: search:50051
+
+  ui:
+    build: { context: ., dockerfile: ui/Dockerfile }
+    restart: unless-stopped
+    init: true
+    environment:
+      PLAINFIT_HOST: 0.0.0.0
+      PLAINFIT_PORT: "8501"
+      PLAINFIT_FEEDBACK_ADDRESS: feedback:50051
+      PLAINFIT_SEARCH_ADDRESS: search:50051
+      PLAINFIT_EXPLAINER_ADDRESS: explainer:50051
+    ports:
+      - 127.0.0.1:8501:8501
+    depends_on:
+      search: { condition: service_healthy }
+      estimator: { condition: service_healthy }
+      explainer: { condition: service_healthy }
+      feedback: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, python, -m, plainfit_ui.health]
+      interval: 10s
+      timeout: 5s
+      start_period: 30s
+
+configs:
+  nats:
+    content: |
+      listen: "0.0.0.0:4222"
+      http: "127.0.0.1:8222"
+      authorization { token: "${PLAINFIT_NATS_TOKEN}" }
+      jetstream { store_dir: "/data", sync_interval: always }
+
+volumes:
+  store:

@@ -1,0 +1,1 @@
+"""Runs a private nats-server, the four services and the page as child processes."""

@@ -1,0 +1,112 @@
+"""The folder that holds a person's store, secrets and logs."""
+
+import fcntl
+import os
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, Field, ValidationError
+
+from plainfit.errors import PlainfitError
+
+_FORMAT_VERSION = 1
+# The nats-server of a launcher that was just killed holds the lock until it has stopped.
+_LOCK_SECONDS = 2
+
+
+def _new_secret() -> str:
+    return secrets.token_hex(24)
+
+
+Secret = Annotated[str, Field(default_factory=_new_secret, pattern=r"^\w{16,}$")]
+
+
+class _Versioned(BaseModel):
+    version: int = _FORMAT_VERSION
+
+
+class Access(_Versioned):
+    """Kept from one start to the next, so that a link goes on working."""
+
+    link_token: Secret
+    grant_secret: Secret
+    nats_token: Secret
+    page_port: int = Field(default=0, ge=0, le=65535)
+
+
+class DataFolder:
+    def __init__(self, path: Path, lock: int) -> None:
+        self.path = path
+        # The descriptor that holds the lock. It holds for as long as any process has it open.
+        self.lock = lock
+
+    def read_access(self) -> Access:
+        file = self.path / "access.json"
+        text = file.read_bytes() if file.exists() else b"{}"
+        try:
+            if _Versioned.model_validate_json(text).version > _FORMAT_VERSION:
+                raise PlainfitError(
+                    f"{self.path} was written by a newer Plainfit; upgrade Plainfit to open it."
+                )
+            return Access.model_validate_json(text)
+        except ValidationError:
+            raise PlainfitError(
+                f"{file} is damaged; delete it, which changes your link and loses nothing else."
+            ) from None
+
+    def write_access(self, access: Access) -> None:
+        self.write("access.json", access.model_dump_json(indent=2))
+
+    def write(self, name: str, text: str) -> Path:
+        """Whole or not at all, and readable by its owner alone."""
+        draft = self.path / f"{name}.new"
+        draft.touch(mode=0o600)
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        return draft.replace(self.path / name)
+
+    def fresh_log(self, name: str) -> Path:
+        """The log of the start before is kept beside it."""
+        log = self.path / "logs" / f"{name}.log"
+        log.parent.mkdir(mode=0o700, exist_ok=True)
+        if log.exists():
+            log.replace(log.with_suffix(".previous.log"))
+        return log
+
+
+@contextmanager
+def open_data_folder(given: Path | None) -> Iterator[DataFolder]:
+    """Locks the folder, because NATS does not: two servers on one store would corrupt it."""
+    path = (given or user_data_path("plainfit")).expanduser().resolve()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise PlainfitError(
+            f"Cannot keep data in {path} ({error.strerror}); choose another folder with --data-dir."
+        ) from None
+    try:
+        _acquire(lock, path)
+        yield DataFolder(path, lock)
+    finally:
+        os.close(lock)
+
+
+def _acquire(lock: int, path: Path) -> None:
+    give_up = time.monotonic() + _LOCK_SECONDS
+    while time.monotonic() < give_up:
+        try:
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.1)
+    raise PlainfitError(
+        f"Plainfit is already running on {path}; use the link that it printed, stop it, "
+        "or choose another folder with --data-dir."
+    )

@@ -1,0 +1,1 @@
+"""What every service shares: settings, the store, gRPC serving and calling, grants and logs."""

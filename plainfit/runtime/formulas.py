@@ -1,0 +1,18 @@
+"""Formulas to and from the wire."""
+
+from functools import lru_cache
+
+from plainfit.formula import Formula
+from plainfit.v1 import common_pb2
+
+
+def to_wire(formula: Formula) -> common_pb2.Formula:
+    return common_pb2.Formula(json=formula.to_json())
+
+
+def from_wire(formula: common_pb2.Formula) -> Formula:
+    return _parse(formula.json)
+
+
+# The same formulas come round again with every new taste version.
+_parse = lru_cache(maxsize=8192)(Formula.from_json)

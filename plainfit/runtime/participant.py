@@ -1,0 +1,59 @@
+"""The services as someone with a link sees them."""
+
+import time
+
+import grpc
+
+from plainfit.runtime.client import LONG_DEADLINE_SECONDS, guard
+from plainfit.v1.explainer_pb2_grpc import ExplainerServiceStub
+from plainfit.v1.feedback_pb2 import JoinRequest
+from plainfit.v1.feedback_pb2_grpc import FeedbackServiceStub
+from plainfit.v1.search_pb2 import AddTableRequest, AddTableResponse, ReadOptions
+from plainfit.v1.search_pb2_grpc import SearchServiceStub
+
+# Long enough to ride out the restart of a service, unless it is a heavy one.
+_PATIENCE_SECONDS = 3.0
+_PART_BYTES = 1024 * 1024
+
+
+class Participant:
+    """Stubs that turn the link's token into a grant, and renew it as needed."""
+
+    def __init__(
+        self,
+        token: str,
+        *,
+        feedback: grpc.Channel,
+        search: grpc.Channel,
+        explainer: grpc.Channel,
+        patience: float = _PATIENCE_SECONDS,
+    ) -> None:
+        self.token = token
+        self._grant = ""
+        self._renew_at = 0.0
+        self._door = FeedbackServiceStub(guard(feedback, "feedback", None, patience=patience))
+
+        def granted(channel: grpc.Channel, service: str) -> grpc.Channel:
+            return guard(channel, service, self.grant, patience=patience)
+
+        self.feedback = FeedbackServiceStub(granted(feedback, "feedback"))
+        self.search = SearchServiceStub(granted(search, "search"))
+        self.explainer = ExplainerServiceStub(granted(explainer, "explainer"))
+
+    def grant(self) -> str:
+        # The wall clock, because a grant also ages while the machine sleeps.
+        if time.time() >= self._renew_at:
+            joined = self._door.Join(JoinRequest(token=self.token))
+            self._grant = joined.grant
+            self._renew_at = time.time() + joined.lifetime_seconds / 2
+        return self._grant
+
+    def add_table(
+        self, name: str, content: bytes, options: ReadOptions | None = None
+    ) -> AddTableResponse:
+        first = AddTableRequest(name=name, options=options)
+        rest = (
+            AddTableRequest(content=content[start : start + _PART_BYTES])
+            for start in range(0, len(content), _PART_BYTES)
+        )
+        return self.search.AddTable(iter([first, *rest]), timeout=LONG_DEADLINE_SECONDS)

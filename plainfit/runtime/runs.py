@@ -1,0 +1,24 @@
+"""What each run was asked to do, read from its one immutable event."""
+
+from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.events import Events
+from plainfit.runtime.ids import is_id
+from plainfit.runtime.recent import Recent
+from plainfit.runtime.topics import RUN_REQUESTED
+from plainfit.v1.events_pb2 import RunRequested
+
+
+class RequestedRuns:
+    def __init__(self, events: Events) -> None:
+        self._events = events
+        self._known: Recent[RunRequested] = Recent(1024)
+
+    async def get(self, run_id: str) -> RunRequested:
+        if (known := self._known.get(run_id)) is not None:
+            return known
+        found = await self._events.last(RUN_REQUESTED, run_id) if is_id(run_id) else None
+        if found is None:
+            raise NotFoundError(
+                "There is no such run here; choose one of yours or start a new one."
+            )
+        return self._known.put(run_id, found.message)

@@ -1,0 +1,125 @@
+"""The life of a service process: start, serve, report health, and stop on a signal."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Collection, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NoReturn, TypeVar
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from threadpoolctl import threadpool_limits
+
+from plainfit.errors import PlainfitError
+from plainfit.runtime.client import guard, open_channel
+from plainfit.runtime.gate import Gate
+from plainfit.runtime.grants import OWNER, SERVICE, Grants
+from plainfit.runtime.logs import start_logging
+from plainfit.runtime.settings import ServiceSettings, load_settings
+from plainfit.runtime.store import Store
+
+log = logging.getLogger(__name__)
+S = TypeVar("S", bound=ServiceSettings)
+Loop = Coroutine[Any, Any, None]
+
+
+class Service:
+    """What a service is built from."""
+
+    def __init__(self, server: grpc.aio.Server, store: Store, grants: Grants) -> None:
+        self.server = server
+        self.store = store
+        self.grants = grants
+
+    def peer(self, name: str, address: str) -> grpc.Channel:
+        """A channel to another service. Its calls block, and fail at once if the peer is away."""
+        return guard(open_channel(address), name, lambda: self.grants.issue(SERVICE), patience=0)
+
+
+def run_service(
+    name: str,
+    kind: type[S],
+    build: Callable[[Service, S], Awaitable[list[Loop]]],
+    *,
+    holders: Collection[str] = (OWNER, SERVICE),
+) -> NoReturn:
+    """`build` adds the servicer to the server, and returns the loops to run beside it."""
+    status = os.EX_OK
+    try:
+        settings = load_settings(kind)
+        start_logging(name, settings.log_level)
+        # The matrices are small, and idle BLAS threads would spin on cores that others need.
+        threadpool_limits(1)
+        asyncio.new_event_loop().run_until_complete(_live(name, settings, build, holders))
+    except PlainfitError as error:
+        # The launcher shows the last line of a child that exits with this status.
+        print(error, file=sys.stderr, flush=True)
+        status = os.EX_CONFIG
+    except Exception:
+        log.exception("Stopped by a fault")
+        status = os.EX_SOFTWARE
+    # A thread may be deep in a computation, whose job has gone back to the queue.
+    os._exit(status)
+
+
+async def _live(
+    name: str,
+    settings: S,
+    build: Callable[[Service, S], Awaitable[list[Loop]]],
+    holders: Collection[str],
+) -> None:
+    loop = asyncio.get_running_loop()
+    # Threads mostly wait for peers, so the default of a few for each core is too small.
+    loop.set_default_executor(ThreadPoolExecutor(32))
+    grants = Grants(settings.grant_secret.get_secret_value())
+    server = grpc.aio.server(
+        interceptors=[Gate(name, grants, holders)],
+        # Otherwise a second server binds an occupied port without a word.
+        options=[("grpc.so_reuseport", 0)],
+    )
+    store = await Store.open(settings.nats_url, settings.nats_token.get_secret_value())
+    loops = await build(Service(server, store, grants), settings)
+    _bind(server, settings)
+    healthy = health.aio.HealthServicer()
+    health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
+    await server.start()
+    log.info("Serving on %s:%d", settings.host, settings.port)
+
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop.set)
+    tasks = [asyncio.create_task(c) for c in (stop.wait(), _report(healthy, store), *loops)]
+    done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+
+    await healthy.enter_graceful_shutdown()
+    await server.stop(grace=1)
+    for task in running:
+        task.cancel()
+    await asyncio.wait(running, timeout=1)
+    await store.close()
+    for task in done:
+        # A loop ends only by a fault. The process ends with it, to be started afresh.
+        task.result()
+    log.info("Stopped")
+
+
+def _bind(server: grpc.aio.Server, settings: ServiceSettings) -> None:
+    address = f"{settings.host}:{settings.port}"
+    try:
+        server.add_insecure_port(address)
+    except RuntimeError:
+        raise PlainfitError(f"{address} is taken; set PLAINFIT_PORT to a free port.") from None
+
+
+async def _report(healthy: Any, store: Store) -> None:
+    """A service is healthy while it can reach the store."""
+    status = health_pb2.HealthCheckResponse
+    while not store.connection.is_closed:
+        await healthy.set(
+            "", status.SERVING if store.connection.is_connected else status.NOT_SERVING
+        )
+        await asyncio.sleep(0.5)
+    raise ConnectionError("NATS closed the connection for good")

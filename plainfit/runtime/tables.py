@@ -1,0 +1,59 @@
+"""Tables in the store. They are immutable, so any service may fetch one by its id."""
+
+import asyncio
+import io
+from dataclasses import dataclass
+
+import pandas as pd
+
+from plainfit.runtime.buckets import Objects
+from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.ids import derive_id, is_id
+from plainfit.runtime.recent import Recent
+from plainfit.runtime.store import Store
+from plainfit.tables import split_target
+from plainfit.v1.common_pb2 import Task
+from plainfit.v1.search_pb2 import Column, Table
+from plainfit.v1.store_pb2 import StoredTable
+
+
+@dataclass(frozen=True)
+class LoadedTable:
+    description: Table
+    frame: pd.DataFrame
+
+    def split(self, task: Task) -> tuple[pd.DataFrame, "pd.Series[float]"]:
+        return split_target(self.frame, task.target, list(task.inputs) or None)
+
+
+class Tables:
+    def __init__(self, objects: Objects[StoredTable]) -> None:
+        self._objects = objects
+        self._loaded: Recent[LoadedTable] = Recent(3)
+
+    @classmethod
+    async def open(cls, store: Store) -> "Tables":
+        return cls(await store.objects("tables", StoredTable))
+
+    async def add(self, name: str, frame: pd.DataFrame, usual_target: str = "") -> Table:
+        parquet = await asyncio.to_thread(lambda: frame.to_parquet(index=False))
+        columns = [
+            Column(name=str(column), numeric=pd.api.types.is_numeric_dtype(kind))
+            for column, kind in frame.dtypes.items()
+        ]
+        table = Table(name=name, rows=len(frame), columns=columns, usual_target=usual_target)
+        table.table_id = derive_id(table, parquet)
+        if not await self._objects.has(table.table_id):
+            await self._objects.put(table.table_id, StoredTable(table=table, parquet=parquet))
+        return table
+
+    async def get(self, table_id: str) -> LoadedTable:
+        if (loaded := self._loaded.get(table_id)) is not None:
+            return loaded
+        stored = await self._objects.get(table_id) if is_id(table_id) else None
+        if stored is None:
+            raise NotFoundError("There is no such table here; add the file again.")
+        frame = await asyncio.to_thread(lambda: pd.read_parquet(io.BytesIO(stored.parquet)))
+        # A copy, because a part of a message keeps the whole of it in memory.
+        description = Table.FromString(stored.table.SerializeToString())
+        return self._loaded.put(table_id, LoadedTable(description, frame))

@@ -1,0 +1,48 @@
+"""The streams, as proto/README.md lists them. Each carries one kind of message."""
+
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from google.protobuf.message import Message
+
+from plainfit.v1 import events_pb2 as events
+from plainfit.v1 import store_pb2 as stored
+
+M = TypeVar("M", bound=Message)
+
+
+@dataclass(frozen=True)
+class Topic(Generic[M]):
+    name: str
+    message: type[M]
+    keeps: Literal["all", "newest", "until done"] = "all"
+
+    @property
+    def stream(self) -> str:
+        return self.name.upper()
+
+    def subject(self, key: str) -> str:
+        return f"plainfit.v1.{self.name}.{key}"
+
+
+RUN_REQUESTED = Topic("run_requested", events.RunRequested)
+PREFERENCE = Topic("preference", events.Preference)
+FINISH_REQUESTED = Topic("finish_requested", events.FinishRequested)
+TASTE_UPDATED = Topic("taste_updated", events.TasteUpdated)
+POPULATION = Topic("population", events.Population, keeps="newest")
+RUN_FINISHED = Topic("run_finished", events.RunFinished)
+EXPLANATION_READY = Topic("explanation_ready", events.ExplanationReady)
+SEARCH_JOB = Topic("search_job", stored.SearchJob, keeps="until done")
+EXPLANATION_JOB = Topic("explanation_job", stored.ExplanationJob, keeps="until done")
+
+ALL = (
+    RUN_REQUESTED,
+    PREFERENCE,
+    FINISH_REQUESTED,
+    TASTE_UPDATED,
+    POPULATION,
+    RUN_FINISHED,
+    EXPLANATION_READY,
+    SEARCH_JOB,
+    EXPLANATION_JOB,
+)

@@ -1,0 +1,1 @@
+"""The estimator service: tastes, each rebuilt from its answer log."""

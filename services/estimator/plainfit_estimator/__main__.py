@@ -1,0 +1,19 @@
+"""The entry point: python -m plainfit_estimator."""
+
+from plainfit.runtime import topics
+from plainfit.runtime.consumers import follow
+from plainfit.runtime.grants import SERVICE
+from plainfit.runtime.service import Loop, Service, run_service
+from plainfit.runtime.settings import ServiceSettings
+from plainfit.v1.estimator_pb2_grpc import add_EstimatorServiceServicer_to_server
+from plainfit_estimator.servicer import EstimatorServicer
+
+
+async def build(service: Service, settings: ServiceSettings) -> list[Loop]:
+    servicer = EstimatorServicer(service.store.events)
+    add_EstimatorServiceServicer_to_server(servicer, service.server)
+    return [follow(service.store, topics.PREFERENCE, "estimator", servicer.learn)]
+
+
+if __name__ == "__main__":
+    run_service("estimator", ServiceSettings, build, holders=(SERVICE,))

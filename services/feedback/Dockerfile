@@ -1,0 +1,9 @@
+# Build from the repository's root: docker build --file services/feedback/Dockerfile .
+FROM python:3.11-slim
+ENV PIP_NO_CACHE_DIR=1 PLAINFIT_HOST=0.0.0.0
+WORKDIR /src
+COPY . .
+RUN pip install --constraint constraints.txt . && useradd --create-home plainfit
+USER plainfit
+WORKDIR /home/plainfit
+CMD ["python", "-m", "plainfit_feedback"]

@@ -1,0 +1,1 @@
+"""The feedback service: access, a run's life cycle, questions and answers."""

@@ -1,0 +1,1 @@
+"""The search service: tables, searches and their fronts."""

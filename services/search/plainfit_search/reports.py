@@ -1,0 +1,77 @@
+"""What the search tells of formulas and tables, as messages. These functions block."""
+
+import numpy as np
+import pandas as pd
+
+from plainfit.formula import Formula
+from plainfit.formula.effects import effect_curves
+from plainfit.runtime.formulas import to_wire
+from plainfit.runtime.scorer import RemoteScorer
+from plainfit.search import Problem, Search
+from plainfit.v1 import search_pb2 as pb
+from plainfit_search.problems import Prepared
+
+_MAX_POINTS = 2000
+_MAX_CELL_LENGTH = 100
+
+
+def describe_front(search: Search, problem: Problem, scorer: RemoteScorer) -> pb.Front:
+    front, baseline = search.front(scorer), problem.baseline()
+    entries = (
+        pb.Entry(
+            formula=to_wire(entry.formula),
+            size=entry.size,
+            readability=entry.readability,
+            train_r2=entry.train_r2,
+            validation_r2=entry.validation_r2,
+        )
+        for entry in front.entries
+    )
+    return pb.Front(
+        entries=entries,
+        recommended=front.recommended,
+        baseline=pb.Baseline(
+            size=baseline.size, train_r2=baseline.train_r2, validation_r2=baseline.validation_r2
+        ),
+        notes=problem.notes,
+        taste_version=scorer.version,
+        candidates=search.candidates,
+    )
+
+
+def assess(problem: Problem, text: str, refit: bool, scorer: RemoteScorer) -> pb.Entry:
+    found = problem.assess(text, refit=refit)
+    [readability], _ = scorer([found.formula])
+    return pb.Entry(
+        formula=to_wire(found.formula),
+        size=found.formula.size,
+        readability=readability,
+        train_r2=found.train_r2,
+        validation_r2=found.validation_r2,
+    )
+
+
+def inspect(prepared: Prepared, formula: Formula) -> pb.InspectFormulaResponse:
+    problem = prepared.problem
+    rows = np.concatenate([problem.train_rows, problem.validation_rows])
+    shown = np.random.default_rng(0).permutation(len(rows))[:_MAX_POINTS]
+    reply = pb.InspectFormulaResponse(
+        actual=prepared.y.iloc[rows[shown]].astype(float).tolist(),
+        predicted=formula.evaluate(prepared.X.iloc[rows[shown]]).tolist(),
+        validation=(shown >= len(problem.train_rows)).tolist(),
+    )
+    for curve in effect_curves(formula, prepared.X.iloc[problem.train_rows]):
+        effect = reply.effects.add(variable=curve.variable, predictions=list(curve.predictions))
+        effect.levels.extend(value for value in curve.values if isinstance(value, str))
+        effect.values.extend(value for value in curve.values if not isinstance(value, str))
+    return reply
+
+
+def describe_rows(rows: pd.DataFrame) -> list[pb.Row]:
+    return [pb.Row(cells=map(_cell, row)) for row in rows.itertuples(index=False, name=None)]
+
+
+def _cell(value: float | str) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.10g}" if isinstance(value, float) else str(value)[:_MAX_CELL_LENGTH]

@@ -1,0 +1,1 @@
+"""The page. It gets all its data over gRPC."""

@@ -1,0 +1,143 @@
+"""The result's charts, as Vega-Lite. Column names appear only as titles, never as field names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from plainfit.runtime.formulas import from_wire
+from plainfit.v1.search_pb2 import EffectCurve, Entry, Front, InspectFormulaResponse
+
+Spec = dict[str, Any]
+
+_GREEN, _GREY, _ORANGE = "#1f6f68", "#9aa8a6", "#d9730d"
+_DASHED = {"color": _GREY, "strokeDash": [5, 4]}
+_ROWS = ["training", "validation"]
+_BY_ROWS = {
+    "field": "rows",
+    "type": "nominal",
+    "scale": {"domain": _ROWS, "range": [_GREY, _GREEN]},
+    "legend": {"title": None, "orient": "top"},
+}
+
+
+def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
+    """Accuracy against readability. `others` are formulas from outside the front."""
+    entries = [*front.entries, *others]
+    points = pd.DataFrame(
+        {
+            "formula": [str(from_wire(entry.formula)) for entry in entries],
+            "readability": [entry.readability for entry in entries],
+            "training": [entry.train_r2 for entry in entries],
+            "validation": [entry.validation_r2 for entry in entries],
+            "front": [at < len(front.entries) for at in range(len(entries))],
+            "picked": [entry.formula == picked.formula for entry in entries],
+        }
+    ).melt(["formula", "readability", "front", "picked"], _ROWS, "rows", "r2")
+    # A hopeless formula must not flatten the differences among the good ones.
+    points["shown"] = points["r2"].clip(lower=-0.1)
+    position = {
+        "x": _axis("readability", "Readability: easier for you →", labels=False),
+        "y": _axis("shown", "Accuracy (R²)"),
+    }
+    tooltip = [
+        {"field": "formula"},
+        {"field": "rows"},
+        {"field": "r2", "format": ".3f", "title": "R²"},
+    ]
+    layers: list[Spec] = [
+        {
+            "transform": [{"filter": "datum.front"}],
+            "mark": {"type": "line", "strokeWidth": 1.5},
+            "encoding": position | {"color": _BY_ROWS},
+        },
+        {
+            "mark": {"type": "circle", "size": 45, "opacity": 1},
+            "encoding": position | {"color": _BY_ROWS, "tooltip": tooltip},
+        },
+        {
+            "transform": [{"filter": "datum.picked"}],
+            "mark": {"type": "point", "size": 200, "color": _ORANGE, "opacity": 1},
+            "encoding": position | {"tooltip": tooltip},
+        },
+    ]
+    if np.isfinite(front.baseline.validation_r2):
+        once = [{"aggregate": [{"op": "count", "as": "n"}]}]
+        level = {"y": {"datum": max(front.baseline.validation_r2, -0.1)}}
+        label = {"type": "text", "text": "linear regression", "align": "left", "x": 4, "dy": 9}
+        layers += [
+            {"transform": once, "mark": {"type": "rule", **_DASHED}, "encoding": level},
+            {"transform": once, "mark": label | {"color": "#5b6b6a"}, "encoding": level},
+        ]
+    _draw(points, layers, 330)
+
+
+def predicted_against_actual(seen: InspectFormulaResponse, target: str) -> None:
+    dots = _dots(_axis("actual", f"Actual {target}"), _axis("predicted", "Predicted"))
+    diagonal = {"x": dots["encoding"]["x"], "y": _axis("actual", "Predicted")}
+    _draw(
+        _predictions(seen), [{"mark": {"type": "line", **_DASHED}, "encoding": diagonal}, dots], 340
+    )
+
+
+def residuals(seen: InspectFormulaResponse, target: str) -> None:
+    dots = _dots(
+        _axis("predicted", f"Predicted {target}"), _axis("residual", "Actual minus predicted")
+    )
+    zero = {
+        "transform": [{"aggregate": [{"op": "count", "as": "n"}]}],
+        "mark": {"type": "rule", **_DASHED},
+        "encoding": {"y": {"datum": 0}},
+    }
+    _draw(_predictions(seen), [dots, zero], 340)
+
+
+def effect(curve: EffectCurve, target: str, among: Sequence[EffectCurve]) -> None:
+    """All the curves `among` share one scale, so that their effects can be compared by eye."""
+    everything = np.concatenate([other.predictions for other in among])
+    y = _axis("prediction", target)
+    if len(defined := everything[np.isfinite(everything)]) and defined.min() < defined.max():
+        y["scale"] = {
+            "domain": [float(defined.min()), float(defined.max())],
+            "nice": True,
+            "zero": False,
+        }
+    if curve.levels:
+        values: list[Any] = list(curve.levels)
+        x = {"field": "value", "type": "nominal", "title": curve.variable}
+        mark = {"type": "circle", "size": 110, "opacity": 1}
+    else:
+        values = list(curve.values)
+        x = _axis("value", curve.variable)
+        mark = {"type": "line", "strokeWidth": 2.5, "point": len(values) == 1}
+    points = pd.DataFrame({"value": values, "prediction": list(curve.predictions)})
+    _draw(points, [{"mark": mark | {"color": _GREEN}, "encoding": {"x": x, "y": y}}], 240)
+
+
+def _predictions(seen: InspectFormulaResponse) -> pd.DataFrame:
+    actual, predicted = np.array(seen.actual), np.array(seen.predicted)
+    kinds = [_ROWS[validation] for validation in seen.validation]
+    points = {
+        "actual": actual,
+        "predicted": predicted,
+        "residual": actual - predicted,
+        "rows": kinds,
+    }
+    # Validation rows last, which draws them on top.
+    return pd.DataFrame(points).dropna().sort_values("rows")
+
+
+def _dots(x: Spec, y: Spec) -> Spec:
+    mark = {"type": "circle", "size": 28, "opacity": 0.65}
+    return {"mark": mark, "encoding": {"x": x, "y": y, "color": _BY_ROWS}}
+
+
+def _axis(field: str, title: str, labels: bool = True) -> Spec:
+    axis = {"title": title, "labels": labels}
+    return {"field": field, "type": "quantitative", "scale": {"zero": False}, "axis": axis}
+
+
+def _draw(points: pd.DataFrame, layers: list[Spec], height: int) -> None:
+    st.vega_lite_chart(points, {"layer": layers}, width="stretch", height=height)

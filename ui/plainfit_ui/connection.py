@@ -1,0 +1,30 @@
+"""This visitor's way to the services."""
+
+from functools import cache
+
+import grpc
+import streamlit as st
+
+from plainfit.runtime.client import open_channel
+from plainfit.runtime.participant import Participant
+from plainfit.runtime.settings import load_settings
+from plainfit_ui.settings import PageSettings
+
+
+def visitor() -> Participant:
+    """Raises RefusedError unless the address holds the right token."""
+    token = st.query_params.get("token", "")
+    known: Participant | None = st.session_state.get("participant")
+    if known is None or known.token != token:
+        feedback, search, explainer = _channels()
+        known = Participant(token, feedback=feedback, search=search, explainer=explainer)
+        known.grant()
+        st.session_state["participant"] = known
+    return known
+
+
+@cache
+def _channels() -> list[grpc.Channel]:
+    settings = load_settings(PageSettings)
+    addresses = (settings.feedback_address, settings.search_address, settings.explainer_address)
+    return [open_channel(address) for address in addresses]

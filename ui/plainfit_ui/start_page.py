@@ -1,0 +1,68 @@
+"""From a table to a running search, and the list of earlier runs."""
+
+import secrets
+
+import streamlit as st
+
+from plainfit.runtime.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.participant import Participant
+from plainfit.v1.common_pb2 import RunPlan
+from plainfit.v1.feedback_pb2 import ListRunsRequest, Run, StartRunRequest
+from plainfit.v1.search_pb2 import DescribeTableRequest
+from plainfit_ui import navigation, widgets
+from plainfit_ui.plan_form import ask_plan, check_filled_in
+from plainfit_ui.table_picker import pick_table
+
+_PREVIEW_ROWS = 4
+_RECENT_RUNS = 5
+
+
+def show(me: Participant) -> None:
+    widgets.heading("Find a formula that you can read", 1)
+    widgets.aside(
+        "Plainfit searches for short formulas that predict one column of your table. "
+        "While it does, it asks which of two you find easier to read, and learns your taste."
+    )
+    with st.container(), widgets.plainly("start"):
+        _new_run(me)
+    if runs := me.feedback.ListRuns(ListRunsRequest()).runs:
+        widgets.heading("Earlier searches", 3)
+        _list(runs[:_RECENT_RUNS])
+        if older := runs[_RECENT_RUNS:]:
+            with st.expander(f"{len(older)} older"):
+                _list(older)
+
+
+def start_run(me: Participant, plan: RunPlan) -> None:
+    # The id changes only once a run has started, so a double click starts one run.
+    request_id = st.session_state.setdefault("request_id", secrets.token_hex())
+    with st.spinner("Preparing the table"):
+        request = StartRunRequest(plan=plan, request_id=request_id)
+        run = me.feedback.StartRun(request, timeout=LONG_DEADLINE_SECONDS).run
+    navigation.go(navigation.QUESTIONS, run.run_id)
+    del st.session_state["request_id"]
+    st.rerun()
+
+
+def _new_run(me: Participant) -> None:
+    widgets.heading("1. Choose a table", 3)
+    with st.container():
+        table = pick_table(me)
+    size = f"{widgets.count(table.rows, 'row')}, {widgets.count(len(table.columns), 'column')}"
+    widgets.aside(f"{table.name}: {size}")
+    request = DescribeTableRequest(table_id=table.table_id, row_count=_PREVIEW_ROWS)
+    widgets.rows(me.search.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))
+    widgets.heading("2. Say what to predict", 3)
+    plan = ask_plan(table)
+    if st.button("Start", key="start", type="primary", width=200):
+        check_filled_in(plan)
+        start_run(me, plan)
+
+
+def _list(runs: list[Run]) -> None:
+    for run in runs:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Open", key=f"open-{run.run_id}", on_click=navigation.resume, args=(run,))
+            when = run.active_time.ToDatetime().strftime("%d %b %Y, %H:%M UTC")
+            answers = widgets.count(run.answers, "answer")
+            widgets.aside(f"{run.plan.task.target} in {run.table_name} · {answers} · {when}")

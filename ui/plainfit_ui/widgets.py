@@ -1,0 +1,94 @@
+"""What several pages show. People's text goes only through escaped HTML, never through markdown."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from html import escape
+from typing import TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from plainfit.errors import PlainfitError
+from plainfit.formula import Formula
+from plainfit.runtime.errors import InternalError, UnavailableError
+from plainfit.v1.search_pb2 import DescribeTableResponse
+
+_POLL_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+def heading(text: str, level: int = 2) -> None:
+    st.html(f'<h{level} class="plain-heading">{escape(text)}</h{level}>')
+
+
+def aside(text: str) -> None:
+    st.html(f'<p class="plain-aside">{escape(text)}</p>')
+
+
+def notes(sentences: Sequence[str]) -> None:
+    if sentences:
+        st.html(f'<div class="plain-note">{"<br>".join(map(escape, sentences))}</div>')
+
+
+def trouble(sentence: str) -> None:
+    st.html(f'<div class="plain-trouble" role="alert">{escape(sentence)}</div>')
+
+
+def figures(values: dict[str, str]) -> None:
+    cells = (f"<div><dt>{escape(k)}</dt><dd>{escape(v)}</dd></div>" for k, v in values.items())
+    st.html(f'<dl class="plain-figures">{"".join(cells)}</dl>')
+
+
+def typeset(formula: Formula) -> None:
+    st.latex(formula.to_latex())
+    if fills := formula.fill_note():
+        st.html(f'<p class="plain-fills">{escape(fills)}</p>')
+
+
+def rows(described: DescribeTableResponse) -> None:
+    names = [column.name for column in described.table.columns]
+    cells = [list(row.cells) for row in described.rows]
+    st.dataframe(pd.DataFrame(cells, columns=names), hide_index=True)
+
+
+def score(r2: float) -> str:
+    if not math.isfinite(r2):
+        return "none"
+    return f"{r2:.3f}" if r2 > -100 else "below -100"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def wait_for(poll: Callable[[], T | None], message: str) -> T:
+    """Polls until there is a value. A click elsewhere on the page ends the wait."""
+    if (value := poll()) is not None:
+        return value
+    # Always present once the wait begins, and written to often, which lets Streamlit interrupt.
+    place = st.empty()
+    while (value := poll()) is None:
+        place.html(f'<p class="plain-wait" role="status">{escape(message)}</p>')
+        time.sleep(_POLL_SECONDS)
+    place.empty()
+    return value
+
+
+@contextmanager
+def plainly(key: str) -> Iterator[None]:
+    """Shows a failure inside as one sentence, in place of the rest of the block."""
+    try:
+        yield
+    except UnavailableError as error:
+        trouble(str(error))
+        st.button("Try again", key=f"retry-{key}")
+    except PlainfitError as error:
+        trouble(str(error))
+    except Exception:
+        log.exception("The page failed")
+        trouble(str(InternalError.of("page")))

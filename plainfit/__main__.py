@@ -1,0 +1,6 @@
+"""python -m plainfit"""
+
+from plainfit.cli.main import main
+
+if __name__ == "__main__":
+    main()

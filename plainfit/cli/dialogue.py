@@ -1,0 +1,58 @@
+"""What the terminal shows while a search runs: its progress, and its questions."""
+
+import sys
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from plainfit import fitting
+from plainfit.cli.terminal import say
+from plainfit.formula import Formula
+
+_KEYS = {"1": "first", "2": "second", "t": "tie", "s": "skip", "u": "undo", "q": "stop"}
+_WORDS = {word: word for word in _KEYS.values()} | {"quit": "stop"}
+
+
+class Dialogue:
+    def __init__(self, n_questions: int) -> None:
+        console = Console(stderr=True)
+        self._bar = Progress(
+            TextColumn("{task.description}"),
+            BarColumn(),
+            TaskProgressColumn(),
+            console=console,
+            transient=console.is_terminal,
+            disable=n_questions > 0 and not console.is_terminal,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task("Starting (the very first search takes a minute)", total=1)
+        self._n_questions = n_questions
+        self._answers = 0
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.stop()
+
+    def show(self, progress: fitting.Progress) -> None:
+        self._answers = progress.answers
+        description = f"Searching: {progress.candidates:,} candidates"
+        self._bar.update(self._task, completed=progress.fraction, description=description)
+
+    def ask(self, first: Formula, second: Formula) -> str:
+        """Accuracy is not shown, so that it cannot sway the answer."""
+        self._bar.stop()
+        number = f"Question {self._answers + 1} of {self._n_questions}"
+        say("", f"{number}: which is easier to read?", f"  1  {first}", f"  2  {second}")
+        answer = None
+        while answer is None:
+            print("1, 2, t(ie), s(kip), u(ndo) or q to stop: ", end="", file=sys.stderr, flush=True)
+            typed = (sys.stdin.readline() or "q").strip().lower()  # The end of input stops too.
+            answer = (_KEYS | _WORDS).get(typed)
+        if not sys.stdin.isatty():
+            say(answer)
+        self._bar.start()
+        return answer

@@ -1,0 +1,212 @@
+"""`plainfit fit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from plainfit.cli import files
+from plainfit.cli.terminal import say
+from plainfit.errors import PlainfitError
+
+if TYPE_CHECKING:
+    from plainfit.cli.report import Report
+    from plainfit.regressor import SymbolicRegressor
+    from plainfit.taste import Taste
+
+Texts = list[str] | None
+
+
+def _option(metavar: str, help: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, **limits)
+
+
+def fit(
+    file: files.TableFile,
+    target: Annotated[str, _option("NAME", "The column to predict.", "--target", "-t")],
+    inputs: Annotated[
+        Texts, _option("NAME", "A column to predict from; else all. Repeatable.", "--input", "-i")
+    ] = None,
+    exclude: Annotated[Texts, _option("NAME", "A column to leave out. Repeatable.")] = None,
+    require: Annotated[Texts, _option("NAME", "A column that must be used. Repeatable.")] = None,
+    operators: Annotated[
+        str | None,
+        _option("LIST", "Some of '+ - * / square cube sqrt log exp abs sin cos tanh max min >'."),
+    ] = None,
+    max_size: Annotated[int, _option("N", "The largest size of a formula.")] = 40,
+    max_variables: Annotated[int | None, _option("N", "The most variables in a formula.")] = None,
+    max_constants: Annotated[int | None, _option("N", "The most constants in a formula.")] = None,
+    digits: Annotated[int | None, _option("N", "The most digits in a constant.")] = None,
+    formulas: Annotated[
+        Texts, _option("TEXT", "Your own formula, to score. Repeatable.", "--formula")
+    ] = None,
+    refit: Annotated[
+        bool, typer.Option("--refit", help="Fit the numbers in each --formula anew.")
+    ] = False,
+    start_from: Annotated[Texts, _option("TEXT", "A formula to start from. Repeatable.")] = None,
+    time_limit: Annotated[float | None, _option("SECONDS", "How long to search.")] = None,
+    max_candidates: Annotated[int | None, _option("N", "How many candidates to try.")] = None,
+    validation_fraction: Annotated[
+        float, _option("SHARE", "The share of rows kept from the search.")
+    ] = 0.2,
+    seed: Annotated[int, _option("N", "The same seed gives the same result.", min=0)] = 0,
+    jobs: Annotated[int, _option("N", "Threads to search on; -1 is all cores.", min=-1)] = 1,
+    ask: Annotated[
+        bool, typer.Option("--ask", help="Learn your taste by asking about pairs of formulas.")
+    ] = False,
+    questions: Annotated[int, _option("N", "How many answers --ask wants.", min=1)] = 20,
+    taste: Annotated[str | None, _option("FILE", "A saved taste, or 'size' or 'phi'.")] = None,
+    save_taste: Annotated[Path | None, _option("FILE", "Keep the taste that --ask learns.")] = None,
+    save: Annotated[
+        list[Path] | None,
+        _option(
+            "FILE", "Save a formula: .json .py .sympy.py .sql .tex, .txt for Excel. Repeatable."
+        ),
+    ] = None,
+    pick: Annotated[
+        int | None, _option("N", "The formula for --save; else the recommended one.", min=1)
+    ] = None,
+    save_front: Annotated[
+        Path | None, _option("FOLDER", "Save every formula in every format.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    encoding: files.Encoding = "utf-8",
+    separator: files.Separator = None,
+    decimal: files.Decimal = None,
+    header_line: files.HeaderLine = None,
+    sheet: files.Sheet = None,
+    missing: files.Missing = None,
+    text: Annotated[Texts, _option("NAME", "A column to read as categories. Repeatable.")] = None,
+) -> None:
+    """Search for formulas that predict one column from the others. Ctrl-C keeps those found."""
+    from plainfit.cli import saving
+    from plainfit.formula.inputs import find_column
+    from plainfit.search import Problem, SearchSettings
+    from plainfit.tables import read_table, split_target
+
+    _needs("--refit", refit, "--formula", formulas)
+    _needs("--pick", pick, "--save", save)
+    _needs("--save-taste", save_taste, "--ask", ask)
+    if ask and taste in ("size", "phi"):
+        raise PlainfitError(f"--ask cannot teach the fixed taste {taste!r}; leave one of them out.")
+    if jobs == 0:
+        raise PlainfitError("Set --jobs to a number of threads, or to -1 for all cores.")
+    files.check_outputs([*(save or ()), save_taste], [file])
+    for path in save or ():
+        saving.format_of(path)
+    if save_front:
+        saving.check_folder(save_front)
+    known_taste = _load_taste(taste)
+
+    def is_text(name: str) -> bool:
+        # A fault in a column that is not used should not stop the search.
+        unused = name in (exclude or ()) or (inputs is not None and name not in inputs)
+        return name in (text or ()) or (unused and name != target)
+
+    table = read_table(
+        file,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        header_line=header_line,
+        sheet=sheet,
+        missing=missing or (),
+        text=is_text,
+    )
+    for name in text or ():
+        find_column(table, name)
+    X, y = split_target(table, target, inputs)
+    if formulas:  # A slip in a typed formula should show before the search, not after it.
+        settings = SearchSettings(excluded_variables=tuple(exclude or ()))
+        trial = Problem(X, y, settings, seed=seed)
+        for formula in formulas:
+            trial.assess(formula, refit)
+
+    from plainfit.cli.dialogue import Dialogue
+    from plainfit.regressor import SymbolicRegressor
+
+    model = SymbolicRegressor(
+        time_limit=time_limit,
+        max_candidates=max_candidates,
+        max_size=max_size,
+        operators=operators,
+        taste=known_taste,
+        n_questions=questions,
+        n_jobs=jobs,
+        random_state=seed,
+        max_variables=max_variables,
+        max_constants=max_constants,
+        digits=digits,
+        required_variables=tuple(require or ()),
+        excluded_variables=tuple(exclude or ()),
+        start_from=tuple(start_from or ()),
+        validation_fraction=validation_fraction,
+    )
+    with Dialogue(questions if ask else 0) as dialogue:
+        model.fit(X, y, chooser=dialogue.ask if ask else None, progress=dialogue.show)
+
+    report = _report(model, target, len(table), formulas or [], refit)
+    try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
+        if save_taste and model.taste_:
+            model.taste_.save(save_taste)
+        _save(report, save or [], pick or report.recommended, save_front)
+    finally:
+        print(report.to_json() if as_json else report.to_text())
+
+
+def _needs(flag: str, given: object, other: str, other_given: object) -> None:
+    if given and not other_given:
+        raise PlainfitError(f"{flag} does nothing without {other}; add that or leave it out.")
+
+
+def _load_taste(name: str | None) -> "Taste | str | None":
+    from plainfit.taste import Taste
+
+    if name in (None, "size", "phi"):
+        return name
+    if not Path(str(name)).exists():
+        raise PlainfitError(f"There is no file {name}; give --taste a saved taste, size or phi.")
+    return Taste.load(str(name))
+
+
+def _report(
+    model: "SymbolicRegressor", target: str, rows: int, typed: list[str], refit: bool
+) -> "Report":
+    from plainfit.cli.report import Report
+    from plainfit.search.front import Entry
+
+    front = [Entry(**{str(k): v for k, v in r.items()}) for r in model.front_.to_dict("records")]
+    own, notes = [], list(model.notes_)
+    for formula in typed:
+        try:
+            own.append(model.assess(formula, refit))
+        except PlainfitError as error:
+            notes.append(str(error))
+    if model.stop_reason_ == "interrupted":
+        notes.append("The search was interrupted; these are the formulas found until then.")
+    return Report(
+        target=target,
+        front=front,
+        own=own,
+        recommended=[entry.formula for entry in front].index(model.formula_) + 1,
+        baseline=model.baseline_,
+        rows=rows,
+        dropped_rows=model.dropped_rows_,
+        candidates=model.n_candidates_,
+        stop_reason=model.stop_reason_,
+        notes=notes,
+    )
+
+
+def _save(report: "Report", paths: list[Path], pick: int, folder: Path | None) -> None:
+    from plainfit.cli import saving
+
+    formulas = {number: entry.formula for number, entry in report.numbered.items()}
+    if folder:
+        saving.save_all(formulas, folder)
+        say(f"Saved {len(formulas)} formulas in {folder}.")
+    if pick not in formulas:
+        raise PlainfitError(f"There is no formula {pick}; set --pick from 1 to {len(formulas)}.")
+    for path in paths:
+        saving.save_formula(formulas[pick], path)
+        say(f"Saved formula {pick} as {path}.")

@@ -1,0 +1,76 @@
+"""The `plainfit` command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import io
+import re
+import sys
+import warnings
+from typing import Annotated, NoReturn
+
+import typer
+
+from plainfit.cli.fit import fit
+from plainfit.cli.predict import predict
+from plainfit.cli.terminal import say
+from plainfit.cli.up import up
+from plainfit.errors import PlainfitError, PlainfitWarning
+
+# The library's messages name its arguments, which are flags here. Quoted text is the user's.
+_ARGUMENT = re.compile(
+    r"""'[^']*'|"[^"]*"|(?:(?<=[Ss]et )|(?<=option )|(?<=correct (?=header_)))"""
+    r"(encoding|separator|decimal|header_line|sheet|missing|text|digits|time_limit"
+    r"|validation_fraction|max_(?:size|variables|constants|candidates))\b"
+)
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (up, fit, predict):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"plainfit {version('plainfit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find short formulas that predict a table's target, and that you find easy to read."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", PlainfitWarning)
+        warnings.showwarning = lambda message, *_, **__: say(f"Warning: {_with_flags(message)}")
+        try:
+            app(prog_name="plainfit")
+        except PlainfitError as error:
+            _fail(_with_flags(error))
+        except OSError as error:
+            what = f"Cannot use {error.filename}" if error.filename else "Cannot go on"
+            _fail(f"{what} ({error.strerror or error}); put that right and try again.")
+        except MemoryError:
+            _fail("There is not enough memory; use fewer rows or columns.")
+
+
+def _with_flags(message: object) -> str:
+    return _ARGUMENT.sub(lambda m: f"--{m[1]}".replace("_", "-") if m[1] else m[0], str(message))
+
+
+def _fail(message: str) -> NoReturn:
+    say(message)
+    sys.exit(1)

@@ -1,0 +1,89 @@
+"""The result of `plainfit fit`, as a table to read and as JSON."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from plainfit.cli.terminal import printable
+from plainfit.search.baseline import Baseline
+from plainfit.search.front import Entry
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Report:
+    """Formulas are numbered from 1: first the front, then the person's own."""
+
+    target: str
+    front: Sequence[Entry]
+    own: Sequence[Entry]
+    recommended: int
+    baseline: Baseline
+    rows: int
+    dropped_rows: int
+    candidates: int
+    stop_reason: str
+    notes: Sequence[str]
+
+    @property
+    def numbered(self) -> dict[int, Entry]:
+        return dict(enumerate([*self.front, *self.own], 1))
+
+    def to_text(self) -> str:
+        lines = [_row("", "size", "readability", "train R2", "validation R2", "formula")]
+        for number, entry in self.numbered.items():
+            mark = "*" if number == self.recommended else ""
+            label = f"{entry.formula}" + ("   (yours)" if number > len(self.front) else "")
+            readability = f"{entry.readability:.1f}"
+            lines.append(_row(f"{mark}{number}", entry.size, readability, *_r2s(entry), label))
+        baseline, best = self.baseline, self.numbered[self.recommended].formula
+        lines += [
+            _row("", baseline.size, "", *_r2s(baseline), "(linear regression, for comparison)"),
+            "",
+            f"* Recommended: {self.target} = {best}",
+            *filter(None, [best.fill_note(), *self.notes]),
+        ]
+        return "\n".join(map(printable, lines))
+
+    def to_json(self) -> str:
+        entries = [
+            {
+                "number": number,
+                "formula": str(entry.formula),
+                "readability": entry.readability,
+                **_scores(entry),
+                "fills": entry.formula.fills,
+            }
+            for number, entry in self.numbered.items()
+        ]
+        document = {
+            "version": VERSION,
+            "target": self.target,
+            "recommended": entries[self.recommended - 1],
+            "front": entries[: len(self.front)],
+            "own": entries[len(self.front) :],
+            "baseline": _scores(self.baseline),
+            "rows": self.rows,
+            "dropped_rows": self.dropped_rows,
+            "candidates": self.candidates,
+            "stop_reason": self.stop_reason,
+            "notes": list(self.notes),
+        }
+        return json.dumps(document, indent=2, allow_nan=False)
+
+
+def _row(*cells: object) -> str:
+    return "{:>3} {:>5} {:>12} {:>9} {:>14}  {}".format(*cells)
+
+
+def _r2s(scored: Entry | Baseline) -> list[str]:
+    return [
+        f"{r2:.4f}" if math.isfinite(r2) else "-" for r2 in (scored.train_r2, scored.validation_r2)
+    ]
+
+
+def _scores(scored: Entry | Baseline) -> dict[str, float | None]:
+    r2s = {"train_r2": scored.train_r2, "validation_r2": scored.validation_r2}
+    return {"size": scored.size} | {k: r2 if math.isfinite(r2) else None for k, r2 in r2s.items()}

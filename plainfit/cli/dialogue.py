@@ -31,16 +31,19 @@ class Dialogue:
         self._answers = 0
 
     def __enter__(self) -> Self:
-        self._bar.start()
+        if self._bar.console.is_terminal:  # A log gets no bar if the search never begins.
+            self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._bar.stop()
+        if self._bar.live.is_started:
+            self._bar.stop()
 
     def show(self, progress: fitting.Progress) -> None:
         self._answers = progress.answers
         description = f"Searching: {progress.candidates:,} candidates"
         self._bar.update(self._task, completed=progress.fraction, description=description)
+        self._bar.start()
 
     def ask(self, first: Formula, second: Formula) -> str:
         """Accuracy is not shown, so that it cannot sway the answer."""
@@ -54,5 +57,4 @@ class Dialogue:
             answer = (_KEYS | _WORDS).get(typed)
         if not sys.stdin.isatty():
             say(answer)
-        self._bar.start()
         return answer

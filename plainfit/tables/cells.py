@@ -1,7 +1,6 @@
 """Whether a column of cells holds numbers or text, and what each cell is worth."""
 
 import unicodedata
-from collections.abc import Collection
 from typing import NoReturn
 
 import numpy as np
@@ -41,7 +40,11 @@ class Cells:
         return set() if self._words else decimal_marks(self._readings.values())
 
     def as_written(self) -> pd.Series:
-        return self._texts(frozenset())
+        texts = [
+            None if cell in _NEVER_CATEGORIES or self._named(cell) else cell_text(cell)
+            for cell in self._cells
+        ]
+        return pd.Series(np.array([*texts, None], object)[self._codes], self._lines, dtype="str")
 
     def convert(self, file_marks: set[str], usual_mark: str | None) -> pd.Series:
         truths = (cell_text(self._cells[at]).lower() for at in self._present)
@@ -50,7 +53,7 @@ class Cells:
             return flags if flags.hasnans else flags.astype(bool)
         if not self._is_numeric():
             self._note_doubtful_categories()
-            return self._texts(_NEVER_CATEGORIES)
+            return self.as_written()
         for at, cell in enumerate(self._cells):
             if cell in SHEET_ERRORS:
                 self._notes.append(f"{self._place(at)}, which is read as a gap.")
@@ -125,10 +128,6 @@ class Cells:
         table = np.full(len(self._cells) + 1, np.nan)  # A gap's code, -1, picks the last.
         table[list(values)] = list(values.values())
         return pd.Series(table[self._codes], self._lines)
-
-    def _texts(self, gaps: Collection[str]) -> pd.Series:
-        texts = [None if c in gaps or self._named(c) else cell_text(c) for c in self._cells]
-        return pd.Series(np.array([*texts, None], object)[self._codes], self._lines, dtype="str")
 
     def _note_doubtful_categories(self) -> None:
         spellings: dict[str, str] = {}

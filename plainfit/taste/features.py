@@ -30,19 +30,19 @@ class Prior:
 
 
 PRIORS = {
-    "size": Prior(-0.4, 0.4),
-    "operations": Prior(-0.1, 0.3),
-    "non-arithmetic": Prior(-0.5, 0.8),
-    "nesting": Prior(-0.7, 1.0),
-    "depth": Prior(-0.1, 0.3),
-    "variables": Prior(-0.1, 0.5, heavy_tailed=True),
-    "constants": Prior(0.0, 0.3, heavy_tailed=True),
-    "digits": Prior(-0.02, 0.06, heavy_tailed=True),
-    "operator count": Prior(0.0, 0.8, heavy_tailed=True),
-    "operator used": Prior(0.0, 0.8, heavy_tailed=True),
-    "variable count": Prior(0.0, 0.3, heavy_tailed=True),
-    "variable used": Prior(0.0, 0.6, heavy_tailed=True),
-    "at level": Prior(0.0, 0.3),
+    "size": Prior(-0.16, 0.16),
+    "operations": Prior(-0.04, 0.12),
+    "non-arithmetic": Prior(-0.3, 0.5),
+    "nesting": Prior(-0.4, 0.6),
+    "depth": Prior(-0.04, 0.12),
+    "variables": Prior(-0.04, 0.2, heavy_tailed=True),
+    "constants": Prior(0.0, 0.12, heavy_tailed=True),
+    "digits": Prior(-0.008, 0.025, heavy_tailed=True),
+    "operator count": Prior(0.0, 0.3, heavy_tailed=True),
+    "operator used": Prior(0.0, 0.45, heavy_tailed=True),
+    "variable count": Prior(0.0, 0.12, heavy_tailed=True),
+    "variable used": Prior(0.0, 0.4, heavy_tailed=True),
+    "at level": Prior(0.0, 0.12),
 }
 
 

@@ -14,7 +14,7 @@ from plainfit.formula.operators import Floats
 
 SLIP = 0.05
 TIE_ODDS = 0.3
-_TAIL = 1.0  # Degrees of freedom of the heavy-tailed weights' Student-t prior.
+_TAIL = 0.1  # Degrees of freedom of the heavy-tailed weights' Student-t prior.
 _ROUNDS = 8
 
 
@@ -74,7 +74,7 @@ def _laplace(
 
     def judge(point: Floats) -> tuple[float, Floats, Floats]:
         log_chance, slope, curvature = likelihood(offset + design @ point, outcomes)
-        return trust @ log_chance - point @ point / 2, trust * slope, trust * curvature
+        return float(trust @ log_chance - point @ point / 2), trust * slope, trust * curvature
 
     point = basis.T @ ((start - mean) / spread)
     height, slope, curvature = judge(point)

@@ -15,7 +15,7 @@ from plainfit.taste.learner import SLIP
 Pair = tuple[Formula, Formula]
 
 _CANDIDATES = 120
-_TIRING_SIZE = 70  # A pair of this total size is worth half as much as its information.
+_TIRING_SIZE = 50  # A pair of this total size is worth half as much as its information.
 _REPEAT = 0.85  # What each earlier showing of a formula leaves of a pair's worth.
 
 

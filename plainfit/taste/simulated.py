@@ -52,7 +52,7 @@ def random_sums(count: int, variables: Sequence[str], rng: np.random.Generator) 
 
     def term(depth: int) -> Node:
         if depth == 0 or rng.random() < 0.45:
-            return Variable(variables[rng.integers(len(variables))])
+            return Variable(variables[int(rng.integers(len(variables)))])
         op = operators[rng.integers(len(operators))]
         if op in ("square", "cube"):
             return call("**", term(depth - 1), Number(2.0 if op == "square" else 3.0))

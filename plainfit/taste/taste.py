@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Iterable
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -49,7 +48,7 @@ class Taste:
             )
         if random_state is None:
             random_state = secrets.randbits(32)
-        if not isinstance(random_state, Integral) or random_state < 0:
+        if not isinstance(random_state, int | np.integer) or random_state < 0:
             raise PlainfitError(f"Set random_state to a whole number from 0, not {random_state!r}.")
         self.variables = tuple(map(str, [variables] if isinstance(variables, str) else variables))
         self.preset = preset

@@ -16,8 +16,13 @@ from plainfit.formula.formula import Formula
 from plainfit.formula.tree import Equals, Missing, Node, Number, Variable
 
 
-def _flag(condition: Any) -> Any:
-    return sympy.Piecewise((1, condition), (0, True))
+def _compare(a: Any, relation: str, b: Any) -> Any:
+    if not (a.has(sympy.Piecewise) or b.has(sympy.Piecewise)):
+        return sympy.Piecewise((1, sympy.Rel(a, b, relation)), (0, True))
+    # SymPy folds a Piecewise inside a condition wrongly, so this goes by the sign instead.
+    sign = sympy.sign(a - b, evaluate=False)
+    above, below = (sign**2 + sign) / 2, (sign**2 - sign) / 2
+    return {">": above, "<": below, ">=": 1 - below, "<=": 1 - above, "==": 1 - sign**2}[relation]
 
 
 _CALLS: dict[str, Callable[..., Any]] = {
@@ -36,12 +41,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "tanh": sympy.tanh,
     "max": sympy.Max,
     "min": sympy.Min,
-    ">": lambda a, b: _flag(a > b),
-    ">=": lambda a, b: _flag(a >= b),
-    "<": lambda a, b: _flag(a < b),
-    "<=": lambda a, b: _flag(a <= b),
-    "==": lambda a, b: _flag(sympy.Eq(a, b)),
-    "between": lambda low, a, high: _flag((low < a) & (a <= high)),
+    "between": lambda low, a, high: _compare(low, "<", a) * _compare(a, "<=", high),
 }
 
 
@@ -83,10 +83,11 @@ def _expression(formula: Formula, names: Mapping[str, str]) -> Any:
                 return equals(sympy.Symbol(names[name]), Level(level))
             case Missing(name):
                 return missing(sympy.Symbol(names[name]))
-        return _CALLS[node.op](*map(build, node.args))
+        args = list(map(build, node.args))
+        return _CALLS[node.op](*args) if node.op in _CALLS else _compare(args[0], node.op, args[1])
 
     try:
-        return build(formula.tree)
+        return build(formula.tree).xreplace({sympy.zoo: sympy.nan})
     except (TypeError, ValueError, OverflowError):  # SymPy refuses to compare what is not real.
         raise PlainfitError(
             "Part of this formula is undefined on every row; correct it before exporting."

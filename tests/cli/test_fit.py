@@ -1,0 +1,142 @@
+import io
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from plainfit import Formula, Taste
+
+FIT = ("fit", "flats.csv", "--target", "price", "--max-candidates", "30000")
+
+
+def result(done):
+    assert done.code == 0, done.err
+    return json.loads(done.out, parse_constant=pytest.fail)
+
+
+def test_the_table_shows_the_front_the_baseline_and_a_recommendation(plainfit):
+    code, out, err = plainfit(*FIT)
+    assert code == 0
+    assert "validation R2" in out and "linear regression" in out and "training medians" in out
+    recommended = Formula.parse(re.search(r"Recommended: price = (.*)", out)[1])
+    assert set(recommended.variables) == {"area", "[red]age", "city"}
+    assert "100%" in err
+
+
+def test_json_is_alone_on_stdout_and_repeatable(plainfit):
+    found = result(plainfit(*FIT, "--json"))
+    assert found == result(plainfit(*FIT, "--json"))
+    assert found["recommended"] in found["front"]
+    assert min(found["recommended"]["validation_r2"], found["baseline"]["validation_r2"]) > 0.98
+
+
+def test_a_score_that_does_not_exist_is_null(plainfit):
+    found = result(plainfit(*FIT, "--json", "--validation-fraction", "0"))
+    assert found["recommended"]["validation_r2"] is None
+
+
+def test_controls_reach_the_search(plainfit):
+    limits = ["--operators", "+ - *", "--max-size", "9", "--max-variables", "2", "--digits", "2"]
+    found = result(plainfit(*FIT, "--json", *limits, "--require", "[red]age", "--exclude", "city"))
+    assert len(found["front"]) > 1
+    for entry in found["front"]:
+        formula = Formula.parse(entry["formula"])
+        assert formula.size <= 9 and formula.operators <= set("+-*")
+        assert "[red]age" in formula.variables and "city" not in formula.variables
+
+
+def test_a_fault_in_an_unused_column_does_not_matter(plainfit):
+    path = Path("flats.csv")
+    path.write_text(path.read_text() + "50,unknown,Oslo,\n")
+    assert "'unknown'" in plainfit(*FIT).err
+    found = result(plainfit(*FIT, "--json", "--input", "area"))
+    assert (found["rows"], found["dropped_rows"]) == (101, 1)
+
+
+def test_my_own_formula_is_scored_or_refitted(plainfit):
+    (mine,) = result(plainfit(*FIT, "--json", "--formula", "9*area + 1"))["own"]
+    (refitted,) = result(plainfit(*FIT, "--json", "--formula", "9*area + 1", "--refit"))["own"]
+    assert mine["formula"] == "9*area + 1"
+    assert mine["train_r2"] < 0 < 0.7 < refitted["train_r2"]
+
+
+def test_any_formula_can_be_saved(plainfit):
+    saves = ["--save", "f.json", "--save", "f.sympy.py", "--pick", "2", "--save-front", "all"]
+    front = result(plainfit(*FIT, "--json", *saves))["front"]
+    assert str(Formula.load("f.json")) == front[1]["formula"]
+    assert "Symbol(" in Path("f.sympy.py").read_text()
+    assert len(list(Path("all").iterdir())) == 6 * len(front)
+    assert str(Formula.load(f"all/formula_{len(front)}.json")) == front[-1]["formula"]
+
+
+def test_a_pick_beyond_the_front_still_shows_the_front(plainfit):
+    code, out, err = plainfit(*FIT, "--save", "f.json", "--pick", "999")
+    assert (code, "Recommended" in out, "no formula 999" in err) == (1, True, True)
+
+
+def test_asking_with_every_kind_of_answer(plainfit):
+    typed = "1\nwhat\n2\nu\nt\ns\n2\nq\n"
+    done = plainfit(*FIT, "--json", "--ask", "--save-taste", "me.json", typed=typed)
+    result(done)
+    assert re.findall(r"Question (\d) of 20", done.err) == list("1232334")
+    assert "R2" not in done.err
+    taste = Taste.load("me.json")
+    assert [answer.choice for answer in taste.answers] == ["first", "tie", "skip", "second"]
+    best = result(plainfit(*FIT, "--json", "--taste", "me.json"))["recommended"]
+    assert best["readability"] == pytest.approx(taste.score([best["formula"]])[0])
+
+
+def test_the_end_of_input_stops_the_questions(plainfit):
+    done = plainfit(*FIT, "--ask")
+    assert (done.code, done.err.count("Question")) == (0, 1)
+
+
+def test_ctrl_c_keeps_the_front(plainfit):
+    class Interrupted(io.StringIO):
+        def readline(self):
+            raise KeyboardInterrupt
+
+    found = result(plainfit(*FIT, "--json", "--ask", typed=Interrupted()))
+    assert found["stop_reason"] == "interrupted"
+    assert found["recommended"]["train_r2"] > 0.7
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["fit", "flats.csv", "-t", "prize"], "did you mean 'price'"),
+        (["fit", "flats.csv", "-t", "city"], "holds text"),
+        (["fit", "empty.csv", "-t", "price"], "empty.csv is empty"),
+        (["fit", "absent.csv", "-t", "price"], "Cannot open absent.csv"),
+        (["fit", "flats.csv", "-t", "price", "--encoding", "utf-32"], "set --encoding"),
+        ([*FIT, "--max-size", "0"], "Set --max-size"),
+        ([*FIT, "--operators", "tan"], "no operator 'tan'"),
+        ([*FIT, "--formula", "2*"], "The formula ends"),
+        ([*FIT, "--start-from", "log(height)"], "height"),
+        ([*FIT, "--text", "town"], "no column 'town'"),
+        ([*FIT, "--save", "absent/f.json"], "no folder absent"),
+        ([*FIT, "--save", "f.doc"], "Cannot tell the format"),
+        ([*FIT, "--save", "flats.csv"], "already uses flats.csv"),
+        ([*FIT, "--save-front", "."], "new or empty folder"),
+        ([*FIT, "--taste", "flats.csv"], "not a saved taste"),
+        ([*FIT, "--taste", "phi", "--ask"], "fixed taste"),
+        ([*FIT, "--refit"], "without --formula"),
+        (["predict", "absent.json", "flats.csv"], "absent.json"),
+        (["predict", "flats.csv", "flats.csv"], "not a saved formula"),
+    ],
+)
+def test_a_mistake_is_one_sentence(plainfit, args, message):
+    Path("empty.csv").touch()
+    code, out, err = plainfit(*args)
+    assert (code, out) == (1, "")
+    assert message in err and err.count("\n") == 1
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "plainfit", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert all(name in done.stdout for name in ("up", "fit", "predict"))
+    assert not re.search(r"\b(pandas|numba|sklearn|grpc)\b", done.stderr)

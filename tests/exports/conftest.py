@@ -1,0 +1,80 @@
+"""A table with awkward names, values and gaps, and seeded random formulas over it."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from plainfit import Formula
+from plainfit.formula import Column
+from plainfit.formula.operators import OPERATORS
+from plainfit.formula.tree import Call, Equals, Missing, Number, Variable
+
+NAMES = [
+    *("E", "lambda", "body mass", "body_mass", "fat_%", "größe", "exp", "max", "math", "row"),
+    *("fill", "2nd", "=cmd", "a\"b'c`", "two\nlines", "select", "\\input{x}$&#^~", "ﬁ", "fi"),
+]
+LEVELS = ["usa", "USA", "o'b\"c", "x\ny", "=cmd", "a*", "\\", "größe", "2", "'; --", "z" * 300]
+CORNERS = [
+    "3.5",
+    "1/2 + E/`2nd`",
+    "-E**2 + (-2)**2 - -3 - (-E)",
+    "E - (max - row) - E/(max/row)/fill",
+    "E**0.5 + max**-1",
+    "E**(1/3)",
+    "E**max",
+    "2**3**0.5*E",
+    "1/exp(400*E) + tanh(exp(400*max))",
+    "1/(exp(200*E)*exp(200*E))",
+    "max(log(E), 1) + min(1, sqrt(row))",
+    "(1 < E <= log(max))",
+    "((E > 0) + (max > 0))/((row > 0) + 1)",
+    "2e-9*E + 1.5e12*max + 0.12345678901234568",
+]
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.normal(1, 2, 24).round(3) for name in NAMES})
+    frame[["E", "2nd"]] = rng.integers(-2, 5, (24, 2))
+    frame["kind'\""] = (LEVELS * 3)[:24]
+    return frame.mask(rng.random(frame.shape) < 0.1)
+
+
+@pytest.fixture(scope="module")
+def formulas(table):
+    rng = np.random.default_rng(1)
+    text = table.columns[-1]
+    columns = {name: Column(0.25 * at - 1, -3.0, 5.0) for at, name in enumerate(NAMES) if at != 4}
+    columns[text] = Column(levels=tuple(LEVELS))
+
+    def pick(items):
+        return items[rng.integers(len(items))]
+
+    def tree(depth):
+        if depth and rng.random() < 0.8:
+            op = pick([*OPERATORS, *"+-*/" * 2])
+            if op == "**":
+                return Call(op, (tree(depth - 1), Number(pick([2.0, 3.0, -2.0, 1.5]))))
+            return Call(op, tuple(tree(depth - 1) for _ in range(OPERATORS[op].arity)))
+        number, name = Number(round(rng.normal(0, 3), 2)), Variable(pick(NAMES))
+        flags = [Equals(text, pick(LEVELS)), Missing(pick(table.columns))]
+        return pick([number, number, name, name, name, name, *flags])
+
+    trees = [Formula.parse(corner).tree for corner in CORNERS]
+    trees += [Equals(text, level) for level in LEVELS]
+    trees += [Call("-", (Variable(a), Variable(b))) for a, b in pairwise(NAMES)]
+    return [Formula(node, columns) for node in trees + [tree(3) for _ in range(150)]]
+
+
+@pytest.fixture(scope="module")
+def agree(table):
+    def check(formula, values):
+        expected = formula.evaluate(table)
+        np.testing.assert_allclose(
+            np.array(values, float), expected, rtol=1e-9, atol=1e-11, err_msg=str(formula)
+        )
+
+    return check

@@ -1,0 +1,252 @@
+import datetime
+import gzip
+import io
+import warnings
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from plainfit import PlainfitError, PlainfitWarning, read_table
+from plainfit.tables import delimited, limits
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CLEAN = "city,area,price\nOslo,52.5,3100\nMalmö,-71,2450.25\nOslo,,1800\nBern,0.5,990\n"
+EXPECTED = pd.DataFrame(
+    {
+        "city": ["Oslo", "Malmö", "Oslo", "Bern"],
+        "area": [52.5, -71, np.nan, 0.5],
+        "price": [3100, 2450.25, 1800, 990],
+    }
+)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def read(content, **options):
+    data = content.encode() if isinstance(content, str) else content
+    return read_table(io.BytesIO(data), name="t.csv", **options)
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+ROWS = [list(EXPECTED), *EXPECTED.astype(object).where(EXPECTED.notna(), None).values.tolist()]
+SAME = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows lines": CLEAN.replace("\n", "\r\n"),
+    "old mac lines": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace("3100", "3.100").replace("2450", "2.450"),
+    "thousands spaces": EUROPEAN.replace("3100", "3\u00a0100").replace("1800", "1 800"),
+    "thousands commas": CLEAN.replace("3100", '"3,100"').replace("1800", '"1,800"'),
+    "quoted decimal commas": "\n".join(
+        ",".join(f'"{cell}"' for cell in line.split(";")) for line in EUROPEAN.splitlines()
+    ),
+    "declared separator": "sep=;\n" + EUROPEAN,
+    "padded": CLEAN.replace(",", " , ").replace("\n", " \n"),
+    "title": "Flats, by city\n\n" + CLEAN,
+    "padded title": "Flats,,\n,,\n" + CLEAN,
+    "export details": "Exported:,2024-01-02,\nRows:,4,\n,,\n" + CLEAN,
+    "blank rows": "\n" + CLEAN.replace("\nBern", "\n\n  \n,,\nBern") + ",,\n\n",
+    "blank row under the header": f"{HEADER}\n\n{BODY}",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "loose accents": CLEAN.replace("ö", "o\u0308"),
+    "typographic minus": CLEAN.replace("-", "\u2212"),
+    "accountant's minus": CLEAN.replace("-71", "(71)"),
+    "trailing minus": CLEAN.replace("-71", "71-"),
+    "exponents": CLEAN.replace("52.5", "5.25E+01"),
+    **{f"gap as {m}": CLEAN.replace(",,", f",{m},") for m in ("NA", "n/a", "?", "-", " NULL ")},
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "workbook": workbook(data=ROWS),
+    "offset workbook": workbook(data=[["Flats"], [], *([None, *row] for row in ROWS)]),
+    "notes sheet first": workbook(notes=[["Read me"], ["Flats in 2024"]], data=ROWS),
+    "numbers stored as text": workbook(data=[[c and str(c) for c in row] for row in ROWS]),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_a_file_as_people_save_it_equals_the_clean_one(form):
+    pd.testing.assert_frame_equal(read(SAME[form]), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        (CLEAN + "Total,-18,8340.25\n", "Line 6 .'Total'. is left out"),
+        (CLEAN + "\nSource: land registry\n", "Line 7 .* footnote"),
+        ("Place,Flat,\n" + CLEAN, "names are taken from line 2"),
+        (EXPECTED.to_csv(), "only numbers the rows"),
+        (CLEAN.replace(",,", ",#DIV/0!,"), "Line 4 .* '#DIV/0!' .* gap"),
+        (CLEAN.replace("3100", '"$3,100"'), r"'price' is read as numbers, without '\$'"),
+        (HEADER + "\n" + BODY.replace("\n", " kr\n"), "without 'kr'"),
+    ],
+)
+def test_what_is_left_out_is_told(content, note):
+    with pytest.warns(PlainfitWarning, match=note):
+        pd.testing.assert_frame_equal(read(content), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "t.csv is empty"),
+        (" \n,,\n", "t.csv is empty"),
+        (HEADER, "header but no rows"),
+        (HEADER + "\n,,\n", "header but no rows"),
+        (BODY, "Line 1 .* '52.5' .* add a header row"),
+        (CLEAN.replace("-71", "about 71"), "Line 3 .* 'about 71' in column 'area'.* correct"),
+        ("Flats\n\n" + CLEAN.replace("Oslo,5", '"O\ns",5').replace("990", "tbd"), "Line 8 .*'tbd'"),
+        (CLEAN.replace("-71", "inf"), "Line 3 .* 'inf'"),
+        (CLEAN.replace("-71", "1e999"), "Line 3 .* '1e999'"),
+        (CLEAN.replace("-71", "71 m"), "Line 3 .* '71 m' .* one unit"),
+        (f"{HEADER}\n,m2,kr\n{BODY}", "Line 2 .* 'm2'"),
+        (CLEAN + CLEAN, "Line 6 .* 'area'"),
+        ("a;b\n1.234;1\n2.500;2\n", "Line 2 .* '1.234' .* 1.234 or 1234.* decimal"),
+        ('a,b\n"1,234",1\n"2,500",2\n', "Line 2 .* '1,234' .* 1234 or 1.234.* decimal"),
+        (EUROPEAN.replace("0,5", "0.5"), "Line 5 .* '0.5' .* decimal mark is ','"),
+        (CLEAN.replace("2450.25", "2,450.25"), "Line 3 .* has 4 cells where the header has 3"),
+        (CLEAN.replace(",-71", ""), "Line 3 .* has 2 cells"),
+        (CLEAN.replace("\nBern", "\nsee below\nBern"), "Line 5 .* has 1 cell "),
+        (CLEAN.replace("Malmö", '"Malmö'), "Line 3 .* quote"),
+        (CLEAN.replace("1800", '"1800'), "Line 4 .* quote"),
+        (CLEAN.encode("cp1252"), "not utf-8 text.* encoding"),
+        (CLEAN.encode("utf-16"), "not utf-8 text.* encoding"),
+        (CLEAN.replace("Bern", "Be\0rn"), "Line 5 .* NUL"),
+        (SAME["gzip"][:-12], "damaged gzip"),
+        (SAME["workbook"][:500], "not a readable .xlsx"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "old .xls"),
+        (workbook(data=[*ROWS, ["Rome", "tbd", 1]]), "Line 6 .* 'tbd'"),
+        (workbook(data=[]), "is empty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_what_is_ambiguous_or_broken_is_refused_with_its_place(content, message):
+    with pytest.raises(PlainfitError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "a"),
+    [
+        ("a;b\n1.234;1\n2.500;2\n", {"decimal": "."}, [1.234, 2.5]),
+        ("a;b\n1.234;1\n2.500;2\n", {"decimal": ","}, [1234, 2500]),
+        ("a;b\n1.234;1,5\n2.500;2\n", {}, [1234, 2500]),
+        ("a,b\n1.234,1\n2.500,2\n", {}, [1.234, 2.5]),
+        ("a\n1,5\n2,5\n", {"separator": ";"}, [1.5, 2.5]),
+        ("a   b\n 1.5  2\n-3   4\n", {}, [1.5, -3]),
+        ("a,b\nö,1\nü,2\n".encode("cp1252"), {"encoding": "cp1252"}, ["ö", "ü"]),
+        ("a\tb\nö\t1\nü\t2\n".encode("utf-16"), {"encoding": "utf-16"}, ["ö", "ü"]),
+        ("a,b\n-999,1\ntbd,2\n3,3\n", {"missing": [-999, "tbd"]}, [np.nan, np.nan, 3]),
+        ("a,b\n007,1\n8,2\n", {"text": ["a"]}, ["007", "8"]),
+        ("x,y\n1,2\na,b\n3,4\n", {"header_line": 3}, [3]),
+        ("a,2019,2020\nx,5,6\ny,7,8\n", {}, ["x", "y"]),
+        ("a,b\nTRUE,1\nfalse,2\n", {}, [True, False]),
+        ("a,b\nNone,1\nMild,2\n,3\n", {}, ["None", "Mild", np.nan]),
+        ("a,b\n2024-01-02,1\n2024-01-03,2\n", {}, ["2024-01-02", "2024-01-03"]),
+        ('a,b\n"x, ""y""\nz",1\n5" pipe,2\n', {}, ['x, "y"\nz', '5" pipe']),
+        (workbook(s=[["a", "b"], [datetime.datetime(2024, 1, 2), 1]]), {}, ["2024-01-02"]),
+        (workbook(s=[["a", "b"], [1.234, 1], ["2,5", 2]]), {}, [1.234, 2.5]),
+        (workbook(s=ROWS, t=[["a", "b"], [1, 2]]), {"sheet": "t"}, [1]),
+    ],
+    ids=lambda value: str(value) if isinstance(value, dict) else "",
+)
+def test_values(content, options, a):
+    pd.testing.assert_series_equal(read(content, **options)["a"], pd.Series(a, name="a"))
+
+
+@pytest.mark.parametrize(
+    ("values", "note"),
+    [
+        (["NA", "EU", "EU"], "'NA' .* kept as a category"),
+        (["usa", "USA", "japan"], "'USA' .* kept apart from 'usa'"),
+        (["0", "1", "2", "3+"] * 3, "'3\\+' .* read as text"),
+    ],
+)
+def test_doubtful_categories_are_kept_and_told(values, note):
+    with pytest.warns(PlainfitWarning, match=note):
+        table = read("a,b\n" + "".join(f"{value},1\n" for value in values))
+    assert table["a"].tolist() == values
+
+
+def test_every_column_gets_a_name_of_its_own():
+    with pytest.warns(PlainfitWarning, match="'a' is repeated"):
+        table = read('a,a,,a_2,"b\n(kg)"\n1,2,3,4,5\n')
+    assert table.iloc[0].to_dict() == {"a": 1, "a_3": 2, "column_3": 3, "a_2": 4, "b (kg)": 5}
+
+
+def test_a_long_file_keeps_every_digit_and_a_late_fault_is_found(monkeypatch):
+    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 200)
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 2)), columns=["a", "b"])
+    text = table.to_csv(index=False)
+    pd.testing.assert_frame_equal(read(text + "\n" * 300), table, check_exact=True)
+    assert read(text + '"1,200",2\n')["a"].iloc[-1] == 1200
+    with pytest.raises(PlainfitError, match=r"Line 1002 .* 'x' in column 'b'"):
+        read(text + "1,x\n")
+
+
+@pytest.mark.parametrize("form", ["clean", "gzip", "workbook"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
+def test_limits(monkeypatch, form, limit):
+    monkeypatch.setattr(limits, limit, 2)
+    with pytest.raises(PlainfitError, match="past the limit of 2 "):
+        read(SAME[form])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"encoding": "nope"},
+        {"decimal": ";"},
+        {"separator": ";;"},
+        {"header_line": 9},
+        {"text": "x"},
+    ],
+    ids=str,
+)
+def test_a_wrong_option_is_named(options):
+    with pytest.raises(PlainfitError, match=r"encoding|decimal|separator|header_line|column 'x'"):
+        read(CLEAN, **options)
+
+
+def test_paths_and_open_files(tmp_path):
+    path = tmp_path / "flats (2).CSV"
+    path.write_text(CLEAN, encoding="utf-8")
+    with path.open("rb") as stream:
+        pd.testing.assert_frame_equal(read_table(stream), read_table(str(path)))
+        assert not stream.closed
+    with pytest.raises(PlainfitError, match=r"Cannot open .*absent\.csv"):
+        read_table(tmp_path / "absent.csv")
+    with pytest.raises(PlainfitError, match="binary mode"):
+        read_table(io.StringIO(CLEAN))
+
+
+def test_damaged_files_never_escape_as_another_error():
+    rng, outcomes = np.random.default_rng(0), set()
+    for _ in range(300):
+        chars = list([CLEAN, EUROPEAN][rng.integers(2)])
+        for at in rng.integers(len(chars), size=4):
+            chars[at] = str(rng.choice(["", '"', "\n", ",", ";", " ", "\t", "e", "-", "\r"]))
+        with warnings.catch_warnings(action="ignore", category=PlainfitWarning):
+            try:
+                outcomes.add(type(read("".join(chars))))
+            except PlainfitError:
+                outcomes.add(PlainfitError)
+    assert outcomes == {pd.DataFrame, PlainfitError}

@@ -35,6 +35,7 @@ class RunRequested(_message.Message):
     ANSWER_GOAL_FIELD_NUMBER: _builtins.int
     TABLE_NAME_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    HAS_GAPS_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     participant_id: _builtins.str
@@ -47,6 +48,8 @@ class RunRequested(_message.Message):
     """The number of answers after which the last pass starts unasked."""
     table_name: _builtins.str
     """The table's name, for lists of runs."""
+    has_gaps: _builtins.bool
+    """Whether its formulas fill any gaps in this table."""
     @_builtins.property
     def plan(self) -> _common_pb2.RunPlan:
         """What to search for."""
@@ -71,10 +74,11 @@ class RunRequested(_message.Message):
         answer_goal: _builtins.int = ...,
         table_name: _builtins.str = ...,
         time: _timestamp_pb2.Timestamp | None = ...,
+        has_gaps: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_goal", b"answer_goal", "participant_id", b"participant_id", "plan", b"plan", "run_id", b"run_id", "shared_search_id", b"shared_search_id", "table_name", b"table_name", "taste_id", b"taste_id", "time", b"time", "variables", b"variables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_goal", b"answer_goal", "has_gaps", b"has_gaps", "participant_id", b"participant_id", "plan", b"plan", "run_id", b"run_id", "shared_search_id", b"shared_search_id", "table_name", b"table_name", "taste_id", b"taste_id", "time", b"time", "variables", b"variables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,49 +26,49 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from plainfit.v1 import common_pb2 as plainfit_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplainfit/v1/feedback.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\"\x84\x02\n\x03Run\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\"\n\x04plan\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\ntable_name\x18\x03 \x01(\t\x12$\n\x05state\x18\x04 \x01(\x0e\x32\x15.plainfit.v1.RunState\x12\x0f\n\x07\x61nswers\x18\x05 \x01(\r\x12\x13\n\x0b\x61nswer_goal\x18\x06 \x01(\r\x12\x15\n\rtaste_version\x18\x07 \x01(\r\x12\x10\n\x08\x63\x61n_undo\x18\x08 \x01(\x08\x12/\n\x0b\x61\x63tive_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66\x61ilure\x18\n \x01(\t\"\x1c\n\x0bJoinRequest\x12\r\n\x05token\x18\x01 \x01(\t\"7\n\x0cJoinResponse\x12\r\n\x05grant\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\"I\n\x0fStartRunRequest\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"1\n\x10StartRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\x11\n\x0fListRunsRequest\"2\n\x10ListRunsResponse\x12\x1e\n\x04runs\x18\x01 \x03(\x0b\x32\x10.plainfit.v1.Run\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"/\n\x0eGetRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"%\n\x13NextQuestionRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"i\n\x14NextQuestionResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x11\n\texhausted\x18\x03 \x01(\x08\"_\n\x11GiveAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\"3\n\x12GiveAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\":\n\x11UndoAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\"3\n\x12UndoAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\"\n\x10\x46inishRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"2\n\x11\x46inishRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run*\x82\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10RUN_STATE_ASKING\x10\x01\x12\x17\n\x13RUN_STATE_FINISHING\x10\x02\x12\x16\n\x12RUN_STATE_FINISHED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x32\xe2\x04\n\x0f\x46\x65\x65\x64\x62\x61\x63kService\x12;\n\x04Join\x12\x18.plainfit.v1.JoinRequest\x1a\x19.plainfit.v1.JoinResponse\x12G\n\x08StartRun\x12\x1c.plainfit.v1.StartRunRequest\x1a\x1d.plainfit.v1.StartRunResponse\x12G\n\x08ListRuns\x12\x1c.plainfit.v1.ListRunsRequest\x1a\x1d.plainfit.v1.ListRunsResponse\x12\x41\n\x06GetRun\x12\x1a.plainfit.v1.GetRunRequest\x1a\x1b.plainfit.v1.GetRunResponse\x12S\n\x0cNextQuestion\x12 .plainfit.v1.NextQuestionRequest\x1a!.plainfit.v1.NextQuestionResponse\x12M\n\nGiveAnswer\x12\x1e.plainfit.v1.GiveAnswerRequest\x1a\x1f.plainfit.v1.GiveAnswerResponse\x12M\n\nUndoAnswer\x12\x1e.plainfit.v1.UndoAnswerRequest\x1a\x1f.plainfit.v1.UndoAnswerResponse\x12J\n\tFinishRun\x12\x1d.plainfit.v1.FinishRunRequest\x1a\x1e.plainfit.v1.FinishRunResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplainfit/v1/feedback.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\"\x96\x02\n\x03Run\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\"\n\x04plan\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\ntable_name\x18\x03 \x01(\t\x12$\n\x05state\x18\x04 \x01(\x0e\x32\x15.plainfit.v1.RunState\x12\x0f\n\x07\x61nswers\x18\x05 \x01(\r\x12\x13\n\x0b\x61nswer_goal\x18\x06 \x01(\r\x12\x15\n\rtaste_version\x18\x07 \x01(\r\x12\x10\n\x08\x63\x61n_undo\x18\x08 \x01(\x08\x12/\n\x0b\x61\x63tive_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66\x61ilure\x18\n \x01(\t\x12\x10\n\x08has_gaps\x18\x0b \x01(\x08\"\x1c\n\x0bJoinRequest\x12\r\n\x05token\x18\x01 \x01(\t\"7\n\x0cJoinResponse\x12\r\n\x05grant\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\"I\n\x0fStartRunRequest\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"1\n\x10StartRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\x11\n\x0fListRunsRequest\"2\n\x10ListRunsResponse\x12\x1e\n\x04runs\x18\x01 \x03(\x0b\x32\x10.plainfit.v1.Run\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"/\n\x0eGetRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"%\n\x13NextQuestionRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"i\n\x14NextQuestionResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x11\n\texhausted\x18\x03 \x01(\x08\"_\n\x11GiveAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\"3\n\x12GiveAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\":\n\x11UndoAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\"3\n\x12UndoAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\"\n\x10\x46inishRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"2\n\x11\x46inishRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run*\x82\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10RUN_STATE_ASKING\x10\x01\x12\x17\n\x13RUN_STATE_FINISHING\x10\x02\x12\x16\n\x12RUN_STATE_FINISHED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x32\xe2\x04\n\x0f\x46\x65\x65\x64\x62\x61\x63kService\x12;\n\x04Join\x12\x18.plainfit.v1.JoinRequest\x1a\x19.plainfit.v1.JoinResponse\x12G\n\x08StartRun\x12\x1c.plainfit.v1.StartRunRequest\x1a\x1d.plainfit.v1.StartRunResponse\x12G\n\x08ListRuns\x12\x1c.plainfit.v1.ListRunsRequest\x1a\x1d.plainfit.v1.ListRunsResponse\x12\x41\n\x06GetRun\x12\x1a.plainfit.v1.GetRunRequest\x1a\x1b.plainfit.v1.GetRunResponse\x12S\n\x0cNextQuestion\x12 .plainfit.v1.NextQuestionRequest\x1a!.plainfit.v1.NextQuestionResponse\x12M\n\nGiveAnswer\x12\x1e.plainfit.v1.GiveAnswerRequest\x1a\x1f.plainfit.v1.GiveAnswerResponse\x12M\n\nUndoAnswer\x12\x1e.plainfit.v1.UndoAnswerRequest\x1a\x1f.plainfit.v1.UndoAnswerResponse\x12J\n\tFinishRun\x12\x1d.plainfit.v1.FinishRunRequest\x1a\x1e.plainfit.v1.FinishRunResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plainfit.v1.feedback_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_RUNSTATE']._serialized_start=1229
-  _globals['_RUNSTATE']._serialized_end=1359
+  _globals['_RUNSTATE']._serialized_start=1247
+  _globals['_RUNSTATE']._serialized_end=1377
   _globals['_RUN']._serialized_start=103
-  _globals['_RUN']._serialized_end=363
-  _globals['_JOINREQUEST']._serialized_start=365
-  _globals['_JOINREQUEST']._serialized_end=393
-  _globals['_JOINRESPONSE']._serialized_start=395
-  _globals['_JOINRESPONSE']._serialized_end=450
-  _globals['_STARTRUNREQUEST']._serialized_start=452
-  _globals['_STARTRUNREQUEST']._serialized_end=525
-  _globals['_STARTRUNRESPONSE']._serialized_start=527
-  _globals['_STARTRUNRESPONSE']._serialized_end=576
-  _globals['_LISTRUNSREQUEST']._serialized_start=578
-  _globals['_LISTRUNSREQUEST']._serialized_end=595
-  _globals['_LISTRUNSRESPONSE']._serialized_start=597
-  _globals['_LISTRUNSRESPONSE']._serialized_end=647
-  _globals['_GETRUNREQUEST']._serialized_start=649
-  _globals['_GETRUNREQUEST']._serialized_end=680
-  _globals['_GETRUNRESPONSE']._serialized_start=682
-  _globals['_GETRUNRESPONSE']._serialized_end=729
-  _globals['_NEXTQUESTIONREQUEST']._serialized_start=731
-  _globals['_NEXTQUESTIONREQUEST']._serialized_end=768
-  _globals['_NEXTQUESTIONRESPONSE']._serialized_start=770
-  _globals['_NEXTQUESTIONRESPONSE']._serialized_end=875
-  _globals['_GIVEANSWERREQUEST']._serialized_start=877
-  _globals['_GIVEANSWERREQUEST']._serialized_end=972
-  _globals['_GIVEANSWERRESPONSE']._serialized_start=974
-  _globals['_GIVEANSWERRESPONSE']._serialized_end=1025
-  _globals['_UNDOANSWERREQUEST']._serialized_start=1027
-  _globals['_UNDOANSWERREQUEST']._serialized_end=1085
-  _globals['_UNDOANSWERRESPONSE']._serialized_start=1087
-  _globals['_UNDOANSWERRESPONSE']._serialized_end=1138
-  _globals['_FINISHRUNREQUEST']._serialized_start=1140
-  _globals['_FINISHRUNREQUEST']._serialized_end=1174
-  _globals['_FINISHRUNRESPONSE']._serialized_start=1176
-  _globals['_FINISHRUNRESPONSE']._serialized_end=1226
-  _globals['_FEEDBACKSERVICE']._serialized_start=1362
-  _globals['_FEEDBACKSERVICE']._serialized_end=1972
+  _globals['_RUN']._serialized_end=381
+  _globals['_JOINREQUEST']._serialized_start=383
+  _globals['_JOINREQUEST']._serialized_end=411
+  _globals['_JOINRESPONSE']._serialized_start=413
+  _globals['_JOINRESPONSE']._serialized_end=468
+  _globals['_STARTRUNREQUEST']._serialized_start=470
+  _globals['_STARTRUNREQUEST']._serialized_end=543
+  _globals['_STARTRUNRESPONSE']._serialized_start=545
+  _globals['_STARTRUNRESPONSE']._serialized_end=594
+  _globals['_LISTRUNSREQUEST']._serialized_start=596
+  _globals['_LISTRUNSREQUEST']._serialized_end=613
+  _globals['_LISTRUNSRESPONSE']._serialized_start=615
+  _globals['_LISTRUNSRESPONSE']._serialized_end=665
+  _globals['_GETRUNREQUEST']._serialized_start=667
+  _globals['_GETRUNREQUEST']._serialized_end=698
+  _globals['_GETRUNRESPONSE']._serialized_start=700
+  _globals['_GETRUNRESPONSE']._serialized_end=747
+  _globals['_NEXTQUESTIONREQUEST']._serialized_start=749
+  _globals['_NEXTQUESTIONREQUEST']._serialized_end=786
+  _globals['_NEXTQUESTIONRESPONSE']._serialized_start=788
+  _globals['_NEXTQUESTIONRESPONSE']._serialized_end=893
+  _globals['_GIVEANSWERREQUEST']._serialized_start=895
+  _globals['_GIVEANSWERREQUEST']._serialized_end=990
+  _globals['_GIVEANSWERRESPONSE']._serialized_start=992
+  _globals['_GIVEANSWERRESPONSE']._serialized_end=1043
+  _globals['_UNDOANSWERREQUEST']._serialized_start=1045
+  _globals['_UNDOANSWERREQUEST']._serialized_end=1103
+  _globals['_UNDOANSWERRESPONSE']._serialized_start=1105
+  _globals['_UNDOANSWERRESPONSE']._serialized_end=1156
+  _globals['_FINISHRUNREQUEST']._serialized_start=1158
+  _globals['_FINISHRUNREQUEST']._serialized_end=1192
+  _globals['_FINISHRUNRESPONSE']._serialized_start=1194
+  _globals['_FINISHRUNRESPONSE']._serialized_end=1244
+  _globals['_FEEDBACKSERVICE']._serialized_start=1380
+  _globals['_FEEDBACKSERVICE']._serialized_end=1990
 # @@protoc_insertion_point(module_scope)

@@ -69,6 +69,7 @@ class Run(_message.Message):
     CAN_UNDO_FIELD_NUMBER: _builtins.int
     ACTIVE_TIME_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    HAS_GAPS_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     table_name: _builtins.str
@@ -85,6 +86,8 @@ class Run(_message.Message):
     """Whether there is an answer or a skip to take back."""
     failure: _builtins.str
     """One sentence for the person if the state is FAILED."""
+    has_gaps: _builtins.bool
+    """Whether its formulas fill any gaps in this table."""
     @_builtins.property
     def plan(self) -> _common_pb2.RunPlan:
         """As given to StartRun."""
@@ -106,10 +109,11 @@ class Run(_message.Message):
         can_undo: _builtins.bool = ...,
         active_time: _timestamp_pb2.Timestamp | None = ...,
         failure: _builtins.str = ...,
+        has_gaps: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "answer_goal", b"answer_goal", "answers", b"answers", "can_undo", b"can_undo", "failure", b"failure", "plan", b"plan", "run_id", b"run_id", "state", b"state", "table_name", b"table_name", "taste_version", b"taste_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "answer_goal", b"answer_goal", "answers", b"answers", "can_undo", b"can_undo", "failure", b"failure", "has_gaps", b"has_gaps", "plan", b"plan", "run_id", b"run_id", "state", b"state", "table_name", b"table_name", "taste_version", b"taste_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

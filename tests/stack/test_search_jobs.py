@@ -27,6 +27,7 @@ FINISHED = {"taste_version": 5, "last_pass": True, "asleep": True}
         ({"asleep": True, "taste_version": 3}, 2, None, Need.NOTHING),
         ({"taste_version": 3}, 3, 5, Need.LAST_PASS),
         ({"taste_version": 6, "last_pass": True}, 5, 5, Need.SEARCH),
+        ({"failure": "No."}, 1, 1, Need.NOTHING),
         (FINISHED, 5, 5, Need.NOTHING),
         (FINISHED, 6, 5, Need.SEARCH),
         (FINISHED, 5, 6, Need.LAST_PASS),

@@ -25,14 +25,16 @@ _BY_ROWS = {
 
 def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
     """Accuracy against readability. `others` are formulas from outside the front."""
-    entries = [*front.entries, *others]
+    # A constant scores 0 by definition, and would only squeeze the rest of the chart.
+    steps = [e for e in front.entries if e == picked or from_wire(e.formula).variables]
+    entries = [*steps, *others]
     points = pd.DataFrame(
         {
             "formula": [str(from_wire(entry.formula)) for entry in entries],
             "readability": [entry.readability for entry in entries],
             "training": [entry.train_r2 for entry in entries],
             "validation": [entry.validation_r2 for entry in entries],
-            "front": [at < len(front.entries) for at in range(len(entries))],
+            "front": [at < len(steps) for at in range(len(entries))],
             "picked": [entry.formula == picked.formula for entry in entries],
         }
     ).melt(["formula", "readability", "front", "picked"], _ROWS, "rows", "r2")
@@ -71,7 +73,7 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
             {"transform": once, "mark": {"type": "rule", **_DASHED}, "encoding": level},
             {"transform": once, "mark": label | {"color": "#5b6b6a"}, "encoding": level},
         ]
-    _draw(points, layers, 330)
+    _draw(points, layers, 370)
 
 
 def predicted_against_actual(seen: InspectFormulaResponse, target: str) -> None:
@@ -91,7 +93,7 @@ def residuals(seen: InspectFormulaResponse, target: str) -> None:
         "mark": {"type": "rule", **_DASHED},
         "encoding": {"y": {"datum": 0}},
     }
-    _draw(_predictions(seen), [dots, zero], 340)
+    _draw(_predictions(seen), [dots, zero], 400)
 
 
 def effect(curve: EffectCurve, target: str, among: Sequence[EffectCurve]) -> None:

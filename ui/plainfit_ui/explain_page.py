@@ -32,7 +32,7 @@ def show(me: Participant, run_id: str) -> None:
     formula = from_wire(explanation.formula)
     with st.container(key="card-explanation", border=True):
         st.html(f'<span class="plain-tag">Near row {asked:,}</span>')
-        widgets.typeset(formula)
+        widgets.typeset(formula, with_fills=run.has_gaps)
         widgets.figures(
             {
                 "The forest predicts": f"{explanation.black_box_prediction:.5g}",

@@ -1,6 +1,6 @@
 """The front as a table of typeset formulas, none of them cut off."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from html import escape
 
 import streamlit as st
@@ -17,32 +17,37 @@ def show(
     tags: Mapping[str, str],
     baseline: Baseline,
     picked: str,
-    pick: Callable[[str], None],
+    with_fills: bool,
 ) -> None:
     with st.container(key="front", gap=None):
-        with st.container(key="row-head"):
-            _, name, numbers = st.columns(_WIDTHS, vertical_alignment="center")
-            name.html(_cells("Formula, easiest to read first"))
-            numbers.html(_cells("Size", "Train R²", "Validation R²"))
-        with st.container(key="row-baseline"):
-            _, name, numbers = st.columns(_WIDTHS, vertical_alignment="center")
-            name.html(_cells("Linear regression on all the inputs, for comparison"))
-            numbers.html(_scores(baseline))
-        for key, entry in entries.items():
-            with st.container(key=f"row-{'picked' if key == picked else key}"):
-                button, name, numbers = st.columns(_WIDTHS, vertical_alignment="center")
-                button.button(
-                    "Shown" if key == picked else "Pick",
-                    key=f"pick-{key}",
-                    disabled=key == picked,
-                    on_click=pick,
-                    args=(key,),
-                )
-                with name, st.container(gap=None):
-                    if key in tags:
-                        st.html(f'<span class="plain-tag">{escape(tags[key])}</span>')
-                    widgets.typeset(from_wire(entry.formula))
-                numbers.html(_scores(entry))
+        _text_row("head", "Formula", _cells("Size", "Train R²", "Validation R²"))
+        _text_row("baseline", "Linear regression, for comparison", _scores(baseline))
+        with st.container(key="entries", gap=None):
+            for key, entry in entries.items():
+                _entry_row(key, entry, tags.get(key), key == picked, with_fills)
+
+
+def _text_row(key: str, label: str, cells: str) -> None:
+    with st.container(key=f"row-{key}"):
+        _, name, numbers = st.columns(_WIDTHS, vertical_alignment="center")
+        name.html(_cells(label))
+        numbers.html(cells)
+
+
+def _entry_row(key: str, entry: Entry, tag: str | None, picked: bool, with_fills: bool) -> None:
+    with st.container(key=f"row-{key}"):
+        button, name, numbers = st.columns(_WIDTHS, vertical_alignment="center")
+        label = "Shown" if picked else "Pick"
+        button.button(label, key=f"pick-{key}", disabled=picked, on_click=_pick, args=(key,))
+        with name, st.container(gap=None):
+            if tag:
+                st.html(f'<span class="plain-tag">{escape(tag)}</span>')
+            widgets.typeset(from_wire(entry.formula), with_fills)
+        numbers.html(_scores(entry))
+
+
+def _pick(key: str) -> None:
+    st.query_params["pick"] = key
 
 
 def _scores(scored: Entry | Baseline) -> str:

@@ -8,12 +8,19 @@ if (!window.plainfitReady) {
     }
   }, true);
 
-  // The picked formula is shown at the top of the page.
-  window.addEventListener("click", (event) => {
-    if (event.target.closest('[class*="st-key-pick-"] button')) {
-      document.querySelector('[data-testid="stMain"]').scrollTo({ top: 0, behavior: "smooth" });
-    }
-  }, true);
+  // The list of formulas scrolls. Until the person touches it, it keeps the picked one in view.
+  for (const kind of ["wheel", "pointerdown", "keydown"]) {
+    window.addEventListener(kind, (event) => {
+      event.target.closest?.(".st-key-entries")?.setAttribute("data-touched", "");
+    }, { capture: true, passive: true });
+  }
+  const revealPicked = () => {
+    const list = document.querySelector(".st-key-entries:not([data-touched])");
+    const picked = list?.querySelector("button:disabled");
+    if (!picked) return;
+    const below = picked.getBoundingClientRect().top - list.getBoundingClientRect().top;
+    list.scrollTop += below - list.clientHeight / 2;
+  };
 
   // One wide fraction or root has nowhere to wrap, so it is made smaller instead.
   const fit = () => {
@@ -30,7 +37,7 @@ if (!window.plainfitReady) {
   const fitSoon = () => {
     if (due) return;
     due = true;
-    requestAnimationFrame(() => { due = false; fit(); });
+    requestAnimationFrame(() => { due = false; fit(); revealPicked(); });
   };
   new MutationObserver(fitSoon).observe(document.body, { childList: true, subtree: true });
   window.addEventListener("resize", fitSoon);

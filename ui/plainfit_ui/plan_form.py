@@ -29,6 +29,7 @@ def ask_plan(table: Table) -> RunPlan:
         others,
         others,
         key=f"in-{table.table_id}-{target}",
+        wrap=True,
     )
     plan = RunPlan(task=Task(table_id=table.table_id, target=target, inputs=inputs))
     with st.expander("Limits on the formulas"):

@@ -57,7 +57,7 @@ def _show_question(me: Participant, run: pb.Run, pair: common.Pair) -> None:
             with st.container(
                 key=f"card-{name}", border=True, height="stretch", vertical_alignment="center"
             ):
-                widgets.typeset(from_wire(formula))
+                widgets.typeset(from_wire(formula), with_fills=run.has_gaps)
             answer_button(name, label, choice, key)
     with st.container(horizontal=True, horizontal_alignment="center"):
         answer_button("tie", "About the same", common.CHOICE_TIE, "T")

@@ -25,7 +25,7 @@ def show(me: Participant, run_id: str) -> None:
         f"{run.table_name} · {widgets.count(run.answers, 'answer')} · "
         f"{front.candidates:,} formulas tried"
     )
-    top, closer, table = st.container(), st.container(), st.container()
+    top, table, closer = st.container(), st.container(), st.container()
 
     recommended = str(front.recommended)
     entries = {str(at): entry for at, entry in enumerate(front.entries)}
@@ -42,12 +42,12 @@ def show(me: Participant, run_id: str) -> None:
         with right:
             charts.trade_off(front, entries[picked], [] if own is None else [own])
             widgets.aside(
-                "Each step is one formula, and the ringed one is shown. An R² of 1 is perfect and "
+                "Each dot is a formula; the one shown is ringed. An R² of 1 is perfect and "
                 "0 is no better than the average. The search never saw the validation rows."
             )
     with table:
-        widgets.heading("The best formulas, from the easiest to the most accurate", 3)
-        front_table.show(entries, tags, front.baseline, picked, _pick)
+        widgets.heading("Pick another: from the easiest to the most accurate", 3)
+        front_table.show(entries, tags, front.baseline, picked, with_fills=run.has_gaps)
     with closer:
         _look_closer(me, run, entries[picked])
 
@@ -65,10 +65,6 @@ def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
             return run, reply.front
         progress.progress(reply.progress, "One last search, with everything that you have told it")
         time.sleep(0.15)
-
-
-def _pick(key: str) -> None:
-    st.query_params["pick"] = key
 
 
 def _show_picked(entry: Entry, tag: str, front: Front) -> None:

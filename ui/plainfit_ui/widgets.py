@@ -44,9 +44,9 @@ def figures(values: dict[str, str]) -> None:
     st.html(f'<dl class="plain-figures">{"".join(cells)}</dl>')
 
 
-def typeset(formula: Formula) -> None:
+def typeset(formula: Formula, with_fills: bool = True) -> None:
     st.latex(formula.to_latex())
-    if fills := formula.fill_note():
+    if with_fills and (fills := formula.fill_note()):
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
 
 
@@ -59,7 +59,7 @@ def rows(described: DescribeTableResponse) -> None:
 def score(r2: float) -> str:
     if not math.isfinite(r2):
         return "none"
-    return f"{r2:.3f}" if r2 > -100 else "below -100"
+    return f"{r2:z.3f}" if r2 > -100 else "below -100"
 
 
 def count(number: int, noun: str) -> str:

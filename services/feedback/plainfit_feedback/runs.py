@@ -53,6 +53,7 @@ class Runs:
             variables=checked.variables,
             answer_goal=ANSWER_GOAL,
             table_name=checked.table_name,
+            has_gaps=checked.has_gaps,
         )
         request.time.GetCurrentTime()
         await self._events.append(topics.RUN_REQUESTED, run_id, request, after=0)
@@ -107,6 +108,7 @@ class Runs:
             run_id=request.run_id,
             plan=request.plan,
             table_name=request.table_name,
+            has_gaps=request.has_gaps,
             state=state,
             answers=history.answers,
             answer_goal=request.answer_goal,

@@ -19,6 +19,7 @@ class Prepared:
     X: pd.DataFrame
     y: "pd.Series[float]"
     problem: Problem
+    has_gaps: bool
 
 
 def shared_search_id(plan: pb.RunPlan) -> str:
@@ -50,4 +51,6 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     if given.HasField("max_size"):
         settings = replace(settings, max_size=given.max_size)
     X, y = table.split(plan.task)
-    return Prepared(table.description.name, X, y, Problem(X, y, settings, seed=plan.task.seed))
+    problem = Problem(X, y, settings, seed=plan.task.seed)
+    gaps = X[list(problem.variables)].select_dtypes("number").isna().to_numpy().any()
+    return Prepared(table.description.name, X, y, problem, bool(gaps))

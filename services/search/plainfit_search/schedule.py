@@ -8,7 +8,7 @@ from plainfit.v1.store_pb2 import SearchRecord
 TURN_SLICES = 4
 SHARED_SLICES = 20
 # A run sleeps sooner if it stops improving.
-SLICES_PER_TASTE = 100
+SLICES_PER_TASTE = 60
 LAST_PASS_SLICES = 32
 
 
@@ -20,6 +20,8 @@ class Need(Enum):
 
 def need(record: SearchRecord, taste_version: int, finish_version: int | None) -> Need:
     """What a run needs, given the newest taste and the newest request for its result."""
+    if record.failure:
+        return Need.NOTHING
     newest = max(taste_version, record.taste_version)
     if finish_version is not None and finish_version >= newest:
         done = has_front(record) and record.taste_version == finish_version

@@ -18,7 +18,7 @@ class Searches:
         self._records = records
         self._checkpoints = checkpoints
         # By checkpoint name, so that a search moved on by another worker is never mistaken.
-        self._live: Recent[Search] = Recent(4)
+        self._live: Recent[Search] = Recent(8)
 
     @classmethod
     async def open(cls, store: Store) -> "Searches":

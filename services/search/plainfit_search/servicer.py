@@ -69,6 +69,7 @@ class SearchServicer(SearchServiceServicer):
             shared_search_id=shared_search_id(plan),
             variables=prepared.problem.variables,
             table_name=prepared.table_name,
+            has_gaps=prepared.has_gaps,
         )
 
     async def GetFront(self, request: pb.GetFrontRequest, context: object) -> pb.GetFrontResponse:

@@ -1,7 +1,7 @@
 """Gives runs their turns, from a work queue that all replicas share.
 
-Every commit is followed by a job for the new step, even one that puts the run to sleep. That job
-looks at the taste again, so an answer that came during the turn is never missed.
+A job that commits queues another for the new step, even if it put the run to sleep. That one looks
+at the taste again, so an answer that came during the turn is never missed.
 """
 
 import asyncio
@@ -42,25 +42,29 @@ class Worker:
         await self._events.publish(topics.SEARCH_JOB, job.run_id, job)
 
     async def do(self, job: SearchJob) -> None:
-        before = await self._searches.record(job.run_id)
-        await self._announce(job.run_id, before.message)
-        if before.message.failure:
-            return
+        run_id = job.run_id
+        state = await self._searches.record(run_id)
+        await self._announce(run_id, state.message)
         # An older job does no work, but its worker may have died before queueing the next.
-        if job.step < before.message.step or await self._take_turn(job.run_id, before):
-            step = (await self._searches.record(job.run_id)).message.step
-            job = SearchJob(run_id=job.run_id, step=step)
-            await self._events.publish(
-                topics.SEARCH_JOB, job.run_id, job, once=f"{job.run_id}.{step}"
-            )
+        if job.step >= state.message.step:
+            if (done := await self._take_turn(run_id, state)) is Need.NOTHING:
+                return
+            state = await self._searches.record(run_id)
+            # Someone is waiting for a last pass, so it keeps the worker to its end.
+            while done is Need.LAST_PASS:
+                done = await self._take_turn(run_id, state)
+                state = await self._searches.record(run_id)
+            await self._announce(run_id, state.message)
+        job = SearchJob(run_id=run_id, step=state.message.step)
+        await self._events.publish(topics.SEARCH_JOB, run_id, job, once=f"{run_id}.{job.step}")
 
     async def give_up(self, job: SearchJob, reason: str) -> None:
         while not (before := await self._searches.record(job.run_id)).message.failure:
             await self._searches.commit(job.run_id, before, SearchRecord(failure=reason))
         await self._announce(job.run_id, before.message)
 
-    async def _take_turn(self, run_id: str, before: Stored[SearchRecord]) -> bool:
-        """False if the run needs none."""
+    async def _take_turn(self, run_id: str, before: Stored[SearchRecord]) -> Need:
+        """Gives the run one turn of what it needs, and says what that was."""
         run, record = await self._runs.get(run_id), before.message
         taste, finish = await asyncio.gather(
             self._events.last(topics.TASTE_UPDATED, run.taste_id),
@@ -70,7 +74,7 @@ class Worker:
         finish_version = finish.message.taste_version if finish else None
         needed = need(record, taste_version, finish_version)
         if needed is Need.NOTHING:
-            return False
+            return needed
 
         problem = (await self._problems.get(run.plan)).problem
         if record.checkpoint:
@@ -81,7 +85,7 @@ class Worker:
             # Until the shared search is complete, the runs that wait for it lend it their turns.
             await self._advance_shared(run, shared, problem)
             await self._searches.commit(run_id, before, SearchRecord())
-            return True
+            return needed
 
         version = max(record.taste_version, taste_version, finish_version or 0)
         scorer = RemoteScorer(self._estimator, run_id, version)
@@ -90,7 +94,7 @@ class Worker:
         else:
             turn = await self._compute(steered_turn, search, record, scorer)
         await self._save(run_id, before, search, turn)
-        return True
+        return needed
 
     async def _advance_shared(
         self, run: RunRequested, before: Stored[SearchRecord], problem: Problem

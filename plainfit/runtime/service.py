@@ -1,6 +1,7 @@
 """The life of a service process: start, serve, report health, and stop on a signal."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -82,6 +83,8 @@ async def _live(
     )
     store = await Store.open(settings.nats_url, settings.nats_token.get_secret_value())
     loops = await build(Service(server, store, grants), settings)
+    # Otherwise each full collection walks everything imported, and holds up a click.
+    gc.freeze()
     _bind(server, settings)
     healthy = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(healthy, server)

@@ -30,7 +30,9 @@ def show() -> None:
         page, run_id = _place(me)
         with bar:
             _menu(page, run_id)
-        with st.container(key=f"page-{page}"):
+        # Each page has a place of its own. Otherwise the last one lingers while this one waits.
+        places = {p: st.container() if p == page else st.empty() for p in (START, *_RUN_PAGES)}
+        with places[page]:
             if page == START:
                 start_page.show(me)
             else:

@@ -19,13 +19,20 @@ from plainfit_ui import navigation, widgets
 _FASTEST_SECONDS = 0.25
 
 
+# As a fragment, a vote redraws nothing outside it, and its elements arrive in one burst.
+@st.fragment
 def show(me: Participant, run_id: str) -> None:
-    # One place for messages, so that the question below it stays put in the browser.
-    messages = st.container(key="messages")
-    if sentence := st.session_state.pop("not_recorded", ""):
-        with messages:
-            widgets.trouble(sentence)
+    if st.query_params.get("page") != navigation.QUESTIONS:
+        st.rerun()
+    with widgets.plainly("question"):
+        _show(me, run_id)
+
+
+def _show(me: Participant, run_id: str) -> None:
+    not_recorded = st.session_state.pop("not_recorded", "")
     question = me.feedback.NextQuestion(pb.NextQuestionRequest(run_id=run_id))
+    if not_recorded:
+        widgets.trouble(not_recorded)
     run = question.run
     if run.failure:
         raise PlainfitError(run.failure)

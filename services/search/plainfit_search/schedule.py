@@ -6,7 +6,9 @@ from plainfit.v1.store_pb2 import SearchRecord
 
 # A turn ends with a population and a checkpoint, and then the next run in the queue has its turn.
 TURN_SLICES = 4
-SHARED_SLICES = 20
+# Someone is waiting for the first question.
+FIRST_SLICES = 2
+SHARED_SLICES = 18
 # A run sleeps sooner if it stops improving.
 SLICES_PER_TASTE = 60
 LAST_PASS_SLICES = 32

@@ -11,7 +11,13 @@ from plainfit.v1.events_pb2 import Population
 from plainfit.v1.search_pb2 import Front
 from plainfit.v1.store_pb2 import Checkpoint, SearchRecord
 from plainfit_search.reports import describe_front
-from plainfit_search.schedule import LAST_PASS_SLICES, SHARED_SLICES, SLICES_PER_TASTE, TURN_SLICES
+from plainfit_search.schedule import (
+    FIRST_SLICES,
+    LAST_PASS_SLICES,
+    SHARED_SLICES,
+    SLICES_PER_TASTE,
+    TURN_SLICES,
+)
 
 
 @dataclass(frozen=True)
@@ -23,9 +29,10 @@ class Turn:
 
 def shared_turn(search: Search, before: SearchRecord) -> Turn:
     """Taste-free, so that it serves everyone with this table and these settings."""
-    for _ in range(TURN_SLICES):
+    count = TURN_SLICES if before.slices else FIRST_SLICES
+    for _ in range(count):
         search.advance()
-    slices = before.slices + TURN_SLICES
+    slices = before.slices + count
     return _end(search, SearchRecord(slices=slices, asleep=slices >= SHARED_SLICES))
 
 

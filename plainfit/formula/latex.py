@@ -17,11 +17,19 @@ _ESCAPES = {char: "\\" + char for char in "{}$&#%_"} | {
     "|": r"\textbar{}",
 }
 # pdfLaTeX has these only in maths.
-_GREEK = (
+_COMMANDS = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega mu le ge"
+    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega mu "
+    "le ge ne approx"
 )
-_SYMBOLS = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩµ≤≥", _GREEK.split(), strict=True))
+_SYMBOLS = {
+    char: "\\" + command
+    for char, command in zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩµ≤≥≠≈", _COMMANDS.split(), strict=True
+    )
+}
+# And KaTeX has these only in maths.
+_SYMBOLS |= {char: char for char in "‼ℋℌℐℒℛℨℬℭℰℱℳ↤∉∌∏∐∑∫∬∭∮∯∰∷∹≔≕≘≙≚≛≝≞≟⋀⋁⋂⋃⌜⌝⌞⌟⟂⟦⟧⦃⦄⦵⨀⨁⨂⨄⨆⩴"}  # noqa: RUF001
 
 
 def to_latex(tree: Node) -> str:
@@ -79,7 +87,7 @@ def _text(text: str, *, quoted: bool = False) -> str:
     parts = []
     for symbols, run in groupby(unicodedata.normalize("NFC", text), _SYMBOLS.__contains__):
         if symbols:
-            parts += [f"{{\\{_SYMBOLS[char]}}}" for char in run]
+            parts += [f"{{{_SYMBOLS[char]}}}" for char in run]
         else:
             escaped = "".join(map(_character, run))
             # An empty group keeps -- from joining into a dash, and two spaces into one.
@@ -91,6 +99,9 @@ def _text(text: str, *, quoted: bool = False) -> str:
 
 
 def _character(char: str) -> str:
-    if char.isprintable() and not "\u0300" <= char <= "\u036f":  # KaTeX refuses a loose accent.
+    if unicodedata.category(char) == "Zs":
+        return " "
+    refused_by_katex = "\u0300" <= char <= "\u036f" or char == "\U0001d6a4"
+    if char.isprintable() and not refused_by_katex:
         return _ESCAPES.get(char, char)
     return _ESCAPES["\\"] + ascii(char)[2:-1]

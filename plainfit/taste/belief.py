@@ -1,9 +1,12 @@
 """The learner's posterior, applied to formulas."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
@@ -11,6 +14,16 @@ from plainfit.taste import learner
 from plainfit.taste.features import PRIORS, Feature, feature_matrix, features
 
 OUTCOMES = {"first": 0.5, "second": -0.5, "tie": 0.0}
+
+_POOLS = ThreadpoolController()
+_POOLS_LOCK = threading.Lock()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """On a busy machine, BLAS threads make matrices this small about ten times slower."""
+    with _POOLS_LOCK, _POOLS.limit(limits=1, user_api="blas"):
+        yield
 
 
 class Answer(NamedTuple):
@@ -22,6 +35,7 @@ class Answer(NamedTuple):
 class Belief:
     """What a list of answers says about a person. A feature that none shows keeps its prior."""
 
+    @_one_thread()
     def __init__(self, answers: Sequence[Answer]) -> None:
         self._places: dict[Feature, int] = {}
         shown = feature_matrix([f for answer in answers for f in answer[:2]], self._places)
@@ -42,6 +56,7 @@ class Belief:
             for feature, count in features(formula).items()
         )
 
+    @_one_thread()
     def joint(self, formulas: Sequence[Formula]) -> tuple[Floats, Floats]:
         """The mean and the covariance of the formulas' readabilities."""
         places = dict(self._places)

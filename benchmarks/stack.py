@@ -1,6 +1,6 @@
 """Measures the running system from a real browser.
 
-    python benchmarks/stack.py [TABLE.csv] [--answers 60] [--runs 3]
+    python -m benchmarks.stack [TABLE.csv] [--answers 40] [--runs 3]
 
 A table's last numeric column is the target. With no table, the built-in one is used.
 """
@@ -16,8 +16,9 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Page
 
-from launched import Launched, chromium
+from benchmarks.launched import Launched, chromium
 from plainfit.runtime.kernels import load_kernels
+from plainfit_feedback.runs import ANSWER_GOAL
 
 # A quick reader. Each answer wakes the search, so at this pace it is busy at most clicks.
 _THINKING_SECONDS = (0.4, 0.9)
@@ -62,15 +63,17 @@ def start_run(page: Page, stack: Launched, table: Path | None, max_size: int) ->
 
 
 def answer(page: Page, count: int, rng: random.Random) -> list[float]:
-    # Past the goal too, without the pause that it brings.
-    page.goto(f"{page.url}&more=yes")
-    page.locator(_VOTE).wait_for()
     seconds = []
-    for _ in range(count):
+    for number in range(1, count + 1):
         page.wait_for_timeout(1000 * rng.uniform(*_THINKING_SECONDS))
-        seconds.append(
-            time_click(page, f'[class*="st-key-vote-{rng.choice(["first", "second"])}"]')
-        )
+        side = f'[class*="st-key-vote-{rng.choice(["first", "second"])}"]'
+        if number == ANSWER_GOAL:
+            # This answer leads to a pause, not to a pair.
+            page.locator(f"{side} button").first.click()
+            page.get_by_role("button", name="Go on answering").click()
+            page.locator(_VOTE).wait_for()
+        else:
+            seconds.append(time_click(page, side))
     return seconds
 
 

@@ -1,4 +1,4 @@
-"""Durable consumers, shared by a service's replicas. Anything may be delivered twice."""
+"""Loops that receive events and jobs. Replicas share a consumer, and anything may come twice."""
 
 import asyncio
 import logging
@@ -34,6 +34,16 @@ async def follow(
                 await delivery.nak(delay=min(delivery.metadata.num_delivered, 60))
             else:
                 await delivery.ack()
+
+
+async def overhear(store: Store, topic: Topic[M], handle: Callable[[M], Awaitable[None]]) -> None:
+    """For warming caches: every replica gets each event, and may miss some. Never returns."""
+    subscription = await store.connection.subscribe(topic.subject("*"), pending_msgs_limit=8)
+    async for delivery in subscription.messages:
+        try:
+            await handle(topic.message.FromString(delivery.data))
+        except Exception:
+            log.exception("An event on %s was passed over", delivery.subject)
 
 
 async def work(

@@ -15,4 +15,4 @@ def from_wire(formula: common_pb2.Formula) -> Formula:
 
 
 # The same formulas come round again with every new taste version.
-_parse = lru_cache(maxsize=8192)(Formula.from_json)
+_parse = lru_cache(maxsize=4096)(Formula.from_json)

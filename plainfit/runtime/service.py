@@ -54,6 +54,8 @@ def run_service(
         start_logging(name, settings.log_level)
         # The matrices are small, and idle BLAS threads would spin on cores that others need.
         threadpool_limits(1)
+        # While a thread computes, each step of the event loop waits this long. The default is 5 ms.
+        sys.setswitchinterval(0.001)
         asyncio.new_event_loop().run_until_complete(_live(name, settings, build, holders))
     except PlainfitError as error:
         # The launcher shows the last line of a child that exits with this status.

@@ -14,8 +14,8 @@ def test_the_wheel_holds_every_source_file_and_nothing_else(tmp_path):
     for folder in ("plainfit", "services", "ui", "tests"):
         junk = shutil.ignore_patterns("__pycache__", "*.egg-info")
         shutil.copytree(ROOT / folder, source / folder, ignore=junk)
-    for file in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / file, source)
+    for file in (ROOT / "pyproject.toml", *ROOT.glob("*.md")):
+        shutil.copy(file, source)
     packages = [
         source / "plainfit",
         *source.glob("services/*/plainfit_*"),

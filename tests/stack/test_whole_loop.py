@@ -60,8 +60,7 @@ def test_a_typed_formula_is_scored_or_refitted(person, finished):
     assert assess(refit=True).validation_r2 > 0.85
 
 
-def test_the_goal_starts_the_last_pass_and_more_answers_reopen_the_run(person, finished):
-    person.front(finished)
+def test_the_goal_starts_the_last_pass_and_more_answers_reopen_the_run(person):
     run_id = person.start()
     assert person.answer(run_id, 19).state == feedback_pb2.RUN_STATE_ASKING
     assert person.answer(run_id, 1).state == feedback_pb2.RUN_STATE_FINISHING

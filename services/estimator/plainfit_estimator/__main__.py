@@ -1,7 +1,7 @@
 """The entry point: python -m plainfit_estimator."""
 
 from plainfit.runtime import topics
-from plainfit.runtime.consumers import follow
+from plainfit.runtime.consumers import follow, overhear
 from plainfit.runtime.grants import SERVICE
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import ServiceSettings
@@ -12,7 +12,10 @@ from plainfit_estimator.servicer import EstimatorServicer
 async def build(service: Service, settings: ServiceSettings) -> list[Loop]:
     servicer = EstimatorServicer(service.store.events)
     add_EstimatorServiceServicer_to_server(servicer, service.server)
-    return [follow(service.store, topics.PREFERENCE, "estimator", servicer.learn)]
+    return [
+        follow(service.store, topics.PREFERENCE, "estimator", servicer.learn),
+        overhear(service.store, topics.POPULATION, servicer.preview),
+    ]
 
 
 if __name__ == "__main__":

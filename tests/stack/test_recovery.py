@@ -3,6 +3,7 @@
 import signal
 import subprocess
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -60,9 +61,10 @@ def test_answers_are_taken_while_the_estimator_is_away_and_replayed(stack, perso
 
     with down(stack, "estimator"):
         run = person.give(question, CHOICE_FIRST)
-        with pytest.raises(UnavailableError, match="estimator service is not answering"):
-            Simulated(stack.token, stack.addresses, patience=0).question(run_id)
-        person.finish(run_id)
+        hasty = Simulated(stack.token, stack.addresses, patience=0)
+        for call in (hasty.question, hasty.front, partial(hasty.explain, run.plan.task, 0)):
+            with pytest.raises(UnavailableError, match="estimator service is not answering"):
+                call(run_id)
 
     assert person.front(run_id).taste_version == run.taste_version
     assert scores(stack, run, formulas).readabilities != before.readabilities

@@ -204,3 +204,12 @@ def test_a_service_that_is_down_gives_one_sentence_and_loses_nothing(page, stack
         expect(vote(page, "first")).to_have_count(0)
     button(page, "Try again").click()
     expect(page.get_by_text("1 of 20 answers")).to_be_visible()
+
+
+def test_with_nothing_left_to_ask_the_result_can_still_be_opened(page, stack, person):
+    run = person.start(person.plan(max_size=1))
+    page.goto(f"{stack.link}&page=questions&run={run}")
+    expect(page.get_by_text("There is nothing new to ask")).to_be_visible()
+    button(page, "See my result").click()
+    expect(page.get_by_text("Predicted against actual")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)

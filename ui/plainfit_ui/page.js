@@ -16,10 +16,11 @@ if (!window.plainfitReady) {
   }
   const revealPicked = () => {
     const list = document.querySelector(".st-key-entries:not([data-touched])");
-    const picked = list?.querySelector("button:disabled");
-    if (!picked) return;
-    const below = picked.getBoundingClientRect().top - list.getBoundingClientRect().top;
-    list.scrollTop += below - list.clientHeight / 2;
+    const rows = [...(list?.querySelectorAll('[class*="st-key-row-"]') ?? [])];
+    const picked = rows.findIndex((row) => row.querySelector("button:disabled"));
+    if (picked < 0) return;
+    const top = rows[Math.max(picked - 2, 0)];
+    list.scrollTop += top.getBoundingClientRect().top - list.getBoundingClientRect().top;
   };
 
   // One wide fraction or root has nowhere to wrap, so it is made smaller instead.

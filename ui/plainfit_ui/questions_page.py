@@ -19,30 +19,41 @@ from plainfit_ui import navigation, widgets
 _FASTEST_SECONDS = 0.25
 
 
-# As a fragment, a vote redraws nothing outside it, and its elements arrive in one burst.
-@st.fragment
 def show(me: Participant, run_id: str) -> None:
+    question = _next_question(me, run_id)
+    if _is_at_goal(question.run):
+        _show_goal(me, question.run)
+    elif question.HasField("pair"):
+        _ask(me, run_id)
+    else:
+        _wait(me, question)
+
+
+@st.fragment
+def _ask(me: Participant, run_id: str) -> None:
+    """A vote redraws only this. Waiting is done outside, as a fragment's clicks cannot end it."""
     if st.query_params.get("page") != navigation.QUESTIONS:
         st.rerun()
     with widgets.plainly("question"):
-        _show(me, run_id)
+        question = _next_question(me, run_id)
+        if _is_at_goal(question.run) or not question.HasField("pair"):
+            st.rerun()
+        _show_question(me, question.run, question.pair)
 
 
-def _show(me: Participant, run_id: str) -> None:
+def _next_question(me: Participant, run_id: str) -> pb.NextQuestionResponse:
     not_recorded = st.session_state.pop("not_recorded", "")
     question = me.feedback.NextQuestion(pb.NextQuestionRequest(run_id=run_id))
+    if question.run.failure:
+        raise PlainfitError(question.run.failure)
     if not_recorded:
         widgets.trouble(not_recorded)
-    run = question.run
-    if run.failure:
-        raise PlainfitError(run.failure)
-    at_goal = run.answers == run.answer_goal and run.state != pb.RUN_STATE_ASKING
-    if at_goal and "more" not in st.query_params:
-        _show_goal(me, run)
-    elif question.HasField("pair"):
-        _show_question(me, run, question.pair)
-    else:
-        _wait(me, question)
+    return question
+
+
+def _is_at_goal(run: pb.Run) -> bool:
+    reached = run.answers == run.answer_goal and run.state != pb.RUN_STATE_ASKING
+    return reached and "more" not in st.query_params
 
 
 def _show_question(me: Participant, run: pb.Run, pair: common.Pair) -> None:
@@ -93,11 +104,11 @@ def _wait(me: Participant, question: pb.NextQuestionResponse) -> None:
 
     if question.exhausted:
         widgets.heading("There is nothing new to ask")
-        widgets.aside("You have seen every pair of the formulas found so far.")
+        widgets.aside("The formulas found so far make no pair that you have not seen.")
         with st.container(horizontal=True):
             _result_button(run)
             _undo_button(me, run)
-        widgets.wait_for(has_changed, "Watching for new formulas")
+        widgets.wait_for(has_changed, "Watching for new formulas", every=1)
     else:
         widgets.wait_for(has_changed, "Finding the first formulas")
     st.rerun()

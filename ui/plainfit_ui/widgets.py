@@ -16,8 +16,6 @@ from plainfit.formula import Formula
 from plainfit.runtime.errors import InternalError, UnavailableError
 from plainfit.v1.search_pb2 import DescribeTableResponse
 
-_POLL_SECONDS = 0.1
-
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
@@ -66,15 +64,15 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def wait_for(poll: Callable[[], T | None], message: str) -> T:
+def wait_for(poll: Callable[[], T | None], message: str, every: float = 0.1) -> T:
     """Polls until there is a value. A click elsewhere on the page ends the wait."""
     if (value := poll()) is not None:
         return value
-    # Always present once the wait begins, and written to often, which lets Streamlit interrupt.
+    # Written to again and again, because only a write lets Streamlit interrupt the script.
     place = st.empty()
     while (value := poll()) is None:
         place.html(f'<p class="plain-wait" role="status">{escape(message)}</p>')
-        time.sleep(_POLL_SECONDS)
+        time.sleep(every)
     place.empty()
     return value
 

@@ -24,7 +24,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     black_boxes = await store.records("black_boxes", BlackBox)
     explanations = await store.records("explanations", ExplanationRecord)
 
-    servicer = ExplainerServicer(store.events, tables, black_boxes, explanations)
+    servicer = ExplainerServicer(store.events, tables, black_boxes, explanations, estimator)
     add_ExplainerServiceServicer_to_server(servicer, service.server)
     worker = Worker(store.events, tables, black_boxes, explanations, estimator)
     return [work(store, topics.EXPLANATION_JOB, "explainer", worker.do, worker.give_up)]

@@ -1,5 +1,7 @@
 """ExplainerService's calls."""
 
+import asyncio
+
 from plainfit.errors import PlainfitError
 from plainfit.runtime import topics
 from plainfit.runtime.buckets import Records
@@ -7,9 +9,11 @@ from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.events import Events
 from plainfit.runtime.ids import derive_id, is_id
 from plainfit.runtime.runs import RequestedRuns
+from plainfit.runtime.scorer import RemoteScorer
 from plainfit.runtime.tables import Tables
 from plainfit.runtime.topics import M
 from plainfit.v1 import explainer_pb2 as pb
+from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceServicer
 from plainfit.v1.store_pb2 import ExplanationJob, ExplanationRecord
 
@@ -21,12 +25,14 @@ class ExplainerServicer(ExplainerServiceServicer):
         tables: Tables,
         black_boxes: Records[pb.BlackBox],
         explanations: Records[ExplanationRecord],
+        estimator: EstimatorServiceStub,
     ) -> None:
         self._events = events
         self._runs = RequestedRuns(events)
         self._tables = tables
         self._black_boxes = black_boxes
         self._explanations = explanations
+        self._estimator = estimator
 
     async def AddBlackBox(
         self, request: pb.AddBlackBoxRequest, context: object
@@ -64,8 +70,12 @@ class ExplainerServicer(ExplainerServiceServicer):
         record = await find(self._explanations, request.explanation_id, "explanation")
         if record.HasField("failure"):
             raise PlainfitError(record.failure)
-        ready = record.HasField("explanation")
-        return pb.GetExplanationResponse(explanation=record.explanation if ready else None)
+        if record.HasField("explanation"):
+            return pb.GetExplanationResponse(explanation=record.explanation)
+        if run_id := record.request.run_id:
+            # The job waits for the estimator, so if that is away the caller should hear of it.
+            await asyncio.to_thread(RemoteScorer(self._estimator, run_id, 0), [])
+        return pb.GetExplanationResponse()
 
 
 async def find(records: Records[M], key: str, what: str) -> M:

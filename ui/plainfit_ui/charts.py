@@ -80,7 +80,7 @@ def predicted_against_actual(seen: InspectFormulaResponse, target: str) -> None:
     dots = _dots(_axis("actual", f"Actual {target}"), _axis("predicted", "Predicted"))
     diagonal = {"x": dots["encoding"]["x"], "y": _axis("actual", "Predicted")}
     _draw(
-        _predictions(seen), [{"mark": {"type": "line", **_DASHED}, "encoding": diagonal}, dots], 340
+        _predictions(seen), [{"mark": {"type": "line", **_DASHED}, "encoding": diagonal}, dots], 400
     )
 
 

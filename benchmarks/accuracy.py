@@ -28,7 +28,9 @@ SYSTEMS = ("plainfit:3", "plainfit:1", "operon:3", "operon:30", "gplearn:3", "li
 
 def make_task(table: pd.DataFrame, seed: int) -> peers.Task:
     train, test = train_test_split(table, test_size=0.3, random_state=seed)
-    return peers.Task(train.iloc[:, :-1], train.iloc[:, -1], test.iloc[:, :-1], test.iloc[:, -1], seed)
+    return peers.Task(
+        train.iloc[:, :-1], train.iloc[:, -1], test.iloc[:, :-1], test.iloc[:, -1], seed
+    )
 
 
 def r2(formula: Formula, X: pd.DataFrame, y: pd.Series) -> float:
@@ -65,7 +67,9 @@ def measure(job: tuple[Path, int, str]) -> dict[str, object]:
         else:
             boosting = GradientBoostingRegressor(n_estimators=300, subsample=0.7, random_state=seed)
             model = LinearRegression() if name == "linear" else boosting
-            scores = {"model": model.fit(plain.train, plain.y_train).score(plain.test, plain.y_test)}
+            scores = {
+                "model": model.fit(plain.train, plain.y_train).score(plain.test, plain.y_test)
+            }
     seconds = time.perf_counter() - started
     return {"system": system, "table": path.stem, "split": seed, **scores, "seconds": seconds}
 

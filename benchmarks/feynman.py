@@ -50,7 +50,9 @@ def is_recovered(formula: Formula, text: str, wider: pd.DataFrame) -> bool:
     printed = constants.numbers
     constants.fit(30)
     misses = np.abs(Formula(constants.tree).evaluate(rows) - target) * np.sqrt(weights)
-    return bool(np.allclose(printed, constants.numbers, 5e-3, 0) and np.quantile(misses, 0.99) < 1e-9)
+    return bool(
+        np.allclose(printed, constants.numbers, 5e-3, 0) and np.quantile(misses, 0.99) < 1e-9
+    )
 
 
 def attempt(job: tuple[dict[str, Any], float, int]) -> dict[str, Any]:
@@ -80,7 +82,9 @@ def main() -> None:
     warm_up()
     with ProcessPoolExecutor(options.workers, get_context("spawn"), warm_up) as workers:
         totals = pd.DataFrame(workers.map(attempt, jobs)).sum()
-    print(f"Of {len(jobs)}, the recommended formula has test R2 above 0.999 for {totals['accurate']}")
+    print(
+        f"Of {len(jobs)}, the recommended formula has test R2 above 0.999 for {totals['accurate']}"
+    )
     print(f"and is the equation itself for {totals['exact']}.")
 
 

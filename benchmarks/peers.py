@@ -63,7 +63,9 @@ def operon(task: Task, seconds: int, population: int = 500, length: int = 25) ->
     )
     model.fit(np.array(task.train, np.float32, order="F"), np.array(task.y_train, np.float32))
     with warnings.catch_warnings(action="ignore"):
-        texts = [model.get_model_string(s["tree"], 30, list(task.train)) for s in model.pareto_front_]
+        texts = [
+            model.get_model_string(s["tree"], 30, list(task.train)) for s in model.pareto_front_
+        ]
     return [Formula.parse(text).simplify() for text in texts if not re.search("nan|inf", text)]
 
 

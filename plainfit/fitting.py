@@ -55,7 +55,9 @@ class Interview:
         asked = len(self._taste.answers) - self._earlier
         if self._stopped or self.answers >= self._n_questions or asked >= 5 * self._n_questions:
             return float("inf")
-        return _FIRST_QUESTION + (_LAST_QUESTION - _FIRST_QUESTION) * self.answers / self._n_questions
+        return (
+            _FIRST_QUESTION + (_LAST_QUESTION - _FIRST_QUESTION) * self.answers / self._n_questions
+        )
 
     def ask(self, formulas: Sequence[Formula]) -> None:
         try:
@@ -100,7 +102,9 @@ def run_search(
                 if scorer:
                     search.steer(scorer)
                 # Only a time limit may size a slice by the clock; a count must stay repeatable.
-                share = min(1, (goal - spent) * time_limit / slice_seconds + 0.02) if time_limit else 1
+                share = (
+                    min(1, (goal - spent) * time_limit / slice_seconds + 0.02) if time_limit else 1
+                )
                 left = max(1, round((goal - spent) * max_candidates)) if max_candidates else None
                 searching = time.perf_counter()
                 search.advance(share, left)

@@ -143,7 +143,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.taste_, self.baseline_ = taste, problem.baseline()
         self.dropped_rows_, self.notes_ = problem.dropped_rows, list(problem.notes)
         if resuming and not np.array_equal(self.validation_rows_, problem.validation_rows):
-            self.notes_.append("The rows have changed, so the last fit may have seen validation rows.")
+            self.notes_.append(
+                "The rows have changed, so the last fit may have seen validation rows."
+            )
         self.validation_rows_ = problem.validation_rows
         self.n_candidates_ = search.candidates
         self._names = [str(name) for name in frame.columns]

@@ -28,7 +28,7 @@ def constant_places(tree: Node) -> list[int]:
 
 
 class Constants:
-    """One tree against one weighted target. 
+    """One tree against one weighted target.
 
     `places` lists each constant that may move, as the places of the numbers that it sets.
     """
@@ -44,7 +44,9 @@ class Constants:
         self._tree, self._target, self._roots = tree, target, np.sqrt(weights)
         self._steps = Steps(tree, leaves)
         self._spread = float(weights @ (target - np.average(target, weights=weights)) ** 2)
-        self.places = [[p] for p in constant_places(tree)] if places is None else list(map(list, places))
+        self.places = (
+            [[p] for p in constant_places(tree)] if places is None else list(map(list, places))
+        )
         self.numbers = self._steps.numbers
         self._spreading = np.zeros((len(self.places), len(self.numbers)))
         for row, group in zip(self._spreading, self.places, strict=True):
@@ -91,7 +93,9 @@ class Constants:
         # How the best values of the others follow when one constant is moved.
         follow = np.linalg.inv(slopes @ slopes.T + 1e-11 * np.eye(len(slopes)))
         # The loosest go first: they lose most digits while the others can still follow.
-        looseness = np.sqrt(np.abs(follow.diagonal())) / lengths / np.abs(self._spreading @ self.numbers)
+        looseness = (
+            np.sqrt(np.abs(follow.diagonal())) / lengths / np.abs(self._spreading @ self.numbers)
+        )
         order = np.argsort(-np.nan_to_num(looseness), kind="stable")
         for done, index in enumerate(order, start=1):
             allowed = max(error + budget * done / len(order), self._error(self.numbers)[0])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -26,8 +26,8 @@ def simplify(tree: Node, operators: Collection[str] = OPERATOR_NAMES) -> Node:
             simpler = simplifier.tidy(tree)
         except ArithmeticError:  # Merged constants would leave the range of a float.
             break
-        if simpler == tree or size(simpler) > size(tree):
-            break
+        if size(simpler) >= size(tree):
+            return simpler if size(simpler) == size(tree) else tree
         tree = simpler
     return tree
 
@@ -35,11 +35,17 @@ def simplify(tree: Node, operators: Collection[str] = OPERATOR_NAMES) -> Node:
 class _Simplifier:
     def __init__(self, operators: Collection[str]) -> None:
         self._square, self._cube, self._divide = (op in operators for op in ("square", "cube", "/"))
+        self._readings: dict[Node, Sum] = {}
 
     def tidy(self, node: Node) -> Node:
         return self._write_sum(self._read(node)) if isinstance(node, Call) else node
 
     def _read(self, node: Node) -> Sum:
+        if node not in self._readings:
+            self._readings[node] = self._read_afresh(node)
+        return self._readings[node]
+
+    def _read_afresh(self, node: Node) -> Sum:
         match node:
             case Number(value):
                 return {(): value} if value else {}
@@ -100,6 +106,8 @@ class _Simplifier:
                 weight, inside = terms[product], self._read(factor)
                 if product == ((factor, 1),):
                     trial = _add(rest, inside, weight)
+                elif weight == 1:
+                    continue
                 else:
                     moved = self._join(_add({}, inside, weight**exponent))
                     merged = _ordered((moved if f == factor else f, e) for f, e in product)
@@ -138,10 +146,9 @@ class _Simplifier:
             else:
                 base = _fraction(ups, downs) if ups else _chain(downs)
                 (above if ups else below).extend(self._powers(base, power))
-        weight = _clean(weight)
-        if self._divide and above and _digits(weight) > 12 > 2 * _digits(_clean(1 / weight, 14)):
-            below.insert(0, Number(_clean(1 / abs(weight), 14)))  # a/3, not 0.333333333333333*a
-            weight = math.copysign(1, weight)
+        weight, divisor = _as_fraction(weight) if self._divide and above else (_clean(weight), 1)
+        if divisor != 1:
+            below.insert(0, Number(divisor))
         if abs(weight) != 1 or not above:
             above.insert(0, Number(weight))
         elif weight < 0:
@@ -196,6 +203,7 @@ def _ordered(factors: Iterable[tuple[Node, int]]) -> Product:
     return tuple(sorted(factors, key=lambda pair: _rank(pair[0])))
 
 
+@lru_cache(4096)
 def _rank(node: Node) -> tuple[int, str]:
     return size(node), render(node)
 
@@ -208,14 +216,22 @@ def _chain(factors: list[Node]) -> Node:
     return reduce(lambda left, right: call("*", left, right), factors)
 
 
-def _clean(value: float, digits: int = 15) -> float:
+def _clean(value: float) -> float:
     """Drop the last bits that arithmetic leaves, as in 0.1 + 0.2."""
-    short = float(f"{value:.{digits}g}")
-    return short if _digits(short) < 12 else value
+    short = float(f"{value:.11g}")
+    return short if abs(short - value) <= 1e-15 * abs(value) else value
 
 
-def _digits(value: float) -> int:
-    return len(f"{abs(value):.14e}".partition("e")[0].replace(".", "").rstrip("0"))
+def _as_fraction(weight: float) -> tuple[float, float]:
+    """A weight and a divisor: a/3 reads better than 0.333333333333333*a."""
+    if weight == 0 or float(f"{(clean := _clean(weight)):.11g}") == clean:
+        return _clean(weight), 1.0
+    divisor = float(f"{1 / abs(weight):.5g}")
+    return (
+        (math.copysign(1, weight), divisor)
+        if abs(divisor * abs(weight) - 1) < 1e-14
+        else (weight, 1.0)
+    )
 
 
 def _is_call(node: Node, *ops: str) -> bool:

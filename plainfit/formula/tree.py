@@ -1,7 +1,7 @@
 """The nodes of a formula, and what can be read off them without data."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,20 @@ class Call:
 
     op: str
     args: tuple["Node", ...]
+    # Kept, because simplifying asks for both again and again.
+    _size: int = field(init=False, repr=False, compare=False)
+    _hash: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        own = 2 if self.op == "between" else 1
+        object.__setattr__(self, "_size", own + sum(map(size, self.args)))
+        object.__setattr__(self, "_hash", hash((self.op, self.args)))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[type["Call"], tuple[str, tuple["Node", ...]]]:
+        return Call, (self.op, self.args)  # The hash of a text differs in another process.
 
 
 Node = Number | Variable | Equals | Missing | Call
@@ -63,14 +77,9 @@ def map_leaves(node: Node, change: Callable[[Node], Node]) -> Node:
 
 def size(node: Node) -> int:
     """The numbers, names, operators and functions that print. A number's sign is part of it."""
-    match node:
-        case Equals():
-            return 3
-        case Missing():
-            return 2
-        case Call(op, args):
-            return (2 if op == "between" else 1) + sum(map(size, args))
-    return 1
+    if isinstance(node, Call):
+        return node._size
+    return 3 if isinstance(node, Equals) else 2 if isinstance(node, Missing) else 1
 
 
 def variables(node: Node) -> tuple[str, ...]:

@@ -24,7 +24,9 @@ def linear_baseline(inputs: Inputs, train: Rows, validation: Rows) -> Baseline:
     block = _VALUES_AT_ONCE // (len(inputs.leaves) + 1)
 
     def raw(rows: Rows) -> Floats:
-        return np.array([np.ones(len(rows)), *(inputs.values(leaf, rows) for leaf in inputs.leaves)])
+        return np.array(
+            [np.ones(len(rows)), *(inputs.values(leaf, rows) for leaf in inputs.leaves)]
+        )
 
     def blocks(rows: Rows) -> list[Rows]:
         return [rows[start : start + block] for start in range(0, max(len(rows), 1), block)]

@@ -51,7 +51,9 @@ class Checkpoint:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             header = json.loads(arrays["header"].tobytes())
             if header.pop("version") > FORMAT_VERSION:
-                raise PlainfitError("This search was saved by a newer Plainfit; upgrade to open it.")
+                raise PlainfitError(
+                    "This search was saved by a newer Plainfit; upgrade to open it."
+                )
             genes = list(zip(arrays["ops"].tolist(), arrays["values"].tolist(), strict=True))
             ends = np.cumsum(arrays["lengths"], dtype=int).tolist()
             programs: list[Program] = [genes[a:b] for a, b in zip([0, *ends], ends, strict=False)]

@@ -66,7 +66,10 @@ class Search:
         """A formula fits exactly, and the search for a shorter one has gone quiet."""
         archive = self._lanes[0].archive
         exact = np.any((archive["cost"] < 0) & (archive["error"] < _EXACT))
-        return bool(exact and self._progress.idle_slices >= _PATIENCE // 4) or not self.problem.variables
+        return (
+            bool(exact and self._progress.idle_slices >= _PATIENCE // 4)
+            or not self.problem.variables
+        )
 
     def advance(self, share: float = 1.0, max_candidates: int | None = None) -> None:
         """Do one slice of work on each thread, or a share of one, within `max_candidates`."""
@@ -93,7 +96,9 @@ class Search:
         members = self._members()
         # Liked and small members come first in the archive, and matter most.
         shapes = {member.shape: member for member in members}
-        asked = self._spread([m for shape, m in shapes.items() if shape not in self._scores], _NEWCOMERS)
+        asked = self._spread(
+            [m for shape, m in shapes.items() if shape not in self._scores], _NEWCOMERS
+        )
         values, version = _ask(scorer, [member.draft for member in asked])
         scores = {shape: self._scores[shape] for shape in shapes if shape in self._scores}
         if version != self.taste_version:
@@ -105,7 +110,9 @@ class Search:
         self._scores = scores
         if asked:
             sizes = self._lanes[0].bench["size"]
-            liking, lean, offset = fit_surrogate(list(scores), np.array(list(scores.values())), sizes)
+            liking, lean, offset = fit_surrogate(
+                list(scores), np.array(list(scores.values())), sizes
+            )
             self._progress.offset = offset
             self._follow(np.array([liking, lean]))
 
@@ -146,7 +153,9 @@ class Search:
         search = cls(problem, seed=saved.progress.seed, n_jobs=n_jobs)
         search._progress = saved.progress
         if seed is not None:
-            search._progress = replace(saved.progress, seed=int(seed), idle_slices=0, best_level=1e9)
+            search._progress = replace(
+                saved.progress, seed=int(seed), idle_slices=0, best_level=1e9
+            )
             search._progress.taste_version = None  # The branch will follow a taste of its own.
         now = {render(leaf): code for code, leaf in enumerate(problem.inputs.leaves, start=COLUMN)}
         codes = dict(enumerate(range(COLUMN)))
@@ -156,7 +165,9 @@ class Search:
             surrogate[:, list(codes.values())] = saved.surrogate[:, list(codes)]
             search._follow(surrogate)
         usable = (program for program in saved.programs if all(op in codes for op, _ in program))
-        search._admit([[(codes[op], value) for op, value in program] for program in usable], steps=0)
+        search._admit(
+            [[(codes[op], value) for op, value in program] for program in usable], steps=0
+        )
         return search
 
     def _admit(self, programs: Sequence[Program], steps: int) -> None:
@@ -209,11 +220,13 @@ class Search:
 
 
 def _near_the_best(members: Sequence[Member]) -> list[Member]:
-    """Spares simplifying the members that a much smaller one beats."""
-    best = np.full(max((member.size for member in members), default=0) + 1, np.inf)
-    for member in members:
-        best[member.size :] = np.minimum(best[member.size :], member.cost)
-    return [member for member in members if member.cost <= best[max(member.size - 3, 0)]]
+    """Spares simplifying the members that two others, no larger, beat."""
+    near, costs = [], [np.inf, np.inf]
+    for member in sorted(members, key=lambda member: (member.size, member.cost)):
+        if member.cost < costs[1]:
+            near.append(member)
+            costs = sorted([*costs, member.cost])[:2]
+    return near
 
 
 def _ask(scorer: Scorer, formulas: Sequence[Formula]) -> tuple[list[float], int]:
@@ -227,5 +240,7 @@ def _ask(scorer: Scorer, formulas: Sequence[Formula]) -> tuple[list[float], int]
 def warm_up() -> None:
     """Compile the kernels, or load them from numba's cache."""
     table = pd.DataFrame({"a": np.arange(4.0)})
-    search = Search(Problem(table, table["a"], SearchSettings(max_size=5), seed=0), seed=0, n_jobs=2)
+    search = Search(
+        Problem(table, table["a"], SearchSettings(max_size=5), seed=0), seed=0, n_jobs=2
+    )
     search.advance(max_candidates=1)

@@ -80,7 +80,9 @@ def build_front(
         best_cost = _cost(result, surcharge)
         formula = result.formula
         entries.append(
-            Entry(formula, formula.size, float(scores[place]), result.train_r2, result.validation_r2)
+            Entry(
+                formula, formula.size, float(scores[place]), result.train_r2, result.validation_r2
+            )
         )
     return Front(tuple(entries), _recommend(entries))
 

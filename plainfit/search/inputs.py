@@ -43,20 +43,26 @@ class Inputs:
         if known.min() < known.max():
             self.leaves.append(Variable(name))
         elif not gappy:
-            self.notes.append(f"Column {name!r} never varies on the training rows, so it is not used.")
+            self.notes.append(
+                f"Column {name!r} never varies on the training rows, so it is not used."
+            )
         if gappy:
             self.leaves.append(Missing(name))
 
     def _add_texts(self, name: str, column: Texts, train: Rows) -> None:
         counts = np.bincount(column.codes[train.positions] + 1, minlength=len(column.levels) + 1)
-        levels = sorted((-int(n), level) for n, level in zip(counts[1:], column.levels, strict=True))
+        levels = sorted(
+            (-int(n), level) for n, level in zip(counts[1:], column.levels, strict=True)
+        )
         common = [level for n, level in levels if _FEWEST_ROWS <= -n < len(train)]
         self.seen[name] = Column(levels=tuple(sorted(level for n, level in levels if n)))
         self.leaves += [Equals(name, level) for level in common[:MOST_LEVELS]]
         if _FEWEST_ROWS <= counts[0] < len(train):
             self.leaves.append(Missing(name))
         elif not common:
-            self.notes.append(f"Column {name!r} has no text that some rows share, so it is not used.")
+            self.notes.append(
+                f"Column {name!r} has no text that some rows share, so it is not used."
+            )
         if len(common) > MOST_LEVELS:
             self.notes.append(f"Only the {MOST_LEVELS} commonest values of {name!r} are used.")
 
@@ -73,7 +79,9 @@ class Inputs:
                     f"as in ({leaf.name} == {column.levels[0]!r})."
                 )
             if isinstance(leaf, Equals) and leaf.level not in column.levels:
-                raise PlainfitError(f"Column {leaf.name!r} never holds {leaf.level!r}; check its spelling.")
+                raise PlainfitError(
+                    f"Column {leaf.name!r} never holds {leaf.level!r}; check its spelling."
+                )
             code = column.levels.index(leaf.level) if isinstance(leaf, Equals) else -1
             return np.asarray(column.codes[rows.positions] == code, float)
         if isinstance(leaf, Equals):

@@ -11,15 +11,61 @@ from plainfit.formula.tree import Variable, size
 from plainfit.search.encoding import CODES, Program, to_slots
 from plainfit.search.kernel import entry
 from plainfit.search.kernel import layout as k
+from plainfit.search.probes import N_PROBES, probe_rows, widened
 from plainfit.search.problem import Problem
 
 # How often each operator is drawn. Among the functions, / stands for 1/a and + for a + c.
 _JOINS = {k.MUL: 8, k.DIV: 6, k.ADD: 2, k.SUB: 2, k.MAX: 0.7, k.MIN: 0.7, k.GREATER: 0.3}
-_FUNCTIONS = {k.POWER: 3, k.DIV: 1.5, k.ADD: 2, k.MAX: 1.5, k.MIN: 1.5, k.GREATER: 2, k.TANH: 1, k.ABS: 1}
+_FUNCTIONS = {
+    k.POWER: 3,
+    k.DIV: 1.5,
+    k.ADD: 2,
+    k.MAX: 1.5,
+    k.MIN: 1.5,
+    k.GREATER: 2,
+    k.TANH: 1,
+    k.ABS: 1,
+}
 _FUNCTIONS |= dict.fromkeys((k.SQRT, k.LOG, k.EXP, k.SIN, k.COS), 1.5)
-_MARGIN = 0.05  # how far beyond a column's training range a formula must stay defined
 
-T = dict(enumerate([1.0, 0.05, 1.0, 3, 32, 0.2, 0.3, -0.02, 0.25, 0.3, 0.2, 0.005, 300, 1.0, 1.5, 1.5, 0.5]))
+T = dict(
+    enumerate(
+        [
+            1.0,
+            0.05,
+            1.0,
+            3,
+            32,
+            0.2,
+            0.3,
+            -0.02,
+            0.25,
+            0.3,
+            0.2,
+            0.005,
+            300,
+            2.0,
+            1.5,
+            1.5,
+            0.5,
+            0.5,
+            0.5,
+            0.1,
+            3,
+            2.0,
+            1.5,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+        ]
+    )
+)
 T.update({int(a): float(b) for a, b in (p.split("=") for p in os.environ.get("PT", "").split())})
 
 
@@ -37,7 +83,9 @@ class Lane:
         place = np.arange(len(self.archive)) - k.N_LIKED
         self.kept = (place < 0) | (place % per_size < k.KINDS_PER_SIZE)  # all but the nursery
         self._set_limits(problem)
-        self._set_columns(problem)
+        ranges = self._set_columns(problem, data)
+        probes = probe_rows(data, ranges, np.random.default_rng([problem.seed, 2]))
+        self._probes = _pool(probes, np.zeros(N_PROBES), np.zeros(N_PROBES))
         self._set_charges(problem, weights)
         self._set_lotteries(np.ones(k.N_CODES))
         self.bench["tuning"][: len(T)] = list(T.values())
@@ -46,6 +94,8 @@ class Lane:
         bench, settings, sample = self.bench, problem.settings, problem.sample
         bench["n_rows"], bench["mean"] = len(sample), sample.mean
         bench["spread"] = sample.spread / sample.weights.mean() or sample.mean**2 or 1.0
+        low, high = sample.target.min(), sample.target.max()
+        bench["lowest"], bench["highest"] = low - (high - low) / 4, high + (high - low) / 4
         bench["max_size"] = settings.max_size
         bench["n_required"] = len(settings.required_variables)
         for name in ("max_variables", "max_constants"):
@@ -62,8 +112,8 @@ class Lane:
         bench["size"][k.POWER] = 2 if square or cube else k.FORBIDDEN
         bench["exponents"] = _lottery(exponents, k.LOTTERY, 2)
 
-    def _set_columns(self, problem: Problem) -> None:
-        bench = self.bench
+    def _set_columns(self, problem: Problem, data: Floats) -> list[tuple[float, float]]:
+        bench, ranges = self.bench, []
         variables = {name: place for place, name in enumerate(problem.variables)}
         for code, leaf in enumerate(problem.inputs.leaves, start=k.COLUMN):
             bench["size"][code], bench["variable"][code] = size(leaf), variables[leaf.name]
@@ -71,15 +121,17 @@ class Lane:
             low, high = 0.0, 1.0
             if isinstance(leaf, Variable):
                 seen = problem.inputs.seen[leaf.name]
-                low, high = _widened(seen.low or 0.0, seen.high or 0.0)
+                low, high = widened(data[code - k.COLUMN], seen.low or 0.0, seen.high or 0.0)
             bench["low"][code], bench["high"][code] = low, high
+            ranges.append((low, high))
+        return ranges
 
     def _set_charges(self, problem: Problem, weights: Floats) -> None:
         """A node's charge is what naming it takes, in nats, spread over the rows of evidence."""
         charge = self.bench["charge"]
         charge[:] = T[14]
         charge[[k.CONST, k.DRAW, k.DRAW_INVERSE, k.DRAW_RATIO]] = T[15]
-        charge[[k.WEIGHT, k.UNIT]] = T[16]
+        charge[[k.WEIGHT, k.UNIT]] = T[16], T[22]
         charge[k.ONE] = 0.1
         charge[k.COLUMN :] = math.log(1 + self._n_columns) * T.get(17, 0.5)
         charge *= T[13] * float(weights @ weights) / weights.sum() ** 2
@@ -87,7 +139,9 @@ class Lane:
     def _set_lotteries(self, lean: Floats) -> None:
         bench = self.bench
         for name, chances in (("joins", _JOINS), ("functions", _FUNCTIONS)):
-            allowed = {op: c * lean[op] for op, c in chances.items() if bench["size"][op] < k.FORBIDDEN}
+            allowed = {
+                op: c * lean[op] for op, c in chances.items() if bench["size"][op] < k.FORBIDDEN
+            }
             bench[name] = _lottery(allowed, k.LOTTERY, k.ADD)
         codes = np.arange(k.COLUMN, k.COLUMN + self._n_columns)
         # The levels of one text column share about the chances of two numeric columns.
@@ -111,11 +165,13 @@ class Lane:
     def run(self, seed: int, work: int, candidates: int) -> int:
         """Search until either budget is spent, and return the number of candidates."""
         self.bench["random"] = seed
-        entry.run(self._benches, self._pool, self.archive, work, candidates)
+        entry.run(self._benches, self._pool, self._probes, self.archive, work, candidates)
         return int(self.bench["candidates"])
 
     def admit(self, programs: Sequence[Program], steps: int) -> None:
-        entry.admit(self._benches, self._pool, self.archive, to_slots(programs), steps)
+        entry.admit(
+            self._benches, self._pool, self._probes, self.archive, to_slots(programs), steps
+        )
 
     def merge(self, slots: k.Archive) -> None:
         entry.merge(self._benches, self.archive, slots)
@@ -135,17 +191,10 @@ def _pool(data: Floats, target: Floats, weights: Floats) -> Floats:
     return pool
 
 
-def _widened(low: float, high: float) -> tuple[float, float]:
-    """A column that never changed sign is trusted not to."""
-    margin = _MARGIN * (high - low)
-    return (
-        max(low - margin, low / 2) if low >= 0 else low - margin,
-        min(high + margin, high / 2) if high <= 0 else high + margin,
-    )
-
-
 def _lottery(chances: dict[int, float], tickets: int, otherwise: int) -> Floats:
     total = np.cumsum(list(chances.values()))
     if not total.any():
         return np.full(tickets, otherwise)
-    return np.array(list(chances))[np.searchsorted(total, (np.arange(tickets) + 0.5) / tickets * total[-1])]
+    return np.array(list(chances))[
+        np.searchsorted(total, (np.arange(tickets) + 0.5) / tickets * total[-1])
+    ]

@@ -30,7 +30,9 @@ class Member:
 
     @cached_property
     def _tree(self) -> Node:
-        return simplify(decode(self.program, self.problem.inputs.leaves), self.problem.settings.operators)
+        return simplify(
+            decode(self.program, self.problem.inputs.leaves), self.problem.settings.operators
+        )
 
     @cached_property
     def draft(self) -> Formula:

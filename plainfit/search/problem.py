@@ -47,17 +47,21 @@ class Problem:
         seed: int,
         sample_weight: ArrayLike | None = None,
     ) -> None:
-        self.settings, self._seed = settings, seed
+        self.settings, self.seed = settings, seed
         self.notes: list[str] = []
         target = _target(y, len(X))
         weights = _weights(sample_weight, target)
         self.dropped_rows = int(np.isnan(target).sum())
         if self.dropped_rows:
-            self.notes.append(f"Dropped {self.dropped_rows:,} of {len(X):,} rows for having no target.")
+            self.notes.append(
+                f"Dropped {self.dropped_rows:,} of {len(X):,} rows for having no target."
+            )
         self._names = [str(name) for name in X.columns]
         self._columns = self._prepare(X)
         rng = np.random.default_rng([seed, 0])
-        split = split_rows(self._columns.values(), target, weights, settings.validation_fraction, rng)
+        split = split_rows(
+            self._columns.values(), target, weights, settings.validation_fraction, rng
+        )
         self.train, self.validation = split.train, split.validation
         self.train_rows, self.validation_rows = split.train_positions, split.validation_positions
         self.sample = self.train[:SAMPLE_ROWS]
@@ -85,7 +89,9 @@ class Problem:
             if column := prepare_column(find_column(X, name)):
                 columns[name] = column
             else:
-                self.notes.append(f"Column {name!r} holds dates or times; make it a number to use it.")
+                self.notes.append(
+                    f"Column {name!r} holds dates or times; make it a number to use it."
+                )
         return columns
 
     def _check_inputs(self) -> None:
@@ -103,7 +109,9 @@ class Problem:
         if breach := self.settings.breach(formula):
             raise PlainfitError(f"The search cannot start from {text}, because {breach}.")
         if unchosen := formula.operators - {"+", "-", "*", *self.settings.operators}:
-            raise PlainfitError(f"To start from {text}, add {' '.join(sorted(unchosen))} to the operators.")
+            raise PlainfitError(
+                f"To start from {text}, add {' '.join(sorted(unchosen))} to the operators."
+            )
         return formula
 
     def assess(self, formula: Formula | str, refit: bool = False) -> Assessment:
@@ -113,7 +121,7 @@ class Problem:
         for name in set(Formula(tree).variables) - free - set(self._columns):
             raise PlainfitError(f"Column {name!r} is not among the inputs; add it or leave it out.")
         if free or refit:
-            rng = np.random.default_rng([self._seed, 1])
+            rng = np.random.default_rng([self.seed, 1])
             tree, places = fit_typed(tree, free, refit, self.inputs, self.sample, rng)
             tree = self.polish(tree, self.train[:REFIT_ROWS], 20, places)
         result = self.score(Formula(simplify(tree), self.inputs.seen))

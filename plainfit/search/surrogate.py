@@ -26,7 +26,9 @@ def fit_surrogate(
         [np.ones(len(counts)), counts @ sizes, counts @ is_column, counts[:, used]]
     )
     ridge = np.diag([1e-9, 1e-6, _RIDGE, *[_RIDGE] * len(used)])
-    offset, per_size, per_column, *own = np.linalg.solve(design.T @ design + ridge, design.T @ scores)
+    offset, per_size, per_column, *own = np.linalg.solve(
+        design.T @ design + ridge, design.T @ scores
+    )
     special = np.zeros(k.N_CODES)
     special[used] = own
     spread = float(scores.std()) or 1.0

@@ -16,15 +16,19 @@ from plainfit.search.kernel.steps import audition, step
 def _compile(sources: str) -> tuple[Callable[..., None], Callable[..., None], Callable[..., None]]:
     """numba's cache watches only this file and the closure, so the closure names the sources."""
 
-    def run(benches: Vector, pool: Pool, archive: Archive, work: int, candidates: int) -> None:
+    def run(
+        benches: Vector, pool: Pool, probes: Pool, archive: Archive, work: int, candidates: int
+    ) -> None:
         """Search until either budget is spent."""
         _ = sources
         bench = benches[0]
         bench.work = bench.candidates = 0
         while bench.work < work and bench.candidates < candidates:
-            step(bench, pool, archive)
+            step(bench, pool, probes, archive)
 
-    def admit(benches: Vector, pool: Pool, archive: Archive, slots: Archive, steps: int) -> None:
+    def admit(
+        benches: Vector, pool: Pool, probes: Pool, archive: Archive, slots: Archive, steps: int
+    ) -> None:
         """Fit programs from outside with so many tuning steps, and shelve them."""
         _ = sources
         bench = benches[0]
@@ -33,7 +37,7 @@ def _compile(sources: str) -> tuple[Callable[..., None], Callable[..., None], Ca
             bench.bar[size] = math.inf
         for index in range(len(slots)):
             bench.top = 0
-            audition(bench, pool, archive, load(bench, slots, index), steps)
+            audition(bench, pool, probes, archive, load(bench, slots, index), steps)
 
     def merge(benches: Vector, archive: Archive, slots: Archive) -> None:
         """Shelve programs whose costs are known."""

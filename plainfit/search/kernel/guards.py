@@ -3,6 +3,7 @@
 import math
 
 from plainfit.search.kernel import vectors
+from plainfit.search.kernel.interpreter import forward
 from plainfit.search.kernel.jit import kernel, reduction
 from plainfit.search.kernel.layout import (
     ABS,
@@ -23,6 +24,7 @@ from plainfit.search.kernel.layout import (
     SIN,
     SQRT,
     SUB,
+    TANH,
     Bench,
     Pool,
     Span,
@@ -30,6 +32,8 @@ from plainfit.search.kernel.layout import (
 from plainfit.search.kernel.programs import arity, closes_term
 
 _MOST_RADIANS = 100.0  # A faster wave can pass through any points.
+_LARGEST_EXPONENT = 30.0
+_WILDEST = 0.5  # A law with a long tail must still be able to win by its fit.
 
 
 @reduction
@@ -51,6 +55,23 @@ def guarded_error(bench: Bench, pool: Pool, error: float) -> float:
 
 
 @kernel
+def wildness(bench: Bench, probes: Pool, program: Span) -> float:
+    """A cost for predicting far beyond the target's range on the probe rows. Run it last."""
+    forward(bench, probes, program, False, False)
+    vectors.fill(probes, SCRATCH, 0.0)
+    for i in range(program[1] - program[0]):
+        if closes_term(bench.op[program[0] + i]):
+            vectors.add_multiple(probes, SCRATCH, bench.row[i], bench.value[program[0] + i])
+    beyond = 0.0
+    for j in range(probes.shape[1]):
+        value = probes[SCRATCH, j]
+        if not bench.lowest <= value <= bench.highest:
+            beyond += min(abs(value - bench.lowest), abs(value - bench.highest)) ** 2
+    share = bench.tuning[21] * (beyond / probes.shape[1]) / (bench.spread / bench.n_rows)
+    return float(share) if share < _WILDEST else _WILDEST
+
+
+@kernel
 def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
     """After `fit`: whether every divisor, root and logarithm keeps clear of zero.
 
@@ -68,13 +89,14 @@ def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
             clear = low > 0 or (op == DIV and high < 0) or (op == SQRT and low == 0)
             if (op == DIV or op == LOG or op == SQRT) and not clear:  # noqa: SIM109
                 low, high = vectors.extremes(pool, bench.row[i - 1])
-                if not (low > bench.tuning[1] * high > 0 or (op == DIV and high < bench.tuning[1] * low < 0)):
+                if not (
+                    low > bench.tuning[1] * high > 0
+                    or (op == DIV and high < bench.tuning[1] * low < 0)
+                ):
                     return False
                 bench.bounds[i - 1, 0], bench.bounds[i - 1, 1] = low, high
-            if (op == SIN or op == COS) and high - low > _MOST_RADIANS:  # noqa: SIM109
-                low, high = vectors.extremes(pool, bench.row[i - 1])
-                if high - low > _MOST_RADIANS:
-                    return False
+            if op >= MAX and not _earns_its_place(bench, pool, op, i):
+                return False
             left = bench.left[i]
             low, high = _bounds(op, bench.bounds[left, 0], bench.bounds[left, 1], low, high, value)
         if not -1e150 < low <= high < 1e150:
@@ -84,7 +106,29 @@ def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
 
 
 @kernel
-def _bounds(op: int, a: float, b: float, c: float, d: float, exponent: float) -> tuple[float, float]:
+def _earns_its_place(bench: Bench, pool: Pool, op: int, i: int) -> bool:
+    """False of a call that does nothing on the sample, or works at an absurd scale."""
+    if op <= GREATER:
+        a, b, above, under = bench.row[bench.left[i]], bench.row[i - 1], 0, 0
+        for j in range(pool.shape[1]):
+            above += pool[a, j] > pool[b, j]
+            under += pool[a, j] < pool[b, j]
+        under = pool.shape[1] - above if op == GREATER else under
+        return bool(min(above, under) >= max(1, min(bench.tuning[20], bench.n_rows // 10)))
+    if op < EXP:
+        return True
+    low, high = vectors.extremes(pool, bench.row[i - 1])
+    if op == ABS:
+        return low < 0 < high
+    if op == EXP:
+        return abs(high) < _LARGEST_EXPONENT
+    return op == TANH or high - low < _MOST_RADIANS
+
+
+@kernel
+def _bounds(
+    op: int, a: float, b: float, c: float, d: float, exponent: float
+) -> tuple[float, float]:
     """The range of a node whose first argument lies in [a, b] and whose last lies in [c, d]."""
     if op == ADD:
         return a + c, b + d

@@ -15,4 +15,6 @@ def kernel(function: F) -> F:
 
 def reduction(function: F) -> F:
     """A kernel whose sums may be reordered, so that they vectorise. NaN still propagates."""
-    return cast(F, register_jitable(error_model="numpy", fastmath={"contract", "reassoc"})(function))
+    return cast(
+        F, register_jitable(error_model="numpy", fastmath={"contract", "reassoc"})(function)
+    )

@@ -76,6 +76,8 @@ BENCH = np.dtype(
         ("n_required", "i8"),
         ("spread", "f8"),  # the target's weighted sum of squares about its mean
         ("mean", "f8"),
+        ("lowest", "f8"),  # a prediction beyond these two is wild
+        ("highest", "f8"),
         ("size", "i8", N_CODES),
         ("charge", "f8", N_CODES),
         ("variable", "i8", N_CODES),

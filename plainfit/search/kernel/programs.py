@@ -25,7 +25,7 @@ def arity(op: int) -> int:
 
 @kernel
 def closes_term(op: int) -> bool:
-    return op == WEIGHT or op == UNIT  # noqa: SIM109 - a tuple compiles to a loop
+    return op == WEIGHT or op == UNIT
 
 
 @kernel

@@ -169,7 +169,7 @@ def _multiplied(bench: Bench, part: Span, new: Span, c: float, reach: float, fre
     if shape == 0 and bench.size[EXP] < FORBIDDEN:
         return join(bench, part, MUL, wrap(bench, with_number(bench, new, MUL, CONST, c), EXP, 0.0))
     dividing = shape >= 5 and bench.size[DIV] < FORBIDDEN
-    rooted = (shape == 1 or shape == 7) and bench.size[SQRT] < FORBIDDEN  # noqa: SIM109
+    rooted = (shape == 1 or shape == 7) and bench.size[SQRT] < FORBIDDEN
     c *= (-1.0 if dividing else 1.0) * (2.0 if rooted else 1.0)
     if dividing or rooted:
         c = max(c, -0.7 / reach)  # Start clear of the pole.
@@ -177,7 +177,9 @@ def _multiplied(bench: Bench, part: Span, new: Span, c: float, reach: float, fre
         new = join(bench, node(bench, CONST, 1 / abs(c)), ADD if c > 0 else SUB, new)
     else:
         new = with_number(bench, with_number(bench, new, MUL, CONST, c), ADD, ONE, 1.0)
-    return join(bench, part, DIV if dividing else MUL, wrap(bench, new, SQRT, 0.0) if rooted else new)
+    return join(
+        bench, part, DIV if dividing else MUL, wrap(bench, new, SQRT, 0.0) if rooted else new
+    )
 
 
 @kernel

@@ -140,7 +140,9 @@ def _step_down(archive: Archive, cost: float, liking: float) -> float:
 
 
 @kernel
-def shelve(bench: Bench, archive: Archive, shelf: int, program: Span, cost: float, error: float) -> None:
+def shelve(
+    bench: Bench, archive: Archive, shelf: int, program: Span, cost: float, error: float
+) -> None:
     """Keep the program on the shelf, if it earns a place."""
     size, _, liking, kind = describe(bench, program)
     index = -1 if size == FORBIDDEN else find_place(bench, archive, shelf, cost, size, liking, kind)

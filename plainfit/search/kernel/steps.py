@@ -4,7 +4,7 @@ import math
 
 from plainfit.search.kernel.chance import uniform
 from plainfit.search.kernel.fitting import fit
-from plainfit.search.kernel.guards import guarded_error, is_safe
+from plainfit.search.kernel.guards import guarded_error, is_safe, wildness
 from plainfit.search.kernel.jit import kernel
 from plainfit.search.kernel.layout import (
     ERROR_FLOOR,
@@ -35,7 +35,7 @@ _STEP_WORK = 40_000
 
 
 @kernel
-def step(bench: Bench, pool: Pool, archive: Archive) -> None:
+def step(bench: Bench, pool: Pool, probes: Pool, archive: Archive) -> None:
     bench.top = 0
     bench.work += _STEP_WORK
     before = bench.candidates
@@ -57,7 +57,7 @@ def step(bench: Bench, pool: Pool, archive: Archive) -> None:
         if bench.margins[k] > (-math.inf if k == 0 else bench.tuning[7]):
             program = (bench.shortlist[k, 0], bench.shortlist[k, 1])
             was_tried(bench, program, True)
-            audition(bench, pool, archive, program, 20)
+            audition(bench, pool, probes, archive, program, 20)
 
 
 @kernel
@@ -74,7 +74,9 @@ def _propose(bench: Bench, pool: Pool, parent: Span, donor: Span) -> None:
         if uniform(bench) < 0.15:
             child = link(bench, parent, bench.mean)
         else:
-            child = edit(bench, gather(bench, parent, 0.5) if uniform(bench) < 0.1 else parent, donor)
+            child = edit(
+                bench, gather(bench, parent, 0.5) if uniform(bench) < 0.1 else parent, donor
+            )
         if describe(bench, child)[0] < FORBIDDEN and not was_tried(bench, child, False):
             bench.margins[0] = 0.0
             bench.shortlist[0, 0], bench.shortlist[0, 1] = copy(bench, child)
@@ -102,7 +104,9 @@ def _propose(bench: Bench, pool: Pool, parent: Span, donor: Span) -> None:
 
 
 @kernel
-def audition(bench: Bench, pool: Pool, archive: Archive, program: Span, steps: int) -> None:
+def audition(
+    bench: Bench, pool: Pool, probes: Pool, archive: Archive, program: Span, steps: int
+) -> None:
     """Fit the program, and shelve it wherever it earns a place."""
     size, charge, liking, kind = describe(bench, program)
     if size == FORBIDDEN:
@@ -111,16 +115,27 @@ def audition(bench: Bench, pool: Pool, archive: Archive, program: Span, steps: i
     if error == math.inf or bench.rank > (bench.n_rows + 1) // 2:
         return
     # The guards only add cost, so most programs are turned away before them.
-    cost, wanted = math.log(error + ERROR_FLOOR) + charge, False
-    for shelf in range(3):
-        if shelf != NURSERY or bench.shelf == NURSERY:
-            wanted |= find_place(bench, archive, shelf, cost, size, liking, kind) >= 0
-    if not wanted or not is_safe(bench, pool, program):
+    if not _wanted(bench, archive, math.log(error + ERROR_FLOOR) + charge, size, liking, kind):
         return
     cost = math.log(guarded_error(bench, pool, error) + ERROR_FLOOR) + charge
+    if not _wanted(bench, archive, cost, size, liking, kind) or not is_safe(bench, pool, program):
+        return
+    if error > ERROR_FLOOR:
+        cost += wildness(bench, probes, program)
     for shelf in range(3):
         if shelf != NURSERY or bench.shelf == NURSERY:
             shelve(bench, archive, shelf, program, cost, error)
+
+
+@kernel
+def _wanted(
+    bench: Bench, archive: Archive, cost: float, size: int, liking: float, kind: int
+) -> bool:
+    wanted = False
+    for shelf in range(3):
+        if shelf != NURSERY or bench.shelf == NURSERY:
+            wanted |= find_place(bench, archive, shelf, cost, size, liking, kind) >= 0
+    return wanted
 
 
 @kernel

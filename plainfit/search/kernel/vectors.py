@@ -36,7 +36,9 @@ def log(x: float) -> float:
     total = 0.0
     for k in range(len(_LOG_SERIES)):
         total = total * (ratio * ratio) + _LOG_SERIES[k]
-    return float(total * ratio + np.int32(twos) * _LOG_2) if (x > 1e-300) & (x < 1e300) else math.nan
+    return (
+        float(total * ratio + np.int32(twos) * _LOG_2) if (x > 1e-300) & (x < 1e300) else math.nan
+    )
 
 
 @kernel

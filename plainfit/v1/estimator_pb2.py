@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from plainfit.v1 import common_pb2 as plainfit_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplainfit/v1/estimator.proto\x12\x0bplainfit.v1\x1a\x18plainfit/v1/common.proto\"a\n\x0cScoreRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\x12&\n\x08\x66ormulas\x18\x03 \x03(\x0b\x32\x14.plainfit.v1.Formula\"=\n\rScoreResponse\x12\x15\n\rreadabilities\x18\x01 \x03(\x01\x12\x15\n\rtaste_version\x18\x02 \x01(\r\";\n\x0eProposeRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\"E\n\x0fProposeResponse\x12\x1f\n\x04pair\x18\x01 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x11\n\texhausted\x18\x02 \x01(\x08\x32\x98\x01\n\x10\x45stimatorService\x12>\n\x05Score\x12\x19.plainfit.v1.ScoreRequest\x1a\x1a.plainfit.v1.ScoreResponse\x12\x44\n\x07Propose\x12\x1b.plainfit.v1.ProposeRequest\x1a\x1c.plainfit.v1.ProposeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplainfit/v1/estimator.proto\x12\x0bplainfit.v1\x1a\x18plainfit/v1/common.proto\"s\n\x0cScoreRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\x12&\n\x08\x66ormulas\x18\x03 \x03(\x0b\x32\x14.plainfit.v1.Formula\x12\x10\n\x08\x63\x61utious\x18\x04 \x01(\x08\"=\n\rScoreResponse\x12\x15\n\rreadabilities\x18\x01 \x03(\x01\x12\x15\n\rtaste_version\x18\x02 \x01(\r\";\n\x0eProposeRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\"m\n\x0fProposeResponse\x12\x1f\n\x04pair\x18\x01 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x11\n\texhausted\x18\x02 \x01(\x08\x12&\n\tpredicted\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\"X\n\x07\x46inding\x12\x10\n\x08sentence\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x0f\n\x07symbols\x18\x03 \x01(\x01\x12\x0b\n\x03low\x18\x04 \x01(\x01\x12\x0c\n\x04high\x18\x05 \x01(\x01\"\x92\x01\n\x10TasteDescription\x12&\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x14.plainfit.v1.Finding\x12\x13\n\x0bpredictions\x18\x02 \x01(\r\x12\x19\n\x11right_predictions\x18\x03 \x01(\r\x12\x0f\n\x07settled\x18\x04 \x01(\x08\x12\x15\n\rtaste_version\x18\x05 \x01(\r\"A\n\x14\x44\x65scribeTasteRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\"K\n\x15\x44\x65scribeTasteResponse\x12\x32\n\x0b\x64\x65scription\x18\x01 \x01(\x0b\x32\x1d.plainfit.v1.TasteDescription\"?\n\x12\x45xportTasteRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\":\n\x13\x45xportTasteResponse\x12\x0c\n\x04json\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r2\xc2\x02\n\x10\x45stimatorService\x12>\n\x05Score\x12\x19.plainfit.v1.ScoreRequest\x1a\x1a.plainfit.v1.ScoreResponse\x12\x44\n\x07Propose\x12\x1b.plainfit.v1.ProposeRequest\x1a\x1c.plainfit.v1.ProposeResponse\x12V\n\rDescribeTaste\x12!.plainfit.v1.DescribeTasteRequest\x1a\".plainfit.v1.DescribeTasteResponse\x12P\n\x0b\x45xportTaste\x12\x1f.plainfit.v1.ExportTasteRequest\x1a .plainfit.v1.ExportTasteResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,13 +33,25 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plainfit.v1.estimator_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SCOREREQUEST']._serialized_start=70
-  _globals['_SCOREREQUEST']._serialized_end=167
-  _globals['_SCORERESPONSE']._serialized_start=169
-  _globals['_SCORERESPONSE']._serialized_end=230
-  _globals['_PROPOSEREQUEST']._serialized_start=232
-  _globals['_PROPOSEREQUEST']._serialized_end=291
-  _globals['_PROPOSERESPONSE']._serialized_start=293
-  _globals['_PROPOSERESPONSE']._serialized_end=362
-  _globals['_ESTIMATORSERVICE']._serialized_start=365
-  _globals['_ESTIMATORSERVICE']._serialized_end=517
+  _globals['_SCOREREQUEST']._serialized_end=185
+  _globals['_SCORERESPONSE']._serialized_start=187
+  _globals['_SCORERESPONSE']._serialized_end=248
+  _globals['_PROPOSEREQUEST']._serialized_start=250
+  _globals['_PROPOSEREQUEST']._serialized_end=309
+  _globals['_PROPOSERESPONSE']._serialized_start=311
+  _globals['_PROPOSERESPONSE']._serialized_end=420
+  _globals['_FINDING']._serialized_start=422
+  _globals['_FINDING']._serialized_end=510
+  _globals['_TASTEDESCRIPTION']._serialized_start=513
+  _globals['_TASTEDESCRIPTION']._serialized_end=659
+  _globals['_DESCRIBETASTEREQUEST']._serialized_start=661
+  _globals['_DESCRIBETASTEREQUEST']._serialized_end=726
+  _globals['_DESCRIBETASTERESPONSE']._serialized_start=728
+  _globals['_DESCRIBETASTERESPONSE']._serialized_end=803
+  _globals['_EXPORTTASTEREQUEST']._serialized_start=805
+  _globals['_EXPORTTASTEREQUEST']._serialized_end=868
+  _globals['_EXPORTTASTERESPONSE']._serialized_start=870
+  _globals['_EXPORTTASTERESPONSE']._serialized_end=928
+  _globals['_ESTIMATORSERVICE']._serialized_start=931
+  _globals['_ESTIMATORSERVICE']._serialized_end=1253
 # @@protoc_insertion_point(module_scope)

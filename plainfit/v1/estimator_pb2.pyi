@@ -28,10 +28,13 @@ class ScoreRequest(_message.Message):
     RUN_ID_FIELD_NUMBER: _builtins.int
     MIN_TASTE_VERSION_FIELD_NUMBER: _builtins.int
     FORMULAS_FIELD_NUMBER: _builtins.int
+    CAUTIOUS_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run whose taste to use."""
     min_taste_version: _builtins.int
     """The newest log entry that the scores must reflect. Newer ones may be reflected too."""
+    cautious: _builtins.bool
+    """Asks for scores that are marked down where the taste is unsure. An estimator may ignore it."""
     @_builtins.property
     def formulas(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Formula]:
         """May be empty, to learn the version alone."""
@@ -42,10 +45,11 @@ class ScoreRequest(_message.Message):
         run_id: _builtins.str = ...,
         min_taste_version: _builtins.int = ...,
         formulas: _abc.Iterable[_common_pb2.Formula] | None = ...,
+        cautious: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["formulas", b"formulas", "min_taste_version", b"min_taste_version", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cautious", b"cautious", "formulas", b"formulas", "min_taste_version", b"min_taste_version", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -113,8 +117,11 @@ class ProposeResponse(_message.Message):
 
     PAIR_FIELD_NUMBER: _builtins.int
     EXHAUSTED_FIELD_NUMBER: _builtins.int
+    PREDICTED_FIELD_NUMBER: _builtins.int
     exhausted: _builtins.bool
     """True if there is a population, but no new pair in it."""
+    predicted: _common_pb2.Choice.ValueType
+    """The side that the taste expects to be chosen. Unspecified if it expects neither."""
     @_builtins.property
     def pair(self) -> _common_pb2.Pair:
         """Unset while there is no population, or no new pair in it."""
@@ -124,11 +131,192 @@ class ProposeResponse(_message.Message):
         *,
         pair: _common_pb2.Pair | None = ...,
         exhausted: _builtins.bool = ...,
+        predicted: _common_pb2.Choice.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exhausted", b"exhausted", "pair", b"pair"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exhausted", b"exhausted", "pair", b"pair", "predicted", b"predicted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ProposeResponse: _TypeAlias = ProposeResponse  # noqa: Y015
+
+@_typing.final
+class Finding(_message.Message):
+    """One thing that a taste has learned."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    SYMBOLS_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    sentence: _builtins.str
+    """A whole sentence of plain text, which says how sure it is. It may hold a column's name."""
+    subject: _builtins.str
+    """What it is about, such as "a logarithm"."""
+    symbols: _builtins.float
+    """How many more symbols bother the person as much. Negative if they like it."""
+    low: _builtins.float
+    """The lower end of the plausible values of `symbols`."""
+    high: _builtins.float
+    """The upper end."""
+    def __init__(
+        self,
+        *,
+        sentence: _builtins.str = ...,
+        subject: _builtins.str = ...,
+        symbols: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low", "sentence", b"sentence", "subject", b"subject", "symbols", b"symbols"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Finding: _TypeAlias = Finding  # noqa: Y015
+
+@_typing.final
+class TasteDescription(_message.Message):
+    """What a taste has learned, and how well."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    PREDICTIONS_FIELD_NUMBER: _builtins.int
+    RIGHT_PREDICTIONS_FIELD_NUMBER: _builtins.int
+    SETTLED_FIELD_NUMBER: _builtins.int
+    TASTE_VERSION_FIELD_NUMBER: _builtins.int
+    predictions: _builtins.int
+    """How many answers it made a prediction for before they were given."""
+    right_predictions: _builtins.int
+    """How many of those predictions were right."""
+    settled: _builtins.bool
+    """True if more answers would change little."""
+    taste_version: _builtins.int
+    """The version described."""
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """The strongest first. Empty if nothing stands out yet, or the learner cannot say."""
+
+    def __init__(
+        self,
+        *,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+        predictions: _builtins.int = ...,
+        right_predictions: _builtins.int = ...,
+        settled: _builtins.bool = ...,
+        taste_version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "predictions", b"predictions", "right_predictions", b"right_predictions", "settled", b"settled", "taste_version", b"taste_version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TasteDescription: _TypeAlias = TasteDescription  # noqa: Y015
+
+@_typing.final
+class DescribeTasteRequest(_message.Message):
+    """See DescribeTaste."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    MIN_TASTE_VERSION_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run whose taste to describe."""
+    min_taste_version: _builtins.int
+    """The newest log entry that the description must reflect."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        min_taste_version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_taste_version", b"min_taste_version", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeTasteRequest: _TypeAlias = DescribeTasteRequest  # noqa: Y015
+
+@_typing.final
+class DescribeTasteResponse(_message.Message):
+    """See DescribeTaste."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def description(self) -> Global___TasteDescription:
+        """The description."""
+
+    def __init__(
+        self,
+        *,
+        description: Global___TasteDescription | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["description", b"description"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeTasteResponse: _TypeAlias = DescribeTasteResponse  # noqa: Y015
+
+@_typing.final
+class ExportTasteRequest(_message.Message):
+    """See ExportTaste."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    MIN_TASTE_VERSION_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run whose taste to export."""
+    min_taste_version: _builtins.int
+    """The newest log entry that the file must reflect."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        min_taste_version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_taste_version", b"min_taste_version", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportTasteRequest: _TypeAlias = ExportTasteRequest  # noqa: Y015
+
+@_typing.final
+class ExportTasteResponse(_message.Message):
+    """See ExportTaste."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JSON_FIELD_NUMBER: _builtins.int
+    TASTE_VERSION_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """The versioned JSON that `Taste.load` reads, and that another run can start from."""
+    taste_version: _builtins.int
+    """The version exported."""
+    def __init__(
+        self,
+        *,
+        json: _builtins.str = ...,
+        taste_version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json", "taste_version", b"taste_version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportTasteResponse: _TypeAlias = ExportTasteResponse  # noqa: Y015

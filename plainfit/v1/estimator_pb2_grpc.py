@@ -27,6 +27,9 @@ if _version_not_supported:
 
 class EstimatorServiceStub:
     """Any replica rebuilds any taste from its answer log. Only services may call it.
+
+    Score and Propose are all that an estimator must implement. It reads the run, the answer log and
+    the population from their streams, by subject, and need not publish or consume anything.
     """
 
     def __init__(self, channel):
@@ -45,10 +48,23 @@ class EstimatorServiceStub:
                 request_serializer=plainfit_dot_v1_dot_estimator__pb2.ProposeRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_estimator__pb2.ProposeResponse.FromString,
                 _registered_method=True)
+        self.DescribeTaste = channel.unary_unary(
+                '/plainfit.v1.EstimatorService/DescribeTaste',
+                request_serializer=plainfit_dot_v1_dot_estimator__pb2.DescribeTasteRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_estimator__pb2.DescribeTasteResponse.FromString,
+                _registered_method=True)
+        self.ExportTaste = channel.unary_unary(
+                '/plainfit.v1.EstimatorService/ExportTaste',
+                request_serializer=plainfit_dot_v1_dot_estimator__pb2.ExportTasteRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_estimator__pb2.ExportTasteResponse.FromString,
+                _registered_method=True)
 
 
 class EstimatorServiceServicer:
     """Any replica rebuilds any taste from its answer log. Only services may call it.
+
+    Score and Propose are all that an estimator must implement. It reads the run, the answer log and
+    the population from their streams, by subject, and need not publish or consume anything.
     """
 
     def Score(self, request, context):
@@ -59,7 +75,21 @@ class EstimatorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Propose(self, request, context):
-        """The most informative new pair in the run's latest population.
+        """A pair that has not been asked, from the run's latest population, or else its shared search's.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DescribeTaste(self, request, context):
+        """Optional: what the taste has learned, in plain words.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportTaste(self, request, context):
+        """Optional: the taste as a file.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -78,6 +108,16 @@ def add_EstimatorServiceServicer_to_server(servicer, server):
                     request_deserializer=plainfit_dot_v1_dot_estimator__pb2.ProposeRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_estimator__pb2.ProposeResponse.SerializeToString,
             ),
+            'DescribeTaste': grpc.unary_unary_rpc_method_handler(
+                    servicer.DescribeTaste,
+                    request_deserializer=plainfit_dot_v1_dot_estimator__pb2.DescribeTasteRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_estimator__pb2.DescribeTasteResponse.SerializeToString,
+            ),
+            'ExportTaste': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportTaste,
+                    request_deserializer=plainfit_dot_v1_dot_estimator__pb2.ExportTasteRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_estimator__pb2.ExportTasteResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'plainfit.v1.EstimatorService', rpc_method_handlers)
@@ -88,6 +128,9 @@ def add_EstimatorServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class EstimatorService:
     """Any replica rebuilds any taste from its answer log. Only services may call it.
+
+    Score and Propose are all that an estimator must implement. It reads the run, the answer log and
+    the population from their streams, by subject, and need not publish or consume anything.
     """
 
     @staticmethod
@@ -134,6 +177,60 @@ class EstimatorService:
             '/plainfit.v1.EstimatorService/Propose',
             plainfit_dot_v1_dot_estimator__pb2.ProposeRequest.SerializeToString,
             plainfit_dot_v1_dot_estimator__pb2.ProposeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DescribeTaste(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.EstimatorService/DescribeTaste',
+            plainfit_dot_v1_dot_estimator__pb2.DescribeTasteRequest.SerializeToString,
+            plainfit_dot_v1_dot_estimator__pb2.DescribeTasteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportTaste(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.EstimatorService/ExportTaste',
+            plainfit_dot_v1_dot_estimator__pb2.ExportTasteRequest.SerializeToString,
+            plainfit_dot_v1_dot_estimator__pb2.ExportTasteResponse.FromString,
             options,
             channel_credentials,
             insecure,

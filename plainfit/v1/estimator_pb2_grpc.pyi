@@ -27,7 +27,11 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EstimatorServiceStub:
-    """Any replica rebuilds any taste from its answer log. Only services may call it."""
+    """Any replica rebuilds any taste from its answer log. Only services may call it.
+
+    Score and Propose are all that an estimator must implement. It reads the run, the answer log and
+    the population from their streams, by subject, and need not publish or consume anything.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -36,20 +40,36 @@ class EstimatorServiceStub:
     Score: _grpc.UnaryUnaryMultiCallable[_estimator_pb2.ScoreRequest, _estimator_pb2.ScoreResponse]
     """The readability of each formula."""
     Propose: _grpc.UnaryUnaryMultiCallable[_estimator_pb2.ProposeRequest, _estimator_pb2.ProposeResponse]
-    """The most informative new pair in the run's latest population."""
+    """A pair that has not been asked, from the run's latest population, or else its shared search's."""
+    DescribeTaste: _grpc.UnaryUnaryMultiCallable[_estimator_pb2.DescribeTasteRequest, _estimator_pb2.DescribeTasteResponse]
+    """Optional: what the taste has learned, in plain words."""
+    ExportTaste: _grpc.UnaryUnaryMultiCallable[_estimator_pb2.ExportTasteRequest, _estimator_pb2.ExportTasteResponse]
+    """Optional: the taste as a file."""
 
 @_typing.type_check_only
 class EstimatorServiceAsyncStub(EstimatorServiceStub):
-    """Any replica rebuilds any taste from its answer log. Only services may call it."""
+    """Any replica rebuilds any taste from its answer log. Only services may call it.
+
+    Score and Propose are all that an estimator must implement. It reads the run, the answer log and
+    the population from their streams, by subject, and need not publish or consume anything.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Score: _aio.UnaryUnaryMultiCallable[_estimator_pb2.ScoreRequest, _estimator_pb2.ScoreResponse]  # type: ignore[assignment]
     """The readability of each formula."""
     Propose: _aio.UnaryUnaryMultiCallable[_estimator_pb2.ProposeRequest, _estimator_pb2.ProposeResponse]  # type: ignore[assignment]
-    """The most informative new pair in the run's latest population."""
+    """A pair that has not been asked, from the run's latest population, or else its shared search's."""
+    DescribeTaste: _aio.UnaryUnaryMultiCallable[_estimator_pb2.DescribeTasteRequest, _estimator_pb2.DescribeTasteResponse]  # type: ignore[assignment]
+    """Optional: what the taste has learned, in plain words."""
+    ExportTaste: _aio.UnaryUnaryMultiCallable[_estimator_pb2.ExportTasteRequest, _estimator_pb2.ExportTasteResponse]  # type: ignore[assignment]
+    """Optional: the taste as a file."""
 
 class EstimatorServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Any replica rebuilds any taste from its answer log. Only services may call it."""
+    """Any replica rebuilds any taste from its answer log. Only services may call it.
+
+    Score and Propose are all that an estimator must implement. It reads the run, the answer log and
+    the population from their streams, by subject, and need not publish or consume anything.
+    """
 
     @_abc_1.abstractmethod
     def Score(
@@ -65,6 +85,22 @@ class EstimatorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _estimator_pb2.ProposeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_estimator_pb2.ProposeResponse, _abc.Awaitable[_estimator_pb2.ProposeResponse]]:
-        """The most informative new pair in the run's latest population."""
+        """A pair that has not been asked, from the run's latest population, or else its shared search's."""
+
+    @_abc_1.abstractmethod
+    def DescribeTaste(
+        self,
+        request: _estimator_pb2.DescribeTasteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_estimator_pb2.DescribeTasteResponse, _abc.Awaitable[_estimator_pb2.DescribeTasteResponse]]:
+        """Optional: what the taste has learned, in plain words."""
+
+    @_abc_1.abstractmethod
+    def ExportTaste(
+        self,
+        request: _estimator_pb2.ExportTasteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_estimator_pb2.ExportTasteResponse, _abc.Awaitable[_estimator_pb2.ExportTasteResponse]]:
+        """Optional: the taste as a file."""
 
 def add_EstimatorServiceServicer_to_server(servicer: EstimatorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

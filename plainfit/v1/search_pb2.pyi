@@ -120,6 +120,7 @@ class Entry(_message.Message):
     READABILITY_FIELD_NUMBER: _builtins.int
     TRAIN_R2_FIELD_NUMBER: _builtins.int
     VALIDATION_R2_FIELD_NUMBER: _builtins.int
+    BARE_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """Its printed numbers, names, operators and functions."""
     readability: _builtins.float
@@ -132,6 +133,10 @@ class Entry(_message.Message):
     def formula(self) -> _common_pb2.Formula:
         """The formula, exactly as it was scored."""
 
+    @_builtins.property
+    def bare(self) -> _common_pb2.Formula:
+        """In a `paper` run, the tree over scaled columns that questions show. Otherwise unset."""
+
     def __init__(
         self,
         *,
@@ -140,10 +145,11 @@ class Entry(_message.Message):
         readability: _builtins.float = ...,
         train_r2: _builtins.float = ...,
         validation_r2: _builtins.float = ...,
+        bare: _common_pb2.Formula | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bare", b"bare", "formula", b"formula"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula", "readability", b"readability", "size", b"size", "train_r2", b"train_r2", "validation_r2", b"validation_r2"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bare", b"bare", "formula", b"formula", "readability", b"readability", "size", b"size", "train_r2", b"train_r2", "validation_r2", b"validation_r2"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -551,7 +557,7 @@ class GetFrontRequest(_message.Message):
     run_id: _builtins.str
     """The run. `FeedbackService.FinishRun` starts its last pass."""
     min_taste_version: _builtins.int
-    """The newest log entry that the front must reflect."""
+    """The newest log entry that the front must reflect, unless a `paper` run had ended before it."""
     def __init__(
         self,
         *,
@@ -593,6 +599,154 @@ class GetFrontResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetFrontResponse: _TypeAlias = GetFrontResponse  # noqa: Y015
+
+@_typing.final
+class GetProgressRequest(_message.Message):
+    """See GetProgress."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetProgressRequest: _TypeAlias = GetProgressRequest  # noqa: Y015
+
+@_typing.final
+class GetProgressResponse(_message.Message):
+    """See GetProgress."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TURNS_FIELD_NUMBER: _builtins.int
+    ASLEEP_FIELD_NUMBER: _builtins.int
+    GENERATION_FIELD_NUMBER: _builtins.int
+    GENERATIONS_FIELD_NUMBER: _builtins.int
+    SECONDS_LEFT_FIELD_NUMBER: _builtins.int
+    turns: _builtins.int
+    """How many turns of work the run's own search has had."""
+    asleep: _builtins.bool
+    """Whether it waits for another answer, or has ended."""
+    generation: _builtins.int
+    """The generations that a `paper` run has completed."""
+    generations: _builtins.int
+    """The generations after which a `paper` run ends by itself. Zero for any other run."""
+    seconds_left: _builtins.float
+    """The seconds until a `paper` run's last generation is due."""
+    def __init__(
+        self,
+        *,
+        turns: _builtins.int = ...,
+        asleep: _builtins.bool = ...,
+        generation: _builtins.int = ...,
+        generations: _builtins.int = ...,
+        seconds_left: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "generation", b"generation", "generations", b"generations", "seconds_left", b"seconds_left", "turns", b"turns"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetProgressResponse: _TypeAlias = GetProgressResponse  # noqa: Y015
+
+@_typing.final
+class SurveyPair(_message.Message):
+    """The person's own formula, beside the closest in accuracy from a search that knew nothing of them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TAU_FIELD_NUMBER: _builtins.int
+    RIVAL_TASTE_FIELD_NUMBER: _builtins.int
+    OWN_FIELD_NUMBER: _builtins.int
+    RIVAL_FIELD_NUMBER: _builtins.int
+    tau: _builtins.int
+    """The own formula's percentile of readability on its front: 25 or 5. The most accurate is 0."""
+    rival_taste: _builtins.str
+    """What the other search took as readability: "size" or "phi"."""
+    @_builtins.property
+    def own(self) -> Global___Entry:
+        """From the run's front. If it has `bare`, that is the formula to show."""
+
+    @_builtins.property
+    def rival(self) -> Global___Entry:
+        """From the other search's front, which had the same engine, settings and split."""
+
+    def __init__(
+        self,
+        *,
+        tau: _builtins.int = ...,
+        rival_taste: _builtins.str = ...,
+        own: Global___Entry | None = ...,
+        rival: Global___Entry | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["own", b"own", "rival", b"rival"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["own", b"own", "rival", b"rival", "rival_taste", b"rival_taste", "tau", b"tau"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SurveyPair: _TypeAlias = SurveyPair  # noqa: Y015
+
+@_typing.final
+class GetSurveyPairsRequest(_message.Message):
+    """See GetSurveyPairs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    MIN_TASTE_VERSION_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    min_taste_version: _builtins.int
+    """The newest log entry that the run's front must reflect."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        min_taste_version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["min_taste_version", b"min_taste_version", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSurveyPairsRequest: _TypeAlias = GetSurveyPairsRequest  # noqa: Y015
+
+@_typing.final
+class GetSurveyPairsResponse(_message.Message):
+    """See GetSurveyPairs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAIRS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___SurveyPair]:
+        """Four, or none until all three searches have ended: ask again shortly."""
+
+    def __init__(
+        self,
+        *,
+        pairs: _abc.Iterable[Global___SurveyPair] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pairs", b"pairs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSurveyPairsResponse: _TypeAlias = GetSurveyPairsResponse  # noqa: Y015
 
 @_typing.final
 class AssessFormulaRequest(_message.Message):

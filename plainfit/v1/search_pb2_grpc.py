@@ -60,6 +60,16 @@ class SearchServiceStub:
                 request_serializer=plainfit_dot_v1_dot_search__pb2.GetFrontRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_search__pb2.GetFrontResponse.FromString,
                 _registered_method=True)
+        self.GetProgress = channel.unary_unary(
+                '/plainfit.v1.SearchService/GetProgress',
+                request_serializer=plainfit_dot_v1_dot_search__pb2.GetProgressRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_search__pb2.GetProgressResponse.FromString,
+                _registered_method=True)
+        self.GetSurveyPairs = channel.unary_unary(
+                '/plainfit.v1.SearchService/GetSurveyPairs',
+                request_serializer=plainfit_dot_v1_dot_search__pb2.GetSurveyPairsRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_search__pb2.GetSurveyPairsResponse.FromString,
+                _registered_method=True)
         self.AssessFormula = channel.unary_unary(
                 '/plainfit.v1.SearchService/AssessFormula',
                 request_serializer=plainfit_dot_v1_dot_search__pb2.AssessFormulaRequest.SerializeToString,
@@ -105,7 +115,22 @@ class SearchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetFront(self, request, context):
-        """The front from a run's last pass, or how far that pass has come.
+        """The front from a run's last pass, or how far that pass has come. This call, AssessFormula and
+        InspectFormula give a participant PERMISSION_DENIED until they have answered the run's survey.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetProgress(self, request, context):
+        """How far a run's search has come. It tells nothing of the formulas.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSurveyPairs(self, request, context):
+        """A finished run's four survey pairs. Only services may call it, since it says which is which.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -152,6 +177,16 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     servicer.GetFront,
                     request_deserializer=plainfit_dot_v1_dot_search__pb2.GetFrontRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_search__pb2.GetFrontResponse.SerializeToString,
+            ),
+            'GetProgress': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetProgress,
+                    request_deserializer=plainfit_dot_v1_dot_search__pb2.GetProgressRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_search__pb2.GetProgressResponse.SerializeToString,
+            ),
+            'GetSurveyPairs': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSurveyPairs,
+                    request_deserializer=plainfit_dot_v1_dot_search__pb2.GetSurveyPairsRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_search__pb2.GetSurveyPairsResponse.SerializeToString,
             ),
             'AssessFormula': grpc.unary_unary_rpc_method_handler(
                     servicer.AssessFormula,
@@ -300,6 +335,60 @@ class SearchService:
             '/plainfit.v1.SearchService/GetFront',
             plainfit_dot_v1_dot_search__pb2.GetFrontRequest.SerializeToString,
             plainfit_dot_v1_dot_search__pb2.GetFrontResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetProgress(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.SearchService/GetProgress',
+            plainfit_dot_v1_dot_search__pb2.GetProgressRequest.SerializeToString,
+            plainfit_dot_v1_dot_search__pb2.GetProgressResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSurveyPairs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.SearchService/GetSurveyPairs',
+            plainfit_dot_v1_dot_search__pb2.GetSurveyPairsRequest.SerializeToString,
+            plainfit_dot_v1_dot_search__pb2.GetSurveyPairsResponse.FromString,
             options,
             channel_credentials,
             insecure,

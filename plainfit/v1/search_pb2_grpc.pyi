@@ -42,7 +42,13 @@ class SearchServiceStub:
     CheckPlan: _grpc.UnaryUnaryMultiCallable[_search_pb2.CheckPlanRequest, _search_pb2.CheckPlanResponse]
     """Says why a plan cannot be searched, as INVALID_ARGUMENT, or else what searching it involves."""
     GetFront: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetFrontRequest, _search_pb2.GetFrontResponse]
-    """The front from a run's last pass, or how far that pass has come."""
+    """The front from a run's last pass, or how far that pass has come. This call, AssessFormula and
+    InspectFormula give a participant PERMISSION_DENIED until they have answered the run's survey.
+    """
+    GetProgress: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetProgressRequest, _search_pb2.GetProgressResponse]
+    """How far a run's search has come. It tells nothing of the formulas."""
+    GetSurveyPairs: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetSurveyPairsRequest, _search_pb2.GetSurveyPairsResponse]
+    """A finished run's four survey pairs. Only services may call it, since it says which is which."""
     AssessFormula: _grpc.UnaryUnaryMultiCallable[_search_pb2.AssessFormulaRequest, _search_pb2.AssessFormulaResponse]
     """Scores a typed formula on a run's rows, under its taste."""
     InspectFormula: _grpc.UnaryUnaryMultiCallable[_search_pb2.InspectFormulaRequest, _search_pb2.InspectFormulaResponse]
@@ -62,7 +68,13 @@ class SearchServiceAsyncStub(SearchServiceStub):
     CheckPlan: _aio.UnaryUnaryMultiCallable[_search_pb2.CheckPlanRequest, _search_pb2.CheckPlanResponse]  # type: ignore[assignment]
     """Says why a plan cannot be searched, as INVALID_ARGUMENT, or else what searching it involves."""
     GetFront: _aio.UnaryUnaryMultiCallable[_search_pb2.GetFrontRequest, _search_pb2.GetFrontResponse]  # type: ignore[assignment]
-    """The front from a run's last pass, or how far that pass has come."""
+    """The front from a run's last pass, or how far that pass has come. This call, AssessFormula and
+    InspectFormula give a participant PERMISSION_DENIED until they have answered the run's survey.
+    """
+    GetProgress: _aio.UnaryUnaryMultiCallable[_search_pb2.GetProgressRequest, _search_pb2.GetProgressResponse]  # type: ignore[assignment]
+    """How far a run's search has come. It tells nothing of the formulas."""
+    GetSurveyPairs: _aio.UnaryUnaryMultiCallable[_search_pb2.GetSurveyPairsRequest, _search_pb2.GetSurveyPairsResponse]  # type: ignore[assignment]
+    """A finished run's four survey pairs. Only services may call it, since it says which is which."""
     AssessFormula: _aio.UnaryUnaryMultiCallable[_search_pb2.AssessFormulaRequest, _search_pb2.AssessFormulaResponse]  # type: ignore[assignment]
     """Scores a typed formula on a run's rows, under its taste."""
     InspectFormula: _aio.UnaryUnaryMultiCallable[_search_pb2.InspectFormulaRequest, _search_pb2.InspectFormulaResponse]  # type: ignore[assignment]
@@ -109,7 +121,25 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _search_pb2.GetFrontRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.GetFrontResponse, _abc.Awaitable[_search_pb2.GetFrontResponse]]:
-        """The front from a run's last pass, or how far that pass has come."""
+        """The front from a run's last pass, or how far that pass has come. This call, AssessFormula and
+        InspectFormula give a participant PERMISSION_DENIED until they have answered the run's survey.
+        """
+
+    @_abc_1.abstractmethod
+    def GetProgress(
+        self,
+        request: _search_pb2.GetProgressRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.GetProgressResponse, _abc.Awaitable[_search_pb2.GetProgressResponse]]:
+        """How far a run's search has come. It tells nothing of the formulas."""
+
+    @_abc_1.abstractmethod
+    def GetSurveyPairs(
+        self,
+        request: _search_pb2.GetSurveyPairsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.GetSurveyPairsResponse, _abc.Awaitable[_search_pb2.GetSurveyPairsResponse]]:
+        """A finished run's four survey pairs. Only services may call it, since it says which is which."""
 
     @_abc_1.abstractmethod
     def AssessFormula(

@@ -8,8 +8,9 @@ from plainfit.runtime.client import LONG_DEADLINE_SECONDS, guard
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceStub
 from plainfit.v1.feedback_pb2 import JoinRequest
 from plainfit.v1.feedback_pb2_grpc import FeedbackServiceStub
-from plainfit.v1.search_pb2 import AddTableRequest, AddTableResponse, ReadOptions
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
+from plainfit.v1.table_pb2 import AddTableRequest, AddTableResponse, ReadOptions
+from plainfit.v1.table_pb2_grpc import TableServiceStub
 
 # Long enough to ride out the restart of a service, unless it is a heavy one.
 _PATIENCE_SECONDS = 3.0
@@ -38,6 +39,7 @@ class Participant:
 
         self.feedback = FeedbackServiceStub(granted(feedback, "feedback"))
         self.search = SearchServiceStub(granted(search, "search"))
+        self.tables = TableServiceStub(granted(search, "search"))
         self.explainer = ExplainerServiceStub(granted(explainer, "explainer"))
 
     def grant(self) -> str:
@@ -56,4 +58,4 @@ class Participant:
             AddTableRequest(content=content[start : start + _PART_BYTES])
             for start in range(0, len(content), _PART_BYTES)
         )
-        return self.search.AddTable(iter([first, *rest]), timeout=LONG_DEADLINE_SECONDS)
+        return self.tables.AddTable(iter([first, *rest]), timeout=LONG_DEADLINE_SECONDS)

@@ -13,8 +13,7 @@ from plainfit.runtime.recent import Recent
 from plainfit.runtime.store import Store
 from plainfit.tables import split_target
 from plainfit.v1.common_pb2 import Task
-from plainfit.v1.search_pb2 import Column, Table
-from plainfit.v1.store_pb2 import StoredTable
+from plainfit.v1.table_pb2 import Column, StoredTable, Table
 
 
 @dataclass(frozen=True)

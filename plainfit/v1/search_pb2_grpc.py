@@ -35,21 +35,6 @@ class SearchServiceStub:
         Args:
             channel: A grpc.Channel.
         """
-        self.AddTable = channel.stream_unary(
-                '/plainfit.v1.SearchService/AddTable',
-                request_serializer=plainfit_dot_v1_dot_search__pb2.AddTableRequest.SerializeToString,
-                response_deserializer=plainfit_dot_v1_dot_search__pb2.AddTableResponse.FromString,
-                _registered_method=True)
-        self.ListBuiltinTables = channel.unary_unary(
-                '/plainfit.v1.SearchService/ListBuiltinTables',
-                request_serializer=plainfit_dot_v1_dot_search__pb2.ListBuiltinTablesRequest.SerializeToString,
-                response_deserializer=plainfit_dot_v1_dot_search__pb2.ListBuiltinTablesResponse.FromString,
-                _registered_method=True)
-        self.DescribeTable = channel.unary_unary(
-                '/plainfit.v1.SearchService/DescribeTable',
-                request_serializer=plainfit_dot_v1_dot_search__pb2.DescribeTableRequest.SerializeToString,
-                response_deserializer=plainfit_dot_v1_dot_search__pb2.DescribeTableResponse.FromString,
-                _registered_method=True)
         self.CheckPlan = channel.unary_unary(
                 '/plainfit.v1.SearchService/CheckPlan',
                 request_serializer=plainfit_dot_v1_dot_search__pb2.CheckPlanRequest.SerializeToString,
@@ -85,27 +70,6 @@ class SearchServiceStub:
 class SearchServiceServicer:
     """Every call is safe to repeat.
     """
-
-    def AddTable(self, request_iterator, context):
-        """Reads a file and keeps it as an immutable table.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def ListBuiltinTables(self, request, context):
-        """The example tables that come with Plainfit.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def DescribeTable(self, request, context):
-        """A table's columns, and some of its rows.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
 
     def CheckPlan(self, request, context):
         """Says why a plan cannot be searched, as INVALID_ARGUMENT, or else what searching it involves.
@@ -153,21 +117,6 @@ class SearchServiceServicer:
 
 def add_SearchServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
-            'AddTable': grpc.stream_unary_rpc_method_handler(
-                    servicer.AddTable,
-                    request_deserializer=plainfit_dot_v1_dot_search__pb2.AddTableRequest.FromString,
-                    response_serializer=plainfit_dot_v1_dot_search__pb2.AddTableResponse.SerializeToString,
-            ),
-            'ListBuiltinTables': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListBuiltinTables,
-                    request_deserializer=plainfit_dot_v1_dot_search__pb2.ListBuiltinTablesRequest.FromString,
-                    response_serializer=plainfit_dot_v1_dot_search__pb2.ListBuiltinTablesResponse.SerializeToString,
-            ),
-            'DescribeTable': grpc.unary_unary_rpc_method_handler(
-                    servicer.DescribeTable,
-                    request_deserializer=plainfit_dot_v1_dot_search__pb2.DescribeTableRequest.FromString,
-                    response_serializer=plainfit_dot_v1_dot_search__pb2.DescribeTableResponse.SerializeToString,
-            ),
             'CheckPlan': grpc.unary_unary_rpc_method_handler(
                     servicer.CheckPlan,
                     request_deserializer=plainfit_dot_v1_dot_search__pb2.CheckPlanRequest.FromString,
@@ -209,87 +158,6 @@ def add_SearchServiceServicer_to_server(servicer, server):
 class SearchService:
     """Every call is safe to repeat.
     """
-
-    @staticmethod
-    def AddTable(request_iterator,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
-            target,
-            '/plainfit.v1.SearchService/AddTable',
-            plainfit_dot_v1_dot_search__pb2.AddTableRequest.SerializeToString,
-            plainfit_dot_v1_dot_search__pb2.AddTableResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def ListBuiltinTables(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/plainfit.v1.SearchService/ListBuiltinTables',
-            plainfit_dot_v1_dot_search__pb2.ListBuiltinTablesRequest.SerializeToString,
-            plainfit_dot_v1_dot_search__pb2.ListBuiltinTablesResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def DescribeTable(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/plainfit.v1.SearchService/DescribeTable',
-            plainfit_dot_v1_dot_search__pb2.DescribeTableRequest.SerializeToString,
-            plainfit_dot_v1_dot_search__pb2.DescribeTableResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
 
     @staticmethod
     def CheckPlan(request,

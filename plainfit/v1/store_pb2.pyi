@@ -41,34 +41,6 @@ class StoreFormat(_message.Message):
 Global___StoreFormat: _TypeAlias = StoreFormat  # noqa: Y015
 
 @_typing.final
-class StoredTable(_message.Message):
-    """A table as it was read."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TABLE_FIELD_NUMBER: _builtins.int
-    PARQUET_FIELD_NUMBER: _builtins.int
-    parquet: _builtins.bytes
-    """Its cells, as a Parquet file."""
-    @_builtins.property
-    def table(self) -> _search_pb2.Table:
-        """Its description."""
-
-    def __init__(
-        self,
-        *,
-        table: _search_pb2.Table | None = ...,
-        parquet: _builtins.bytes = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["parquet", b"parquet", "table", b"table"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___StoredTable: _TypeAlias = StoredTable  # noqa: Y015
-
-@_typing.final
 class SearchRecord(_message.Message):
     """Where a run's search, or a shared search, stands. It changes only by compare-and-set."""
 

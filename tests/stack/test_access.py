@@ -14,6 +14,8 @@ from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceStub
 from plainfit.v1.feedback_pb2_grpc import FeedbackServiceStub
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
+from plainfit.v1.table_pb2 import AddTableRequest
+from plainfit.v1.table_pb2_grpc import TableServiceStub
 from tests.support.faults import secret
 from tests.support.simulated import Simulated
 
@@ -53,8 +55,8 @@ def test_each_service_verifies_grants(stack, service):
 
 def test_an_upload_needs_a_grant(stack):
     with open_channel(stack.addresses["search"]) as channel, pytest.raises(RefusedError):
-        stub = SearchServiceStub(guard(channel, "search", None, patience=0))
-        stub.AddTable(iter([search_pb2.AddTableRequest(content=b"a,b\n1,2\n")]))
+        stub = TableServiceStub(guard(channel, "search", None, patience=0))
+        stub.AddTable(iter([AddTableRequest(content=b"a,b\n1,2\n")]))
 
 
 def test_only_services_may_call_the_estimator(stack):

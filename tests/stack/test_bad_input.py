@@ -7,7 +7,7 @@ import pytest
 from plainfit import PlainfitError
 from plainfit.runtime.errors import NotFoundError
 from plainfit.v1.common_pb2 import OwnFormula
-from plainfit.v1.search_pb2 import DescribeTableRequest, ReadOptions
+from plainfit.v1.table_pb2 import DescribeTableRequest, ReadOptions
 from tests.support.simulated import plants
 
 
@@ -42,7 +42,7 @@ def test_a_file_is_read_as_its_options_say(person):
     table = person.add_table(
         "old.csv", content, ReadOptions(encoding="cp1252", missing=["?"])
     ).table
-    rows = person.search.DescribeTable(
+    rows = person.tables.DescribeTable(
         DescribeTableRequest(table_id=table.table_id, row_count=5)
     ).rows
     assert [column.name for column in table.columns] == ["größe", "y"]
@@ -56,7 +56,7 @@ def test_a_file_larger_than_a_grpc_message_arrives_whole(person):
 
     table = person.add_table("large.csv", content).table
     request = DescribeTableRequest(table_id=table.table_id, first_row=39_999, row_count=2)
-    [last] = person.search.DescribeTable(request).rows
+    [last] = person.tables.DescribeTable(request).rows
     assert list(map(float, last.cells)) == pytest.approx(frame.iloc[-1].tolist())
 
 
@@ -66,4 +66,4 @@ def test_an_unknown_id_finds_nothing_even_if_it_is_a_wildcard(person, odd):
     with pytest.raises(NotFoundError):
         person.run(odd)
     with pytest.raises(NotFoundError):
-        person.search.DescribeTable(DescribeTableRequest(table_id=odd))
+        person.tables.DescribeTable(DescribeTableRequest(table_id=odd))

@@ -7,7 +7,7 @@ from plainfit.runtime.formulas import from_wire
 from plainfit.runtime.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.feedback_pb2 import GetRunRequest, Run
-from plainfit.v1.search_pb2 import DescribeTableRequest
+from plainfit.v1.table_pb2 import DescribeTableRequest
 from plainfit_ui import downloads, navigation, widgets
 
 
@@ -21,7 +21,7 @@ def show(me: Participant, run_id: str) -> None:
     )
     asked = navigation.number_in_address("row") or 1
     request = DescribeTableRequest(table_id=task.table_id, first_row=asked - 1, row_count=1)
-    described = me.search.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS)
+    described = me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS)
     last = described.table.rows
     st.number_input(
         f"Row, from 1 to {last:,}", 1, last, min(asked, last), key="row", width=220, on_change=_keep

@@ -5,7 +5,7 @@ import streamlit as st
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import DEFAULT_OPERATORS, OPERATOR_NAMES
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings, Task
-from plainfit.v1.search_pb2 import Table
+from plainfit.v1.table_pb2 import Table
 
 OWN_FORMULA_HELP = (
     "Use the column names, with back ticks around any that has spaces or signs. "

@@ -8,7 +8,7 @@ from plainfit.runtime.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan
 from plainfit.v1.feedback_pb2 import ListRunsRequest, Run, StartRunRequest
-from plainfit.v1.search_pb2 import DescribeTableRequest
+from plainfit.v1.table_pb2 import DescribeTableRequest
 from plainfit_ui import navigation, widgets
 from plainfit_ui.plan_form import ask_plan, check_filled_in
 from plainfit_ui.table_picker import pick_table
@@ -53,7 +53,7 @@ def _new_run(me: Participant) -> None:
     size = f"{widgets.count(table.rows, 'row')}, {widgets.count(len(table.columns), 'column')}"
     widgets.aside(f"{table.name}: {size}")
     request = DescribeTableRequest(table_id=table.table_id, row_count=_PREVIEW_ROWS)
-    widgets.rows(me.search.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))
+    widgets.rows(me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))
     widgets.heading("2. Say what to predict", 3)
     plan = ask_plan(table)
     if st.button("Start", key="start", type="primary", width=200):

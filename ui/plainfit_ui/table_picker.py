@@ -4,14 +4,14 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from plainfit.runtime.participant import Participant
-from plainfit.v1.search_pb2 import AddTableResponse, ListBuiltinTablesRequest, ReadOptions, Table
+from plainfit.v1.table_pb2 import AddTableResponse, ListBuiltinTablesRequest, ReadOptions, Table
 from plainfit_ui import widgets
 
 
 def pick_table(me: Participant) -> Table:
     own, example = st.columns([3, 2], gap="large")
     upload = own.file_uploader("Upload your own: CSV or Excel, with names in the first row")
-    tables = {t.name: t for t in me.search.ListBuiltinTables(ListBuiltinTablesRequest()).tables}
+    tables = {t.name: t for t in me.tables.ListBuiltinTables(ListBuiltinTablesRequest()).tables}
     name = example.selectbox("Or try an example", list(tables), disabled=upload is not None)
     if upload is None:
         return tables[name]

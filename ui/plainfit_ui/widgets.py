@@ -14,7 +14,7 @@ import streamlit as st
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.runtime.errors import InternalError, UnavailableError
-from plainfit.v1.search_pb2 import DescribeTableResponse
+from plainfit.v1.table_pb2 import DescribeTableResponse
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -10,10 +10,11 @@ from plainfit.runtime.settings import Address, ServiceSettings
 from plainfit.runtime.tables import Tables
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.search_pb2_grpc import add_SearchServiceServicer_to_server
-from plainfit_search.intake import Intake
+from plainfit.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 from plainfit_search.problems import Problems
 from plainfit_search.searches import Searches
 from plainfit_search.servicer import SearchServicer
+from plainfit_search.table_servicer import TableServicer
 from plainfit_search.worker import Worker
 
 
@@ -29,8 +30,9 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     searches = await Searches.open(store)
     await asyncio.to_thread(load_kernels)
 
-    servicer = SearchServicer(store.events, tables, Intake(tables), problems, searches, estimator)
+    servicer = SearchServicer(store.events, problems, searches, estimator)
     add_SearchServiceServicer_to_server(servicer, service.server)
+    add_TableServiceServicer_to_server(TableServicer(tables), service.server)
     worker = Worker(store.events, problems, searches, estimator)
     return [
         follow(store, topics.RUN_REQUESTED, "search", worker.wake),

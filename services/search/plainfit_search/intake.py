@@ -12,7 +12,7 @@ from plainfit.runtime.client import MAX_FILE_MIB
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.tables import Tables
 from plainfit.tables import builtin_tables, read_table
-from plainfit.v1 import search_pb2 as pb
+from plainfit.v1 import table_pb2 as pb
 
 _MAX_NAME_LENGTH = 200
 

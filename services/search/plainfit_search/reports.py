@@ -1,7 +1,6 @@
-"""What the search tells of formulas and tables, as messages. These functions block."""
+"""What the search tells of formulas, as messages. These functions block."""
 
 import numpy as np
-import pandas as pd
 
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
@@ -12,7 +11,6 @@ from plainfit.v1 import search_pb2 as pb
 from plainfit_search.problems import Prepared
 
 _MAX_POINTS = 2000
-_MAX_CELL_LENGTH = 100
 
 
 def describe_front(search: Search, problem: Problem, scorer: RemoteScorer) -> pb.Front:
@@ -65,13 +63,3 @@ def inspect(prepared: Prepared, formula: Formula) -> pb.InspectFormulaResponse:
         effect.levels.extend(value for value in curve.values if isinstance(value, str))
         effect.values.extend(value for value in curve.values if not isinstance(value, str))
     return reply
-
-
-def describe_rows(rows: pd.DataFrame) -> list[pb.Row]:
-    return [pb.Row(cells=map(_cell, row)) for row in rows.itertuples(index=False, name=None)]
-
-
-def _cell(value: float | str) -> str:
-    if pd.isna(value):
-        return ""
-    return f"{value:.10g}" if isinstance(value, float) else str(value)[:_MAX_CELL_LENGTH]

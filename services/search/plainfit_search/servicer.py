@@ -1,61 +1,33 @@
 """SearchService's calls."""
 
 import asyncio
-from collections.abc import AsyncIterator
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.events import Events
 from plainfit.runtime.formulas import from_wire
 from plainfit.runtime.runs import RequestedRuns
 from plainfit.runtime.scorer import RemoteScorer
-from plainfit.runtime.tables import Tables
 from plainfit.v1 import search_pb2 as pb
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.search_pb2_grpc import SearchServiceServicer
 from plainfit_search import reports
-from plainfit_search.intake import Intake
 from plainfit_search.problems import Problems, shared_search_id
 from plainfit_search.schedule import LAST_PASS_SLICES, has_front
 from plainfit_search.searches import Searches
-
-_MAX_ROWS = 100
 
 
 class SearchServicer(SearchServiceServicer):
     def __init__(
         self,
         events: Events,
-        tables: Tables,
-        intake: Intake,
         problems: Problems,
         searches: Searches,
         estimator: EstimatorServiceStub,
     ) -> None:
         self._runs = RequestedRuns(events)
-        self._tables = tables
-        self._intake = intake
         self._problems = problems
         self._searches = searches
         self._estimator = estimator
-
-    async def AddTable(
-        self, request_iterator: AsyncIterator[pb.AddTableRequest], context: object
-    ) -> pb.AddTableResponse:
-        return await self._intake.upload(aiter(request_iterator))
-
-    async def ListBuiltinTables(
-        self, request: pb.ListBuiltinTablesRequest, context: object
-    ) -> pb.ListBuiltinTablesResponse:
-        return pb.ListBuiltinTablesResponse(tables=await self._intake.builtin())
-
-    async def DescribeTable(
-        self, request: pb.DescribeTableRequest, context: object
-    ) -> pb.DescribeTableResponse:
-        if request.row_count > _MAX_ROWS:
-            raise PlainfitError(f"Ask for at most {_MAX_ROWS} rows at a time.")
-        table = await self._tables.get(request.table_id)
-        rows = table.frame.iloc[request.first_row : request.first_row + request.row_count]
-        return pb.DescribeTableResponse(table=table.description, rows=reports.describe_rows(rows))
 
     async def CheckPlan(
         self, request: pb.CheckPlanRequest, context: object

@@ -1,0 +1,46 @@
+"""TableService's calls."""
+
+from collections.abc import AsyncIterator
+
+import pandas as pd
+
+from plainfit.errors import PlainfitError
+from plainfit.runtime.tables import Tables
+from plainfit.v1 import table_pb2 as pb
+from plainfit.v1.table_pb2_grpc import TableServiceServicer
+from plainfit_search.intake import Intake
+
+_MAX_ROWS = 100
+_MAX_CELL_LENGTH = 100
+
+
+class TableServicer(TableServiceServicer):
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._intake = Intake(tables)
+
+    async def AddTable(
+        self, request_iterator: AsyncIterator[pb.AddTableRequest], context: object
+    ) -> pb.AddTableResponse:
+        return await self._intake.upload(aiter(request_iterator))
+
+    async def ListBuiltinTables(
+        self, request: pb.ListBuiltinTablesRequest, context: object
+    ) -> pb.ListBuiltinTablesResponse:
+        return pb.ListBuiltinTablesResponse(tables=await self._intake.builtin())
+
+    async def DescribeTable(
+        self, request: pb.DescribeTableRequest, context: object
+    ) -> pb.DescribeTableResponse:
+        if request.row_count > _MAX_ROWS:
+            raise PlainfitError(f"Ask for at most {_MAX_ROWS} rows at a time.")
+        table = await self._tables.get(request.table_id)
+        wanted = table.frame.iloc[request.first_row : request.first_row + request.row_count]
+        rows = [pb.Row(cells=map(_cell, row)) for row in wanted.itertuples(index=False, name=None)]
+        return pb.DescribeTableResponse(table=table.description, rows=rows)
+
+
+def _cell(value: float | str) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.10g}" if isinstance(value, float) else str(value)[:_MAX_CELL_LENGTH]

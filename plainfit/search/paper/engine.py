@@ -1,0 +1,189 @@
+"""NSGA-II, advanced one generation at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, islice
+from random import Random
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+
+from plainfit.errors import PlainfitError
+from plainfit.formula import Formula
+from plainfit.formula.exports.versioned import read_document, write_document
+from plainfit.formula.parse import MAX_LENGTH
+from plainfit.search.breeder import Breeder, Genes, to_genes, to_tree
+from plainfit.search.engine import Scorer, _ask
+from plainfit.search.front import Entry, Front, _recommend
+from plainfit.search.paper import settings
+from plainfit.search.paper.scaling import Behaviour, Scaling
+from plainfit.search.paper.settings import GENERATIONS, MAX_DEPTH, POPULATION
+from plainfit.search.problem import Problem
+
+FORMAT_VERSION = 1
+_MOST_TRIES = 100 * POPULATION  # in one generation, for a table that allows few distinct trees
+
+
+class _Fitness(base.Fitness):  # type: ignore[misc]
+    weights = (1.0, 1.0)  # R2 and readability
+
+
+@dataclass(eq=False)
+class _Member:
+    genes: Genes
+    behaviour: Behaviour
+    fitness: Any = None
+
+    @cached_property
+    def bare(self) -> Formula:
+        return Formula(to_tree(self.genes))
+
+
+class PaperSearch:
+    """The same problem, seed and scores always give the same front, whatever else is running.
+
+    Scorers and questions see bare trees, whose variables stand for the scaled columns. Without a
+    scorer, readability is minus the number of nodes.
+    """
+
+    def __init__(self, problem: Problem, *, seed: int) -> None:
+        settings.check_settings(problem.settings)
+        self.problem = problem
+        self.generation = 0
+        self.candidates = POPULATION
+        self.taste_version: int | None = None
+        self._seed = int(seed)
+        self._scaling = Scaling(problem)
+
+    @property
+    def done(self) -> bool:
+        return self.generation >= GENERATIONS
+
+    def advance(self, scorer: Scorer | None = None) -> None:
+        """Breed one generation, and score everyone anew. If the scorer fails, nothing changes."""
+        parents = self._members
+        if parents[0].fitness is None:
+            _judge(parents, _readability(parents, scorer)[0])
+        for front in tools.sortLogNondominated(parents, len(parents)):
+            tools.emo.assignCrowdingDist(front)
+        offspring = self._fresh(self._offspring(parents), parents)
+        everyone = parents + offspring
+        scores, self.taste_version = _readability(everyone, scorer)
+        _judge(everyone, scores)
+        self._members = tools.selNSGA2(everyone, POPULATION, nd="log")
+        self.generation += 1
+        self.candidates += len(offspring)
+
+    def population(self) -> list[Formula]:
+        """The current generation's bare trees, to ask about. No two predict the same."""
+        return [member.bare for member in self._members]
+
+    def front(self, scorer: Scorer | None = None) -> Front:
+        """Without a scorer, readability is what the last generation was given."""
+        members = self._members
+        if scorer is None and members[0].fitness is not None:
+            scores = [member.fitness.values[1] for member in members]
+        else:
+            scores = _readability(members, scorer)[0]
+        ranked = sorted(zip(scores, members, strict=True), key=lambda p: (-p[0], -p[1].behaviour.r2))
+        entries: list[Entry] = []
+        best = -np.inf
+        for score, member in ranked:
+            if member.behaviour.r2 > best and (entry := self._entry(member, score)):
+                best = member.behaviour.r2
+                # A gain too small to survive rounding the line earns no place.
+                if not entries or entry.train_r2 > entries[-1].train_r2 + 1e-12:
+                    entries.append(entry)
+        if not entries:
+            raise PlainfitError("Every formula overflowed; rescale the table's largest columns.")
+        return Front(tuple(entries), _recommend(entries))
+
+    def checkpoint(self) -> bytes:
+        members = self._members
+        fields = {
+            "seed": self._seed,
+            "generation": self.generation,
+            "candidates": self.candidates,
+            "taste_version": self.taste_version,
+            "population": [str(member.bare) for member in members],
+            "readability": [m.fitness.values[1] for m in members if m.fitness is not None],
+        }
+        return write_document("paper-search", FORMAT_VERSION, fields).encode()
+
+    @classmethod
+    def restore(cls, problem: Problem, data: bytes) -> "PaperSearch":
+        """Carry on, on the same problem, exactly as if there had been no break."""
+
+        def build(saved: dict[str, Any]) -> "PaperSearch":
+            search = cls(problem, seed=saved["seed"])
+            search.generation, search.candidates = saved["generation"], saved["candidates"]
+            search.taste_version = saved["taste_version"]
+            trees = (to_genes(Formula.parse(text).tree) for text in saved["population"])
+            search._members = search._fresh(trees, [])
+            if saved["readability"]:
+                _judge(search._members, saved["readability"])
+            return search
+
+        return read_document(data, "paper-search", FORMAT_VERSION, build)
+
+    @cached_property
+    def _members(self) -> list[_Member]:
+        breeder = self._breeder(0)
+        return self._fresh((breeder.half_and_half(1, MAX_DEPTH) for _ in count()), [])
+
+    def _breeder(self, generation: int) -> Breeder:
+        problem, seed = self.problem, f"{self._seed}/{generation}"
+        return Breeder(problem.settings.operators, problem.inputs.leaves, _constant, seed)
+
+    def _offspring(self, members: list[_Member]) -> Iterator[Genes]:
+        breeder = self._breeder(self.generation + 1)
+        while True:
+            parents = breeder.crowded_tournament(members, len(members) // 4 * 4)
+            for first, second in zip(parents[::2], parents[1::2], strict=True):
+                children = first.genes, second.genes
+                if breeder.random.random() < settings.CROSSOVER:
+                    children = breeder.cross(*children)
+                for child in children:
+                    mutated = breeder.random.random() < settings.MUTATION
+                    yield breeder.mutate(child, MAX_DEPTH) if mutated else child
+
+    def _fresh(self, trees: Iterable[Genes], known: list[_Member]) -> list[_Member]:
+        """A population's worth of trees that are shallow enough and predict something new."""
+        seen = {member.behaviour.fingerprint for member in known}
+        fresh: list[_Member] = []
+        for genes in islice(trees, _MOST_TRIES):
+            behaviour = self._scaling.behaviour(genes) if genes.height <= MAX_DEPTH else None
+            if behaviour and behaviour.fingerprint not in seen:
+                seen.add(behaviour.fingerprint)
+                fresh.append(_Member(genes, behaviour))
+                if len(fresh) == POPULATION:
+                    break
+        return fresh
+
+    def _entry(self, member: _Member, readability: float) -> Entry | None:
+        formula = self._scaling.formula(member.genes)
+        scored = self.problem.score(formula)
+        if np.isnan(scored.train_r2) or len(str(formula)) > MAX_LENGTH:
+            return None
+        r2s = scored.train_r2, scored.validation_r2
+        return Entry(formula, formula.size, readability, *r2s, bare=member.bare)
+
+
+def _constant(generator: Random) -> float:
+    """To two decimals, so that a question shows the very number that the tree holds."""
+    return round(generator.uniform(-settings.CONSTANT_RANGE, settings.CONSTANT_RANGE), 2) + 0.0
+
+
+def _readability(
+    members: Sequence[_Member], scorer: Scorer | None
+) -> tuple[list[float], int | None]:
+    if scorer is None:
+        return [-float(len(member.genes)) for member in members], None
+    return _ask(scorer, [member.bare for member in members])
+
+
+def _judge(members: Sequence[_Member], readability: Sequence[float]) -> None:
+    for member, score in zip(members, readability, strict=True):
+        member.fitness = _Fitness((member.behaviour.r2, score))

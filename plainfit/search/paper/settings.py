@@ -1,0 +1,46 @@
+"""The published settings, and the few that a person may change."""
+
+from typing import Any
+
+from plainfit.errors import PlainfitError
+from plainfit.search.settings import SearchSettings
+
+OPERATORS = ("+", "-", "*", "/", "cube", "log", "max")
+POPULATION = 200
+GENERATIONS = 50
+MAX_DEPTH = 4  # the root is at 0
+CROSSOVER, MUTATION = 0.9, 0.6
+CONSTANT_RANGE = 5.0
+VALIDATION_FRACTION = 0.3
+
+_UNHONOURED = {
+    "max_size": f"limits a formula's depth to {MAX_DEPTH}, not its size",
+    "max_variables": "does not count a formula's variables",
+    "max_constants": "does not count a formula's constants",
+    "digits": "does not tune its constants",
+    "required_variables": "cannot force a variable into a formula",
+    "start_from": "starts from random formulas",
+}
+
+
+def paper_settings(**chosen: Any) -> SearchSettings:
+    """Takes the fields of `SearchSettings`. Those that are absent or None are the paper's."""
+    published = {"operators": OPERATORS, "validation_fraction": VALIDATION_FRACTION}
+    settings = SearchSettings(**published | {k: v for k, v in chosen.items() if v is not None})
+    check_settings(settings)
+    return settings
+
+
+def check_settings(settings: SearchSettings) -> None:
+    usual = SearchSettings()
+    for name, reason in _UNHONOURED.items():
+        if getattr(settings, name) != getattr(usual, name):
+            raise PlainfitError(
+                f"The paper's search {reason}, so leave out the option {name} "
+                "or use the default search."
+            )
+    if others := [name for name in settings.operators if name not in OPERATORS]:
+        raise PlainfitError(
+            f"The paper's search has only the operators {' '.join(OPERATORS)}, so leave out "
+            f"{' '.join(others)} or use the default search."
+        )

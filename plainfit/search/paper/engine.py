@@ -1,7 +1,7 @@
 """NSGA-II, advanced one generation at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
 from random import Random
@@ -15,14 +15,16 @@ from plainfit.formula import Formula
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.parse import MAX_LENGTH
 from plainfit.search.breeder import Breeder, Genes, to_genes, to_tree
-from plainfit.search.engine import Scorer, _ask
-from plainfit.search.front import Entry, Front, _recommend
+from plainfit.search.front import Entry, Front
 from plainfit.search.paper import settings
+from plainfit.search.paper.picks import at_percentile
 from plainfit.search.paper.scaling import Behaviour, Scaling
 from plainfit.search.paper.settings import GENERATIONS, MAX_DEPTH, POPULATION
 from plainfit.search.problem import Problem
+from plainfit.search.scorer import Scorer, checked_scores
 
 FORMAT_VERSION = 1
+_RECOMMENDED_TAU = 10  # the paper recommends nothing, but shows its formulas at this percentile
 _MOST_TRIES = 100 * POPULATION  # in one generation, for a table that allows few distinct trees
 
 
@@ -87,7 +89,9 @@ class PaperSearch:
             scores = [member.fitness.values[1] for member in members]
         else:
             scores = _readability(members, scorer)[0]
-        ranked = sorted(zip(scores, members, strict=True), key=lambda p: (-p[0], -p[1].behaviour.r2))
+        ranked = sorted(
+            zip(scores, members, strict=True), key=lambda p: (-p[0], -p[1].behaviour.r2)
+        )
         entries: list[Entry] = []
         best = -np.inf
         for score, member in ranked:
@@ -98,7 +102,8 @@ class PaperSearch:
                     entries.append(entry)
         if not entries:
             raise PlainfitError("Every formula overflowed; rescale the table's largest columns.")
-        return Front(tuple(entries), _recommend(entries))
+        front = Front(tuple(entries), 0)
+        return replace(front, recommended=entries.index(at_percentile(front, _RECOMMENDED_TAU)))
 
     def checkpoint(self) -> bytes:
         members = self._members
@@ -181,7 +186,7 @@ def _readability(
 ) -> tuple[list[float], int | None]:
     if scorer is None:
         return [-float(len(member.genes)) for member in members], None
-    return _ask(scorer, [member.bare for member in members])
+    return checked_scores(scorer, [member.bare for member in members])
 
 
 def _judge(members: Sequence[_Member], readability: Sequence[float]) -> None:

@@ -21,7 +21,7 @@ class _Front(Protocol[E_co]):
 
 
 def at_percentile(front: _Front[E_co], tau: float) -> E_co:
-    """The entry at that percentile of readability: 0 is the most accurate, 100 the most readable."""
+    """By percentile of readability: 0 is the most accurate entry, and 100 the most readable."""
     if not 0 <= tau <= 100:
         raise PlainfitError(f"Give a percentile from 0 to 100, not {tau!r}.")
     last = len(front.entries) - 1

@@ -18,15 +18,23 @@ class AnswerLog:
     def version(self) -> int:
         return len(self.entries)
 
-    def standing(self, version: int | None = None) -> list[Answer]:
+    @property
+    def imported(self) -> str:
+        """The JSON of the saved taste that the log starts from, or nothing."""
+        return self.entries[0].imported.json if self.entries else ""
+
+    def standing_entries(self, version: int | None = None) -> list[Preference]:
         """The answers and skips that had not been undone at a version, or now. Oldest first."""
-        answers = []
+        given = {}
         for entry in self.entries[:version]:
             if entry.HasField("given"):
-                answers.append(entry.given)
+                given[entry.version] = entry
             elif entry.HasField("withdrawn"):
-                answers.pop()
-        return answers
+                given.pop(entry.withdrawn.version, None)
+        return list(given.values())
+
+    def standing(self, version: int | None = None) -> list[Answer]:
+        return [entry.given for entry in self.standing_entries(version)]
 
 
 class AnswerLogs:
@@ -55,3 +63,6 @@ class AnswerLogs:
         if sequence is None:
             return await self.read(entry.taste_id)
         return self._known.put(entry.taste_id, AnswerLog((*log.entries, entry), sequence))
+
+    def forget(self, taste_id: str) -> None:
+        self._known.take(taste_id)

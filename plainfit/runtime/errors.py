@@ -21,6 +21,14 @@ class ConflictError(PlainfitError):
     """Someone else changed the same thing first."""
 
 
+class LimitError(PlainfitError):
+    """The caller has used up something that is limited, such as calls or places in a study."""
+
+
+class UnsupportedError(PlainfitError):
+    """A service does not implement one of its optional calls."""
+
+
 class UnavailableError(PlainfitError):
     """A service or the store is away. The same call may succeed later."""
 
@@ -45,6 +53,8 @@ CODES: dict[type[PlainfitError], StatusCode] = {
     RefusedError: StatusCode.UNAUTHENTICATED,
     ForbiddenError: StatusCode.PERMISSION_DENIED,
     ConflictError: StatusCode.ABORTED,
+    LimitError: StatusCode.RESOURCE_EXHAUSTED,
+    UnsupportedError: StatusCode.UNIMPLEMENTED,
     UnavailableError: StatusCode.UNAVAILABLE,
     InternalError: StatusCode.INTERNAL,
     PlainfitError: StatusCode.INVALID_ARGUMENT,

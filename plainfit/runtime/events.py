@@ -15,6 +15,7 @@ from plainfit.runtime.topics import M, Topic
 # Half of NATS's limit. That limit counts headers, and passing it closes the connection for good.
 MAX_MESSAGE_BYTES = 512 * 1024
 _WRONG_LAST_SEQUENCE = (10071, 10164)
+_ALREADY_DELETED = (10043, 10057)
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,19 @@ class Events:
 
     async def at(self, topic: Topic[M], sequence: int) -> Stored[M]:
         return _decode(topic, await self._js.get_msg(topic.stream, seq=sequence))
+
+    async def erase(self, topic: Topic[M], key: str) -> None:
+        """Deletes a subject's messages. Unlike a purge, this overwrites their bytes on disk."""
+        while True:
+            try:
+                newest = await self._js.get_last_msg(topic.stream, topic.subject(key))
+            except NotFoundError:
+                return
+            try:
+                await self._js.delete_msg(topic.stream, newest.seq or 0)
+            except APIError as error:
+                if error.err_code not in _ALREADY_DELETED:
+                    raise
 
     async def keys(self, topic: Topic[M]) -> list[str]:
         info = await self._js.stream_info(topic.stream, subjects_filter=topic.subject("*"))

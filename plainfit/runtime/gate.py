@@ -1,24 +1,27 @@
 """The edge of a gRPC server: checks each call's grant, and turns errors into status codes."""
 
 import logging
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager
 from typing import Any
 
 import grpc
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime.access import CALLER
 from plainfit.runtime.errors import (
     CODES,
     SENTENCE_KEY,
     ForbiddenError,
     InternalError,
     UnavailableError,
+    UnsupportedError,
 )
 from plainfit.runtime.grants import Grants
 from plainfit.runtime.store import OUTAGE
 
 _OPEN_METHODS = ("/plainfit.v1.FeedbackService/Join",)
-_HEALTH = "/grpc.health.v1.Health/"
+_OPEN_SERVICES = ("/grpc.health.", "/grpc.reflection.")
 # The sentence travels twice in the trailers, which gRPC limits to 8 kB.
 _MAX_SENTENCE_BYTES = 1500
 
@@ -35,36 +38,54 @@ class Gate(grpc.aio.ServerInterceptor):
         self, continuation: Callable[[Any], Awaitable[Any]], details: grpc.HandlerCallDetails
     ) -> Any:
         handler = await continuation(details)
-        if handler is None or details.method.startswith(_HEALTH):
+        if handler is None or details.method.startswith(_OPEN_SERVICES):
             return handler
+        method = handler.unary_unary or handler.stream_unary or handler.unary_stream
 
-        async def guarded(request: Any, context: grpc.aio.ServicerContext[Any, Any]) -> Any:
-            try:
-                self._admit(details)
-                return await (handler.stream_unary or handler.unary_unary)(request, context)
-            except PlainfitError as error:
-                failure = error
-            except OUTAGE as error:
-                log.warning("%s found the store away: %r", details.method, error)
-                failure = UnavailableError.of("store")
-            except Exception:
-                log.exception("%s failed", details.method)
-                failure = InternalError.of(self._part)
-            sentence = str(failure).encode()[:_MAX_SENTENCE_BYTES].decode(errors="ignore")
-            code = CODES.get(type(failure), grpc.StatusCode.INVALID_ARGUMENT)
-            return await context.abort(code, sentence, ((SENTENCE_KEY, sentence.encode()),))
+        async def reply(request: Any, context: grpc.aio.ServicerContext[Any, Any]) -> Any:
+            async with self._reporting(details.method, context):
+                self._admit(details, method)
+                return await method(request, context)
 
-        streaming = handler.request_streaming
-        wrap = (
-            grpc.stream_unary_rpc_method_handler
-            if streaming
-            else grpc.unary_unary_rpc_method_handler
-        )
-        return wrap(guarded, handler.request_deserializer, handler.response_serializer)
+        async def replies(request: Any, context: grpc.aio.ServicerContext[Any, Any]) -> None:
+            async with self._reporting(details.method, context):
+                self._admit(details, method)
+                async for part in method(request, context):
+                    await context.write(part)
 
-    def _admit(self, details: grpc.HandlerCallDetails) -> None:
+        codecs = handler.request_deserializer, handler.response_serializer
+        if handler.response_streaming:
+            return grpc.unary_stream_rpc_method_handler(replies, *codecs)
+        if handler.request_streaming:
+            return grpc.stream_unary_rpc_method_handler(reply, *codecs)
+        return grpc.unary_unary_rpc_method_handler(reply, *codecs)
+
+    def _admit(self, details: grpc.HandlerCallDetails, method: object) -> None:
         if details.method in _OPEN_METHODS:
             return
         header = str(dict(details.invocation_metadata).get("authorization", ""))
-        if self._grants.holder(header.removeprefix("Bearer ")) not in self._holders:
-            raise ForbiddenError(f"Your grant does not cover Plainfit's {self._part}.")
+        who = self._grants.verify(header.removeprefix("Bearer "))
+        if who.holder not in getattr(method, "holders", self._holders):
+            raise ForbiddenError(f"Your link does not allow this call to Plainfit's {self._part}.")
+        CALLER.set(who)
+
+    @asynccontextmanager
+    async def _reporting(
+        self, method: str, context: grpc.aio.ServicerContext[Any, Any]
+    ) -> AsyncIterator[None]:
+        try:
+            yield
+            return
+        except PlainfitError as error:
+            failure = error
+        except NotImplementedError:
+            failure = UnsupportedError(f"Plainfit's {self._part} does not offer this call.")
+        except OUTAGE as error:
+            log.warning("%s found the store away: %r", method, error)
+            failure = UnavailableError.of("store")
+        except Exception:
+            log.exception("%s failed", method)
+            failure = InternalError.of(self._part)
+        sentence = str(failure).encode()[:_MAX_SENTENCE_BYTES].decode(errors="ignore")
+        code = CODES.get(type(failure), grpc.StatusCode.INVALID_ARGUMENT)
+        await context.abort(code, sentence, ((SENTENCE_KEY, sentence.encode()),))

@@ -8,6 +8,10 @@ from plainfit.runtime.topics import RUN_REQUESTED
 from plainfit.v1.events_pb2 import RunRequested
 
 
+def no_such_run() -> NotFoundError:
+    return NotFoundError("There is no such run here; choose one of yours or start a new one.")
+
+
 class RequestedRuns:
     def __init__(self, events: Events) -> None:
         self._events = events
@@ -18,7 +22,8 @@ class RequestedRuns:
             return known
         found = await self._events.last(RUN_REQUESTED, run_id) if is_id(run_id) else None
         if found is None:
-            raise NotFoundError(
-                "There is no such run here; choose one of yours or start a new one."
-            )
+            raise no_such_run()
         return self._known.put(run_id, found.message)
+
+    def forget(self, run_id: str) -> None:
+        self._known.take(run_id)

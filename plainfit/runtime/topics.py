@@ -28,10 +28,13 @@ class Topic(Generic[M]):
 RUN_REQUESTED = Topic("run_requested", events.RunRequested)
 PREFERENCE = Topic("preference", events.Preference)
 FINISH_REQUESTED = Topic("finish_requested", events.FinishRequested)
-TASTE_UPDATED = Topic("taste_updated", events.TasteUpdated)
+TASTE_UPDATED = Topic("taste_updated", events.TasteUpdated, keeps="newest")
 POPULATION = Topic("population", events.Population, keeps="newest")
 RUN_FINISHED = Topic("run_finished", events.RunFinished)
 EXPLANATION_READY = Topic("explanation_ready", events.ExplanationReady)
+SURVEY_COMPLETED = Topic("survey_completed", events.SurveyCompleted)
+PARTICIPANT_ERASED = Topic("participant_erased", events.ParticipantErased)
+ERASURE_CONFIRMED = Topic("erasure_confirmed", events.ErasureConfirmed)
 SEARCH_JOB = Topic("search_job", stored.SearchJob, keeps="until done")
 EXPLANATION_JOB = Topic("explanation_job", stored.ExplanationJob, keeps="until done")
 
@@ -43,6 +46,9 @@ ALL = (
     POPULATION,
     RUN_FINISHED,
     EXPLANATION_READY,
+    SURVEY_COMPLETED,
+    PARTICIPANT_ERASED,
+    ERASURE_CONFIRMED,
     SEARCH_JOB,
     EXPLANATION_JOB,
 )

@@ -54,6 +54,7 @@ class Runs:
             answer_goal=ANSWER_GOAL,
             table_name=checked.table_name,
             has_gaps=checked.has_gaps,
+            seed=plan.task.seed,
         )
         request.time.GetCurrentTime()
         await self._events.append(topics.RUN_REQUESTED, run_id, request, after=0)
@@ -75,9 +76,10 @@ class Runs:
         return history
 
     async def undo(self, history: History, version: int) -> History:
-        if not history.log.standing(version):
+        if not (standing := history.log.standing_entries(version)):
             raise PlainfitError("There is no answer to undo.")
-        return await self._record(history, version, Preference(withdrawn=Withdrawal()))
+        withdrawal = Withdrawal(version=standing[-1].version)
+        return await self._record(history, version, Preference(withdrawn=withdrawal))
 
     async def finish(self, history: History) -> None:
         run_id = history.request.run_id
@@ -113,6 +115,8 @@ class Runs:
             answers=history.answers,
             answer_goal=request.answer_goal,
             taste_version=log.version,
+            takes_answers=True,
+            can_finish=True,
             can_undo=bool(log.standing()),
             active_time=max(times, key=lambda time: time.ToNanoseconds()),
             failure=ended.message.failure if ended else "",

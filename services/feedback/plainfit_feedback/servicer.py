@@ -25,7 +25,9 @@ class FeedbackServicer(FeedbackServiceServicer):
             raise RefusedError(
                 "This page needs its token; open the whole link that Plainfit printed at its start."
             )
-        return pb.JoinResponse(grant=self._grants.issue(OWNER), lifetime_seconds=LIFETIME_SECONDS)
+        return pb.JoinResponse(
+            grant=self._grants.issue(OWNER), lifetime_seconds=LIFETIME_SECONDS, role=pb.ROLE_OWNER
+        )
 
     async def StartRun(self, request: pb.StartRunRequest, context: object) -> pb.StartRunResponse:
         history = await self._runs.start(request.plan, request.request_id)

@@ -1,0 +1,65 @@
+"""A service's part in erasing a participant."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from plainfit.runtime.consumers import follow, overhear
+from plainfit.runtime.events import Events
+from plainfit.runtime.ids import derive_id
+from plainfit.runtime.service import Loop
+from plainfit.runtime.store import Store
+from plainfit.runtime.topics import ERASURE_CONFIRMED, PARTICIPANT_ERASED
+from plainfit.v1.events_pb2 import ErasureConfirmed, ParticipantErased
+
+SERVICES = ("feedback", "search", "estimator", "explainer")
+# Work that was under way when the event came may still write. A second sweep takes that too.
+_SETTLE_SECONDS = 1.5
+
+
+def erasure_loops(
+    store: Store,
+    service: str,
+    *,
+    forget: Callable[[str], None],
+    erase: Callable[[str], Awaitable[None]] | None = None,
+) -> list[Loop]:
+    """For each run id, every replica calls `forget` on its caches, and one calls `erase`."""
+
+    async def drop(event: ParticipantErased) -> None:
+        for run_id in event.run_ids:
+            forget(run_id)
+
+    async def sweep(event: ParticipantErased) -> None:
+        if erase:
+            for pause in (0, _SETTLE_SECONDS):
+                await asyncio.sleep(pause)
+                for run_id in event.run_ids:
+                    await erase(run_id)
+        await drop(event)
+        await confirm(store.events, event.participant_id, service)
+
+    return [
+        follow(store, PARTICIPANT_ERASED, service, sweep),
+        overhear(store, PARTICIPANT_ERASED, drop),
+    ]
+
+
+async def is_erased(events: Events, participant_id: str) -> bool:
+    return await events.last(PARTICIPANT_ERASED, participant_id) is not None
+
+
+async def confirm(events: Events, participant_id: str, service: str) -> None:
+    event = ErasureConfirmed(participant_id=participant_id, service=service)
+    await events.append(ERASURE_CONFIRMED, _key(participant_id, service), event, after=0)
+
+
+async def confirmations(events: Events, participant_id: str) -> list[str]:
+    return [
+        service
+        for service in SERVICES
+        if await events.last(ERASURE_CONFIRMED, _key(participant_id, service))
+    ]
+
+
+def _key(participant_id: str, service: str) -> str:
+    return derive_id(participant_id.encode(), service.encode())

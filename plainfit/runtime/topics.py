@@ -36,6 +36,7 @@ SURVEY_COMPLETED = Topic("survey_completed", events.SurveyCompleted)
 PARTICIPANT_ERASED = Topic("participant_erased", events.ParticipantErased)
 ERASURE_CONFIRMED = Topic("erasure_confirmed", events.ErasureConfirmed)
 SEARCH_JOB = Topic("search_job", stored.SearchJob, keeps="until done")
+LAST_PASS_JOB = Topic("last_pass_job", stored.SearchJob, keeps="until done")
 EXPLANATION_JOB = Topic("explanation_job", stored.ExplanationJob, keeps="until done")
 
 ALL = (
@@ -50,5 +51,6 @@ ALL = (
     PARTICIPANT_ERASED,
     ERASURE_CONFIRMED,
     SEARCH_JOB,
+    LAST_PASS_JOB,
     EXPLANATION_JOB,
 )

@@ -114,7 +114,7 @@ class Task(_message.Message):
     INPUTS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
-    """From `SearchService.AddTable`."""
+    """From `TableService.AddTable`."""
     target: _builtins.str
     """The name of the numeric column to predict."""
     seed: _builtins.int
@@ -141,7 +141,7 @@ Global___Task: _TypeAlias = Task  # noqa: Y015
 
 @_typing.final
 class SearchSettings(_message.Message):
-    """Limits on the formulas that a search may return."""
+    """How to search, and limits on the formulas that may be returned."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -151,10 +151,16 @@ class SearchSettings(_message.Message):
     REQUIRED_VARIABLES_FIELD_NUMBER: _builtins.int
     EXCLUDED_VARIABLES_FIELD_NUMBER: _builtins.int
     START_FROM_FIELD_NUMBER: _builtins.int
+    PRESET_FIELD_NUMBER: _builtins.int
+    DURATION_SECONDS_FIELD_NUMBER: _builtins.int
     max_size: _builtins.int
     """The largest size. Unset means the default."""
     max_variables: _builtins.int
     """The most distinct variables in one formula. Unset means no limit."""
+    preset: _builtins.str
+    """The engine: "default" or "paper". Empty means "default"."""
+    duration_seconds: _builtins.int
+    """The time over which the `paper` engine spreads its 50 generations. Zero means 600."""
     @_builtins.property
     def operators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Operator names, such as "+" and "sqrt". Empty means the default set."""
@@ -180,10 +186,12 @@ class SearchSettings(_message.Message):
         required_variables: _abc.Iterable[_builtins.str] | None = ...,
         excluded_variables: _abc.Iterable[_builtins.str] | None = ...,
         start_from: _abc.Iterable[_builtins.str] | None = ...,
+        preset: _builtins.str = ...,
+        duration_seconds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_size", b"_max_size", "_max_variables", b"_max_variables", "max_size", b"max_size", "max_variables", b"max_variables"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_size", b"_max_size", "_max_variables", b"_max_variables", "excluded_variables", b"excluded_variables", "max_size", b"max_size", "max_variables", b"max_variables", "operators", b"operators", "required_variables", b"required_variables", "start_from", b"start_from"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_size", b"_max_size", "_max_variables", b"_max_variables", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "max_size", b"max_size", "max_variables", b"max_variables", "operators", b"operators", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_size: _TypeAlias = _typing.Literal["max_size"]  # noqa: Y015
     _WhichOneofArgType__max_size: _TypeAlias = _typing.Literal["_max_size", b"_max_size"]  # noqa: Y015
@@ -195,6 +203,44 @@ class SearchSettings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_variables) -> _WhichOneofReturnType__max_variables | None: ...
 
 Global___SearchSettings: _TypeAlias = SearchSettings  # noqa: Y015
+
+@_typing.final
+class TasteSettings(_message.Message):
+    """How a run learns its taste. Each part can be chosen on its own, as in `Taste`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PRESET_FIELD_NUMBER: _builtins.int
+    ENCODING_FIELD_NUMBER: _builtins.int
+    WARM_UP_FIELD_NUMBER: _builtins.int
+    QUESTION_RULE_FIELD_NUMBER: _builtins.int
+    SAVED_JSON_FIELD_NUMBER: _builtins.int
+    preset: _builtins.str
+    """The learner: "default" or "paper". Empty means the same as the search's preset."""
+    encoding: _builtins.str
+    """How formulas are described to the learner. Empty means the preset's own."""
+    warm_up: _builtins.str
+    """What the learner is taught before the first answer. Empty means the preset's own."""
+    question_rule: _builtins.str
+    """How questions are chosen. Empty means the preset's own."""
+    saved_json: _builtins.str
+    """A saved taste to start from. It becomes the log's first entry, and is empty in stored plans."""
+    def __init__(
+        self,
+        *,
+        preset: _builtins.str = ...,
+        encoding: _builtins.str = ...,
+        warm_up: _builtins.str = ...,
+        question_rule: _builtins.str = ...,
+        saved_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoding", b"encoding", "preset", b"preset", "question_rule", b"question_rule", "saved_json", b"saved_json", "warm_up", b"warm_up"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TasteSettings: _TypeAlias = TasteSettings  # noqa: Y015
 
 @_typing.final
 class OwnFormula(_message.Message):
@@ -231,6 +277,7 @@ class RunPlan(_message.Message):
     TASK_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     OWN_FORMULA_FIELD_NUMBER: _builtins.int
+    TASTE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def task(self) -> Global___Task:
         """What to predict."""
@@ -243,16 +290,21 @@ class RunPlan(_message.Message):
     def own_formula(self) -> Global___OwnFormula:
         """Unset if the person gave none."""
 
+    @_builtins.property
+    def taste(self) -> Global___TasteSettings:
+        """How to learn the taste that steers it."""
+
     def __init__(
         self,
         *,
         task: Global___Task | None = ...,
         settings: Global___SearchSettings | None = ...,
         own_formula: Global___OwnFormula | None = ...,
+        taste: Global___TasteSettings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["own_formula", b"own_formula", "settings", b"settings", "task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["own_formula", b"own_formula", "settings", b"settings", "task", b"task", "taste", b"taste"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["own_formula", b"own_formula", "settings", b"settings", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["own_formula", b"own_formula", "settings", b"settings", "task", b"task", "taste", b"taste"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

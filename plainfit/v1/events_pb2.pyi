@@ -36,23 +36,35 @@ class RunRequested(_message.Message):
     TABLE_NAME_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
     HAS_GAPS_FIELD_NUMBER: _builtins.int
+    STUDY_ID_FIELD_NUMBER: _builtins.int
+    ARM_FIELD_NUMBER: _builtins.int
+    SURVEY_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     participant_id: _builtins.str
-    """Whose run it is."""
+    """Whose run it is: a participant's id, or "owner"."""
     taste_id: _builtins.str
     """The taste that steers it, and that its answers teach."""
     shared_search_id: _builtins.str
     """The taste-free search that seeds it."""
     answer_goal: _builtins.int
-    """The number of answers after which the last pass starts unasked."""
+    """The number of answers after which the last pass starts unasked. Zero in a `paper` search."""
     table_name: _builtins.str
     """The table's name, for lists of runs."""
     has_gaps: _builtins.bool
     """Whether its formulas fill any gaps in this table."""
+    study_id: _builtins.str
+    """Empty for the owner's own runs."""
+    arm: _builtins.str
+    """The name of the participant's arm. Empty outside a study."""
+    survey: _builtins.bool
+    """Whether a blind survey follows. Until `SurveyCompleted`, the participant may see no result."""
+    seed: _builtins.int
+    """Fixes the run's own random choices. The task's seed, which a study shares, fixes the split."""
     @_builtins.property
     def plan(self) -> _common_pb2.RunPlan:
-        """What to search for."""
+        """What to search for. Both presets are filled in, and a `paper` search's duration."""
 
     @_builtins.property
     def variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -75,10 +87,14 @@ class RunRequested(_message.Message):
         table_name: _builtins.str = ...,
         time: _timestamp_pb2.Timestamp | None = ...,
         has_gaps: _builtins.bool = ...,
+        study_id: _builtins.str = ...,
+        arm: _builtins.str = ...,
+        survey: _builtins.bool = ...,
+        seed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_goal", b"answer_goal", "has_gaps", b"has_gaps", "participant_id", b"participant_id", "plan", b"plan", "run_id", b"run_id", "shared_search_id", b"shared_search_id", "table_name", b"table_name", "taste_id", b"taste_id", "time", b"time", "variables", b"variables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_goal", b"answer_goal", "arm", b"arm", "has_gaps", b"has_gaps", "participant_id", b"participant_id", "plan", b"plan", "run_id", b"run_id", "seed", b"seed", "shared_search_id", b"shared_search_id", "study_id", b"study_id", "survey", b"survey", "table_name", b"table_name", "taste_id", b"taste_id", "time", b"time", "variables", b"variables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -92,8 +108,14 @@ class Answer(_message.Message):
 
     PAIR_FIELD_NUMBER: _builtins.int
     CHOICE_FIELD_NUMBER: _builtins.int
+    PREDICTED_FIELD_NUMBER: _builtins.int
+    RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
     choice: _common_pb2.Choice.ValueType
     """What the person said."""
+    predicted: _common_pb2.Choice.ValueType
+    """The side that the estimator expected before the answer. Unspecified if it expected neither."""
+    response_seconds: _builtins.float
+    """How long the person took."""
     @_builtins.property
     def pair(self) -> _common_pb2.Pair:
         """The formulas as they were shown."""
@@ -103,10 +125,12 @@ class Answer(_message.Message):
         *,
         pair: _common_pb2.Pair | None = ...,
         choice: _common_pb2.Choice.ValueType = ...,
+        predicted: _common_pb2.Choice.ValueType = ...,
+        response_seconds: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "pair", b"pair"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "pair", b"pair", "predicted", b"predicted", "response_seconds", b"response_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -114,20 +138,47 @@ Global___Answer: _TypeAlias = Answer  # noqa: Y015
 
 @_typing.final
 class Withdrawal(_message.Message):
-    """Takes back the newest answer that still stands."""
+    """Takes back an answer that still stands."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    VERSION_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    """The version of the entry that gave it."""
     def __init__(
         self,
+        *,
+        version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Withdrawal: _TypeAlias = Withdrawal  # noqa: Y015
+
+@_typing.final
+class ImportedTaste(_message.Message):
+    """A taste from elsewhere, to start from. Only a log's first entry can be one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JSON_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """The versioned JSON that `Taste.load` reads."""
+    def __init__(
+        self,
+        *,
+        json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportedTaste: _TypeAlias = ImportedTaste  # noqa: Y015
 
 @_typing.final
 class Preference(_message.Message):
@@ -142,6 +193,7 @@ class Preference(_message.Message):
     TIME_FIELD_NUMBER: _builtins.int
     GIVEN_FIELD_NUMBER: _builtins.int
     WITHDRAWN_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
     taste_id: _builtins.str
     """The taste."""
     run_id: _builtins.str
@@ -162,6 +214,10 @@ class Preference(_message.Message):
     def withdrawn(self) -> Global___Withdrawal:
         """An answer was undone."""
 
+    @_builtins.property
+    def imported(self) -> Global___ImportedTaste:
+        """A saved taste was brought in."""
+
     def __init__(
         self,
         *,
@@ -172,12 +228,13 @@ class Preference(_message.Message):
         time: _timestamp_pb2.Timestamp | None = ...,
         given: Global___Answer | None = ...,
         withdrawn: Global___Withdrawal | None = ...,
+        imported: Global___ImportedTaste | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "given", b"given", "time", b"time", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "given", b"given", "imported", b"imported", "time", b"time", "withdrawn", b"withdrawn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "given", b"given", "previous_sequence", b"previous_sequence", "run_id", b"run_id", "taste_id", b"taste_id", "time", b"time", "version", b"version", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "given", b"given", "imported", b"imported", "previous_sequence", b"previous_sequence", "run_id", b"run_id", "taste_id", b"taste_id", "time", b"time", "version", b"version", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["given", "withdrawn"]  # noqa: Y015
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["given", "withdrawn", "imported"]  # noqa: Y015
     _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
 
@@ -223,21 +280,27 @@ class Population(_message.Message):
 
     SEARCH_ID_FIELD_NUMBER: _builtins.int
     FORMULAS_FIELD_NUMBER: _builtins.int
+    FINALISTS_FIELD_NUMBER: _builtins.int
     search_id: _builtins.str
     """A run's id, or a shared search's."""
     @_builtins.property
     def formulas(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Formula]:
         """Distinct formulas, as they would be shown."""
 
+    @_builtins.property
+    def finalists(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Formula]:
+        """Varied formulas about as accurate as the recommended one, for the last few questions."""
+
     def __init__(
         self,
         *,
         search_id: _builtins.str = ...,
         formulas: _abc.Iterable[_common_pb2.Formula] | None = ...,
+        finalists: _abc.Iterable[_common_pb2.Formula] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["formulas", b"formulas", "search_id", b"search_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["finalists", b"finalists", "formulas", b"formulas", "search_id", b"search_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -282,22 +345,26 @@ class RunFinished(_message.Message):
     RUN_ID_FIELD_NUMBER: _builtins.int
     TASTE_VERSION_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    FINAL_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     taste_version: _builtins.int
     """The taste version that the front was made with."""
     failure: _builtins.str
     """One sentence for the person if the search failed; otherwise empty."""
+    final: _builtins.bool
+    """True if the run has ended for good, whatever its log's version, as a `paper` search does."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
         taste_version: _builtins.int = ...,
         failure: _builtins.str = ...,
+        final: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "run_id", b"run_id", "taste_version", b"taste_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "final", b"final", "run_id", b"run_id", "taste_version", b"taste_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -324,3 +391,83 @@ class ExplanationReady(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExplanationReady: _TypeAlias = ExplanationReady  # noqa: Y015
+
+@_typing.final
+class SurveyCompleted(_message.Message):
+    """A participant answered every pair of a run's survey, and may now see its results. Written once."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SurveyCompleted: _TypeAlias = SurveyCompleted  # noqa: Y015
+
+@_typing.final
+class ParticipantErased(_message.Message):
+    """Everything kept about a participant is to be deleted. It holds nothing but ids, and stays."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PARTICIPANT_ID_FIELD_NUMBER: _builtins.int
+    STUDY_ID_FIELD_NUMBER: _builtins.int
+    RUN_IDS_FIELD_NUMBER: _builtins.int
+    participant_id: _builtins.str
+    """The participant."""
+    study_id: _builtins.str
+    """Their study."""
+    @_builtins.property
+    def run_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every run that they did or could have started. Each is also the id of that run's taste."""
+
+    def __init__(
+        self,
+        *,
+        participant_id: _builtins.str = ...,
+        study_id: _builtins.str = ...,
+        run_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["participant_id", b"participant_id", "run_ids", b"run_ids", "study_id", b"study_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ParticipantErased: _TypeAlias = ParticipantErased  # noqa: Y015
+
+@_typing.final
+class ErasureConfirmed(_message.Message):
+    """A service has deleted what it kept about a participant."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PARTICIPANT_ID_FIELD_NUMBER: _builtins.int
+    SERVICE_FIELD_NUMBER: _builtins.int
+    participant_id: _builtins.str
+    """The participant."""
+    service: _builtins.str
+    """"feedback", "search", "estimator" or "explainer"."""
+    def __init__(
+        self,
+        *,
+        participant_id: _builtins.str = ...,
+        service: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["participant_id", b"participant_id", "service", b"service"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ErasureConfirmed: _TypeAlias = ErasureConfirmed  # noqa: Y015

@@ -24,51 +24,68 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from plainfit.v1 import common_pb2 as plainfit_dot_v1_dot_common__pb2
+from plainfit.v1 import estimator_pb2 as plainfit_dot_v1_dot_estimator__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplainfit/v1/feedback.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\"\x96\x02\n\x03Run\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\"\n\x04plan\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\ntable_name\x18\x03 \x01(\t\x12$\n\x05state\x18\x04 \x01(\x0e\x32\x15.plainfit.v1.RunState\x12\x0f\n\x07\x61nswers\x18\x05 \x01(\r\x12\x13\n\x0b\x61nswer_goal\x18\x06 \x01(\r\x12\x15\n\rtaste_version\x18\x07 \x01(\r\x12\x10\n\x08\x63\x61n_undo\x18\x08 \x01(\x08\x12/\n\x0b\x61\x63tive_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66\x61ilure\x18\n \x01(\t\x12\x10\n\x08has_gaps\x18\x0b \x01(\x08\"\x1c\n\x0bJoinRequest\x12\r\n\x05token\x18\x01 \x01(\t\"7\n\x0cJoinResponse\x12\r\n\x05grant\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\"I\n\x0fStartRunRequest\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"1\n\x10StartRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\x11\n\x0fListRunsRequest\"2\n\x10ListRunsResponse\x12\x1e\n\x04runs\x18\x01 \x03(\x0b\x32\x10.plainfit.v1.Run\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"/\n\x0eGetRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"%\n\x13NextQuestionRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"i\n\x14NextQuestionResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x11\n\texhausted\x18\x03 \x01(\x08\"_\n\x11GiveAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\"3\n\x12GiveAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\":\n\x11UndoAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\"3\n\x12UndoAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\"\n\x10\x46inishRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"2\n\x11\x46inishRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run*\x82\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10RUN_STATE_ASKING\x10\x01\x12\x17\n\x13RUN_STATE_FINISHING\x10\x02\x12\x16\n\x12RUN_STATE_FINISHED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x32\xe2\x04\n\x0f\x46\x65\x65\x64\x62\x61\x63kService\x12;\n\x04Join\x12\x18.plainfit.v1.JoinRequest\x1a\x19.plainfit.v1.JoinResponse\x12G\n\x08StartRun\x12\x1c.plainfit.v1.StartRunRequest\x1a\x1d.plainfit.v1.StartRunResponse\x12G\n\x08ListRuns\x12\x1c.plainfit.v1.ListRunsRequest\x1a\x1d.plainfit.v1.ListRunsResponse\x12\x41\n\x06GetRun\x12\x1a.plainfit.v1.GetRunRequest\x1a\x1b.plainfit.v1.GetRunResponse\x12S\n\x0cNextQuestion\x12 .plainfit.v1.NextQuestionRequest\x1a!.plainfit.v1.NextQuestionResponse\x12M\n\nGiveAnswer\x12\x1e.plainfit.v1.GiveAnswerRequest\x1a\x1f.plainfit.v1.GiveAnswerResponse\x12M\n\nUndoAnswer\x12\x1e.plainfit.v1.UndoAnswerRequest\x1a\x1f.plainfit.v1.UndoAnswerResponse\x12J\n\tFinishRun\x12\x1d.plainfit.v1.FinishRunRequest\x1a\x1e.plainfit.v1.FinishRunResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplainfit/v1/feedback.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\x1a\x1bplainfit/v1/estimator.proto\"\x99\x03\n\x03Run\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\"\n\x04plan\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\ntable_name\x18\x03 \x01(\t\x12$\n\x05state\x18\x04 \x01(\x0e\x32\x15.plainfit.v1.RunState\x12\x0f\n\x07\x61nswers\x18\x05 \x01(\r\x12\x13\n\x0b\x61nswer_goal\x18\x06 \x01(\r\x12\x15\n\rtaste_version\x18\x07 \x01(\r\x12\x10\n\x08\x63\x61n_undo\x18\x08 \x01(\x08\x12/\n\x0b\x61\x63tive_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66\x61ilure\x18\n \x01(\t\x12\x10\n\x08has_gaps\x18\x0b \x01(\x08\x12\x0c\n\x04\x62\x61re\x18\x0c \x01(\x08\x12.\n\nstart_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x10\x64uration_seconds\x18\x0e \x01(\r\x12\x15\n\rtakes_answers\x18\x0f \x01(\x08\x12\x12\n\ncan_finish\x18\x10 \x01(\x08\"\x1c\n\x0bJoinRequest\x12\r\n\x05token\x18\x01 \x01(\t\"X\n\x0cJoinResponse\x12\r\n\x05grant\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.plainfit.v1.Role\"I\n\x0fStartRunRequest\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"1\n\x10StartRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\x11\n\x0fListRunsRequest\"2\n\x10ListRunsResponse\x12\x1e\n\x04runs\x18\x01 \x03(\x0b\x32\x10.plainfit.v1.Run\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"/\n\x0eGetRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"%\n\x13NextQuestionRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"i\n\x14NextQuestionResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x11\n\texhausted\x18\x03 \x01(\x08\"\xa6\x01\n\x11GiveAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x1d\n\x10response_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\twith_next\x18\x05 \x01(\x08\x42\x13\n\x11_response_seconds\"T\n\x12GiveAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04next\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\"R\n\x11UndoAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12\x16\n\x0e\x61nswer_version\x18\x03 \x01(\r\"T\n\x12UndoAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04next\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\"\"\n\x10\x46inishRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"2\n\x11\x46inishRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\x8c\x01\n\x0bGivenAnswer\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12&\n\tpredicted\x18\x04 \x01(\x0e\x32\x13.plainfit.v1.Choice\"$\n\x12ListAnswersRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"_\n\x13ListAnswersResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12)\n\x07\x61nswers\x18\x02 \x03(\x0b\x32\x18.plainfit.v1.GivenAnswer\"!\n\x0fGetTasteRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"F\n\x10GetTasteResponse\x12\x32\n\x0b\x64\x65scription\x18\x01 \x01(\x0b\x32\x1d.plainfit.v1.TasteDescription\"&\n\x14\x44ownloadTasteRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"%\n\x15\x44ownloadTasteResponse\x12\x0c\n\x04json\x18\x01 \x01(\t*T\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_OWNER\x10\x01\x12\x14\n\x10ROLE_PARTICIPANT\x10\x02\x12\x10\n\x0cROLE_VISITOR\x10\x03*\x82\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10RUN_STATE_ASKING\x10\x01\x12\x17\n\x13RUN_STATE_FINISHING\x10\x02\x12\x16\n\x12RUN_STATE_FINISHED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x32\xd5\x06\n\x0f\x46\x65\x65\x64\x62\x61\x63kService\x12;\n\x04Join\x12\x18.plainfit.v1.JoinRequest\x1a\x19.plainfit.v1.JoinResponse\x12G\n\x08StartRun\x12\x1c.plainfit.v1.StartRunRequest\x1a\x1d.plainfit.v1.StartRunResponse\x12G\n\x08ListRuns\x12\x1c.plainfit.v1.ListRunsRequest\x1a\x1d.plainfit.v1.ListRunsResponse\x12\x41\n\x06GetRun\x12\x1a.plainfit.v1.GetRunRequest\x1a\x1b.plainfit.v1.GetRunResponse\x12S\n\x0cNextQuestion\x12 .plainfit.v1.NextQuestionRequest\x1a!.plainfit.v1.NextQuestionResponse\x12M\n\nGiveAnswer\x12\x1e.plainfit.v1.GiveAnswerRequest\x1a\x1f.plainfit.v1.GiveAnswerResponse\x12M\n\nUndoAnswer\x12\x1e.plainfit.v1.UndoAnswerRequest\x1a\x1f.plainfit.v1.UndoAnswerResponse\x12J\n\tFinishRun\x12\x1d.plainfit.v1.FinishRunRequest\x1a\x1e.plainfit.v1.FinishRunResponse\x12P\n\x0bListAnswers\x12\x1f.plainfit.v1.ListAnswersRequest\x1a .plainfit.v1.ListAnswersResponse\x12G\n\x08GetTaste\x12\x1c.plainfit.v1.GetTasteRequest\x1a\x1d.plainfit.v1.GetTasteResponse\x12V\n\rDownloadTaste\x12!.plainfit.v1.DownloadTasteRequest\x1a\".plainfit.v1.DownloadTasteResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plainfit.v1.feedback_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_RUNSTATE']._serialized_start=1247
-  _globals['_RUNSTATE']._serialized_end=1377
-  _globals['_RUN']._serialized_start=103
-  _globals['_RUN']._serialized_end=381
-  _globals['_JOINREQUEST']._serialized_start=383
-  _globals['_JOINREQUEST']._serialized_end=411
-  _globals['_JOINRESPONSE']._serialized_start=413
-  _globals['_JOINRESPONSE']._serialized_end=468
-  _globals['_STARTRUNREQUEST']._serialized_start=470
-  _globals['_STARTRUNREQUEST']._serialized_end=543
-  _globals['_STARTRUNRESPONSE']._serialized_start=545
-  _globals['_STARTRUNRESPONSE']._serialized_end=594
-  _globals['_LISTRUNSREQUEST']._serialized_start=596
-  _globals['_LISTRUNSREQUEST']._serialized_end=613
-  _globals['_LISTRUNSRESPONSE']._serialized_start=615
-  _globals['_LISTRUNSRESPONSE']._serialized_end=665
-  _globals['_GETRUNREQUEST']._serialized_start=667
-  _globals['_GETRUNREQUEST']._serialized_end=698
-  _globals['_GETRUNRESPONSE']._serialized_start=700
-  _globals['_GETRUNRESPONSE']._serialized_end=747
-  _globals['_NEXTQUESTIONREQUEST']._serialized_start=749
-  _globals['_NEXTQUESTIONREQUEST']._serialized_end=786
-  _globals['_NEXTQUESTIONRESPONSE']._serialized_start=788
-  _globals['_NEXTQUESTIONRESPONSE']._serialized_end=893
-  _globals['_GIVEANSWERREQUEST']._serialized_start=895
-  _globals['_GIVEANSWERREQUEST']._serialized_end=990
-  _globals['_GIVEANSWERRESPONSE']._serialized_start=992
-  _globals['_GIVEANSWERRESPONSE']._serialized_end=1043
-  _globals['_UNDOANSWERREQUEST']._serialized_start=1045
-  _globals['_UNDOANSWERREQUEST']._serialized_end=1103
-  _globals['_UNDOANSWERRESPONSE']._serialized_start=1105
-  _globals['_UNDOANSWERRESPONSE']._serialized_end=1156
-  _globals['_FINISHRUNREQUEST']._serialized_start=1158
-  _globals['_FINISHRUNREQUEST']._serialized_end=1192
-  _globals['_FINISHRUNRESPONSE']._serialized_start=1194
-  _globals['_FINISHRUNRESPONSE']._serialized_end=1244
-  _globals['_FEEDBACKSERVICE']._serialized_start=1380
-  _globals['_FEEDBACKSERVICE']._serialized_end=1990
+  _globals['_ROLE']._serialized_start=2065
+  _globals['_ROLE']._serialized_end=2149
+  _globals['_RUNSTATE']._serialized_start=2152
+  _globals['_RUNSTATE']._serialized_end=2282
+  _globals['_RUN']._serialized_start=132
+  _globals['_RUN']._serialized_end=541
+  _globals['_JOINREQUEST']._serialized_start=543
+  _globals['_JOINREQUEST']._serialized_end=571
+  _globals['_JOINRESPONSE']._serialized_start=573
+  _globals['_JOINRESPONSE']._serialized_end=661
+  _globals['_STARTRUNREQUEST']._serialized_start=663
+  _globals['_STARTRUNREQUEST']._serialized_end=736
+  _globals['_STARTRUNRESPONSE']._serialized_start=738
+  _globals['_STARTRUNRESPONSE']._serialized_end=787
+  _globals['_LISTRUNSREQUEST']._serialized_start=789
+  _globals['_LISTRUNSREQUEST']._serialized_end=806
+  _globals['_LISTRUNSRESPONSE']._serialized_start=808
+  _globals['_LISTRUNSRESPONSE']._serialized_end=858
+  _globals['_GETRUNREQUEST']._serialized_start=860
+  _globals['_GETRUNREQUEST']._serialized_end=891
+  _globals['_GETRUNRESPONSE']._serialized_start=893
+  _globals['_GETRUNRESPONSE']._serialized_end=940
+  _globals['_NEXTQUESTIONREQUEST']._serialized_start=942
+  _globals['_NEXTQUESTIONREQUEST']._serialized_end=979
+  _globals['_NEXTQUESTIONRESPONSE']._serialized_start=981
+  _globals['_NEXTQUESTIONRESPONSE']._serialized_end=1086
+  _globals['_GIVEANSWERREQUEST']._serialized_start=1089
+  _globals['_GIVEANSWERREQUEST']._serialized_end=1255
+  _globals['_GIVEANSWERRESPONSE']._serialized_start=1257
+  _globals['_GIVEANSWERRESPONSE']._serialized_end=1341
+  _globals['_UNDOANSWERREQUEST']._serialized_start=1343
+  _globals['_UNDOANSWERREQUEST']._serialized_end=1425
+  _globals['_UNDOANSWERRESPONSE']._serialized_start=1427
+  _globals['_UNDOANSWERRESPONSE']._serialized_end=1511
+  _globals['_FINISHRUNREQUEST']._serialized_start=1513
+  _globals['_FINISHRUNREQUEST']._serialized_end=1547
+  _globals['_FINISHRUNRESPONSE']._serialized_start=1549
+  _globals['_FINISHRUNRESPONSE']._serialized_end=1599
+  _globals['_GIVENANSWER']._serialized_start=1602
+  _globals['_GIVENANSWER']._serialized_end=1742
+  _globals['_LISTANSWERSREQUEST']._serialized_start=1744
+  _globals['_LISTANSWERSREQUEST']._serialized_end=1780
+  _globals['_LISTANSWERSRESPONSE']._serialized_start=1782
+  _globals['_LISTANSWERSRESPONSE']._serialized_end=1877
+  _globals['_GETTASTEREQUEST']._serialized_start=1879
+  _globals['_GETTASTEREQUEST']._serialized_end=1912
+  _globals['_GETTASTERESPONSE']._serialized_start=1914
+  _globals['_GETTASTERESPONSE']._serialized_end=1984
+  _globals['_DOWNLOADTASTEREQUEST']._serialized_start=1986
+  _globals['_DOWNLOADTASTEREQUEST']._serialized_end=2024
+  _globals['_DOWNLOADTASTERESPONSE']._serialized_start=2026
+  _globals['_DOWNLOADTASTERESPONSE']._serialized_end=2063
+  _globals['_FEEDBACKSERVICE']._serialized_start=2285
+  _globals['_FEEDBACKSERVICE']._serialized_end=3138
 # @@protoc_insertion_point(module_scope)

@@ -10,6 +10,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from plainfit.v1 import common_pb2 as _common_pb2
+from plainfit.v1 import estimator_pb2 as _estimator_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -20,6 +21,34 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Role:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ROLE_UNSPECIFIED: _Role.ValueType  # 0
+    """Never sent."""
+    ROLE_OWNER: _Role.ValueType  # 1
+    """Has the deployment's own link: works alone, and organises studies."""
+    ROLE_PARTICIPANT: _Role.ValueType  # 2
+    """Has a personal link to a study."""
+    ROLE_VISITOR: _Role.ValueType  # 3
+    """Has a study's open link, which allows `JourneyService.GetJourney` and `Consent` only."""
+
+class Role(_Role, metaclass=_RoleEnumTypeWrapper):
+    """Whom a link lets in."""
+
+ROLE_UNSPECIFIED: Role.ValueType  # 0
+"""Never sent."""
+ROLE_OWNER: Role.ValueType  # 1
+"""Has the deployment's own link: works alone, and organises studies."""
+ROLE_PARTICIPANT: Role.ValueType  # 2
+"""Has a personal link to a study."""
+ROLE_VISITOR: Role.ValueType  # 3
+"""Has a study's open link, which allows `JourneyService.GetJourney` and `Consent` only."""
+Global___Role: _TypeAlias = Role  # noqa: Y015
 
 class _RunState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -70,6 +99,11 @@ class Run(_message.Message):
     ACTIVE_TIME_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     HAS_GAPS_FIELD_NUMBER: _builtins.int
+    BARE_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    DURATION_SECONDS_FIELD_NUMBER: _builtins.int
+    TAKES_ANSWERS_FIELD_NUMBER: _builtins.int
+    CAN_FINISH_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     table_name: _builtins.str
@@ -79,7 +113,7 @@ class Run(_message.Message):
     answers: _builtins.int
     """The answers that stand, not counting skips."""
     answer_goal: _builtins.int
-    """The number of answers to aim for."""
+    """The number of answers to aim for. Zero if the run ends with time instead."""
     taste_version: _builtins.int
     """The length of the answer log, skips and undos included."""
     can_undo: _builtins.bool
@@ -88,13 +122,25 @@ class Run(_message.Message):
     """One sentence for the person if the state is FAILED."""
     has_gaps: _builtins.bool
     """Whether its formulas fill any gaps in this table."""
+    bare: _builtins.bool
+    """Whether its questions and survey show bare trees over scaled columns, as the paper's do."""
+    duration_seconds: _builtins.int
+    """The time after which it ends by itself. Zero if it ends with its answers instead."""
+    takes_answers: _builtins.bool
+    """Whether an answer or an undo would be accepted."""
+    can_finish: _builtins.bool
+    """Whether FinishRun would be accepted. It also is when the questions are exhausted."""
     @_builtins.property
     def plan(self) -> _common_pb2.RunPlan:
-        """As given to StartRun."""
+        """As given to StartRun, with presets filled in. A participant is sent only its task."""
 
     @_builtins.property
     def active_time(self) -> _timestamp_pb2.Timestamp:
         """When the person last did something in it."""
+
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was started."""
 
     def __init__(
         self,
@@ -110,10 +156,15 @@ class Run(_message.Message):
         active_time: _timestamp_pb2.Timestamp | None = ...,
         failure: _builtins.str = ...,
         has_gaps: _builtins.bool = ...,
+        bare: _builtins.bool = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        duration_seconds: _builtins.int = ...,
+        takes_answers: _builtins.bool = ...,
+        can_finish: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "plan", b"plan", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "answer_goal", b"answer_goal", "answers", b"answers", "can_undo", b"can_undo", "failure", b"failure", "has_gaps", b"has_gaps", "plan", b"plan", "run_id", b"run_id", "state", b"state", "table_name", b"table_name", "taste_version", b"taste_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "answer_goal", b"answer_goal", "answers", b"answers", "bare", b"bare", "can_finish", b"can_finish", "can_undo", b"can_undo", "duration_seconds", b"duration_seconds", "failure", b"failure", "has_gaps", b"has_gaps", "plan", b"plan", "run_id", b"run_id", "start_time", b"start_time", "state", b"state", "table_name", b"table_name", "takes_answers", b"takes_answers", "taste_version", b"taste_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -149,19 +200,23 @@ class JoinResponse(_message.Message):
 
     GRANT_FIELD_NUMBER: _builtins.int
     LIFETIME_SECONDS_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
     grant: _builtins.str
     """Sent with every other call, as the metadata "authorization: Bearer GRANT"."""
     lifetime_seconds: _builtins.int
     """How long the grant lasts, in seconds."""
+    role: Global___Role.ValueType
+    """Whom it lets in."""
     def __init__(
         self,
         *,
         grant: _builtins.str = ...,
         lifetime_seconds: _builtins.int = ...,
+        role: Global___Role.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant", "lifetime_seconds", b"lifetime_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant", "lifetime_seconds", b"lifetime_seconds", "role", b"role"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -345,7 +400,7 @@ class NextQuestionResponse(_message.Message):
 
     @_builtins.property
     def pair(self) -> _common_pb2.Pair:
-        """Unset while the search has no new pair to offer: ask again shortly."""
+        """Unset if the run takes no answers, or while there is no new pair: ask again shortly."""
 
     def __init__(
         self,
@@ -371,24 +426,34 @@ class GiveAnswerRequest(_message.Message):
     RUN_ID_FIELD_NUMBER: _builtins.int
     TASTE_VERSION_FIELD_NUMBER: _builtins.int
     CHOICE_FIELD_NUMBER: _builtins.int
+    RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
+    WITH_NEXT_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     taste_version: _builtins.int
     """The run's taste version when the question was asked."""
     choice: _common_pb2.Choice.ValueType
     """What the person said."""
+    response_seconds: _builtins.float
+    """How long the pair was on show. Unset means the time since it was first handed out."""
+    with_next: _builtins.bool
+    """Asks for the next question in the reply, which saves a call."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
         taste_version: _builtins.int = ...,
         choice: _common_pb2.Choice.ValueType = ...,
+        response_seconds: _builtins.float | None = ...,
+        with_next: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds", "response_seconds", b"response_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "run_id", b"run_id", "taste_version", b"taste_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds", "choice", b"choice", "response_seconds", b"response_seconds", "run_id", b"run_id", "taste_version", b"taste_version", "with_next", b"with_next"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__response_seconds: _TypeAlias = _typing.Literal["response_seconds"]  # noqa: Y015
+    _WhichOneofArgType__response_seconds: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__response_seconds) -> _WhichOneofReturnType__response_seconds | None: ...
 
 Global___GiveAnswerRequest: _TypeAlias = GiveAnswerRequest  # noqa: Y015
 
@@ -399,18 +464,24 @@ class GiveAnswerResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RUN_FIELD_NUMBER: _builtins.int
+    NEXT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def run(self) -> Global___Run:
         """The run after the answer."""
+
+    @_builtins.property
+    def next(self) -> _common_pb2.Pair:
+        """The next question, if it was asked for and is ready. Otherwise call NextQuestion."""
 
     def __init__(
         self,
         *,
         run: Global___Run | None = ...,
+        next: _common_pb2.Pair | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["next", b"next", "run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next", b"next", "run", b"run"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -424,19 +495,23 @@ class UndoAnswerRequest(_message.Message):
 
     RUN_ID_FIELD_NUMBER: _builtins.int
     TASTE_VERSION_FIELD_NUMBER: _builtins.int
+    ANSWER_VERSION_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     taste_version: _builtins.int
     """The taste version that the caller last saw, so that a repeated call undoes only once."""
+    answer_version: _builtins.int
+    """Which answer, by `GivenAnswer.version`. Zero means the newest."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
         taste_version: _builtins.int = ...,
+        answer_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id", "taste_version", b"taste_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_version", b"answer_version", "run_id", b"run_id", "taste_version", b"taste_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -449,18 +524,24 @@ class UndoAnswerResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RUN_FIELD_NUMBER: _builtins.int
+    NEXT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def run(self) -> Global___Run:
         """The run after the undo."""
+
+    @_builtins.property
+    def next(self) -> _common_pb2.Pair:
+        """The next question, which is the pair whose answer was taken back."""
 
     def __init__(
         self,
         *,
         run: Global___Run | None = ...,
+        next: _common_pb2.Pair | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["next", b"next", "run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next", b"next", "run", b"run"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -511,3 +592,181 @@ class FinishRunResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___FinishRunResponse: _TypeAlias = FinishRunResponse  # noqa: Y015
+
+@_typing.final
+class GivenAnswer(_message.Message):
+    """An answer or a skip that stands."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    PAIR_FIELD_NUMBER: _builtins.int
+    CHOICE_FIELD_NUMBER: _builtins.int
+    PREDICTED_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    """Its place in the log, which names it to UndoAnswer."""
+    choice: _common_pb2.Choice.ValueType
+    """What the person said."""
+    predicted: _common_pb2.Choice.ValueType
+    """What the estimator expected. Unspecified if neither side, or while the survey is unanswered."""
+    @_builtins.property
+    def pair(self) -> _common_pb2.Pair:
+        """The formulas as they were shown."""
+
+    def __init__(
+        self,
+        *,
+        version: _builtins.int = ...,
+        pair: _common_pb2.Pair | None = ...,
+        choice: _common_pb2.Choice.ValueType = ...,
+        predicted: _common_pb2.Choice.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "pair", b"pair", "predicted", b"predicted", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GivenAnswer: _TypeAlias = GivenAnswer  # noqa: Y015
+
+@_typing.final
+class ListAnswersRequest(_message.Message):
+    """See ListAnswers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAnswersRequest: _TypeAlias = ListAnswersRequest  # noqa: Y015
+
+@_typing.final
+class ListAnswersResponse(_message.Message):
+    """See ListAnswers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: _builtins.int
+    ANSWERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def run(self) -> Global___Run:
+        """The run as it stands."""
+
+    @_builtins.property
+    def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___GivenAnswer]:
+        """Oldest first."""
+
+    def __init__(
+        self,
+        *,
+        run: Global___Run | None = ...,
+        answers: _abc.Iterable[Global___GivenAnswer] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "run", b"run"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAnswersResponse: _TypeAlias = ListAnswersResponse  # noqa: Y015
+
+@_typing.final
+class GetTasteRequest(_message.Message):
+    """See GetTaste."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetTasteRequest: _TypeAlias = GetTasteRequest  # noqa: Y015
+
+@_typing.final
+class GetTasteResponse(_message.Message):
+    """See GetTaste."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def description(self) -> _estimator_pb2.TasteDescription:
+        """Unset if the estimator cannot describe a taste."""
+
+    def __init__(
+        self,
+        *,
+        description: _estimator_pb2.TasteDescription | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["description", b"description"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetTasteResponse: _TypeAlias = GetTasteResponse  # noqa: Y015
+
+@_typing.final
+class DownloadTasteRequest(_message.Message):
+    """See DownloadTaste."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DownloadTasteRequest: _TypeAlias = DownloadTasteRequest  # noqa: Y015
+
+@_typing.final
+class DownloadTasteResponse(_message.Message):
+    """See DownloadTaste."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JSON_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """For `Taste.load` or `TasteSettings.saved_json`. Empty if the estimator cannot export a taste."""
+    def __init__(
+        self,
+        *,
+        json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DownloadTasteResponse: _TypeAlias = DownloadTasteResponse  # noqa: Y015

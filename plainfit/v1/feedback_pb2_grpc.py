@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class FeedbackServiceStub:
-    """Every call is safe to repeat.
+    """Every call is safe to repeat. A participant reaches only their own runs.
     """
 
     def __init__(self, channel):
@@ -75,10 +75,25 @@ class FeedbackServiceStub:
                 request_serializer=plainfit_dot_v1_dot_feedback__pb2.FinishRunRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_feedback__pb2.FinishRunResponse.FromString,
                 _registered_method=True)
+        self.ListAnswers = channel.unary_unary(
+                '/plainfit.v1.FeedbackService/ListAnswers',
+                request_serializer=plainfit_dot_v1_dot_feedback__pb2.ListAnswersRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_feedback__pb2.ListAnswersResponse.FromString,
+                _registered_method=True)
+        self.GetTaste = channel.unary_unary(
+                '/plainfit.v1.FeedbackService/GetTaste',
+                request_serializer=plainfit_dot_v1_dot_feedback__pb2.GetTasteRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_feedback__pb2.GetTasteResponse.FromString,
+                _registered_method=True)
+        self.DownloadTaste = channel.unary_unary(
+                '/plainfit.v1.FeedbackService/DownloadTaste',
+                request_serializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.FromString,
+                _registered_method=True)
 
 
 class FeedbackServiceServicer:
-    """Every call is safe to repeat.
+    """Every call is safe to repeat. A participant reaches only their own runs.
     """
 
     def Join(self, request, context):
@@ -89,7 +104,7 @@ class FeedbackServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def StartRun(self, request, context):
-        """Checks a plan and starts searching.
+        """Checks a plan and starts searching. For the owner; see `JourneyService.StartTable`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -124,14 +139,35 @@ class FeedbackServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UndoAnswer(self, request, context):
-        """Takes back the newest answer, whose pair is then asked again. ABORTED as for GiveAnswer.
+        """Takes back an answer, whose pair is then asked again. ABORTED as for GiveAnswer.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def FinishRun(self, request, context):
-        """Asks for the last pass under the taste as it stands. More answers may still follow.
+        """Asks for the last pass under the taste as it stands. The owner may answer on afterwards.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAnswers(self, request, context):
+        """The answers and skips that stand.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTaste(self, request, context):
+        """What the taste has learned. A participant must have answered the run's survey.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DownloadTaste(self, request, context):
+        """The taste as a file. A participant must have answered the run's survey.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -180,6 +216,21 @@ def add_FeedbackServiceServicer_to_server(servicer, server):
                     request_deserializer=plainfit_dot_v1_dot_feedback__pb2.FinishRunRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_feedback__pb2.FinishRunResponse.SerializeToString,
             ),
+            'ListAnswers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAnswers,
+                    request_deserializer=plainfit_dot_v1_dot_feedback__pb2.ListAnswersRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_feedback__pb2.ListAnswersResponse.SerializeToString,
+            ),
+            'GetTaste': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTaste,
+                    request_deserializer=plainfit_dot_v1_dot_feedback__pb2.GetTasteRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_feedback__pb2.GetTasteResponse.SerializeToString,
+            ),
+            'DownloadTaste': grpc.unary_unary_rpc_method_handler(
+                    servicer.DownloadTaste,
+                    request_deserializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'plainfit.v1.FeedbackService', rpc_method_handlers)
@@ -189,7 +240,7 @@ def add_FeedbackServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class FeedbackService:
-    """Every call is safe to repeat.
+    """Every call is safe to repeat. A participant reaches only their own runs.
     """
 
     @staticmethod
@@ -398,6 +449,87 @@ class FeedbackService:
             '/plainfit.v1.FeedbackService/FinishRun',
             plainfit_dot_v1_dot_feedback__pb2.FinishRunRequest.SerializeToString,
             plainfit_dot_v1_dot_feedback__pb2.FinishRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAnswers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.FeedbackService/ListAnswers',
+            plainfit_dot_v1_dot_feedback__pb2.ListAnswersRequest.SerializeToString,
+            plainfit_dot_v1_dot_feedback__pb2.ListAnswersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTaste(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.FeedbackService/GetTaste',
+            plainfit_dot_v1_dot_feedback__pb2.GetTasteRequest.SerializeToString,
+            plainfit_dot_v1_dot_feedback__pb2.GetTasteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DownloadTaste(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.FeedbackService/DownloadTaste',
+            plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.SerializeToString,
+            plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class FeedbackServiceStub:
-    """Every call is safe to repeat."""
+    """Every call is safe to repeat. A participant reaches only their own runs."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -36,7 +36,7 @@ class FeedbackServiceStub:
     Join: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.JoinRequest, _feedback_pb2.JoinResponse]
     """Turns a link's token into a grant. This is the one call that needs no grant."""
     StartRun: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.StartRunRequest, _feedback_pb2.StartRunResponse]
-    """Checks a plan and starts searching."""
+    """Checks a plan and starts searching. For the owner; see `JourneyService.StartTable`."""
     ListRuns: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.ListRunsRequest, _feedback_pb2.ListRunsResponse]
     """The caller's runs."""
     GetRun: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.GetRunRequest, _feedback_pb2.GetRunResponse]
@@ -46,19 +46,25 @@ class FeedbackServiceStub:
     GiveAnswer: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.GiveAnswerRequest, _feedback_pb2.GiveAnswerResponse]
     """Records an answer. ABORTED means that something else was recorded for that question."""
     UndoAnswer: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.UndoAnswerRequest, _feedback_pb2.UndoAnswerResponse]
-    """Takes back the newest answer, whose pair is then asked again. ABORTED as for GiveAnswer."""
+    """Takes back an answer, whose pair is then asked again. ABORTED as for GiveAnswer."""
     FinishRun: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.FinishRunRequest, _feedback_pb2.FinishRunResponse]
-    """Asks for the last pass under the taste as it stands. More answers may still follow."""
+    """Asks for the last pass under the taste as it stands. The owner may answer on afterwards."""
+    ListAnswers: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.ListAnswersRequest, _feedback_pb2.ListAnswersResponse]
+    """The answers and skips that stand."""
+    GetTaste: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.GetTasteRequest, _feedback_pb2.GetTasteResponse]
+    """What the taste has learned. A participant must have answered the run's survey."""
+    DownloadTaste: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.DownloadTasteRequest, _feedback_pb2.DownloadTasteResponse]
+    """The taste as a file. A participant must have answered the run's survey."""
 
 @_typing.type_check_only
 class FeedbackServiceAsyncStub(FeedbackServiceStub):
-    """Every call is safe to repeat."""
+    """Every call is safe to repeat. A participant reaches only their own runs."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Join: _aio.UnaryUnaryMultiCallable[_feedback_pb2.JoinRequest, _feedback_pb2.JoinResponse]  # type: ignore[assignment]
     """Turns a link's token into a grant. This is the one call that needs no grant."""
     StartRun: _aio.UnaryUnaryMultiCallable[_feedback_pb2.StartRunRequest, _feedback_pb2.StartRunResponse]  # type: ignore[assignment]
-    """Checks a plan and starts searching."""
+    """Checks a plan and starts searching. For the owner; see `JourneyService.StartTable`."""
     ListRuns: _aio.UnaryUnaryMultiCallable[_feedback_pb2.ListRunsRequest, _feedback_pb2.ListRunsResponse]  # type: ignore[assignment]
     """The caller's runs."""
     GetRun: _aio.UnaryUnaryMultiCallable[_feedback_pb2.GetRunRequest, _feedback_pb2.GetRunResponse]  # type: ignore[assignment]
@@ -68,12 +74,18 @@ class FeedbackServiceAsyncStub(FeedbackServiceStub):
     GiveAnswer: _aio.UnaryUnaryMultiCallable[_feedback_pb2.GiveAnswerRequest, _feedback_pb2.GiveAnswerResponse]  # type: ignore[assignment]
     """Records an answer. ABORTED means that something else was recorded for that question."""
     UndoAnswer: _aio.UnaryUnaryMultiCallable[_feedback_pb2.UndoAnswerRequest, _feedback_pb2.UndoAnswerResponse]  # type: ignore[assignment]
-    """Takes back the newest answer, whose pair is then asked again. ABORTED as for GiveAnswer."""
+    """Takes back an answer, whose pair is then asked again. ABORTED as for GiveAnswer."""
     FinishRun: _aio.UnaryUnaryMultiCallable[_feedback_pb2.FinishRunRequest, _feedback_pb2.FinishRunResponse]  # type: ignore[assignment]
-    """Asks for the last pass under the taste as it stands. More answers may still follow."""
+    """Asks for the last pass under the taste as it stands. The owner may answer on afterwards."""
+    ListAnswers: _aio.UnaryUnaryMultiCallable[_feedback_pb2.ListAnswersRequest, _feedback_pb2.ListAnswersResponse]  # type: ignore[assignment]
+    """The answers and skips that stand."""
+    GetTaste: _aio.UnaryUnaryMultiCallable[_feedback_pb2.GetTasteRequest, _feedback_pb2.GetTasteResponse]  # type: ignore[assignment]
+    """What the taste has learned. A participant must have answered the run's survey."""
+    DownloadTaste: _aio.UnaryUnaryMultiCallable[_feedback_pb2.DownloadTasteRequest, _feedback_pb2.DownloadTasteResponse]  # type: ignore[assignment]
+    """The taste as a file. A participant must have answered the run's survey."""
 
 class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Every call is safe to repeat."""
+    """Every call is safe to repeat. A participant reaches only their own runs."""
 
     @_abc_1.abstractmethod
     def Join(
@@ -89,7 +101,7 @@ class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _feedback_pb2.StartRunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_feedback_pb2.StartRunResponse, _abc.Awaitable[_feedback_pb2.StartRunResponse]]:
-        """Checks a plan and starts searching."""
+        """Checks a plan and starts searching. For the owner; see `JourneyService.StartTable`."""
 
     @_abc_1.abstractmethod
     def ListRuns(
@@ -129,7 +141,7 @@ class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _feedback_pb2.UndoAnswerRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_feedback_pb2.UndoAnswerResponse, _abc.Awaitable[_feedback_pb2.UndoAnswerResponse]]:
-        """Takes back the newest answer, whose pair is then asked again. ABORTED as for GiveAnswer."""
+        """Takes back an answer, whose pair is then asked again. ABORTED as for GiveAnswer."""
 
     @_abc_1.abstractmethod
     def FinishRun(
@@ -137,6 +149,30 @@ class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _feedback_pb2.FinishRunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_feedback_pb2.FinishRunResponse, _abc.Awaitable[_feedback_pb2.FinishRunResponse]]:
-        """Asks for the last pass under the taste as it stands. More answers may still follow."""
+        """Asks for the last pass under the taste as it stands. The owner may answer on afterwards."""
+
+    @_abc_1.abstractmethod
+    def ListAnswers(
+        self,
+        request: _feedback_pb2.ListAnswersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.ListAnswersResponse, _abc.Awaitable[_feedback_pb2.ListAnswersResponse]]:
+        """The answers and skips that stand."""
+
+    @_abc_1.abstractmethod
+    def GetTaste(
+        self,
+        request: _feedback_pb2.GetTasteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.GetTasteResponse, _abc.Awaitable[_feedback_pb2.GetTasteResponse]]:
+        """What the taste has learned. A participant must have answered the run's survey."""
+
+    @_abc_1.abstractmethod
+    def DownloadTaste(
+        self,
+        request: _feedback_pb2.DownloadTasteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.DownloadTasteResponse, _abc.Awaitable[_feedback_pb2.DownloadTasteResponse]]:
+        """The taste as a file. A participant must have answered the run's survey."""
 
 def add_FeedbackServiceServicer_to_server(servicer: FeedbackServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

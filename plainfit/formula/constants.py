@@ -82,13 +82,15 @@ class Constants:
         return error
 
     @np.errstate(all="ignore")
-    def round(self, max_digits: int | None = None, *, allow_zero: bool = True) -> None:
+    def round(
+        self, max_digits: int | None = None, roughness: float = 1.0, *, allow_zero: bool = True
+    ) -> None:
         """Round one constant at a time, and let those not yet rounded make up for it."""
         error, _ = self._error(self.numbers)
         if not self.places or not np.isfinite(error):
             return
         exact = _EXACT_SHARE * self._spread
-        budget = min(_ERROR_SHARE * error, _VARIANCE_SHARE * self._spread) + exact
+        budget = roughness * min(_ERROR_SHARE * error, _VARIANCE_SHARE * self._spread) + exact
         slopes, lengths = self._slopes()
         # How the best values of the others follow when one constant is moved.
         follow = np.linalg.inv(slopes @ slopes.T + 1e-11 * np.eye(len(slopes)))

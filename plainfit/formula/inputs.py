@@ -86,7 +86,7 @@ def as_levels(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
 def leaf_values(leaf: Leaf, frame: pd.DataFrame, columns: Mapping[str, Column]) -> Floats:
     column = find_column(frame, leaf.name)
     if isinstance(leaf, Missing):
-        return column.isna().to_numpy(dtype=float)
+        return np.asarray(column.isna(), float)
     if isinstance(leaf, Equals):
         codes, levels = as_levels(column)
         return np.array([*(level == leaf.level for level in levels), False], float)[codes]

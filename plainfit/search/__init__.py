@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from plainfit.search.baseline import Baseline
 from plainfit.search.problem import Assessment, Problem
+from plainfit.search.scorer import Scorer
 from plainfit.search.settings import SearchSettings
 
 if TYPE_CHECKING:
-    from plainfit.search.engine import Scorer, Search, warm_up
+    from plainfit.search.engine import Search, warm_up
     from plainfit.search.front import Entry, Front
 
 __all__ = [

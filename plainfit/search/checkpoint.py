@@ -21,7 +21,6 @@ class Progress:
     idle_slices: int = 0
     best_level: float = 1e9
     taste_version: int | None = None
-    offset: float = 0.0  # of the surrogate's scores
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Checkpoint:
     progress: Progress
     leaves: list[str]  # the text of each column code, so that the codes can be renumbered
     programs: list[Program] = field(default_factory=list)
-    surrogate: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # liking and lean by code
+    surrogate: Floats = field(default_factory=lambda: np.zeros((0, 0)))
 
     def to_bytes(self) -> bytes:
         header = {"version": FORMAT_VERSION, "leaves": self.leaves, **asdict(self.progress)}

@@ -1,51 +1,53 @@
 """The default search, advanced one slice at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
 from plainfit.formula.render import render
+from plainfit.formula.tree import Node
 from plainfit.search.checkpoint import Checkpoint, Progress
-from plainfit.search.encoding import Program, encode, read_slot
-from plainfit.search.front import Front, build_front, contenders
-from plainfit.search.kernel.layout import COLUMN, LACKING, N_CODES
+from plainfit.search.encoding import Program, encode
+from plainfit.search.finishing import finish
+from plainfit.search.forms import Forms
+from plainfit.search.front import Front, Readability, build_front
+from plainfit.search.kernel.layout import COLUMN, LACKING
 from plainfit.search.lane import Lane
-from plainfit.search.members import Member
-from plainfit.search.population import choose_population
+from plainfit.search.members import Member, read_members
+from plainfit.search.population import choose_finalists, choose_population
 from plainfit.search.problem import Problem
+from plainfit.search.scorer import Scorer, checked_scores
 from plainfit.search.seeds import seeds
 from plainfit.search.settings import SearchSettings
-from plainfit.search.surrogate import count_codes, fit_surrogate
-
-# From formulas to their readabilities and the version of the taste that gave them.
-Scorer = Callable[[Sequence[Formula]], tuple[Sequence[float] | Floats, int]]
+from plainfit.search.surrogate import LEAN, fit_surrogate
 
 SLICE_WORK = 700_000_000  # operations on one value: about 100 ms
 _PATIENCE = 20  # slices without progress before a search counts as stalled
 _LEAST_PROGRESS = 0.002  # in the mean cost over all sizes
-_NEWCOMERS, _RESCORED = 50, 150  # the most formulas that one call sends to the taste
 _EXACT = 1e-18
 
 
 class Search:
     """The same problem, seed, `n_jobs` and calls always give the same front."""
 
-    def __init__(self, problem: Problem, *, seed: int, n_jobs: int = 1) -> None:
+    def __init__(
+        self, problem: Problem, *, seed: int, n_jobs: int = 1, start: Sequence[Node] = ()
+    ) -> None:
+        """`start` holds trees to build on, besides those that the settings name."""
         self.problem = problem
         self._progress = Progress(int(seed))
         leaves, sample = problem.inputs.leaves, problem.sample
         data = np.array([problem.inputs.values(x, sample) for x in leaves]).reshape(-1, len(sample))
         self._lanes = [Lane(problem, data) for _ in range(n_jobs)]
-        self._known: dict[bytes, Member] = {}
         self._scores: dict[Program, float] = {}  # by shape, under the current taste version
-        self._surrogate = np.zeros((0, N_CODES))
-        trees = [*seeds(problem, data), *(formula.tree for formula in problem.starts)]
+        self._surrogate = np.zeros((0, LEAN + 1))
+        self._read: list[Member] | None = None
+        trees = [*seeds(problem, data), *(formula.tree for formula in problem.starts), *start]
         self._admit([encode(tree, leaves) for tree in trees], steps=20)
 
     @property
@@ -91,55 +93,46 @@ class Search:
         if level < progress.best_level - _LEAST_PROGRESS:
             progress.best_level, progress.idle_slices = level, 0
 
-    def steer(self, scorer: Scorer) -> None:
-        """Have the newcomers scored, and follow a surrogate fitted to all current scores."""
-        members = self._members()
-        # Liked and small members come first in the archive, and matter most.
-        shapes = {member.shape: member for member in members}
-        asked = self._spread(
-            [m for shape, m in shapes.items() if shape not in self._scores], _NEWCOMERS
-        )
-        values, version = _ask(scorer, [member.draft for member in asked])
-        scores = {shape: self._scores[shape] for shape in shapes if shape in self._scores}
-        if version != self.taste_version:
-            asked, scores = self._spread(list(shapes.values()), _RESCORED), {}
-            values, version = _ask(scorer, [member.draft for member in asked])
-        scores.update(zip((member.shape for member in asked), values, strict=True))
-        if version != self.taste_version:
-            self._progress.taste_version, self._progress.idle_slices = version, 0
-        self._scores = scores
+    def steer(self, scorer: Scorer, most: int = 150) -> None:
+        """Have up to `most` members scored, and follow a surrogate fitted to all current scores."""
+        shapes = {m.forms.shape: m.forms for m in self.members() if m.error < 1 or m.size == 1}
+        version = checked_scores(scorer, [])[1]
+        known = self._scores if version == self.taste_version else {}
+        fresh = [forms for shape, forms in shapes.items() if shape not in known]
+        asked = self._spread(fresh, most // 3 if known else most)
+        values, newest = checked_scores(scorer, [forms.draft for forms in asked])
+        # Scores of two versions cannot be compared.
+        self._scores = {s: known[s] for s in shapes if s in known and newest == version}
+        self._scores.update(zip((forms.shape for forms in asked), values, strict=True))
+        if newest != self.taste_version:
+            self._progress.taste_version, self._progress.idle_slices = newest, 0
         if asked:
-            sizes = self._lanes[0].bench["size"]
-            liking, lean, offset = fit_surrogate(
-                list(scores), np.array(list(scores.values())), sizes
-            )
-            self._progress.offset = offset
-            self._follow(np.array([liking, lean]))
+            lane, scores = self._lanes[0], np.array(list(self._scores.values()))
+            self._follow(fit_surrogate(lane.traits(list(self._scores)), scores, lane.bench["size"]))
 
-    def population(self) -> list[Formula]:
+    def population(self, count: int = 80) -> list[Formula]:
         """Distinct, varied formulas to ask about."""
-        return choose_population(self._members(), steered=len(self._surrogate) > 0)
+        return choose_population(self.members(), count, self.problem.settings.max_size)
 
-    def front(self, scorer: Scorer | None = None) -> Front:
-        """Without a scorer, readability is the surrogate's, or minus the size if there is none."""
-        problem = self.problem
-        members = [member for member in self._members() if member.cost < LACKING / 2]
-        if scorer is None and not len(self._surrogate):
-            members = _near_the_best(members)
+    def finalists(self) -> list[Formula]:
+        """Formulas of much the same accuracy, among which the recommendation is likely to be."""
+        return choose_finalists(self.members(), self.problem.settings.max_size)
 
-        def readability(formulas: Sequence[Formula]) -> Sequence[float]:
-            return _ask(scorer, formulas)[0] if scorer else [self._guess(f) for f in formulas]
-
-        chosen = contenders(members, readability([member.draft for member in members]))
-        finalists = [(member.finished, member.surcharge) for member in chosen if member.finished]
-        finalists += [(problem.score(formula), 0.0) for formula in problem.starts]
-        return build_front(problem, finalists, readability)
+    def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:
+        """Without a scorer, readability is minus the size. `cautious` picks the recommendation."""
+        members = [member for member in self.members() if member.cost < LACKING / 2]
+        readability = _values_of(scorer)
+        return build_front(
+            self.problem,
+            finish(self.problem, members, readability),
+            readability,
+            _values_of(cautious),
+        )
 
     def checkpoint(self) -> bytes:
         leaves = [render(leaf) for leaf in self.problem.inputs.leaves]
-        programs = [member.program for member in self._members()]
-        surrogate = self._surrogate[:, : COLUMN + len(leaves)]
-        return Checkpoint(self._progress, leaves, programs, surrogate).to_bytes()
+        programs = [member.forms.program for member in self.members()]
+        return Checkpoint(self._progress, leaves, programs, self._surrogate).to_bytes()
 
     @classmethod
     def restore(
@@ -161,8 +154,8 @@ class Search:
         codes = dict(enumerate(range(COLUMN)))
         codes |= {old: now[x] for old, x in enumerate(saved.leaves, start=COLUMN) if x in now}
         if len(saved.surrogate):
-            surrogate = np.array([np.zeros(N_CODES), np.ones(N_CODES)])
-            surrogate[:, list(codes.values())] = saved.surrogate[:, list(codes)]
+            surrogate = np.zeros((search._lanes[0].n_codes, LEAN + 1))
+            surrogate[list(codes.values())] = saved.surrogate[list(codes)]
             search._follow(surrogate)
         usable = (program for program in saved.programs if all(op in codes for op, _ in program))
         search._admit(
@@ -177,10 +170,11 @@ class Search:
     def _follow(self, surrogate: Floats) -> None:
         self._surrogate = surrogate
         for lane in self._lanes:
-            lane.steer(*surrogate)
+            lane.steer(surrogate)
+        self._read = None
 
     def _share(self) -> None:
-        first = self._lanes[0]
+        first, self._read = self._lanes[0], None
         for lane in self._lanes[1:]:
             lane.archive[first.kept] = first.archive[first.kept]
 
@@ -191,50 +185,24 @@ class Search:
         np.minimum.at(best, archive["size"], archive["cost"])
         return float(np.minimum.accumulate(best).mean())
 
-    def _members(self) -> list[Member]:
-        known, self._known = self._known, {}
-        for slot in self._lanes[0].members():
-            length = slot["length"]
-            key = slot["op"][:length].tobytes() + slot["value"][:length].tobytes()
-            facts = float(slot["cost"]), float(slot["error"]), int(slot["size"]), int(slot["kind"])
-            member = known.get(key) or Member(self.problem, read_slot(slot), *facts)
-            self._known.setdefault(key, member).liking = float(slot["liking"])
-        if len(self._surrogate):
-            for member in self._known.values():
-                member.liking = float(sum(self._surrogate[0, op] for op, _ in member.program))
-        return list(self._known.values())
+    def members(self) -> list[Member]:
+        """The liked come first, and then the small."""
+        if self._read is None:
+            self._read = read_members(self.problem, self._lanes[0].members())
+        return self._read
 
-    def _spread(self, members: list[Member], most: int) -> list[Member]:
-        """At most so many: half from the head of the list, and half at random from the rest."""
+    def _spread(self, members: list[Forms], most: int) -> list[Forms]:
+        """At most so many: a third from the head of the list, and the others at random."""
         if len(members) <= most:
             return members
         rng = np.random.default_rng([self._progress.seed, self._progress.slices, 1])
-        rest = rng.choice(np.arange(most // 2, len(members)), most - most // 2, replace=False)
-        return members[: most // 2] + [members[place] for place in rest]
-
-    def _guess(self, formula: Formula) -> float:
-        if not len(self._surrogate):
-            return -formula.size
-        program = encode(formula.tree, self.problem.inputs.leaves)
-        return self._progress.offset + float(count_codes(program) @ self._surrogate[0])
+        head = most // 3
+        rest = rng.choice(np.arange(head, len(members)), most - head, replace=False)
+        return members[:head] + [members[place] for place in rest]
 
 
-def _near_the_best(members: Sequence[Member]) -> list[Member]:
-    """Spares simplifying the members that two others, no larger, beat."""
-    near, costs = [], [np.inf, np.inf]
-    for member in sorted(members, key=lambda member: (member.size, member.cost)):
-        if member.cost < costs[1]:
-            near.append(member)
-            costs = sorted([*costs, member.cost])[:2]
-    return near
-
-
-def _ask(scorer: Scorer, formulas: Sequence[Formula]) -> tuple[list[float], int]:
-    scores, version = scorer(formulas)
-    values = np.asarray(scores, float)
-    if values.shape != (len(formulas),) or not np.isfinite(values).all():
-        raise PlainfitError("The taste must give each formula one finite number.")
-    return values.tolist(), version
+def _values_of(scorer: Scorer | None) -> Readability | None:
+    return (lambda formulas: checked_scores(scorer, formulas)[0]) if scorer else None
 
 
 def warm_up() -> None:

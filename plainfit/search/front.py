@@ -9,12 +9,12 @@ import numpy as np
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
-from plainfit.search.lane import T
-from plainfit.search.members import Member
 from plainfit.search.problem import Assessment, Problem
 
-_EXACT = 1e-8  # rounding leaves about this share of the variance unexplained in an exact fit
+EXACT = 1e-8  # rounding leaves about this share of the variance unexplained in an exact fit
 _LEAST_GAIN = 1e-3  # in the log of the error, for a less readable formula to be worth listing
+
+Readability = Callable[[Sequence[Formula]], Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Entry:
     readability: float
     train_r2: float
     validation_r2: float
+    bare: Formula | None = None  # the paper preset's tree, over scaled columns
 
 
 @dataclass(frozen=True)
@@ -32,26 +33,11 @@ class Front:
     recommended: int
 
 
-def contenders(members: Sequence[Member], readability: Sequence[float]) -> list[Member]:
-    """The finished members that no more readable one clearly beats on the search's sample."""
-    chosen: list[Member] = []
-    best, last = math.inf, math.nan
-    for place in sorted(range(len(members)), key=lambda p: (-readability[p], members[p].cost)):
-        member = members[place]
-        sampled = len(member.problem.sample) < len(member.problem.train)
-        # What the sample charged for complexity weighs less against all the rows.
-        cost = math.log(member.error + _EXACT) + member.surcharge
-        near = 0.005 if sampled and readability[place] != last else 0.0
-        if cost < best + near and member.finished:
-            chosen.append(member)
-            best, last = min(best, cost), readability[place]
-    return chosen
-
-
 def build_front(
     problem: Problem,
     finalists: Sequence[tuple[Assessment, float]],
-    readability: Callable[[Sequence[Formula]], Sequence[float]],
+    readability: Readability | None,
+    cautious: Readability | None = None,
 ) -> Front:
     """`finalists` pairs each scored formula with its surcharge."""
     if not finalists:
@@ -59,7 +45,8 @@ def build_front(
             "No formula within the limits was found; allow a larger size or more constants, "
             "require fewer variables, or search for longer."
         )
-    scores = readability([result.formula for result, _ in finalists])
+    finalists = [pair for pair in finalists if pair[0].train_r2 > -0.01] or finalists
+    scores = (readability or shortness)([result.formula for result, _ in finalists])
     order = sorted(range(len(finalists)), key=lambda p: (-scores[p], _cost(*finalists[p])))
     entries: list[Entry] = []
     best_cost, best_misses = math.inf, None
@@ -87,8 +74,12 @@ def build_front(
     return Front(tuple(entries), _recommend(entries))
 
 
+def shortness(formulas: Sequence[Formula]) -> list[float]:
+    return [-formula.size for formula in formulas]
+
+
 def _cost(result: Assessment, surcharge: float) -> float:
-    return math.log(max(1 - result.train_r2, _EXACT)) + surcharge
+    return math.log(max(1 - result.train_r2, EXACT)) + surcharge
 
 
 def _clearly_worse(misses: Floats, rival: Floats) -> bool:
@@ -96,8 +87,8 @@ def _clearly_worse(misses: Floats, rival: Floats) -> bool:
     if not len(misses):
         return False
     gaps = misses - rival
-    by_chance = T.get(18, 1.0) * gaps.std() * math.sqrt(len(gaps))
-    return bool(gaps.sum() > min(by_chance, T.get(19, 0.25) * rival.sum()))
+    by_chance = 0.5 * gaps.std() * math.sqrt(len(gaps))
+    return bool(gaps.sum() > min(by_chance, 0.1 * rival.sum()))
 
 
 def _recommend(entries: Sequence[Entry]) -> int:
@@ -106,5 +97,5 @@ def _recommend(entries: Sequence[Entry]) -> int:
     if np.isnan(scores).any():
         scores = np.array([entry.train_r2 for entry in entries])
     # Near a perfect fit, close must mean closer, or an approximation would displace the law.
-    slack = min(0.01, 2 * (1 - scores.max())) + _EXACT
+    slack = min(0.01, 2 * (1 - scores.max())) + EXACT
     return int(np.argmax(scores >= scores.max() - slack))

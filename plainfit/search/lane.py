@@ -1,7 +1,6 @@
 """One thread's share of a search: its bench, its pool of rows and its archive."""
 
 import math
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from plainfit.search.kernel import entry
 from plainfit.search.kernel import layout as k
 from plainfit.search.probes import N_PROBES, probe_rows, widened
 from plainfit.search.problem import Problem
+from plainfit.search.surrogate import LEAN
 
 # How often each operator is drawn. Among the functions, / stands for 1/a and + for a + c.
 _JOINS = {k.MUL: 8, k.DIV: 6, k.ADD: 2, k.SUB: 2, k.MAX: 0.7, k.MIN: 0.7, k.GREATER: 0.3}
@@ -28,53 +28,13 @@ _FUNCTIONS = {
 }
 _FUNCTIONS |= dict.fromkeys((k.SQRT, k.LOG, k.EXP, k.SIN, k.COS), 1.5)
 
-T = dict(
-    enumerate(
-        [
-            1.0,
-            0.05,
-            1.0,
-            3,
-            32,
-            0.2,
-            0.3,
-            -0.02,
-            0.25,
-            0.3,
-            0.2,
-            0.005,
-            300,
-            2.0,
-            1.5,
-            1.5,
-            0.5,
-            0.5,
-            0.5,
-            0.1,
-            3,
-            2.0,
-            1.5,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-        ]
-    )
-)
-T.update({int(a): float(b) for a, b in (p.split("=") for p in os.environ.get("PT", "").split())})
-
 
 class Lane:
     def __init__(self, problem: Problem, data: Floats) -> None:
         """`data` has one row for each of the problem's leaves, on its sample."""
         self._benches = np.zeros(1, k.BENCH)
         self.bench = self._benches[0]
-        self._n_columns = len(data)
+        self._n_columns, self.n_codes = len(data), k.COLUMN + len(data)
         weights = problem.sample.weights / problem.sample.weights.mean()
         self._pool = _pool(data, problem.sample.target, weights)
         per_size = k.KINDS_PER_SIZE + k.NURSERY_PER_SIZE
@@ -88,7 +48,6 @@ class Lane:
         self._probes = _pool(probes, np.zeros(N_PROBES), np.zeros(N_PROBES))
         self._set_charges(problem, weights)
         self._set_lotteries(np.ones(k.N_CODES))
-        self.bench["tuning"][: len(T)] = list(T.values())
 
     def _set_limits(self, problem: Problem) -> None:
         bench, settings, sample = self.bench, problem.settings, problem.sample
@@ -122,6 +81,8 @@ class Lane:
             if isinstance(leaf, Variable):
                 seen = problem.inputs.seen[leaf.name]
                 low, high = widened(data[code - k.COLUMN], seen.low or 0.0, seen.high or 0.0)
+            values = data[code - k.COLUMN]
+            bench["two_valued"][code] = np.all((values == values.min()) | (values == values.max()))
             bench["low"][code], bench["high"][code] = low, high
             ranges.append((low, high))
         return ranges
@@ -129,12 +90,11 @@ class Lane:
     def _set_charges(self, problem: Problem, weights: Floats) -> None:
         """A node's charge is what naming it takes, in nats, spread over the rows of evidence."""
         charge = self.bench["charge"]
-        charge[:] = T[14]
-        charge[[k.CONST, k.DRAW, k.DRAW_INVERSE, k.DRAW_RATIO]] = T[15]
-        charge[[k.WEIGHT, k.UNIT]] = T[16], T[22]
-        charge[k.ONE] = 0.1
-        charge[k.COLUMN :] = math.log(1 + self._n_columns) * T.get(17, 0.5)
-        charge *= T[13] * float(weights @ weights) / weights.sum() ** 2
+        charge[:] = 3.0
+        charge[k.WEIGHT] = 1.0  # Leaving rows out has already made it pay for the rest.
+        charge[k.ONE] = 0.2
+        charge[k.COLUMN :] = math.log(1 + self._n_columns)
+        charge *= float(weights @ weights) / weights.sum() ** 2
 
     def _set_lotteries(self, lean: Floats) -> None:
         bench = self.bench
@@ -150,12 +110,18 @@ class Lane:
         columns = dict(zip(codes.tolist(), shares.tolist(), strict=True))
         bench["columns"] = _lottery(columns, len(bench["columns"]), k.ONE)
 
-    def steer(self, liking: Floats, lean: Floats) -> None:
+    def traits(self, programs: Sequence[Program]) -> Floats:
+        """For each program, the counts that a surrogate's likings multiply."""
+        counts = np.zeros((len(programs), self.n_codes, 2))
+        entry.count(self._benches, to_slots(programs), counts)
+        return counts
+
+    def steer(self, surrogate: Floats) -> None:
         """Take a new surrogate, and choose the liked shelf again by it."""
-        self.bench["steered"], self.bench["liking"] = 1, liking
-        self._set_lotteries(lean)
+        self.bench["steered"], self.bench["liking"][: self.n_codes] = 1, surrogate[:, :LEAN]
+        self._set_lotteries(np.exp(surrogate[:, LEAN]))
         members = self.members()
-        self.archive["cost"][: k.N_LIKED] = np.inf
+        self.archive["cost"][self.kept] = np.inf
         self.merge(members)
 
     def members(self) -> k.Archive:
@@ -195,6 +161,5 @@ def _lottery(chances: dict[int, float], tickets: int, otherwise: int) -> Floats:
     total = np.cumsum(list(chances.values()))
     if not total.any():
         return np.full(tickets, otherwise)
-    return np.array(list(chances))[
-        np.searchsorted(total, (np.arange(tickets) + 0.5) / tickets * total[-1])
-    ]
+    winners = np.searchsorted(total, (np.arange(tickets) + 0.5) / tickets * total[-1])
+    return np.take(list(chances), winners)

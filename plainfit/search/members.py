@@ -1,83 +1,38 @@
-"""Archive members as formulas. Each form is made when first needed, and then kept."""
+"""The archive's members, as Python sees them."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
-from plainfit.formula import Formula
-from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Node, Number, map_leaves, walk
-from plainfit.search.encoding import Program, decode
-from plainfit.search.kernel.layout import ERROR_FLOOR, POWER, UNIT
-from plainfit.search.problem import REFIT_ROWS, Assessment, Problem
-from plainfit.search.rows import Rows
+import numpy as np
+
+from plainfit.search.forms import Forms
+from plainfit.search.kernel.layout import ERROR_FLOOR, Archive
+from plainfit.search.problem import Problem
+
+# Fitting a program again changes its constants' last bits, which must not make it a new one.
+_STEADY_BITS = np.int64(-1 << 14)
 
 
-@dataclass
-class Member:
-    problem: Problem
-    program: Program
+class Member(NamedTuple):
+    forms: Forms
     cost: float
     error: float
     size: int
     kind: int
-    liking: float = 0.0
+    liking: float
 
-    @cached_property
-    def shape(self) -> Program:
-        """The program without its constants, which a taste does not see."""
-        return tuple((op, value if op in (POWER, UNIT) else 0.0) for op, value in self.program)
-
-    @cached_property
-    def _tree(self) -> Node:
-        return simplify(
-            decode(self.program, self.problem.inputs.leaves), self.problem.settings.operators
-        )
-
-    @cached_property
-    def draft(self) -> Formula:
-        """Good enough to judge its readability, and made without touching the data."""
-        return Formula(map_leaves(self._tree, _shorten))
-
-    @cached_property
-    def shown(self) -> Formula:
-        """Rounded on the search's sample."""
-        return self._rounded(self.problem.sample, 0)
-
-    @cached_property
-    def finished(self) -> Assessment | None:
-        """Refitted, rounded and scored. None if it breaks a limit or is undefined on any row."""
-        problem = self.problem
-        whole = len(problem.sample) == len(problem.train)
-        formula = self.shown if whole else self._rounded(problem.train[:REFIT_ROWS], 4)
-        result = problem.score(formula)
-        undefined = math.isnan(result.train_r2) or (
-            len(problem.validation) and math.isnan(result.validation_r2)
-        )
-        return None if undefined or problem.settings.breach(formula) else result
-
-    @property
-    def surcharge(self) -> float:
+    def surcharge(self, problem: Problem) -> float:
         """What the guards and complexity add to the log of its error, on all training rows."""
-        share = len(self.problem.sample) / len(self.problem.train)
+        share = len(problem.sample) / len(problem.train)
         return share * (self.cost - math.log(self.error + ERROR_FLOOR))
 
-    def _rounded(self, rows: Rows, steps: int) -> Formula:
-        problem, tree = self.problem, self._tree
-        for _ in range(3):
-            rounded = problem.polish(tree, rows, steps)
-            tree, steps = simplify(rounded, problem.settings.operators), 0
-            # Simplifying may merge rounded constants into a long one, which needs another round.
-            if _numbers(tree) <= _numbers(rounded):
-                break
-        else:
-            tree = problem.polish(tree, rows, 0)
-        return Formula(tree, problem.inputs.seen)
 
-
-def _numbers(tree: Node) -> set[float]:
-    return {abs(node.value) for node in walk(tree) if isinstance(node, Number)}
-
-
-def _shorten(leaf: Node) -> Node:
-    return Number(float(f"{leaf.value:.3g}")) if isinstance(leaf, Number) else leaf
+def read_members(problem: Problem, slots: Archive) -> list[Member]:
+    """The distinct programs in the slots, in their order."""
+    values = (slots["value"].view(np.int64) + (1 << 13)) & _STEADY_BITS
+    facts = slots[["length", "cost", "error", "size", "kind", "liking"]].tolist()
+    members: dict[Forms, Member] = {}
+    for ops, numbers, (length, *rest) in zip(slots["op"], values, facts, strict=True):
+        forms = problem.forms(ops[:length].tobytes(), numbers[:length].tobytes())
+        members.setdefault(forms, Member(forms, *rest))
+    return list(members.values())

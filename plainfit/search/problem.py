@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -17,15 +17,15 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node
 from plainfit.search.baseline import Baseline, linear_baseline
+from plainfit.search.forms import Forms
 from plainfit.search.inputs import Inputs
 from plainfit.search.kernel.layout import MAX_COLUMNS
-from plainfit.search.rows import FEWEST_TO_VALIDATE, Rows, split_rows
+from plainfit.search.rows import FEWEST_TO_VALIDATE, REFIT_ROWS, SAMPLE_ROWS, Rows, split_rows
 from plainfit.search.settings import SearchSettings
 from plainfit.search.typed import fit_typed, free_names
 from plainfit.tables.columns import Numbers, Texts, finite_numbers, prepare_column
 
-SAMPLE_ROWS = 2000  # the search compares structures on this many training rows
-REFIT_ROWS = 20_000  # and the front's constants are fitted on this many
+_KEPT_FORMS = 2000
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,7 @@ class Problem:
         self.variables = tuple(dict.fromkeys(leaf.name for leaf in self.inputs.leaves))
         self._check_inputs()
         self.starts = [self._start(text) for text in settings.start_from]
+        self.forms = lru_cache(_KEPT_FORMS)(partial(Forms, self))
 
     def _prepare(self, X: pd.DataFrame) -> dict[str, Numbers | Texts]:
         for name in (*self.settings.required_variables, *self.settings.excluded_variables):
@@ -133,12 +134,19 @@ class Problem:
         return result
 
     def polish(
-        self, tree: Node, rows: Rows, steps: int, places: Sequence[Sequence[int]] | None = None
+        self,
+        tree: Node,
+        rows: Rows,
+        steps: int,
+        places: Sequence[Sequence[int]] | None = None,
+        roughness: float = 1.0,
     ) -> Node:
         """The tree with its constants tuned on those rows for so many steps, and then rounded."""
         constants = Constants(tree, self.inputs.on(rows), rows.target, rows.weights, places)
         constants.fit(steps)
-        constants.round(self.settings.digits, allow_zero=not self.settings.required_variables)
+        constants.round(
+            self.settings.digits, roughness, allow_zero=not self.settings.required_variables
+        )
         return constants.tree
 
     def predict(self, formula: Formula, rows: Rows) -> Floats:
@@ -157,9 +165,9 @@ class Problem:
 
 
 def _target(y: ArrayLike, n_rows: int) -> Floats:
-    if np.ndim(y) != 1 or len(column := pd.Series(y)) != n_rows:  # type: ignore[arg-type]
+    if np.ndim(y) != 1 or len(column := pd.Series(y)) != n_rows:
         raise PlainfitError(f"Give one target value for each of the {n_rows:,} rows.")
-    target = finite_numbers(column.rename("target" if column.name is None else column.name))
+    target = finite_numbers(column.rename("target" if column.name is None else str(column.name)))
     if np.isnan(target).all():
         raise PlainfitError("No row has a target value; choose a target column that holds numbers.")
     return target + 0.0

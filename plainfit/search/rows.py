@@ -12,6 +12,8 @@ from plainfit.tables.columns import Numbers, Texts
 
 Positions = NDArray[np.intp]
 
+SAMPLE_ROWS = 2000  # the search compares structures on this many training rows
+REFIT_ROWS = 20_000  # and the front's constants are fitted on this many
 FEWEST_TO_VALIDATE = 20
 _MOST_COPIES = 200
 
@@ -71,7 +73,7 @@ def split_rows(
     usable, keys = usable[order], keys[order]
     fresh = np.append(True, (keys[1:] != keys[:-1]) | (np.diff(target[usable]) != 0))
     group = np.cumsum(fresh) - 1
-    rows = Rows(usable[fresh], target[usable[fresh]], np.bincount(group, weights[usable]))
+    rows = Rows(usable[fresh], target[usable[fresh]], np.bincount(group, weights[usable]) * 1.0)
 
     held = np.zeros(len(rows), bool)
     if len(rows) >= FEWEST_TO_VALIDATE and fraction > 0:

@@ -1,58 +1,44 @@
-"""The search's own cheap guess at a taste: one number for each operator and column."""
+"""The search's own cheap guess at a taste.
 
-from collections.abc import Sequence
+A surrogate has a row for each code: its liking for each occurrence, its liking for occurring at
+all, and the log of how much more often variation should draw it.
+"""
 
 import numpy as np
+from scipy.optimize import nnls
 
 from plainfit.formula.operators import Floats
-from plainfit.search.encoding import Program
 from plainfit.search.kernel import layout as k
 
-_RIDGE = 0.05
+LEAN = 2
+_RIDGE = 0.2
 
 
-def fit_surrogate(
-    programs: Sequence[Program], scores: Floats, sizes: Floats
-) -> tuple[Floats, Floats, float]:
-    """Each code's liking, how much more often variation should draw it, and the offset.
+def fit_surrogate(traits: Floats, scores: Floats, sizes: Floats) -> Floats:
+    """Size and the number of columns explain what they can, and single traits the rest.
 
-    Size explains what it can; a ridge regression gives the rest to single codes.
+    No trait may be liked outright, or the search would pad its formulas with it.
     """
-    sizes = np.where(sizes < k.FORBIDDEN, sizes, 1.0)
-    counts = np.array([count_codes(program) for program in programs])
-    used = np.flatnonzero(counts.any(axis=0))
-    is_column = np.arange(k.N_CODES) >= k.COLUMN
-    design = np.column_stack(
-        [np.ones(len(counts)), counts @ sizes, counts @ is_column, counts[:, used]]
-    )
-    ridge = np.diag([1e-9, 1e-6, _RIDGE, *[_RIDGE] * len(used)])
-    offset, per_size, per_column, *own = np.linalg.solve(
-        design.T @ design + ridge, design.T @ scores
-    )
-    special = np.zeros(k.N_CODES)
-    special[used] = own
+    n_codes = traits.shape[1]
     spread = float(scores.std()) or 1.0
+    shared = np.zeros((n_codes, 2, 3))  # what each trait costs, by the three shared costs
+    shared[:, k.EACH, 0] = np.where(sizes < k.FORBIDDEN, sizes, 1.0)[:n_codes]
+    shared[k.COLUMN :, k.EACH, 1] = shared[k.COLUMN :, k.ONCE, 2] = 1.0
+    used = traits.any(axis=0)
+    counts = traits[:, used] - traits[:, used].mean(axis=0)
+    design = np.block(
+        [
+            [np.zeros((len(counts), 3)), counts],
+            [_RIDGE * -shared[used], _RIDGE * np.eye(counts.shape[1])],
+        ]
+    )
+    goal = np.concatenate([(scores.mean() - scores) / spread, np.zeros(counts.shape[1])])
+    solution = nnls(design, goal, maxiter=50 * design.shape[1])[0]
+    usual = shared @ solution[:3]
+    costs = usual.copy()
+    costs[used] = solution[3:]
+    lean = np.clip(2 * (usual - costs).sum(axis=1), -1.2, 0.7)
     # A trace of dislike for size keeps padding off the liked shelf when the taste is blind to it.
-    liking = (per_size - 1e-4 * spread) * sizes + per_column * is_column + special
-    liking[[k.DRAW, k.DRAW_INVERSE, k.DRAW_RATIO]] = liking[k.CONST]
-    return liking, np.exp(np.clip(2 * special / spread, -1.2, 0.7)), float(offset)
-
-
-def count_codes(program: Program) -> Floats:
-    """As the kernel tallies them: a weight that takes the place of a 1 counts as a sign."""
-    counts = np.zeros(k.N_CODES)
-    stack: list[bool] = []  # whether each subtree is 1 or 1/something
-    lone: list[bool] = []  # whether it is 1 itself
-    for op, _ in program:
-        if op in (k.WEIGHT, k.UNIT):
-            lone.pop()
-            op = k.UNIT if stack.pop() else op
-        elif k.ADD <= op <= k.GREATER:
-            stack[-2:], lone[-2:] = [op == k.DIV and lone[-2]], [False]
-        elif k.POWER <= op <= k.TANH:
-            stack[-1] = lone[-1] = False
-        else:
-            stack.append(op == k.ONE)
-            lone.append(op == k.ONE)
-        counts[op] += 1
-    return counts
+    costs += 1e-3 * shared[:, :, 0]
+    costs[[k.DRAW, k.DRAW_INVERSE, k.DRAW_RATIO]] = costs[k.CONST]
+    return np.column_stack([-costs, lean])

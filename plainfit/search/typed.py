@@ -39,7 +39,8 @@ def fit_typed(
         if not isinstance(node, Call) and (isinstance(node, Number) or node.name in free)
     ]
     named = [[p for p, node in enumerate(numbers) if node == Variable(n)] for n in sorted(free)]
-    filled = map_leaves(tree, lambda leaf: Number(1.0) if leaf in map(Variable, free) else leaf)
+    unknowns: set[Node] = set(map(Variable, free))
+    filled = map_leaves(tree, lambda leaf: Number(1.0) if leaf in unknowns else leaf)
     typed = [[p] for p in constant_places(filled) if refit and isinstance(numbers[p], Number)]
     constants = Constants(filled, inputs.on(rows), rows.target, rows.weights, named + typed)
     given, results = constants.numbers, []

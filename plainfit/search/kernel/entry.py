@@ -11,9 +11,10 @@ from plainfit.search.kernel.layout import KINDS, LIKED, Archive, Pool, Vector
 from plainfit.search.kernel.programs import load
 from plainfit.search.kernel.shelves import aim_at, shelve
 from plainfit.search.kernel.steps import audition, step
+from plainfit.search.kernel.traits import count_traits
 
 
-def _compile(sources: str) -> tuple[Callable[..., None], Callable[..., None], Callable[..., None]]:
+def _compile(sources: str) -> tuple[Callable[..., None], ...]:
     """numba's cache watches only this file and the closure, so the closure names the sources."""
 
     def run(
@@ -50,8 +51,16 @@ def _compile(sources: str) -> tuple[Callable[..., None], Callable[..., None], Ca
                 for shelf in (KINDS, LIKED):
                     shelve(bench, archive, shelf, program, slots[index].cost, slots[index].error)
 
+    def count(benches: Vector, slots: Archive, counts: Vector) -> None:
+        """Fill in each program's traits."""
+        _ = sources
+        bench = benches[0]
+        for index in range(len(slots)):
+            bench.top = 0
+            count_traits(bench, load(bench, slots, index), counts, index)
+
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
-    return compiled(run), compiled(admit), compiled(merge)
+    return compiled(run), compiled(admit), compiled(merge), compiled(count)
 
 
 def _digest() -> str:
@@ -59,4 +68,4 @@ def _digest() -> str:
     return hashlib.sha256(b"".join(m.read_bytes() for m in modules if m.is_file())).hexdigest()
 
 
-run, admit, merge = _compile(_digest())
+run, admit, merge, count = _compile(_digest())

@@ -31,6 +31,12 @@ from plainfit.search.kernel.layout import (
 )
 from plainfit.search.kernel.programs import arity, closes_term
 
+_LEVERAGE_TOLL = 2.0
+_BERTH = 0.05  # the least that a divisor may be, as a share of its largest value
+_FEWEST_ON_A_SIDE = 3  # rows on each side of a max, min or >
+_SWAMPED = 1e-4  # In a sum, a part that is this much smaller than the other is lost to the eye.
+_STILL = 0.02  # In a max, a side that varies this much less than the other mimics a constant.
+_WILDNESS = 2.0
 _MOST_RADIANS = 100.0  # A faster wave can pass through any points.
 _LARGEST_EXPONENT = 30.0
 _WILDEST = 0.5  # A law with a long tail must still be able to win by its fit.
@@ -51,7 +57,7 @@ def guarded_error(bench: Bench, pool: Pool, error: float) -> float:
         left_out += (pool[RESIDUAL, j] * swell) ** 2
         toll += leverage * leverage * swell
     bench.work += n * (3 + bench.rank)
-    return float(left_out / bench.spread + bench.tuning[0] * error * toll / bench.n_rows)
+    return float(left_out / bench.spread + _LEVERAGE_TOLL * error * toll / bench.n_rows)
 
 
 @kernel
@@ -67,7 +73,7 @@ def wildness(bench: Bench, probes: Pool, program: Span) -> float:
         value = probes[SCRATCH, j]
         if not bench.lowest <= value <= bench.highest:
             beyond += min(abs(value - bench.lowest), abs(value - bench.highest)) ** 2
-    share = bench.tuning[21] * (beyond / probes.shape[1]) / (bench.spread / bench.n_rows)
+    share = _WILDNESS * (beyond / probes.shape[1]) / (bench.spread / bench.n_rows)
     return float(share) if share < _WILDEST else _WILDEST
 
 
@@ -87,15 +93,12 @@ def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
         else:
             low, high = bench.bounds[i - 1, 0], bench.bounds[i - 1, 1]
             clear = low > 0 or (op == DIV and high < 0) or (op == SQRT and low == 0)
-            if (op == DIV or op == LOG or op == SQRT) and not clear:  # noqa: SIM109
+            if (op == DIV or op == LOG or op == SQRT) and not clear:
                 low, high = vectors.extremes(pool, bench.row[i - 1])
-                if not (
-                    low > bench.tuning[1] * high > 0
-                    or (op == DIV and high < bench.tuning[1] * low < 0)
-                ):
+                if not (low > _BERTH * high > 0 or (op == DIV and high < _BERTH * low < 0)):
                     return False
                 bench.bounds[i - 1, 0], bench.bounds[i - 1, 1] = low, high
-            if op >= MAX and not _earns_its_place(bench, pool, op, i):
+            if not _earns_its_place(bench, pool, op, i):
                 return False
             left = bench.left[i]
             low, high = _bounds(op, bench.bounds[left, 0], bench.bounds[left, 1], low, high, value)
@@ -108,13 +111,22 @@ def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
 @kernel
 def _earns_its_place(bench: Bench, pool: Pool, op: int, i: int) -> bool:
     """False of a call that does nothing on the sample, or works at an absurd scale."""
+    if op == MUL or op == DIV:
+        return True
     if op <= GREATER:
         a, b, above, under = bench.row[bench.left[i]], bench.row[i - 1], 0, 0
+        a_low, a_high = vectors.extremes(pool, a)
+        b_low, b_high = vectors.extremes(pool, b)
+        if op <= SUB:
+            return bool(_SWAMPED < max(-a_low, a_high) / max(-b_low, b_high) < 1 / _SWAMPED)
+        both_vary = a_low < a_high and b_low < b_high
+        if both_vary and not _STILL < (a_high - a_low) / (b_high - b_low) < 1 / _STILL:
+            return False
         for j in range(pool.shape[1]):
             above += pool[a, j] > pool[b, j]
             under += pool[a, j] < pool[b, j]
         under = pool.shape[1] - above if op == GREATER else under
-        return bool(min(above, under) >= max(1, min(bench.tuning[20], bench.n_rows // 10)))
+        return bool(min(above, under) >= max(1, min(_FEWEST_ON_A_SIDE, bench.n_rows // 10)))
     if op < EXP:
         return True
     low, high = vectors.extremes(pool, bench.row[i - 1])
@@ -134,7 +146,7 @@ def _bounds(
         return a + c, b + d
     if op == SUB:
         return a - d, b - c
-    if op == MUL or op == DIV:  # noqa: SIM109
+    if op == MUL or op == DIV:
         if op == DIV:
             c, d = 1 / d, 1 / c
         return min(a * c, a * d, b * c, b * d), max(a * c, a * d, b * c, b * d)
@@ -148,13 +160,13 @@ def _bounds(
         a, b = max(a, -b, 0.0), max(-a, b)
     if op == ABS:
         return a, b
-    if op == POWER or op == SQRT:  # noqa: SIM109
+    if op == POWER or op == SQRT:
         exponent = 0.5 if op == SQRT else exponent
         return math.pow(a, exponent), math.pow(b, exponent)
     if op == LOG:
         return math.log(a), math.log(b)
     if op == EXP:
         return math.exp(max(a, -300.0)), math.exp(min(b, 300.0))
-    if op == SIN or op == COS:  # noqa: SIM109
+    if op == SIN or op == COS:
         return -1.0, 1.0
     return math.tanh(a), math.tanh(b)

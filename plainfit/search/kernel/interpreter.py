@@ -95,7 +95,7 @@ def _apply(pool: Pool, op: int, out: int, a: int, b: int, exponent: float) -> No
     n = pool.shape[1]
     if op == MUL:
         vectors.multiply(pool, out, a, b)
-    elif op == ADD or op == SUB:  # noqa: SIM109
+    elif op == ADD or op == SUB:
         sign = 1.0 if op == ADD else -1.0
         for j in range(n):
             pool[out, j] = pool[a, j] + sign * pool[b, j]
@@ -169,7 +169,7 @@ def _pass_back(
         vectors.multiply(pool, out, up, other)
     elif op == EXP:
         vectors.multiply(pool, out, up, y)
-    elif op == ADD or op == SUB:  # noqa: SIM109
+    elif op == ADD or op == SUB:
         vectors.scaled(pool, out, up, -1.0 if right and op == SUB else 1.0)
     elif op == GREATER:
         vectors.fill(pool, out, 0.0)
@@ -177,13 +177,13 @@ def _pass_back(
         divisor = a if op == LOG else other
         for j in range(n):
             pool[out, j] = pool[up, j] / pool[divisor, j]
-    elif op == MAX or op == MIN:  # noqa: SIM109
+    elif op == MAX or op == MIN:
         for j in range(n):
             pool[out, j] = pool[up, j] * (1.0 if pool[a, j] == pool[y, j] else 0.0)
     elif op == TANH:
         for j in range(n):
             pool[out, j] = pool[up, j] * (1 - pool[y, j] * pool[y, j])
-    elif op == SIN or op == COS:  # noqa: SIM109
+    elif op == SIN or op == COS:
         phase = math.pi / 2 if op == SIN else math.pi
         for j in range(n):
             pool[out, j] = pool[up, j] * vectors.sin(pool[a, j] + phase)

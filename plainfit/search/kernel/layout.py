@@ -25,6 +25,9 @@ WEIGHT, UNIT = 17, 18
 # Constants that take their scale from the data when first evaluated, and then become CONST:
 # a multiple of the value before them on a random row, of its inverse, or of the ratio of two.
 DRAW, DRAW_INVERSE, DRAW_RATIO = 19, 20, 21
+# Not nodes, but traits that a taste may mind: the most, on one path from a term's root, of
+# functions, of operators of any sort, and of divisions.
+NESTING, DEPTH, STACKING = 22, 23, 24
 COLUMN = 32  # COLUMN + k reads column k
 
 MAX_COLUMNS = 2048
@@ -43,6 +46,9 @@ SLOPES = VALUES + MAX_NODES
 BASIS = SLOPES + MAX_NODES
 PIECE = BASIS + MAX_PARAMETERS
 DATA = PIECE + MAX_NODES
+
+# The surrogate values each code twice: every time that it occurs, and once for being there at all.
+EACH, ONCE = range(2)
 
 # Shelves of the archive.
 KINDS, NURSERY, LIKED = range(3)
@@ -82,11 +88,12 @@ BENCH = np.dtype(
         ("charge", "f8", N_CODES),
         ("variable", "i8", N_CODES),
         ("required", "i8", N_CODES),
+        ("two_valued", "i8", N_CODES),
         ("low", "f8", N_CODES),
         ("high", "f8", N_CODES),
         # The taste, and the lotteries that lean towards it.
         ("steered", "i8"),
-        ("liking", "f8", N_CODES),
+        ("liking", "f8", (N_CODES, 2)),
         ("columns", "i8", 16 * LOTTERY),
         ("functions", "i8", LOTTERY),
         ("joins", "i8", LOTTERY),
@@ -113,6 +120,7 @@ BENCH = np.dtype(
         ("left", "i8", 2 * MAX_NODES),
         ("tunable", "i8", 2 * MAX_NODES),
         ("stack", "i8", MAX_NODES),
+        ("paths", "i8", (MAX_NODES, 3)),
         ("bounds", "f8", (MAX_NODES, 2)),
         ("n_weights", "i8"),
         ("rank", "i8"),
@@ -122,6 +130,5 @@ BENCH = np.dtype(
         ("pull", "f8", MAX_PARAMETERS),
         ("shares", "f8", MAX_PARAMETERS),
         ("saved", "f8", MAX_PARAMETERS),
-        ("tuning", "f8", 32),
     ]
 )

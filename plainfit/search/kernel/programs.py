@@ -6,6 +6,7 @@ from plainfit.search.kernel.layout import (
     ADD,
     CONST,
     DIV,
+    EACH,
     GREATER,
     MUL,
     ONE,
@@ -149,12 +150,13 @@ def tally(bench: Bench, span: Span) -> tuple[int, float, float]:
     for i in range(span[0], span[1]):
         op = bench.op[i]
         size += bench.size[op]
-        charge += bench.charge[op]
-        liking += bench.liking[op]
+        # A high power is a steep curve picked from many, and hard on the eye.
+        charge += bench.charge[op] * (max(1.0, 2 * bench.value[i] - 5) if op == POWER else 1.0)
+        liking += bench.liking[op, EACH]
         if closes_term(op):
             if op == WEIGHT and weight_replaces_one(bench, (start, i)):
                 size -= 2
-                liking -= bench.liking[WEIGHT] - bench.liking[UNIT]
+                liking -= bench.liking[WEIGHT, EACH] - bench.liking[UNIT, EACH]
             start = i + 1
     return size, charge, liking
 
@@ -177,7 +179,7 @@ def fingerprint(bench: Bench, program: Span) -> int:
         code = 0x2545F4914F6CDD1D * (op + 1 + (int(bench.value[i]) << 12 if op == POWER else 0))
         code ^= code >> 29
         depth -= arity(op)
-        if op == MUL or op == DIV:  # noqa: SIM109
+        if op == MUL or op == DIV:
             code = bench.stack[depth] + (1 if op == MUL else -1) * bench.stack[depth + 1]
         elif arity(op):
             if arity(op) == 2:

@@ -55,13 +55,15 @@ from plainfit.search.kernel.variation import combine, mutate, piece
 
 _CANDIDATE_WORK = 6000  # what making a candidate costs, in operations on one value
 
+_BATCH = 32  # changes screened against one residual
+
 
 @kernel
 def screen_terms(bench: Bench, pool: Pool, rest: Span, old: Span, donor: Span) -> None:
     """Shortlist `rest` plus one new term: a change to the tree `old`, unless that is empty."""
     error = _prepare(bench, pool, rest, False)
     size, charge, liking = tally(bench, rest)
-    for _ in range(int(bench.tuning[4]) if error < math.inf and size <= bench.max_size else 0):
+    for _ in range(_BATCH if error < math.inf and size <= bench.max_size else 0):
         top = bench.top
         if top > ARENA // 2:
             break
@@ -97,7 +99,7 @@ def _new_tree(bench: Bench, rest: Span, old: Span, donor: Span) -> Span:
         if bench.op[tree[1] - 1] <= ONE:
             return combine(bench, piece(bench, donor), piece(bench, donor))
     tree = mutate(bench, tree, donor)
-    if uniform(bench) < bench.tuning[5] and _has_no_draws(bench, tree):
+    if uniform(bench) < 0.2 and _has_no_draws(bench, tree):
         return mutate(bench, tree, donor)
     return tree
 
@@ -120,7 +122,7 @@ def screen_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> None:
     error = _prepare(bench, pool, program, True)
     size, charge, liking = tally(bench, program)
     spare = PIECE + MAX_NODES - 1
-    for _ in range(int(bench.tuning[4]) if error < math.inf else 0):
+    for _ in range(_BATCH if error < math.inf else 0):
         top = bench.top
         if top > ARENA // 2:
             break

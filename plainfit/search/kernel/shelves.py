@@ -7,16 +7,18 @@ NURSERY starts again from nothing whenever it stalls, which is how the search le
 
 import math
 
-from plainfit.search.kernel.chance import below, uniform
+from plainfit.search.kernel.chance import below
 from plainfit.search.kernel.jit import kernel
 from plainfit.search.kernel.layout import (
     COLUMN,
     CONST,
+    EXP,
     FORBIDDEN,
     KINDS,
     KINDS_PER_SIZE,
     LACKING,
     LIKED,
+    LOG,
     MAX_NODES,
     MUL,
     N_LIKED,
@@ -24,6 +26,7 @@ from plainfit.search.kernel.layout import (
     NURSERY_PER_SIZE,
     ONE,
     POWER,
+    SQRT,
     TANH,
     WEIGHT,
     Archive,
@@ -31,6 +34,7 @@ from plainfit.search.kernel.layout import (
     Span,
 )
 from plainfit.search.kernel.programs import arity, closes_term, tally, weight_replaces_one
+from plainfit.search.kernel.traits import overall_liking
 
 
 @kernel
@@ -79,15 +83,23 @@ def describe(bench: Bench, program: Span) -> tuple[int, float, float, int]:
     lacking = bench.n_required - n_required
     if n_variables + lacking > bench.max_variables or n_constants > bench.max_constants:
         return FORBIDDEN, 0.0, 0.0, 0
+    if bench.steered:
+        liking += overall_liking(bench, program)
     return size - 1, charge + LACKING * lacking, liking, operators | n_variables << 20
 
 
 @kernel
 def _is_idle(bench: Bench, at: int) -> bool:
-    """Whether the call would fold away: it works on numbers alone, or on another power."""
+    """Whether the call would fold away, or is a roundabout way to write something plainer."""
     op, last = bench.op[at], bench.op[at - 1]
     if arity(op) == 1:
-        return bool(last <= ONE or op == last == POWER)
+        if last <= ONE or bench.two_valued[last]:
+            return True
+        if op == SQRT and last == POWER:
+            return bool(bench.value[at - 1] % 2 == 0)
+        if op == EXP:
+            return bool(last == LOG)
+        return bool(POWER <= op <= LOG and (last == POWER or last == EXP or SQRT == last != op))
     return bool(CONST <= last <= ONE and bench.op[at - 2] <= ONE)
 
 
@@ -190,10 +202,10 @@ def bar(bench: Bench, size: int, liking: float) -> float:
 def pick(bench: Bench, archive: Archive, shelf: int) -> int:
     """A member of the shelf, of any size, leaning to low cost. -1 if none turns up."""
     for _ in range(50):
-        size = 1 + int(uniform(bench) ** bench.tuning[2] * bench.max_size)
+        size = 1 + below(bench, bench.max_size)
         first, end = cell(bench, shelf, size)
         best = first + below(bench, end - first)
-        for _ in range(0 if shelf == LIKED else int(bench.tuning[3]) * (end - first) // 10):
+        for _ in range(0 if shelf == LIKED else 3 * (end - first) // 10):
             rival = first + below(bench, end - first)
             if archive[rival].cost < archive[best].cost:
                 best = rival

@@ -32,6 +32,11 @@ from plainfit.search.kernel.screening import screen_growth, screen_terms, was_tr
 from plainfit.search.kernel.shelves import aim_at, bar, cell, describe, find_place, pick, shelve
 
 _STEP_WORK = 40_000
+_NURSERY_SHARE, _LIKED_SHARE = 0.3, 0.6  # of the steps
+_EDIT_SHARE = 0.25  # of the steps; the others screen a batch, which grows, adds or changes a term
+_GROWTH_SHARE, _NEW_TERM_SHARE = 0.3, 0.2
+_NEAR_MISS = -0.02  # the margin that a second child needs to be fitted too
+_NURSERY_PROGRESS, _NURSERY_PATIENCE = 0.005, 300  # in mean cost, and in steps
 
 
 @kernel
@@ -39,8 +44,8 @@ def step(bench: Bench, pool: Pool, probes: Pool, archive: Archive) -> None:
     bench.top = 0
     bench.work += _STEP_WORK
     before = bench.candidates
-    shelf = NURSERY if uniform(bench) < bench.tuning[6] else KINDS
-    if bench.steered and uniform(bench) < 0.6:
+    shelf = NURSERY if uniform(bench) < _NURSERY_SHARE else KINDS
+    if bench.steered and uniform(bench) < _LIKED_SHARE:
         shelf = LIKED
     aim_at(bench, archive, shelf)
     if shelf == NURSERY:
@@ -54,7 +59,7 @@ def step(bench: Bench, pool: Pool, probes: Pool, archive: Archive) -> None:
     # An unscreened child counts too, so a budget runs out even when the limits allow nothing.
     bench.candidates = max(bench.candidates, before + 1)
     for k in range(N_SHORTLISTED):
-        if bench.margins[k] > (-math.inf if k == 0 else bench.tuning[7]):
+        if bench.margins[k] > (-math.inf if k == 0 else _NEAR_MISS):
             program = (bench.shortlist[k, 0], bench.shortlist[k, 1])
             was_tried(bench, program, True)
             audition(bench, pool, probes, archive, program, 20)
@@ -70,7 +75,7 @@ def _member(bench: Bench, archive: Archive, shelf: int) -> Span:
 def _propose(bench: Bench, pool: Pool, parent: Span, donor: Span) -> None:
     """Fill the shortlist with the parent's most promising children."""
     dice = uniform(bench)
-    if dice < bench.tuning[8]:
+    if dice < _EDIT_SHARE:
         if uniform(bench) < 0.15:
             child = link(bench, parent, bench.mean)
         else:
@@ -93,11 +98,11 @@ def _propose(bench: Bench, pool: Pool, parent: Span, donor: Span) -> None:
     if uniform(bench) < (0.08 if found[0] < found[1] else 0.2):
         parent = toggle_intercept(bench, parent)
     dice = uniform(bench)
-    if dice < bench.tuning[9] and parent[0] < parent[1]:
+    if dice < _GROWTH_SHARE and parent[0] < parent[1]:
         screen_growth(bench, pool, parent, donor)
         return
     term = (parent[1], parent[1])
-    if dice > bench.tuning[9] + bench.tuning[10] and parent[0] < parent[1]:
+    if dice > _GROWTH_SHARE + _NEW_TERM_SHARE and parent[0] < parent[1]:
         term = subtree(bench, parent[1] - 1) if gathered else random_term(bench, parent)
     old = (term[0], max(term[0], term[1] - 1))
     screen_terms(bench, pool, without(bench, parent, term), old, donor)
@@ -145,9 +150,9 @@ def _tend_nursery(bench: Bench, archive: Archive) -> None:
     for size in range(1, bench.max_size + 1):
         level += bench.bar[size] / bench.max_size
     bench.nursery_idle += 1
-    if level < bench.nursery_best - bench.tuning[11]:
+    if level < bench.nursery_best - _NURSERY_PROGRESS:
         bench.nursery_best, bench.nursery_idle = level, 0
-    if bench.nursery_idle < bench.tuning[12]:
+    if bench.nursery_idle < _NURSERY_PATIENCE:
         return
     for size in range(bench.max_size + 1):
         first, end = cell(bench, NURSERY, size)

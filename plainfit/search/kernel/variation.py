@@ -78,13 +78,13 @@ def bend(bench: Bench, tree: Span) -> Span:
         return with_number(bench, tree, op, DRAW, 1.0)
     if op == ABS or (op == POWER and dice < 0.25):
         tree = with_number(bench, tree, SUB, DRAW, 1.0)
-    elif (op == LOG or op == SQRT) and dice < 0.25:  # noqa: SIM109
+    elif (op == LOG or op == SQRT) and dice < 0.25:
         tree = _shift(bench, tree)
-    elif (op == EXP or op == TANH) and dice < 0.75:  # noqa: SIM109
+    elif (op == EXP or op == TANH) and dice < 0.75:
         tree = with_number(bench, tree, MUL, DRAW_INVERSE, sign(bench) * factor(bench, 3.0))
-    elif (op == SIN or op == COS) and dice < 0.2:  # noqa: SIM109
+    elif (op == SIN or op == COS) and dice < 0.2:
         tree = with_number(bench, tree, MUL, DRAW_INVERSE, 3 * factor(bench, 3.0))
-    elif (op == SIN or op == COS) and dice < 0.4:  # noqa: SIM109
+    elif (op == SIN or op == COS) and dice < 0.4:
         tree = with_number(bench, tree, MUL, CONST, 2.0 if dice < 0.3 else 0.5)
     return wrap(bench, tree, op, _exponent(bench))
 

@@ -22,11 +22,11 @@ from plainfit_feedback.runs import ANSWER_GOAL
 
 # A quick reader. Each answer wakes the search, so at this pace it is busy at most clicks.
 _THINKING_SECONDS = (0.4, 0.9)
-_VOTE = '[class*="st-key-vote-first"]'
+_BALLOT = ".plain-ballot[data-number]"
 
 # From the click to the first frame drawn with another question, by the browser's own clock.
-_TIME_CLICK = """([button, vote]) => new Promise((resolve) => {
-    const question = () => document.querySelector(vote)?.className.match(/st-key-\\S+/)[0];
+_TIME_CLICK = """([button, ballot]) => new Promise((resolve) => {
+    const question = () => document.querySelector(ballot)?.dataset.number;
     const before = question(), start = performance.now();
     document.querySelector(button).click();
     const look = () => {
@@ -39,8 +39,8 @@ _TIME_CLICK = """([button, vote]) => new Promise((resolve) => {
 })"""
 
 
-def time_click(page: Page, container: str) -> float:
-    return float(page.evaluate(_TIME_CLICK, [f"{container} button", _VOTE]))
+def time_click(page: Page, button: str) -> float:
+    return float(page.evaluate(_TIME_CLICK, [button, _BALLOT]))
 
 
 def memory(stack: Launched) -> int:
@@ -59,19 +59,19 @@ def start_run(page: Page, stack: Launched, table: Path | None, max_size: int) ->
     page.get_by_label("Largest size", exact=True).fill(str(max_size))
     page.keyboard.press("Enter")
     page.wait_for_timeout(1500)
-    return time_click(page, ".st-key-start")
+    return time_click(page, ".st-key-start button")
 
 
 def answer(page: Page, count: int, rng: random.Random) -> list[float]:
     seconds = []
     for number in range(1, count + 1):
         page.wait_for_timeout(1000 * rng.uniform(*_THINKING_SECONDS))
-        side = f'[class*="st-key-vote-{rng.choice(["first", "second"])}"]'
+        side = f'[data-choice="{rng.choice(["first", "second"])}"]'
         if number == ANSWER_GOAL:
             # This answer leads to a pause, not to a pair.
-            page.locator(f"{side} button").first.click()
+            page.locator(side).click()
             page.get_by_role("button", name="Go on answering").click()
-            page.locator(_VOTE).wait_for()
+            page.locator(_BALLOT).wait_for(state="attached")
         else:
             seconds.append(time_click(page, side))
     return seconds

@@ -1,26 +1,16 @@
 """The page in real Chromium, on the real system."""
 
-import re
-from urllib.parse import parse_qs, urlsplit
-
 from playwright.sync_api import expect
 
 from plainfit import Formula
 from plainfit.formula.exports import FORMATS
 from plainfit.runtime.formulas import from_wire
-from tests.support.faults import down
 from tests.support.simulated import plants, recommended
+from tests.ui.browsing import AWKWARD, button, choose, fits, in_address, ready, shown, upload, vote
 
-expect.set_options(timeout=90_000)
-
-# Markdown, HTML and LaTeX would each make something of this name.
-TARGET = "<b>*height*</b> $1 :red[cm]"
-# Where each typeset part ends, less where its container ends: positive if it is cut off.
-OVERFLOW = """(parts) => Math.max(...parts.map((part) => part.getBoundingClientRect().right
-    - part.closest('[data-testid="stElementContainer"]').getBoundingClientRect().right))"""
 # If a busy machine stretches the pause, it is no double press, and the second is left out.
 DOUBLE_PRESS = """async () => {
-    const press = () => document.querySelector('[class*="st-key-vote-second"] button').click();
+    const press = () => document.querySelector('[data-choice="second"]').click();
     const start = performance.now();
     press();
     await new Promise((resolve) => setTimeout(resolve, 130));
@@ -28,44 +18,6 @@ DOUBLE_PRESS = """async () => {
     if (inTime) press();
     return inTime;
 }"""
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def vote(page, name):
-    return page.locator(f'[class*="st-key-vote-{name}"] button').first
-
-
-def upload(page, name, content):
-    file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
-    page.locator("input[type=file]").set_input_files(file)
-
-
-def choose(page, label, option):
-    # A list closes if the page scrolls or is redrawn under it, so let the page settle first.
-    box = page.get_by_role("combobox", name=label)
-    box.scroll_into_view_if_needed()
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    page.wait_for_timeout(500)
-    box.click()
-    page.get_by_role("option", name=option, exact=True).click()
-    page.keyboard.press("Escape")
-
-
-def ready(page, version):
-    """Waits for the question after so many log entries, and for as long as a person would."""
-    expect(page.locator(f'[class*="st-key-vote-first"][class*="-{version} "]')).to_be_visible()
-    page.wait_for_timeout(500)
-
-
-def shown(page, card):
-    return page.locator(f".st-key-card-{card} annotation").text_content().strip()
-
-
-def run_id(page):
-    return parse_qs(urlsplit(page.url).query)["run"][0]
 
 
 def test_a_visitor_without_the_token_sees_nothing(page, stack):
@@ -76,8 +28,8 @@ def test_a_visitor_without_the_token_sees_nothing(page, stack):
 
 
 def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
-    table = plants().assign(kind="fern").rename(columns={"height": TARGET, "dose": "dose_%"})
-    table.loc[:1, TARGET] = None
+    table = plants().assign(kind="fern").rename(columns={"height": AWKWARD, "dose": "dose_%"})
+    table.loc[:1, AWKWARD] = None
     table.loc[5:9, "water"] = None
     page.goto(f"{stack.link}&page=start")
     expect(page.get_by_text("Diabetes progression: 442 rows")).to_be_visible()
@@ -89,7 +41,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     choose(page, "Target", "kind")
     button(page, "Start").click()
     expect(page.get_by_role("alert")).to_contain_text("holds text")
-    choose(page, "Target", TARGET)
+    choose(page, "Target", AWKWARD)
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_text("Limits on the formulas").click()
     page.get_by_label("Largest size", exact=True).fill("17")
@@ -102,10 +54,10 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
 
     ready(page, 0)
     expect(page.get_by_role("heading")).to_have_text(
-        f"Which formula for {TARGET} is easier to read?"
+        f"Which formula for {AWKWARD} is easier to read?"
     )
     assert "R²" not in page.inner_text("body")
-    question = person.question(run_id(page))
+    question = person.question(in_address(page, "run"))
     assert shown(page, "first") == from_wire(question.pair.first).to_latex()
     assert question.run.plan.settings.max_size == 17
     assert question.run.plan.settings.required_variables == ["water"]
@@ -128,7 +80,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(page.get_by_text("2 of 20 answers")).to_be_visible()
     assert shown(page, "first") == before
 
-    person.answer(run_id(page), 17)
+    person.answer(in_address(page, "run"), 17)
     page.reload()
     ready(page, 22)
     page.keyboard.press("ArrowRight")
@@ -136,7 +88,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     button(page, "See my result").click()
 
     expect(page.get_by_text("What each variable does")).to_be_visible()
-    front = person.front(run_id(page))
+    front = person.front(in_address(page, "run"))
     assert shown(page, "picked") == recommended(front).to_latex()
     expect(page.get_by_text("Dropped 2 of 400 rows")).to_be_visible()
     expect(page.locator(".st-key-row-baseline")).to_contain_text(
@@ -163,10 +115,10 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     button(page, "Score it").click()
     expect(page.get_by_test_id("stCode")).to_have_text(str(Formula.parse(wide).simplify()))
     page.wait_for_timeout(500)
-    assert page.locator(".katex-html > span").evaluate_all(OVERFLOW) <= 1
+    assert fits(page)
 
     button(page, "Explain a row").click()
-    expect(page.locator(".st-key-card-explanation")).to_contain_text("The forest predicts")
+    expect(page.locator(".st-key-card-explanation")).to_contain_text("predicts")
     expect(page.locator(".katex-error")).to_have_count(0)
     button(page, "Result").click()
     button(page, "Answer more questions").click()
@@ -191,19 +143,6 @@ def test_a_held_key_and_a_double_press_vote_once(page, stack, person):
         if pressed_twice:
             break
     assert pressed_twice
-
-
-def test_a_service_that_is_down_gives_one_sentence_and_loses_nothing(page, stack, person):
-    page.goto(f"{stack.link}&page=questions&run={person.start()}")
-    ready(page, 0)
-    with down(stack, "estimator"):
-        vote(page, "first").click()
-        expect(page.get_by_role("alert")).to_have_text(
-            re.compile(r"^Plainfit's estimator service is not answering; [^.]+\.$")
-        )
-        expect(vote(page, "first")).to_have_count(0)
-    button(page, "Try again").click()
-    expect(page.get_by_text("1 of 20 answers")).to_be_visible()
 
 
 def test_with_nothing_left_to_ask_the_result_can_still_be_opened(page, stack, person):

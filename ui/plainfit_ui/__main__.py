@@ -28,10 +28,14 @@ _OPTIONS = {
     "runner.magicEnabled": "false",
     # A full garbage collection after every click would take longer than the click's work.
     "runner.postScriptGC": "false",
-    "theme.base": "light",
-    "theme.primaryColor": "#1f6f68",
-    "theme.textColor": "#1d2a2e",
-    "theme.secondaryBackgroundColor": "#f2f5f4",
+    # With both themes given, the page follows the visitor's system.
+    "theme.light.primaryColor": "#1f6f68",
+    "theme.light.textColor": "#1d2a2e",
+    "theme.light.secondaryBackgroundColor": "#f2f5f4",
+    "theme.dark.primaryColor": "#278076",
+    "theme.dark.textColor": "#e6eeed",
+    "theme.dark.backgroundColor": "#111819",
+    "theme.dark.secondaryBackgroundColor": "#1e292a",
 }
 
 

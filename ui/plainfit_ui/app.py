@@ -6,13 +6,21 @@ import streamlit as st
 
 from plainfit.runtime.participant import Participant
 from plainfit.v1.feedback_pb2 import ListRunsRequest
-from plainfit_ui import explain_page, navigation, questions_page, result_page, start_page
+from plainfit_ui import (
+    explain_page,
+    navigation,
+    questions_page,
+    reconnecting,
+    result_page,
+    start_page,
+)
 from plainfit_ui.connection import visitor
 from plainfit_ui.navigation import EXPLAIN, QUESTIONS, RESULT, START
 from plainfit_ui.widgets import plainly
 
 _STYLE = f"<style>{(files('plainfit_ui') / 'page.css').read_text('utf-8')}</style>"
 _SCRIPT = f"<script>{(files('plainfit_ui') / 'page.js').read_text('utf-8')}</script>"
+_NAME = '<span class="plain-name">Plainfit</span>'
 _RUN_PAGES = {
     QUESTIONS: ("Questions", questions_page.show),
     RESULT: ("Result", result_page.show),
@@ -24,7 +32,7 @@ def show() -> None:
     st.set_page_config(page_title="Plainfit", layout="wide")
     st.html(_STYLE)
     bar = st.container(key="bar", horizontal=True, vertical_alignment="center")
-    bar.html(f'<span class="plain-name">Plainfit</span>{_SCRIPT}', unsafe_allow_javascript=True)
+    bar.html(_NAME + reconnecting.NOTICE + _SCRIPT, unsafe_allow_javascript=True)
     with plainly("page"):
         me = visitor()
         page, run_id = _place(me)

@@ -12,7 +12,8 @@ from plainfit.v1.search_pb2 import EffectCurve, Entry, Front, InspectFormulaResp
 
 Spec = dict[str, Any]
 
-_GREEN, _GREY, _ORANGE = "#1f6f68", "#9aa8a6", "#d9730d"
+# Middle tones, which show on a light page and on a dark one.
+_GREEN, _GREY, _ORANGE = "#1f9488", "#8a9694", "#e07b12"
 _DASHED = {"color": _GREY, "strokeDash": [5, 4]}
 _ROWS = ["training", "validation"]
 _BY_ROWS = {
@@ -71,7 +72,7 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
         label = {"type": "text", "text": "linear regression", "align": "left", "x": 4, "dy": 9}
         layers += [
             {"transform": once, "mark": {"type": "rule", **_DASHED}, "encoding": level},
-            {"transform": once, "mark": label | {"color": "#5b6b6a"}, "encoding": level},
+            {"transform": once, "mark": label | {"color": _GREY}, "encoding": level},
         ]
     _draw(points, layers, 370)
 

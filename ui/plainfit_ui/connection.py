@@ -8,6 +8,7 @@ import streamlit as st
 from plainfit.runtime.client import open_channel
 from plainfit.runtime.participant import Participant
 from plainfit.runtime.settings import load_settings
+from plainfit_ui import reconnecting
 from plainfit_ui.settings import PageSettings
 
 
@@ -17,7 +18,13 @@ def visitor() -> Participant:
     known: Participant | None = st.session_state.get("participant")
     if known is None or known.token != token:
         feedback, search, explainer = _channels()
-        known = Participant(token, feedback=feedback, search=search, explainer=explainer)
+        known = Participant(
+            token,
+            feedback=feedback,
+            search=search,
+            explainer=explainer,
+            patience=reconnecting.PATIENCE_SECONDS,
+        )
         known.grant()
         st.session_state["participant"] = known
     return known
@@ -27,4 +34,4 @@ def visitor() -> Participant:
 def _channels() -> list[grpc.Channel]:
     settings = load_settings(PageSettings)
     addresses = (settings.feedback_address, settings.search_address, settings.explainer_address)
-    return [open_channel(address) for address in addresses]
+    return [reconnecting.watched(open_channel(address)) for address in addresses]

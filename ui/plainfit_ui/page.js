@@ -1,13 +1,6 @@
 if (!window.plainfitReady) {
   window.plainfitReady = true;
 
-  // A held key repeats, and Streamlit would take every repeat for a vote.
-  window.addEventListener("keydown", (event) => {
-    if (event.repeat && document.querySelector('[class*="st-key-vote-"]')) {
-      event.stopImmediatePropagation();
-    }
-  }, true);
-
   // The list of formulas scrolls. Until the person touches it, it keeps the picked one in view.
   for (const kind of ["wheel", "pointerdown", "keydown"]) {
     window.addEventListener(kind, (event) => {

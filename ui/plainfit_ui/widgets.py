@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,9 +16,18 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.runtime.errors import InternalError, UnavailableError
 from plainfit.v1.table_pb2 import DescribeTableResponse
+from plainfit_ui import reconnecting
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+
+
+def literal(text: str) -> str:
+    """For a widget's label or help, which Streamlit reads as Markdown."""
+    # Escapes are not enough: Streamlit finds its icons, colours and links in the unescaped text.
+    flat = " ".join(text.split())
+    ticks = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
+    return f"{ticks} {flat} {ticks}" if flat else ""
 
 
 def heading(text: str, level: int = 2) -> None:
@@ -40,6 +50,11 @@ def trouble(sentence: str) -> None:
 def figures(values: dict[str, str]) -> None:
     cells = (f"<div><dt>{escape(k)}</dt><dd>{escape(v)}</dd></div>" for k, v in values.items())
     st.html(f'<dl class="plain-figures">{"".join(cells)}</dl>')
+
+
+def progress(share: float, text: str) -> None:
+    bar = f'<progress value="{min(share, 1):.3f}"></progress>'
+    st.html(f'<label class="plain-progress">{escape(text)}{bar}</label>')
 
 
 def typeset(formula: Formula, with_fills: bool = True) -> None:
@@ -82,9 +97,9 @@ def plainly(key: str) -> Iterator[None]:
     """Shows a failure inside as one sentence, in place of the rest of the block."""
     try:
         yield
-    except UnavailableError as error:
-        trouble(str(error))
-        st.button("Try again", key=f"retry-{key}")
+    except UnavailableError:
+        reconnecting.say(away=True)
+        st.rerun()
     except PlainfitError as error:
         trouble(str(error))
     except Exception:

@@ -27,10 +27,10 @@ def predict(
     missing: files.Missing = None,
 ) -> None:
     """Write the table as CSV, with a saved formula's prediction as its last column."""
-    from plainfit.cli.spreadsheet import to_csv
     from plainfit.formula import Formula
     from plainfit.formula.tree import Equals, walk
     from plainfit.tables import read_table
+    from plainfit.tables.spreadsheet import to_csv
 
     files.check_outputs([output], [saved, file])
     if output and output.suffix.lower() in (".xlsx", ".xls", ".gz", ".tsv", ".json"):

@@ -19,5 +19,5 @@ def to_csv(table: pd.DataFrame, stream: IO[bytes]) -> None:
     stream.flush()
 
 
-def _as_text(text: str) -> str:
-    return _COMMAND.sub("'", text)
+def _as_text(cell: object) -> str:
+    return _COMMAND.sub("'", str(cell))

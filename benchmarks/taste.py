@@ -1,129 +1,150 @@
-"""How quickly the taste learns simulated users: python benchmarks/taste.py [--seeds 10]"""
+"""How quickly the default taste learns simulated users, side by side with the paper's network.
+
+python -m benchmarks.taste [DATA], where DATA/regression holds CSV files with the target last.
+Without DATA it measures on random trees alone.
+"""
 
 import argparse
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from plainfit import Formula, Taste
-from plainfit.formula.tree import Node, Number, Variable, call
-from plainfit.taste.features import placed_nodes, primitive
-from plainfit.taste.simulated import User, choice, particular, phi, random_sums, size
+from plainfit import Formula, Taste, read_table
+from plainfit.formula.operators import DEFAULT_OPERATORS
+from plainfit.taste.random_trees import random_formulas
+from plainfit.taste.simulated import USERS, footrule, simulated_user
 
+ASKED, HELD_OUT, WRONG = 500, 300, 0.1
 VARIABLES = [f"x{at}" for at in range(6)]
-SPREADS = {"+": 1, "-": 1, "*": 3, "/": 8, "cube": 8, "log": 30, "max": 15}
+# For each learner and share of wrong answers, the numbers of answers at which it is measured.
+STOPS = {
+    ("default", 0.0): (0, 15),
+    ("default", WRONG): (30,),
+    ("paper", 0.0): (150,),
+    ("paper", WRONG): (150,),
+}
 
 
-def random_tree(rng: np.random.Generator, level: int = 0) -> Node:
-    if rng.random() < 0.01 + (level / 4) ** 3:
-        at = rng.integers(len(VARIABLES) + 1)
-        if at < len(VARIABLES):
-            return Variable(VARIABLES[at])
-        return Number(round(float(rng.uniform(-5, 5)), 2))
-    op = list(SPREADS)[rng.integers(len(SPREADS))]
-    if op == "cube":
-        return call("**", random_tree(rng, level + 1), Number(3.0))
-    return call(op, *(random_tree(rng, level + 1) for _ in range(1 if op == "log" else 2)))
+class Material(NamedTuple):
+    variables: Sequence[str]
+    operators: Sequence[str] | None  # those that the network has slots for
+    asked: Sequence[Formula]
+    held_out: Sequence[Formula]
 
 
-def weighted(rng: np.random.Generator, by_level: bool) -> User:
-    """Pays a random cost for each primitive, or for each primitive at each level."""
-    draws: dict[tuple[str, int], float] = defaultdict(lambda: abs(rng.normal()))
-
-    def user(formula: Formula) -> float:
-        cost = 0.0
-        for node, level, _ in placed_nodes(formula.tree):
-            name = primitive(node) or (node.name if isinstance(node, Variable) else "constant")
-            spread = SPREADS.get(name, 0.5 if name == "constant" else 0.8)
-            cost += spread * draws[name, level * by_level]
-        return -cost
-
-    return user
+def trees(seed: int) -> Material:
+    formulas = random_formulas(ASKED + HELD_OUT, VARIABLES, np.random.default_rng(seed))
+    return Material(VARIABLES, None, formulas[:ASKED], formulas[ASKED:])
 
 
-def learn(
-    user: User, pool: Sequence[Formula], stops: Sequence[int], wrong: float, seed: int
-) -> Iterator[Taste]:
-    """The taste after each number of answers in `stops`."""
-    taste, rng = Taste(VARIABLES, random_state=seed), np.random.default_rng([seed, 1])
-    for stop in stops:
+def archive(data: Path, seed: int, cache: Path | None) -> Material:
+    """What a taste-free search keeps, split in the same proportion. Seeds take tables in turn."""
+    tables = sorted((data / "regression").glob("*.csv"))
+    path = tables[seed % len(tables)]
+    kept = cache / f"{path.stem}-{seed}.txt" if cache else None
+    if kept and kept.exists():
+        formulas = list(map(Formula.parse, kept.read_text(encoding="utf-8").splitlines()))
+    else:
+        formulas = searched(read_table(path), seed)
+        if kept:
+            kept.write_text("\n".join(map(str, formulas)), encoding="utf-8")
+    formulas = [formulas[at] for at in np.random.default_rng(seed).permutation(len(formulas))]
+    variables = sorted({name for formula in formulas for name in formula.variables})
+    cut = len(formulas) * ASKED // (ASKED + HELD_OUT)
+    return Material(variables, DEFAULT_OPERATORS, formulas[:cut], formulas[cut:])
+
+
+def searched(table: pd.DataFrame, seed: int) -> list[Formula]:
+    from plainfit.search import Problem, Search, SearchSettings
+
+    problem = Problem(table.iloc[:, :-1], table.iloc[:, -1], SearchSettings(), seed=seed)
+    search = Search(problem, seed=seed)
+    for _ in range(10):
+        search.advance()
+    return search.population(ASKED + HELD_OUT)
+
+
+def measure(
+    material: Material, kind: str, seed: int, preset: str, wrong: float
+) -> Iterator[tuple[int, float]]:
+    """The footrule on unseen formulas at each stop."""
+    user = simulated_user(kind, material.variables, seed, wrong)
+    truth = user.score(material.held_out)
+    taste = Taste(
+        material.variables, preset=preset, operators=material.operators, random_state=seed
+    )
+    for stop in STOPS[preset, wrong]:
         while taste.n_answers < stop:
-            pair = taste.ask(pool)
-            taste.tell(*pair, choice(user, *pair[:: -1 if rng.random() < wrong else 1]))
-        yield taste
+            pair = taste.ask(material.asked)
+            taste.tell(*pair, user.answer(*pair))
+        yield stop, footrule(taste.score(material.held_out), truth)
 
 
-def footrule(taste: Taste, user: User, formulas: Sequence[Formula]) -> float:
-    """Spearman's footrule: 0 is the user's own order and 1 is chance. True ties cost nothing."""
-    learned = taste.score(formulas).argsort().argsort()
-    true = np.lexsort((learned, np.round([user(f) for f in formulas], 9))).argsort()
-    return float(3 * np.abs(learned - true).sum() / len(formulas) ** 2)
+def runs(material: Material, seed: int, preset: str, cache: Path | None, name: str) -> pd.DataFrame:
+    """The network's runs are slow and do not change with the default taste, so they are kept."""
+    kept = cache / f"network-{name}-{seed}.csv" if cache and preset == "paper" else None
+    if kept and kept.exists():
+        return pd.read_csv(kept)
+    found = pd.DataFrame(
+        {"user": kind, "measure": f"{preset} {stop}{' noisy' * bool(wrong)}", "footrule": value}
+        for kind in USERS
+        for wrong in (0.0, WRONG)
+        for stop, value in measure(material, kind, seed, preset, wrong)
+    )
+    if kept:
+        found.to_csv(kept, index=False)
+    return found
 
 
-def ranking(seeds: int) -> None:
-    users: dict[str, Callable[[np.random.Generator], User]] = {
-        "size": lambda rng: size,
-        "phi": lambda rng: phi,
-        "weights": lambda rng: weighted(rng, by_level=False),
-        "weights by level": lambda rng: weighted(rng, by_level=True),
-        "longer is better": lambda rng: lambda formula: formula.size,
-    }
-    print("Median footrule at 0 / 10 / 20 / 50 answers | with 10% wrong answers at 20 / 50")
-    for name, make in users.items():
-        runs = []
-        for seed in range(seeds):
-            rng = np.random.default_rng(seed)
-            formulas = [Formula(random_tree(rng)) for _ in range(800)]
-            user = make(rng)
-            runs.append(
-                [
-                    footrule(taste, user, formulas[500:])
-                    for stops, wrong in (((0, 10, 20, 50), 0.0), ((20, 50), 0.1))
-                    for taste in learn(user, formulas[:500], stops, wrong, seed)
-                ]
-            )
-        print(f"  {name:18}", *(f"{value:.2f}" for value in np.median(runs, axis=0)))
+def report(found: pd.DataFrame) -> str:
+    table = found.groupby(["user", "measure"], sort=False)["footrule"].median().unstack(sort=False)
+    table["fall"] = 1 - table["default 15"] / table["default 0"]
+    table["level"] = table["default 15"] <= table["paper 150"]
+    table["level noisy"] = table["default 30 noisy"] <= table["paper 150 noisy"]
+    return table.round(2).to_string()
 
 
-def one_thing(seeds: int) -> None:
-    print("After 20 answers, share of fresh pairs with and without the thing ordered as the user")
-    print("would, mean / worst seed | with 10% wrong answers")
-    for thing in ("log", "/", "max", "x2"):
-        for liking in (-30, 30):
-            user, shares = particular(thing, liking), []
-            for seed in range(seeds):
-                formulas = random_sums(400, VARIABLES, np.random.default_rng(seed))
-                fresh = formulas[100:]
-                true = np.array([user(formula) for formula in fresh])
-                has = np.array([thing in (*f.operators, *f.variables) for f in fresh])
-                for wrong in (0.0, 0.1):
-                    scores = next(learn(user, formulas[:100], [20], wrong, seed)).score(fresh)
-                    leads = [np.subtract.outer(s[has], s[~has]) for s in (true, scores)]
-                    shares.append(np.mean(leads[0] * leads[1] >= 0))
-            figures = [f"{np.mean(shares[at::2]):.2f} / {min(shares[at::2]):.2f}" for at in (0, 1)]
-            print(f"  {'loves' if liking > 0 else 'dislikes':8} {thing:4}", " | ".join(figures))
-
-
-def speed() -> None:
-    pool, taste, times = random_sums(100, VARIABLES, np.random.default_rng(0)), Taste(), []
-    for _ in range(20):
-        start = time.perf_counter()
+def speed() -> Iterator[str]:
+    pool, user = trees(0).asked, simulated_user("W", VARIABLES, 0, WRONG)
+    taste, times = Taste(VARIABLES), []
+    pair = taste.ask(pool)
+    while taste.n_answers < 205:
+        choice, start = user.answer(*pair), time.perf_counter()
+        taste.tell(*pair, choice)
         pair = taste.ask(pool)
-        taste.tell(*pair, choice(phi, *pair))
-        times.append(time.perf_counter() - start)
-    taste.score(pool)
-    start = time.perf_counter()
-    taste.score(pool)
-    scoring = time.perf_counter() - start
-    print(f"100 formulas: ask + tell {1e3 * np.median(times):.1f} ms, score {1e3 * scoring:.1f} ms")
+        times.append(1e3 * (time.perf_counter() - start))
+    for answers in (20, 200):
+        median = np.median(times[answers - 6 : answers + 5])
+        yield f"Take answer {answers} and choose among {ASKED} formulas: {median:.1f} ms"
+    fresh, start = trees(1).asked[:150], time.perf_counter()
+    taste.score(fresh)
+    yield f"Score 150 formulas never seen before: {1e3 * (time.perf_counter() - start):.1f} ms"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?")
+    parser.add_argument("--seeds", type=int, default=10, help="0 measures speed alone")
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--cache", type=Path, help="a folder for archives and the network's runs")
+    options = parser.parse_args()
+    print(*speed(), sep="\n", flush=True)
+    if options.cache:
+        options.cache.mkdir(parents=True, exist_ok=True)
+    for name in ("trees", "archives")[: bool(options.seeds) * (2 if options.data else 1)]:
+        found = []
+        for seed in range(options.first_seed, options.first_seed + options.seeds):
+            material = (
+                trees(seed) if name == "trees" else archive(options.data, seed, options.cache)
+            )
+            found += [runs(material, seed, p, options.cache, name) for p in ("default", "paper")]
+        print(f"\nMedian footrule on {name}, by learner and answers; noisy is a tenth wrong")
+        print(report(pd.concat(found)), flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
-    n_seeds = parser.parse_args().seeds
-    speed()
-    ranking(n_seeds)
-    one_thing(n_seeds)
+    main()

@@ -1,69 +1,120 @@
-"""The learner's posterior, applied to formulas."""
+"""The Bayesian learner's posterior, applied to formulas."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
-from plainfit.taste import learner
-from plainfit.taste.features import PRIORS, Feature, feature_matrix, features
+from plainfit.taste import features, learner, priors
+from plainfit.taste.answers import Answer
+from plainfit.taste.encodings import FormulaEncoder
+from plainfit.taste.features import FIXED, SUMMED, USED
+from plainfit.taste.learner import Mixture, Posterior
+from plainfit.taste.threads import one_thread
 
-OUTCOMES = {"first": 0.5, "second": -0.5, "tie": 0.0}
-
-_POOLS = ThreadpoolController()
-_POOLS_LOCK = threading.Lock()
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """On a busy machine, BLAS threads make matrices this small about ten times slower."""
-    with _POOLS_LOCK, _POOLS.limit(limits=1, user_api="blas"):
-        yield
+_OUTCOMES = {"first": 1.0, "second": -1.0, "tie": 0.0}
+_SIDE = priors.mixture([priors.COSTS["second side"]])
+_CAUTION = 0.5  # standard deviations
+_LEAST_COST = 0.002  # of each symbol in a term
 
 
-class Answer(NamedTuple):
-    first: Formula
-    second: Formula
-    choice: str
+class _LinearBelief(ABC):
+    """Readability is minus a weighted sum of features. It is refitted on all the answers."""
 
+    def __init__(self) -> None:
+        self._answers: tuple[Answer, ...] = ()
+        self._places: dict[str, int] = {}
+        self._posterior = Posterior(np.zeros(0), np.zeros(0), np.zeros((0, 0)))
 
-class Belief:
-    """What a list of answers says about a person. A feature that none shows keeps its prior."""
+    @abstractmethod
+    def _rows(self, formulas: Sequence[Formula], places: dict[str, int]) -> tuple[Floats, Mixture]:
+        """The formulas' features, and the prior over their costs."""
 
-    @_one_thread()
-    def __init__(self, answers: Sequence[Answer]) -> None:
-        self._places: dict[Feature, int] = {}
-        shown = feature_matrix([f for answer in answers for f in answer[:2]], self._places)
-        priors = [PRIORS[kind] for kind, _ in self._places]
-        self._posterior = learner.fit(
-            shown[0::2] - shown[1::2],
-            np.array([OUTCOMES[answer.choice] for answer in answers]),
-            np.array([prior.mean for prior in priors]),
-            np.array([prior.spread for prior in priors]),
-            np.array([prior.heavy_tailed for prior in priors], bool),
+    @one_thread()
+    def after(self, answers: Sequence[Answer]) -> Self:
+        new = copy.copy(self)
+        new._answers, new._places = (*self._answers, *answers), {}
+        rows, prior = self._rows([f for answer in new._answers for f in answer[:2]], new._places)
+        # A leaning to one side is learned as one more cost, which no formula is charged.
+        fitted = learner.fit(
+            np.column_stack([rows[1::2] - rows[0::2], np.ones(len(new._answers))]),
+            np.array([_OUTCOMES[answer.choice] for answer in new._answers]),
+            Mixture(*map(np.hstack, zip(prior, _SIDE, strict=True))),
         )
-        self._weights = dict(zip(self._places, self._posterior.mean.tolist(), strict=True))
-
-    def readability(self, formula: Formula) -> float:
-        weights = self._weights
-        return sum(
-            count * (weights[feature] if feature in weights else PRIORS[feature[0]].mean)
-            for feature, count in features(formula).items()
+        new._posterior = Posterior(
+            fitted.mean[:-1], fitted.variance[:-1], fitted.factor[:, :-1], fitted.sign
         )
+        return new
 
-    @_one_thread()
+    @one_thread()
+    def uncertainty(self, formulas: Sequence[Formula]) -> Floats:
+        rows, posterior = self._seen(formulas)
+        return np.sqrt(posterior.variances(rows - rows.mean(axis=0)))
+
+    @one_thread()
     def joint(self, formulas: Sequence[Formula]) -> tuple[Floats, Floats]:
-        """The mean and the covariance of the formulas' readabilities."""
-        places = dict(self._places)
-        matrix = feature_matrix(formulas, places)
-        known = len(self._places)
-        priors = [PRIORS[kind] for kind, _ in list(places)[known:]]
-        mean = np.append(self._posterior.mean, [prior.mean for prior in priors])
-        variance = np.append(self._posterior.variance, [prior.spread**2 for prior in priors])
-        learned = matrix[:, :known] @ self._posterior.shrink.T
-        return matrix @ mean, (matrix * variance) @ matrix.T - learned @ learned.T
+        rows, posterior = self._seen(formulas)
+        return -rows @ posterior.mean, posterior.covariance(rows)
+
+    def _seen(self, formulas: Sequence[Formula]) -> tuple[Floats, Posterior]:
+        rows, prior = self._rows(formulas, dict(self._places))
+        return rows, self._posterior.extended(prior)
+
+
+class Belief(_LinearBelief):
+    """Over the default features. A variable that no answer shows keeps its prior."""
+
+    def _rows(self, formulas: Sequence[Formula], places: dict[str, int]) -> tuple[Floats, Mixture]:
+        rows = features.formula_rows(list(map(features.profile, formulas)), places)
+        return rows, priors.feature_prior(len(places))
+
+    @one_thread()
+    def score(self, formulas: Sequence[Formula], cautious: bool = False) -> Floats:
+        """The linear score, bent just enough that adding a term never raises it.
+
+        A liking can make a term nearly free, but earns more than that only if every term has it.
+        """
+        if not formulas:
+            return np.zeros(0)
+        profiles, places = list(map(features.profile, formulas)), dict(self._places)
+        wholes, terms = (
+            features.formula_rows(profiles, places),
+            features.term_rows(profiles, places),
+        )
+        posterior = self._posterior.extended(priors.feature_prior(len(places)))
+        costs, once = posterior.mean, np.zeros(len(posterior.mean), bool)
+        once[USED.start : FIXED] = once[FIXED + 1 :: 2] = True
+        # What counts once in a formula is charged once, unless it is liked: then each term earns it.
+        per_formula = np.where(once, np.maximum(costs, 0), 0)
+        term_costs = terms @ (costs - per_formula)
+        if cautious:
+            term_costs += _CAUTION * np.sqrt(posterior.variances(terms))
+        starts = np.cumsum([0, *(len(profile.names) for profile in profiles[:-1])])
+        least = _LEAST_COST * terms[:, SUMMED.index("size")]
+        total: Floats = np.add.reduceat(np.maximum(term_costs, least), starts)
+        total += np.minimum(np.maximum.reduceat(term_costs, starts), 0)
+        # Rounded, so that the order of a sum cannot make a score depend on its company.
+        return np.round(-total - wholes @ per_formula, 9)
+
+
+class EncodedBelief(_LinearBelief):
+    """Over one of the paper's encodings."""
+
+    def __init__(self, encode: FormulaEncoder) -> None:
+        super().__init__()
+        self._encode = encode
+        cost = priors.COSTS["counts" if encode.encoding.name == "counts" else "slots"]
+        self._prior = priors.mixture([cost] * encode.encoding.length)
+
+    def _rows(self, formulas: Sequence[Formula], places: dict[str, int]) -> tuple[Floats, Mixture]:
+        return self._encode(formulas), self._prior
+
+    @one_thread()
+    def score(self, formulas: Sequence[Formula], cautious: bool = False) -> Floats:
+        rows, posterior = self._seen(formulas)
+        doubt = _CAUTION * np.sqrt(posterior.variances(rows)) if cautious else 0.0
+        return np.round(-rows @ posterior.mean - doubt, 9)

@@ -1,94 +1,152 @@
-"""A Bayesian Bradley-Terry model with ties and slips, under Laplace's approximation.
+"""Bayesian learning of linear costs from choices, by expectation propagation.
 
-An answer's outcome is +1/2 if the first formula was chosen, -1/2 if the second, and 0 for a tie.
-Its chance is proportional to exp(outcome * lead), times TIE_ODDS for a tie (Davidson's model),
-where the lead is the first formula's readability minus the second's.
+A person perceives the first option's lead with standard normal noise, and calls a tie when it is
+within TIE of zero. Any answer may be a slip, and an old one may no longer hold.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.linalg import lapack
+from scipy.special import ndtr
 
 from plainfit.formula.operators import Floats
 
 SLIP = 0.05
-TIE_ODDS = 0.3
-_TAIL = 0.1  # Degrees of freedom of the heavy-tailed weights' Student-t prior.
-_ROUNDS = 8
+TIE = 0.4
+_STALE, _MEMORY = 0.1, 40  # The extra doubt in a very old answer, and the age at which it sets in.
+_SLIP_TO_TIE = 0.1
+_ROUNDS, _STEP = 10, 0.7
+_FAR = 1e6
+
+
+class Mixture(NamedTuple):
+    """Independent priors. Each array has a row for each Gaussian part, a column for each cost."""
+
+    share: Floats
+    mean: Floats
+    variance: Floats
+
+    def moments(self) -> tuple[Floats, Floats]:
+        mean = (self.share * self.mean).sum(axis=0)
+        return mean, (self.share * (self.variance + (self.mean - mean) ** 2)).sum(axis=0)
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """A Gaussian over the weights, with covariance diag(variance) - shrink.T @ shrink."""
+    """A Gaussian over the costs, with covariance diag(variance) + sign * factor.T @ factor."""
 
     mean: Floats
     variance: Floats
-    shrink: Floats
+    factor: Floats
+    sign: int = -1
+
+    def extended(self, prior: Mixture) -> "Posterior":
+        """With the prior's belief in the further costs that it lists after these."""
+        known = len(self.mean)
+        if known == prior.mean.shape[1]:
+            return self
+        mean, variance = prior.moments()
+        mean[:known], variance[:known] = self.mean, self.variance
+        factor = np.zeros((len(self.factor), len(mean)))
+        factor[:, :known] = self.factor
+        return Posterior(mean, variance, factor, self.sign)
+
+    def covariance(self, rows: Floats) -> Floats:
+        part = rows @ self.factor.T
+        return (rows * self.variance) @ rows.T + self.sign * (part @ part.T)
+
+    def variances(self, rows: Floats) -> Floats:
+        part = rows @ self.factor.T
+        total: Floats = (rows * rows) @ self.variance + self.sign * (part * part).sum(axis=1)
+        return np.maximum(total, 1e-12)
 
 
-def fit(
-    differences: Floats, outcomes: Floats, mean: Floats, spread: Floats, heavy: NDArray[np.bool_]
-) -> Posterior:
-    """`differences` has a row for each answer: the first formula's features minus the second's.
-
-    Expectation-maximisation alternates a Gaussian fit with two updates: how far each answer is
-    trusted not to be a slip, and how wide each heavy-tailed weight's prior is.
+def fit(gaps: Floats, outcomes: Floats, prior: Mixture) -> Posterior:
+    """`gaps` has a row for each answer, oldest first: the second option's features less the
+    first's. An outcome is 1 if the first was chosen, -1 if the second, and 0 for a tie.
     """
-    variance = spread**2
-    # Full trust at first, or answers against the prior would all be dismissed as slips.
-    trust = np.ones(len(outcomes))
+    mean, variance = prior.moments()
+    shown = np.flatnonzero(gaps.any(axis=0))
+    if not len(shown):
+        return Posterior(mean, variance, np.zeros((0, len(mean))))
+    found = _propagate(gaps[:, shown], outcomes, Mixture(*(part[:, shown] for part in prior)))
+    mean[shown], variance[shown] = found.mean, found.variance
+    factor = np.zeros((len(found.factor), len(mean)))
+    factor[:, shown] = found.factor
+    return Posterior(mean, variance, factor, found.sign)
+
+
+def _propagate(gaps: Floats, outcomes: Floats, prior: Mixture) -> Posterior:
+    """Each answer and each prior is stood in for by a Gaussian: a precision and a pull (the
+    precision times the mean). Each round refits them all, each against the rest.
+    """
+    count = len(outcomes)
+    # A tie is symmetric, so every answer can be turned to say that a lead is within two bounds.
+    gaps, tied = gaps * np.where(outcomes < 0, -1.0, 1.0)[:, None], outcomes == 0
+    bounds = np.array([np.where(tied, -TIE, TIE), np.where(tied, TIE, _FAR)])
+    slip = SLIP + _STALE * (1 - np.exp(-np.arange(count)[::-1] / _MEMORY))
+    slip_odds = slip / (1 - slip) * np.where(tied, _SLIP_TO_TIE, 1.0)
+
+    mean, variance = prior.moments()
+    costs, answers = np.array([1 / variance, mean / variance]), np.zeros((2, count))
+    loosest = 0.5 / np.maximum(prior.variance.max(axis=0), variance)
     posterior = Posterior(mean, variance, np.zeros((0, len(mean))))
-    for round_ in range(_ROUNDS if len(outcomes) else 0):
-        posterior = _laplace(differences, outcomes, trust, mean, variance, posterior.mean)
-        moment = (posterior.mean - mean) ** 2 + variance - (posterior.shrink**2).sum(axis=0)
-        variance = np.where(heavy, (_TAIL * spread**2 + moment) / (_TAIL + 1), variance)
-        if round_ >= _ROUNDS // 2:
-            meant = (1 - SLIP) * np.exp(likelihood(differences @ posterior.mean, outcomes)[0])
-            trust = meant / (meant + SLIP / 2)
+    for round_ in range(_ROUNDS):
+        if round_:
+            factor = posterior.factor
+            spread = posterior.variance + posterior.sign * (factor * factor).sum(axis=0)
+            rest = np.maximum(1 / spread - costs[0], 0), posterior.mean / spread - costs[1]
+            costs += _STEP * (_cost_sites(prior, *rest, loosest) - costs)
+        spread = posterior.variances(gaps)
+        rest_variance = 1 / np.maximum(1 / spread - answers[0], 1e-9)
+        rest_mean = rest_variance * (gaps @ posterior.mean / spread - answers[1])
+        answers += _STEP * (_answer_sites(bounds, slip_odds, rest_mean, rest_variance) - answers)
+        posterior = _combine(gaps, answers, costs)
     return posterior
 
 
-def likelihood(leads: Floats, outcomes: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each answer's log-chance if it is no slip, its slope by the lead, and minus its curvature."""
-    half = leads / 2
-    total = np.logaddexp(np.logaddexp(half, -half), np.log(TIE_ODDS))
-    first, second = np.exp(half - total), np.exp(-half - total)
-    expected = (first - second) / 2
-    log_chance = outcomes * leads + np.log(TIE_ODDS) * (outcomes == 0) - total
-    return log_chance, outcomes - expected, np.maximum((first + second) / 4 - expected**2, 0)
+def _answer_sites(bounds: Floats, slip_odds: Floats, mean: Floats, variance: Floats) -> Floats:
+    """The Gaussians that move a lead of this mean and variance as the answers do."""
+    total = 1 + variance
+    spread = np.sqrt(total)
+    edges = (bounds - mean) / spread
+    mass, density = ndtr(edges), np.exp(-0.5 * edges * edges) / np.sqrt(2 * np.pi)
+    density /= mass[1] - mass[0] + slip_odds
+    slope = (density[0] - density[1]) / spread
+    curvature = slope * slope + (edges[1] * density[1] - edges[0] * density[0]) / total
+    # A likely slip would widen the belief. It is allowed only to shift it.
+    curvature = np.maximum(curvature, 0.01 / total)
+    precision = curvature / (1 - variance * curvature)
+    return np.array([precision, slope + precision * (mean + variance * slope)])
 
 
-def _laplace(
-    differences: Floats,
-    outcomes: Floats,
-    trust: Floats,
-    mean: Floats,
-    variance: Floats,
-    start: Floats,
-) -> Posterior:
-    # The answers span few directions, so Newton's method works in a basis of those alone.
-    spread = np.sqrt(variance)
-    basis, triangle = np.linalg.qr((differences * spread).T)
-    design, offset, identity = triangle.T, differences @ mean, np.eye(len(triangle))
+def _cost_sites(prior: Mixture, precision: Floats, pull: Floats, loosest: Floats) -> Floats:
+    """The Gaussians that act as the priors do on costs of which the answers say this."""
+    shrink = 1 / (1 + precision * prior.variance)
+    means = (prior.mean + prior.variance * pull) * shrink
+    fits = 0.5 * (means * pull + prior.mean * (pull - precision * prior.mean) * shrink)
+    share = prior.share * np.sqrt(shrink) * np.exp(fits - fits.max(axis=0))
+    mean, variance = Mixture(share / share.sum(axis=0), means, prior.variance * shrink).moments()
+    own = np.maximum(1 / variance - precision, loosest)
+    return np.array([own, mean * (own + precision) - pull])
 
-    def judge(point: Floats) -> tuple[float, Floats, Floats]:
-        log_chance, slope, curvature = likelihood(offset + design @ point, outcomes)
-        return float(trust @ log_chance - point @ point / 2), trust * slope, trust * curvature
 
-    point = basis.T @ ((start - mean) / spread)
-    height, slope, curvature = judge(point)
-    for _ in range(50):
-        gradient = design.T @ slope - point
-        precision = identity + (design.T * curvature) @ design
-        step = np.linalg.solve(precision, gradient)
-        if gradient @ step < 1e-4:
-            break
-        while (trial := judge(point + step))[0] < height:
-            step /= 2
-        point = point + step
-        height, slope, curvature = trial
-    sharpness, directions = np.linalg.eigh(precision)
-    learned = np.sqrt(np.maximum(1 - 1 / sharpness, 0))
-    shrink = (basis @ (directions * learned)).T * spread
-    return Posterior(mean + spread * (basis @ point), variance, shrink)
+def _combine(gaps: Floats, answers: Floats, costs: Floats) -> Posterior:
+    """The product of all the Gaussians, solved over answers or costs, whichever are fewer."""
+    variance, pull = 1 / costs[0], costs[1] + answers[1] @ gaps
+    weighted = gaps * np.sqrt(answers[0])[:, None]
+    if len(gaps) < len(variance):
+        scaled = weighted * variance
+        factor = _inverse_root(scaled @ weighted.T, 1.0) @ scaled
+        return Posterior(variance * pull - (factor @ pull) @ factor, variance, factor)
+    factor = _inverse_root(weighted.T @ weighted, costs[0])
+    return Posterior((factor @ pull) @ factor, np.zeros(len(variance)), factor, 1)
+
+
+def _inverse_root(matrix: Floats, diagonal: Floats | float) -> Floats:
+    """The inverse of the Cholesky factor of the matrix plus the diagonal."""
+    matrix.flat[:: len(matrix) + 1] += diagonal
+    root: Floats = lapack.dtrtri(np.linalg.cholesky(matrix), lower=1)[0]
+    return root

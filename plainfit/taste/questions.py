@@ -2,74 +2,122 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
-from plainfit.taste.belief import Belief
+from plainfit.taste.answers import Model
+from plainfit.taste.features import profile
 from plainfit.taste.learner import SLIP
+from plainfit.taste.threads import one_thread
 
 Pair = tuple[Formula, Formula]
 
-_CANDIDATES = 120
-_TIRING_SIZE = 50  # A pair of this total size is worth half as much as its information.
+QUESTION_RULES = ("information", "random", "uncertainty")
+# In characters: about four lines of half a laptop's screen, and one such line.
+WIDEST, WIDEST_RIGID = 160, 44
+
+_CANDIDATES = 150
+_NEIGHBOURS = 30  # Only formulas this near in the learned order can make a close contest.
+_TIRING_SIZE = 70  # A pair of this total size is worth half as much as it would teach.
 _REPEAT = 0.85  # What each earlier showing of a formula leaves of a pair's worth.
 
 
 def choose(
     formulas: Sequence[Formula],
     seen: Sequence[Pair],
-    belief: Belief | None,
+    rule: str,
+    model: Model,
     rng: np.random.Generator,
 ) -> Pair:
-    """An unseen pair, in random order: the one most worth asking, or any if there is no belief."""
-    distinct = list(dict.fromkeys(formulas))
-    if len(distinct) < 2:
-        raise PlainfitError("A question needs at least two different formulas.")
-    count = max(_CANDIDATES, math.isqrt(2 * len(seen)) + 3)  # More pairs than have been seen.
-    pool = [distinct[at] for at in rng.permutation(len(distinct))[:count]]
-    place = {formula: at for at, formula in enumerate(pool)}
-    unseen = np.triu(np.ones((len(pool), len(pool)), bool), 1)
-    for first, second in seen:
+    """An unseen pair, in random order. Formulas that differ only in constants count as one."""
+    asked = [(profile(first).shape, profile(second).shape) for first, second in seen]
+    showings = Counter(shape for pair in asked for shape in pair)
+    ordered = [formulas[at] for at in rng.permutation(len(formulas)).tolist()]
+    if rule == "random":
+        ordered.sort(key=lambda formula: showings[profile(formula).shape])
+    elif rule == "uncertainty" and ordered:
+        ordered = [ordered[at] for at in np.argsort(-model.uncertainty(ordered), kind="stable")]
+
+    enough = math.isqrt(2 * len(seen)) + 3  # They make more pairs than have been seen.
+    most = max(enough, _CANDIDATES) if rule == "information" else enough
+    pool = _distinct((formula for formula in ordered if _overflow(formula) <= 1), most)
+    if len(pool) < 2:  # With very long names nothing fits, and the narrowest must do.
+        pool = _distinct(sorted(ordered, key=_overflow), enough)
+    if len(pool) < 2:
+        raise PlainfitError(
+            "A question needs at least two different formulas, unlike in more than their constants."
+        )
+
+    place = {shape: at for at, shape in enumerate(pool)}
+    unseen = ~np.eye(len(pool), dtype=bool)
+    for first, second in asked:
         if first in place and second in place:
             unseen[place[first], place[second]] = unseen[place[second], place[first]] = False
-    a, b = np.nonzero(unseen)
-    if not len(a):
+    if not unseen.any():
         raise PlainfitError("Every pair of these formulas has been asked; give other formulas.")
-    if belief is None:
-        best = int(rng.integers(len(a)))
+
+    offered = list(pool.values())
+    if rule == "information":
+        fresh = _REPEAT ** np.array([showings[shape] for shape in pool])
+        a, b = _most_telling(offered, unseen, fresh, model)
     else:
-        mean, covariance = belief.joint(pool)
-        variance = covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
-        sizes = np.array([formula.size for formula in pool])
-        showings = Counter(formula for pair in seen for formula in pair)
-        fresh = _REPEAT ** np.array([showings[formula] for formula in pool])
-        ease = fresh[a] * fresh[b] / (1 + ((sizes[a] + sizes[b]) / _TIRING_SIZE) ** 2)
-        best = int(np.argmax(information(mean[a] - mean[b], np.maximum(variance, 0)) * ease))
-    pair = pool[a[best]], pool[b[best]]
-    return pair if rng.random() < 0.5 else (pair[1], pair[0])
+        a, b = np.argwhere(np.tril(unseen))[0]
+    return (offered[a], offered[b]) if rng.random() < 0.5 else (offered[b], offered[a])
 
 
-def information(lead: Floats, variance: Floats) -> Floats:
-    """The bits that a choice is expected to tell about a lead of this mean and variance.
+def _overflow(formula: Formula) -> float:
+    seen = profile(formula)
+    return max(seen.width / WIDEST, seen.rigid_width / WIDEST_RIGID)
 
-    It is the choice's entropy, less what would remain if the lead were known. The latter is a
-    bell-shaped function of the lead, so a Gaussian bell stands in for it and integrates exactly.
+
+def _distinct(formulas: Iterable[Formula], most: int) -> dict[int, Formula]:
+    """The first formula of each shape."""
+    firsts: dict[int, Formula] = {}
+    for formula in formulas:
+        firsts.setdefault(profile(formula).shape, formula)
+        if len(firsts) == most:
+            break
+    return firsts
+
+
+@one_thread()
+def _most_telling(
+    pool: Sequence[Formula], unseen: NDArray[np.bool_], fresh: Floats, model: Model
+) -> tuple[int, int]:
+    """The pair whose answer should most reduce the doubt in all the pool's scores."""
+    mean, covariance = model.joint(pool)
+    rank = np.argsort(mean, kind="stable").argsort()
+    apart = rank[:, None] - rank
+    a, b = np.nonzero(unseen & (apart > 0) & (apart <= _NEIGHBOURS))
+    if not len(a):
+        a, b = np.nonzero(unseen)
+    centred = covariance - covariance.mean(axis=0)
+    reach = centred.T @ centred
+
+    def of_leads(matrix: Floats) -> Floats:
+        own = matrix.diagonal()
+        return np.maximum(own[a] + own[b] - 2 * matrix[a, b], 0)
+
+    sizes = np.array([formula.size for formula in pool])
+    ease = fresh[a] * fresh[b] / (1 + ((sizes[a] + sizes[b]) / _TIRING_SIZE) ** 2)
+    worth = of_leads(reach) * sharpening(mean[a] - mean[b], of_leads(covariance)) * ease
+    best = int(np.argmax(worth))
+    return int(a[best]), int(b[best])
+
+
+def sharpening(lead: Floats, variance: Floats) -> Floats:
+    """How much a choice is expected to take from the variance of anything, for each unit of that
+    thing's squared covariance with a lead of this mean and variance.
     """
-    floor = _entropy(np.array(SLIP / 2))
-
-    def doubt(odds: Floats) -> Floats:
-        return _entropy(0.5 + (1 - SLIP) * np.tanh(odds / 2) / 2) - floor
-
-    width = 3.3  # The bell's variance, matched to the entropy of a logistic choice.
-    damped = lead / np.sqrt(1 + np.pi * variance / 8)
-    widened = np.sqrt(width / (width + variance))
-    result: Floats = doubt(damped) - widened * doubt(lead * widened)
+    total = 1 + variance
+    edge = lead / np.sqrt(total)
+    bell, kept = np.exp(-edge * edge), (1 - 2 * SLIP) ** 2
+    # The normal distribution's (2 cdf - 1) squared is close to 1 - exp(-2 edge^2 / pi).
+    balance = 1 - kept * (1 - np.exp(-2 / np.pi * edge * edge))
+    result: Floats = 2 / np.pi * kept * bell / (balance * total)
     return result
-
-
-def _entropy(chance: Floats) -> Floats:
-    return -chance * np.log2(chance) - (1 - chance) * np.log2(1 - chance)

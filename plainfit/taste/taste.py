@@ -1,7 +1,8 @@
 """One person's learned notion of what is easy to read."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,20 +12,35 @@ import numpy as np
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.exports.versioned import read_document, write_document
-from plainfit.formula.operators import Floats
+from plainfit.formula.operators import Floats, check_operators
 from plainfit.taste import questions
-from plainfit.taste.belief import OUTCOMES, Answer, Belief
+from plainfit.taste.answers import CHOICES, Answer, Model
+from plainfit.taste.belief import Belief, EncodedBelief
+from plainfit.taste.encodings import ENCODINGS, shared_encoder
+from plainfit.taste.history import History
+from plainfit.taste.neural import NeuralModel
+from plainfit.taste.primitives import PAPER_OPERATORS, PrimitiveSet
+from plainfit.taste.questions import QUESTION_RULES
+from plainfit.taste.summary import Summary, summarise
+from plainfit.taste.warm_up import WARM_UPS, warm_up_answers
 
 VERSION = 1
-_ASKING = 1  # The purpose for which a generator is drawn.
+PRESETS = ("default", "paper")
+
+_SETTINGS = ("preset", "encoding", "warm_up", "question_rule", "operators", "random_state")
+_ASKING, _WARMING = 1, 4  # The purposes for which a generator is drawn.
 
 
 class Taste:
     """Learns from choices between pairs of formulas, and scores any formula's readability.
 
+    `preset` picks the learner: a Bayesian model, or the paper's network. `encoding`, `warm_up` and
+    `question_rule` default to that preset's own, and any of them goes with either learner.
+    `variables` and `operators` are those that an encoding has slots for, and that a warm-up uses.
+    Formulas with others can be asked about and scored too.
+
     A taste is its settings and its answers, and nothing else: telling the same answers again
-    rebuilds it exactly. `variables` records the table that it was made for; formulas over other
-    variables can be asked about and scored too.
+    rebuilds it exactly.
     """
 
     def __init__(
@@ -32,19 +48,24 @@ class Taste:
         variables: Iterable[str] = (),
         *,
         preset: str = "default",
-        random_state: int | None = 0,
         encoding: str | None = None,
         warm_up: str | None = None,
-        question_rule: str | None = "information",
+        question_rule: str | None = None,
+        operators: Iterable[str] | str | None = None,
+        random_state: int | None = 0,
     ) -> None:
-        if preset != "default":
-            raise PlainfitError(f"The preset {preset!r} is not available; use 'default'.")
-        for option, value in ("encoding", encoding), ("warm_up", warm_up):
+        _check("preset", preset, PRESETS)
+        for option, value, allowed in (
+            ("encoding", encoding, ENCODINGS),
+            ("warm_up", warm_up, WARM_UPS),
+            ("question_rule", question_rule, QUESTION_RULES),
+        ):
             if value is not None:
-                raise PlainfitError(f"The default preset takes no {option}; leave it as None.")
-        if question_rule not in (None, "information", "random"):
+                _check(option, value, allowed)
+        paper = preset == "paper"
+        if paper and not find_spec("torch"):
             raise PlainfitError(
-                f"Set question_rule to 'information' or 'random', not {question_rule!r}."
+                "The paper preset's network needs torch; run: pip install 'plainfit[neural]'"
             )
         if random_state is None:
             random_state = secrets.randbits(32)
@@ -52,20 +73,22 @@ class Taste:
             raise PlainfitError(f"Set random_state to a whole number from 0, not {random_state!r}.")
         self.variables = tuple(map(str, [variables] if isinstance(variables, str) else variables))
         self.preset = preset
+        self.encoding = encoding or ("counts" if paper else None)
+        self.warm_up = warm_up or ("phi" if paper else "none")
+        self.question_rule = question_rule or ("random" if paper else "information")
+        self.operators = PAPER_OPERATORS if operators is None else check_operators(operators)
         self.random_state = int(random_state)
-        self.question_rule = question_rule or "information"
-        self._answers: tuple[Answer, ...] = ()
-        self._fitted: tuple[tuple[Answer, ...], Belief] | None = None
+        self._history = History()
 
     @property
     def answers(self) -> tuple[Answer, ...]:
         """Every (first, second, choice) told so far, oldest first."""
-        return self._answers
+        return self._history.answers
 
     @property
     def n_answers(self) -> int:
         """How many answers it has learned from, which leaves out skips."""
-        return sum(answer.choice != "skip" for answer in self._answers)
+        return sum(answer.choice != "skip" for answer in self.answers)
 
     def ask(
         self,
@@ -73,38 +96,40 @@ class Taste:
         avoid: Iterable[tuple[Formula | str, Formula | str]] = (),
     ) -> tuple[Formula, Formula]:
         """Two different formulas: a pair that is neither answered yet nor in `avoid`."""
-        seen = [(answer.first, answer.second) for answer in self._answers]
+        pool = _formulas(formulas)
+        seen = [(answer.first, answer.second) for answer in self.answers]
         seen += [(_formula(first), _formula(second)) for first, second in avoid]
         rng = np.random.default_rng([self.random_state, self.n_answers, _ASKING])
-        belief = self._belief() if self.question_rule == "information" else None
-        return questions.choose(_formulas(formulas), seen, belief, rng)
+        return questions.choose(pool, seen, self.question_rule, self._model(), rng)
 
     def tell(self, first: Formula | str, second: Formula | str, choice: str) -> None:
         """Record which is easier to read: "first", "second" or "tie". A "skip" teaches nothing."""
-        if choice not in (*OUTCOMES, "skip"):
+        if choice not in CHOICES:
             raise PlainfitError(f"Answer 'first', 'second', 'tie' or 'skip', not {choice!r}.")
-        self._answers += (Answer(_formula(first), _formula(second), choice),)
+        self._history = self._history.then(Answer(_formula(first), _formula(second), choice))
 
     def undo(self) -> Answer:
         """Withdraw the newest answer, and return it."""
-        if not self._answers:
+        if not self.answers:
             raise PlainfitError("There is no answer to undo.")
-        answer, self._answers = self._answers[-1], self._answers[:-1]
+        answer, self._history = self.answers[-1], self._history.undone()
         return answer
 
-    def score(self, formulas: Iterable[Formula | str]) -> Floats:
-        """Each formula's readability. A lead of 1 is odds of about 2.7 to 1 of being chosen."""
-        return np.array(list(map(self._belief().readability, _formulas(formulas))), float)
+    def score(self, formulas: Iterable[Formula | str], *, cautious: bool = False) -> Floats:
+        """Each formula's readability. A cautious score marks down what the taste is unsure of."""
+        return self._model().score(_formulas(formulas), cautious)
+
+    def summary(self) -> Summary:
+        """What it has learned in plain words, and how well it foresaw the answers."""
+        return summarise(self._model(), self.answers, self._history.forecasts(self._untold))
 
     def to_json(self) -> str:
         fields = {
-            "preset": self.preset,
             "variables": self.variables,
-            "random_state": self.random_state,
-            "question_rule": self.question_rule,
+            **{setting: getattr(self, setting) for setting in _SETTINGS},
             "answers": [
                 {"first": str(first), "second": str(second), "choice": choice}
-                for first, second, choice in self._answers
+                for first, second, choice in self.answers
             ],
         }
         return write_document("taste", VERSION, fields)
@@ -112,7 +137,7 @@ class Taste:
     @classmethod
     def from_json(cls, text: str | bytes) -> "Taste":
         def build(document: dict[str, Any]) -> "Taste":
-            settings = {key: document[key] for key in ("preset", "random_state", "question_rule")}
+            settings = {key: document[key] for key in _SETTINGS if key in document}
             taste = cls(document["variables"], **settings)
             for answer in document["answers"]:
                 taste.tell(answer["first"], answer["second"], answer["choice"])
@@ -129,7 +154,7 @@ class Taste:
 
     def copy(self) -> "Taste":
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))  # Every attribute is immutable.
+        vars(twin).update(vars(self))  # No attribute is ever changed in place.
         return twin
 
     __copy__ = copy
@@ -144,13 +169,26 @@ class Taste:
     def __repr__(self) -> str:
         return f"<Taste with {self.n_answers} answers>"
 
-    def _belief(self) -> Belief:
-        # Fitted when first needed, so that replaying a log costs one fit.
-        answers, fitted = self._answers, self._fitted
-        if fitted is None or fitted[0] is not answers:
-            told = [answer for answer in answers if answer.choice != "skip"]
-            fitted = self._fitted = answers, Belief(told)
-        return fitted[1]
+    def _model(self) -> Model:
+        return self._history.model(self._untold)
+
+    def _untold(self) -> Model:
+        """The model before the person's first answer."""
+        primitives = PrimitiveSet.of_formulas(self.variables, self.operators)
+        encoder = shared_encoder(self.encoding, primitives) if self.encoding else None
+        model: Model = Belief()
+        if encoder and self.preset == "paper":
+            model = NeuralModel.untrained(encoder, self.random_state)
+        elif encoder:
+            model = EncodedBelief(encoder)
+        rng = np.random.default_rng([self.random_state, 0, _WARMING])
+        return model.after(warm_up_answers(self.warm_up, primitives, rng))
+
+
+def _check(option: str, value: object, allowed: Sequence[str]) -> None:
+    if value not in allowed:
+        listed = f"{', '.join(map(repr, allowed[:-1]))} or {allowed[-1]!r}"
+        raise PlainfitError(f"Set {option} to {listed}, not {value!r}.")
 
 
 def _formula(formula: Formula | str) -> Formula:

@@ -114,9 +114,10 @@ def test_version_1_opens():
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: Taste(preset="paper"), "not available"),
-        (lambda: Taste(encoding="counts"), "takes no encoding"),
-        (lambda: Taste(warm_up="phi"), "takes no warm_up"),
+        (lambda: Taste(preset="best"), "'default' or 'paper'"),
+        (lambda: Taste(encoding="level-wise"), "'counts', 'levels' or 'one-hot'"),
+        (lambda: Taste(warm_up="size"), "warm_up"),
+        (lambda: Taste(operators=["log2"]), "no operator"),
         (lambda: Taste(question_rule="best"), "question_rule"),
         (lambda: Taste(random_state=-1), "random_state"),
         (lambda: Taste().ask(["a", "a"]), "two different formulas"),

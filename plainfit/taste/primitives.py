@@ -1,0 +1,57 @@
+"""Trees of labels over any set of primitives, and formulas seen as such trees."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from plainfit.formula.operation import POWERS, operation
+from plainfit.formula.operators import OPERATORS
+from plainfit.formula.tree import Call, Node, Number
+
+PAPER_OPERATORS = ("+", "-", "*", "/", "cube", "log", "max")
+CONSTANT = ""
+
+
+class Tree(NamedTuple):
+    """An operator and its children, or a leaf: a variable's name or CONSTANT."""
+
+    label: str
+    children: tuple["Tree", ...] = ()
+
+
+@dataclass(frozen=True)
+class PrimitiveSet:
+    """What trees are made of: operators with their arities, variables, and constants."""
+
+    operators: tuple[tuple[str, int], ...]
+    variables: tuple[str, ...]
+    levels: int = 5
+
+    @classmethod
+    def of_formulas(
+        cls, variables: Iterable[str], operators: Iterable[str] = PAPER_OPERATORS
+    ) -> "PrimitiveSet":
+        arities = ((op, 1 if op in POWERS.values() else OPERATORS[op].arity) for op in operators)
+        return cls(tuple(arities), tuple(dict.fromkeys(variables)))
+
+    @property
+    def arity(self) -> int:
+        return max(arity for _, arity in self.operators)
+
+
+def as_tree(node: Node) -> Tree:
+    """A test of a column's level or gaps counts as that column."""
+    if isinstance(node, Call):
+        name, operands = operation(node)
+        return Tree(name, tuple(map(as_tree, operands)))
+    return Tree(CONSTANT if isinstance(node, Number) else node.name)
+
+
+def placed(tree: Tree, arity: int = 2) -> Iterator[tuple[Tree, int, int]]:
+    """Each node, its level, and its place in that level of the full tree of this arity."""
+    stack = [(tree, 0, 0)]
+    while stack:
+        yield (entry := stack.pop())
+        node, level, place = entry
+        for at, child in enumerate(node.children):
+            stack.append((child, level + 1, place * arity + min(at, arity - 1)))

@@ -12,6 +12,7 @@ from plainfit.formula.operators import Floats
 from plainfit.search.problem import Assessment, Problem
 
 EXACT = 1e-8  # rounding leaves about this share of the variance unexplained in an exact fit
+_CLOSE = 0.01  # in validation R2
 _LEAST_GAIN = 1e-3  # in the log of the error, for a less readable formula to be worth listing
 
 Readability = Callable[[Sequence[Formula]], Sequence[float]]
@@ -71,7 +72,7 @@ def build_front(
                 formula, formula.size, float(scores[place]), result.train_r2, result.validation_r2
             )
         )
-    return Front(tuple(entries), _recommend(entries))
+    return Front(tuple(entries), _recommend(entries, cautious))
 
 
 def shortness(formulas: Sequence[Formula]) -> list[float]:
@@ -87,15 +88,16 @@ def _clearly_worse(misses: Floats, rival: Floats) -> bool:
     if not len(misses):
         return False
     gaps = misses - rival
-    by_chance = 0.5 * gaps.std() * math.sqrt(len(gaps))
-    return bool(gaps.sum() > min(by_chance, 0.1 * rival.sum()))
+    standard_error = gaps.std() * math.sqrt(len(gaps))
+    return bool(gaps.sum() > min(0.5 * standard_error, 0.1 * rival.sum()))
 
 
-def _recommend(entries: Sequence[Entry]) -> int:
+def _recommend(entries: Sequence[Entry], cautious: Readability | None) -> int:
     """The most readable entry whose validation R2 is close to the best."""
     scores = np.array([entry.validation_r2 for entry in entries])
     if np.isnan(scores).any():
         scores = np.array([entry.train_r2 for entry in entries])
     # Near a perfect fit, close must mean closer, or an approximation would displace the law.
-    slack = min(0.01, 2 * (1 - scores.max())) + EXACT
-    return int(np.argmax(scores >= scores.max() - slack))
+    slack = min(_CLOSE, 2 * (1 - scores.max())) + EXACT
+    close = np.flatnonzero(scores >= scores.max() - slack)
+    return int(close[np.argmax(cautious([entries[p].formula for p in close])) if cautious else 0])

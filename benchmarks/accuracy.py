@@ -26,6 +26,13 @@ CAPS = (9, 15, 25, 40)
 SYSTEMS = ("plainfit:3", "plainfit:1", "operon:3", "operon:30", "gplearn:3", "linear", "boosting")
 
 
+def regression_tables(folder: str) -> list[Path]:
+    paths = sorted(Path(folder, "regression").glob("*.csv"))
+    if not paths:
+        raise argparse.ArgumentTypeError(f"{Path(folder, 'regression')} holds no CSV file")
+    return paths
+
+
 def make_task(table: pd.DataFrame, seed: int) -> peers.Task:
     train, test = train_test_split(table, test_size=0.3, random_state=seed)
     return peers.Task(
@@ -97,18 +104,20 @@ def report(runs: pd.DataFrame) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data", type=regression_tables)
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--systems", nargs="+", default=SYSTEMS, help="name, or name:seconds")
     parser.add_argument("--workers", type=int, default=1, help="at most one for each core")
     parser.add_argument("--csv", type=Path, help="where to write every run")
     options = parser.parse_args()
-    paths = sorted((options.data / "regression").glob("*.csv"))
-    if not paths:
-        parser.error(f"{options.data / 'regression'} holds no CSV file")
     seeds = range(options.first_seed, options.first_seed + options.splits)
-    jobs = [(path, seed, system) for path in paths for seed in seeds for system in options.systems]
+    jobs = [
+        (path, seed, system)
+        for path in options.data
+        for seed in seeds
+        for system in options.systems
+    ]
     warm_up()
     with ProcessPoolExecutor(options.workers, get_context("spawn"), warm_up) as workers:
         runs = pd.DataFrame(workers.map(measure, jobs))

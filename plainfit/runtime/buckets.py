@@ -1,39 +1,60 @@
-"""Protobuf messages in JetStream's key-value and object stores."""
+"""Protobuf messages in JetStream's key-value and object stores.
 
-import asyncio
-import io
+The layouts are the standard ones, which any NATS client reads. nats-py's own classes are not used,
+because they leave a marker for everything deleted and leave its bytes on disk.
+"""
+
+import base64
+import hashlib
+import json
+import re
+import secrets
+from contextlib import suppress
 from typing import Generic
 
-from nats.js.errors import KeyWrongLastSequenceError, NotFoundError
-from nats.js.kv import KeyValue
-from nats.js.object_store import ObjectStore
 
 from plainfit.runtime.events import Stored, encode
+from plainfit.runtime.streams import OUTAGE, Layout, Stream
 from plainfit.runtime.topics import M
+
+_CHUNK_BYTES = 256 * 1024
+
+
+def _is_key(text: str) -> bool:
+    return len(text) <= 512 and re.fullmatch(r"[\w-]+(\.[\w-]+)*", text, re.ASCII) is not None
+
+
+def _checked(key: str) -> str:
+    if not _is_key(key):
+        raise ValueError("A key is letters, digits, _ and -, in parts that dots join")
+    return key
 
 
 class Records(Generic[M]):
     """Small values, changed only by compare-and-set."""
 
-    def __init__(self, bucket: KeyValue, message: type[M]) -> None:
-        self._bucket = bucket
+    def __init__(self, bucket: str, stream: Stream, message: type[M]) -> None:
+        self._prefix = f"$KV.{bucket}."
+        self._stream = stream
         self._message = message
 
+    @staticmethod
+    def layout(bucket: str) -> Layout:
+        return Layout(f"KV_{bucket}", (f"$KV.{bucket}.>",), "records")
+
     async def get(self, key: str) -> Stored[M] | None:
-        try:
-            entry = await self._bucket.get(key)
-        except NotFoundError:
-            return None
-        # A message of defaults alone is empty, and reads back as None.
-        return Stored(self._message.FromString(entry.value or b""), entry.revision or 0)
+        found = await self._stream.last(self._prefix + key) if _is_key(key) else None
+        return found and Stored(self._message.FromString(found.data), found.sequence)
 
     async def replace(self, key: str, message: M, *, after: int) -> bool:
         """False if the key's revision is no longer `after` (0 for none)."""
-        try:
-            await self._bucket.update(key, encode(message), last=after)
-        except KeyWrongLastSequenceError:
-            return False
-        return True
+        subject = self._prefix + _checked(key)
+        revision = await self._stream.add(subject, encode(message), after=after)
+        if revision and after and not self._stream.is_held:
+            # What is left now goes with the next change.
+            with suppress(*OUTAGE):
+                await self._stream.erase(subject, before=revision)
+        return revision is not None
 
     async def get_or_create(self, key: str, message: M) -> Stored[M]:
         """Of several concurrent callers, all get the first one's message."""
@@ -41,36 +62,64 @@ class Records(Generic[M]):
             await self.replace(key, message, after=0)
         return found
 
+    async def keys(self, pattern: str = ">") -> list[str]:
+        """Those that match a pattern of NATS's wildcards."""
+        subjects = await self._stream.subjects(self._prefix + pattern)
+        return [subject.removeprefix(self._prefix) for subject in subjects]
+
+    async def delete(self, key: str) -> None:
+        """Overwrites it on disk, and leaves no trace."""
+        await self._stream.erase(self._prefix + _checked(key))
+
 
 class Objects(Generic[M]):
     """Large values, each written once."""
 
-    def __init__(self, bucket: ObjectStore, message: type[M]) -> None:
+    def __init__(self, bucket: str, stream: Stream, message: type[M]) -> None:
         self._bucket = bucket
+        self._chunks = f"$O.{bucket}.C."
+        self._stream = stream
         self._message = message
 
+    @staticmethod
+    def layout(bucket: str) -> Layout:
+        return Layout(f"OBJ_{bucket}", (f"$O.{bucket}.C.>", f"$O.{bucket}.M.>"), "objects")
+
     async def has(self, name: str) -> bool:
-        try:
-            await self._bucket.get_info(name)
-        except NotFoundError:
-            return False
-        return True
+        return _is_key(name) and await self._stream.last(self._description(name)) is not None
 
     async def get(self, name: str) -> M | None:
-        # Without `writeinto`, the client takes quadratic time.
-        data = io.BytesIO()
-        try:
-            info = await self._bucket.get_info(name)
-            # The client would wait for ever on an object that is deleted as it reads.
-            async with asyncio.timeout(5 + (info.size or 0) / 1e6):
-                await self._bucket.get(name, writeinto=data)
-        except NotFoundError:
+        found = await self._stream.last(self._description(name)) if _is_key(name) else None
+        if found is None:
             return None
-        return self._message.FromString(data.getvalue())
+        info = json.loads(found.data)
+        chunks = [chunk.data async for chunk in self._stream.messages(self._chunks + info["nuid"])]
+        data = b"".join(chunks)
+        # It is short if it was deleted as we read.
+        return self._message.FromString(data) if len(data) == info["size"] else None
 
     async def put(self, name: str, message: M) -> None:
-        await self._bucket.put(name, message.SerializeToString())
+        data = message.SerializeToString()
+        # The name in the chunks' subject lets `delete` find those of a writer that died halfway.
+        nuid = f"{_checked(name)}.{secrets.token_hex(6)}"
+        starts = range(0, max(len(data), 1), _CHUNK_BYTES)
+        for start in starts:
+            await self._stream.add(self._chunks + nuid, data[start : start + _CHUNK_BYTES])
+        digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode()
+        info = {"name": name, "bucket": self._bucket, "nuid": nuid, "digest": f"SHA-256={digest}"}
+        sizes = {"size": len(data), "chunks": len(starts)}
+        await self._stream.add(self._description(name), json.dumps(info | sizes).encode())
+
+    async def names(self, prefix: str = "") -> list[str]:
+        """Those that are `prefix`, or go on from it with a dot. Half-written ones too."""
+        pattern = f"{_checked(prefix)}.>" if prefix else ">"
+        subjects = await self._stream.subjects(self._chunks + pattern)
+        return sorted({s.removeprefix(self._chunks).rpartition(".")[0] for s in subjects})
 
     async def delete(self, name: str) -> None:
-        if await self.has(name):
-            await self._bucket.delete(name)
+        """Overwrites it on disk, and leaves no trace."""
+        await self._stream.erase(self._description(_checked(name)))
+        await self._stream.erase(f"{self._chunks}{name}.*")
+
+    def _description(self, name: str) -> str:
+        return f"$O.{self._bucket}.M.{base64.urlsafe_b64encode(name.encode()).decode()}"

@@ -2,29 +2,35 @@
 
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import grpc
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.errors import KINDS, SENTENCE_KEY, InternalError, UnavailableError
+from plainfit.runtime.errors import (
+    KINDS,
+    SENTENCE_KEY,
+    InternalError,
+    UnavailableError,
+    UnsupportedError,
+)
+from plainfit.runtime.replicas import Replicas
+from plainfit.runtime.settings import ClientSettings, load_settings
+from plainfit.runtime.tls import channel_credentials
 
 DEADLINE_SECONDS = 15.0
 # For calls that read or prepare a whole table.
 LONG_DEADLINE_SECONDS = 180.0
 MAX_FILE_MIB = 200
 
-_OPTIONS = [
-    ("grpc.enable_http_proxy", 0),
-    # A restarted service is back within seconds; the default pause grows to two minutes.
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 250),
-]
 _AWAY = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
 
 
-def open_channel(address: str) -> grpc.Channel:
-    return grpc.insecure_channel(address, _OPTIONS)
+def open_channel(address: str, authority: Path | None = None) -> grpc.Channel:
+    """To all the address's replicas. With TLS if an authority is given, or PLAINFIT_TLS_CA set."""
+    authority = authority or load_settings(ClientSettings).tls_ca
+    return Replicas(address, channel_credentials(authority) if authority else None)
 
 
 def guard(
@@ -40,7 +46,11 @@ class _Details(NamedTuple):
     metadata: tuple[tuple[str, str], ...]
 
 
-class _Guard(grpc.UnaryUnaryClientInterceptor, grpc.StreamUnaryClientInterceptor):
+class _Guard(
+    grpc.UnaryUnaryClientInterceptor,
+    grpc.StreamUnaryClientInterceptor,
+    grpc.UnaryStreamClientInterceptor,
+):
     def __init__(self, part: str, grant: Callable[[], str] | None, patience: float) -> None:
         self._part = part
         self._grant = grant
@@ -53,9 +63,18 @@ class _Guard(grpc.UnaryUnaryClientInterceptor, grpc.StreamUnaryClientInterceptor
         kept = list(parts)
         return self._call(lambda full: continuation(full, iter(kept)), details)
 
-    def _call(self, send: Callable[[_Details], Any], details: Any) -> Any:
+    def intercept_unary_stream(self, continuation: Any, details: Any, request: Any) -> Any:
+        try:
+            yield from continuation(self._complete(details), request)
+        except grpc.RpcError as error:
+            raise self._error(error) from None
+
+    def _complete(self, details: Any) -> _Details:
         metadata = (("authorization", f"Bearer {self._grant()}"),) if self._grant else ()
-        full = _Details(details.method, details.timeout or DEADLINE_SECONDS, metadata)
+        return _Details(details.method, details.timeout or DEADLINE_SECONDS, metadata)
+
+    def _call(self, send: Callable[[_Details], Any], details: Any) -> Any:
+        full = self._complete(details)
         give_up = time.monotonic() + self._patience
         while (outcome := send(full)).code() != grpc.StatusCode.OK:
             if outcome.code() != grpc.StatusCode.UNAVAILABLE or time.monotonic() >= give_up:
@@ -69,4 +88,6 @@ class _Guard(grpc.UnaryUnaryClientInterceptor, grpc.StreamUnaryClientInterceptor
             return KINDS.get(outcome.code(), PlainfitError)(sentence.decode())
         if outcome.code() in _AWAY:
             return UnavailableError.of(self._part)
+        if outcome.code() == grpc.StatusCode.UNIMPLEMENTED:
+            return UnsupportedError(f"This deployment's {self._part} does not offer that.")
         return InternalError.of(self._part)

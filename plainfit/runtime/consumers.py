@@ -2,13 +2,17 @@
 
 import asyncio
 import logging
+import re
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 
+from google.protobuf.message import DecodeError
 from nats.aio.msg import Msg
 from nats.js.api import ConsumerConfig
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime import logs, metrics
 from plainfit.runtime.errors import InternalError, UnavailableError
 from plainfit.runtime.store import OUTAGE, Store
 from plainfit.runtime.topics import M, Topic
@@ -17,33 +21,57 @@ _ACK_SECONDS = 4
 _RETRY_SECONDS = 0.5
 # A job that has failed, or taken its worker down, this many times is given up.
 _MAX_ATTEMPTS = 5
+# With growing pauses between them, these take about half an hour.
+_MAX_EVENT_ATTEMPTS = 60
+# A header on a job that was put off: when it is due, in seconds since 1970.
+_DUE = "Plainfit-Due"
+_AWAY = (UnavailableError, *OUTAGE)
 
 log = logging.getLogger(__name__)
+
+
+class Later(Exception):
+    """Raised by a job to be given again after a pause. That holds no worker, and is no failure."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
 
 
 async def follow(
     store: Store, topic: Topic[M], service: str, handle: Callable[[M], Awaitable[None]]
 ) -> None:
-    """Hands each event to `handle` until that succeeds. Never returns."""
-    async for delivery in _deliveries(store, topic, service):
-        with suppress(*OUTAGE):
-            try:
-                await handle(topic.message.FromString(delivery.data))
-            except Exception:
-                log.exception("An event on %s will be tried again", delivery.subject)
-                await delivery.nak(delay=min(delivery.metadata.num_delivered, 60))
-            else:
-                await delivery.ack()
+    """Hands each event to `handle` until that succeeds or refuses it. Never returns."""
+
+    async def attempt(delivery: Msg, event: M) -> str:
+        attempts = delivery.metadata.num_delivered
+        try:
+            await handle(event)
+        except _AWAY as error:
+            log.warning("An event on %s has to wait: %r", topic.stream, error)
+            await delivery.nak(delay=min(attempts * _RETRY_SECONDS, 5))
+            return "postponed"
+        except PlainfitError as error:
+            log.warning("An event on %s was dropped: %s", topic.stream, error)
+            return "dropped"
+        except Exception:
+            log.exception("An event on %s failed, at attempt %d", topic.stream, attempts)
+            if attempts >= _MAX_EVENT_ATTEMPTS:
+                return "dropped"
+            await delivery.nak(delay=attempts)
+            return "failed"
+        return "done"
+
+    await _consume(store, topic, service, attempt)
 
 
 async def overhear(store: Store, topic: Topic[M], handle: Callable[[M], Awaitable[None]]) -> None:
     """For warming caches: every replica gets each event, and may miss some. Never returns."""
-    subscription = await store.connection.subscribe(topic.subject("*"), pending_msgs_limit=8)
+    subscription = await store.connection.subscribe(topic.subject(">"), pending_msgs_limit=8)
     async for delivery in subscription.messages:
         try:
             await handle(topic.message.FromString(delivery.data))
         except Exception:
-            log.exception("An event on %s was passed over", delivery.subject)
+            log.exception("An event on %s was passed over", topic.stream)
 
 
 async def work(
@@ -55,38 +83,94 @@ async def work(
 ) -> None:
     """Does jobs one at a time, and has `give_up` record why one cannot be done. Never returns."""
 
-    async def attempt(delivery: Msg) -> None:
-        job = queue.message.FromString(delivery.data)
+    async def do(job: M, attempts: int) -> str:
         try:
-            if delivery.metadata.num_delivered > _MAX_ATTEMPTS:
+            if attempts > _MAX_ATTEMPTS:
                 raise InternalError.of(f"{service} service")
             await handle(job)
-        except (UnavailableError, *OUTAGE):
-            # Queued afresh, so that waiting for a peer uses up no attempts and holds up no job.
-            await asyncio.sleep(_RETRY_SECONDS)
-            await store.events.publish(queue, delivery.subject.rpartition(".")[2], job)
+        except UnavailableError:
+            raise
         except PlainfitError as error:
-            log.warning("Gave up the job on %s: %s", delivery.subject, error)
+            log.warning("Gave up a job on %s: %s", queue.stream, error)
             await give_up(job, str(error))
+            return "given up"
+        return "done"
 
-    async for delivery in _deliveries(store, queue, service):
-        holding = asyncio.create_task(_hold(delivery))
+    async def attempt(delivery: Msg, job: M) -> str:
+        attempts = delivery.metadata.num_delivered
+        if due := (delivery.headers or {}).get(_DUE):
+            # Its first delivery only sets the server's timer.
+            if attempts == 1 and (early := float(due) - time.time()) > 0:
+                await delivery.nak(delay=early)
+                return "postponed"
+            attempts -= 1
         try:
-            await attempt(delivery)
-            await delivery.ack()
+            outcome = await do(job, attempts)
+        except (Later, *_AWAY) as error:
+            # Queued afresh, so that waiting uses up no attempts and holds up no other job.
+            pause = error.seconds if isinstance(error, Later) else _RETRY_SECONDS
+            headers = {_DUE: str(time.time() + pause)}
+            await store.jetstream.publish(delivery.subject, delivery.data, headers=headers)
+            outcome = "postponed"
+        except Exception:
+            log.exception("A job on %s failed, at attempt %d", queue.stream, attempts)
+            # Past the limit, it is `give_up` that fails.
+            if attempts <= 2 * _MAX_ATTEMPTS:
+                await delivery.nak(delay=_RETRY_SECONDS)
+                return "failed"
+            outcome = "dropped"
+        await store.hold.released(queue.stream)
+        return outcome
+
+    await _consume(store, queue, service, attempt)
+
+
+async def backlog(store: Store, topic: Topic[M], service: str) -> int:
+    """How many events or jobs no replica has taken yet. Those that were put off do not count."""
+    return (await store.jetstream.consumer_info(topic.stream, service)).num_pending or 0
+
+
+async def _consume(
+    store: Store, topic: Topic[M], service: str, attempt: Callable[[Msg, M], Awaitable[str]]
+) -> None:
+    """`attempt` names the outcome. Unless it has handed the delivery back, that is then ended."""
+    async for delivery in _deliveries(store, topic, service):
+        metrics.BACKLOG.labels(topic.stream).set(delivery.metadata.num_pending)
+        keeping = asyncio.create_task(_keep(delivery))
+        try:
+            # After an outage, the server simply delivers it again.
+            with suppress(*OUTAGE), metrics.DELIVERY_SECONDS.labels(topic.stream).time():
+                if (message := _read(topic, delivery)) is None:
+                    log.warning("A malformed message on %s was dropped", topic.stream)
+                    outcome = "malformed"
+                else:
+                    with logs.concerning(message):
+                        outcome = await attempt(delivery, message)
+                        log.debug("%s: %s", topic.stream, outcome)
+                metrics.DELIVERIES.labels(topic.stream, outcome).inc()
+                if not delivery.is_acked:
+                    await delivery.ack()
         except asyncio.CancelledError:
             with suppress(*OUTAGE):
                 await delivery.nak()
             raise
-        except Exception:
-            log.exception("The job on %s will be tried again", delivery.subject)
-            with suppress(*OUTAGE):
-                await delivery.nak(delay=_RETRY_SECONDS)
         finally:
-            holding.cancel()
+            keeping.cancel()
 
 
-async def _hold(delivery: Msg) -> None:
+def _read(topic: Topic[M], delivery: Msg) -> M | None:
+    """None if it is malformed. Its ids will become parts of subjects, so they must be fit for it."""
+    try:
+        message = topic.message.FromString(delivery.data)
+        float((delivery.headers or {}).get(_DUE, 0))
+    except (DecodeError, ValueError):
+        return None
+    ids = [v for field, v in message.ListFields() if field.name.endswith("_id")]
+    fit = ids and all(re.fullmatch(r"[\w-]{1,128}", str(value), re.ASCII) for value in ids)
+    return message if fit else None
+
+
+async def _keep(delivery: Msg) -> None:
     while True:
         await asyncio.sleep(_ACK_SECONDS / 4)
         with suppress(*OUTAGE):
@@ -94,15 +178,22 @@ async def _hold(delivery: Msg) -> None:
 
 
 async def _deliveries(store: Store, topic: Topic[M], service: str) -> AsyncIterator[Msg]:
-    # An existing durable silently keeps its old configuration: to change one, rename it.
-    subscription = await store.jetstream.pull_subscribe(
-        topic.subject("*"), service, topic.stream, ConsumerConfig(ack_wait=_ACK_SECONDS)
-    )
+    await store.stream(topic)
+    # Whatever was put off counts as unacknowledged, and the default limit on those is 1,000.
+    config = ConsumerConfig(ack_wait=_ACK_SECONDS, max_ack_pending=-1)
+    subscription = None
     while True:
         try:
+            # An existing durable silently keeps its old configuration: to change one, rename it.
+            subscription = subscription or await store.jetstream.pull_subscribe(
+                topic.subject(">"), service, topic.stream, config
+            )
             [delivery] = await subscription.fetch(timeout=2)
         except OUTAGE as error:
             # An idle queue times out as well, and needs no pause.
-            await asyncio.sleep(0 if isinstance(error, TimeoutError) else _RETRY_SECONDS)
+            if isinstance(error, TimeoutError):
+                metrics.BACKLOG.labels(topic.stream).set(0)
+            else:
+                await asyncio.sleep(_RETRY_SECONDS)
         else:
             yield delivery

@@ -2,109 +2,157 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+import ssl
+import time
+from typing import Any
 
 import nats
-import nats.errors
 from nats.aio.client import Client
-from nats.js.api import RetentionPolicy, StorageType, StreamConfig
 from nats.js.errors import APIError, NotFoundError
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime import topics
 from plainfit.runtime.buckets import Objects, Records
 from plainfit.runtime.events import Events
+from plainfit.runtime.hold import Hold
+from plainfit.runtime.settings import StoreSettings
+from plainfit.runtime.streams import CALL_SECONDS, Layout, Stream, ask
+from plainfit.runtime.streams import OUTAGE as OUTAGE
+from plainfit.runtime.tls import trusting
 from plainfit.runtime.topics import M, Topic
 from plainfit.v1.store_pb2 import StoreFormat
 
 FORMAT_VERSION = 1
-# What a call to the store raises while the server is away. It may have taken effect even so.
-OUTAGE = (nats.errors.Error, TimeoutError)
+FORMAT_BUCKET = "format"
+# A key of that bucket, which stands for as long as a restore is incomplete.
+RESTORING = "restoring"
 
 _CONNECT_SECONDS = 20
-_CALL_SECONDS = 3
+# A cluster that has just started first has to elect its leaders.
+_SET_UP_SECONDS = 60
+_NOT_A_CLUSTER = 10074
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class Store:
-    def __init__(self, connection: Client) -> None:
+    def __init__(self, connection: Client, copies: int) -> None:
         self.connection = connection
-        self.jetstream = connection.jetstream(timeout=_CALL_SECONDS)
+        self.jetstream = connection.jetstream(timeout=CALL_SECONDS)
         self.events = Events(self.jetstream)
+        self.hold = Hold()
+        self._copies = copies
 
     @classmethod
-    async def open(cls, url: str, token: str) -> "Store":
-        """Connects, refuses a store from a newer Plainfit, and makes any missing stream."""
-        store = cls(await _connect(url, token))
-        formats = await store.records("format", StoreFormat)
-        found = await formats.get_or_create("store", StoreFormat(version=FORMAT_VERSION))
-        if found.message.version > FORMAT_VERSION:
+    async def connect(cls, settings: StoreSettings) -> "Store":
+        """Changes nothing, and checks nothing."""
+        return cls(await _connect(settings), settings.nats_replicas)
+
+    @classmethod
+    async def open(cls, settings: StoreSettings) -> "Store":
+        """Connects, refuses a store that this Plainfit cannot use, and makes any missing stream."""
+        store = await cls.connect(settings)
+        try:
+            await store.hold.listen(store.connection)
+            await store._check_format()
+            await asyncio.gather(*map(store.stream, topics.ALL))
+        except BaseException:
             await store.close()
-            raise PlainfitError(
-                f"This data was written by a newer Plainfit (store format {found.message.version}, "
-                f"and this one reads {FORMAT_VERSION}); upgrade Plainfit to open it."
-            )
-        for topic in topics.ALL:
-            await store._ensure_stream(topic)
+            raise
         return store
 
+    async def stream(self, topic: Topic[Any]) -> Stream:
+        return await self.ensure(Layout(topic.stream, (topic.subject(">"),), topic.keeps))
+
     async def records(self, bucket: str, message: type[M]) -> Records[M]:
-        js = self.jetstream
-        found = await _ensure(
-            lambda: js.key_value(bucket), lambda: js.create_key_value(bucket=bucket)
-        )
-        return Records(found, message)
+        return Records(bucket, await self.ensure(Records.layout(bucket)), message)
 
     async def objects(self, bucket: str, message: type[M]) -> Objects[M]:
-        js = self.jetstream
-        found = await _ensure(
-            lambda: js.object_store(bucket), lambda: js.create_object_store(bucket)
-        )
-        return Objects(found, message)
+        return Objects(bucket, await self.ensure(Objects.layout(bucket)), message)
+
+    async def ensure(self, layout: Layout) -> Stream:
+        """Makes the stream if it is missing. One that exists keeps its settings."""
+        give_up = time.monotonic() + _SET_UP_SECONDS
+        while True:
+            try:
+                await self._find_or_create(layout)
+                return Stream(self.connection, layout.name, self.hold)
+            except OUTAGE as error:
+                if isinstance(error, APIError) and error.err_code == _NOT_A_CLUSTER:
+                    raise PlainfitError(
+                        "NATS is a single server; set PLAINFIT_NATS_REPLICAS to 1, or use a cluster."
+                    ) from None
+                if time.monotonic() > give_up:
+                    raise PlainfitError(
+                        f"NATS did not set up the stream {layout.name} ({error}); check that it "
+                        "runs with JetStream, on as many nodes as PLAINFIT_NATS_REPLICAS says."
+                    ) from None
+                await asyncio.sleep(0.2)
 
     async def close(self) -> None:
         await self.connection.close()
 
-    async def _ensure_stream(self, topic: Topic[Any]) -> None:
-        queue = topic.keeps == "until done"
-        config = StreamConfig(
-            name=topic.stream,
-            subjects=[topic.subject("*")],
-            storage=StorageType.FILE,
-            retention=RetentionPolicy.WORK_QUEUE if queue else RetentionPolicy.LIMITS,
-            max_msgs_per_subject=1 if topic.keeps == "newest" else -1,
-        )
-        js = self.jetstream
-        await _ensure(lambda: js.stream_info(topic.stream), lambda: js.add_stream(config))
-
-
-async def _ensure(find: Callable[[], Awaitable[T]], create: Callable[[], Awaitable[T]]) -> T:
-    try:
-        return await find()
-    except NotFoundError:
+    async def _find_or_create(self, layout: Layout) -> None:
         try:
-            return await create()
-        except APIError:
-            # Services start together, so another may be making it at this moment.
-            await asyncio.sleep(0.2)
-            return await find()
+            await ask(self.connection, f"STREAM.INFO.{layout.name}")
+        except NotFoundError:
+            configuration = layout.configuration(self._copies)
+            await ask(self.connection, f"STREAM.CREATE.{layout.name}", **configuration)
+
+    async def _check_format(self) -> None:
+        formats = await self.records(FORMAT_BUCKET, StoreFormat)
+        if await formats.get(RESTORING):
+            raise PlainfitError(
+                "A restore into this store has not ended; wait for it, or run plainfit restore again."
+            )
+        found = await formats.get_or_create("store", StoreFormat(version=FORMAT_VERSION))
+        if found.message.version > FORMAT_VERSION:
+            raise PlainfitError(
+                f"This data was written by a newer Plainfit (store format {found.message.version}, "
+                f"and this one reads {FORMAT_VERSION}); upgrade Plainfit to open it."
+            )
 
 
-async def _connect(url: str, token: str) -> Client:
+async def _connect(settings: StoreSettings) -> Client:
+    connection = nats.NATS()
+    faults: list[str] = []
+
     async def note(error: Exception) -> None:
-        log.warning("NATS: %r", error)
+        fault = _explain(error)
+        if faults != [fault]:
+            log.warning("NATS: %r", error)
+        faults[:] = [fault]
+
+    async def reconnected() -> None:
+        faults.clear()
+        log.info("NATS is back")
 
     try:
         # With unlimited attempts, even a wrong token is retried for ever.
         async with asyncio.timeout(_CONNECT_SECONDS):
-            return await nats.connect(
-                url, token=token, max_reconnect_attempts=-1, reconnect_time_wait=0.2, error_cb=note
+            await connection.connect(
+                settings.nats_url.split(","),
+                token=settings.nats_token.get_secret_value(),
+                tls=trusting(settings.tls_ca) if settings.tls_ca else None,
+                max_reconnect_attempts=-1,
+                reconnect_time_wait=0.2,
+                # A node that vanishes without closing the connection is left within 15 s.
+                ping_interval=5,
+                error_cb=note,
+                reconnected_cb=reconnected,
             )
-    except (*OUTAGE, OSError):
-        raise PlainfitError(
-            "NATS did not let this service in; check that it runs with JetStream, "
-            "and that PLAINFIT_NATS_URL and PLAINFIT_NATS_TOKEN are right."
-        ) from None
+    except (*OUTAGE, OSError) as error:
+        raise PlainfitError(faults[0] if faults else _explain(error)) from None
+    faults.clear()
+    return connection
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ssl.SSLError | nats.errors.SecureConnWantedError):
+        return (
+            "No TLS connection to NATS could be made; check that NATS has a certificate for "
+            "its name, and that PLAINFIT_TLS_CA is the authority that signed it."
+        )
+    if "authorization" in str(error).lower():
+        return "NATS refused the token; set PLAINFIT_NATS_TOKEN to the one that it was given."
+    return "NATS is not answering; check that it runs, and that PLAINFIT_NATS_URL is right."

@@ -1,0 +1,164 @@
+"""One JetStream stream, whether it carries events, records or objects.
+
+Every read goes to the stream's leader and needs no consumer, so on a cluster it sees what was
+acknowledged, and it leaves nothing behind.
+"""
+
+import base64
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+import nats.errors
+from nats.aio.client import Client
+from nats.js.api import Header
+from nats.js.errors import APIError, NotFoundError
+
+from plainfit.runtime.hold import Hold
+
+Keeps = Literal["all", "newest", "until done", "records", "objects"]
+
+# What a call to the store raises while the server is away. It may have taken effect even so.
+OUTAGE = (nats.errors.Error, TimeoutError)
+CALL_SECONDS = 3
+# A stream's description. It tells ours from others' on the same server, and what each keeps.
+_MARK = "Plainfit keeps: "
+_WRONG_LAST_SEQUENCE = (10071, 10164)
+# Another replica has just deleted the message.
+_GONE_ALREADY = (10043, 10057)
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    subjects: tuple[str, ...]
+    keeps: Keeps
+
+    def configuration(self, copies: int) -> dict[str, Any]:
+        # Records keep their revisions, because one that the server drops is not overwritten.
+        revisions = {"newest": 1, "records": 64}.get(self.keeps, -1)
+        bucket = self.keeps in ("records", "objects")
+        return {
+            "name": self.name,
+            "description": _MARK + self.keeps,
+            "subjects": self.subjects,
+            "storage": "file",
+            "num_replicas": copies,
+            "retention": "workqueue" if self.keeps == "until done" else "limits",
+            "max_msgs_per_subject": revisions,
+            "discard": "new" if bucket else "old",
+            "allow_rollup_hdrs": bucket,
+        }
+
+
+@dataclass(frozen=True)
+class Raw:
+    subject: str
+    sequence: int
+    time: datetime
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What a stream held at one moment."""
+
+    layout: Layout
+    messages: int
+    last_sequence: int
+    last_time: datetime
+
+
+async def ask(connection: Client, call: str, **arguments: object) -> dict[str, Any]:
+    """A call to JetStream's API, parts of which nats-py does not offer."""
+    body = json.dumps(arguments).encode() if arguments else b""
+    reply = await connection.request(f"$JS.API.{call}", body, timeout=CALL_SECONDS)
+    answer: dict[str, Any] = json.loads(reply.data)
+    if "error" in answer:
+        APIError.from_error(answer["error"])
+    return answer
+
+
+async def extents(connection: Client) -> list[Extent]:
+    """Of all Plainfit's streams on the server."""
+    listing = await ask(connection, "STREAM.LIST")
+    if listing.get("missing"):
+        raise TimeoutError("some streams have no leader")
+    return [
+        Extent(
+            Layout(config["name"], tuple(config["subjects"]), config["description"][len(_MARK) :]),
+            state["messages"],
+            state["last_seq"],
+            datetime.fromisoformat(state["last_ts"]),
+        )
+        for config, state in ((info["config"], info["state"]) for info in listing["streams"] or ())
+        if config.get("description", "").startswith(_MARK)
+    ]
+
+
+class Stream:
+    def __init__(self, connection: Client, name: str, hold: Hold) -> None:
+        self._connection = connection
+        self._jetstream = connection.jetstream(timeout=CALL_SECONDS)
+        self._name = name
+        self._hold = hold
+
+    @property
+    def is_held(self) -> bool:
+        """Whether `erase` would wait for a backup."""
+        return self._hold.covers(self._name)
+
+    async def add(self, subject: str, data: bytes, *, after: int | None = None) -> int | None:
+        """The new sequence, or None if the subject's newest is no longer `after` (0 for none)."""
+        expected = Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value
+        headers = None if after is None else {expected: str(after)}
+        try:
+            return (await self._jetstream.publish(subject, data, headers=headers)).seq
+        except APIError as error:
+            if error.err_code in _WRONG_LAST_SEQUENCE:
+                return None
+            raise
+
+    async def last(self, subject: str) -> Raw | None:
+        return await self._get(last_by_subj=subject)
+
+    async def messages(self, pattern: str = ">") -> AsyncIterator[Raw]:
+        """Oldest first."""
+        start = 1
+        while found := await self._get(seq=start, next_by_subj=pattern):
+            yield found
+            start = found.sequence + 1
+
+    async def subjects(self, pattern: str) -> list[str]:
+        found: dict[str, int] = {}
+        while True:
+            info = await self._ask("INFO", subjects_filter=pattern, offset=len(found))
+            before = len(found)
+            found |= info["state"].get("subjects") or {}
+            if len(found) == before or len(found) >= info.get("total", 0):
+                return list(found)
+
+    async def erase(self, pattern: str, *, before: int | None = None) -> None:
+        """Overwrites the messages on disk, which a purge would not. Oldest first."""
+        async for found in self.messages(pattern):
+            if before is not None and found.sequence >= before:
+                return
+            await self._hold.released(self._name)
+            try:
+                await self._ask("MSG.DELETE", seq=found.sequence)
+            except APIError as error:
+                if error.err_code not in _GONE_ALREADY or await self._get(seq=found.sequence):
+                    raise
+
+    async def _get(self, **which: object) -> Raw | None:
+        with suppress(NotFoundError):
+            found = (await self._ask("MSG.GET", **which))["message"]
+            time = datetime.fromisoformat(found["time"])
+            return Raw(found["subject"], found["seq"], time, base64.b64decode(found.get("data", "")))
+        return None
+
+    async def _ask(self, call: str, **arguments: object) -> dict[str, Any]:
+        return await ask(self._connection, f"STREAM.{call}.{self._name}", **arguments)

@@ -1,13 +1,14 @@
 """A real `plainfit up` and a real Chromium, for the stack's benchmark and its tests."""
 
 import json
+import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,12 +22,13 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 class Launched:
     """Starts the launcher, and waits for its link."""
 
-    def __init__(self, data_dir: Path) -> None:
+    def __init__(self, data_dir: Path, *options: str, env: Mapping[str, str] = {}) -> None:
         self.data_dir = data_dir
         self._output = data_dir.with_suffix(".out")
         with self._output.open("w") as output:
             self.process = subprocess.Popen(
-                [PLAINFIT, "up", "--data-dir", data_dir],
+                [PLAINFIT, "up", "--data-dir", data_dir, *options],
+                env={**os.environ, **env},
                 stdout=output,
                 stderr=output,
                 cwd=data_dir.parent,
@@ -40,7 +42,11 @@ class Launched:
             self.stop()
             raise
         self.link, self.token = found.groups()
-        self.addresses: dict[str, str] = json.loads((data_dir / "addresses.json").read_text())
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        """Replicas have commas between them."""
+        return dict(json.loads((self.data_dir / "addresses.json").read_text()))
 
     @property
     def output(self) -> str:

@@ -7,27 +7,14 @@ because they leave a marker for everything deleted and leave its bytes on disk.
 import base64
 import hashlib
 import json
-import re
 import secrets
-from contextlib import suppress
 from typing import Generic
 
-
 from plainfit.runtime.events import Stored, encode
-from plainfit.runtime.streams import OUTAGE, Layout, Stream
+from plainfit.runtime.streams import OUTAGE, Layout, Stream, checked_key, is_key
 from plainfit.runtime.topics import M
 
 _CHUNK_BYTES = 256 * 1024
-
-
-def _is_key(text: str) -> bool:
-    return len(text) <= 512 and re.fullmatch(r"[\w-]+(\.[\w-]+)*", text, re.ASCII) is not None
-
-
-def _checked(key: str) -> str:
-    if not _is_key(key):
-        raise ValueError("A key is letters, digits, _ and -, in parts that dots join")
-    return key
 
 
 class Records(Generic[M]):
@@ -37,23 +24,31 @@ class Records(Generic[M]):
         self._prefix = f"$KV.{bucket}."
         self._stream = stream
         self._message = message
+        self._replaced: list[int] = []
 
     @staticmethod
     def layout(bucket: str) -> Layout:
         return Layout(f"KV_{bucket}", (f"$KV.{bucket}.>",), "records")
 
     async def get(self, key: str) -> Stored[M] | None:
-        found = await self._stream.last(self._prefix + key) if _is_key(key) else None
+        found = await self._stream.last(self._prefix + key) if is_key(key) else None
         return found and Stored(self._message.FromString(found.data), found.sequence)
 
     async def replace(self, key: str, message: M, *, after: int) -> bool:
         """False if the key's revision is no longer `after` (0 for none)."""
-        subject = self._prefix + _checked(key)
-        revision = await self._stream.add(subject, encode(message), after=after)
-        if revision and after and not self._stream.is_held:
-            # What is left now goes with the next change.
-            with suppress(*OUTAGE):
-                await self._stream.erase(subject, before=revision)
+        revision = await self._stream.add(
+            self._prefix + checked_key(key), encode(message), after=after
+        )
+        if revision and after:
+            self._replaced.append(after)
+        # Nobody waits for a backup or an outage here: what is left goes with the next change.
+        while self._replaced and not self._stream.is_held:
+            old = self._replaced.pop()
+            try:
+                await self._stream.remove(old)
+            except OUTAGE:
+                self._replaced.append(old)
+                break
         return revision is not None
 
     async def get_or_create(self, key: str, message: M) -> Stored[M]:
@@ -69,7 +64,7 @@ class Records(Generic[M]):
 
     async def delete(self, key: str) -> None:
         """Overwrites it on disk, and leaves no trace."""
-        await self._stream.erase(self._prefix + _checked(key))
+        await self._stream.erase(self._prefix + checked_key(key))
 
 
 class Objects(Generic[M]):
@@ -86,10 +81,10 @@ class Objects(Generic[M]):
         return Layout(f"OBJ_{bucket}", (f"$O.{bucket}.C.>", f"$O.{bucket}.M.>"), "objects")
 
     async def has(self, name: str) -> bool:
-        return _is_key(name) and await self._stream.last(self._description(name)) is not None
+        return is_key(name) and await self._stream.last(self._description(name)) is not None
 
     async def get(self, name: str) -> M | None:
-        found = await self._stream.last(self._description(name)) if _is_key(name) else None
+        found = await self._stream.last(self._description(name)) if is_key(name) else None
         if found is None:
             return None
         info = json.loads(found.data)
@@ -101,7 +96,7 @@ class Objects(Generic[M]):
     async def put(self, name: str, message: M) -> None:
         data = message.SerializeToString()
         # The name in the chunks' subject lets `delete` find those of a writer that died halfway.
-        nuid = f"{_checked(name)}.{secrets.token_hex(6)}"
+        nuid = f"{checked_key(name)}.{secrets.token_hex(6)}"
         starts = range(0, max(len(data), 1), _CHUNK_BYTES)
         for start in starts:
             await self._stream.add(self._chunks + nuid, data[start : start + _CHUNK_BYTES])
@@ -112,13 +107,13 @@ class Objects(Generic[M]):
 
     async def names(self, prefix: str = "") -> list[str]:
         """Those that are `prefix`, or go on from it with a dot. Half-written ones too."""
-        pattern = f"{_checked(prefix)}.>" if prefix else ">"
+        pattern = f"{checked_key(prefix)}.>" if prefix else ">"
         subjects = await self._stream.subjects(self._chunks + pattern)
         return sorted({s.removeprefix(self._chunks).rpartition(".")[0] for s in subjects})
 
     async def delete(self, name: str) -> None:
         """Overwrites it on disk, and leaves no trace."""
-        await self._stream.erase(self._description(_checked(name)))
+        await self._stream.erase(self._description(checked_key(name)))
         await self._stream.erase(f"{self._chunks}{name}.*")
 
     def _description(self, name: str) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
@@ -15,6 +14,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime import logs, metrics
 from plainfit.runtime.errors import InternalError, UnavailableError
 from plainfit.runtime.store import OUTAGE, Store
+from plainfit.runtime.streams import is_key
 from plainfit.runtime.topics import M, Topic
 
 _ACK_SECONDS = 4
@@ -166,7 +166,7 @@ def _read(topic: Topic[M], delivery: Msg) -> M | None:
     except (DecodeError, ValueError):
         return None
     ids = [v for field, v in message.ListFields() if field.name.endswith("_id")]
-    fit = ids and all(re.fullmatch(r"[\w-]{1,128}", str(value), re.ASCII) for value in ids)
+    fit = ids and all(is_key(str(value)) for value in ids)
     return message if fit else None
 
 

@@ -1,21 +1,23 @@
 """Publishing to a topic, and reading it by subject. Nothing here leaves a consumer behind."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic
 
-from google.protobuf.message import Message
-from nats.js import JetStreamContext
-from nats.js.api import Header, RawStreamMsg
-from nats.js.errors import APIError, NotFoundError
+from google.protobuf.message import DecodeError, Message
+from nats.aio.client import Client
+from nats.js.errors import NotFoundError
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime.hold import Hold
+from plainfit.runtime.streams import Raw, Stream, checked_key, is_key
 from plainfit.runtime.topics import M, Topic
 
 # Half of NATS's limit. That limit counts headers, and passing it closes the connection for good.
 MAX_MESSAGE_BYTES = 512 * 1024
-_WRONG_LAST_SEQUENCE = (10071, 10164)
-_ALREADY_DELETED = (10043, 10057)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,24 +36,17 @@ def encode(message: Message) -> bytes:
 
 
 class Events:
-    def __init__(self, jetstream: JetStreamContext) -> None:
-        self._js = jetstream
+    def __init__(self, connection: Client, hold: Hold) -> None:
+        self._connection = connection
+        self._hold = hold
 
     async def publish(self, topic: Topic[M], key: str, message: M, *, once: str = "") -> None:
         """Within two minutes, the server drops a second message with the same `once`."""
-        headers = {Header.MSG_ID.value: once} if once else None
-        await self._js.publish(topic.subject(key), encode(message), headers=headers)
+        await self._stream(topic).add(_subject(topic, key), encode(message), once=once)
 
     async def append(self, topic: Topic[M], key: str, message: M, *, after: int) -> int | None:
         """The new sequence, or None if the subject's newest is no longer `after` (0 for none)."""
-        headers = {Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
-        try:
-            ack = await self._js.publish(topic.subject(key), encode(message), headers=headers)
-        except APIError as error:
-            if error.err_code in _WRONG_LAST_SEQUENCE:
-                return None
-            raise
-        return ack.seq
+        return await self._stream(topic).add(_subject(topic, key), encode(message), after=after)
 
     async def advance(
         self, topic: Topic[M], key: str, message: M, *, by: Callable[[M], int]
@@ -65,31 +60,36 @@ class Events:
                 return
 
     async def last(self, topic: Topic[M], key: str) -> Stored[M] | None:
-        try:
-            return _decode(topic, await self._js.get_last_msg(topic.stream, topic.subject(key)))
-        except NotFoundError:
-            return None
+        """A malformed message would hide the ones before it for good, so it is removed."""
+        stream = self._stream(topic)
+        while is_key(key) and (raw := await stream.last(topic.subject(key))):
+            try:
+                return _decode(topic, raw)
+            except DecodeError:
+                log.warning("Removed a malformed message from %s", topic.stream)
+                await stream.remove(raw.sequence)
+        return None
 
     async def at(self, topic: Topic[M], sequence: int) -> Stored[M]:
-        return _decode(topic, await self._js.get_msg(topic.stream, seq=sequence))
+        if (raw := await self._stream(topic).at(sequence)) is None:
+            raise NotFoundError(description=f"{topic.stream} has no message {sequence}")
+        return _decode(topic, raw)
 
     async def erase(self, topic: Topic[M], key: str) -> None:
-        """Deletes a subject's messages. Unlike a purge, this overwrites their bytes on disk."""
-        while True:
-            try:
-                newest = await self._js.get_last_msg(topic.stream, topic.subject(key))
-            except NotFoundError:
-                return
-            try:
-                await self._js.delete_msg(topic.stream, newest.seq or 0)
-            except APIError as error:
-                if error.err_code not in _ALREADY_DELETED:
-                    raise
+        """Deletes a subject's messages, and overwrites their bytes on disk."""
+        await self._stream(topic).erase(_subject(topic, key))
 
     async def keys(self, topic: Topic[M]) -> list[str]:
-        info = await self._js.stream_info(topic.stream, subjects_filter=topic.subject("*"))
-        return [subject.rpartition(".")[2] for subject in info.state.subjects or {}]
+        subjects = await self._stream(topic).subjects(topic.subject("*"))
+        return [subject.rpartition(".")[2] for subject in subjects]
+
+    def _stream(self, topic: Topic[M]) -> Stream:
+        return Stream(self._connection, topic.stream, self._hold)
 
 
-def _decode(topic: Topic[M], raw: RawStreamMsg) -> Stored[M]:
-    return Stored(topic.message.FromString(raw.data or b""), raw.seq or 0)
+def _subject(topic: Topic[M], key: str) -> str:
+    return topic.subject(checked_key(key))
+
+
+def _decode(topic: Topic[M], raw: Raw) -> Stored[M]:
+    return Stored(topic.message.FromString(raw.data), raw.sequence)

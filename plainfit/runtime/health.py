@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -9,8 +10,9 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from plainfit.runtime.client import open_channel
 
 
-def is_serving(address: str) -> bool:
-    with open_channel(address) as channel:
+def is_serving(address: str, authority: Path | None = None) -> bool:
+    """Whether a replica at the address is."""
+    with open_channel(address, authority) as channel:
         try:
             reply = health_pb2_grpc.HealthStub(channel).Check(
                 health_pb2.HealthCheckRequest(), timeout=2

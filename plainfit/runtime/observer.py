@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,8 +10,9 @@ import grpc
 
 from plainfit.runtime import logs, metrics
 
-# Health and reflection, which tell nothing that the contracts do not, and need no grant.
-_STANDARD = ("/grpc.health.", "/grpc.reflection.")
+_OURS = "/plainfit."
+# The gate makes a coroutine of each.
+_KINDS = ("unary_unary", "stream_unary", "unary_stream")
 # The page repeats these for as long as it is open.
 _READS = ("Get", "List", "Describe", "Next", "Score", "Propose")
 
@@ -28,25 +29,18 @@ class Observer(grpc.aio.ServerInterceptor):
     async def intercept_service(
         self, continuation: Callable[[Any], Awaitable[Any]], details: grpc.HandlerCallDetails
     ) -> Any:
-        if details.method.startswith(_STANDARD):
-            return await continuation(details)
         handler: Any = await self._gate.intercept_service(continuation, details)
-        if handler is None:
-            return None
+        if handler is None or not details.method.startswith(_OURS):
+            return handler
         method = details.method.rpartition("/")[2]
 
-        async def reply(request: Any, context: Context) -> Any:
-            with _observed(method, request, context):
-                return await (handler.unary_unary or handler.stream_unary)(request, context)
+        kind = next(kind for kind in _KINDS if getattr(handler, kind))
 
-        async def replies(request: Any, context: Context) -> AsyncIterator[Any]:
+        async def observed(request: Any, context: Context) -> Any:
             with _observed(method, request, context):
-                async for part in handler.unary_stream(request, context):
-                    yield part
+                return await getattr(handler, kind)(request, context)
 
-        if handler.unary_stream:
-            return handler._replace(unary_stream=replies)
-        return handler._replace(**{"stream_unary" if handler.stream_unary else "unary_unary": reply})
+        return handler._replace(**{kind: observed})
 
 
 @contextmanager
@@ -63,5 +57,9 @@ def _observed(method: str, request: object, context: Context) -> Iterator[None]:
             seconds = time.monotonic() - started
             metrics.CALLS.labels(method, code.name).inc()
             metrics.CALL_SECONDS.labels(method).observe(seconds)
-            level = logging.DEBUG if code is grpc.StatusCode.OK and method.startswith(_READS) else logging.INFO
+            level = (
+                logging.DEBUG
+                if code is grpc.StatusCode.OK and method.startswith(_READS)
+                else logging.INFO
+            )
             log.log(level, "%s: %s in %.0f ms", method, code.name, 1000 * seconds)

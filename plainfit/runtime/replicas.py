@@ -134,7 +134,9 @@ class _Call:
         *earlier, last = self._ranked(request)
 
         def send(channel: grpc.Channel) -> Any:
-            return self._send(self._bind(channel), request if parts is None else iter(parts), options)
+            return self._send(
+                self._bind(channel), request if parts is None else iter(parts), options
+            )
 
         for channel in earlier:
             try:

@@ -8,23 +8,48 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable, Collection, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from pydantic import SecretStr
 from threadpoolctl import threadpool_limits
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime import metrics
 from plainfit.runtime.client import guard, open_channel
 from plainfit.runtime.gate import Gate
 from plainfit.runtime.grants import OWNER, SERVICE, Grants
 from plainfit.runtime.logs import start_logging
+from plainfit.runtime.observer import Observer
 from plainfit.runtime.settings import ServiceSettings, load_settings
 from plainfit.runtime.store import Store
+from plainfit.runtime.tls import server_credentials
 
 log = logging.getLogger(__name__)
 S = TypeVar("S", bound=ServiceSettings)
 Loop = Coroutine[Any, Any, None]
+
+_OPTIONS = [
+    # Otherwise a second server binds an occupied port without a word.
+    ("grpc.so_reuseport", 0),
+    # Otherwise a client's keepalive pings end its connection during a long call.
+    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+]
+
+
+class _Register:
+    """Stands for the server while servicers are added, to learn their names for reflection."""
+
+    def __init__(self, server: grpc.aio.Server) -> None:
+        self.add_generic_rpc_handlers = server.add_generic_rpc_handlers
+        self.names: list[str] = []
+        self._server: Any = server
+
+    def add_registered_method_handlers(self, name: str, handlers: object) -> None:
+        self.names.append(name)
+        self._server.add_registered_method_handlers(name, handlers)
 
 
 class Service:
@@ -51,7 +76,8 @@ def run_service(
     status = os.EX_OK
     try:
         settings = load_settings(kind)
-        start_logging(name, settings.log_level)
+        secrets = [v.get_secret_value() for _, v in settings if isinstance(v, SecretStr)]
+        start_logging(name, settings.log_level, secrets)
         # The matrices are small, and idle BLAS threads would spin on cores that others need.
         threadpool_limits(1)
         # While a thread computes, each step of the event loop waits this long. The default is 5 ms.
@@ -78,18 +104,19 @@ async def _live(
     # Threads mostly wait for peers, so the default of a few for each core is too small.
     loop.set_default_executor(ThreadPoolExecutor(32))
     grants = Grants(settings.grant_secret.get_secret_value())
-    server = grpc.aio.server(
-        interceptors=[Gate(name, grants, holders)],
-        # Otherwise a second server binds an occupied port without a word.
-        options=[("grpc.so_reuseport", 0)],
-    )
-    store = await Store.open(settings.nats_url, settings.nats_token.get_secret_value())
-    loops = await build(Service(server, store, grants), settings)
+    credentials = server_credentials(settings)
+    server = grpc.aio.server(interceptors=[Observer(Gate(name, grants, holders))], options=_OPTIONS)
+    register = _Register(server)
+    store = await Store.open(settings)
+    loops = await build(Service(cast(grpc.aio.Server, register), store, grants), settings)
     # Otherwise each full collection walks everything imported, and holds up a click.
     gc.freeze()
-    _bind(server, settings)
     healthy = health.aio.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
+    health_pb2_grpc.add_HealthServicer_to_server(healthy, register)
+    reflection.enable_server_reflection([*register.names, reflection.SERVICE_NAME], server)
+    _bind(server, settings, credentials)
+    if settings.metrics_port:
+        metrics.serve_metrics(settings.metrics_host, settings.metrics_port)
     await server.start()
     log.info("Serving on %s:%d", settings.host, settings.port)
 
@@ -111,10 +138,15 @@ async def _live(
     log.info("Stopped")
 
 
-def _bind(server: grpc.aio.Server, settings: ServiceSettings) -> None:
+def _bind(
+    server: grpc.aio.Server, settings: ServiceSettings, credentials: grpc.ServerCredentials | None
+) -> None:
     address = f"{settings.host}:{settings.port}"
     try:
-        server.add_insecure_port(address)
+        if credentials:
+            server.add_secure_port(address, credentials)
+        else:
+            server.add_insecure_port(address)
     except RuntimeError:
         raise PlainfitError(f"{address} is taken; set PLAINFIT_PORT to a free port.") from None
 
@@ -123,8 +155,8 @@ async def _report(healthy: Any, store: Store) -> None:
     """A service is healthy while it can reach the store."""
     status = health_pb2.HealthCheckResponse
     while not store.connection.is_closed:
-        await healthy.set(
-            "", status.SERVING if store.connection.is_connected else status.NOT_SERVING
-        )
+        connected = store.connection.is_connected
+        metrics.STORE_CONNECTED.set(connected)
+        await healthy.set("", status.SERVING if connected else status.NOT_SERVING)
         await asyncio.sleep(0.5)
     raise ConnectionError("NATS closed the connection for good")

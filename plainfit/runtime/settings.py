@@ -28,6 +28,11 @@ class ClientSettings(Settings):
     tls_ca: FilePath | None = None
 
 
+class TlsSettings(ClientSettings):
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+
+
 class StoreSettings(ClientSettings):
     nats_url: Annotated[str, Field(pattern=rf"^{_NATS_URL}(,{_NATS_URL})*$")]
     nats_token: Secret
@@ -41,10 +46,8 @@ class ServerSettings(ClientSettings):
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 
 
-class ServiceSettings(ServerSettings, StoreSettings):
+class ServiceSettings(ServerSettings, StoreSettings, TlsSettings):
     grant_secret: Secret
-    tls_cert: FilePath | None = None
-    tls_key: FilePath | None = None
     metrics_host: str = "127.0.0.1"
     metrics_port: Port | None = None
 

@@ -39,8 +39,8 @@ class Store:
     def __init__(self, connection: Client, copies: int) -> None:
         self.connection = connection
         self.jetstream = connection.jetstream(timeout=CALL_SECONDS)
-        self.events = Events(self.jetstream)
         self.hold = Hold()
+        self.events = Events(connection, self.hold)
         self._copies = copies
 
     @classmethod

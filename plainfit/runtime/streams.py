@@ -6,6 +6,7 @@ acknowledged, and it leaves nothing behind.
 
 import base64
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,10 +14,12 @@ from datetime import datetime
 from typing import Any, Literal
 
 import nats.errors
+import nats.js.errors
 from nats.aio.client import Client
 from nats.js.api import Header
-from nats.js.errors import APIError, NotFoundError
+from nats.js.errors import APIError
 
+from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.hold import Hold
 
 Keeps = Literal["all", "newest", "until done", "records", "objects"]
@@ -72,6 +75,17 @@ class Extent:
     last_time: datetime
 
 
+def is_key(text: str) -> bool:
+    """Whether it is safe as the end of a subject."""
+    return len(text) <= 512 and re.fullmatch(r"[\w-]+(\.[\w-]+)*", text, re.ASCII) is not None
+
+
+def checked_key(key: str) -> str:
+    if not is_key(key):
+        raise NotFoundError("That id names nothing here.")
+    return key
+
+
 async def ask(connection: Client, call: str, **arguments: object) -> dict[str, Any]:
     """A call to JetStream's API, parts of which nats-py does not offer."""
     body = json.dumps(arguments).encode() if arguments else b""
@@ -108,15 +122,18 @@ class Stream:
 
     @property
     def is_held(self) -> bool:
-        """Whether `erase` would wait for a backup."""
+        """Whether a removal would wait for a backup."""
         return self._hold.covers(self._name)
 
-    async def add(self, subject: str, data: bytes, *, after: int | None = None) -> int | None:
+    async def add(
+        self, subject: str, data: bytes, *, after: int | None = None, once: str = ""
+    ) -> int | None:
         """The new sequence, or None if the subject's newest is no longer `after` (0 for none)."""
-        expected = Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value
-        headers = None if after is None else {expected: str(after)}
+        headers = {Header.MSG_ID.value: once} if once else {}
+        if after is not None:
+            headers[Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value] = str(after)
         try:
-            return (await self._jetstream.publish(subject, data, headers=headers)).seq
+            return (await self._jetstream.publish(subject, data, headers=headers or None)).seq
         except APIError as error:
             if error.err_code in _WRONG_LAST_SEQUENCE:
                 return None
@@ -124,6 +141,9 @@ class Stream:
 
     async def last(self, subject: str) -> Raw | None:
         return await self._get(last_by_subj=subject)
+
+    async def at(self, sequence: int) -> Raw | None:
+        return await self._get(seq=sequence)
 
     async def messages(self, pattern: str = ">") -> AsyncIterator[Raw]:
         """Oldest first."""
@@ -141,23 +161,27 @@ class Stream:
             if len(found) == before or len(found) >= info.get("total", 0):
                 return list(found)
 
-    async def erase(self, pattern: str, *, before: int | None = None) -> None:
-        """Overwrites the messages on disk, which a purge would not. Oldest first."""
+    async def erase(self, pattern: str) -> None:
+        """Oldest first, so that an earlier value never comes back into view."""
         async for found in self.messages(pattern):
-            if before is not None and found.sequence >= before:
-                return
-            await self._hold.released(self._name)
-            try:
-                await self._ask("MSG.DELETE", seq=found.sequence)
-            except APIError as error:
-                if error.err_code not in _GONE_ALREADY or await self._get(seq=found.sequence):
-                    raise
+            await self.remove(found.sequence)
+
+    async def remove(self, sequence: int) -> None:
+        """Overwrites the message on disk, which a purge would not."""
+        await self._hold.released(self._name)
+        try:
+            await self._ask("MSG.DELETE", seq=sequence)
+        except APIError as error:
+            if error.err_code not in _GONE_ALREADY or await self.at(sequence):
+                raise
 
     async def _get(self, **which: object) -> Raw | None:
-        with suppress(NotFoundError):
+        with suppress(nats.js.errors.NotFoundError):
             found = (await self._ask("MSG.GET", **which))["message"]
             time = datetime.fromisoformat(found["time"])
-            return Raw(found["subject"], found["seq"], time, base64.b64decode(found.get("data", "")))
+            return Raw(
+                found["subject"], found["seq"], time, base64.b64decode(found.get("data", ""))
+            )
         return None
 
     async def _ask(self, call: str, **arguments: object) -> dict[str, Any]:

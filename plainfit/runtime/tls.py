@@ -6,6 +6,7 @@ from pathlib import Path
 import grpc
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime.settings import TlsSettings
 
 
 def trusting(authority: Path) -> ssl.SSLContext:
@@ -24,10 +25,9 @@ def channel_credentials(authority: Path) -> grpc.ChannelCredentials:
     return grpc.ssl_channel_credentials(authority.read_bytes())
 
 
-def server_credentials(
-    certificate: Path | None, key: Path | None, authority: Path | None
-) -> grpc.ServerCredentials | None:
+def server_credentials(settings: TlsSettings) -> grpc.ServerCredentials | None:
     """None if TLS is not asked for."""
+    certificate, key, authority = settings.tls_cert, settings.tls_key, settings.tls_ca
     if not (certificate or key or authority):
         return None
     if not (certificate and key and authority):

@@ -3,11 +3,16 @@
 import asyncio
 import json
 import signal
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 
 import psutil
 
+from plainfit.cli.launcher.choices import SERVICES
+from plainfit.cli.launcher.data_folder import find_data_folder
 from plainfit.runtime.health import is_serving
+from plainfit.runtime.settings import StoreSettings
 from plainfit.runtime.store import Store
 from tests.support.simulated import eventually
 
@@ -19,32 +24,58 @@ def is_alive(process):
         return False
 
 
-def kill(stack, name):
+def replicas(stack, name):
+    """The living processes of a service, in the order of its addresses."""
     word = "--config" if name == "nats" else f"plainfit_{name}"
-    [process] = [p for p in stack.children() if is_alive(p) and word in p.cmdline()]
-    process.kill()
-    eventually(lambda: not is_alive(process))
+    found = []
+    for process in stack.children():
+        with suppress(psutil.Error):
+            if word in process.cmdline():
+                port = process.environ().get("PLAINFIT_PORT", "")
+                found.append((stack.addresses[name].find(f":{port}"), process))
+    return [process for _, process in sorted(found, key=lambda pair: pair[0])]
+
+
+def kill(stack, name, which=slice(None)):
+    """With SIGKILL: every replica, or a slice of them."""
+    doomed = eventually(lambda: replicas(stack, name))[which]
+    for process in doomed:
+        process.kill()
+    eventually(lambda: not any(map(is_alive, doomed)))
+
+
+def wait_until_whole(stack):
+    for name in SERVICES:
+        for address in stack.addresses[name].split(","):
+            eventually(partial(is_serving, address, settings(stack).get("tls_ca")))
 
 
 @contextmanager
-def down(stack, name):
+def down(stack, name, which=slice(None)):
     """The launcher is paused meanwhile, or it would restart the service at once."""
     stack.process.send_signal(signal.SIGSTOP)
     try:
-        kill(stack, name)
+        kill(stack, name, which)
         yield
     finally:
         stack.process.send_signal(signal.SIGCONT)
-        eventually(lambda: is_serving(stack.addresses["feedback" if name == "nats" else name]))
+        wait_until_whole(stack)
 
 
 def secret(stack, name):
     return json.loads((stack.data_dir / "access.json").read_text())[name]
 
 
+def settings(stack):
+    """Those that its services share."""
+    found = find_data_folder(stack.data_dir).read_settings()
+    return {name: Path(value) if name.startswith("tls") else value for name, value in found.items()}
+
+
 def in_store(stack, action):
     async def visit():
-        store = await Store.open(f"nats://{stack.addresses['nats']}", secret(stack, "nats_token"))
+        known = {k: v for k, v in settings(stack).items() if k in StoreSettings.model_fields}
+        store = await Store.open(StoreSettings(**known))
         try:
             return await action(store)
         finally:

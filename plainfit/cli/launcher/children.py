@@ -1,4 +1,4 @@
-"""The six processes: their commands, their settings, and how to tell that each is ready."""
+"""The processes: their commands, their settings, and how to tell that each is ready."""
 
 import os
 import socket
@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from plainfit.cli.launcher.data_folder import Access, DataFolder
+from plainfit.cli.launcher.choices import PAGE
+from plainfit.cli.launcher.data_folder import DataFolder
 from plainfit.cli.launcher.nats_server import configuration
 from plainfit.cli.launcher.ports import LOOPBACK
 from plainfit.runtime.health import is_serving
+from plainfit.runtime.settings import PREFIX
 
-SERVICES = ("search", "estimator", "feedback", "explainer")
+STORE = "nats"
 
 
 @dataclass(frozen=True)
@@ -26,39 +28,35 @@ class Child:
     keep_open: tuple[int, ...] = ()
 
 
-def describe_children(
-    folder: DataFolder, access: Access, nats_server: Path, ports: Mapping[str, int]
-) -> list[Child]:
-    """The store comes first."""
-    config = folder.write("nats.conf", configuration(nats_server, ports["nats"], access.nats_token))
-    store = Child(
-        "nats",
-        [str(nats_server), "--config", str(config)],
-        folder.fresh_log("nats"),
-        partial(_accepts, ports["nats"]),
-        keep_open=(folder.lock,),
-    )
+def store_child(
+    folder: DataFolder, program: Path, port: int, token: str, tls: tuple[str, str] | None = None
+) -> Child:
+    config = folder.write("nats.conf", configuration(program, port, token, tls))
+    command = [str(program), "--config", str(config)]
+    ready = partial(_accepts, port)
+    return Child(STORE, command, folder.fresh_log(STORE), ready, keep_open=(folder.lock,))
 
-    def python(name: str, is_ready: Callable[[], bool], **settings: str) -> Child:
-        settings |= {f"{peer}_address": f"{LOOPBACK}:{ports[peer]}" for peer in SERVICES}
-        settings |= {"host": LOOPBACK, "port": str(ports[name])}
-        environment = {f"PLAINFIT_{key.upper()}": value for key, value in settings.items()}
-        # -P keeps files in the working folder from being taken for modules.
-        command = [sys.executable, "-P", "-m", f"plainfit_{name}"]
-        return Child(name, command, folder.fresh_log(name), is_ready, os.environ | environment)
 
-    services = [
-        python(
-            name,
-            partial(is_serving, f"{LOOPBACK}:{ports[name]}"),
-            nats_url=f"nats://{LOOPBACK}:{ports['nats']}",
-            nats_token=access.nats_token,
-            grant_secret=access.grant_secret,
-            **({"link_token": access.link_token} if name == "feedback" else {}),
-        )
-        for name in SERVICES
-    ]
-    return [store, *services, python("ui", partial(_accepts, ports["ui"]))]
+def python_child(
+    folder: DataFolder, kind: str, number: int, port: int, settings: Mapping[str, str]
+) -> Child:
+    """One replica of a service or of the page. They are numbered from 1."""
+    name = kind if number == 1 else f"{kind}-{number}"
+    # The launcher's own secrets go only to the children that need them.
+    inherited = {k: v for k, v in os.environ.items() if not _is_secret(k)}
+    environment = inherited | variables({**settings, "host": LOOPBACK, "port": str(port)})
+    # -P keeps files in the working folder from being taken for modules.
+    command = [sys.executable, "-P", "-m", f"plainfit_{kind}"]
+    ready = partial(_accepts, port) if kind == PAGE else partial(is_serving, f"{LOOPBACK}:{port}")
+    return Child(name, command, folder.fresh_log(name), ready, environment)
+
+
+def variables(settings: Mapping[str, str]) -> dict[str, str]:
+    return {PREFIX + name.upper(): value for name, value in settings.items()}
+
+
+def _is_secret(variable: str) -> bool:
+    return variable.startswith(PREFIX) and variable.endswith(("_TOKEN", "_SECRET"))
 
 
 def _accepts(port: int) -> bool:

@@ -3,8 +3,9 @@
 import fcntl
 import os
 import secrets
+import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,7 @@ from platformdirs import user_data_path
 from pydantic import BaseModel, Field, ValidationError
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime.settings import PREFIX
 
 _FORMAT_VERSION = 1
 # The nats-server of a launcher that was just killed holds the lock until it has stopped.
@@ -37,10 +39,11 @@ class Access(_Versioned):
     grant_secret: Secret
     nats_token: Secret
     page_port: int = Field(default=0, ge=0, le=65535)
+    nats_port: int = Field(default=0, ge=0, le=65535)
 
 
 class DataFolder:
-    def __init__(self, path: Path, lock: int) -> None:
+    def __init__(self, path: Path, lock: int = -1) -> None:
         self.path = path
         # The descriptor that holds the lock. It holds for as long as any process has it open.
         self.lock = lock
@@ -62,9 +65,41 @@ class DataFolder:
     def write_access(self, access: Access) -> None:
         self.write("access.json", access.model_dump_json(indent=2))
 
-    def write(self, name: str, text: str) -> Path:
+    def write_settings(self, variables: Mapping[str, str]) -> None:
+        lines = (f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
+        self.write("service.env", "".join(lines))
+
+    def read_settings(self) -> dict[str, str]:
+        """Those of the newest start, by their names in `Settings`."""
+        words = shlex.split((self.path / "service.env").read_text())
+        pairs = (word.partition("=") for word in words if word != "export")
+        return {name.removeprefix(PREFIX).lower(): value for name, _, value in pairs}
+
+    def route(self, service: str) -> Path:
+        """The file from which every process reads that service's address."""
+        return self.path / "routes" / service
+
+    def read_wish(self, service: str) -> str | None:
+        """The outside address that the service should have, if any."""
+        return self.route(service).with_suffix(".wish").read_text() or None
+
+    def write_wish(self, service: str, address: str | None) -> None:
+        self.write(self.route(service).with_suffix(".wish"), address or "")
+
+    def is_in_use(self) -> bool:
+        try:
+            with (self.path / "lock").open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    def write(self, name: str | Path, text: str) -> Path:
         """Whole or not at all, and readable by its owner alone."""
         draft = self.path / f"{name}.new"
+        draft.parent.mkdir(mode=0o700, exist_ok=True)
         draft.touch(mode=0o600)
         with draft.open("w", encoding="utf-8") as file:
             file.write(text)
@@ -81,10 +116,15 @@ class DataFolder:
         return log
 
 
+def find_data_folder(given: Path | None) -> DataFolder:
+    """Without its lock, to look at one that may be in use."""
+    return DataFolder((given or user_data_path("plainfit")).expanduser().resolve())
+
+
 @contextmanager
 def open_data_folder(given: Path | None) -> Iterator[DataFolder]:
     """Locks the folder, because NATS does not: two servers on one store would corrupt it."""
-    path = (given or user_data_path("plainfit")).expanduser().resolve()
+    path = find_data_folder(given).path
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)

@@ -1,15 +1,15 @@
 """From a data folder to a running Plainfit, until a signal stops it."""
 
-import json
 import signal
 import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from plainfit.cli.launcher.children import SERVICES, Child, describe_children
+from plainfit.cli.launcher.children import STORE
+from plainfit.cli.launcher.choices import PAGE, SERVICES, Choices
 from plainfit.cli.launcher.data_folder import DataFolder, open_data_folder
-from plainfit.cli.launcher.nats_server import find_nats_server
-from plainfit.cli.launcher.ports import LOOPBACK, free_ports
+from plainfit.cli.launcher.layout import lay_out
+from plainfit.cli.launcher.routes import Routes
 from plainfit.cli.launcher.supervisor import Supervisor
 from plainfit.errors import PlainfitError
 
@@ -32,39 +32,33 @@ class _StopSignal:
         self.came = True
 
 
-def launch(data_dir: Path | None, page_port: int | None, nats_server: Path | None) -> None:
+def launch(data_dir: Path | None, choices: Choices) -> None:
     with open_data_folder(data_dir) as folder:
-        children, link = _prepare(folder, page_port, find_nats_server(nats_server))
+        layout = lay_out(folder, choices)
+        routes = Routes(folder, layout, choices.outside)
         stop = _StopSignal()
-        _say(f"Starting Plainfit. Your data is in {folder.path}")
+        _say(f"Starting Plainfit. Your data is in {choices.nats_url or folder.path}")
         with closing(Supervisor(folder.path)) as supervisor:
-            for group in (children[:1], children[1:]):
-                supervisor.start(group)
+            for kinds in ([STORE], [*(s for s in SERVICES if s not in choices.outside), PAGE]):
+                for kind in kinds:
+                    supervisor.start(layout.children[kind])
                 _wait_until_ready(supervisor, stop, folder)
+            for service, address in choices.outside.items():
+                _say(
+                    f"Using the {service} at {address}. Its settings are in {folder.path}/service.env"
+                )
             if not stop.came:
+                link = layout.link
                 _say(f"\nOpen this link in your browser:\n\n    {link}\n\nCtrl-C stops Plainfit.")
             while not stop.came:
                 for child in supervisor.revive():
                     _say(f"Restarted the {child.name} process, which had stopped; see {child.log}")
+                for service in routes.follow_wishes(supervisor):
+                    _say(
+                        f"Swapped the {service} for the one at {folder.route(service).read_text()}"
+                    )
                 time.sleep(_TICK_SECONDS)
     _say("Stopped. Your answers are kept.")
-
-
-def _prepare(
-    folder: DataFolder, page_port: int | None, nats_server: Path
-) -> tuple[list[Child], str]:
-    access = folder.read_access()
-    others = ("nats", *SERVICES)
-    found = free_ports([page_port or access.page_port, *(0 for _ in others)])
-    ports = dict(zip(("ui", *others), found, strict=True))
-    if page_port and ports["ui"] != page_port:
-        raise PlainfitError(f"Port {page_port} is not free; choose another, or leave out --port.")
-    access.page_port = ports["ui"]
-    folder.write_access(access)
-    addresses = {name: f"{LOOPBACK}:{port}" for name, port in ports.items()}
-    folder.write("addresses.json", json.dumps(addresses, indent=2))
-    link = f"http://{addresses['ui']}/?token={access.link_token}"
-    return describe_children(folder, access, nats_server, ports), link
 
 
 def _wait_until_ready(supervisor: Supervisor, stop: _StopSignal, folder: DataFolder) -> None:

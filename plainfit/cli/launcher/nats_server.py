@@ -1,5 +1,6 @@
 """Finding a nats-server, and configuring it."""
 
+import json
 import os
 import re
 import shutil
@@ -35,14 +36,16 @@ def find_nats_server(given: Path | None = None) -> Path:
     raise PlainfitError(f"Plainfit needs nats-server; {_how_to_install()}, and start again.")
 
 
-def configuration(program: Path, port: int, token: str) -> str:
+def configuration(program: Path, port: int, token: str, tls: tuple[str, str] | None = None) -> str:
     """For a server run in the data folder. The token stays out of the process list this way."""
     # Older servers refuse this option, and write through to the disk once a minute.
     sync = ", sync_interval: always" if _version(program) >= (2, 10) else ""
+    files = [json.dumps(file, ensure_ascii=False) for file in tls or ()]
+    secure = "tls {{ cert_file: {}, key_file: {}, timeout: 10 }}\n".format(*files) if tls else ""
     return (
         f'listen: "127.0.0.1:{port}"\n'
-        f'authorization {{ token: "{token}" }}\n'
-        f'jetstream {{ store_dir: "store"{sync} }}\n'
+        f'authorization {{ token: "{token}", timeout: 10 }}\n'
+        f'jetstream {{ store_dir: "store"{sync} }}\n{secure}'
     )
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plainfit.cli.launcher.children import Child
+from plainfit.cli.launcher.children import STORE, Child
 from plainfit.errors import PlainfitError
 
 # The keeper leads the children's process group, and reads a pipe that only the launcher holds.
@@ -32,7 +32,7 @@ class _Running:
 class Supervisor:
     def __init__(self, working_folder: Path) -> None:
         self._folder = working_folder
-        self._running: list[_Running] = []
+        self._running: dict[str, _Running] = {}
         # In a group of their own, the children do not get the terminal's Ctrl-C all at once.
         self._keeper = subprocess.Popen(
             ["/bin/sh", "-c", _KEEPER],
@@ -43,21 +43,34 @@ class Supervisor:
         )
 
     def start(self, children: Sequence[Child]) -> None:
+        """Those that run already are left alone."""
         for child in children:
-            self._running.append(_Running(child, self._spawn(child), time.monotonic()))
+            if child.name not in self._running:
+                self._running[child.name] = _Running(child, self._spawn(child), time.monotonic())
+
+    def stop(self, children: Sequence[Child]) -> None:
+        group = [self._running.pop(c.name).process for c in children if c.name in self._running]
+        for process in group:
+            process.terminate()
+        give_up = time.monotonic() + _STOP_SECONDS
+        for process in group:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(give_up - time.monotonic(), 0))
+            process.kill()
+            process.wait()
 
     def unready(self) -> list[str]:
         """The names of the children that are still starting. Raises if one has died."""
-        for running in self._running:
+        for running in self._running.values():
             if running.process.poll() is not None:
                 raise PlainfitError(_why_stopped(running))
             running.ready = running.ready or running.child.is_ready()
-        return [running.child.name for running in self._running if not running.ready]
+        return [name for name, running in self._running.items() if not running.ready]
 
     def revive(self) -> list[Child]:
         """Restarts the dead whose pause is over, and returns them."""
         now, revived = time.monotonic(), []
-        for running in self._running:
+        for running in self._running.values():
             if running.process.poll() is None:
                 continue
             if running.restart_at is None:
@@ -71,16 +84,10 @@ class Supervisor:
         return revived
 
     def close(self) -> None:
-        """The first child is the store, which the others need while they stop."""
-        for group in (self._running[1:], self._running[:1]):
-            for running in group:
-                running.process.terminate()
-            give_up = time.monotonic() + _STOP_SECONDS
-            for running in group:
-                with suppress(subprocess.TimeoutExpired):
-                    running.process.wait(max(give_up - time.monotonic(), 0))
-                running.process.kill()
-                running.process.wait()
+        """The store goes last, because the others need it while they stop."""
+        children = [running.child for running in self._running.values()]
+        self.stop([child for child in children if child.name != STORE])
+        self.stop(children)
         self._keeper.kill()
         self._keeper.wait()
 

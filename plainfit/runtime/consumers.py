@@ -159,7 +159,7 @@ async def _consume(
 
 
 def _read(topic: Topic[M], delivery: Msg) -> M | None:
-    """None if it is malformed. Its ids will become parts of subjects, so they must be fit for it."""
+    """None if it is malformed. Its ids will become parts of subjects, so they must suit that."""
     try:
         message = topic.message.FromString(delivery.data)
         float((delivery.headers or {}).get(_DUE, 0))

@@ -80,7 +80,7 @@ class Store:
             except OUTAGE as error:
                 if isinstance(error, APIError) and error.err_code == _NOT_A_CLUSTER:
                     raise PlainfitError(
-                        "NATS is a single server; set PLAINFIT_NATS_REPLICAS to 1, or use a cluster."
+                        "NATS is a single server; set PLAINFIT_NATS_REPLICAS to 1 or use a cluster."
                     ) from None
                 if time.monotonic() > give_up:
                     raise PlainfitError(
@@ -103,7 +103,7 @@ class Store:
         formats = await self.records(FORMAT_BUCKET, StoreFormat)
         if await formats.get(RESTORING):
             raise PlainfitError(
-                "A restore into this store has not ended; wait for it, or run plainfit restore again."
+                "A restore into this store has not ended; wait, or run plainfit restore again."
             )
         found = await formats.get_or_create("store", StoreFormat(version=FORMAT_VERSION))
         if found.message.version > FORMAT_VERSION:

@@ -44,9 +44,7 @@ def launch(data_dir: Path | None, choices: Choices) -> None:
                     supervisor.start(layout.children[kind])
                 _wait_until_ready(supervisor, stop, folder)
             for service, address in choices.outside.items():
-                _say(
-                    f"Using the {service} at {address}. Its settings are in {folder.path}/service.env"
-                )
+                _say(f"Using the {service} at {address}. See {folder.path}/service.env")
             if not stop.came:
                 link = layout.link
                 _say(f"\nOpen this link in your browser:\n\n    {link}\n\nCtrl-C stops Plainfit.")

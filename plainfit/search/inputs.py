@@ -17,18 +17,22 @@ _FEWEST_ROWS = 2  # a level or gap seen on one row could only memorise that row
 
 
 class Inputs:
-    def __init__(self, columns: Mapping[str, Numbers | Texts], train: Rows) -> None:
+    def __init__(
+        self, columns: Mapping[str, Numbers | Texts], train: Rows, validation: Rows
+    ) -> None:
         self._columns = columns
         self.seen: dict[str, Column] = {}
+        self.ranges: dict[str, tuple[float, float]] = {}  # on the training rows alone
         self.leaves: list[Leaf] = []
         self.notes: list[str] = []
         for name, column in columns.items():
             if isinstance(column, Numbers):
-                self._add_numbers(name, column.values[train.positions], train.weights)
+                self._add_numbers(name, column, train, validation)
             else:
-                self._add_texts(name, column, train)
+                self._add_texts(name, column, train, validation)
 
-    def _add_numbers(self, name: str, values: Floats, weights: Floats) -> None:
+    def _add_numbers(self, name: str, column: Numbers, train: Rows, validation: Rows) -> None:
+        values, weights = column.values[train.positions], train.weights
         present = ~np.isnan(values)
         if not present.any():
             self.notes.append(f"Column {name!r} is empty on the training rows, so it is not used.")
@@ -38,7 +42,12 @@ class Inputs:
         median = np.quantile(
             known, 0.5, method="inverted_cdf", weights=None if even else weights[present]
         )
-        self.seen[name] = Column(float(median), float(known.min()), float(known.max()))
+        self.ranges[name] = float(known.min()), float(known.max())
+        # A formula is checked on the validation rows too, so they need no warning.
+        checked = np.append(column.values[validation.positions], self.ranges[name])
+        self.seen[name] = Column(
+            float(median), float(np.nanmin(checked)), float(np.nanmax(checked))
+        )
         gappy = len(values) - len(known) >= _FEWEST_ROWS
         if known.min() < known.max():
             self.leaves.append(Variable(name))
@@ -49,13 +58,14 @@ class Inputs:
         if gappy:
             self.leaves.append(Missing(name))
 
-    def _add_texts(self, name: str, column: Texts, train: Rows) -> None:
+    def _add_texts(self, name: str, column: Texts, train: Rows, validation: Rows) -> None:
         counts = np.bincount(column.codes[train.positions] + 1, minlength=len(column.levels) + 1)
         levels = sorted(
             (-int(n), level) for n, level in zip(counts[1:], column.levels, strict=True)
         )
         common = [level for n, level in levels if _FEWEST_ROWS <= -n < len(train)]
-        self.seen[name] = Column(levels=tuple(sorted(level for n, level in levels if n)))
+        met = np.unique(column.codes[np.append(train.positions, validation.positions)])
+        self.seen[name] = Column(levels=tuple(sorted(column.levels[at] for at in met[met >= 0])))
         self.leaves += [Equals(name, level) for level in common[:MOST_LEVELS]]
         if _FEWEST_ROWS <= counts[0] < len(train):
             self.leaves.append(Missing(name))

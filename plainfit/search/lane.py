@@ -79,8 +79,7 @@ class Lane:
             bench["required"][code] = leaf.name in problem.settings.required_variables
             low, high = 0.0, 1.0
             if isinstance(leaf, Variable):
-                seen = problem.inputs.seen[leaf.name]
-                low, high = widened(data[code - k.COLUMN], seen.low or 0.0, seen.high or 0.0)
+                low, high = widened(data[code - k.COLUMN], *problem.inputs.ranges[leaf.name])
             values = data[code - k.COLUMN]
             bench["two_valued"][code] = np.all((values == values.min()) | (values == values.max()))
             bench["low"][code], bench["high"][code] = low, high

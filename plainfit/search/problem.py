@@ -69,7 +69,7 @@ class Problem:
             self.notes.append(
                 f"With fewer than {FEWEST_TO_VALIDATE} distinct rows, none are kept for validation."
             )
-        self.inputs = Inputs(self._columns, self.train)
+        self.inputs = Inputs(self._columns, self.train, self.validation)
         self.notes += self.inputs.notes
         self.variables = tuple(dict.fromkeys(leaf.name for leaf in self.inputs.leaves))
         self._check_inputs()

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+from plainfit import Formula
+from plainfit.errors import PlainfitError
+from plainfit.search import Problem, Search, SearchSettings
+from plainfit.search.checkpoint import FORMAT_VERSION
+from tests.support.tables import made_from
+
+EVERY_OPERATOR = "+ - * / square cube sqrt log exp abs sin cos tanh max min >"
+
+
+@pytest.fixture(scope="module")
+def problem():
+    X, y = made_from("3*log(a)*b + 4/c + max(b, 3)*c", noise=0.3, idle=["d"])
+    X["twin"] = X["a"] + np.random.default_rng(1).normal(0, 0.02, len(X))
+    return Problem(X, y, SearchSettings(EVERY_OPERATOR), seed=0)
+
+
+@pytest.fixture(scope="module")
+def checkpoint(problem):
+    search = Search(problem, seed=0)
+    for _ in range(4):
+        search.advance()
+    return search.checkpoint()
+
+
+def judged_by(judge, version=0):
+    return lambda formulas: ([judge(formula) for formula in formulas], version)
+
+
+def steered(problem, checkpoint, judge):
+    search, scorer = Search.restore(problem, checkpoint, seed=1), judged_by(judge)
+    for _ in range(5):
+        search.steer(scorer)
+        search.advance()
+    front = search.front(scorer)
+    return front.entries[front.recommended]
+
+
+def test_the_kernel_agrees_with_the_formula(problem, checkpoint):
+    members = Search.restore(problem, checkpoint).members()
+    assert len(members) > 200
+    for member in members:
+        formula = Formula(member.forms.tree)
+        error = 1 - problem.sample.r2(problem.predict(formula, problem.sample))
+        assert error == pytest.approx(member.error, rel=1e-4), formula
+        assert formula.size <= member.size + 1  # a leading minus may print as an operator
+
+
+def test_a_checkpoint_restores_the_front_and_the_future(problem, checkpoint):
+    first, second = (Search.restore(problem, checkpoint) for _ in range(2))
+    assert first.candidates > 50_000
+    assert first.front().entries[-1].train_r2 > 0.99
+    for search in first, second:
+        search.advance()
+    assert first.front() == second.front()
+
+
+def test_a_newer_checkpoint_is_refused(problem, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("plainfit.search.checkpoint.FORMAT_VERSION", FORMAT_VERSION + 1)
+        newer = Search(problem, seed=0).checkpoint()
+    with pytest.raises(PlainfitError, match="newer Plainfit"):
+        Search.restore(problem, newer)
+
+
+def test_questions_come_from_distinct_formulas_that_predict_something(problem, checkpoint):
+    search = Search.restore(problem, checkpoint)
+    population, finalists = search.population(60), search.finalists()
+    assert len(set(population)) == 60
+    assert min(problem.score(formula).train_r2 for formula in population) > -0.01
+    assert np.ptp([problem.score(formula).train_r2 for formula in finalists]) < 0.03
+    assert len(finalists) > 5
+
+
+@pytest.mark.parametrize("hated", ["log", "max", "a"])
+def test_a_taste_changes_what_is_found(problem, checkpoint, hated):
+    def has_it(formula):
+        return hated in {*formula.operators, *formula.variables}
+
+    assert has_it(Search.restore(problem, checkpoint).front().entries[-1].formula)
+    entry = steered(problem, checkpoint, lambda formula: -formula.size - 50 * has_it(formula))
+    assert not has_it(entry.formula)
+    assert entry.validation_r2 > 0.97
+
+
+def test_the_cautious_score_picks_among_accurate_formulas(problem, checkpoint):
+    search = Search.restore(problem, checkpoint)
+    plain, careful = search.front(), search.front(cautious=judged_by(lambda formula: formula.size))
+    assert careful.entries == plain.entries
+    assert careful.recommended > plain.recommended
+    best = max(entry.validation_r2 for entry in plain.entries)
+    assert careful.entries[careful.recommended].validation_r2 > best - 0.01
+
+
+def test_a_new_taste_wakes_a_stalled_search():
+    search = Search(Problem(*made_from("2*a", rows=30), SearchSettings(max_size=5), seed=0), seed=0)
+    search.steer(judged_by(lambda formula: -formula.size))
+    while not search.stalled:
+        search.advance(0.01)
+    search.steer(judged_by(lambda formula: -formula.size))
+    assert search.stalled
+    search.steer(judged_by(lambda formula: -formula.size, version=1))
+    assert not search.stalled

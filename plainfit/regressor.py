@@ -20,16 +20,20 @@ from sklearn.utils.validation import (
 )
 
 from plainfit.errors import PlainfitError
-from plainfit.fitting import Chooser, Interview, Progress, run_search, taste_scorer
+from plainfit.fitting import Chooser, Interview, Progress, Run, taste_scorer
 from plainfit.formula import Formula
-from plainfit.formula.operators import DEFAULT_OPERATORS, Floats
+from plainfit.formula.operators import Floats
 from plainfit.search import Entry, Problem, Scorer, Search, SearchSettings
+from plainfit.search.paper.engine import PaperSearch
+from plainfit.search.paper.settings import paper_settings
+from plainfit.search.rows import Positions
 from plainfit.search.settings import check_count
 from plainfit.taste import Taste
 from plainfit.taste.simulated import phi
 
-DEFAULT_CANDIDATES = 1_000_000
 MAX_JOBS = 64
+_PRESETS = ("default", "paper")
+_TASTE_PARTS = ("learner", "encoding", "warm_up", "question_rule")
 
 
 class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -47,21 +51,31 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     taste : a `Taste` (copied, not changed), "size", "phi", or a function from a formula to its
         readability. By default, smaller is more readable.
     n_questions : how many answers `fit` asks of a `chooser`.
-    validation_fraction : the share of rows that the search never sees.
+    preset : "default", or "paper" for ML-PIE as published: 50 generations of NSGA-II, which a
+        budget can only shorten, and a network that learns the taste.
+    engine, learner : "default" or "paper", to choose the search or the learner apart from `preset`.
+    encoding, warm_up, question_rule : parts of the learner, as in `Taste`.
+    validation_fraction : the share of rows that the search never sees; by default 0.2, and 0.3 for
+        the paper's search.
     warm_start : carry on from the last fit, with a fresh budget.
     n_jobs : threads; -1 for one on each core.
 
     Attributes
     ----------
-    front_ : DataFrame of formula, size, readability, train_r2 and validation_r2.
+    front_ : DataFrame of formula, size, readability, train_r2 and validation_r2. The paper's
+        search adds bare, the tree over scaled columns that questions show.
     formula_ : the recommended formula, which `predict` uses.
     taste_ : the `Taste` after any answers, or None if no `Taste` was involved.
     baseline_ : linear regression's size, train_r2 and validation_r2 on the same rows.
     validation_rows_ : the positions in X of the rows kept back.
     dropped_rows_, notes_ : how many rows had no target, and sentences on what was left out.
-    n_candidates_, stop_reason_ : the work done, and "max_candidates", "time_limit", "exact_fit"
-        or "interrupted".
+    n_candidates_, stop_reason_ : the work done, and "max_candidates", "time_limit", "exact_fit",
+        "generations" or "interrupted".
     """
+
+    validation_rows_: Positions
+    _seed: int
+    _checkpoint: bytes
 
     def __init__(
         self,
@@ -81,8 +95,13 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         required_variables: Any = (),
         excluded_variables: Any = (),
         start_from: Any = (),
-        validation_fraction: float = 0.2,
+        validation_fraction: float | None = None,
         warm_start: bool = False,
+        engine: str | None = None,
+        learner: str | None = None,
+        encoding: str | None = None,
+        warm_up: str | None = None,
+        question_rule: str | None = None,
     ) -> None:
         self.time_limit = time_limit
         self.max_candidates = max_candidates
@@ -101,6 +120,11 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.start_from = start_from
         self.validation_fraction = validation_fraction
         self.warm_start = warm_start
+        self.engine = engine
+        self.learner = learner
+        self.encoding = encoding
+        self.warm_up = warm_up
+        self.question_rule = question_rule
 
     def fit(
         self,
@@ -116,29 +140,32 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         `chooser(first, second)` returns "first", "second", "tie", "skip", "undo" or "stop".
         """
         settings, n_jobs = self._settings(), self._threads()
-        resuming = self.warm_start and hasattr(self, "_checkpoint")
-        seed: int = self._seed if resuming else self._draw_seed()
+        resuming = self.warm_start and hasattr(self, "formula_") and bool(self._checkpoint)
+        seed = self._seed if resuming else self._draw_seed()
         frame = self._training_frame(X, y)
         if not isinstance(y, pd.Series):
             y = column_or_1d(np.asarray(y), warn=True)
         problem = Problem(frame, y, settings, seed=seed, sample_weight=sample_weight)
         taste = self._own_taste(problem, seed, resuming, chooser)
         scorer = self._scorer(taste)
-        if resuming:
-            search = Search.restore(problem, self._checkpoint, seed=seed, n_jobs=n_jobs)
+        interview = Interview(taste, chooser, self.n_questions) if taste and chooser else None
+        run = Run(self.time_limit, self.max_candidates, scorer, interview, progress)
+        search: Search | PaperSearch
+        if self._papers_engine:
+            search = PaperSearch(problem, seed=seed)
+            self.stop_reason_ = run.generations(search)
+            self._checkpoint, front = b"", search.front(scorer)
         else:
-            search = Search(problem, seed=seed, n_jobs=n_jobs)
-        unlimited = self.time_limit is None and self.max_candidates is None
-        self.stop_reason_ = run_search(
-            search,
-            time_limit=self.time_limit,
-            max_candidates=DEFAULT_CANDIDATES if unlimited else self.max_candidates,
-            scorer=scorer,
-            interview=Interview(taste, chooser, self.n_questions) if taste and chooser else None,
-            progress=progress,
-        )
-        front = search.front(scorer)
+            if resuming:
+                search = Search.restore(problem, self._checkpoint, seed=seed, n_jobs=n_jobs)
+            else:
+                search = Search(problem, seed=seed, n_jobs=n_jobs)
+            self.stop_reason_ = run.slices(search)
+            cautious = taste_scorer(taste, cautious=True) if taste else None
+            self._checkpoint, front = search.checkpoint(), search.front(scorer, cautious)
         self.front_ = pd.DataFrame([vars(entry) for entry in front.entries])
+        if not self._papers_engine:
+            del self.front_["bare"]
         self.formula_ = front.entries[front.recommended].formula
         self.taste_, self.baseline_ = taste, problem.baseline()
         self.dropped_rows_, self.notes_ = problem.dropped_rows, list(problem.notes)
@@ -150,8 +177,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_candidates_ = search.candidates
         self._names = [str(name) for name in frame.columns]
         self._problem: Problem | None = problem
-        self._seed: int = seed
-        self._checkpoint: bytes = search.checkpoint()
+        self._seed = seed
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -183,9 +209,15 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         readability = float(scorer([result.formula])[0][0] if scorer else -size)
         return Entry(result.formula, size, readability, result.train_r2, result.validation_r2)
 
+    @property
+    def _papers_engine(self) -> bool:
+        return (self.engine or self.preset) == "paper"
+
     def _settings(self) -> SearchSettings:
-        if self.preset != "default":
-            raise PlainfitError(f"The preset {self.preset!r} is not available; use 'default'.")
+        for name in ("preset", "engine", "learner"):
+            value = getattr(self, name)
+            if value not in _PRESETS and (value is not None or name == "preset"):
+                raise PlainfitError(f"Set {name} to 'default' or 'paper', not to {value!r}.")
         limit: object = self.time_limit
         if limit is not None and not (isinstance(limit, Real) and 0 < float(limit) < math.inf):
             raise PlainfitError(f"Set time_limit to a number of seconds above 0, not to {limit!r}.")
@@ -193,8 +225,14 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             check_count("max_candidates", self.max_candidates, 1)
         check_count("n_questions", self.n_questions, 0)
         values = {field.name: getattr(self, field.name) for field in fields(SearchSettings)}
-        values["operators"] = DEFAULT_OPERATORS if self.operators is None else self.operators
-        return SearchSettings(**values)
+        if not self._papers_engine:
+            return SearchSettings(**{name: v for name, v in values.items() if v is not None})
+        if self.warm_start:
+            raise PlainfitError(
+                "The paper's search ends with its last generation, so leave out warm_start or use "
+                "the default search."
+            )
+        return paper_settings(**values)
 
     def _threads(self) -> int:
         if self.n_jobs == -1:
@@ -231,12 +269,25 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _own_taste(
         self, problem: Problem, seed: int, resuming: bool, chooser: Chooser | None
     ) -> Taste | None:
+        parts = [name for name in _TASTE_PARTS if getattr(self, name) is not None]
+        if parts and self.taste is not None:
+            raise PlainfitError(
+                f"A taste that is given keeps its own settings, so leave out the option {parts[0]}."
+            )
         if isinstance(self.taste, Taste) or self.taste is None:
             learned: Taste | None = self.taste_ if resuming else None
             given = learned or self.taste
-            if given or not chooser:
+            if given or not (chooser or parts):
                 return given.copy() if given else None
-            return Taste(problem.variables, random_state=seed)
+            return Taste(
+                problem.variables,
+                preset=self.learner or self.preset,
+                random_state=seed,
+                encoding=self.encoding,
+                warm_up=self.warm_up,
+                question_rule=self.question_rule,
+                operators=problem.settings.operators,
+            )
         if chooser:
             raise PlainfitError("A chooser teaches a Taste, so set taste to a Taste or to None.")
         return None

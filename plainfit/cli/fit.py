@@ -1,7 +1,7 @@
 """`plainfit fit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from plainfit.taste import Taste
 
 Texts = list[str] | None
+Preset = Literal["default", "paper"]
 
 
 def _option(metavar: str, help: str, *names: str, **limits: Any) -> Any:
@@ -47,8 +48,8 @@ def fit(
     time_limit: Annotated[float | None, _option("SECONDS", "How long to search.")] = None,
     max_candidates: Annotated[int | None, _option("N", "How many candidates to try.")] = None,
     validation_fraction: Annotated[
-        float, _option("SHARE", "The share of rows kept from the search.")
-    ] = 0.2,
+        float | None, _option("SHARE", "The share of rows kept back: 0.2, or 0.3 as in the paper.")
+    ] = None,
     seed: Annotated[int, _option("N", "The same seed gives the same result.", min=0)] = 0,
     jobs: Annotated[int, _option("N", "Threads to search on; -1 is all cores.", min=-1)] = 1,
     ask: Annotated[
@@ -57,6 +58,25 @@ def fit(
     questions: Annotated[int, _option("N", "How many answers --ask wants.", min=1)] = 20,
     taste: Annotated[str | None, _option("FILE", "A saved taste, or 'size' or 'phi'.")] = None,
     save_taste: Annotated[Path | None, _option("FILE", "Keep the taste that --ask learns.")] = None,
+    preset: Annotated[
+        Preset, typer.Option(help="'paper' is ML-PIE's search and learner, as published.")
+    ] = "default",
+    engine: Annotated[Preset | None, typer.Option(help="The search, if not the preset's.")] = None,
+    learner: Annotated[
+        Preset | None, typer.Option(help="What learns the taste, if not the preset's.")
+    ] = None,
+    tree_encoding: Annotated[
+        Literal["counts", "levels", "one-hot"] | None,
+        typer.Option(help="How the learner sees a formula."),
+    ] = None,
+    warm_up: Annotated[
+        Literal["none", "phi", "feynman"] | None,
+        typer.Option(help="What the learner is taught before your first answer."),
+    ] = None,
+    question_rule: Annotated[
+        Literal["information", "random", "uncertainty"] | None,
+        typer.Option(help="How the next pair is chosen."),
+    ] = None,
     save: Annotated[
         list[Path] | None,
         _option(
@@ -89,6 +109,11 @@ def fit(
     _needs("--save-taste", save_taste, "--ask", ask)
     if ask and taste in ("size", "phi"):
         raise PlainfitError(f"--ask cannot teach the fixed taste {taste!r}; leave one of them out.")
+    if taste and (learner or tree_encoding or warm_up or question_rule):
+        raise PlainfitError(
+            "A taste given with --taste keeps its own settings, so leave out --learner, "
+            "--tree-encoding, --warm-up and --question-rule."
+        )
     if jobs == 0:
         raise PlainfitError("Set --jobs to a number of threads, or to -1 for all cores.")
     files.check_outputs([*(save or ()), save_taste], [file])
@@ -132,6 +157,7 @@ def fit(
         operators=operators,
         taste=known_taste,
         n_questions=questions,
+        preset=preset,
         n_jobs=jobs,
         random_state=seed,
         max_variables=max_variables,
@@ -141,11 +167,16 @@ def fit(
         excluded_variables=tuple(exclude or ()),
         start_from=tuple(start_from or ()),
         validation_fraction=validation_fraction,
+        engine=engine,
+        learner=learner,
+        encoding=tree_encoding,
+        warm_up=warm_up,
+        question_rule=question_rule,
     )
     with Dialogue(questions if ask else 0) as dialogue:
         model.fit(X, y, chooser=dialogue.ask if ask else None, progress=dialogue.show)
 
-    report = _report(model, target, len(table), formulas or [], refit)
+    report = _report(model, target, len(table), formulas or [], refit, ask)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
             model.taste_.save(save_taste)
@@ -170,7 +201,7 @@ def _load_taste(name: str | None) -> "Taste | str | None":
 
 
 def _report(
-    model: "SymbolicRegressor", target: str, rows: int, typed: list[str], refit: bool
+    model: "SymbolicRegressor", target: str, rows: int, typed: list[str], refit: bool, asked: bool
 ) -> "Report":
     from plainfit.cli.report import Report
     from plainfit.search.front import Entry
@@ -195,6 +226,7 @@ def _report(
         candidates=model.n_candidates_,
         stop_reason=model.stop_reason_,
         notes=notes,
+        learned=model.taste_.summary() if asked and model.taste_ else None,
     )
 
 

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from plainfit.cli.terminal import printable
 from plainfit.search.baseline import Baseline
 from plainfit.search.front import Entry
+from plainfit.taste import Summary
 
 VERSION = 1
+_MOST_FINDINGS = 5
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Report:
     candidates: int
     stop_reason: str
     notes: Sequence[str]
+    learned: Summary | None
 
     @property
     def numbered(self) -> dict[int, Entry]:
@@ -45,6 +48,8 @@ class Report:
             f"* Recommended: {self.target} = {best}",
             *filter(None, [best.fill_note(), *self.notes]),
         ]
+        if learned := self._learned():
+            lines += ["", "What your answers show:", *(f"  {line}" for line in learned)]
         return "\n".join(map(printable, lines))
 
     def to_json(self) -> str:
@@ -55,6 +60,7 @@ class Report:
                 "readability": entry.readability,
                 **_scores(entry),
                 "fills": entry.formula.fills,
+                "bare": str(entry.bare) if entry.bare else None,
             }
             for number, entry in self.numbered.items()
         ]
@@ -70,8 +76,20 @@ class Report:
             "candidates": self.candidates,
             "stop_reason": self.stop_reason,
             "notes": list(self.notes),
+            "learned": self._learned(),
         }
         return json.dumps(document, indent=2, allow_nan=False)
+
+    def _learned(self) -> list[str]:
+        summary = self.learned
+        if summary is None or not summary.judged:
+            return []
+        more = "would change little" if summary.settled else "would still sharpen it"
+        return [
+            *(finding.text for finding in summary.findings[:_MOST_FINDINGS]),
+            f"The taste foresaw {summary.predicted} of your {summary.judged} choices. "
+            f"More answers {more}.",
+        ]
 
 
 def _row(*cells: object) -> str:

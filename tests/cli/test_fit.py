@@ -89,6 +89,23 @@ def test_asking_with_every_kind_of_answer(plainfit):
     assert best["readability"] == pytest.approx(taste.score([best["formula"]])[0])
 
 
+def test_it_says_what_it_learned(plainfit):
+    out = plainfit(*FIT, "--ask", "--questions", "6", typed="1\n" * 6).out
+    assert re.search(r"What your answers show:.*foresaw \d of your 6 choices", out, re.DOTALL)
+
+
+def test_the_paper_preset_asks_about_bare_trees_and_saves_whole_formulas(plainfit):
+    paper = ["--preset", "paper", "--max-candidates", "800", "--tree-encoding", "levels"]
+    saves = ["--save", "f.json", "--save-taste", "me.json"]
+    found = result(plainfit(*FIT, *paper, *saves, "--json", "--ask", typed="1\n2\n1\n"))
+    best = found["recommended"]
+    assert str(Formula.load("f.json")) == best["formula"] != best["bare"]
+    assert Formula.parse(best["bare"]).variables == Formula.parse(best["formula"]).variables
+    taste = Taste.load("me.json")
+    assert (taste.preset, taste.encoding, taste.n_answers) == ("paper", "levels", 3)
+    assert best["readability"] == pytest.approx(taste.score([best["bare"]])[0], abs=1e-6)
+
+
 def test_the_end_of_input_stops_the_questions(plainfit):
     done = plainfit(*FIT, "--ask")
     assert (done.code, done.err.count("Question")) == (0, 1)
@@ -123,6 +140,9 @@ def test_ctrl_c_keeps_the_front(plainfit):
         ([*FIT, "--save-front", "."], "new or empty folder"),
         ([*FIT, "--taste", "flats.csv"], "not a saved taste"),
         ([*FIT, "--taste", "phi", "--ask"], "fixed taste"),
+        ([*FIT, "--taste", "phi", "--warm-up", "none"], "keeps its own settings"),
+        ([*FIT, "--preset", "paper", "--require", "area"], "leave out the option --require "),
+        ([*FIT, "--engine", "paper", "--max-size", "9"], "leave out the option --max-size "),
         ([*FIT, "--refit"], "without --formula"),
         (["predict", "absent.json", "flats.csv"], "absent.json"),
         (["predict", "flats.csv", "flats.csv"], "not a saved formula"),

@@ -26,7 +26,8 @@ _UNHONOURED = {
 def paper_settings(**chosen: Any) -> SearchSettings:
     """Takes the fields of `SearchSettings`. Those that are absent or None are the paper's."""
     published = {"operators": OPERATORS, "validation_fraction": VALIDATION_FRACTION}
-    settings = SearchSettings(**published | {k: v for k, v in chosen.items() if v is not None})
+    chosen = published | {name: value for name, value in chosen.items() if value is not None}
+    settings = SearchSettings(**chosen)
     check_settings(settings)
     return settings
 

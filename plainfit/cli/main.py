@@ -10,6 +10,7 @@ import typer
 
 from plainfit.cli.fit import fit
 from plainfit.cli.predict import predict
+from plainfit.cli.simulate import simulate
 from plainfit.cli.terminal import say
 from plainfit.cli.up import up
 from plainfit.errors import PlainfitError, PlainfitWarning
@@ -18,7 +19,7 @@ from plainfit.errors import PlainfitError, PlainfitWarning
 _ARGUMENT = re.compile(
     r"""'[^']*'|"[^"]*"|(?:(?<=[Ss]et )|(?<=option )|(?<=correct (?=header_)))"""
     r"(encoding|separator|decimal|header_line|sheet|missing|text|digits|time_limit|start_from"
-    r"|validation_fraction|max_(?:size|variables|constants|candidates))\b"
+    r"|validation_fraction|required_variables|max_(?:size|variables|constants|candidates))\b"
 )
 
 app = typer.Typer(
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (up, fit, predict):
+for command in (up, fit, predict, simulate):
     app.command()(command)
 
 
@@ -68,7 +69,11 @@ def main() -> None:
 
 
 def _with_flags(message: object) -> str:
-    return _ARGUMENT.sub(lambda m: f"--{m[1]}".replace("_", "-") if m[1] else m[0], str(message))
+    return _ARGUMENT.sub(lambda m: _flag(m[1]) if m[1] else m[0], str(message))
+
+
+def _flag(argument: str) -> str:
+    return "--require" if argument == "required_variables" else f"--{argument}".replace("_", "-")
 
 
 def _fail(message: str) -> NoReturn:

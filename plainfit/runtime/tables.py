@@ -21,8 +21,9 @@ class LoadedTable:
     description: Table
     frame: pd.DataFrame
 
-    def split(self, task: Task) -> tuple[pd.DataFrame, "pd.Series[float]"]:
-        return split_target(self.frame, task.target, list(task.inputs) or None)
+    def split(self, task: Task, *, text_target: bool = False) -> tuple[pd.DataFrame, pd.Series]:
+        inputs = list(task.inputs) or None
+        return split_target(self.frame, task.target, inputs, text_target=text_target)
 
 
 class Tables:

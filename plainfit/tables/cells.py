@@ -1,19 +1,28 @@
 """Whether a column of cells holds numbers or text, and what each cell is worth."""
 
 import unicodedata
+from itertools import islice
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
-from plainfit.tables.layout import cell_text
-from plainfit.tables.numbers import GAP_MARKS, SHEET_ERRORS, Cell, decimal_marks, read_number
+from plainfit.tables.numbers import (
+    GAP_MARKS,
+    SHEET_ERRORS,
+    Cell,
+    cell_text,
+    decimal_marks,
+    read_number,
+    tidy,
+)
 from plainfit.tables.options import Options
 
 _FEW = 10
 _NEVER_CATEGORIES = frozenset({"#N/A", "<NA>", "NaN", "nan", "\\N"})
 _DOUBTFUL_CATEGORIES = frozenset({"na", "n/a", "null", "?"})
+_POINT_CURRENCIES = frozenset("$£¥₹₩")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -23,7 +32,10 @@ class Cells:
     def __init__(self, name: str, column: pd.Series, options: Options, notes: list[str]) -> None:
         self._name, self._options, self._notes = name, options, notes
         self._lines = column.index
-        self._codes, distinct = pd.factorize(column)
+        codes, distinct = pd.factorize(column)
+        tidied = [(tidy(c) or None) if isinstance(c, str) else c for c in distinct.tolist()]
+        merged, distinct = pd.factorize(np.array(tidied, object))
+        self._codes = np.append(merged, -1)[codes]
         self._cells: list[Cell] = distinct.tolist()
         gaps = GAP_MARKS | SHEET_ERRORS
         self._present = [
@@ -57,7 +69,13 @@ class Cells:
         for at, cell in enumerate(self._cells):
             if cell in SHEET_ERRORS:
                 self._notes.append(f"{self._place(at)}, which is read as a gap.")
-        return self._numbers(self._mark(file_marks, usual_mark))
+        numbers = self._numbers(self._mark(file_marks, usual_mark))
+        for at in islice((at for at, reading in self._readings.items() if reading.unit), 1):
+            self._notes.append(
+                f"Column {self._name!r} is read as plain numbers, so {self._cells[at]!r} is "
+                f"{cell_text(numbers.iloc[self._first_row(at)])}."
+            )
+        return numbers
 
     def _is_numeric(self) -> bool:
         if not self._readings:
@@ -85,7 +103,6 @@ class Cells:
         if not named:
             return True
         if len(named) == 1 and ("" not in units or not named[0][0].isalpha()):
-            self._notes.append(f"Column {self._name!r} is read as numbers, without {named[0]!r}.")
             return True
         if "" in units or (len(self._readings) > _FEW and len(named) <= 3):
             self._refuse(
@@ -104,8 +121,9 @@ class Cells:
                 return "," if reading.point is None else "."
         if len(file_marks) == 1:
             return next(iter(file_marks))
-        for at, (point, comma, _) in self._readings.items():
-            if point != comma and not (usual_mark and usual_mark in str(self._cells[at])):
+        for at, (point, comma, unit) in self._readings.items():
+            usual = usual_mark and (usual_mark in str(self._cells[at]) or unit in _POINT_CURRENCIES)
+            if point != comma and not usual:
                 self._refuse(
                     at,
                     f"which may be {point:g} or {comma:g}; save the numbers without thousands "
@@ -148,8 +166,11 @@ class Cells:
     def _named(self, cell: Cell) -> bool:
         return bool(self._options.missing) and cell_text(cell) in self._options.missing
 
+    def _first_row(self, at: int) -> int:
+        return int((self._codes == at).argmax())
+
     def _place(self, at: int) -> str:
-        line = self._lines[int((self._codes == at).argmax())]
+        line = self._lines[self._first_row(at)]
         text = cell_text(self._cells[at])[:40]
         return f"Line {line} of {self._options.name} has {text!r} in column {self._name!r}"
 

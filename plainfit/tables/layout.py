@@ -1,154 +1,151 @@
-"""Where the table lies among a file's titles, blank rows and totals."""
+"""The table among a file's titles, blank rows, repeated headers and totals."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
 
 import pandas as pd
 
 from plainfit.errors import PlainfitError
-from plainfit.tables.numbers import GAP_MARKS, Cell, read_number
+from plainfit.tables import limits
+from plainfit.tables.header import Row, find_header
+from plainfit.tables.numbers import GAP_MARKS, Cell, cell_text, read_number, tidy
 from plainfit.tables.options import Options
 
 HEAD_ROWS = 200
+_HEAD_CELLS = 100_000
+_BLOCK_CELLS = 500_000
+_FOOT_ROWS = 20
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
-
-
-class Row(NamedTuple):
-    line: int
-    cells: Sequence[Cell]
-
-    @property
-    def filled(self) -> int:
-        return sum(cell != "" for cell in self.cells)
 
 
 @dataclass
 class Grid:
-    """The rows below the header, indexed by line. A column holds numbers or cells as written."""
+    """The rows of data, indexed by line, and a name or "" for each of their columns."""
 
     header: Sequence[Cell]
     body: pd.DataFrame
-    marks: set[str]  # The decimal marks that the first rows prove.
     usual_mark: str | None  # What 1.234 has, if nothing says otherwise.
+    sheets: list[str] = field(default_factory=list)
 
 
-def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().strip("\ufeff\u200b"))
+def arrange(
+    rows: Iterator[Row],
+    n_lines: int,
+    dtype: str,
+    usual_mark: str | None,
+    options: Options,
+    notes: list[str],
+) -> Grid:
+    head = _head(rows, n_lines, options)
+    header, start = find_header(head, options, notes)
+    above = [row for row in head if row.line <= start]
+    sample = head[len(above) :]
+    width = _width(header, sample)
+    data = _data(chain(sample, rows), above, width, options.name, notes)
+    blocks = []
+    while block := list(islice(data, _BLOCK_CELLS // width)):
+        lines, cells = zip(*block, strict=True)
+        blocks.append(pd.DataFrame(list(cells), list(lines), dtype=object).astype(dtype))
+    body = _without_footer(pd.concat(blocks), notes) if blocks else pd.DataFrame()
+    return Grid([*(header.cells if header else ()), *[""] * width][:width], body, usual_mark)
 
 
-def cell_text(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else repr(float(cell)).removesuffix(".0")
+def _tidied(cells: Iterable[Cell]) -> list[Cell]:
+    return [tidy(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
-def find_header(head: Sequence[Row], options: Options, notes: list[str]) -> Row:
-    """The row of column names, among the first rows that are not blank."""
-    if not head:
-        raise PlainfitError(f"{options.name} is empty; choose a file with a header and rows.")
-    if options.header_line is not None:
-        for row in head:
-            if row.line == options.header_line:
-                return row
-        raise PlainfitError(
-            f"Line {options.header_line} of {options.name} holds no column names; "
-            "correct header_line."
-        )
-    rows = _without_titles(head)
-    numeric = numeric_places(rows[1:])
-    start = next((at for at, row in enumerate(rows) if _is_data(row, numeric)), 0)
-    if start == 0:
-        _check_names(rows[0], numeric, options.name)
-        return rows[0]
-    # Group names above the column names are sparser than they are; units below are not fuller.
-    above = rows[:start]
-    header = max(above, key=lambda row: row.filled)
-    for upper, lower in pairwise(above):
-        if lower.line > upper.line + 1 and lower.filled >= header.filled:
-            header = lower
-    if header is not rows[0]:
-        notes.append(f"The column names are taken from line {header.line}.")
-    return header
-
-
-def numeric_places(rows: Sequence[Row]) -> list[int]:
-    """The columns in which numbers outnumber words."""
-    votes: Counter[int] = Counter()
-    for row in rows:
-        for place, cell in enumerate(row.cells):
-            if cell not in GAP_MARKS:
-                votes[place] += 1 if read_number(cell) else -1
-    return [place for place, vote in votes.items() if vote > 0]
-
-
-def _without_titles(head: Sequence[Row]) -> Sequence[Row]:
-    counts = sorted(row.filled for row in head)
-    usual = counts[len(counts) * 3 // 4]
-    for at, row in enumerate(head[:-1]):
-        first = str(next(cell for cell in row.cells if cell != ""))
-        labelled = first.endswith(":") and row.filled <= 2 and not _is_all_numbers(head[at + 1])
-        too_short = len(row.cells) < usual and not _is_all_numbers(head[at + 1])
-        if 2 * row.filled > usual and not labelled and not (too_short and row.filled <= 2):
-            return head[at:]
+def _head(rows: Iterator[Row], n_lines: int, options: Options) -> list[Row]:
+    """The first rows that are not blank."""
+    head: list[Row] = []
+    count = cells = 0
+    for line, written in rows:
+        limits.check_shape(options.name, n_lines - 1, len(written))
+        if (row := Row(line, _tidied(written))).filled:
+            head.append(row)
+            count += line > (options.header_line or 0)
+            cells += len(written)
+        if count >= HEAD_ROWS or (count >= 10 and cells >= _HEAD_CELLS):
+            break
     return head
 
 
-def _is_all_numbers(row: Row) -> bool:
-    return all(cell in GAP_MARKS or read_number(cell) for cell in row.cells)
+def _width(header: Row | None, sample: Sequence[Row]) -> int:
+    """The header's cells, less any empty ones at its end that the rows do not have."""
+    usual = Counter(len(row.cells) for row in sample).most_common(1)[0][0] if sample else 0
+    if header is None:
+        return usual
+    return max(len(_trimmed(header.cells)), min(len(header.cells), usual))
 
 
-def _is_data(row: Row, numeric: Sequence[int]) -> bool:
-    cells = [row.cells[place] for place in numeric if place < len(row.cells)]
-    return any(map(read_number, cells)) or all(cell in GAP_MARKS for cell in cells)
+def _trimmed(cells: Sequence[Cell]) -> tuple[Cell, ...]:
+    return tuple(cells[: max((at for at, cell in enumerate(cells, 1) if cell != ""), default=0)])
 
 
-def _check_names(row: Row, numeric: Sequence[int], name: str) -> None:
-    cells = [row.cells[place] for place in numeric if place < len(row.cells)]
-    readings = [read_number(cell) for cell in cells if cell != ""]
-    if not readings or not all(readings):
-        return
-    values = [reading.point for reading in readings if reading]
-    # Columns may be named 0, 1, 2 or by year.
-    first = values[0] or 0
-    counted = len(values) > 1 and values == [first + step for step in range(len(values))]
-    if not (counted and (first == 0 or 1900 <= first <= 2100)):
-        raise PlainfitError(
-            f"Line {row.line} of {name} holds numbers such as {cell_text(cells[0])!r} where "
-            f"the column names belong; add a header row, or set header_line to {row.line} "
-            "if those are the names."
-        )
+def _data(
+    rows: Iterable[Row], above: Sequence[Row], width: int, name: str, notes: list[str]
+) -> Iterator[Row]:
+    """The rows that hold data. One of the wrong length is refused, never padded or cut."""
+    repeats = {_trimmed(row.cells) for row in above}
+    openings = {"", *(row.cells[0] for row in above)}
+    footnotes: list[Row] = []
+    repeated = False
+    for row in rows:
+        line, cells = row
+        first = cells[0] if cells else ""
+        if len(cells) != width or (tidy(first) if isinstance(first, str) else first) in openings:
+            if not (filled := _trimmed(_tidied(cells))):
+                continue
+            if filled in repeats:
+                if not repeated:
+                    notes.append(f"Line {line} repeats the header, so it is left out.")
+                repeated = True
+                continue
+            if len(cells) == 1 < width and _is_remark(filled[0]) and len(footnotes) < _FOOT_ROWS:
+                footnotes.append(row)
+                continue
+            if len(cells) < width or len(filled) > width:
+                raise _ragged(row, width, name)
+            row = Row(line, cells[:width])
+        if footnotes:
+            raise _ragged(footnotes[0], width, name)
+        yield row
+    notes += [_left_out(row.line, row.cells[0], "a footnote") for row in footnotes]
 
 
-def column_names(header: Sequence[Cell], width: int) -> list[str]:
-    """A name of its own for each column."""
-    written = [re.sub(r"\s*\n\s*", " ", cell_text(cell)) for cell in header]
-    written += [""] * (width - len(written))
-    taken = set(written)
-    names: dict[str, None] = {}
-    for place, text in enumerate(written[:width], 1):
-        name = stem = text or f"column_{place}"
-        copy = 1
-        while name in names or (name != text and name in taken):
-            copy += 1
-            name = f"{stem}_{copy}"
-        names[name] = None
-    return list(names)
+def _ragged(row: Row, width: int, name: str) -> PlainfitError:
+    count = len(row.cells)
+    fix = (
+        "put quotes around any value that holds the separator, or name every column"
+        if count > width
+        else "complete that line or delete it"
+    )
+    start = " | ".join(map(cell_text, row.cells[:8]))[:40]
+    return PlainfitError(
+        f"Line {row.line} of {name} ({start!r}) has {count} {'cell' if count == 1 else 'cells'} "
+        f"where the table has {width}; {fix}."
+    )
 
 
-def without_footer(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _is_remark(cell: Cell) -> bool:
+    return isinstance(cell, str) and (" " in cell or cell == "```") and not read_number(cell)
+
+
+def _without_footer(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop the totals and footnotes that end a report."""
-    while len(body) > 1:
-        last = body.iloc[-1].dropna()
-        label, column = last.iloc[0], body[last.index[0]]
-        if not isinstance(label, str) or read_number(label) or label in GAP_MARKS:
-            break
-        footnote = len(last) == 1 and body.iloc[0].count() > 1 and " " in label
-        if not (footnote or _TOTAL.fullmatch(label)) or (column == label).sum() > 1:
+    for _ in range(min(_FOOT_ROWS, len(body) - 1)):
+        last = {at: cell for at, cell in enumerate(_tidied(body.iloc[-1])) if cell not in GAP_MARKS}
+        place, label = next(iter(last.items()), (0, ""))
+        footnote = len(last) == 1 and _is_remark(label) and (body.iloc[0] != "").sum() > 1
+        if not (footnote or _TOTAL.fullmatch(str(label))) or (body[place] == label).sum() > 1:
             break
         what = "a footnote" if footnote else "a summary of the rows above"
-        notes.append(f"Line {body.index[-1]} ({label[:40]!r}) is left out as {what}.")
+        notes.append(_left_out(body.index[-1], label, what))
         body = body.iloc[:-1]
     return body
+
+
+def _left_out(line: int, label: Cell, what: str) -> str:
+    return f"Line {line} ({cell_text(label)[:40]!r}) is left out as {what}."

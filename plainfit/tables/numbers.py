@@ -1,6 +1,7 @@
 """The ways in which people write a number, or the lack of one, in a cell."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -45,6 +46,14 @@ class Reading(NamedTuple):
     point: float | None
     comma: float | None
     unit: str = ""
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip().strip("\ufeff\u200b"))
+
+
+def cell_text(cell: Cell) -> str:
+    return repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def read_number(cell: Cell) -> Reading | None:

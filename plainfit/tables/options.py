@@ -1,6 +1,6 @@
 """What the caller says about a file, where the file alone would be ambiguous."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from plainfit.errors import PlainfitError
@@ -9,13 +9,15 @@ from plainfit.errors import PlainfitError
 @dataclass(frozen=True)
 class Options:
     name: str
-    encoding: str
+    encoding: str | None
     separator: str | None
     decimal: str | None
     header_line: int | None
+    names: Sequence[str]
     sheet: str | None
     missing: frozenset[str]
-    is_text: Callable[[str], bool]
+    # Picks, from the names of all the columns, those to keep as written.
+    text: Callable[[Sequence[str]], Iterable[str]]
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -24,5 +26,11 @@ class Options:
         if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
             raise PlainfitError(f"Set separator to one character such as ';', not {separator!r}.")
         line = self.header_line
-        if line is not None and not (isinstance(line, int) and line >= 1):
-            raise PlainfitError(f"Set header_line to a line number from 1 up, not {line!r}.")
+        if line is not None and not (isinstance(line, int) and line >= 0):
+            raise PlainfitError(f"Set header_line to a line number, or 0 for none, not {line!r}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise PlainfitError(
+                f"There is no encoding {self.encoding!r}; use one such as utf-8, cp1252 or utf-16."
+            ) from None

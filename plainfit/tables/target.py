@@ -6,27 +6,53 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.inputs import find_column
+from plainfit.tables.dates import as_years
+from plainfit.tables.names import match_name, match_names
+from plainfit.tables.review import DATE, review_column
 
 
 def split_target(
-    table: pd.DataFrame, target: str, inputs: Iterable[str] | None = None
+    table: pd.DataFrame,
+    target: str,
+    inputs: Iterable[str] | None = None,
+    *,
+    text_target: bool = False,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """The inputs (by default every other column) and the target, which must hold numbers."""
-    y = find_column(table, target)
+    """The inputs and the target, which must hold numbers unless `text_target` is set.
+
+    By default the inputs are the other columns, less those that their review leaves out. A column
+    of dates that is named as an input becomes a column of years.
+    """
+    names = list(map(str, table.columns))
+    y = find_column(table, target := match_name(target, names))
     if y.isna().all():
         raise PlainfitError(f"The target {target!r} is empty; choose a column that has values.")
-    if y.dtype.kind not in "biuf":
+    if y.dtype.kind not in "biuf" and not text_target:
         raise PlainfitError(
             f"The target {target!r} holds text such as {str(y.dropna().iloc[0])[:40]!r}; "
             "choose a column of numbers."
         )
+    columns = dict(zip(names, (column for _, column in table.items()), strict=True))
     if inputs is None:
-        X = table.drop(columns=y.name)
+        wanted = [name for name in names if name != target]
     else:
-        names = list(dict.fromkeys(inputs))
-        if target in names:
-            raise PlainfitError(f"{target!r} is the target, so take it out of the inputs.")
-        X = table[[find_column(table, name).name for name in names]]
-    if not len(X.columns):
-        raise PlainfitError(f"Choose at least one input column besides the target {target!r}.")
-    return X, y
+        wanted = match_names(inputs, names)
+    if target in wanted:
+        raise PlainfitError(f"{target!r} is the target, so take it out of the inputs.")
+    X = {}
+    for review in (review_column(columns[name]) for name in wanted):
+        if inputs is None and review.left_out:
+            continue
+        column = columns[review.name]
+        if review.kind == DATE and review.variable in columns:
+            raise PlainfitError(
+                f"The years of {review.name!r} would be called {review.variable!r}, which is "
+                "taken; rename one of the two columns."
+            )
+        X[review.variable] = as_years(column) if review.kind == DATE else column
+    if not X:
+        raise PlainfitError(
+            f"Choose at least one input column besides the target {target!r}"
+            + ("; the others are identifiers, free text, dates or constant." if wanted else ".")
+        )
+    return pd.DataFrame(X, copy=False), y

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17plainfit/v1/table.proto\x12\x0bplainfit.v1\"\'\n\x06\x43olumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07numeric\x18\x02 \x01(\x08\"q\n\x05Table\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04rows\x18\x03 \x01(\r\x12$\n\x07\x63olumns\x18\x04 \x03(\x0b\x32\x13.plainfit.v1.Column\x12\x14\n\x0cusual_target\x18\x05 \x01(\t\"\x14\n\x03Row\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\t\"\x86\x01\n\x0bReadOptions\x12\x10\n\x08\x65ncoding\x18\x01 \x01(\t\x12\x11\n\tseparator\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63imal\x18\x03 \x01(\t\x12\x13\n\x0bheader_line\x18\x04 \x01(\r\x12\r\n\x05sheet\x18\x05 \x01(\t\x12\x0f\n\x07missing\x18\x06 \x03(\t\x12\x0c\n\x04text\x18\x07 \x03(\t\"[\n\x0f\x41\x64\x64TableRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12)\n\x07options\x18\x03 \x01(\x0b\x32\x18.plainfit.v1.ReadOptions\"D\n\x10\x41\x64\x64TableResponse\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\r\n\x05notes\x18\x02 \x03(\t\"\x1a\n\x18ListBuiltinTablesRequest\"?\n\x19ListBuiltinTablesResponse\x12\"\n\x06tables\x18\x01 \x03(\x0b\x32\x12.plainfit.v1.Table\"N\n\x14\x44\x65scribeTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tfirst_row\x18\x02 \x01(\r\x12\x11\n\trow_count\x18\x03 \x01(\r\"Z\n\x15\x44\x65scribeTableResponse\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\x1e\n\x04rows\x18\x02 \x03(\x0b\x32\x10.plainfit.v1.Row\"A\n\x0bStoredTable\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\x0f\n\x07parquet\x18\x02 \x01(\x0c\x32\x95\x02\n\x0cTableService\x12I\n\x08\x41\x64\x64Table\x12\x1c.plainfit.v1.AddTableRequest\x1a\x1d.plainfit.v1.AddTableResponse(\x01\x12\x62\n\x11ListBuiltinTables\x12%.plainfit.v1.ListBuiltinTablesRequest\x1a&.plainfit.v1.ListBuiltinTablesResponse\x12V\n\rDescribeTable\x12!.plainfit.v1.DescribeTableRequest\x1a\".plainfit.v1.DescribeTableResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17plainfit/v1/table.proto\x12\x0bplainfit.v1\"\'\n\x06\x43olumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07numeric\x18\x02 \x01(\x08\"q\n\x05Table\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04rows\x18\x03 \x01(\r\x12$\n\x07\x63olumns\x18\x04 \x03(\x0b\x32\x13.plainfit.v1.Column\x12\x14\n\x0cusual_target\x18\x05 \x01(\t\"\x14\n\x03Row\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\t\"\xaa\x01\n\x0bReadOptions\x12\x10\n\x08\x65ncoding\x18\x01 \x01(\t\x12\x11\n\tseparator\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63imal\x18\x03 \x01(\t\x12\x18\n\x0bheader_line\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05sheet\x18\x05 \x01(\t\x12\x0f\n\x07missing\x18\x06 \x03(\t\x12\x0c\n\x04text\x18\x07 \x03(\t\x12\r\n\x05names\x18\x08 \x03(\tB\x0e\n\x0c_header_line\"[\n\x0f\x41\x64\x64TableRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12)\n\x07options\x18\x03 \x01(\x0b\x32\x18.plainfit.v1.ReadOptions\"T\n\x10\x41\x64\x64TableResponse\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\r\n\x05notes\x18\x02 \x03(\t\x12\x0e\n\x06sheets\x18\x03 \x03(\t\"\x1a\n\x18ListBuiltinTablesRequest\"?\n\x19ListBuiltinTablesResponse\x12\"\n\x06tables\x18\x01 \x03(\x0b\x32\x12.plainfit.v1.Table\"N\n\x14\x44\x65scribeTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tfirst_row\x18\x02 \x01(\r\x12\x11\n\trow_count\x18\x03 \x01(\r\"Z\n\x15\x44\x65scribeTableResponse\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\x1e\n\x04rows\x18\x02 \x03(\x0b\x32\x10.plainfit.v1.Row\"p\n\x0c\x43olumnReview\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07missing\x18\x03 \x01(\r\x12\x10\n\x08left_out\x18\x04 \x01(\t\x12\x0f\n\x07warning\x18\x05 \x01(\t\x12\x10\n\x08variable\x18\x06 \x01(\t\"6\n\x12ReviewTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"A\n\x13ReviewTableResponse\x12*\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x19.plainfit.v1.ColumnReview\"A\n\x0bStoredTable\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\x0f\n\x07parquet\x18\x02 \x01(\x0c\x32\xe7\x02\n\x0cTableService\x12I\n\x08\x41\x64\x64Table\x12\x1c.plainfit.v1.AddTableRequest\x1a\x1d.plainfit.v1.AddTableResponse(\x01\x12\x62\n\x11ListBuiltinTables\x12%.plainfit.v1.ListBuiltinTablesRequest\x1a&.plainfit.v1.ListBuiltinTablesResponse\x12V\n\rDescribeTable\x12!.plainfit.v1.DescribeTableRequest\x1a\".plainfit.v1.DescribeTableResponse\x12P\n\x0bReviewTable\x12\x1f.plainfit.v1.ReviewTableRequest\x1a .plainfit.v1.ReviewTableResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,21 +38,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ROW']._serialized_start=196
   _globals['_ROW']._serialized_end=216
   _globals['_READOPTIONS']._serialized_start=219
-  _globals['_READOPTIONS']._serialized_end=353
-  _globals['_ADDTABLEREQUEST']._serialized_start=355
-  _globals['_ADDTABLEREQUEST']._serialized_end=446
-  _globals['_ADDTABLERESPONSE']._serialized_start=448
-  _globals['_ADDTABLERESPONSE']._serialized_end=516
-  _globals['_LISTBUILTINTABLESREQUEST']._serialized_start=518
-  _globals['_LISTBUILTINTABLESREQUEST']._serialized_end=544
-  _globals['_LISTBUILTINTABLESRESPONSE']._serialized_start=546
-  _globals['_LISTBUILTINTABLESRESPONSE']._serialized_end=609
-  _globals['_DESCRIBETABLEREQUEST']._serialized_start=611
-  _globals['_DESCRIBETABLEREQUEST']._serialized_end=689
-  _globals['_DESCRIBETABLERESPONSE']._serialized_start=691
-  _globals['_DESCRIBETABLERESPONSE']._serialized_end=781
-  _globals['_STOREDTABLE']._serialized_start=783
-  _globals['_STOREDTABLE']._serialized_end=848
-  _globals['_TABLESERVICE']._serialized_start=851
-  _globals['_TABLESERVICE']._serialized_end=1128
+  _globals['_READOPTIONS']._serialized_end=389
+  _globals['_ADDTABLEREQUEST']._serialized_start=391
+  _globals['_ADDTABLEREQUEST']._serialized_end=482
+  _globals['_ADDTABLERESPONSE']._serialized_start=484
+  _globals['_ADDTABLERESPONSE']._serialized_end=568
+  _globals['_LISTBUILTINTABLESREQUEST']._serialized_start=570
+  _globals['_LISTBUILTINTABLESREQUEST']._serialized_end=596
+  _globals['_LISTBUILTINTABLESRESPONSE']._serialized_start=598
+  _globals['_LISTBUILTINTABLESRESPONSE']._serialized_end=661
+  _globals['_DESCRIBETABLEREQUEST']._serialized_start=663
+  _globals['_DESCRIBETABLEREQUEST']._serialized_end=741
+  _globals['_DESCRIBETABLERESPONSE']._serialized_start=743
+  _globals['_DESCRIBETABLERESPONSE']._serialized_end=833
+  _globals['_COLUMNREVIEW']._serialized_start=835
+  _globals['_COLUMNREVIEW']._serialized_end=947
+  _globals['_REVIEWTABLEREQUEST']._serialized_start=949
+  _globals['_REVIEWTABLEREQUEST']._serialized_end=1003
+  _globals['_REVIEWTABLERESPONSE']._serialized_start=1005
+  _globals['_REVIEWTABLERESPONSE']._serialized_end=1070
+  _globals['_STOREDTABLE']._serialized_start=1072
+  _globals['_STOREDTABLE']._serialized_end=1137
+  _globals['_TABLESERVICE']._serialized_start=1140
+  _globals['_TABLESERVICE']._serialized_end=1499
 # @@protoc_insertion_point(module_scope)

@@ -121,14 +121,15 @@ class ReadOptions(_message.Message):
     SHEET_FIELD_NUMBER: _builtins.int
     MISSING_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
     encoding: _builtins.str
-    """Such as "cp1252". Empty means UTF-8."""
+    """Such as "cp1252". Empty means UTF-8, UTF-16 or cp1252, whichever it is."""
     separator: _builtins.str
     """The character between values. Empty means found from the content."""
     decimal: _builtins.str
     """"." or ",". Empty means found from the content."""
     header_line: _builtins.int
-    """The line that holds the column names, from 1. Zero means found from the content."""
+    """The line that holds the column names, from 1, or 0 for none. Unset means found."""
     sheet: _builtins.str
     """A workbook's sheet. Empty means the first that holds a table."""
     @_builtins.property
@@ -139,28 +140,35 @@ class ReadOptions(_message.Message):
     def text(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Columns to keep as text."""
 
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A name for every column, in place of the header's."""
+
     def __init__(
         self,
         *,
         encoding: _builtins.str = ...,
         separator: _builtins.str = ...,
         decimal: _builtins.str = ...,
-        header_line: _builtins.int = ...,
+        header_line: _builtins.int | None = ...,
         sheet: _builtins.str = ...,
         missing: _abc.Iterable[_builtins.str] | None = ...,
         text: _abc.Iterable[_builtins.str] | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_header_line", b"_header_line", "header_line", b"header_line"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decimal", b"decimal", "encoding", b"encoding", "header_line", b"header_line", "missing", b"missing", "separator", b"separator", "sheet", b"sheet", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_header_line", b"_header_line", "decimal", b"decimal", "encoding", b"encoding", "header_line", b"header_line", "missing", b"missing", "names", b"names", "separator", b"separator", "sheet", b"sheet", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__header_line: _TypeAlias = _typing.Literal["header_line"]  # noqa: Y015
+    _WhichOneofArgType__header_line: _TypeAlias = _typing.Literal["_header_line", b"_header_line"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__header_line) -> _WhichOneofReturnType__header_line | None: ...
 
 Global___ReadOptions: _TypeAlias = ReadOptions  # noqa: Y015
 
 @_typing.final
 class AddTableRequest(_message.Message):
-    """One part of a CSV, TSV or .xlsx file. A file may have up to 200 MiB."""
+    """One part of a CSV, TSV, .xlsx or Parquet file. A file may have up to 200 MiB."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -198,6 +206,7 @@ class AddTableResponse(_message.Message):
 
     TABLE_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    SHEETS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def table(self) -> Global___Table:
         """The table as it was read."""
@@ -206,15 +215,20 @@ class AddTableResponse(_message.Message):
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Sentences on what was left out, or may be a mistake."""
 
+    @_builtins.property
+    def sheets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A workbook's sheets."""
+
     def __init__(
         self,
         *,
         table: Global___Table | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        sheets: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["notes", b"notes", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["notes", b"notes", "sheets", b"sheets", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -320,6 +334,100 @@ class DescribeTableResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DescribeTableResponse: _TypeAlias = DescribeTableResponse  # noqa: Y015
+
+@_typing.final
+class ColumnReview(_message.Message):
+    """What one column is to a formula."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
+    LEFT_OUT_FIELD_NUMBER: _builtins.int
+    WARNING_FIELD_NUMBER: _builtins.int
+    VARIABLE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The column's name."""
+    kind: _builtins.str
+    """"number", "category" or "date"."""
+    missing: _builtins.int
+    """How many of its cells are gaps."""
+    left_out: _builtins.str
+    """Why a task leaves it out unless `inputs` names it: "identifier", "free text", "date",
+    "constant" or "empty". Empty if it is used.
+    """
+    warning: _builtins.str
+    """A sentence if it all but equals the target; otherwise empty."""
+    variable: _builtins.str
+    """What a formula calls it: its name, and for dates, which are used as years, "NAME_year"."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        missing: _builtins.int = ...,
+        left_out: _builtins.str = ...,
+        warning: _builtins.str = ...,
+        variable: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "left_out", b"left_out", "missing", b"missing", "name", b"name", "variable", b"variable", "warning", b"warning"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ColumnReview: _TypeAlias = ColumnReview  # noqa: Y015
+
+@_typing.final
+class ReviewTableRequest(_message.Message):
+    """See ReviewTable."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    target: _builtins.str
+    """The column to predict. Empty asks for no warnings."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        target: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["table_id", b"table_id", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewTableRequest: _TypeAlias = ReviewTableRequest  # noqa: Y015
+
+@_typing.final
+class ReviewTableResponse(_message.Message):
+    """See ReviewTable."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___ColumnReview]:
+        """One for each column, in the table's order."""
+
+    def __init__(
+        self,
+        *,
+        columns: _abc.Iterable[Global___ColumnReview] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewTableResponse: _TypeAlias = ReviewTableResponse  # noqa: Y015
 
 @_typing.final
 class StoredTable(_message.Message):

@@ -50,6 +50,11 @@ class TableServiceStub:
                 request_serializer=plainfit_dot_v1_dot_table__pb2.DescribeTableRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_table__pb2.DescribeTableResponse.FromString,
                 _registered_method=True)
+        self.ReviewTable = channel.unary_unary(
+                '/plainfit.v1.TableService/ReviewTable',
+                request_serializer=plainfit_dot_v1_dot_table__pb2.ReviewTableRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_table__pb2.ReviewTableResponse.FromString,
+                _registered_method=True)
 
 
 class TableServiceServicer:
@@ -77,6 +82,13 @@ class TableServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReviewTable(self, request, context):
+        """What each column is to a formula, and which all but equal a target.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TableServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -94,6 +106,11 @@ def add_TableServiceServicer_to_server(servicer, server):
                     servicer.DescribeTable,
                     request_deserializer=plainfit_dot_v1_dot_table__pb2.DescribeTableRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_table__pb2.DescribeTableResponse.SerializeToString,
+            ),
+            'ReviewTable': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewTable,
+                    request_deserializer=plainfit_dot_v1_dot_table__pb2.ReviewTableRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_table__pb2.ReviewTableResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +195,33 @@ class TableService:
             '/plainfit.v1.TableService/DescribeTable',
             plainfit_dot_v1_dot_table__pb2.DescribeTableRequest.SerializeToString,
             plainfit_dot_v1_dot_table__pb2.DescribeTableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewTable(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.TableService/ReviewTable',
+            plainfit_dot_v1_dot_table__pb2.ReviewTableRequest.SerializeToString,
+            plainfit_dot_v1_dot_table__pb2.ReviewTableResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class TableServiceStub:
     """The example tables that come with Plainfit."""
     DescribeTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.DescribeTableRequest, _table_pb2.DescribeTableResponse]
     """A table's columns, and some of its rows."""
+    ReviewTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.ReviewTableRequest, _table_pb2.ReviewTableResponse]
+    """What each column is to a formula, and which all but equal a target."""
 
 @_typing.type_check_only
 class TableServiceAsyncStub(TableServiceStub):
@@ -51,6 +53,8 @@ class TableServiceAsyncStub(TableServiceStub):
     """The example tables that come with Plainfit."""
     DescribeTable: _aio.UnaryUnaryMultiCallable[_table_pb2.DescribeTableRequest, _table_pb2.DescribeTableResponse]  # type: ignore[assignment]
     """A table's columns, and some of its rows."""
+    ReviewTable: _aio.UnaryUnaryMultiCallable[_table_pb2.ReviewTableRequest, _table_pb2.ReviewTableResponse]  # type: ignore[assignment]
+    """What each column is to a formula, and which all but equal a target."""
 
 class TableServiceServicer(metaclass=_abc_1.ABCMeta):
     """Every call is safe to repeat."""
@@ -78,5 +82,13 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_table_pb2.DescribeTableResponse, _abc.Awaitable[_table_pb2.DescribeTableResponse]]:
         """A table's columns, and some of its rows."""
+
+    @_abc_1.abstractmethod
+    def ReviewTable(
+        self,
+        request: _table_pb2.ReviewTableRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.ReviewTableResponse, _abc.Awaitable[_table_pb2.ReviewTableResponse]]:
+        """What each column is to a formula, and which all but equal a target."""
 
 def add_TableServiceServicer_to_server(servicer: TableServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

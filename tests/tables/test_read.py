@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from plainfit import PlainfitError, PlainfitWarning, read_table
-from plainfit.tables import delimited, limits
+from plainfit.tables import layout, limits
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -22,6 +22,7 @@ EXPECTED = pd.DataFrame(
     }
 )
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+ALIGNED = EXPECTED.to_string(index=False, na_rep="NA")
 HEADER, BODY = CLEAN.split("\n", 1)
 
 
@@ -74,6 +75,16 @@ SAME = {
     "trailing minus": CLEAN.replace("-71", "71-"),
     "exponents": CLEAN.replace("52.5", "5.25E+01"),
     **{f"gap as {m}": CLEAN.replace(",,", f",{m},") for m in ("NA", "n/a", "?", "-", " NULL ")},
+    "utf-16": CLEAN.encode("utf-16"),
+    "unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "runs of spaces": ALIGNED,
+    "titled runs of spaces": "Flats that were sold in the year\n\n" + ALIGNED,
+    "spaces around quotes": CLEAN.replace("Oslo,", ' "Oslo" ,'),
+    "parquet": EXPECTED.to_parquet(),
+    "parquet with an index": EXPECTED.astype({"city": "category"})
+    .set_axis([9, 3, 5, 1])
+    .to_parquet(),
+    "parquet of text": EXPECTED.astype("str").to_parquet(),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "workbook": workbook(data=ROWS),
     "offset workbook": workbook(data=[["Flats"], [], *([None, *row] for row in ROWS)]),
@@ -95,8 +106,22 @@ def test_a_file_as_people_save_it_equals_the_clean_one(form):
         ("Place,Flat,\n" + CLEAN, "names are taken from line 2"),
         (EXPECTED.to_csv(), "only numbers the rows"),
         (CLEAN.replace(",,", ",#DIV/0!,"), "Line 4 .* '#DIV/0!' .* gap"),
-        (CLEAN.replace("3100", '"$3,100"'), r"'price' is read as numbers, without '\$'"),
-        (HEADER + "\n" + BODY.replace("\n", " kr\n"), "without 'kr'"),
+        (CLEAN.replace("3100", '"$3,100"'), r"'price' .* '\$3,100' is 3100"),
+        (HEADER + "\n" + BODY.replace("\n", " kr\n"), "'3100 kr' is 3100"),
+        (CLEAN.replace("52.5", "52.5%").replace("71", "71 %"), "'52.5%' is 52.5"),
+        (EUROPEAN.replace("2450,25", "2.450,25 €").encode("cp1252"), "Western Windows|is 2450.25"),
+        (CLEAN.encode("cp1252"), "Western Windows text, so line 3 has 'Malmö'"),
+        (f"{HEADER}\n,m2,kr\n{BODY}", "Line 2 is left out as a row of units"),
+        (f"{HEADER}\n[-],[m²],[m²]\n{BODY}", "row of units"),
+        (f"{HEADER}\ntext,m2,kr\n{BODY}", "row of units"),
+        ("Flat,Flat,Flat\n" + CLEAN, "names are taken from line 2"),
+        (CLEAN.replace("Bern", f"\ufeff{HEADER}\nBern"), "Line 5 repeats the header"),
+        ("Flats\n" + CLEAN.replace("Bern", f"Flats\n{HEADER}\nBern"), "repeats the header"),
+        (f"{HEADER}\n,m,kr\n" + BODY.replace("Bern", f"{HEADER}\n,m,kr\nBern"), "units|repeats"),
+        (workbook(data=[*ROWS[:3], ROWS[0], *ROWS[3:]]), "Line 4 repeats the header"),
+        (workbook(data=[ROWS[0], [None, "m2", "kr"], *ROWS[1:]]), "row of units"),
+        (workbook(a=ROWS, b=ROWS), "Sheet 'a' is read; set sheet to read 'b'"),
+        (EXPECTED.assign(tags=[[1], [], [], [2]]).to_parquet(), "'tags' holds lists"),
     ],
 )
 def test_what_is_left_out_is_told(content, note):
@@ -111,24 +136,26 @@ def test_what_is_left_out_is_told(content, note):
         (" \n,,\n", "t.csv is empty"),
         (HEADER, "header but no rows"),
         (HEADER + "\n,,\n", "header but no rows"),
-        (BODY, "Line 1 .* '52.5' .* add a header row"),
+        (CLEAN.replace("52.5,3100", "tbd,3100"), "Line 2 .* 'tbd' in column 'area'"),
+        ("city,price\nOslo,tbd\nBern,2\nRome,3\nOslo,4\n", "Line 2 .* 'tbd'"),
+        (CLEAN.replace("Malmö", '"Malmö').replace("Bern", '"Bern"'), "Line 3 .* quote"),
+        ("a\n1,5\n2,5\n", "Line 2 .* has 2 cells"),
+        (EXPECTED.assign(area=[1, np.inf, 2, 3]).to_parquet(), "Line 2 .* 'inf' in column 'area'"),
+        (SAME["parquet"][:200], "not a readable Parquet"),
         (CLEAN.replace("-71", "about 71"), "Line 3 .* 'about 71' in column 'area'.* correct"),
         ("Flats\n\n" + CLEAN.replace("Oslo,5", '"O\ns",5').replace("990", "tbd"), "Line 8 .*'tbd'"),
         (CLEAN.replace("-71", "inf"), "Line 3 .* 'inf'"),
         (CLEAN.replace("-71", "1e999"), "Line 3 .* '1e999'"),
         (CLEAN.replace("-71", "71 m"), "Line 3 .* '71 m' .* one unit"),
-        (f"{HEADER}\n,m2,kr\n{BODY}", "Line 2 .* 'm2'"),
-        (CLEAN + CLEAN, "Line 6 .* 'area'"),
         ("a;b\n1.234;1\n2.500;2\n", "Line 2 .* '1.234' .* 1.234 or 1234.* decimal"),
         ('a,b\n"1,234",1\n"2,500",2\n', "Line 2 .* '1,234' .* 1234 or 1.234.* decimal"),
         (EUROPEAN.replace("0,5", "0.5"), "Line 5 .* '0.5' .* decimal mark is ','"),
-        (CLEAN.replace("2450.25", "2,450.25"), "Line 3 .* has 4 cells where the header has 3"),
+        (CLEAN.replace("2450.25", "2,450.25"), "Line 3 .* has 4 cells where the table has 3"),
         (CLEAN.replace(",-71", ""), "Line 3 .* has 2 cells"),
         (CLEAN.replace("\nBern", "\nsee below\nBern"), "Line 5 .* has 1 cell "),
         (CLEAN.replace("Malmö", '"Malmö'), "Line 3 .* quote"),
         (CLEAN.replace("1800", '"1800'), "Line 4 .* quote"),
-        (CLEAN.encode("cp1252"), "not utf-8 text.* encoding"),
-        (CLEAN.encode("utf-16"), "not utf-8 text.* encoding"),
+        ("都市,価格\n東京、,1\n".encode("shift_jis"), "is not UTF-8.* set encoding"),
         (CLEAN.replace("Bern", "Be\0rn"), "Line 5 .* NUL"),
         (SAME["gzip"][:-12], "damaged gzip"),
         (SAME["workbook"][:500], "not a readable .xlsx"),
@@ -155,6 +182,13 @@ def test_what_is_ambiguous_or_broken_is_refused_with_its_place(content, message)
         ("a,b\nö,1\nü,2\n".encode("cp1252"), {"encoding": "cp1252"}, ["ö", "ü"]),
         ("a\tb\nö\t1\nü\t2\n".encode("utf-16"), {"encoding": "utf-16"}, ["ö", "ü"]),
         ("a,b\n-999,1\ntbd,2\n3,3\n", {"missing": [-999, "tbd"]}, [np.nan, np.nan, 3]),
+        ("a,b\n-999.0,1\n3,3\n", {"missing": ["-999"]}, [np.nan, 3]),
+        ('a,b\n"1,5",1\n"1,234",2\n', {}, [1.5, 1.234]),
+        ("a\tb\n" + "1.234\t1\n" * 300 + "1.234\t1,5\n", {}, [1234] * 301),
+        ("a,A\n07,1\n8,2\n", {"text": ["A"]}, [7, 8]),
+        ("x,y\n1,2\n", {"names": ["a", "b"]}, [1]),
+        ("2019,2020\n1,2\n", {"header_line": 0, "names": ["a", "b"]}, [2019, 1]),
+        ("0,1\n1,2\n5,7\n", {"names": ["a", "b"]}, [0, 1, 5]),
         ("a,b\n007,1\n8,2\n", {"text": ["a"]}, ["007", "8"]),
         ("x,y\n1,2\na,b\n3,4\n", {"header_line": 3}, [3]),
         ("a,2019,2020\nx,5,6\ny,7,8\n", {}, ["x", "y"]),
@@ -186,14 +220,31 @@ def test_doubtful_categories_are_kept_and_told(values, note):
     assert table["a"].tolist() == values
 
 
+@pytest.mark.parametrize("content", [BODY, "Flats\n\n" + BODY, workbook(s=ROWS[1:])], ids=len)
+def test_a_file_without_a_header_keeps_its_first_row(content):
+    with pytest.warns(PlainfitWarning, match="read as data.* option names"):
+        assert list(read(content)) == ["column_1", "column_2", "column_3"]
+    pd.testing.assert_frame_equal(read(content, names=list(EXPECTED)), EXPECTED)
+
+
+@pytest.mark.parametrize("text", ["℃", "£", "Госу", "迸侗", "35 ℃, 92 µm", "Nibu ✅"])
+def test_utf8_is_never_taken_for_another_encoding(text):
+    assert read(f'"{text}",b\nx,1\n').columns[0] == text
+
+
+def test_a_comma_in_dollars_parts_the_thousands():
+    with pytest.warns(PlainfitWarning, match="is 250000"):
+        assert read('a,b\n"$250,000",1\n"$1,500",2\n')["a"].tolist() == [250_000, 1500]
+
+
 def test_every_column_gets_a_name_of_its_own():
-    with pytest.warns(PlainfitWarning, match="'a' is repeated"):
+    with pytest.warns(PlainfitWarning, match="'a' in columns 1 and 2.* option names"):
         table = read('a,a,,a_2,"b\n(kg)"\n1,2,3,4,5\n')
     assert table.iloc[0].to_dict() == {"a": 1, "a_3": 2, "column_3": 3, "a_2": 4, "b (kg)": 5}
 
 
 def test_a_long_file_keeps_every_digit_and_a_late_fault_is_found(monkeypatch):
-    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 200)
+    monkeypatch.setattr(layout, "_BLOCK_CELLS", 200)
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 2)), columns=["a", "b"])
     text = table.to_csv(index=False)
     pd.testing.assert_frame_equal(read(text + "\n" * 300), table, check_exact=True)
@@ -202,7 +253,7 @@ def test_a_long_file_keeps_every_digit_and_a_late_fault_is_found(monkeypatch):
         read(text + "1,x\n")
 
 
-@pytest.mark.parametrize("form", ["clean", "gzip", "workbook"])
+@pytest.mark.parametrize("form", ["clean", "gzip", "workbook", "parquet"])
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
 def test_limits(monkeypatch, form, limit):
     monkeypatch.setattr(limits, limit, 2)
@@ -218,11 +269,14 @@ def test_limits(monkeypatch, form, limit):
         {"separator": ";;"},
         {"header_line": 9},
         {"text": "x"},
+        {"names": ["a"]},
     ],
     ids=str,
 )
 def test_a_wrong_option_is_named(options):
-    with pytest.raises(PlainfitError, match=r"encoding|decimal|separator|header_line|column 'x'"):
+    with pytest.raises(
+        PlainfitError, match=r"encoding|decimal|separator|header_line|names|column 'x'"
+    ):
         read(CLEAN, **options)
 
 

@@ -2,16 +2,18 @@
 
 import asyncio
 import io
-import warnings
 from collections.abc import AsyncIterator
+from functools import partial
 
-import pandas as pd
-
-from plainfit.errors import PlainfitError, PlainfitWarning
+from plainfit.errors import PlainfitError
 from plainfit.runtime.client import MAX_FILE_MIB
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.tables import Tables
-from plainfit.tables import builtin_tables, read_table
+from plainfit.tables import builtin_tables
+from plainfit.tables.names import match_names
+from plainfit.tables.numbers import tidy
+from plainfit.tables.options import Options
+from plainfit.tables.read import read_file
 from plainfit.v1 import table_pb2 as pb
 
 _MAX_NAME_LENGTH = 200
@@ -20,7 +22,7 @@ _MAX_NAME_LENGTH = 200
 class Intake:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        # One file at a time, because catching warnings is not thread-safe.
+        # One file at a time, to bound the memory that reading takes.
         self._reader = Compute(low_priority=True)
         self._builtin: list[pb.Table] = []
 
@@ -36,8 +38,9 @@ class Intake:
                     f"{name} is past the limit of {MAX_FILE_MIB} MiB; keep fewer rows or columns."
                 )
         content.seek(0)
-        frame, notes = await self._reader(_read, content, name, first.options)
-        return pb.AddTableResponse(table=await self._tables.add(name, frame), notes=notes)
+        frame, notes, sheets = await self._reader(read_file, content, _options(name, first.options))
+        table = await self._tables.add(name, frame)
+        return pb.AddTableResponse(table=table, notes=notes, sheets=sheets)
 
     async def builtin(self) -> list[pb.Table]:
         if not self._builtin:
@@ -48,18 +51,15 @@ class Intake:
         return self._builtin
 
 
-def _read(content: io.BytesIO, name: str, given: pb.ReadOptions) -> tuple[pd.DataFrame, list[str]]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", PlainfitWarning)
-        frame = read_table(
-            content,
-            name=name,
-            encoding=given.encoding or "utf-8",
-            separator=given.separator or None,
-            decimal=given.decimal or None,
-            header_line=given.header_line or None,
-            sheet=given.sheet or None,
-            missing=list(given.missing),
-            text=list(given.text),
-        )
-    return frame, [str(w.message) for w in caught if w.category is PlainfitWarning]
+def _options(name: str, given: pb.ReadOptions) -> Options:
+    return Options(
+        name,
+        given.encoding or None,
+        given.separator or None,
+        given.decimal or None,
+        given.header_line if given.HasField("header_line") else None,
+        [tidy(name) for name in given.names],
+        given.sheet or None,
+        frozenset(map(tidy, given.missing)),
+        partial(match_names, list(given.text)),
+    )

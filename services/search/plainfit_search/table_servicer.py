@@ -1,11 +1,16 @@
 """TableService's calls."""
 
+import asyncio
 from collections.abc import AsyncIterator
 
 import pandas as pd
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime.access import admits, check_table
+from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.tables import Tables
+from plainfit.tables.names import match_name
+from plainfit.tables.review import leak_warnings, review_column
 from plainfit.v1 import table_pb2 as pb
 from plainfit.v1.table_pb2_grpc import TableServiceServicer
 from plainfit_search.intake import Intake
@@ -29,15 +34,38 @@ class TableServicer(TableServiceServicer):
     ) -> pb.ListBuiltinTablesResponse:
         return pb.ListBuiltinTablesResponse(tables=await self._intake.builtin())
 
+    @admits(OWNER, SERVICE, PARTICIPANT)
     async def DescribeTable(
         self, request: pb.DescribeTableRequest, context: object
     ) -> pb.DescribeTableResponse:
+        check_table(request.table_id)
         if request.row_count > _MAX_ROWS:
             raise PlainfitError(f"Ask for at most {_MAX_ROWS} rows at a time.")
         table = await self._tables.get(request.table_id)
         wanted = table.frame.iloc[request.first_row : request.first_row + request.row_count]
         rows = [pb.Row(cells=map(_cell, row)) for row in wanted.itertuples(index=False, name=None)]
         return pb.DescribeTableResponse(table=table.description, rows=rows)
+
+    async def ReviewTable(
+        self, request: pb.ReviewTableRequest, context: object
+    ) -> pb.ReviewTableResponse:
+        table = await self._tables.get(request.table_id)
+        return await asyncio.to_thread(_review, table.frame, request.target)
+
+
+def _review(frame: pd.DataFrame, target: str) -> pb.ReviewTableResponse:
+    reviews = [review_column(column) for _, column in frame.items()]
+    warnings = {}
+    if target:
+        target = match_name(target, frame.columns)
+        inputs = [r.name for r in reviews if r.name != target and not r.left_out]
+        warnings = leak_warnings(frame[inputs], frame[target])
+    return pb.ReviewTableResponse(
+        columns=[
+            pb.ColumnReview(**vars(r), variable=r.variable, warning=warnings.get(r.name))
+            for r in reviews
+        ]
+    )
 
 
 def _cell(value: float | str) -> str:

@@ -1,0 +1,35 @@
+"""Finding a column by a name that someone typed."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+from plainfit.errors import PlainfitError
+from plainfit.formula.inputs import no_such_column
+
+
+def match_name(typed: str, names: Iterable[str]) -> str:
+    """The name itself, or else the only one that differs from it in letter case or padding."""
+    names = list(names)
+    if typed in names:
+        return typed
+    alike = [name for name in names if fold(name) == fold(typed)]
+    if len(alike) > 1:
+        raise PlainfitError(f"{typed!r} may be {alike[0]!r} or {alike[1]!r}; type it exactly.")
+    if alike:
+        return alike[0]
+    by_folded = {fold(name): name for name in names}
+    close = difflib.get_close_matches(fold(typed), by_folded, n=1)
+    if close:
+        raise PlainfitError(f"There is no column {typed!r}; did you mean {by_folded[close[0]]!r}?")
+    raise no_such_column(typed, names)
+
+
+def match_names(typed: Iterable[str] | None, names: Iterable[str]) -> list[str]:
+    names = list(names)
+    exact = set(names)
+    return [name if name in exact else match_name(name, names) for name in typed or ()]
+
+
+def fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()

@@ -1,0 +1,126 @@
+"""What each column is to a formula: its kind, and why it should be left out or doubted."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from plainfit.tables.dates import YEAR_SUFFIX, holds_dates
+
+NUMBER, CATEGORY, DATE = "number", "category", "date"
+
+_SAMPLE_ROWS = 5000
+_FEWEST_TO_COMPARE = 8
+_ALL_BUT = 0.999
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|#")
+_IDENTIFYING = frozenset({"id", "uuid", "guid", "rowid", "rownames", "unnamed"})
+# These also name measurements, so they count only where no value comes twice.
+_NUMBERING = frozenset({"#", "no", "nr", "key", "code", "serial", "row", "idx"})
+_COUNTING = frozenset(
+    {"index", "number", "case", "obs", "record", "sample", "subject", "patient", "participant"}
+)
+
+
+@dataclass(frozen=True)
+class ColumnReview:
+    name: str
+    kind: str
+    missing: int
+    left_out: str = ""  # Why: "identifier", "free text", "date", "constant" or "empty".
+
+    @property
+    def variable(self) -> str:
+        """What a formula calls the column, if it is used."""
+        return self.name + YEAR_SUFFIX if self.kind == DATE else self.name
+
+
+def review_column(column: pd.Series) -> ColumnReview:
+    name, present = str(column.name), column.dropna()
+    missing = len(column) - len(present)
+    if column.dtype.kind in "biuf":
+        kind = NUMBER
+    else:
+        kind = DATE if len(present) and holds_dates(present) else CATEGORY
+    return ColumnReview(name, kind, missing, _reason(name, kind, present, missing))
+
+
+def _reason(name: str, kind: str, present: pd.Series, missing: int) -> str:
+    if present.empty:
+        return "empty"
+    # One value beside gaps is a tick box, which `missing(name)` can use.
+    if missing < 2 and (present == present.iloc[0]).all():
+        return "constant"
+    if kind == DATE:
+        return "date"
+    if kind == NUMBER:
+        return "identifier" if _identifies(name, present) else ""
+    distinct = present.nunique() / len(present)
+    words = float(np.mean([len(str(cell).split()) for cell in present.iloc[:200]]))
+    if words >= 4 and distinct > 0.5:
+        return "free text"
+    return "identifier" if distinct > 0.9 and len(present) > 1 else ""
+
+
+def _identifies(name: str, present: pd.Series) -> bool:
+    """By its name as well as its values, since 1, 2, 3 may as well be days or doses."""
+    last = "".join(_WORD.findall(name)[-1:]).lower()
+    if last not in _IDENTIFYING | _NUMBERING | _COUNTING:
+        return False
+    values = present.to_numpy(float)
+    if (values != np.rint(values)).any():
+        return False
+    if last in _COUNTING:
+        return bool((np.diff(np.sort(values)) == 1).all())
+    return last in _IDENTIFYING or present.is_unique
+
+
+def leak_warnings(X: pd.DataFrame, y: pd.Series) -> dict[str, str]:
+    """A sentence for each column that all but equals the target, and so would hide the rest."""
+    if len(X.columns) < 2:
+        return {}
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(y.notna()))[:_SAMPLE_ROWS]
+    target = y.iloc[rows].reset_index(drop=True)
+    likenesses = {
+        str(name): _likeness(column, target)
+        for name, column in X.iloc[rows].reset_index(drop=True).items()
+    }
+    return {
+        name: f"Column {name!r} {how}; leave it out unless it is known before the target is."
+        for name, how in likenesses.items()
+        if how
+    }
+
+
+def _likeness(column: pd.Series, target: pd.Series) -> str:
+    known = column.notna().to_numpy()
+    if known.sum() < max(_FEWEST_TO_COMPARE, len(target) / 2):
+        return ""
+    a, b = column.to_numpy()[known], target.to_numpy()[known]
+    (codes, levels), (classes, _) = pd.factorize(a), pd.factorize(b)
+    # Agreement is counted beyond what always guessing the commonest value would reach.
+    allowed = 0.05 * (len(b) - np.bincount(classes).max())
+    if len(levels) < 2 or not allowed:
+        return ""
+    if column.dtype.kind in "biuf" and target.dtype.kind in "biuf":
+        a, b = a.astype(float), b.astype(float)
+        if (a != b).sum() <= allowed:
+            return "all but equals the target"
+        if _correlation(a, b) >= _ALL_BUT:
+            return "all but equals the target on another scale"
+        if len(levels) >= 30 and _correlation(_ranks(a), _ranks(b)) > 1 - 1e-5:
+            return "puts the rows in the same order as the target does"
+    elif len(levels) <= min(len(b) / 4, 2 * (classes.max() + 1)):
+        counts = pd.Series(1, [codes, classes]).groupby(level=[0, 1]).sum()
+        if len(b) - counts.groupby(level=0).max().sum() <= allowed:
+            return "all but repeats the target in other words"
+    return ""
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return pd.Series(values).rank().to_numpy()
+
+
+def _correlation(a: np.ndarray, b: np.ndarray) -> float:
+    with np.errstate(all="ignore"):
+        return abs(float(np.corrcoef(a, b)[0, 1]))

@@ -32,7 +32,7 @@ class Records(Generic[M]):
 
     async def get(self, key: str) -> Stored[M] | None:
         found = await self._stream.last(self._prefix + key) if is_key(key) else None
-        return found and Stored(self._message.FromString(found.data), found.sequence)
+        return Stored(self._message.FromString(found.data), found.sequence) if found else None
 
     async def replace(self, key: str, message: M, *, after: int) -> bool:
         """False if the key's revision is no longer `after` (0 for none)."""

@@ -5,6 +5,7 @@ import time
 import grpc
 
 from plainfit.runtime.client import LONG_DEADLINE_SECONDS, guard
+from plainfit.v1.backup_pb2_grpc import BackupServiceStub
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceStub
 from plainfit.v1.feedback_pb2 import ROLE_UNSPECIFIED, JoinRequest, Role
 from plainfit.v1.feedback_pb2_grpc import FeedbackServiceStub
@@ -44,6 +45,7 @@ class Participant:
         self.feedback = FeedbackServiceStub(granted(feedback, "feedback"))
         self.journey = JourneyServiceStub(granted(feedback, "feedback"))
         self.studies = StudyServiceStub(granted(feedback, "feedback"))
+        self.backups = BackupServiceStub(granted(feedback, "feedback"))
         self.search = SearchServiceStub(granted(search, "search"))
         self.tables = TableServiceStub(granted(search, "search"))
         self.explainer = ExplainerServiceStub(granted(explainer, "explainer"))

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import ssl
 import time
-from typing import Any
+from typing import Any, cast
 
 import nats
 from nats.aio.client import Client
@@ -24,7 +24,8 @@ from plainfit.v1.store_pb2 import StoreFormat
 
 FORMAT_VERSION = 1
 FORMAT_BUCKET = "format"
-# A key of that bucket, which stands for as long as a restore is incomplete.
+FORMAT_KEY = "store"
+# Another key of that bucket, which stands for as long as a restore is incomplete.
 RESTORING = "restoring"
 
 _CONNECT_SECONDS = 20
@@ -54,8 +55,8 @@ class Store:
         store = await cls.connect(settings)
         try:
             await store.hold.listen(store.connection)
-            await store._check_format()
-            await asyncio.gather(*map(store.stream, topics.ALL))
+            await store.check_format()
+            await asyncio.gather(*(store.stream(cast(Topic[Any], t)) for t in topics.ALL))
         except BaseException:
             await store.close()
             raise
@@ -89,6 +90,21 @@ class Store:
                     ) from None
                 await asyncio.sleep(0.2)
 
+    async def check_format(self) -> int:
+        """The store's format, if this Plainfit can use it."""
+        formats = await self.records(FORMAT_BUCKET, StoreFormat)
+        if await formats.get(RESTORING):
+            raise PlainfitError(
+                "A restore into this store has not ended; wait, or run plainfit restore again."
+            )
+        found = await formats.get_or_create(FORMAT_KEY, StoreFormat(version=FORMAT_VERSION))
+        if found.message.version > FORMAT_VERSION:
+            raise PlainfitError(
+                f"This data was written by a newer Plainfit (store format {found.message.version}, "
+                f"and this one reads {FORMAT_VERSION}); upgrade Plainfit to open it."
+            )
+        return found.message.version
+
     async def close(self) -> None:
         await self.connection.close()
 
@@ -99,22 +115,9 @@ class Store:
             configuration = layout.configuration(self._copies)
             await ask(self.connection, f"STREAM.CREATE.{layout.name}", **configuration)
 
-    async def _check_format(self) -> None:
-        formats = await self.records(FORMAT_BUCKET, StoreFormat)
-        if await formats.get(RESTORING):
-            raise PlainfitError(
-                "A restore into this store has not ended; wait, or run plainfit restore again."
-            )
-        found = await formats.get_or_create("store", StoreFormat(version=FORMAT_VERSION))
-        if found.message.version > FORMAT_VERSION:
-            raise PlainfitError(
-                f"This data was written by a newer Plainfit (store format {found.message.version}, "
-                f"and this one reads {FORMAT_VERSION}); upgrade Plainfit to open it."
-            )
-
 
 async def _connect(settings: StoreSettings) -> Client:
-    connection = nats.NATS()
+    connection = Client()
     faults: list[str] = []
 
     async def note(error: Exception) -> None:
@@ -135,7 +138,7 @@ async def _connect(settings: StoreSettings) -> Client:
                 token=settings.nats_token.get_secret_value(),
                 tls=trusting(settings.tls_ca) if settings.tls_ca else None,
                 max_reconnect_attempts=-1,
-                reconnect_time_wait=0.2,
+                reconnect_time_wait=0.2,  # type: ignore[arg-type]
                 # A node that vanishes without closing the connection is left within 15 s.
                 ping_interval=5,
                 error_cb=note,

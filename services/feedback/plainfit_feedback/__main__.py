@@ -1,7 +1,9 @@
 """The entry point: python -m plainfit_feedback."""
 
+from plainfit.runtime.backup.servicer import BackupServicer
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, Secret, ServiceSettings
+from plainfit.v1.backup_pb2_grpc import add_BackupServiceServicer_to_server
 from plainfit.v1.common_pb2 import Pair
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.feedback_pb2_grpc import add_FeedbackServiceServicer_to_server
@@ -26,6 +28,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
         Runs(service.store.events, search),
         Questions(await service.store.records("questions", Pair), estimator),
     )
+    add_BackupServiceServicer_to_server(BackupServicer(service.store), service.server)
     add_FeedbackServiceServicer_to_server(servicer, service.server)
     return []
 

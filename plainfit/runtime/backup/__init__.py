@@ -1,0 +1,1 @@
+"""Backing up the whole store to a file, and restoring it."""

@@ -8,11 +8,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from plainfit.cli.backup import backup, restore
 from plainfit.cli.fit import fit
 from plainfit.cli.predict import predict
 from plainfit.cli.simulate import simulate
 from plainfit.cli.terminal import say
-from plainfit.cli.up import up
+from plainfit.cli.up import swap, up
 from plainfit.errors import PlainfitError, PlainfitWarning
 
 # The library's messages name its arguments, which are flags here. Quoted text is the user's.
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (up, fit, predict, simulate):
+for command in (up, fit, predict, simulate, swap, backup, restore):
     app.command()(command)
 
 

@@ -1,6 +1,5 @@
 """Publishing to a topic, and reading it by subject. Nothing here leaves a consumer behind."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic
@@ -16,8 +15,6 @@ from plainfit.runtime.topics import M, Topic
 
 # Half of NATS's limit. That limit counts headers, and passing it closes the connection for good.
 MAX_MESSAGE_BYTES = 512 * 1024
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,15 +57,32 @@ class Events:
                 return
 
     async def last(self, topic: Topic[M], key: str) -> Stored[M] | None:
-        """A malformed message would hide the ones before it for good, so it is removed."""
-        stream = self._stream(topic)
-        while is_key(key) and (raw := await stream.last(topic.subject(key))):
-            try:
-                return _decode(topic, raw)
-            except DecodeError:
-                log.warning("Removed a malformed message from %s", topic.stream)
-                await stream.remove(raw.sequence)
-        return None
+        """The newest sound message, with the sequence that the next one must follow."""
+        stream, subject = self._stream(topic), topic.subject(key)
+        if not is_key(key) or (newest := await stream.last(subject)) is None:
+            return None
+        found = _decode(topic, newest)
+        if _is_malformed(found):
+            # Deleting it would be simpler, but nats-server 2.9 then loses track of the subject.
+            async for raw in stream.messages(subject):
+                if raw.sequence < newest.sequence and not _is_malformed(
+                    stored := _decode(topic, raw)
+                ):
+                    found = Stored(stored.message, newest.sequence)
+        return found
+
+    async def since(self, topic: Topic[M], key: str, after: int) -> list[Stored[M]]:
+        """The subject's messages after that sequence, oldest first. A malformed one is empty."""
+        stream, subject = self._stream(topic), topic.subject(key)
+        newest = await stream.last(subject) if is_key(key) else None
+        if newest is None or newest.sequence <= after:
+            return []
+        found = []
+        async for raw in stream.messages(subject, after):
+            if raw.sequence >= newest.sequence:
+                break
+            found.append(_decode(topic, raw))
+        return [*found, _decode(topic, newest)]
 
     async def at(self, topic: Topic[M], sequence: int) -> Stored[M]:
         if (raw := await self._stream(topic).at(sequence)) is None:
@@ -92,4 +106,11 @@ def _subject(topic: Topic[M], key: str) -> str:
 
 
 def _decode(topic: Topic[M], raw: Raw) -> Stored[M]:
-    return Stored(topic.message.FromString(raw.data), raw.sequence)
+    try:
+        return Stored(topic.message.FromString(raw.data), raw.sequence)
+    except DecodeError:
+        return Stored(topic.message(), raw.sequence)
+
+
+def _is_malformed(stored: Stored[M]) -> bool:
+    return not stored.message.ListFields()

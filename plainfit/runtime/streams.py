@@ -145,9 +145,9 @@ class Stream:
     async def at(self, sequence: int) -> Raw | None:
         return await self._get(seq=sequence)
 
-    async def messages(self, pattern: str = ">") -> AsyncIterator[Raw]:
+    async def messages(self, pattern: str = ">", after: int = 0) -> AsyncIterator[Raw]:
         """Oldest first."""
-        start = 1
+        start = after + 1
         while found := await self._get(seq=start, next_by_subj=pattern):
             yield found
             start = found.sequence + 1
@@ -162,7 +162,7 @@ class Stream:
                 return list(found)
 
     async def erase(self, pattern: str) -> None:
-        """Oldest first, so that an earlier value never comes back into view."""
+        """Oldest first: nats-server 2.9 loses track of a subject whose newest goes first."""
         async for found in self.messages(pattern):
             await self.remove(found.sequence)
 

@@ -1,0 +1,125 @@
+"""Events and jobs that are malformed, fail, wait or come twice."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+
+from plainfit import PlainfitError
+from plainfit.runtime import consumers
+from plainfit.runtime.consumers import Later, follow, work
+from plainfit.runtime.errors import UnavailableError
+from plainfit.runtime.topics import Topic
+from plainfit.v1.events_pb2 import FinishRequested as Note
+from tests.support.nats_servers import opened, until
+
+EVENTS = Topic("note", Note)
+JOBS = Topic("job", Note, keeps="until done")
+MALFORMED = [b"\xff\xff", b"", Note(run_id="two words").SerializeToString()]
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(consumers, "_RETRY_SECONDS", 0.05)
+
+
+@asynccontextmanager
+async def running(store, topic, run_ids, *loops):
+    """Publishes the malformed messages and then one for each id, and runs the loops."""
+    stream = await store.stream(topic)
+    for data in MALFORMED:
+        await stream.add(topic.subject("junk"), data)
+    for run_id in run_ids:
+        await store.events.publish(topic, run_id, Note(run_id=run_id))
+    tasks = [asyncio.create_task(loop) for loop in loops]
+    try:
+        yield
+        async with asyncio.timeout(60):
+            while True:
+                info = await store.jetstream.consumer_info(topic.stream, "test")
+                if not (info.num_pending or info.num_ack_pending):
+                    break
+                await asyncio.sleep(0.05)
+        assert not any(task.done() for task in tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def test_no_event_holds_up_the_ones_behind_it(nats):
+    seen = []
+
+    async def handle(event):
+        seen.append(event.run_id)
+        first = seen.count(event.run_id) == 1
+        if event.run_id == "refused":
+            raise PlainfitError("No.")
+        if first and event.run_id == "away":
+            raise UnavailableError.of("peer")
+        if first and event.run_id == "faulty":
+            raise RuntimeError
+
+    names = ["faulty", "away", "refused", "good"]
+    async with (
+        opened(nats) as store,
+        running(store, EVENTS, names, follow(store, EVENTS, "test", handle)),
+    ):
+        await until(lambda: len(seen) == 6)
+    assert sorted(seen) == ["away", "away", "faulty", "faulty", "good", "refused"]
+
+
+async def test_a_job_that_keeps_failing_is_given_up_with_its_reason(nats):
+    tried, reasons = [], {}
+
+    async def handle(job):
+        tried.append(job.run_id)
+        if job.run_id != "good":
+            raise PlainfitError("The table has gone.") if job.run_id == "refused" else KeyError
+
+    async def give_up(job, reason):
+        reasons[job.run_id] = reason
+        if job.run_id == "hopeless":
+            raise KeyError
+
+    names = ["faulty", "hopeless", "refused", "good"]
+    async with opened(nats) as store:
+        async with running(store, JOBS, names, work(store, JOBS, "test", handle, give_up)):
+            await until(lambda: len(reasons) == 3)
+        assert await store.events.keys(JOBS) == []
+    assert [tried.count(name) for name in names] == [5, 5, 1, 1]
+    assert reasons["refused"] == "The table has gone."
+    assert "Something went wrong in Plainfit's test service" in reasons["faulty"]
+
+
+async def test_waiting_uses_up_no_attempts_and_holds_no_worker(nats):
+    times = {"later": [], "away": [], "good": []}
+
+    async def handle(job):
+        times[job.run_id].append(time.time())
+        if job.run_id != "good" and len(times[job.run_id]) < 8:
+            raise Later(0.1) if job.run_id == "later" else UnavailableError.of("peer")
+
+    async with (
+        opened(nats) as store,
+        running(store, JOBS, times, work(store, JOBS, "test", handle, None)),
+    ):
+        await until(lambda: len(times["later"]) == len(times["away"]) == 8)
+    assert times["good"][0] < times["later"][1]
+    assert times["later"][-1] - times["later"][0] >= 0.7
+
+
+async def test_a_consumer_goes_on_after_the_server_is_killed(nats):
+    seen = set()
+
+    async def handle(event):
+        if not seen:
+            nats.kill()
+            nats.start()
+        seen.add(event.run_id)
+
+    async with (
+        opened(nats) as store,
+        running(store, EVENTS, "abc", follow(store, EVENTS, "test", handle)),
+    ):
+        await until(lambda: seen == set("abc"))

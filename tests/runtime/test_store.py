@@ -1,0 +1,131 @@
+"""Records, objects and events: what is kept, and what is really gone."""
+
+import asyncio
+import os
+
+import pytest
+from google.protobuf.wrappers_pb2 import BytesValue
+
+from plainfit import PlainfitError
+from plainfit.runtime import store as store_module
+from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.store import Store
+from plainfit.runtime.streams import extents
+from plainfit.runtime.topics import Topic
+from tests.support.nats_servers import opened
+
+NOTES = Topic("note", BytesValue)
+
+
+def note(text):
+    return BytesValue(value=text)
+
+
+async def test_of_concurrent_changes_to_a_record_one_wins(nats):
+    async with opened(nats) as store:
+        records = await store.records("notes", BytesValue)
+        first = await records.get_or_create("key", note(b""))
+        tries = [records.replace("key", note(b"%d" % i), after=first.sequence) for i in range(20)]
+        won = await asyncio.gather(*tries)
+        assert sum(won) == 1
+        assert (await records.get("key")).message == note(b"%d" % won.index(True))
+
+
+async def test_what_is_deleted_or_replaced_leaves_no_bytes_and_no_marker(nats):
+    async with opened(nats) as store:
+        records = await store.records("notes", BytesValue)
+        objects = await store.objects("notes", BytesValue)
+        await store.stream(NOTES)
+        for key in ("stays", "goes"):
+            old = await records.get_or_create(key, note(b"replaced"))
+            await records.replace(key, note(f"record that {key}".encode()), after=old.sequence)
+            await objects.put(key, note(f"object that {key}".encode() * 40_000))
+            await store.events.publish(NOTES, key, note(f"event that {key}".encode()))
+
+        await asyncio.gather(records.delete("goes"), records.delete("goes"), objects.delete("goes"))
+        await store.events.erase(NOTES, "goes")
+        nats.kill()
+        on_disk = nats.stored_bytes()
+        nats.start()
+
+    assert b"goes" not in on_disk and b"replaced" not in on_disk
+    assert all(b"%s that stays" % kind in on_disk for kind in (b"record", b"object", b"event"))
+    async with opened(nats) as store:
+        records = await store.records("notes", BytesValue)
+        objects = await store.objects("notes", BytesValue)
+        assert await records.keys() == await objects.names() == ["stays"]
+        assert await store.events.keys(NOTES) == ["stays"]
+        assert await records.replace("goes", note(b"again"), after=0)
+
+
+async def test_a_record_that_changes_often_does_not_fill_the_disk(nats):
+    """As checkpoints do: one run after another, each leaving its last."""
+    async with opened(nats) as store:
+        records = await store.records("notes", BytesValue)
+        for run in range(10):
+            for _ in range(30):
+                before = await records.get(f"run{run}")
+                after = before.sequence if before else 0
+                assert await records.replace(f"run{run}", note(os.urandom(200_000)), after=after)
+        held = {e.layout.name: e.messages for e in await extents(store.connection)}
+    assert held["KV_notes"] == 10
+    # 60 MB were written. The server frees its files a block at a time.
+    assert len(nats.stored_bytes()) < 30e6
+
+
+async def test_standard_clients_read_the_buckets(nats):
+    large = note(os.urandom(700_000))
+    async with opened(nats) as store:
+        await (await store.records("notes", BytesValue)).replace("a.b", note(b"x"), after=0)
+        objects = await store.objects("notes", BytesValue)
+        await objects.put("a.b", large)
+        await objects.put("empty", note(b""))
+        assert await objects.get("a.b") == large
+        assert await objects.get("empty") == note(b"")
+        assert await objects.names("a") == ["a.b"]
+
+        entry = await (await store.jetstream.key_value("notes")).get("a.b")
+        assert entry.value == note(b"x").SerializeToString()
+        found = await (await store.jetstream.object_store("notes")).get("a.b")
+        assert found.data == large.SerializeToString()
+
+
+@pytest.mark.parametrize("key", ["", "*", ">", "a b", "a..b", "a\r\nPING", "größe"])
+async def test_text_that_is_no_key_names_nothing(nats, key):
+    async with opened(nats) as store:
+        records = await store.records("notes", BytesValue)
+        await records.replace("kept", note(b"x"), after=0)
+        await store.stream(NOTES)
+        await store.events.publish(NOTES, "kept", note(b"x"))
+        assert await records.get(key) is await store.events.last(NOTES, key) is None
+        for change in (records.delete(key), store.events.erase(NOTES, key)):
+            with pytest.raises(NotFoundError):
+                await change
+        assert await records.keys() == await store.events.keys(NOTES) == ["kept"]
+
+
+async def test_a_malformed_message_hides_no_other(nats):
+    async with opened(nats) as store:
+        stream = await store.stream(NOTES)
+        for text in (b"first", b"second"):
+            await store.events.publish(NOTES, "key", note(text))
+            await stream.add(NOTES.subject("key"), b"\xff\xff")
+        found = await store.events.since(NOTES, "key", 0)
+        assert [stored.message.value for stored in found] == [b"first", b"", b"second", b""]
+        last = await store.events.last(NOTES, "key")
+        assert last.message.value == b"second"
+        assert await store.events.append(NOTES, "key", note(b"third"), after=last.sequence)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"nats_token": "a_token_that_is_not_the_one"}, "NATS refused the token"),
+        ({"nats_replicas": 3}, "NATS is a single server"),
+    ],
+)
+async def test_a_wrong_setting_is_named(nats, monkeypatch, wrong, message):
+    async with opened(nats, Store.connect):
+        monkeypatch.setattr(store_module, "_CONNECT_SECONDS", 2)
+    with pytest.raises(PlainfitError, match=message):
+        await Store.open(type(nats.settings)(**nats.settings.model_dump() | wrong))

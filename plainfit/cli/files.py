@@ -16,18 +16,6 @@ TableFile = Annotated[
     Path,
     typer.Argument(metavar="FILE", help="CSV or TSV (also gzipped), .xlsx or Parquet."),
 ]
-Encoding = Annotated[str, typer.Option(metavar="NAME", help="The file's text encoding.")]
-Separator = Annotated[
-    str | None, typer.Option(metavar="CHAR", help="What parts the cells, if it is misjudged.")
-]
-Decimal = Annotated[str | None, typer.Option(metavar="CHAR", help="The decimal mark: . or ,")]
-HeaderLine = Annotated[
-    int | None, typer.Option(metavar="N", help="The line that holds the column names.")
-]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")]
-Missing = Annotated[
-    list[str] | None, typer.Option(metavar="VALUE", help="A value that marks a gap. Repeatable.")
-]
 Keep = Annotated[
     list[str] | None,
     typer.Option(

@@ -22,13 +22,18 @@ def _option(metavar: str, help: str, *names: str, **limits: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, **limits)
 
 
+@files.reads_table
 def fit(
     file: files.TableFile,
     target: Annotated[str, _option("NAME", "The column to predict.", "--target", "-t")],
     inputs: Annotated[
-        Texts, _option("NAME", "A column to predict from; else all. Repeatable.", "--input", "-i")
+        Texts,
+        _option(
+            "NAME", "A column to predict from; else all that suit. Repeatable.", "--input", "-i"
+        ),
     ] = None,
     exclude: Annotated[Texts, _option("NAME", "A column to leave out. Repeatable.")] = None,
+    keep: files.Keep = None,
     require: Annotated[Texts, _option("NAME", "A column that must be used. Repeatable.")] = None,
     operators: Annotated[
         str | None,
@@ -90,19 +95,14 @@ def fit(
         Path | None, _option("FOLDER", "Save every formula in every format.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
-    encoding: files.Encoding = "utf-8",
-    separator: files.Separator = None,
-    decimal: files.Decimal = None,
-    header_line: files.HeaderLine = None,
-    sheet: files.Sheet = None,
-    missing: files.Missing = None,
-    text: Annotated[Texts, _option("NAME", "A column to read as categories. Repeatable.")] = None,
+    *,
+    reading: files.Reading,
 ) -> None:
     """Search for formulas that predict one column from the others. Ctrl-C keeps those found."""
     from plainfit.cli import saving
-    from plainfit.formula.inputs import find_column
+    from plainfit.cli.intake import read_task
     from plainfit.search import Problem, SearchSettings
-    from plainfit.tables import read_table, split_target
+    from plainfit.tables.names import match_names
 
     _needs("--refit", refit, "--formula", formulas)
     _needs("--pick", pick, "--save", save)
@@ -123,27 +123,10 @@ def fit(
         saving.check_folder(save_front)
     known_taste = _load_taste(taste)
 
-    def is_text(name: str) -> bool:
-        # A fault in a column that is not used should not stop the search.
-        unused = name in (exclude or ()) or (inputs is not None and name not in inputs)
-        return name in (text or ()) or (unused and name != target)
-
-    table = read_table(
-        file,
-        encoding=encoding,
-        separator=separator,
-        decimal=decimal,
-        header_line=header_line,
-        sheet=sheet,
-        missing=missing or (),
-        text=is_text,
-    )
-    for name in text or ():
-        find_column(table, name)
-    X, y = split_target(table, target, inputs)
+    kept, typed = [*(keep or ()), *(require or ())], [*(formulas or ()), *(start_from or ())]
+    X, y = read_task(file, reading, target, inputs, exclude, kept, formulas=typed)
     if formulas:  # A slip in a typed formula should show before the search, not after it.
-        settings = SearchSettings(excluded_variables=tuple(exclude or ()))
-        trial = Problem(X, y, settings, seed=seed)
+        trial = Problem(X, y, SearchSettings(), seed=seed)
         for formula in formulas:
             trial.assess(formula, refit)
 
@@ -163,8 +146,7 @@ def fit(
         max_variables=max_variables,
         max_constants=max_constants,
         digits=digits,
-        required_variables=tuple(require or ()),
-        excluded_variables=tuple(exclude or ()),
+        required_variables=tuple(match_names(require, X.columns)),
         start_from=tuple(start_from or ()),
         validation_fraction=validation_fraction,
         engine=engine,
@@ -176,7 +158,7 @@ def fit(
     with Dialogue(questions if ask else 0) as dialogue:
         model.fit(X, y, chooser=dialogue.ask if ask else None, progress=dialogue.show)
 
-    report = _report(model, target, len(table), formulas or [], refit, ask)
+    report = _report(model, str(y.name), len(y), formulas or [], refit, ask)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
             model.taste_.save(save_taste)

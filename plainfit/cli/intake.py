@@ -51,23 +51,24 @@ def read_task(
     by_variable = {review.variable: review.name for review in reviews}
     kept = set(match_names((by_variable.get(name, name) for name in keep or ()), table.columns))
     listed = match_names(inputs, table.columns)
-    for name in sorted(kept & dropped):
-        raise PlainfitError(f"Column {name!r} is both asked for and excluded; choose one.")
     if target in listed:
         raise PlainfitError(f"{target!r} is the target, so take it out of the inputs.")
-    read = {by_variable.get(name) for text in formulas for name in Formula.parse(text).variables}
-    overruled = {*kept, *listed, *read}
+    typed = {name for text in formulas for name in Formula.parse(text).variables}
+    overruled = {*kept, *listed, *(by_variable[name] for name in typed & by_variable.keys())}
+    for name in sorted(overruled & dropped):
+        raise PlainfitError(f"Column {name!r} is both used and left out by your flags; choose one.")
 
     reasons = {
         r.name: _ASKED if r.name in dropped else "" if r.name in overruled else r.left_out
         for r in reviews
         if r.name != target
     }
-    _show(file, len(table), reviews, reasons)
     used = [name for name, why in reasons.items() if not why]
     if not used and set(reasons.values()) - {_ASKED}:
-        raise PlainfitError("Every column besides the target is left out; name one in --keep.")
+        left_out = ", ".join(f"{name!r} ({why})" for name, why in list(reasons.items())[:5])
+        raise PlainfitError(f"Every input is left out, as {left_out}; name one in --keep.")
     X, y = split_target(table, target, used, text_target=text_target)
+    _show(file, len(table), reviews, reasons)
     for name, warning in leak_warnings(X, y).items():
         if by_variable[name] not in kept:
             advice = "Use --exclude for that, or --keep to end this warning."

@@ -19,7 +19,7 @@ from plainfit.errors import PlainfitError, PlainfitWarning
 # The library's messages name its arguments, which are flags here. Quoted text is the user's.
 _ARGUMENT = re.compile(
     r"""'[^']*'|"[^"]*"|(?:(?<=[Ss]et )|(?<=option )|(?<=correct (?=header_)))"""
-    r"(encoding|separator|decimal|header_line|sheet|missing|text|digits|time_limit|start_from"
+    r"(encoding|separator|decimal|header_line|names|sheet|missing|text|digits|time_limit|start_from"
     r"|validation_fraction|required_variables|max_(?:size|variables|constants|candidates))\b"
 )
 

@@ -5,7 +5,7 @@ import io
 import os
 import warnings
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -51,14 +51,14 @@ def read_table(
     names: Sequence[str] = (),
     sheet: str | None = None,
     missing: Collection[str] = (),
-    text: Collection[str] | Callable[[str], bool] = (),
+    text: Collection[str] = (),
 ) -> pd.DataFrame:
     """Read CSV or its relatives (also gzipped), .xlsx or Parquet, from a path or a binary file.
 
     `name` is what messages call the file. `encoding`, `separator`, `decimal`, `header_line` (from
     1, or 0 for none) and `sheet` are found from the content unless given. `names` replaces the
     header's. `missing` lists further values that mark a gap. `text` names the columns to keep as
-    written, or is a test of a column's name.
+    written.
 
     What cannot be read in one way only raises PlainfitError. What was left out or may be a
     mistake is told in a PlainfitWarning.
@@ -72,7 +72,7 @@ def read_table(
         _texts(names),
         sheet,
         frozenset(_texts(missing)),
-        partial(filter, text) if callable(text) else partial(match_names, _texts(text)),
+        partial(match_names, _texts(text)),
     )
     return read_file(source, options).table_with_warnings()
 

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 from plainfit.runtime.events import Events
 from plainfit.runtime.recent import Recent
+from plainfit.runtime.runs import no_such_run
 from plainfit.runtime.topics import PREFERENCE
+from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE
 from plainfit.v1.events_pb2 import Answer, Preference
+
+CHOICES = {CHOICE_FIRST: "first", CHOICE_SECOND: "second", CHOICE_TIE: "tie", CHOICE_SKIP: "skip"}
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,8 @@ class AnswerLog:
     entries: tuple[Preference, ...] = ()
     # The newest entry's place in the stream.
     sequence: int = 0
+    # The same, unless a copy or a malformed message has come after that entry.
+    end: int = 0
 
     @property
     def version(self) -> int:
@@ -40,29 +46,44 @@ class AnswerLog:
 class AnswerLogs:
     def __init__(self, events: Events) -> None:
         self._events = events
-        self._known: Recent[AnswerLog] = Recent(256)
+        self._known: Recent[AnswerLog] = Recent(512)
 
     async def read(self, taste_id: str) -> AnswerLog:
         """The log up to its newest entry, fetching only what this process has not seen."""
         known = self._known.get(taste_id) or AnswerLog()
-        newest = await self._events.last(PREFERENCE, taste_id)
-        if newest is None or newest.sequence == known.sequence:
+        unseen = await self._events.since(PREFERENCE, taste_id, known.end)
+        if not unseen:
             return known
-        unseen = [newest.message]
-        while unseen[-1].previous_sequence > known.sequence:
-            unseen.append((await self._events.at(PREFERENCE, unseen[-1].previous_sequence)).message)
-        log = AnswerLog((*known.entries, *reversed(unseen)), newest.sequence)
-        return self._known.put(taste_id, log)
+        entries, sequence = list(known.entries), known.sequence
+        for stored in unseen:
+            if _follows(stored.message, len(entries)):
+                entries.append(stored.message)
+                sequence = stored.sequence
+        return self._known.put(taste_id, AnswerLog(tuple(entries), sequence, unseen[-1].sequence))
 
     async def append(self, log: AnswerLog, entry: Preference) -> AnswerLog:
         """Adds the entry unless `log` has grown meanwhile, and returns the log as it then is."""
         entry.version = log.version + 1
         entry.previous_sequence = log.sequence
         entry.time.GetCurrentTime()
-        sequence = await self._events.append(PREFERENCE, entry.taste_id, entry, after=log.sequence)
-        if sequence is None:
-            return await self.read(entry.taste_id)
-        return self._known.put(entry.taste_id, AnswerLog((*log.entries, entry), sequence))
+        while log.version < entry.version:
+            if added := await self._events.append(PREFERENCE, entry.taste_id, entry, after=log.end):
+                grown = AnswerLog((*log.entries, entry), added, added)
+                return self._known.put(entry.taste_id, grown)
+            if await self._events.last(PREFERENCE, entry.taste_id) is None and log.end:
+                # It has been erased.
+                raise no_such_run()
+            log = await self.read(entry.taste_id)
+        return log
 
     def forget(self, taste_id: str) -> None:
         self._known.take(taste_id)
+
+
+def _follows(entry: Preference, version: int) -> bool:
+    if entry.version != version + 1:
+        return False
+    if entry.HasField("given"):
+        pair = entry.given.pair
+        return bool(entry.given.choice in CHOICES and pair.first.json and pair.second.json)
+    return entry.WhichOneof("change") is not None

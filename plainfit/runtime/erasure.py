@@ -25,17 +25,36 @@ def erasure_loops(
 ) -> list[Loop]:
     """For each run id, every replica calls `forget` on its caches, and one calls `erase`."""
 
-    async def drop(event: ParticipantErased) -> None:
+    def forget_runs(event: ParticipantErased) -> None:
         for run_id in event.run_ids:
             forget(run_id)
 
-    async def sweep(event: ParticipantErased) -> None:
+    async def erase_runs(event: ParticipantErased) -> None:
         if erase:
-            for pause in (0, _SETTLE_SECONDS):
-                await asyncio.sleep(pause)
-                for run_id in event.run_ids:
-                    await erase(run_id)
-        await drop(event)
+            for run_id in event.run_ids:
+                await erase(run_id)
+
+    return participant_loops(store, service, forget=forget_runs, erase=erase_runs)
+
+
+def participant_loops(
+    store: Store,
+    service: str,
+    *,
+    forget: Callable[[ParticipantErased], None],
+    erase: Callable[[ParticipantErased], Awaitable[None]],
+) -> list[Loop]:
+    """The same, for a service that keeps more of a participant than their runs."""
+
+    async def drop(event: ParticipantErased) -> None:
+        forget(event)
+        asyncio.get_running_loop().call_later(_SETTLE_SECONDS, forget, event)
+
+    async def sweep(event: ParticipantErased) -> None:
+        await erase(event)
+        await asyncio.sleep(_SETTLE_SECONDS)
+        await erase(event)
+        forget(event)
         await confirm(store.events, event.participant_id, service)
 
     return [

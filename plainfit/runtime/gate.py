@@ -18,6 +18,8 @@ from plainfit.runtime.errors import (
     UnsupportedError,
 )
 from plainfit.runtime.grants import Grants
+from plainfit.runtime.rates import Rates, RateSettings
+from plainfit.runtime.settings import load_settings
 from plainfit.runtime.store import OUTAGE
 
 _OPEN_METHODS = ("/plainfit.v1.FeedbackService/Join",)
@@ -33,6 +35,7 @@ class Gate(grpc.aio.ServerInterceptor):
         self._part = f"{service} service"
         self._grants = grants
         self._holders = holders
+        self._rates = Rates(load_settings(RateSettings).calls_per_second)
 
     async def intercept_service(
         self, continuation: Callable[[Any], Awaitable[Any]], details: grpc.HandlerCallDetails
@@ -67,6 +70,7 @@ class Gate(grpc.aio.ServerInterceptor):
         who = self._grants.verify(header.removeprefix("Bearer "))
         if who.holder not in getattr(method, "holders", self._holders):
             raise ForbiddenError(f"Your link does not allow this call to Plainfit's {self._part}.")
+        self._rates.count(who)
         CALLER.set(who)
 
     @asynccontextmanager

@@ -1,8 +1,8 @@
 """What each run was asked to do, read from its one immutable event."""
 
+from plainfit.runtime import logs
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.events import Events
-from plainfit.runtime.ids import is_id
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.topics import RUN_REQUESTED
 from plainfit.v1.events_pb2 import RunRequested
@@ -18,12 +18,13 @@ class RequestedRuns:
         self._known: Recent[RunRequested] = Recent(1024)
 
     async def get(self, run_id: str) -> RunRequested:
-        if (known := self._known.get(run_id)) is not None:
-            return known
-        found = await self._events.last(RUN_REQUESTED, run_id) if is_id(run_id) else None
-        if found is None:
-            raise no_such_run()
-        return self._known.put(run_id, found.message)
+        if (run := self._known.get(run_id)) is None:
+            found = await self._events.last(RUN_REQUESTED, run_id)
+            if found is None:
+                raise no_such_run()
+            run = self._known.put(run_id, found.message)
+        logs.about(study_id=run.study_id, run_id=run_id)
+        return run
 
     def forget(self, run_id: str) -> None:
         self._known.take(run_id)

@@ -43,7 +43,7 @@ def test_of_concurrent_answers_one_stands_with_both_its_formulas(stack, person, 
         accepted = [c for c in pool.map(attempt, [CHOICE_FIRST, CHOICE_SECOND] * 6) if c]
 
     log = in_store(stack, lambda store: AnswerLogs(store.events).read(question.run.run_id))
-    assert log.standing() == [Answer(pair=question.pair, choice=accepted[0])]
+    assert [(a.pair, a.choice) for a in log.standing()] == [(question.pair, accepted[0])]
     assert accepted == [accepted[0]] * 6
 
 

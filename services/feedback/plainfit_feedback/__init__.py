@@ -1,1 +1,1 @@
-"""The feedback service: access, a run's life cycle, questions and answers."""
+"""The feedback service: access, studies, a run's life cycle, questions, answers and surveys."""

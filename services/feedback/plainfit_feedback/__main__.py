@@ -1,36 +1,88 @@
 """The entry point: python -m plainfit_feedback."""
 
+import asyncio
+
+from pydantic import PositiveInt
+
+from plainfit.runtime.access import Access
 from plainfit.runtime.backup.servicer import BackupServicer
+from plainfit.runtime.erasure import participant_loops
+from plainfit.runtime.rates import Rates, RateSettings
+from plainfit.runtime.runs import RequestedRuns
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, Secret, ServiceSettings
 from plainfit.v1.backup_pb2_grpc import add_BackupServiceServicer_to_server
-from plainfit.v1.common_pb2 import Pair
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
+from plainfit.v1.events_pb2 import ParticipantErased
 from plainfit.v1.feedback_pb2_grpc import add_FeedbackServiceServicer_to_server
+from plainfit.v1.journey_pb2_grpc import add_JourneyServiceServicer_to_server
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
+from plainfit.v1.study_pb2_grpc import add_StudyServiceServicer_to_server
+from plainfit.v1.table_pb2_grpc import TableServiceStub
+from plainfit_feedback import streams
+from plainfit_feedback.dashboard import Dashboards
+from plainfit_feedback.door import Door
+from plainfit_feedback.erasing import Erasures
+from plainfit_feedback.export import Exports
+from plainfit_feedback.journey_servicer import JourneyServicer
+from plainfit_feedback.journeys import Journeys
+from plainfit_feedback.links import Links
 from plainfit_feedback.questions import Questions
 from plainfit_feedback.runs import Runs
 from plainfit_feedback.servicer import FeedbackServicer
+from plainfit_feedback.studies import Studies
+from plainfit_feedback.study_servicer import StudyServicer
+from plainfit_feedback.surveys import Surveys
 
 
-class Settings(ServiceSettings):
+class Settings(ServiceSettings, RateSettings):
     link_token: Secret
     search_address: Address
     estimator_address: Address
+    max_runs: PositiveInt = 1000
 
 
 async def build(service: Service, settings: Settings) -> list[Loop]:
-    search = SearchServiceStub(service.peer("search", settings.search_address))
+    await asyncio.gather(*map(service.store.stream, streams.ALL))
+    events, server = service.store.events, service.server
+    to_search = service.peer("search", settings.search_address)
+    search, tables = SearchServiceStub(to_search), TableServiceStub(to_search)
     estimator = EstimatorServiceStub(service.peer("estimator", settings.estimator_address))
-    servicer = FeedbackServicer(
+
+    requested = RequestedRuns(events)
+    runs = Runs(events, requested, settings.max_runs)
+    studies = Studies(events)
+    links = Links(events, studies, settings.grant_secret.get_secret_value())
+    surveys = Surveys(events, search)
+    journeys = Journeys(runs, surveys)
+    dashboards = Dashboards(links, journeys)
+    exports = Exports(links, journeys, search)
+    erasures = Erasures(events, studies)
+    door = Door(
         settings.link_token.get_secret_value(),
         service.grants,
-        Runs(service.store.events, search),
-        Questions(await service.store.records("questions", Pair), estimator),
+        Rates(settings.calls_per_second),
+        Access(events, requested),
+        links,
+        studies,
+        runs,
     )
-    add_BackupServiceServicer_to_server(BackupServicer(service.store), service.server)
-    add_FeedbackServiceServicer_to_server(servicer, service.server)
-    return []
+    add_FeedbackServiceServicer_to_server(
+        FeedbackServicer(door, runs, Questions(events, estimator), journeys, search, estimator),
+        server,
+    )
+    add_JourneyServiceServicer_to_server(JourneyServicer(door, links, journeys, surveys), server)
+    add_StudyServiceServicer_to_server(
+        StudyServicer(studies, links, dashboards, exports, erasures, search, tables), server
+    )
+    add_BackupServiceServicer_to_server(BackupServicer(service.store), server)
+
+    def forget(event: ParticipantErased) -> None:
+        dashboards.forget(event.participant_id)
+        for run_id in event.run_ids:
+            runs.forget(run_id)
+
+    return participant_loops(service.store, "feedback", forget=forget, erase=erasures.carry_out)
 
 
 if __name__ == "__main__":

@@ -1,139 +1,141 @@
-"""A run's life cycle. Each change is one publish, and every view is derived from the events."""
+"""A run's life cycle. Each change is one publish."""
 
 import asyncio
-import secrets
-from dataclasses import dataclass
+from dataclasses import replace
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime import topics
 from plainfit.runtime.answer_log import AnswerLog, AnswerLogs
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.errors import ConflictError
+from plainfit.runtime.errors import ConflictError, LimitError, NotFoundError
 from plainfit.runtime.events import Events
 from plainfit.runtime.grants import OWNER
-from plainfit.runtime.ids import derive_id
 from plainfit.runtime.runs import RequestedRuns
-from plainfit.v1 import feedback_pb2 as pb
-from plainfit.v1.common_pb2 import CHOICE_SKIP, RunPlan
-from plainfit.v1.events_pb2 import Answer, FinishRequested, Preference, RunRequested, Withdrawal
-from plainfit.v1.search_pb2 import CheckPlanRequest
-from plainfit.v1.search_pb2_grpc import SearchServiceStub
+from plainfit.v1 import events_pb2 as pb
+from plainfit.v1.feedback_store_pb2 import OwnerRun
+from plainfit_feedback.history import History
+from plainfit_feedback.streams import OWNER_RUN
+from plainfit_feedback.study import Study
 
-ANSWER_GOAL = 20
+# Skips and undos count, so that nobody can fill the store.
+MAX_LOG_ENTRIES = 2000
 
 
-@dataclass(frozen=True)
-class History:
-    request: RunRequested
-    log: AnswerLog
-
-    @property
-    def answers(self) -> int:
-        return sum(answer.choice != CHOICE_SKIP for answer in self.log.standing())
+def settled_elsewhere() -> ConflictError:
+    return ConflictError(
+        "That question was settled elsewhere, perhaps in another tab; go on with the next."
+    )
 
 
 class Runs:
-    def __init__(self, events: Events, search: SearchServiceStub) -> None:
+    def __init__(self, events: Events, requested: RequestedRuns, max_own_runs: int) -> None:
         self._events = events
-        self._search = search
-        self._requested = RequestedRuns(events)
+        self._requested = requested
+        self._max_own_runs = max_own_runs
         self._logs = AnswerLogs(events)
 
-    async def start(self, plan: RunPlan, request_id: str) -> History:
-        checked = await asyncio.to_thread(
-            self._search.CheckPlan, CheckPlanRequest(plan=plan), timeout=LONG_DEADLINE_SECONDS
-        )
-        run_id = derive_id(plan, request_id.encode() or secrets.token_bytes())
-        request = RunRequested(
-            run_id=run_id,
-            participant_id=OWNER,
-            taste_id=run_id,
-            shared_search_id=checked.shared_search_id,
-            plan=plan,
-            variables=checked.variables,
-            answer_goal=ANSWER_GOAL,
-            table_name=checked.table_name,
-            has_gaps=checked.has_gaps,
-            seed=plan.task.seed,
-        )
+    async def check_room(self, run_id: str) -> None:
+        """For one more run of the owner's."""
+        ids = await self._events.keys(OWNER_RUN)
+        if run_id not in ids and len(ids) >= self._max_own_runs:
+            raise LimitError(
+                f"You have started {len(ids):,} runs, which is the limit; "
+                "raise PLAINFIT_MAX_RUNS, or use another data folder."
+            )
+
+    async def start(
+        self, request: pb.RunRequested, saved_taste: str, study: Study | None
+    ) -> History:
+        """The request is written last, so that a run never exists without what goes with it."""
+        run_id = request.taste_id = request.run_id
+        if request.participant_id == OWNER:
+            await self._events.append(OWNER_RUN, run_id, OwnerRun(), after=0)
+        if saved_taste:
+            imported = pb.ImportedTaste(json=saved_taste)
+            entry = pb.Preference(taste_id=run_id, run_id=run_id, imported=imported)
+            await self._logs.append(AnswerLog(), entry)
         request.time.GetCurrentTime()
         await self._events.append(topics.RUN_REQUESTED, run_id, request, after=0)
-        return await self.history(run_id)
+        return await self.history(await self._requested.get(run_id), study)
 
-    async def history(self, run_id: str) -> History:
-        request = await self._requested.get(run_id)
-        return History(request, await self._logs.read(request.taste_id))
-
-    async def list(self) -> list[pb.Run]:
-        ids = await self._events.keys(topics.RUN_REQUESTED)
-        runs = [await self.describe(await self.history(run_id)) for run_id in ids]
-        return sorted(runs, key=lambda run: run.active_time.ToNanoseconds(), reverse=True)
-
-    async def give(self, history: History, version: int, answer: Answer) -> History:
-        history = await self._record(history, version, Preference(given=answer))
-        if history.answers == history.request.answer_goal and answer.choice != CHOICE_SKIP:
-            await self.finish(history)
-        return history
-
-    async def undo(self, history: History, version: int) -> History:
-        if not (standing := history.log.standing_entries(version)):
-            raise PlainfitError("There is no answer to undo.")
-        withdrawal = Withdrawal(version=standing[-1].version)
-        return await self._record(history, version, Preference(withdrawn=withdrawal))
-
-    async def finish(self, history: History) -> None:
-        run_id = history.request.run_id
-        event = FinishRequested(run_id=run_id, taste_version=history.log.version)
-        event.time.GetCurrentTime()
-        await self._events.advance(
-            topics.FINISH_REQUESTED, run_id, event, by=lambda e: e.taste_version
-        )
-
-    async def describe(self, history: History) -> pb.Run:
-        request, log = history.request, history.log
-        asked, ended = await asyncio.gather(
+    async def history(self, request: pb.RunRequested, study: Study | None) -> History:
+        log, wanted, ended = await asyncio.gather(
+            self._logs.read(request.taste_id),
             self._events.last(topics.FINISH_REQUESTED, request.run_id),
             self._events.last(topics.RUN_FINISHED, request.run_id),
         )
-        if ended and ended.message.failure:
-            state = pb.RUN_STATE_FAILED
-        elif ended and ended.message.taste_version >= log.version:
-            state = pb.RUN_STATE_FINISHED
-        elif asked and asked.message.taste_version >= log.version:
-            state = pb.RUN_STATE_FINISHING
-        else:
-            state = pb.RUN_STATE_ASKING
-        times = [request.time, *(entry.time for entry in log.entries[-1:])]
-        if asked:
-            times.append(asked.message.time)
-        return pb.Run(
-            run_id=request.run_id,
-            plan=request.plan,
-            table_name=request.table_name,
-            has_gaps=request.has_gaps,
-            state=state,
-            answers=history.answers,
-            answer_goal=request.answer_goal,
-            taste_version=log.version,
-            takes_answers=True,
-            can_finish=True,
-            can_undo=bool(log.standing()),
-            active_time=max(times, key=lambda time: time.ToNanoseconds()),
-            failure=ended.message.failure if ended else "",
+        return await self._settle(
+            History(
+                request,
+                log,
+                wanted.message if wanted else None,
+                ended.message if ended else None,
+                study,
+            )
         )
 
-    async def _record(self, history: History, version: int, entry: Preference) -> History:
+    async def find(self, run_id: str, study: Study | None) -> History | None:
+        try:
+            return await self.history(await self._requested.get(run_id), study)
+        except NotFoundError:
+            return None
+
+    async def own(self) -> list[History]:
+        found = [await self.find(run_id, None) for run_id in await self._events.keys(OWNER_RUN)]
+        return [history for history in found if history]
+
+    async def give(self, history: History, version: int, answer: pb.Answer) -> History:
+        return await self._record(history, version, pb.Preference(given=answer))
+
+    async def undo(self, history: History, version: int, answer_version: int) -> History:
+        standing = [entry.version for entry in history.log.standing_entries(version)]
+        if not standing:
+            raise PlainfitError("There is no answer to undo.")
+        if answer_version and answer_version not in standing:
+            raise NotFoundError("That answer does not stand; choose one from your list of answers.")
+        withdrawal = pb.Withdrawal(version=answer_version or standing[-1])
+        return await self._record(history, version, pb.Preference(withdrawn=withdrawal))
+
+    async def finish(self, history: History) -> History:
+        event = pb.FinishRequested(run_id=history.run_id, taste_version=history.log.version)
+        event.time.GetCurrentTime()
+        if history.wanted and history.wanted.taste_version >= event.taste_version:
+            return history
+        await self._events.advance(
+            topics.FINISH_REQUESTED, history.run_id, event, by=lambda e: e.taste_version
+        )
+        return replace(history, wanted=event)
+
+    def forget(self, run_id: str) -> None:
+        self._requested.forget(run_id)
+        self._logs.forget(run_id)
+
+    async def _settle(self, history: History) -> History:
+        """Done on every read too, since a replica may die between the last answer and this."""
+        return await self.finish(history) if history.finish_is_due else history
+
+    async def _record(self, history: History, version: int, entry: pb.Preference) -> History:
         """Makes `entry` the one after `version`. Finding it there already is success."""
-        request, log = history.request, history.log
+        log = history.log
         if log.version == version:
-            entry.taste_id, entry.run_id = request.taste_id, request.run_id
+            _check_takes_more(history)
+            entry.taste_id, entry.run_id = history.request.taste_id, history.run_id
             log = await self._logs.append(log, entry)
         if log.version <= version or _change(log.entries[version]) != _change(entry):
-            raise ConflictError(
-                "That question was settled elsewhere, perhaps in another tab; go on with the next."
-            )
-        return History(request, log)
+            raise settled_elsewhere()
+        return await self._settle(replace(history, log=log))
 
 
-def _change(entry: Preference) -> tuple[str | None, int]:
-    return entry.WhichOneof("change"), entry.given.choice
+def _check_takes_more(history: History) -> None:
+    if history.study:
+        history.study.check_open()
+    if history.is_over:
+        raise ConflictError("This run's questions have ended; go on to what comes after them.")
+    if history.log.version >= MAX_LOG_ENTRIES:
+        raise LimitError(
+            f"A run keeps {MAX_LOG_ENTRIES:,} answers, skips and undos, and this one is full; "
+            "finish it."
+        )
+
+
+def _change(entry: pb.Preference) -> tuple[str | None, int, int]:
+    return entry.WhichOneof("change"), entry.given.choice, entry.withdrawn.version

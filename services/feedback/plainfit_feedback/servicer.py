@@ -1,77 +1,171 @@
 """FeedbackService's calls."""
 
+import asyncio
 import secrets
+from contextlib import suppress
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.errors import RefusedError
-from plainfit.runtime.grants import LIFETIME_SECONDS, OWNER, Grants
+from plainfit.runtime.access import admits, caller
+from plainfit.runtime.errors import ForbiddenError, UnsupportedError
+from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
+from plainfit.runtime.ids import derive_id
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE
-from plainfit.v1.events_pb2 import Answer
+from plainfit.v1.common_pb2 import CHOICE_UNSPECIFIED, Pair
+from plainfit.v1.estimator_pb2 import DescribeTasteRequest, ExportTasteRequest
+from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.feedback_pb2_grpc import FeedbackServiceServicer
+from plainfit.v1.search_pb2_grpc import SearchServiceStub
+from plainfit_feedback.door import Door
+from plainfit_feedback.history import History
+from plainfit_feedback.journeys import Journeys
+from plainfit_feedback.plans import ANSWER_GOAL, check_plan
 from plainfit_feedback.questions import Questions
-from plainfit_feedback.runs import Runs
+from plainfit_feedback.runs import MAX_LOG_ENTRIES, Runs
+
+# The acknowledgement of an answer waits no longer than this for the question after it.
+_NEXT_SECONDS = 2.0
+_on_a_run = admits(OWNER, SERVICE, PARTICIPANT)
 
 
 class FeedbackServicer(FeedbackServiceServicer):
-    def __init__(self, link_token: str, grants: Grants, runs: Runs, questions: Questions) -> None:
-        self._link_token = link_token
-        self._grants = grants
+    def __init__(
+        self,
+        door: Door,
+        runs: Runs,
+        questions: Questions,
+        journeys: Journeys,
+        search: SearchServiceStub,
+        estimator: EstimatorServiceStub,
+    ) -> None:
+        self._door = door
         self._runs = runs
         self._questions = questions
+        self._journeys = journeys
+        self._search = search
+        self._estimator = estimator
 
     async def Join(self, request: pb.JoinRequest, context: object) -> pb.JoinResponse:
-        if not secrets.compare_digest(request.token.encode(), self._link_token.encode()):
-            raise RefusedError(
-                "This page needs its token; open the whole link that Plainfit printed at its start."
-            )
-        return pb.JoinResponse(
-            grant=self._grants.issue(OWNER), lifetime_seconds=LIFETIME_SECONDS, role=pb.ROLE_OWNER
-        )
+        return await self._door.join(request.token)
 
     async def StartRun(self, request: pb.StartRunRequest, context: object) -> pb.StartRunResponse:
-        history = await self._runs.start(request.plan, request.request_id)
-        return pb.StartRunResponse(run=await self._runs.describe(history))
+        run_id = derive_id(request.plan, request.request_id.encode() or secrets.token_bytes())
+        await self._runs.check_room(run_id)
+        run = await check_plan(self._search, request.plan, ANSWER_GOAL)
+        run.run_id, run.participant_id, run.seed = run_id, OWNER, request.plan.task.seed
+        history = await self._runs.start(run, request.plan.taste.saved_json, None)
+        return pb.StartRunResponse(run=history.describe())
 
+    @_on_a_run
     async def ListRuns(self, request: pb.ListRunsRequest, context: object) -> pb.ListRunsResponse:
-        return pb.ListRunsResponse(runs=await self._runs.list())
+        if caller().trusted:
+            found = await self._runs.own()
+        else:
+            steps = await self._journeys.steps(await self._door.study(), caller().link_id)
+            found = [step.history for step in steps if step.history]
+        found.sort(key=lambda history: history.active_time.ToNanoseconds(), reverse=True)
+        return pb.ListRunsResponse(runs=[history.describe() for history in found])
 
+    @_on_a_run
     async def GetRun(self, request: pb.GetRunRequest, context: object) -> pb.GetRunResponse:
-        history = await self._runs.history(request.run_id)
-        return pb.GetRunResponse(run=await self._runs.describe(history))
+        return pb.GetRunResponse(run=(await self._door.run(request.run_id)).describe())
 
+    @_on_a_run
     async def NextQuestion(
         self, request: pb.NextQuestionRequest, context: object
     ) -> pb.NextQuestionResponse:
-        history = await self._runs.history(request.run_id)
+        history = await self._door.own_run(request.run_id)
+        if history.log.version >= MAX_LOG_ENTRIES:
+            return pb.NextQuestionResponse(run=history.describe(), exhausted=True)
         proposal = await self._questions.next(history)
         return pb.NextQuestionResponse(
-            run=await self._runs.describe(history),
+            run=history.describe(),
             pair=proposal.pair if proposal.HasField("pair") else None,
             exhausted=proposal.exhausted,
         )
 
+    @_on_a_run
     async def GiveAnswer(
         self, request: pb.GiveAnswerRequest, context: object
     ) -> pb.GiveAnswerResponse:
-        if request.choice not in (CHOICE_FIRST, CHOICE_SECOND, CHOICE_TIE, CHOICE_SKIP):
-            raise PlainfitError("Answer with first, second, tie or skip.")
-        history = await self._runs.history(request.run_id)
-        pair = await self._questions.asked_at(history, request.taste_version)
-        answer = Answer(pair=pair, choice=request.choice)
+        history = await self._door.own_run(request.run_id)
+        answer = await self._questions.answer(history, request)
         history = await self._runs.give(history, request.taste_version, answer)
-        return pb.GiveAnswerResponse(run=await self._runs.describe(history))
+        following = await self._following(history) if request.with_next else None
+        return pb.GiveAnswerResponse(run=history.describe(), next=following)
 
+    @_on_a_run
     async def UndoAnswer(
         self, request: pb.UndoAnswerRequest, context: object
     ) -> pb.UndoAnswerResponse:
-        history = await self._runs.history(request.run_id)
-        history = await self._runs.undo(history, request.taste_version)
-        return pb.UndoAnswerResponse(run=await self._runs.describe(history))
+        history = await self._door.own_run(request.run_id)
+        history = await self._runs.undo(history, request.taste_version, request.answer_version)
+        return pb.UndoAnswerResponse(run=history.describe(), next=await self._following(history))
 
+    @_on_a_run
     async def FinishRun(
         self, request: pb.FinishRunRequest, context: object
     ) -> pb.FinishRunResponse:
-        history = await self._runs.history(request.run_id)
-        await self._runs.finish(history)
-        return pb.FinishRunResponse(run=await self._runs.describe(history))
+        history = await self._door.own_run(request.run_id)
+        if history.study and not history.is_over:
+            history.study.check_open()
+            if not history.can_finish and not await self._is_exhausted(history):
+                raise ForbiddenError("This study asks for more answers first; go on with the next.")
+        if not history.is_over:
+            history = await self._runs.finish(history)
+        return pb.FinishRunResponse(run=history.describe())
+
+    @_on_a_run
+    async def ListAnswers(
+        self, request: pb.ListAnswersRequest, context: object
+    ) -> pb.ListAnswersResponse:
+        history = await self._door.run(request.run_id)
+        blind = await self._door.access.is_blind(history.request)
+        answers = [
+            pb.GivenAnswer(
+                version=entry.version,
+                pair=entry.given.pair,
+                choice=entry.given.choice,
+                predicted=CHOICE_UNSPECIFIED if blind else entry.given.predicted,
+            )
+            for entry in history.log.standing_entries()
+        ]
+        return pb.ListAnswersResponse(run=history.describe(), answers=answers)
+
+    @_on_a_run
+    async def GetTaste(self, request: pb.GetTasteRequest, context: object) -> pb.GetTasteResponse:
+        version = await self._taste_version(request.run_id)
+        asked = DescribeTasteRequest(run_id=request.run_id, min_taste_version=version)
+        with suppress(UnsupportedError):
+            reply = await asyncio.to_thread(self._estimator.DescribeTaste, asked)
+            return pb.GetTasteResponse(description=reply.description)
+        return pb.GetTasteResponse()
+
+    @_on_a_run
+    async def DownloadTaste(
+        self, request: pb.DownloadTasteRequest, context: object
+    ) -> pb.DownloadTasteResponse:
+        version = await self._taste_version(request.run_id)
+        asked = ExportTasteRequest(run_id=request.run_id, min_taste_version=version)
+        with suppress(UnsupportedError):
+            reply = await asyncio.to_thread(self._estimator.ExportTaste, asked)
+            return pb.DownloadTasteResponse(json=reply.json)
+        return pb.DownloadTasteResponse()
+
+    async def _taste_version(self, run_id: str) -> int:
+        history = await self._door.run(run_id)
+        await self._door.access.results(run_id)
+        return history.log.version
+
+    async def _is_exhausted(self, history: History) -> bool:
+        if history.timed:
+            return False
+        full = history.log.version >= MAX_LOG_ENTRIES
+        return full or (await self._questions.next(history)).exhausted
+
+    async def _following(self, history: History) -> Pair | None:
+        """The change is stored by now, and must be acknowledged even if the estimator is away."""
+        with suppress(PlainfitError):
+            proposal = await self._questions.next(history, timeout=_NEXT_SECONDS)
+            if proposal.HasField("pair"):
+                return proposal.pair
+        return None

@@ -1,0 +1,119 @@
+"""The organiser's live view of a study."""
+
+import asyncio
+from dataclasses import dataclass
+from statistics import median
+
+from plainfit.runtime.recent import Recent
+from plainfit.v1 import study_pb2 as pb
+from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND
+from plainfit.v1.events_pb2 import Answer
+from plainfit.v1.feedback_store_pb2 import Link
+from plainfit_feedback import intervals
+from plainfit_feedback.figures import RunFacts, Verdict, answer_ranges, summarise_arm
+from plainfit_feedback.history import latest
+from plainfit_feedback.journeys import Journeys, Step, current, stage
+from plainfit_feedback.links import Links
+from plainfit_feedback.study import MAX_PARTICIPANTS, Study
+from plainfit_feedback.surveys import own_share
+
+_SIDES = (CHOICE_FIRST, CHOICE_SECOND)
+
+
+def mispredicted(answer: Answer) -> bool | None:
+    if answer.choice in _SIDES and answer.predicted in _SIDES:
+        return answer.choice != answer.predicted
+    return None
+
+
+def progress(
+    study: Study, participant_id: str, link: Link, steps: list[Step]
+) -> pb.ParticipantProgress:
+    row = pb.ParticipantProgress(
+        participant_id=participant_id,
+        label=link.label,
+        stage=stage(steps),
+        revoked=participant_id in study.revoked,
+        tables_done=current(steps),
+    )
+    if enrolment := study.participants.get(participant_id):
+        row.arm = study.design.arms[enrolment.arm].name
+        row.answer_goal = sum(study.template(enrolment.arm, s.table).answer_goal for s in steps)
+        histories = [step.history for step in steps if step.history]
+        times = [history.active_time for history in histories]
+        times += [step.survey.time for step in steps if step.survey]
+        row.active_time.CopyFrom(latest(link.consent_time, *times))
+        if seconds := [a.response_seconds for history in histories for a in history.answers]:
+            row.answers, row.median_response_seconds = len(seconds), median(seconds)
+    return row
+
+
+@dataclass(frozen=True, slots=True)
+class _Seen:
+    progress: pb.ParticipantProgress
+    runs: tuple[RunFacts, ...]
+
+
+class Dashboards:
+    def __init__(self, links: Links, journeys: Journeys) -> None:
+        self._links = links
+        self._journeys = journeys
+        # Those who have not begun, or have ended, need not be read again on every refresh.
+        self._still: Recent[_Seen] = Recent(2 * MAX_PARTICIPANTS)
+
+    async def of(self, study: Study) -> pb.GetDashboardResponse:
+        # One at a time, so that a participant's call never queues behind many of these.
+        everyone = [await self._see(study, key) for key in list(study.participants)]
+        return pb.GetDashboardResponse(
+            study=study.describe(),
+            participants=[seen.progress for seen in everyone],
+            arms=await asyncio.to_thread(_arms, study.design, everyone),
+        )
+
+    def forget(self, participant_id: str) -> None:
+        self._still.take(participant_id)
+
+    async def _see(self, study: Study, participant_id: str) -> _Seen:
+        seen = self._still.get(participant_id)
+        enrolled = study.participants.get(participant_id) is not None
+        if seen is None or (enrolled and seen.progress.stage == pb.STAGE_CONSENT):
+            link = await self._links.get(participant_id)
+            steps = await self._journeys.steps(study, participant_id)
+            row = progress(study, participant_id, link or Link(), steps)
+            seen = _Seen(row, tuple(map(_facts, steps)))
+            if link and row.stage in (pb.STAGE_CONSENT, pb.STAGE_DONE):
+                self._still.put(participant_id, seen)
+        seen.progress.revoked = participant_id in study.revoked
+        return seen
+
+
+def _facts(step: Step) -> RunFacts:
+    answers = step.history.answers if step.history else []
+    items = step.survey.items if step.survey else ()
+    return RunFacts(
+        seconds=tuple(answer.response_seconds for answer in answers),
+        mispredicted=tuple(map(mispredicted, answers)),
+        verdicts=tuple(
+            Verdict(item.pair.rival_taste, item.pair.tau, own_share(item))
+            for item in items
+            if item.choice
+        ),
+    )
+
+
+def _arms(design: pb.StudyDesign, everyone: list[_Seen]) -> list[pb.ArmSummary]:
+    counts = [len(run.seconds) for seen in everyone for run in seen.runs]
+    ranges = answer_ranges(max([design.answer_goal, *counts]))
+    summaries = []
+    for arm in design.arms:
+        members = [seen for seen in everyone if seen.progress.arm == arm.name]
+        summary = summarise_arm([seen.runs for seen in members], ranges)
+        summary.arm, summary.participants = arm.name, len(members)
+        summary.completed = sum(seen.progress.stage == pb.STAGE_DONE for seen in members)
+        summaries.append(summary)
+    first = summaries[0]
+    for summary in summaries[1:]:
+        if first.HasField("survey") and summary.HasField("survey"):
+            lead = intervals.difference(summary.survey.share, first.survey.share)
+            summary.survey_lead.CopyFrom(lead)
+    return summaries

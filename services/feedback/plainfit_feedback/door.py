@@ -1,0 +1,71 @@
+"""Letting people in: to the deployment by their token, and then to a run or a study."""
+
+import secrets
+
+from plainfit.runtime.access import Access, caller
+from plainfit.runtime.errors import ForbiddenError
+from plainfit.runtime.grants import LIFETIME_SECONDS, OWNER, PARTICIPANT, VISITOR, Caller, Grants
+from plainfit.runtime.rates import Rates
+from plainfit.runtime.runs import no_such_run
+from plainfit.v1 import feedback_pb2 as pb
+from plainfit_feedback.history import History
+from plainfit_feedback.links import Links
+from plainfit_feedback.runs import Runs
+from plainfit_feedback.studies import Studies
+from plainfit_feedback.study import Study
+
+_ROLES = {OWNER: pb.ROLE_OWNER, PARTICIPANT: pb.ROLE_PARTICIPANT, VISITOR: pb.ROLE_VISITOR}
+
+
+class Door:
+    def __init__(
+        self,
+        owner_token: str,
+        grants: Grants,
+        rates: Rates,
+        access: Access,
+        links: Links,
+        studies: Studies,
+        runs: Runs,
+    ) -> None:
+        self._owner_token = owner_token.encode()
+        self._grants = grants
+        self._rates = rates
+        self.access = access
+        self._links = links
+        self._studies = studies
+        self._runs = runs
+
+    async def join(self, token: str) -> pb.JoinResponse:
+        if secrets.compare_digest(token.encode(), self._owner_token):
+            who = Caller(OWNER)
+        else:
+            who = await self._links.identify(token)
+        self._rates.count(who)
+        return pb.JoinResponse(
+            grant=self._grants.issue(who.holder, who.link_id, who.study_id, who.table_ids),
+            lifetime_seconds=LIFETIME_SECONDS,
+            role=_ROLES[who.holder],
+        )
+
+    async def study(self) -> Study:
+        """The caller's. Their link is checked anew, so revoking it works at once."""
+        study = await self._studies.get(caller().study_id)
+        study.check_link(caller().link_id)
+        return study
+
+    async def run(self, run_id: str) -> History:
+        study = None if caller().trusted else await self.study()
+        request = await self.access.run(run_id)
+        if study is None and request.study_id:
+            study = await self._studies.get(request.study_id)
+            if request.participant_id in study.erased:
+                raise no_such_run()
+        return await self._runs.history(request, study)
+
+    async def own_run(self, run_id: str) -> History:
+        """A run to act in. The organiser may look at a participant's, but not answer for them."""
+        history = await self.run(run_id)
+        if history.study and caller().trusted:
+            raise ForbiddenError("This run is a participant's, and only they can answer in it.")
+        return history

@@ -1,0 +1,49 @@
+"""Each study is one log, so a cap, the arms' balance and closing all hold across replicas."""
+
+from collections.abc import Callable
+
+from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.events import Events
+from plainfit.runtime.recent import Recent
+from plainfit.v1.feedback_store_pb2 import StudyCreated, StudyEntry
+from plainfit_feedback.streams import STUDY
+from plainfit_feedback.study import Study
+
+
+class Studies:
+    def __init__(self, events: Events) -> None:
+        self._events = events
+        self._known: Recent[Study] = Recent(128)
+
+    async def create(self, study_id: str, created: StudyCreated) -> Study:
+        await self._events.append(STUDY, study_id, StudyEntry(version=1, created=created), after=0)
+        return await self.get(study_id)
+
+    async def get(self, study_id: str) -> Study:
+        """As it is now. One round trip, unless it has changed since this process last looked."""
+        study = self._known.get(study_id) or Study(study_id)
+        await self._catch_up(study)
+        if not study.version:
+            raise NotFoundError("There is no such study here; choose one from the list.")
+        return self._known.put(study_id, study)
+
+    async def all(self) -> list[Study]:
+        """The newest first."""
+        studies = [await self.get(study_id) for study_id in await self._events.keys(STUDY)]
+        return sorted(studies, key=lambda study: study.created.time.ToNanoseconds(), reverse=True)
+
+    async def change(self, study: Study, decide: Callable[[], StudyEntry | None]) -> None:
+        """Appends what `decide` gives, and asks it again if another replica wrote first."""
+        async with study.writing:
+            while entry := decide():
+                entry.version = study.version + 1
+                if added := await self._events.append(
+                    STUDY, study.study_id, entry, after=study.end
+                ):
+                    study.apply(entry, added)
+                else:
+                    await self._catch_up(study)
+
+    async def _catch_up(self, study: Study) -> None:
+        for stored in await self._events.since(STUDY, study.study_id, study.end):
+            study.apply(stored.message, stored.sequence)

@@ -1,0 +1,105 @@
+"""StudyService's calls."""
+
+import secrets
+from collections.abc import AsyncIterator
+
+from plainfit.runtime.ids import derive_id
+from plainfit.v1 import study_pb2 as pb
+from plainfit.v1.search_pb2_grpc import SearchServiceStub
+from plainfit.v1.study_pb2_grpc import StudyServiceServicer
+from plainfit.v1.table_pb2_grpc import TableServiceStub
+from plainfit_feedback.dashboard import Dashboards
+from plainfit_feedback.design import check_design
+from plainfit_feedback.erasing import Erasures
+from plainfit_feedback.export import Exports
+from plainfit_feedback.links import Links, link_id
+from plainfit_feedback.studies import Studies
+
+_PART_BYTES = 1024 * 1024
+
+
+class StudyServicer(StudyServiceServicer):
+    def __init__(
+        self,
+        studies: Studies,
+        links: Links,
+        dashboards: Dashboards,
+        exports: Exports,
+        erasures: Erasures,
+        search: SearchServiceStub,
+        tables: TableServiceStub,
+    ) -> None:
+        self._studies = studies
+        self._links = links
+        self._dashboards = dashboards
+        self._exports = exports
+        self._erasures = erasures
+        self._search = search
+        self._tables = tables
+
+    async def CreateStudy(
+        self, request: pb.CreateStudyRequest, context: object
+    ) -> pb.CreateStudyResponse:
+        study_id = derive_id(request.design, request.request_id.encode() or secrets.token_bytes())
+        created = await check_design(request.design, self._search, self._tables)
+        study = await self._studies.create(study_id, created)
+        return pb.CreateStudyResponse(study=study.describe())
+
+    async def ListStudies(
+        self, request: pb.ListStudiesRequest, context: object
+    ) -> pb.ListStudiesResponse:
+        return pb.ListStudiesResponse(studies=[s.describe() for s in await self._studies.all()])
+
+    async def GetStudy(self, request: pb.GetStudyRequest, context: object) -> pb.GetStudyResponse:
+        study = await self._studies.get(request.study_id)
+        return pb.GetStudyResponse(study=study.describe(), open_links=study.open_links.values())
+
+    async def Invite(self, request: pb.InviteRequest, context: object) -> pb.InviteResponse:
+        study = await self._studies.get(request.study_id)
+        return pb.InviteResponse(invitations=await self._links.invite(study, request))
+
+    async def CreateOpenLink(
+        self, request: pb.CreateOpenLinkRequest, context: object
+    ) -> pb.CreateOpenLinkResponse:
+        study = await self._studies.get(request.study_id)
+        token = await self._links.open(study, request)
+        return pb.CreateOpenLinkResponse(link=study.open_links[link_id(token)], token=token)
+
+    async def RevokeLink(
+        self, request: pb.RevokeLinkRequest, context: object
+    ) -> pb.RevokeLinkResponse:
+        await self._links.revoke(request.link_id)
+        return pb.RevokeLinkResponse()
+
+    async def CloseStudy(
+        self, request: pb.CloseStudyRequest, context: object
+    ) -> pb.CloseStudyResponse:
+        study = await self._studies.get(request.study_id)
+        await self._studies.change(study, study.closing)
+        return pb.CloseStudyResponse(study=study.describe())
+
+    async def GetDashboard(
+        self, request: pb.GetDashboardRequest, context: object
+    ) -> pb.GetDashboardResponse:
+        study = await self._studies.get(request.study_id)
+        dashboard = await self._dashboards.of(study)
+        for participant_id in list(study.erased):
+            dashboard.erasures.append(await self._erasures.describe(participant_id))
+        return dashboard
+
+    async def ExportStudy(
+        self, request: pb.ExportStudyRequest, context: object
+    ) -> AsyncIterator[pb.ExportStudyResponse]:
+        files = await self._exports.files(await self._studies.get(request.study_id))
+        for name, content in files.items():
+            for start in range(0, len(content), _PART_BYTES):
+                yield pb.ExportStudyResponse(
+                    name=name, content=content[start : start + _PART_BYTES]
+                )
+
+    async def EraseParticipant(
+        self, request: pb.EraseParticipantRequest, context: object
+    ) -> pb.EraseParticipantResponse:
+        await self._erasures.request(request.participant_id)
+        erasure = await self._erasures.describe(request.participant_id)
+        return pb.EraseParticipantResponse(erasure=erasure)

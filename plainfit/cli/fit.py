@@ -195,6 +195,8 @@ def _report(
             own.append(model.assess(formula, refit))
         except PlainfitError as error:
             notes.append(str(error))
+    if front[0].bare:
+        notes.append("Readability is judged on each formula's bare tree, without its scalings.")
     if model.stop_reason_ == "interrupted":
         notes.append("The search was interrupted; these are the formulas found until then.")
     return Report(

@@ -11,7 +11,6 @@ from plainfit.search.front import Entry
 from plainfit.taste import Summary
 
 VERSION = 1
-_MOST_FINDINGS = 5
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class Report:
             return []
         more = "would change little" if summary.settled else "would still sharpen it"
         return [
-            *(finding.text for finding in summary.findings[:_MOST_FINDINGS]),
+            *(finding.text for finding in summary.findings),
             f"The taste foresaw {summary.predicted} of your {summary.judged} choices. "
             f"More answers {more}.",
         ]

@@ -17,28 +17,28 @@ class Outcome:
     plots: dict[str, Figure]
 
 
-def learning_outcome(footrules: pd.DataFrame) -> Outcome:
+def learning_outcome(rows: pd.DataFrame) -> Outcome:
     return Outcome(
-        {"footrules": footrules},
-        {"wilcoxon": significance.learning_tests(footrules)},
-        {"footrules": plots.learning_curves(footrules)},
+        {"footrules": rows},
+        {"wilcoxon": significance.learning_tests(rows)},
+        {"footrules": plots.learning_curves(rows)},
     )
 
 
-def long_outcome(footrules: pd.DataFrame) -> Outcome:
+def long_outcome(rows: pd.DataFrame) -> Outcome:
     return Outcome(
-        {"footrules": footrules},
-        {"wilcoxon": significance.long_tests(footrules)},
-        {"footrules": plots.learning_curves(footrules)},
+        {"footrules": rows},
+        {"wilcoxon": significance.long_tests(rows)},
+        {"footrules": plots.learning_curves(rows)},
     )
 
 
-def search_outcome(entries: pd.DataFrame) -> Outcome:
-    percentiles, hypervolumes = fronts.percentiles(entries), fronts.hypervolumes(entries)
+def search_outcome(rows: pd.DataFrame) -> Outcome:
+    percentiles, hypervolumes = fronts.percentiles(rows), fronts.hypervolumes(rows)
     by_user = significance.user_tests(percentiles)
     by_timing = significance.timing_tests(hypervolumes)
     return Outcome(
-        {"fronts": entries, "percentiles": percentiles, "hypervolumes": hypervolumes},
+        {"fronts": rows, "percentiles": percentiles, "hypervolumes": hypervolumes},
         {"kruskal_users": by_user, "kruskal_timing": by_timing},
         {
             "percentiles": plots.accuracy_by_user(percentiles, by_user),

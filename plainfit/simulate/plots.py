@@ -47,10 +47,10 @@ def accuracy_by_user(percentiles: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     figure, grid = _grid(len(tables), len(SIDES), 5.2, 3.0, sharey=True)
     for (row, column), axes in np.ndenumerate(grid):
         table, side = tables[row], SIDES[column]
-        scores = steady[steady["table"] == table].set_index(["tau", "user"]).sort_index()
+        scores = steady[steady["table"] == table]
         p = tests.set_index(["table", "rows", "tau"])["p"]
         for place, tau in enumerate(TAUS):
-            groups = [scores.loc[[(tau, user)], f"{side}_r2"] for user in users]
+            groups = _split(scores[scores["tau"] == tau], "user", f"{side}_r2")
             _boxes(axes, place, groups, p[table, side, tau])
         axes.set_xticks(range(len(TAUS)), map(str, TAUS))
         axes.set_title(f"{table}, {side} rows", parse_math=False)
@@ -62,14 +62,13 @@ def accuracy_by_user(percentiles: pd.DataFrame, tests: pd.DataFrame) -> Figure:
 
 def hypervolume_by_timing(hypervolumes: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     tables, users, profiles = (hypervolumes[c].unique() for c in ("table", "user", "profile"))
-    volumes = hypervolumes.set_index(["table", "user", "profile"]).sort_index()
     p = tests.set_index(["table", "user", "rows"])["p"]
     figure, grid = _grid(len(tables), len(users), 3.5, 3.0, sharey=True)
     for (row, column), axes in np.ndenumerate(grid):
         table, user = tables[row], users[column]
+        runs = hypervolumes[(hypervolumes["table"] == table) & (hypervolumes["user"] == user)]
         for place, side in enumerate(SIDES):
-            groups = [volumes.loc[[(table, user, profile)], side] for profile in profiles]
-            _boxes(axes, place, groups, p[table, user, side])
+            _boxes(axes, place, _split(runs, "profile", side), p[table, user, side])
         axes.set_xticks(range(len(SIDES)), [f"{side} rows" for side in SIDES])
         axes.set_title(f"{table}, user {user}", parse_math=False)
     figure.supylabel("Hypervolume")
@@ -80,6 +79,10 @@ def hypervolume_by_timing(hypervolumes: pd.DataFrame, tests: pd.DataFrame) -> Fi
 def _grid(rows: int, columns: int, width: float, height: float, **share: Any) -> tuple[Figure, Any]:
     figure = Figure((max(7, width * columns), max(4, height * rows + 0.8)), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **share)
+
+
+def _split(runs: pd.DataFrame, factor: str, measure: str) -> list[Any]:
+    return [values for _, values in runs.groupby(factor, sort=False)[measure]]
 
 
 def _boxes(axes: Axes, place: int, groups: Sequence[Any], p: float) -> None:

@@ -11,6 +11,7 @@ def shorter(first, second):
     return "first" if first.size <= second.size else "second"
 
 
+@pytest.mark.filterwarnings("ignore:.*outside the training range")
 def test_the_preset_is_the_papers_search_and_network(flats):
     X, y = flats
     asked, seen = [], []

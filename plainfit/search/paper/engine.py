@@ -66,7 +66,7 @@ class PaperSearch:
     def advance(self, scorer: Scorer | None = None) -> None:
         """Breed one generation, and score everyone anew. If the scorer fails, nothing changes."""
         parents = self._members
-        if parents[0].fitness is None:
+        if not self.generation:
             _judge(parents, _readability(parents, scorer)[0])
         for front in tools.sortLogNondominated(parents, len(parents)):
             tools.emo.assignCrowdingDist(front)
@@ -85,7 +85,7 @@ class PaperSearch:
     def front(self, scorer: Scorer | None = None) -> Front:
         """Without a scorer, readability is what the last generation was given."""
         members = self._members
-        if scorer is None and members[0].fitness is not None:
+        if scorer is None and self.generation:
             scores = [member.fitness.values[1] for member in members]
         else:
             scores = _readability(members, scorer)[0]
@@ -113,7 +113,7 @@ class PaperSearch:
             "candidates": self.candidates,
             "taste_version": self.taste_version,
             "population": [str(member.bare) for member in members],
-            "readability": [m.fitness.values[1] for m in members if m.fitness is not None],
+            "readability": [member.fitness.values[1] for member in members if self.generation],
         }
         return write_document("paper-search", FORMAT_VERSION, fields).encode()
 
@@ -127,7 +127,7 @@ class PaperSearch:
             search.taste_version = saved["taste_version"]
             trees = (to_genes(Formula.parse(text).tree) for text in saved["population"])
             search._members = search._fresh(trees, [])
-            if saved["readability"]:
+            if search.generation:
                 _judge(search._members, saved["readability"])
             return search
 

@@ -1,5 +1,6 @@
 """The published settings, and the few that a person may change."""
 
+from dataclasses import replace
 from typing import Any
 
 from plainfit.errors import PlainfitError
@@ -25,9 +26,8 @@ _UNHONOURED = {
 
 def paper_settings(**chosen: Any) -> SearchSettings:
     """Takes the fields of `SearchSettings`. Those that are absent or None are the paper's."""
-    published = {"operators": OPERATORS, "validation_fraction": VALIDATION_FRACTION}
-    chosen = published | {name: value for name, value in chosen.items() if value is not None}
-    settings = SearchSettings(**chosen)
+    published = SearchSettings(OPERATORS, validation_fraction=VALIDATION_FRACTION)
+    settings = replace(published, **{name: v for name, v in chosen.items() if v is not None})
     check_settings(settings)
     return settings
 

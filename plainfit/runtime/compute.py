@@ -1,4 +1,4 @@
-"""One thread for a service's computation, which keeps the event loop free."""
+"""Threads for a service's computation, which keep the event loop free."""
 
 import asyncio
 import os
@@ -14,12 +14,12 @@ _LOW_PRIORITY = 10
 
 
 class Compute:
-    """Runs functions one at a time, in the order given."""
+    """Runs functions in the order given: one at a time, unless it has more threads."""
 
-    def __init__(self, *, low_priority: bool) -> None:
+    def __init__(self, *, low_priority: bool, threads: int = 1) -> None:
         # On Linux, `nice` lowers the calling thread alone.
         lower = partial(os.nice, _LOW_PRIORITY) if low_priority else None
-        self._thread = ThreadPoolExecutor(1, "compute", initializer=lower)
+        self._threads = ThreadPoolExecutor(threads, "compute", initializer=lower)
 
     async def __call__(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await asyncio.wrap_future(self._thread.submit(function, *args, **kwargs))
+        return await asyncio.wrap_future(self._threads.submit(function, *args, **kwargs))

@@ -14,5 +14,6 @@ def from_wire(formula: common_pb2.Formula) -> Formula:
     return _parse(formula.json)
 
 
-# The same formulas come round again with every new taste version.
-_parse = lru_cache(maxsize=4096)(Formula.from_json)
+# The same formulas come round again with every new taste version. A hundred runs have about
+# this many in use.
+_parse = lru_cache(maxsize=16384)(Formula.from_json)

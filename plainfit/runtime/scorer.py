@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from plainfit.formula import Formula
+from plainfit.runtime.errors import InternalError
 from plainfit.runtime.formulas import to_wire
 from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
@@ -12,7 +13,10 @@ _MAX_REQUEST_BYTES = 2 * 1024 * 1024
 
 
 class RemoteScorer:
-    """Gives readabilities, all under one taste version, and that version. It blocks."""
+    """Gives readabilities, all under one taste version, and that version. It blocks.
+
+    No formulas need no call: they get the newest version that it has heard of.
+    """
 
     def __init__(self, estimator: EstimatorServiceStub, run_id: str, min_version: int) -> None:
         self._estimator = estimator
@@ -20,16 +24,31 @@ class RemoteScorer:
         self.version = min_version
 
     def __call__(self, formulas: Sequence[Formula]) -> tuple[list[float], int]:
-        requests = [ScoreRequest(run_id=self._run_id, min_taste_version=self.version)]
-        room = _MAX_REQUEST_BYTES
+        return self._score(formulas, cautious=False)
+
+    def cautious(self, formulas: Sequence[Formula]) -> tuple[list[float], int]:
+        """The same, marked down where the taste is unsure."""
+        return self._score(formulas, cautious=True)
+
+    def _score(self, formulas: Sequence[Formula], cautious: bool) -> tuple[list[float], int]:
+        requests: list[ScoreRequest] = []
+        room = 0
         for formula in map(to_wire, formulas):
+            if formula.ByteSize() > room:
+                requests.append(
+                    ScoreRequest(
+                        run_id=self._run_id, min_taste_version=self.version, cautious=cautious
+                    )
+                )
+                room = _MAX_REQUEST_BYTES
             room -= formula.ByteSize()
-            if room < 0:
-                requests.append(ScoreRequest(run_id=self._run_id, min_taste_version=self.version))
-                room = _MAX_REQUEST_BYTES - formula.ByteSize()
             requests[-1].formulas.append(formula)
         while True:
             replies = [self._estimator.Score(request) for request in requests]
-            self.version = replies[-1].taste_version
-            if replies[0].taste_version == self.version:
+            versions = {reply.taste_version for reply in replies}
+            if any(version < self.version for version in versions):
+                # Only a replaced estimator can do this, and a last pass would never end with it.
+                raise InternalError.of("estimator service")
+            self.version = max(versions, default=self.version)
+            if len(versions) <= 1:
                 return [score for reply in replies for score in reply.readabilities], self.version

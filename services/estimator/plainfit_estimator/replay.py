@@ -1,13 +1,13 @@
-"""From an answer log to a taste, and the taste's work in terms of messages. All of this blocks."""
+"""From an answer log to a taste."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
-from plainfit.errors import PlainfitError
+from plainfit.formula.operators import DEFAULT_OPERATORS
 from plainfit.runtime.answer_log import AnswerLog
-from plainfit.runtime.formulas import from_wire, to_wire
+from plainfit.runtime.formulas import from_wire
 from plainfit.taste import Taste
 from plainfit.v1 import common_pb2 as pb
-from plainfit.v1.events_pb2 import Population, RunRequested
+from plainfit.v1.events_pb2 import RunRequested
 
 _CHOICES = {
     pb.CHOICE_FIRST: "first",
@@ -17,23 +17,52 @@ _CHOICES = {
 }
 
 
-def replay(run: RunRequested, log: AnswerLog) -> Taste:
-    taste = Taste(run.variables, random_state=run.plan.task.seed)
+@dataclass(frozen=True)
+class Learned:
+    """A taste, which is never told anything more, and the log that it reflects."""
+
+    taste: Taste
+    log: AnswerLog
+
+    def leads_to(self, log: AnswerLog) -> bool:
+        """Whether `log` is this one with only answers added."""
+        added = log.entries[self.log.version :]
+        return self.log.version <= log.version and all(e.HasField("given") for e in added)
+
+    def caught_up(self, log: AnswerLog) -> "Learned":
+        """The same as a replay of a log that this one leads to, at the cost of the new answers."""
+        taste = self.taste.copy()
+        for entry in log.entries[self.log.version :]:
+            _tell(taste, entry.given.pair, entry.given.choice)
+        return Learned(taste, log)
+
+
+def replay(run: RunRequested, log: AnswerLog) -> Learned:
+    """This blocks, for seconds if it is the first to need torch."""
+    plan = run.plan
+    taste = Taste(
+        run.variables,
+        preset=plan.taste.preset or "default",
+        encoding=plan.taste.encoding or None,
+        warm_up=plan.taste.warm_up or None,
+        question_rule=plan.taste.question_rule or None,
+        operators=_operators(plan.settings),
+        random_state=run.seed,
+    )
+    # A saved taste brings its answers. The run's own settings say how they are learned from.
+    for first, second, choice in Taste.from_json(log.imported).answers if log.imported else ():
+        taste.tell(first, second, choice)
     for answer in log.standing():
-        pair = answer.pair
-        taste.tell(from_wire(pair.first), from_wire(pair.second), _CHOICES[answer.choice])
-    return taste
+        _tell(taste, answer.pair, answer.choice)
+    # A taste learns when it is first used, which had better be here than in a queue of questions.
+    taste.score([])
+    return Learned(taste, log)
 
 
-def score(taste: Taste, formulas: Sequence[pb.Formula]) -> list[float]:
-    return [float(value) for value in taste.score(map(from_wire, formulas))]
+def _operators(settings: pb.SearchSettings) -> tuple[str, ...] | None:
+    """Those that the engine may use. None means the paper's."""
+    return tuple(settings.operators) or (None if settings.preset == "paper" else DEFAULT_OPERATORS)
 
 
-def ask(taste: Taste, population: Population) -> pb.Pair | None:
-    """None if every pair has been asked."""
-    formulas = [from_wire(formula) for formula in population.formulas]
-    try:
-        first, second = taste.ask(formulas)
-    except PlainfitError:
-        return None
-    return pb.Pair(first=to_wire(first), second=to_wire(second))
+def _tell(taste: Taste, pair: pb.Pair, choice: pb.Choice.ValueType) -> None:
+    taste.tell(from_wire(pair.first), from_wire(pair.second), _CHOICES[choice])

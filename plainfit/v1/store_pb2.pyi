@@ -5,8 +5,8 @@ What the services keep in buckets and work queues. proto/README.md lists them an
 
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from plainfit.v1 import explainer_pb2 as _explainer_pb2
-from plainfit.v1 import search_pb2 as _search_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -42,99 +42,101 @@ Global___StoreFormat: _TypeAlias = StoreFormat  # noqa: Y015
 
 @_typing.final
 class SearchRecord(_message.Message):
-    """Where a run's search, or a shared search, stands. It changes only by compare-and-set."""
+    """Where a run's search, a shared search or a rival stands. It changes only by compare-and-set, and
+    holds its checkpoint and its front, so that one write commits them all.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
     STEP_FIELD_NUMBER: _builtins.int
     CHECKPOINT_FIELD_NUMBER: _builtins.int
     TASTE_VERSION_FIELD_NUMBER: _builtins.int
-    SLICES_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
     LAST_PASS_FIELD_NUMBER: _builtins.int
     ASLEEP_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    FRONT_FIELD_NUMBER: _builtins.int
+    GENERATION_FIELD_NUMBER: _builtins.int
+    FINAL_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
     step: _builtins.int
     """The number of commits so far."""
-    checkpoint: _builtins.str
-    """The name of its checkpoint object. Empty before the first."""
+    checkpoint: _builtins.bytes
+    """The versioned bytes of the engine's `checkpoint`, compressed with zlib. Empty before the first
+    turn, and once pruned.
+    """
     taste_version: _builtins.int
     """The taste version that the checkpoint was steered by."""
-    slices: _builtins.int
-    """Slices done since the taste version changed, or the last pass began."""
+    progress: _builtins.float
+    """The share done of its present budget: for this taste version, its last pass, or all of it."""
     last_pass: _builtins.bool
-    """Whether `slices` counts a last pass."""
+    """Whether `progress` is that of a last pass."""
     asleep: _builtins.bool
     """Whether there is nothing to do until the taste changes or the result is wanted."""
     failure: _builtins.str
     """One sentence for the person if the search cannot go on."""
+    front: _builtins.bytes
+    """A `Front` in the xz format, set at the end of a last pass."""
+    generation: _builtins.int
+    """The generations that a `paper` search has completed."""
+    final: _builtins.bool
+    """Whether it has ended for good, whatever its taste does."""
+    shared: _builtins.bool
+    """Whether it is a shared search, which runs start from. Those are never pruned."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """When it was committed."""
+
     def __init__(
         self,
         *,
         step: _builtins.int = ...,
-        checkpoint: _builtins.str = ...,
+        checkpoint: _builtins.bytes = ...,
         taste_version: _builtins.int = ...,
-        slices: _builtins.int = ...,
+        progress: _builtins.float = ...,
         last_pass: _builtins.bool = ...,
         asleep: _builtins.bool = ...,
         failure: _builtins.str = ...,
+        front: _builtins.bytes = ...,
+        generation: _builtins.int = ...,
+        final: _builtins.bool = ...,
+        shared: _builtins.bool = ...,
+        time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "checkpoint", b"checkpoint", "failure", b"failure", "last_pass", b"last_pass", "slices", b"slices", "step", b"step", "taste_version", b"taste_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "checkpoint", b"checkpoint", "failure", b"failure", "final", b"final", "front", b"front", "generation", b"generation", "last_pass", b"last_pass", "progress", b"progress", "shared", b"shared", "step", b"step", "taste_version", b"taste_version", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchRecord: _TypeAlias = SearchRecord  # noqa: Y015
 
 @_typing.final
-class Checkpoint(_message.Message):
-    """A search between two turns."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    SEARCH_FIELD_NUMBER: _builtins.int
-    FRONT_FIELD_NUMBER: _builtins.int
-    search: _builtins.bytes
-    """The versioned bytes of `Search.checkpoint`."""
-    @_builtins.property
-    def front(self) -> _search_pb2.Front:
-        """Set at the end of a last pass."""
-
-    def __init__(
-        self,
-        *,
-        search: _builtins.bytes = ...,
-        front: _search_pb2.Front | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["front", b"front"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["front", b"front", "search", b"search"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Checkpoint: _TypeAlias = Checkpoint  # noqa: Y015
-
-@_typing.final
 class SearchJob(_message.Message):
-    """Asks a worker to give a run one turn, if it needs one."""
+    """Asks a worker to give a run what it needs: one turn, or on the other queue its last pass."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     RUN_ID_FIELD_NUMBER: _builtins.int
     STEP_FIELD_NUMBER: _builtins.int
+    RIVALS_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     step: _builtins.int
-    """The record's step when the job was queued. A job for an older step does no work."""
+    """The record's step when a turn was queued. A job for an older step does no work."""
+    rivals: _builtins.bool
+    """Asks instead for the size and phi searches of the run's survey."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
         step: _builtins.int = ...,
+        rivals: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id", "step", b"step"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rivals", b"rivals", "run_id", b"run_id", "step", b"step"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

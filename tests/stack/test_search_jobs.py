@@ -10,11 +10,11 @@ from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.feedback_pb2 import RUN_STATE_FAILED
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
 from plainfit_search.schedule import Need, need
-from plainfit_search.searches import Searches
+from plainfit_search.searches import Searches, Turn
 from tests.support.faults import in_store
 from tests.support.simulated import eventually
 
-FINISHED = {"taste_version": 5, "last_pass": True, "asleep": True}
+FINISHED = {"taste_version": 5, "last_pass": True, "asleep": True, "front": b"..."}
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,7 @@ FINISHED = {"taste_version": 5, "last_pass": True, "asleep": True}
         (FINISHED, 5, 5, Need.NOTHING),
         (FINISHED, 6, 5, Need.SEARCH),
         (FINISHED, 5, 6, Need.LAST_PASS),
+        (FINISHED | {"final": True}, 6, 6, Need.NOTHING),
     ],
 )
 def test_what_a_run_needs(record, taste, finish, expected):
@@ -49,7 +50,7 @@ def test_old_jobs_and_a_late_commit_leave_a_finished_run_alone(stack, person):
                 topics.SEARCH_JOB, run_id, SearchJob(run_id=run_id, step=step)
             )
         stale = type(before)(before.message, before.sequence - 1)
-        await searches.commit(run_id, stale, SearchRecord())
+        assert not await searches.commit(run_id, stale, Turn(SearchRecord()))
         while run_id in await store.events.keys(topics.SEARCH_JOB):
             await asyncio.sleep(0.05)
         return before, await searches.record(run_id)

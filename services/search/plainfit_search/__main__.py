@@ -3,8 +3,11 @@
 import asyncio
 
 from plainfit.runtime import topics
+from plainfit.runtime.access import Access
 from plainfit.runtime.consumers import follow, work
+from plainfit.runtime.erasure import erasure_loops
 from plainfit.runtime.kernels import load_kernels
+from plainfit.runtime.runs import RequestedRuns
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, ServiceSettings
 from plainfit.runtime.tables import Tables
@@ -12,10 +15,16 @@ from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.search_pb2_grpc import add_SearchServiceServicer_to_server
 from plainfit.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 from plainfit_search.problems import Problems
+from plainfit_search.pruning import keep_pruning
+from plainfit_search.queues import CONSUMER, Queues
+from plainfit_search.runner import Runner
 from plainfit_search.searches import Searches
 from plainfit_search.servicer import SearchServicer
 from plainfit_search.table_servicer import TableServicer
 from plainfit_search.worker import Worker
+
+# While one turn waits for the estimator or the store, the other computes.
+_TURNS_AT_ONCE = 2
 
 
 class Settings(ServiceSettings):
@@ -30,15 +39,24 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     searches = await Searches.open(store)
     await asyncio.to_thread(load_kernels)
 
-    servicer = SearchServicer(store.events, problems, searches, estimator)
+    events, runs, queues = store.events, RequestedRuns(store.events), Queues(store)
+    servicer = SearchServicer(Access(events, runs), problems, searches, queues, estimator)
     add_SearchServiceServicer_to_server(servicer, service.server)
     add_TableServiceServicer_to_server(TableServicer(tables), service.server)
-    worker = Worker(store.events, problems, searches, estimator)
+    # One more thread for last passes, and one for first questions.
+    runner = Runner(problems, searches, estimator, threads=_TURNS_AT_ONCE + 2)
+    worker = Worker(events, runs, queues, searches, runner)
     return [
-        follow(store, topics.RUN_REQUESTED, "search", worker.wake),
-        follow(store, topics.TASTE_UPDATED, "search", worker.wake),
-        follow(store, topics.FINISH_REQUESTED, "search", worker.wake),
-        work(store, topics.SEARCH_JOB, "search", worker.do, worker.give_up),
+        follow(store, topics.RUN_REQUESTED, CONSUMER, worker.on_run),
+        follow(store, topics.PREFERENCE, CONSUMER, worker.on_answer),
+        follow(store, topics.FINISH_REQUESTED, CONSUMER, worker.on_finish),
+        *(
+            work(store, topics.SEARCH_JOB, CONSUMER, worker.take_turn, worker.give_up)
+            for _ in range(_TURNS_AT_ONCE)
+        ),
+        work(store, topics.LAST_PASS_JOB, CONSUMER, worker.finish, worker.give_up),
+        *erasure_loops(store, "search", forget=worker.forget, erase=searches.erase),
+        keep_pruning(searches, events),
     ]
 
 

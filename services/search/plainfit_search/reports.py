@@ -6,15 +6,15 @@ from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
 from plainfit.runtime.formulas import to_wire
 from plainfit.runtime.scorer import RemoteScorer
-from plainfit.search import Problem, Search
+from plainfit.search import Front, Problem
 from plainfit.v1 import search_pb2 as pb
 from plainfit_search.problems import Prepared
 
 _MAX_POINTS = 2000
 
 
-def describe_front(search: Search, problem: Problem, scorer: RemoteScorer) -> pb.Front:
-    front, baseline = search.front(scorer), problem.baseline()
+def describe_front(front: Front, problem: Problem) -> pb.Front:
+    baseline = problem.baseline()
     entries = (
         pb.Entry(
             formula=to_wire(entry.formula),
@@ -22,6 +22,7 @@ def describe_front(search: Search, problem: Problem, scorer: RemoteScorer) -> pb
             readability=entry.readability,
             train_r2=entry.train_r2,
             validation_r2=entry.validation_r2,
+            bare=to_wire(entry.bare) if entry.bare else None,
         )
         for entry in front.entries
     )
@@ -32,8 +33,6 @@ def describe_front(search: Search, problem: Problem, scorer: RemoteScorer) -> pb
             size=baseline.size, train_r2=baseline.train_r2, validation_r2=baseline.validation_r2
         ),
         notes=problem.notes,
-        taste_version=scorer.version,
-        candidates=search.candidates,
     )
 
 

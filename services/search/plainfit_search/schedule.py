@@ -1,17 +1,26 @@
-"""How much searching a run gets, and when it sleeps. A slice is about 100 ms of work."""
+"""How much searching a run gets, and when. A slice is about 100 ms of work."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 
+from plainfit.search.paper.settings import GENERATIONS
+from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.store_pb2 import SearchRecord
 
-# A turn ends with a population and a checkpoint, and then the next run in the queue has its turn.
+# A turn ends with a commit, and then the next run in the queue has its turn.
 TURN_SLICES = 4
 # Someone is waiting for the first question.
 FIRST_SLICES = 2
 SHARED_SLICES = 18
 # A run sleeps sooner if it stops improving.
 SLICES_PER_TASTE = 60
-LAST_PASS_SLICES = 32
+# About what a run gets from its answers and its last pass when many share the machine.
+RIVAL_SLICES = 48
+
+# All the runs in the queue share this much searching in each round, so that rounds stay short.
+_ROUND_SLICES = 20
+_LEAST_TURN_SLICES = 0.2
+_LAST_PASS_SLICES, _LEAST_LAST_PASS_SLICES = 32, 8
 
 
 class Need(Enum):
@@ -20,16 +29,39 @@ class Need(Enum):
     LAST_PASS = auto()
 
 
+@dataclass(frozen=True)
+class Effort:
+    """What one turn may spend."""
+
+    slices: float = TURN_SLICES
+    # How many formulas it may have scored for a new taste, and offer for questions.
+    scored: int = 150
+    offered: int = 80
+
+    @classmethod
+    def among(cls, waiting: int) -> "Effort":
+        """For a turn that has so many others waiting behind it."""
+        slices = min(max(_ROUND_SLICES / (waiting + 1), _LEAST_TURN_SLICES), TURN_SLICES)
+        return cls(int(slices)) if slices >= 1 else cls(slices, scored=60, offered=40)
+
+
+def last_pass_slices(waiting: int) -> int:
+    """The budget of a last pass that has so many others waiting behind it."""
+    return max(_LAST_PASS_SLICES - 2 * waiting, _LEAST_LAST_PASS_SLICES)
+
+
 def need(record: SearchRecord, taste_version: int, finish_version: int | None) -> Need:
     """What a run needs, given the newest taste and the newest request for its result."""
-    if record.failure:
+    if record.failure or record.final:
         return Need.NOTHING
     newest = max(taste_version, record.taste_version)
     if finish_version is not None and finish_version >= newest:
-        done = has_front(record) and record.taste_version == finish_version
+        done = record.front and record.taste_version == finish_version
         return Need.NOTHING if done else Need.LAST_PASS
     return Need.NOTHING if record.asleep and record.taste_version == newest else Need.SEARCH
 
 
-def has_front(record: SearchRecord) -> bool:
-    return record.last_pass and record.asleep
+def due_time(run: RunRequested, generation: int) -> float:
+    """When a `paper` run is to breed that generation, in seconds since the epoch."""
+    start = run.time.ToMilliseconds() / 1000
+    return start + run.plan.settings.duration_seconds * generation / GENERATIONS

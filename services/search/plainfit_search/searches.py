@@ -1,68 +1,88 @@
-"""Searches in the store: a record that changes by compare-and-set, and its checkpoint."""
+"""Searches in the store: a record that changes by compare-and-set, and a population."""
 
-import asyncio
-import secrets
+import lzma
+from dataclasses import dataclass
 
-from plainfit.runtime.buckets import Objects, Records
-from plainfit.runtime.errors import UnavailableError
-from plainfit.runtime.events import Stored
+from plainfit.runtime import topics
+from plainfit.runtime.buckets import Records
+from plainfit.runtime.events import Events, Stored
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store import Store
-from plainfit.search import Problem, Search
+from plainfit.search import Search
+from plainfit.search.paper.engine import PaperSearch
+from plainfit.v1.events_pb2 import Population
 from plainfit.v1.search_pb2 import Front
-from plainfit.v1.store_pb2 import Checkpoint, SearchRecord
+from plainfit.v1.store_pb2 import SearchRecord
+from plainfit_search.problems import Prepared
+
+Engine = Search | PaperSearch
+
+# For the engines that are kept between turns, which spares restoring them.
+_MEMORY = 800 * 2**20
+_ENGINE_BYTES = 4 * 2**20
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a turn leaves to be stored."""
+
+    record: SearchRecord
+    population: Population | None = None
+
+
+def pack_front(front: Front) -> bytes:
+    # Each entry repeats its columns' levels, at distances that zlib's window cannot span.
+    return lzma.compress(front.SerializeToString(), preset=1)
+
+
+def unpack_front(record: SearchRecord) -> Front:
+    return Front.FromString(lzma.decompress(record.front))
 
 
 class Searches:
-    def __init__(self, records: Records[SearchRecord], checkpoints: Objects[Checkpoint]) -> None:
+    def __init__(self, records: Records[SearchRecord], events: Events) -> None:
         self._records = records
-        self._checkpoints = checkpoints
-        # By checkpoint name, so that a search moved on by another worker is never mistaken.
-        self._live: Recent[Search] = Recent(8)
+        self._events = events
+        self._live: Recent[tuple[int, Engine]] = Recent(_MEMORY, seconds=120)
 
     @classmethod
     async def open(cls, store: Store) -> "Searches":
-        return cls(
-            await store.records("searches", SearchRecord),
-            await store.objects("checkpoints", Checkpoint),
-        )
+        return cls(await store.records("searches", SearchRecord), store.events)
 
     async def record(self, search_id: str) -> Stored[SearchRecord]:
         return await self._records.get(search_id) or Stored(SearchRecord(), 0)
 
-    async def resume(self, record: SearchRecord, problem: Problem) -> Search:
-        """The search at the record's checkpoint. It is the caller's until committed."""
-        return self._live.take(record.checkpoint) or await self.fork(record, problem, seed=None)
+    async def ids(self) -> list[str]:
+        return await self._records.keys()
 
-    async def fork(self, record: SearchRecord, problem: Problem, seed: int | None) -> Search:
-        data = (await self._checkpoint(record)).search
-        return await asyncio.to_thread(Search.restore, problem, data, seed=seed)
-
-    async def front(self, record: SearchRecord) -> Front:
-        return (await self._checkpoint(record)).front
-
-    async def commit(
-        self,
-        search_id: str,
-        before: Stored[SearchRecord],
-        record: SearchRecord,
-        saved: tuple[Search, Checkpoint] | None = None,
-    ) -> None:
-        """Does nothing if another worker has committed since `before`."""
-        old = before.message.checkpoint
+    async def commit(self, search_id: str, before: Stored[SearchRecord], turn: Turn) -> bool:
+        """False if another worker has committed since `before`, whose record then stands."""
+        record = turn.record
         record.step = before.message.step + 1
-        record.checkpoint = f"{search_id}.{record.step}.{secrets.token_hex(4)}" if saved else old
-        if saved:
-            await self._checkpoints.put(record.checkpoint, saved[1])
-        won = await self._records.replace(search_id, record, after=before.sequence)
-        if saved and won:
-            self._live.put(record.checkpoint, saved[0])
-        if saved and (unused := old if won else record.checkpoint):
-            await self._checkpoints.delete(unused)
+        record.time.GetCurrentTime()
+        if turn.population:
+            # Published first, so that a crash cannot leave a search without a population.
+            turn.population.search_id = search_id
+            await self._events.publish(topics.POPULATION, search_id, turn.population)
+        return await self._records.replace(search_id, record, after=before.sequence)
 
-    async def _checkpoint(self, record: SearchRecord) -> Checkpoint:
-        checkpoint = await self._checkpoints.get(record.checkpoint)
-        if checkpoint is None:
-            # A newer commit has just replaced it, which the next attempt will see.
-            raise UnavailableError.of("search service")
-        return checkpoint
+    def keep(self, search_id: str, step: int, engine: Engine, prepared: Prepared) -> None:
+        """Keeps an engine that was committed at that step, for its next turn."""
+        problem = prepared.problem
+        pool = 8 * len(problem.sample) * (len(problem.inputs.leaves) + 200)
+        # It counts its table too, which it holds in memory for as long as it is kept.
+        self._live.put(search_id, (step, engine), _ENGINE_BYTES + pool + prepared.table_bytes)
+
+    def take(self, search_id: str, step: int) -> Engine | None:
+        """The kept engine, unless another replica has moved the search on."""
+        kept = self._live.take(search_id)
+        return kept[1] if kept and kept[0] == step else None
+
+    def forget(self, search_id: str) -> None:
+        self._live.take(search_id)
+
+    async def erase(self, run_id: str) -> None:
+        self.forget(run_id)
+        await self._records.delete(run_id)
+        await self._events.erase(topics.POPULATION, run_id)
+        await self._events.erase(topics.RUN_FINISHED, run_id)

@@ -1,33 +1,46 @@
 """SearchService's calls."""
 
 import asyncio
+import math
+import time
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.events import Events
+from plainfit.runtime.access import Access, admits
 from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.runs import RequestedRuns
+from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.scorer import RemoteScorer
+from plainfit.search.paper.settings import GENERATIONS
 from plainfit.v1 import search_pb2 as pb
+from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.search_pb2_grpc import SearchServiceServicer
+from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search import reports
-from plainfit_search.problems import Problems, shared_search_id
-from plainfit_search.schedule import LAST_PASS_SLICES, has_front
-from plainfit_search.searches import Searches
+from plainfit_search.problems import Problems, is_paper, shared_search_id
+from plainfit_search.queues import Queues
+from plainfit_search.schedule import due_time
+from plainfit_search.searches import Searches, unpack_front
+from plainfit_search.survey import RIVALS, rival_id, survey_pairs
+
+# However many wait for their fronts, the estimator is asked no more often whether it is there.
+_ESTIMATOR_SECONDS = 0.5
 
 
 class SearchServicer(SearchServiceServicer):
     def __init__(
         self,
-        events: Events,
+        access: Access,
         problems: Problems,
         searches: Searches,
+        queues: Queues,
         estimator: EstimatorServiceStub,
     ) -> None:
-        self._runs = RequestedRuns(events)
+        self._access = access
         self._problems = problems
         self._searches = searches
+        self._queues = queues
         self._estimator = estimator
+        self._estimator_seen = -math.inf
 
     async def CheckPlan(
         self, request: pb.CheckPlanRequest, context: object
@@ -44,30 +57,73 @@ class SearchServicer(SearchServiceServicer):
             has_gaps=prepared.has_gaps,
         )
 
+    @admits(OWNER, SERVICE, PARTICIPANT)
     async def GetFront(self, request: pb.GetFrontRequest, context: object) -> pb.GetFrontResponse:
-        run = await self._runs.get(request.run_id)
-        record = (await self._searches.record(run.run_id)).message
-        if record.failure:
-            raise PlainfitError(record.failure)
-        current = record.last_pass and record.taste_version >= request.min_taste_version
-        if current and has_front(record):
-            return pb.GetFrontResponse(front=await self._searches.front(record), progress=1)
-        # The last pass waits for the estimator, so if that is away the caller should hear of it.
-        scorer = RemoteScorer(self._estimator, run.run_id, request.min_taste_version)
-        await asyncio.to_thread(scorer, [])
-        return pb.GetFrontResponse(progress=min(record.slices / LAST_PASS_SLICES, 1) * current)
+        run = await self._access.results(request.run_id)
+        record = await self._record(run.run_id)
+        if _has_front(record, request.min_taste_version):
+            return pb.GetFrontResponse(front=unpack_front(record), progress=1)
+        await self._check_estimator(run.run_id)
+        closing = record.last_pass and record.taste_version >= request.min_taste_version
+        counts = closing or is_paper(run.plan)
+        return pb.GetFrontResponse(progress=min(record.progress, 1) if counts else 0)
 
+    @admits(OWNER, SERVICE, PARTICIPANT)
+    async def GetProgress(
+        self, request: pb.GetProgressRequest, context: object
+    ) -> pb.GetProgressResponse:
+        run = await self._access.run(request.run_id)
+        record = await self._record(run.run_id)
+        reply = pb.GetProgressResponse(turns=record.step, asleep=record.asleep)
+        if is_paper(run.plan):
+            reply.generation, reply.generations = record.generation, GENERATIONS
+            if not record.final:
+                reply.seconds_left = max(due_time(run, GENERATIONS) - time.time(), 0)
+        return reply
+
+    @admits(SERVICE)
+    async def GetSurveyPairs(
+        self, request: pb.GetSurveyPairsRequest, context: object
+    ) -> pb.GetSurveyPairsResponse:
+        run = await self._access.run(request.run_id)
+        own = await self._record(run.run_id)
+        rivals = {taste: await self._record(rival_id(run, taste)) for taste in RIVALS}
+        if not all(record.front for record in rivals.values()):
+            await self._queues.rivals(run.run_id)
+        elif _has_front(own, request.min_taste_version):
+            fronts = {taste: unpack_front(record) for taste, record in rivals.items()}
+            return pb.GetSurveyPairsResponse(pairs=survey_pairs(unpack_front(own), fronts))
+        return pb.GetSurveyPairsResponse()
+
+    @admits(OWNER, SERVICE, PARTICIPANT)
     async def AssessFormula(
         self, request: pb.AssessFormulaRequest, context: object
     ) -> pb.AssessFormulaResponse:
-        run = await self._runs.get(request.run_id)
+        run = await self._access.results(request.run_id)
         problem = (await self._problems.get(run.plan)).problem
         own, scorer = request.formula, RemoteScorer(self._estimator, run.run_id, 0)
         entry = await asyncio.to_thread(reports.assess, problem, own.text, own.refit, scorer)
         return pb.AssessFormulaResponse(entry=entry)
 
+    @admits(OWNER, SERVICE, PARTICIPANT)
     async def InspectFormula(
         self, request: pb.InspectFormulaRequest, context: object
     ) -> pb.InspectFormulaResponse:
-        prepared = await self._problems.get((await self._runs.get(request.run_id)).plan)
+        prepared = await self._problems.get((await self._access.results(request.run_id)).plan)
         return await asyncio.to_thread(reports.inspect, prepared, from_wire(request.formula))
+
+    async def _record(self, search_id: str) -> SearchRecord:
+        record = (await self._searches.record(search_id)).message
+        if record.failure:
+            raise PlainfitError(record.failure)
+        return record
+
+    async def _check_estimator(self, run_id: str) -> None:
+        """A last pass waits for the estimator, so the caller should hear if that is away."""
+        if time.monotonic() - self._estimator_seen > _ESTIMATOR_SECONDS:
+            await asyncio.to_thread(self._estimator.Score, ScoreRequest(run_id=run_id))
+            self._estimator_seen = time.monotonic()
+
+
+def _has_front(record: SearchRecord, min_version: int) -> bool:
+    return bool(record.front) and (record.final or record.taste_version >= min_version)

@@ -1,125 +1,168 @@
-"""Gives runs their turns, from a work queue that all replicas share.
+"""Turns events into jobs, and gives each job's run what it needs.
 
 A job that commits queues another for the new step, even if it put the run to sleep. That one looks
 at the taste again, so an answer that came during the turn is never missed.
 """
 
 import asyncio
+import secrets
+import time
+from contextlib import suppress
+from dataclasses import dataclass
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime import topics
-from plainfit.runtime.compute import Compute
+from plainfit.runtime.answer_log import AnswerLogs
+from plainfit.runtime.consumers import Later
+from plainfit.runtime.erasure import is_erased
+from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.events import Events, Stored
+from plainfit.runtime.locks import Locks
 from plainfit.runtime.runs import RequestedRuns
-from plainfit.runtime.scorer import RemoteScorer
-from plainfit.search import Problem, Search
-from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
-from plainfit.v1.events_pb2 import FinishRequested, RunFinished, RunRequested, TasteUpdated
+from plainfit.v1.events_pb2 import FinishRequested, Preference, RunFinished, RunRequested
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
-from plainfit_search.problems import Problems
-from plainfit_search.schedule import Need, has_front, need
-from plainfit_search.searches import Searches
-from plainfit_search.turns import Turn, last_pass_turn, shared_turn, steered_turn
+from plainfit_search.problems import is_paper
+from plainfit_search.queues import Queues
+from plainfit_search.runner import Runner
+from plainfit_search.schedule import Effort, Need, due_time, last_pass_slices, need
+from plainfit_search.searches import Searches, Turn
+from plainfit_search.survey import RIVALS
+
+
+@dataclass(frozen=True)
+class _Standing:
+    state: Stored[SearchRecord]
+    taste_version: int
+    need: Need
 
 
 class Worker:
     def __init__(
         self,
         events: Events,
-        problems: Problems,
+        runs: RequestedRuns,
+        queues: Queues,
         searches: Searches,
-        estimator: EstimatorServiceStub,
+        runner: Runner,
     ) -> None:
         self._events = events
-        self._problems = problems
+        self._runs = runs
+        self._queues = queues
         self._searches = searches
-        self._estimator = estimator
-        self._runs = RequestedRuns(events)
-        self._compute = Compute(low_priority=True)
+        self._runner = runner
+        self._logs = AnswerLogs(events)
+        self._locks = Locks()
 
-    async def wake(self, event: RunRequested | TasteUpdated | FinishRequested) -> None:
-        step = (await self._searches.record(event.run_id)).message.step
-        job = SearchJob(run_id=event.run_id, step=step)
-        await self._events.publish(topics.SEARCH_JOB, job.run_id, job)
+    async def on_run(self, run: RunRequested) -> None:
+        # Ahead of the queue, since someone is waiting. If it fails, the run's job will say why.
+        with suppress(PlainfitError):
+            await self._runner.open(run)
+        await self._wake(run.run_id, "start")
+        if run.survey:
+            await self._queues.rivals(run.run_id)
 
-    async def do(self, job: SearchJob) -> None:
-        run_id = job.run_id
-        state = await self._searches.record(run_id)
-        await self._announce(run_id, state.message)
-        # An older job does no work, but its worker may have died before queueing the next.
-        if job.step >= state.message.step:
-            if (done := await self._take_turn(run_id, state)) is Need.NOTHING:
+    async def on_answer(self, entry: Preference) -> None:
+        await self._wake(entry.run_id, str(entry.version))
+
+    async def on_finish(self, event: FinishRequested) -> None:
+        await self._queues.last_pass(event.run_id)
+
+    async def take_turn(self, job: SearchJob) -> None:
+        if (run := await self._living(job.run_id)) is None:
+            return
+        async with self._locks[run.run_id]:
+            now = await self._standing(run)
+            if now.need is not Need.SEARCH:
                 return
-            state = await self._searches.record(run_id)
-            # Someone is waiting for a last pass, so it keeps the worker to its end.
-            while done is Need.LAST_PASS:
-                done = await self._take_turn(run_id, state)
-                state = await self._searches.record(run_id)
-            await self._announce(run_id, state.message)
-        job = SearchJob(run_id=run_id, step=state.message.step)
-        await self._events.publish(topics.SEARCH_JOB, run_id, job, once=f"{run_id}.{job.step}")
+            # An older job does no work, but its worker may have died before queueing the next.
+            if job.step >= now.state.message.step:
+                await self._search(run, now)
+        if await self._living(run.run_id):
+            await self._queues.turn(run.run_id, max(now.state.message.step, job.step + 1))
+
+    async def finish(self, job: SearchJob) -> None:
+        """Someone is waiting for a last pass, so it keeps its worker to its end."""
+        if job.rivals:
+            return await self._complete_rivals(job.run_id)
+        budget = last_pass_slices(await self._queues.waiting(topics.LAST_PASS_JOB))
+        while run := await self._living(job.run_id):
+            async with self._locks[run.run_id]:
+                now = await self._standing(run)
+                if now.need is not Need.LAST_PASS:
+                    if now.need is Need.SEARCH:
+                        step = now.state.message.step
+                        await self._queues.turn(run.run_id, step, secrets.token_hex(4))
+                    return None
+                if is_paper(run.plan):
+                    await self._runner.breed(run, now.state, now.taste_version, hurried=True)
+                else:
+                    await self._runner.close_in(run, now.state, now.taste_version, budget)
+        return None
 
     async def give_up(self, job: SearchJob, reason: str) -> None:
-        while not (before := await self._searches.record(job.run_id)).message.failure:
-            await self._searches.commit(job.run_id, before, SearchRecord(failure=reason))
-        await self._announce(job.run_id, before.message)
+        while await self._living(job.run_id):
+            before = await self._searches.record(job.run_id)
+            if before.message.failure:
+                return await self._announce(job.run_id, before.message)
+            await self._searches.commit(job.run_id, before, Turn(SearchRecord(failure=reason)))
+        return None
 
-    async def _take_turn(self, run_id: str, before: Stored[SearchRecord]) -> Need:
-        """Gives the run one turn of what it needs, and says what that was."""
-        run, record = await self._runs.get(run_id), before.message
-        taste, finish = await asyncio.gather(
-            self._events.last(topics.TASTE_UPDATED, run.taste_id),
-            self._events.last(topics.FINISH_REQUESTED, run_id),
+    def forget(self, run_id: str) -> None:
+        for cache in (self._runs, self._logs, self._searches):
+            cache.forget(run_id)
+
+    async def _wake(self, run_id: str, cause: str) -> None:
+        record = (await self._searches.record(run_id)).message
+        # A run that is awake has its job already, and the queue drops this one.
+        await self._queues.turn(run_id, record.step, cause if record.asleep else "")
+
+    async def _search(self, run: RunRequested, now: _Standing) -> None:
+        if not is_paper(run.plan):
+            effort = Effort.among(await self._queues.waiting(topics.SEARCH_JOB))
+            return await self._runner.steer(run, now.state, now.taste_version, effort)
+        if not now.state.message.step:
+            return await self._runner.open(run)
+        if (early := due_time(run, now.state.message.generation + 1) - time.time()) > 0:
+            raise Later(early)
+        return await self._runner.breed(run, now.state, now.taste_version, hurried=False)
+
+    async def _complete_rivals(self, run_id: str) -> None:
+        if run := await self._living(run_id):
+            for taste in RIVALS:
+                await self._runner.complete_rival(run, taste)
+
+    async def _standing(self, run: RunRequested) -> _Standing:
+        """Also announces a result, which whoever committed it may not have lived to do."""
+        state, log, finish = await asyncio.gather(
+            self._searches.record(run.run_id),
+            self._logs.read(run.taste_id),
+            self._events.last(topics.FINISH_REQUESTED, run.run_id),
         )
-        taste_version = taste.message.version if taste else 0
+        await self._announce(run.run_id, state.message)
         finish_version = finish.message.taste_version if finish else None
-        needed = need(record, taste_version, finish_version)
-        if needed is Need.NOTHING:
-            return needed
+        version = max(state.message.taste_version, log.version, finish_version or 0)
+        return _Standing(state, version, need(state.message, log.version, finish_version))
 
-        problem = (await self._problems.get(run.plan)).problem
-        if record.checkpoint:
-            search = await self._searches.resume(record, problem)
-        elif (shared := await self._searches.record(run.shared_search_id)).message.asleep:
-            search = await self._searches.fork(shared.message, problem, run.plan.task.seed + 1)
-        else:
-            # Until the shared search is complete, the runs that wait for it lend it their turns.
-            await self._advance_shared(run, shared, problem)
-            await self._searches.commit(run_id, before, SearchRecord())
-            return needed
-
-        version = max(record.taste_version, taste_version, finish_version or 0)
-        scorer = RemoteScorer(self._estimator, run_id, version)
-        if needed is Need.LAST_PASS:
-            turn = await self._compute(last_pass_turn, search, record, scorer, problem)
-        else:
-            turn = await self._compute(steered_turn, search, record, scorer)
-        await self._save(run_id, before, search, turn)
-        return needed
-
-    async def _advance_shared(
-        self, run: RunRequested, before: Stored[SearchRecord], problem: Problem
-    ) -> None:
-        if before.message.checkpoint:
-            search = await self._searches.resume(before.message, problem)
-        else:
-            search = await self._compute(Search, problem, seed=run.plan.task.seed)
-        turn = await self._compute(shared_turn, search, before.message)
-        await self._save(run.shared_search_id, before, search, turn)
-
-    async def _save(
-        self, search_id: str, before: Stored[SearchRecord], search: Search, turn: Turn
-    ) -> None:
-        # Published first, so that a crash cannot leave a search without a population.
-        turn.population.search_id = search_id
-        await self._events.publish(topics.POPULATION, search_id, turn.population)
-        await self._searches.commit(search_id, before, turn.record, (search, turn.checkpoint))
+    async def _living(self, run_id: str) -> RunRequested | None:
+        """None if the run was erased. Whatever a late turn has written since then goes too."""
+        with suppress(NotFoundError):
+            run = await self._runs.get(run_id)
+            if not (run.study_id and await is_erased(self._events, run.participant_id)):
+                return run
+        await self._searches.erase(run_id)
+        return None
 
     async def _announce(self, run_id: str, record: SearchRecord) -> None:
-        if record.failure or has_front(record):
+        if record.failure or record.front:
             event = RunFinished(
-                run_id=run_id, taste_version=record.taste_version, failure=record.failure
+                run_id=run_id,
+                taste_version=record.taste_version,
+                failure=record.failure,
+                final=record.final,
             )
             await self._events.advance(topics.RUN_FINISHED, run_id, event, by=_finality)
+        if record.failure or record.final:
+            await self._events.erase(topics.POPULATION, run_id)
 
 
 def _finality(event: RunFinished) -> int:

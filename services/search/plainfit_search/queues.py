@@ -1,0 +1,30 @@
+"""The two work queues that all replicas share: one of turns, and one of last passes."""
+
+from plainfit.runtime.consumers import backlog
+from plainfit.runtime.store import Store
+from plainfit.runtime.topics import LAST_PASS_JOB, SEARCH_JOB, Topic
+from plainfit.v1.store_pb2 import SearchJob
+
+CONSUMER = "search"
+
+
+class Queues:
+    def __init__(self, store: Store) -> None:
+        self._events = store.events
+        self._store = store
+
+    async def turn(self, run_id: str, step: int, cause: str = "") -> None:
+        """Queues a turn, unless one was queued lately for the same step and cause."""
+        job = SearchJob(run_id=run_id, step=step)
+        await self._events.publish(SEARCH_JOB, run_id, job, once=f"{run_id}.{step}.{cause}")
+
+    async def last_pass(self, run_id: str) -> None:
+        await self._events.publish(LAST_PASS_JOB, run_id, SearchJob(run_id=run_id))
+
+    async def rivals(self, run_id: str) -> None:
+        job = SearchJob(run_id=run_id, rivals=True)
+        await self._events.publish(LAST_PASS_JOB, run_id, job, once=run_id)
+
+    async def waiting(self, queue: Topic[SearchJob]) -> int:
+        """How many jobs no worker has taken yet."""
+        return await backlog(self._store, queue, CONSUMER)

@@ -1,0 +1,37 @@
+"""The paper's survey: a run's formulas against those of two searches with a fixed taste."""
+
+from collections.abc import Mapping, Sequence
+
+from plainfit.formula import Formula
+from plainfit.formula.phi import phi
+from plainfit.runtime.ids import derive_id
+from plainfit.search import Scorer
+from plainfit.search.paper.picks import at_percentile, closest_accuracy
+from plainfit.v1.events_pb2 import RunRequested
+from plainfit.v1.search_pb2 import Front, SurveyPair
+
+_TAUS = (25, 5)
+
+
+def _phi(formulas: Sequence[Formula]) -> tuple[list[float], int]:
+    return [phi(formula) for formula in formulas], 0
+
+
+# Without a scorer, each engine minds size alone.
+RIVALS: Mapping[str, Scorer | None] = {"size": None, "phi": _phi}
+
+
+def rival_id(run: RunRequested, taste: str) -> str:
+    """Everyone with the same table, split, settings and engine meets the same rival."""
+    return derive_id(run.shared_search_id.encode(), taste.encode())
+
+
+def survey_pairs(own: Front, rivals: Mapping[str, Front]) -> list[SurveyPair]:
+    return [
+        SurveyPair(
+            tau=tau, rival_taste=taste, own=entry, rival=closest_accuracy(front, entry.train_r2)
+        )
+        for tau in _TAUS
+        for entry in [at_percentile(own, tau)]
+        for taste, front in rivals.items()
+    ]

@@ -1,5 +1,6 @@
 """Explanations: a short formula that mimics a black box near one row."""
 
-from plainfit.explain.explainer import Alternative, Explainer, Explanation
+from plainfit.explain.explainer import Explainer
+from plainfit.explain.explanation import Alternative, Curve, Explanation, Term, WhatIf
 
-__all__ = ["Alternative", "Explainer", "Explanation"]
+__all__ = ["Alternative", "Curve", "Explainer", "Explanation", "Term", "WhatIf"]

@@ -1,49 +1,47 @@
 """Fits formulas to a black box near one row, and judges them on samples that they never saw."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
 
 from plainfit.errors import PlainfitError
-from plainfit.explain.neighbourhood import KERNELS, draw
+from plainfit.explain.background import Background
+from plainfit.explain.black_box import BlackBox
+from plainfit.explain.explanation import Explanation, WhatIf
+from plainfit.explain.judging import Found, Judge, is_flat
+from plainfit.explain.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood, Samples
+from plainfit.explain.what_if import trace
 from plainfit.formula import Formula
-from plainfit.formula.inputs import as_frame, find_column
 from plainfit.formula.operators import Floats
-from plainfit.search import Problem, SearchSettings
-from plainfit.search.rows import Rows
+from plainfit.formula.phi import phi
+from plainfit.formula.tree import Node, Number
+from plainfit.search.kernel.layout import MAX_SIZE
+from plainfit.search.scorer import checked_scores
 from plainfit.search.settings import check_count
-from plainfit.taste import simulated
 
-# Thresholds suit tree models, and none of these has a pole that a fresh sample could hit.
-_OPERATORS = ("+", "-", "*", "square", "max", "min", ">")
-_SAMPLES, _FRESH_SAMPLES, _SLICES = 2500, 5000, 10
-_LOW_FIDELITY = 0.5
+PRESETS = ("default", "paper")
+_SAMPLES, _FRESH_SAMPLES = 8192, 4096
 
 
 class Scores(Protocol):
     def score(self, formulas: Sequence[Formula], /) -> Any: ...
 
 
-@dataclass(frozen=True)
-class Alternative:
-    formula: Formula
-    readability: float
-    fidelity: float
-
-
-@dataclass(frozen=True)
-class Explanation:
-    formula: Formula
-    fidelity: float  # Weighted R2 against the black box, on fresh samples.
-    alternatives: tuple[Alternative, ...]  # The rest of the front, most readable first.
-    label: int | None  # The column explained, if the black box gives several.
-    black_box_prediction: float
-    formula_prediction: float
-    notes: tuple[str, ...]
+def check_options(
+    preset: str, neighbourhood: str, kernel: str, max_features: int | None, max_size: int | None
+) -> None:
+    _check_choice("preset", preset, PRESETS)
+    _check_choice("neighbourhood", neighbourhood, NEIGHBOURHOODS)
+    _check_choice("kernel", kernel, KERNELS)
+    if max_features is not None:
+        check_count("max_features", max_features, 1)
+    if max_size is not None:
+        check_count("max_size", max_size, 1, MAX_SIZE)
+        if preset == "paper":
+            raise PlainfitError("The paper preset limits only a tree's depth; leave max_size out.")
 
 
 class Explainer:
@@ -54,7 +52,7 @@ class Explainer:
 
     def __init__(
         self,
-        black_box: Callable[[Any], Any],
+        black_box: Any,
         background: Any,
         *,
         neighbourhood: str = "continuous",
@@ -64,109 +62,117 @@ class Explainer:
         taste: Scores | Callable[[Formula], float] | str | None = None,
         preset: str = "default",
         random_state: int | None = 0,
+        output_names: Sequence[object] | None = None,
     ) -> None:
-        _check_choice("preset", preset, ["default"])
-        _check_choice("neighbourhood", neighbourhood, ["continuous"])
-        _check_choice("kernel", kernel, list(KERNELS))
+        check_options(preset, neighbourhood, kernel, max_features, max_size)
         if not (taste is None or callable(taste) or hasattr(taste, "score")):
             _check_choice("taste", taste, ["size", "phi"])
-        if max_features is not None:
-            check_count("max_features", max_features, 1)
+        if preset == "paper" and taste is not None:
+            raise PlainfitError("The paper preset follows no taste; use the default preset.")
         self._seed = secrets.randbits(32) if random_state is None else random_state
         check_count("random_state", self._seed, 0)
-        if not callable(black_box):
-            raise PlainfitError("Give the black box as a function, such as model.predict.")
-        if np.ndim(background) != 2 or min(np.shape(background)) < 1 or len(background) < 2:
-            raise PlainfitError("Give a table of at least two rows as the background.")
-        self._takes_frames = isinstance(background, pd.DataFrame)
-        frame = pd.DataFrame(background, copy=True)
-        self._background = frame if self._takes_frames else frame.add_prefix("x")
-        self._black_box, self._kernel, self._taste = black_box, kernel, taste
-        self._settings = SearchSettings(
-            _OPERATORS, 40 if max_size is None else max_size, max_variables=max_features
-        )
+        self._background = Background(background)
+        self._black_box = BlackBox(black_box, output_names, self._background.is_frame)
+        self._neighbourhood, self._kernel, self._preset = neighbourhood, kernel, preset
+        self._max_features, self._max_size, self._taste = max_features, max_size, taste
 
-    def explain(self, row: Any, label: int | None = None) -> Explanation:
-        """`label` is a column of the black box's output: by default the largest at this row."""
-        from plainfit.search import Search
+    def explain(
+        self,
+        row: Any,
+        label: int | str | None = None,
+        *,
+        progress: Callable[[float], None] | None = None,
+    ) -> Explanation:
+        """`label` is a column of the output, or a class's name; by default the row's largest.
+
+        `progress` is called now and then with the share of the work that is done.
+        """
+        from plainfit.explain import paper
 
         # A new generator each time, so that an explanation does not depend on earlier ones.
         rng = np.random.default_rng(self._seed)
-        own = self._as_row(row)
-        samples, weights = draw(self._background, own, _SAMPLES, self._kernel, rng)
-        outputs = self._outputs(samples)
-        column = int(outputs[0].argmax()) if label is None else label
-        check_count("label", column, 0)
-        if column >= outputs.shape[1]:
-            raise PlainfitError(f"Set label to a column of the output, below {outputs.shape[1]}.")
+        near, published = self._near(row), self._preset == "paper"
+        samples = near.draw(paper.SAMPLES if published else _SAMPLES, rng, evenly=not published)
+        outputs = self._black_box(samples.frame)
+        column, width = self._black_box.column(outputs, label), outputs.shape[1]
         target = outputs[:, column]
-        problem = Problem(samples, target, self._settings, seed=self._seed, sample_weight=weights)
-        search, scorer = Search(problem, seed=self._seed), self._score if self._taste else None
-        for _ in range(_SLICES):
-            if scorer:
-                search.steer(scorer)
-            search.advance()
-        front = search.front(scorer)
 
-        fresh, weights = draw(self._background, own, _FRESH_SAMPLES + 1, self._kernel, rng)
-        judge = Rows(np.arange(_FRESH_SAMPLES), self._outputs(fresh)[1:, column], weights[1:])
-        judged = [
-            Alternative(e.formula, e.readability, float(judge.r2(e.formula.evaluate(fresh)[1:])))
-            for e in front.entries
-        ]
-        chosen = judged.pop(front.recommended)
+        def predict(rows: Any) -> Floats:
+            return self._black_box(rows, width)[:, column]
+
+        fresh = near.draw(_FRESH_SAMPLES, rng, evenly=True)
+        judge = Judge(near, fresh, predict(fresh.frame), partial(self._readability, near))
+        found = self._find(near, samples, target, rng, progress or (lambda share: None))
+        shown, front, alternatives = judge.judge(found)
+        used = [f for entry in (*front, *alternatives) for f in near.used(entry.formula)]
+        stability = judge.stability(found.ranked, len(shown.features))
+        name, scale = self._black_box.describe(outputs, column)
         return Explanation(
-            chosen.formula,
-            chosen.fidelity,
-            tuple(judged),
-            column if outputs.shape[1] > 1 else None,
-            float(target[0]),
-            float(chosen.formula.evaluate(samples.iloc[:1])[0]),
-            _notes(chosen.fidelity, own),
+            **vars(shown),
+            black_box_prediction=float(target[0]),
+            label=column if width > 1 else None,
+            output_name=name,
+            scale=scale,
+            stability=stability,
+            front=front,
+            alternatives=alternatives,
+            curves=trace(near, shown.formula, {}, predict).curves,
+            row={feature.name: feature.text(feature.own) for feature in used},
+            notes=judge.notes(shown, stability),
+            preset=self._preset,
+            neighbourhood=self._neighbourhood,
+            kernel=self._kernel,
         )
 
-    def _as_row(self, row: Any) -> pd.DataFrame:
-        names = self._background.columns
-        if not isinstance(row, pd.DataFrame | pd.Series | Mapping):
-            values = np.array(row, object).ravel()
-            if len(values) != len(names):
-                raise PlainfitError(f"Give the row {len(names)} values, not {len(values)}.")
-            row = dict(zip(names, values, strict=True))
-        frame = as_frame(row)
-        if len(frame) != 1:
-            raise PlainfitError(f"Give one row to explain, not {len(frame)}.")
-        return pd.DataFrame({name: find_column(frame, str(name)) for name in names})
+    def what_if(
+        self,
+        row: Any,
+        formula: Formula,
+        changes: Mapping[str, float | str] | None = None,
+        label: int | str | None = None,
+    ) -> WhatIf:
+        """Both predictions for the row with some features changed, and curves through there."""
+        near = self._near(row)
+        own = self._black_box(near.frame(np.array([[feature.own] for feature in near.features])))
+        column = self._black_box.column(own, label)
+        return trace(
+            near, formula, changes or {}, lambda rows: self._black_box(rows, own.size)[:, column]
+        )
 
-    def _outputs(self, samples: pd.DataFrame) -> Floats:
-        raw = np.asarray(self._black_box(samples.copy() if self._takes_frames else samples.values))
-        if raw.dtype.kind not in "biuf" or raw.ndim not in (1, 2) or len(raw) != len(samples):
-            raise PlainfitError(
-                "The black box must give numbers for each row; for a classifier, "
-                "pass predict_proba."
-            )
-        if not np.isfinite(raw).all():
-            raise PlainfitError("The black box is undefined near this row; make it give numbers.")
-        return raw.astype(float).reshape(len(samples), -1)
+    def _near(self, row: Any) -> Neighbourhood:
+        return Neighbourhood(self._background, row, self._neighbourhood, self._kernel)
 
-    def _score(self, formulas: Sequence[Formula]) -> tuple[Sequence[float], int]:
+    def _find(
+        self,
+        near: Neighbourhood,
+        samples: Samples,
+        target: Floats,
+        rng: np.random.Generator,
+        progress: Callable[[float], None],
+    ) -> Found:
+        from plainfit.explain import default, paper
+
+        if is_flat(target):
+            return Found(Number(float(f"{target[0]:.13g}")))
+        if self._preset == "paper":
+            return Found(paper.evolve(near, samples, target, self._seed, paper.GENERATIONS, progress))
+        progress(0.25)
+        taste = None if self._taste is None else partial(self._readability, near)
+        finder = default.Finder(near, samples, target, self._max_features, self._max_size, taste)
+        return finder.find(rng, progress)
+
+    def _readability(self, near: Neighbourhood, trees: Sequence[Node]) -> Floats:
         taste: Any = self._taste
-        if hasattr(taste, "score"):
-            return taste.score(formulas), 0
-        return list(
-            map(getattr(simulated, taste) if isinstance(taste, str) else taste, formulas)
-        ), 0
+
+        def scorer(formulas: Sequence[Formula]) -> tuple[Any, int]:
+            if hasattr(taste, "score"):
+                return taste.score(formulas), 0
+            each = taste if callable(taste) else phi if taste == "phi" else lambda f: -f.size
+            return list(map(each, formulas)), 0
+
+        return np.array(checked_scores(scorer, list(map(near.formula, trees)))[0] if trees else [])
 
 
-def _check_choice(option: str, value: object, choices: list[str]) -> None:
-    if value not in choices:
+def _check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
         raise PlainfitError(f"Set {option} to {' or '.join(map(repr, choices))}, not {value!r}.")
-
-
-def _notes(fidelity: float, row: pd.DataFrame) -> tuple[str, ...]:
-    notes = [f"{name!r} is missing in this row." for name in row.columns[row.iloc[0].isna()]]
-    if not fidelity >= _LOW_FIDELITY:
-        notes.append(
-            f"The fidelity is only {fidelity:.2f}, so this formula misses most of what the "
-            "black box does near this row."
-        )
-    return tuple(notes)

@@ -1,0 +1,141 @@
+"""The default preset: screen the features, grow sums of terms, search, and choose."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from plainfit.explain import shapes
+from plainfit.explain.drafts import Draft
+from plainfit.explain.features import Numeric
+from plainfit.explain.growth import Growth, Style
+from plainfit.explain.judging import Found, Readability
+from plainfit.explain.neighbourhood import Neighbourhood, Samples
+from plainfit.explain.screening import rank_features
+from plainfit.explain.searching import search_from, undominated
+from plainfit.explain.shapes import Grid
+from plainfit.explain.terms import Fit, Leaf, Sum
+from plainfit.formula.operators import Floats
+from plainfit.formula.tree import Node, Variable, size
+
+_ALTERNATIVES = 3
+_REGROWTHS = 4
+_MOST_ON_FRONT = 8
+# The share of the best fidelity that may be given up for a more readable formula.
+_TIGHT_SLACK, _PLAIN_SLACK, _TASTE_SLACK = 0.002, 0.02, 0.06
+_BRIEF = Style((shapes.LINE, shapes.ABOVE, shapes.RAMP, shapes.BETWEEN), most_factors=1)
+# Sums of other kinds, for a taste to choose among.
+_STYLES = (
+    Style(most_factors=1),
+    Style((shapes.LINE, shapes.ABOVE, shapes.BELOW, shapes.BETWEEN), most_factors=1),
+    Style((shapes.LINE, shapes.FLOOR, shapes.CAP), most_factors=1),
+    Style((shapes.LINE,), most_factors=2),
+)
+
+
+class Finder:
+    def __init__(
+        self,
+        near: Neighbourhood,
+        samples: Samples,
+        target: Floats,
+        max_features: int | None,
+        max_size: int | None,
+        taste: Readability | None,
+    ) -> None:
+        self._near, self._taste = near, taste
+        self._fit = Fit(target, samples.weights)
+        # A condition takes up to five symbols, where a number's name takes one.
+        roomy = int(np.clip(10 * (max_features or 10), 40, 100)) if near.binary else 40
+        self._max_size = max_size or roomy
+        self._max_features = min(max_features or self._max_size, self._max_size // 4 + 1)
+        tight = max_size is not None or near.binary
+        self._style = Style() if tight else Style(most_factors=2)
+        self._slack = _TASTE_SLACK if taste else _TIGHT_SLACK if tight else _PLAIN_SLACK
+        self._ranked = rank_features(near, samples, target, self._max_features + _ALTERNATIVES)
+        self._leaves = [
+            self._leaf(tree, place, samples)
+            for tree, place in near.leaves(self._ranked, samples, target).items()
+        ]
+
+    def find(self, rng: np.random.Generator, progress: Callable[[float], None]) -> Found:
+        fit, taste = self._fit, self._taste
+        leaves = self._leaves_of(self._ranked)
+        growth = self._growth(leaves)
+        sums = growth.grow()
+        best = sums[-1]
+        for _ in range(_REGROWTHS if best.terms else 0):
+            lost = [best.factors[at] for at in rng.integers(len(best.factors), size=2)]
+            sums += growth.regrow(best, lost)
+            best = min(best, sums[-1], key=lambda model: model.error)
+        sums = undominated(sums, lambda model: (model.size, model.error))
+        progress(0.5)
+
+        # What is left to say without each of the leading features.
+        others = [
+            self._growth(self._leaves_of(p for p in self._ranked if p != place), _BRIEF).grow()
+            for place in [p for p in self._ranked if p in best.features][:_ALTERNATIVES]
+        ]
+        if taste:
+            leaves = self._leaves
+            sums += [m for style in _STYLES for m in self._growth(leaves, style).grow()]
+            sums += [model for path in others for model in path]
+        drafts = [Draft.of_sum(fit, model) for model in sums]
+        if leaves:
+            limits, seed = (self._max_size, self._max_features), int(rng.integers(2**32))
+            drafts += search_from(sums, fit, leaves, limits, taste, seed)
+        progress(0.8)
+
+        front = self._front(drafts)
+        chosen = self._choose(front, self._slack)
+        alternatives = [
+            self._choose(self._front([Draft.of_sum(fit, m) for m in path]), _TASTE_SLACK)
+            for path in others
+        ]
+        return Found(
+            chosen.finished,
+            [draft.finished for draft in _thinned(front, chosen)],
+            [draft.finished for draft in alternatives],
+            self._ranked,
+        )
+
+    def _leaf(self, tree: Node, place: int, samples: Samples) -> Leaf:
+        feature = self._near.features[place]
+        number = isinstance(feature, Numeric) and isinstance(tree, Variable)
+        whole = isinstance(feature, Numeric) and feature.whole
+        return Leaf(tree, place, Grid.of(samples.evaluate(tree), condition=not number, whole=whole))
+
+    def _leaves_of(self, places: Iterable[int]) -> list[Leaf]:
+        allowed = list(places)[: self._max_features]
+        return [leaf for leaf in self._leaves if leaf.feature in allowed]
+
+    def _growth(self, leaves: Sequence[Leaf], style: Style | None = None) -> Growth:
+        return Growth(self._fit, leaves, self._max_size, self._max_features, style or self._style)
+
+    def _front(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Most readable first."""
+        near = self._near
+        drafts = [
+            draft
+            for draft in drafts
+            if size(draft.sketch) <= self._max_size
+            and len(near.used(near.formula(draft.sketch))) <= self._max_features
+        ]
+        sketches = [draft.sketch for draft in drafts]
+        scores = self._taste(sketches) if self._taste else [-size(tree) for tree in sketches]
+        hardness = {draft: -float(score) for draft, score in zip(drafts, scores, strict=True)}
+        return undominated(drafts, lambda draft: (hardness[draft], draft.error))
+
+    def _choose(self, front: Sequence[Draft], slack: float) -> Draft:
+        least = front[-1].error
+        # Near a perfect fit, close must mean closer, or an approximation would displace the law.
+        allowed = least + min(slack * (1 - least), 2 * least) + 1e-8
+        return next(draft for draft in front if draft.error <= max(allowed, least))
+
+
+def _thinned(front: Sequence[Draft], chosen: Draft) -> list[Draft]:
+    """Drops the entries that add least to the one before."""
+    kept = [draft for draft in front if draft.error >= chosen.error or chosen.error > 1e-8]
+    while len(kept) > _MOST_ON_FRONT:
+        inner = [at for at in range(1, len(kept) - 1) if kept[at] is not chosen]
+        del kept[min(inner, key=lambda at: kept[at - 1].error - kept[at].error)]
+    return kept

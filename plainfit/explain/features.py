@@ -1,0 +1,228 @@
+"""The background's columns as features: what each may hold, and what a formula may say of it.
+
+Whatever its type, a feature's value in a sample is one float: a number, or the place of a level.
+"""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from plainfit.errors import PlainfitError
+from plainfit.formula import Column
+from plainfit.formula.inputs import as_levels
+from plainfit.formula.operators import Floats
+from plainfit.formula.render import number_text
+from plainfit.formula.tree import Equals, Missing, Node, Number, Variable, call
+from plainfit.tables.columns import finite_numbers
+
+MISSING = "missing"
+Row = Mapping[Hashable, pd.Series]  # one cell of each column
+
+
+@dataclass(frozen=True)
+class Numeric:
+    name: str
+    label: Hashable
+    dtype: Any
+    known: Floats  # the background's values, sorted, without gaps
+    own: float  # NaN in a gap
+    pool: Floats  # those values and the row's, sorted, with gaps last
+
+    @cached_property
+    def spread(self) -> float:
+        return float(self.known.std()) if len(self.known) and np.ptp(self.known) else 0.0
+
+    @property
+    def varies(self) -> bool:
+        return self.spread > 0 or bool(np.isnan(self.own) and len(self.known))
+
+    @property
+    def whole(self) -> bool:
+        return bool(self.dtype.kind in "iu")
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        gappy = len(self.known) and np.isnan(self.pool[-1])
+        return {self.name: Column(self._short(float(np.median(self.known))) if gappy else None)}
+
+    def storable(self, values: Floats) -> Floats:
+        """The nearest values that the column's type can hold."""
+        kind = getattr(self.dtype, "numpy_dtype", self.dtype)
+        if self.whole:
+            limits = np.iinfo(kind)
+            return np.clip(np.rint(values), limits.min, np.nextafter(float(limits.max + 1), 0) // 1)
+        return values.astype(kind).astype(float)
+
+    def cells(self, values: Floats) -> dict[Hashable, Any]:
+        if isinstance(self.dtype, np.dtype):
+            return {self.label: values.astype(self.dtype)}
+        return {self.label: pd.Series(values).astype(self.dtype)}
+
+    def text(self, value: float) -> str:
+        return MISSING if np.isnan(value) else number_text(float(f"{value:.7g}"))
+
+    def like_own(self, values: Floats) -> NDArray[np.bool_]:
+        if np.isnan(self.own):
+            return np.isnan(values)
+        return (self._bin[0] < values) & (values <= self._bin[1])
+
+    @property
+    def condition(self) -> Node:
+        """True in the row's own quartile."""
+        if np.isnan(self.own):
+            return Missing(self.name)
+        (low, high), variable = self._bin, Variable(self.name)
+        if np.isinf(low):
+            return call("<=", variable, Number(high))
+        if np.isinf(high):
+            return call(">", variable, Number(low))
+        return call("between", Number(low), variable, Number(high))
+
+    @cached_property
+    def _bin(self) -> tuple[float, float]:
+        quartiles = np.quantile(self.known, [0.25, 0.5, 0.75])
+        edges = [-np.inf, *quartiles.tolist(), np.inf]
+        place = int(np.searchsorted(quartiles, self.own))
+        return self._short(edges[place]), self._short(edges[place + 1])
+
+    def _short(self, value: float) -> float:
+        """A near number with fewer digits, which parts the column's values in the same way."""
+        below = np.searchsorted(self.pool, value, "right")
+        for digits in range(1, 16):
+            short = float(f"{value:.{digits}g}")
+            near = abs(short - value) <= 0.01 * self.spread
+            if near and np.searchsorted(self.pool, short, "right") == below:
+                return short
+        return value
+
+
+@dataclass(frozen=True)
+class Category:
+    """Text, a yes or no, or a set of dummy columns. Only levels that occur are ever used."""
+
+    name: str
+    table: pd.DataFrame  # one row for each level, in the background's types
+    texts: list[str]
+    conditions: list[Node]  # true at each level
+    own: float
+    pool: Floats
+    varies: bool
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        return {str(label): Column() for label in self.table.columns}
+
+    def cells(self, values: Floats) -> dict[Hashable, Any]:
+        return dict(self.table.iloc[values.astype(np.intp)].reset_index(drop=True).items())
+
+    def text(self, value: float) -> str:
+        return self.texts[int(value)]
+
+    def like_own(self, values: Floats) -> NDArray[np.bool_]:
+        return np.equal(values, self.own)
+
+    @property
+    def condition(self) -> Node:
+        return self.conditions[int(self.own)]
+
+
+Feature = Numeric | Category
+
+
+def read_feature(name: str, columns: pd.DataFrame, row: Row) -> Feature:
+    """`columns` is one column of the background, or a set of dummies."""
+    if columns.shape[1] > 1:
+        return _dummies(name, columns, row)
+    column = columns.iloc[:, 0]
+    cell = row[column.name].rename(column.name)
+    if column.dtype.kind == "O" and column.infer_objects().dtype.kind in "iuf":
+        column = column.astype(float)
+    if column.dtype.kind not in "biuf":
+        return _texts(name, column, cell)
+    values, own = finite_numbers(column), float(finite_numbers(cell)[0])
+    dtype: Any = column.dtype
+    if dtype.kind != "f" and np.isin(np.append(values, own), (0, 1)).all():
+        return _flag(name, column, np.append(values, own))
+    known = np.sort(values[~np.isnan(values)])
+    feature = Numeric(name, column.name, dtype, known, own, known)
+    fits = (np.isnan(own) and not isinstance(dtype, np.dtype)) or (
+        dtype.kind != "b" and feature.storable(np.array([own]))[0] == own
+    )
+    if dtype.kind == "f":
+        own = float(feature.storable(np.array([own]))[0])
+    elif dtype.kind == "b" or not fits:
+        dtype = np.dtype(float)
+    return Numeric(name, column.name, dtype, known, own, np.sort(np.append(values, own)))
+
+
+def _flag(name: str, column: pd.Series, values: Floats) -> Category:
+    table = pd.Series([0, 1], name=column.name).astype(column.dtype).to_frame()
+    variable, half = Variable(name), Number(0.5)
+    conditions: list[Node] = [call("<=", variable, half), call(">", variable, half)]
+    if column.dtype.kind == "b":
+        conditions = [call("==", variable, Number(0.0)), variable]
+    return _category(name, table, list(map(str, table.iloc[:, 0])), conditions, values)
+
+
+def _texts(name: str, column: pd.Series, cell: pd.Series) -> Category:
+    value = cell.iloc[0]
+    if isinstance(column.dtype, pd.CategoricalDtype) and pd.notna(value):
+        column = column.cat.set_categories(list(dict.fromkeys([*column.cat.categories, value])))
+    try:
+        own = pd.Series([np.nan if pd.isna(value) else value], name=column.name, dtype=column.dtype)
+        both = pd.concat([column, own], ignore_index=True)
+        codes, levels = as_levels(both)
+    except (TypeError, ValueError):
+        raise PlainfitError(
+            f"Give {name!r} single values of the background's type, {column.dtype}, not {value!r}."
+        ) from None
+    texts = [*levels, MISSING]
+    conditions: list[Node] = [*(Equals(name, level) for level in levels), Missing(name)]
+    used, first, places = np.unique(codes, return_index=True, return_inverse=True)
+    # A date has no unit that a formula could show.
+    dated = pd.api.types.infer_dtype(column).startswith(("date", "time", "period"))
+    table = both.iloc[first].to_frame()
+    return _category(
+        name, table, [texts[k] for k in used], [conditions[k] for k in used], places, dated
+    )
+
+
+def _dummies(name: str, columns: pd.DataFrame, row: Row) -> Category:
+    own = np.array([finite_numbers(row[label].rename(label))[0] for label in columns.columns])
+    if not np.isin(own, (0, 1)).all() or own.sum() > 1:
+        raise PlainfitError(
+            f"The columns of {name!r} are dummies; give the row 1 in one of them and 0 in the rest."
+        )
+    both = np.vstack([columns.to_numpy(float), own])
+    used, first, places = np.unique(
+        np.where(both.any(axis=1), both.argmax(axis=1), -1), return_index=True, return_inverse=True
+    )
+    table = pd.DataFrame(both[first], columns=columns.columns).astype(columns.dtypes.to_dict())
+    dummies: list[Node] = [Variable(str(label)) for label in columns.columns]
+    conditions = [*dummies, call("==", _total(dummies), Number(0.0))]
+    texts = [*(str(label)[len(name) + 1 :] for label in columns.columns), "none of these"]
+    return _category(name, table, [texts[k] for k in used], [conditions[k] for k in used], places)
+
+
+def _total(nodes: list[Node]) -> Node:
+    half = len(nodes) // 2
+    return call("+", _total(nodes[:half]), _total(nodes[half:])) if half else nodes[0]
+
+
+def _category(
+    name: str,
+    table: pd.DataFrame,
+    texts: list[str],
+    conditions: list[Node],
+    places: NDArray[Any],
+    fixed: bool = False,
+) -> Category:
+    """`places` holds each background row's level, and last the row's own."""
+    varies = not fixed and bool(np.ptp(places[:-1]))
+    pool = np.sort(places).astype(float)
+    return Category(name, table, texts, conditions, float(places[-1]), pool, varies)

@@ -1,0 +1,122 @@
+"""How well formulas mimic the black box on fresh samples, and what to warn of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from plainfit.explain.explanation import LOW_FIDELITY, Alternative, figure
+from plainfit.explain.features import MISSING
+from plainfit.explain.neighbourhood import Neighbourhood, Samples
+from plainfit.explain.screening import rank_features
+from plainfit.explain.wording import Wording
+from plainfit.formula.operators import Floats
+from plainfit.formula.tree import Node
+
+Readability = Callable[[Sequence[Node]], Floats]
+
+_LOW_STABILITY = 0.6
+_MOST_GAPS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    chosen: Node
+    front: Sequence[Node] = ()
+    alternatives: Sequence[Node] = ()
+    ranked: Sequence[int] = ()  # the places of the leading features
+
+
+def is_flat(values: Floats) -> bool:
+    return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+
+
+def fidelity(predictions: Floats, target: Floats, weights: Floats) -> float:
+    """Weighted R2. NaN if a prediction is undefined."""
+    if is_flat(target):
+        return float(is_flat(np.append(predictions, target)))
+    with np.errstate(over="ignore"):
+        error = float(weights @ (target - predictions) ** 2)
+    spread = float(weights @ (target - np.average(target, weights=weights)) ** 2)
+    return 1 - error / spread if np.isfinite(error) else np.nan
+
+
+class Judge:
+    def __init__(
+        self, near: Neighbourhood, fresh: Samples, target: Floats, readability: Readability
+    ) -> None:
+        self._near, self._fresh, self._target = near, fresh, target
+        self._readability = readability
+
+    def judge(
+        self, found: Found
+    ) -> tuple[Alternative, tuple[Alternative, ...], tuple[Alternative, ...]]:
+        """The chosen formula, the front and the alternatives. The choice was made before this."""
+        trees = list(dict.fromkeys([found.chosen, *found.front, *found.alternatives]))
+        wording = Wording(self._near, self._fresh)
+        judged = {
+            tree: self._entry(tree, float(score), wording)
+            for tree, score in zip(trees, self._readability(trees), strict=True)
+        }
+        shown = judged[found.chosen]
+        front = [shown]
+        for entry in sorted(map(judged.__getitem__, found.front), key=lambda e: -e.fidelity):
+            if all(_trades_off(entry, other) for other in front):
+                front.append(entry)
+        distinct = {frozenset(shown.features): shown}
+        for entry in map(judged.__getitem__, found.alternatives):
+            if entry.fidelity > max(0.25 * shown.fidelity, 0):
+                distinct.setdefault(frozenset(entry.features), entry)
+        alternatives = sorted(list(distinct.values())[1:], key=lambda entry: -entry.fidelity)
+        return shown, tuple(sorted(front, key=lambda e: -e.readability)), tuple(alternatives)
+
+    def _entry(self, tree: Node, readability: float, wording: Wording) -> Alternative:
+        formula, fresh = self._near.formula(tree), self._fresh
+        values = fresh.evaluate(tree)
+        return Alternative(
+            formula,
+            tuple(feature.name for feature in self._near.used(formula)),
+            # The first sample is the row itself, which the search has seen.
+            fidelity(values[1:], self._target[1:], fresh.weights[1:]),
+            readability,
+            float(values[0]),
+            float(np.average(values, weights=fresh.weights)),
+            wording.terms(tree),
+        )
+
+    def stability(self, ranked: Sequence[int], count: int) -> float | None:
+        """The Jaccard overlap of so many leading features with those that the fresh samples give."""
+        if not ranked or not count:
+            return None
+        first = set(ranked[:count])
+        second = set(rank_features(self._near, self._fresh, self._target, len(ranked))[:count])
+        return len(first & second) / len(first | second)
+
+    def notes(self, shown: Alternative, stability: float | None) -> tuple[str, ...]:
+        notes, target = [], self._target
+        miss = abs(shown.formula_prediction - target[0])
+        if np.isnan(shown.fidelity):
+            notes.append("This formula is undefined on some rows near this one; do not rely on it.")
+        elif shown.fidelity < LOW_FIDELITY:
+            notes.append(
+                f"The fidelity is only {shown.fidelity:z.2g}, so this formula misses most of what "
+                "the model does near this row; do not rely on it."
+            )
+        if is_flat(target):
+            notes.append("The model predicts the same for every row near this one.")
+        elif miss > np.sqrt(np.cov(target, aweights=self._fresh.weights)):
+            notes.append(
+                f"At the row itself the formula is off by {figure(miss, 2)}, which is more than "
+                "the model usually varies nearby; it describes the surroundings better than the row."
+            )
+        if stability is not None and stability < _LOW_STABILITY:
+            notes.append("Other samples favour other features, so these are not the only choice.")
+        gaps = [f.name for f in self._near.features if f.text(f.own) == MISSING]
+        notes += [f"{name!r} is missing in this row." for name in gaps[:_MOST_GAPS_NAMED]]
+        if gaps[_MOST_GAPS_NAMED:]:
+            notes.append(f"{len(gaps) - _MOST_GAPS_NAMED:,} more of its values are missing.")
+        return tuple(notes)
+
+
+def _trades_off(one: Alternative, other: Alternative) -> bool:
+    return (one.readability - other.readability) * (one.fidelity - other.fidelity) < 0

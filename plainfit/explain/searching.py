@@ -1,0 +1,115 @@
+"""The default search, started from the grown sums. It adds curves, and follows a taste."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from plainfit.explain.drafts import Draft, fill_in
+from plainfit.explain.judging import Readability
+from plainfit.explain.shapes import shape_tree, shifted
+from plainfit.explain.terms import Fit, Leaf, Sum, write_sum
+from plainfit.formula.tree import Call, Node, Variable, call, size, variables
+from plainfit.search import Problem, Search, SearchSettings
+from plainfit.search.encoding import decode
+
+T = TypeVar("T")
+
+# None of these has a pole that a fresh sample could hit.
+_OPERATORS = ("+", "-", "*", "square", "abs", "tanh", "max", "min", ">")
+_SAMPLES = 1024
+_STEERED_SLICES = 4
+_EDGE = 0.99  # a sum reads better, so the search must beat it by a margin
+
+
+def search_from(
+    sums: Sequence[Sum],
+    fit: Fit,
+    leaves: Sequence[Leaf],
+    limits: tuple[int, int],
+    taste: Readability | None,
+    seed: int,
+) -> list[Draft]:
+    """`limits` are the largest size and the most features; the caller checks them as printed."""
+    max_size, max_features = limits
+    names = {leaf.tree: str(at) for at, leaf in enumerate(leaves)}
+    parts = {names[leaf.tree]: (leaf.tree, leaf.grid.values) for leaf in leaves}
+    table = pd.DataFrame({name: values[:_SAMPLES] for name, (_, values) in parts.items()})
+    # The search counts a condition as one symbol, and each level as a variable.
+    conditions = all(size(leaf.tree) > 1 for leaf in leaves)
+    spare = len(leaves) - len({leaf.feature for leaf in leaves})
+    settings = SearchSettings(
+        _OPERATORS if any(len(leaf.grid.edges) for leaf in leaves) else _OPERATORS[:3],
+        max(1, max_size * 2 // 3) if conditions else max_size,
+        max_features + spare,
+        validation_fraction=0,
+    )
+    target, weights = (fit.target + fit.mean)[:_SAMPLES], fit.weights[:_SAMPLES]
+    problem = Problem(table, target, settings, seed=seed, sample_weight=weights)
+    starts = sums if taste else sums[::-4]
+    search = Search(problem, seed=seed, start=[_seed(model, names) for model in starts])
+    if taste is None:
+        # What a close fit leaves is usually a curve, where the search gains most.
+        search.advance(1.0 if 1e-8 < sums[-1].error / fit.variance < 0.08 else 0.25)
+    else:
+        for _ in range(_STEERED_SLICES):
+            search.steer(lambda fs: (taste([fill_in(f.tree, parts) for f in fs]), 0), most=90)
+            search.advance()
+
+    members = search.members()
+    best = undominated(members, lambda m: (m.size, m.error))
+    if taste:
+        best += undominated(members, lambda m: (-m.liking, m.error))
+    drafts = []
+    for member in {id(member): member for member in best}.values():
+        draft = Draft.of_tree(fit, decode(member.forms.program, problem.inputs.leaves), parts)
+        rivals = (model.error / fit.variance for model in sums if model.size <= member.size)
+        if taste or draft.error < _EDGE * min(rivals, default=1.0):
+            draft = replace(draft, skeleton=member.forms.tree)
+            if taste or _is_plain(draft.skeleton):
+                drafts.append(draft.refitted())
+    return drafts
+
+
+def undominated(items: Sequence[T], costs: Callable[[T], tuple[float, float]]) -> list[T]:
+    """By the first cost, those that lower the second."""
+    kept, least = [], np.inf
+    for item in sorted(items, key=costs):
+        if costs(item)[1] < least:
+            kept.append(item)
+            least = costs(item)[1]
+    return kept
+
+
+def _seed(model: Sum, names: dict[Node, str]) -> Node:
+    def factors(term: int) -> list[Node]:
+        return [
+            shifted(_strict(shape_tree(f.shape, Variable(names[f.leaf.tree]), f.low, f.high)), f.offset)
+            for f in model.terms[term].factors
+        ]
+
+    return write_sum([(2.0, factors(at)) for at in range(len(model.terms))], 2.0)
+
+
+def _strict(node: Node) -> Node:
+    """In the only comparison that the search has."""
+    match node:
+        case Call("<=", (leaf, edge)):
+            return call(">", edge, leaf)
+        case Call("between", (low, leaf, high)):
+            return call("*", call(">", leaf, low), call(">", high, leaf))
+    return node
+
+
+def _is_plain(node: Node, mixing: int = 1, calls: int = 2, bracketed: bool = False) -> bool:
+    """At most one bracket around several variables, and two functions, inside one another."""
+    if not isinstance(node, Call):
+        return True
+    arithmetic = node.op in ("+", "-", "*", "neg")
+    if not arithmetic or (bracketed and node.op in ("+", "-")):
+        mixing -= len(variables(node)) > 1
+    calls -= not arithmetic
+    inner = node.op == "*"
+    return min(mixing, calls) >= 0 and all(_is_plain(a, mixing, calls, inner) for a in node.args)

@@ -69,7 +69,9 @@ def _group(frame: pd.DataFrame) -> dict[str, list[Hashable]]:
                 by_prefix.setdefault(str(label)[: mark.start()], []).append(label)
     names: dict[Hashable, str] = {}
     taken = set(map(str, frame.columns))
-    for prefix, labels in sorted(by_prefix.items(), key=lambda item: (-len(item[1]), -len(item[0]))):
+    for prefix, labels in sorted(
+        by_prefix.items(), key=lambda item: (-len(item[1]), -len(item[0]))
+    ):
         free = len(labels) > 1 and prefix not in taken and not names.keys() & labels
         if free and frame[labels].to_numpy(float).sum(axis=1).max() == 1:
             names |= dict.fromkeys(labels, prefix)

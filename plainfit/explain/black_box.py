@@ -22,12 +22,16 @@ class BlackBox:
         self._given = output_names is not None
         if output_names is None:
             output_names = getattr(getattr(self._function, "__self__", None), "classes_", ())
-        self._names = [output_names] if isinstance(output_names, str) else list(map(str, output_names))
+        self._names = (
+            [output_names] if isinstance(output_names, str) else list(map(str, output_names))
+        )
 
     def __call__(self, rows: pd.DataFrame, width: int | None = None) -> Floats:
         """One column for each output. `width` is how many there were before."""
         try:
-            raw = np.asarray(self._function(rows.copy() if self._frames else rows.to_numpy(copy=True)))
+            raw = np.asarray(
+                self._function(rows.copy() if self._frames else rows.to_numpy(copy=True))
+            )
         except (PlainfitError, MemoryError):
             raise
         except Exception as error:

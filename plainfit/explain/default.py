@@ -13,7 +13,7 @@ from plainfit.explain.neighbourhood import Neighbourhood, Samples
 from plainfit.explain.screening import rank_features
 from plainfit.explain.searching import search_from, undominated
 from plainfit.explain.shapes import Grid
-from plainfit.explain.terms import Fit, Leaf, Sum
+from plainfit.explain.terms import Fit, Leaf
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Variable, size
 

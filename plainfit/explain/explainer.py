@@ -155,7 +155,9 @@ class Explainer:
         if is_flat(target):
             return Found(Number(float(f"{target[0]:.13g}")))
         if self._preset == "paper":
-            return Found(paper.evolve(near, samples, target, self._seed, paper.GENERATIONS, progress))
+            return Found(
+                paper.evolve(near, samples, target, self._seed, paper.GENERATIONS, progress)
+            )
         progress(0.25)
         taste = None if self._taste is None else partial(self._readability, near)
         finder = default.Finder(near, samples, target, self._max_features, self._max_size, taste)

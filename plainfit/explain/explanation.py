@@ -80,7 +80,9 @@ class Explanation(Alternative):
     def subject(self) -> str:
         """What is explained, as in "the probability of class 'good'"."""
         if self.scale != "value":
-            return f"the {self.scale}" + (f" of class {self.output_name!r}" if self.output_name else "")
+            return f"the {self.scale}" + (
+                f" of class {self.output_name!r}" if self.output_name else ""
+            )
         if self.label is not None:
             return f"output {self.output_name!r}"
         return f"the predicted {self.output_name}" if self.output_name else "the prediction"
@@ -183,7 +185,9 @@ def _curve(saved: dict[str, Any]) -> Curve:
     lines = [tuple(map(_number, saved[name])) for name in ("black_box", "formula")]
     if any(len(line) != len(values) for line in lines) or own not in (None, *range(len(values))):
         raise ValueError(saved["feature"])
-    return Curve(str(saved["feature"]), values, lines[0], lines[1], None if own is None else int(own))
+    return Curve(
+        str(saved["feature"]), values, lines[0], lines[1], None if own is None else int(own)
+    )
 
 
 def _explanation(saved: dict[str, Any]) -> Explanation:

@@ -77,7 +77,9 @@ class Growth:
             for place, factor in enumerate(term.factors):
                 if len(factor.leaf.grid.edges) or (len(term.factors) > 1 and not factor.offset):
                     host = term.without(place).factors
-                    self._attach(others, host, rest, [factor.leaf], model.size - factor.size, at_size)
+                    self._attach(
+                        others, host, rest, [factor.leaf], model.size - factor.size, at_size
+                    )
         for merged in fit.merges(model, residual, self._style.most_factors):
             self._offer(merged)
 

@@ -86,7 +86,9 @@ def undominated(items: Sequence[T], costs: Callable[[T], tuple[float, float]]) -
 def _seed(model: Sum, names: dict[Node, str]) -> Node:
     def factors(term: int) -> list[Node]:
         return [
-            shifted(_strict(shape_tree(f.shape, Variable(names[f.leaf.tree]), f.low, f.high)), f.offset)
+            shifted(
+                _strict(shape_tree(f.shape, Variable(names[f.leaf.tree]), f.low, f.high)), f.offset
+            )
             for f in model.terms[term].factors
         ]
 

@@ -53,7 +53,9 @@ class Grid:
         cells = np.searchsorted(edges, values).astype(np.uint16)
         return cls(values, float(values.mean()), cells, edges, digits)
 
-    def scan(self, host: Floats, residual: Floats, weights: Floats, shapes: Iterable[int]) -> Floats:
+    def scan(
+        self, host: Floats, residual: Floats, weights: Floats, shapes: Iterable[int]
+    ) -> Floats:
         """For each shape, without and with an offset: the best `weight*host*(shape + offset)`.
 
         Its gain is the variance of `residual` that it explains. The weights must sum to 1.
@@ -68,7 +70,9 @@ class Grid:
 def shape_values(shape: int, x: Floats, low: float, high: float) -> Floats:
     if shape in (ABOVE, BELOW, BETWEEN):
         above = x > low
-        return (above if shape == ABOVE else ~above if shape == BELOW else above & (x <= high)) * 1.0
+        return (
+            above if shape == ABOVE else ~above if shape == BELOW else above & (x <= high)
+        ) * 1.0
     if shape in (FLOOR, CAP, RAMP):
         return x.clip(None if shape == CAP else low, None if shape == FLOOR else high)
     return x if shape == LINE else np.abs(x - low)
@@ -151,7 +155,9 @@ def _try(
             merit = gain - charge * max(variance - gain, 0.0)
             if weight and merit > best[offset, 5]:
                 shift = (ur - weight * uv) / uu / weight - origin if offset else 0.0
-                for at, value in enumerate((gain, low, high, weight, shift, merit, 1.0 * i, 1.0 * j)):
+                for at, value in enumerate(
+                    (gain, low, high, weight, shift, merit, 1.0 * i, 1.0 * j)
+                ):
                     best[offset, at] = value
 
 

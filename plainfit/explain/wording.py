@@ -22,7 +22,9 @@ class Wording:
 
     def terms(self, tree: Node) -> tuple[Term, ...]:
         """All but the intercept."""
-        terms = [self._term(*_split(node, sign)) for node, sign in _addends(tree) if variables(node)]
+        terms = [
+            self._term(*_split(node, sign)) for node, sign in _addends(tree) if variables(node)
+        ]
         return tuple(sorted(terms, key=lambda term: -np.nan_to_num(abs(term.contribution))))
 
     def _term(self, weight: float, factors: list[Node]) -> Term:

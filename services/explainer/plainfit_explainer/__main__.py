@@ -2,6 +2,7 @@
 
 from plainfit.runtime import topics
 from plainfit.runtime.consumers import work
+from plainfit.runtime.erasure import erasure_loops
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, ServiceSettings
 from plainfit.runtime.tables import Tables
@@ -27,7 +28,17 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     servicer = ExplainerServicer(store.events, tables, black_boxes, explanations, estimator)
     add_ExplainerServiceServicer_to_server(servicer, service.server)
     worker = Worker(store.events, tables, black_boxes, explanations, estimator)
-    return [work(store, topics.EXPLANATION_JOB, "explainer", worker.do, worker.give_up)]
+
+    async def erase(run_id: str) -> None:
+        for key in await explanations.keys():
+            if (found := await explanations.get(key)) and found.message.request.run_id == run_id:
+                await store.events.erase(topics.EXPLANATION_READY, key)
+                await explanations.delete(key)
+
+    return [
+        work(store, topics.EXPLANATION_JOB, "explainer", worker.do, worker.give_up),
+        *erasure_loops(store, "explainer", forget=servicer.runs.forget, erase=erase),
+    ]
 
 
 if __name__ == "__main__":

@@ -4,9 +4,11 @@ import asyncio
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime import topics
+from plainfit.runtime.access import Access, admits, caller, check_table
 from plainfit.runtime.buckets import Records
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.events import Events
+from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.ids import derive_id, is_id
 from plainfit.runtime.runs import RequestedRuns
 from plainfit.runtime.scorer import RemoteScorer
@@ -28,31 +30,36 @@ class ExplainerServicer(ExplainerServiceServicer):
         estimator: EstimatorServiceStub,
     ) -> None:
         self._events = events
-        self._runs = RequestedRuns(events)
+        self.runs = RequestedRuns(events)
+        self._access = Access(events, self.runs)
         self._tables = tables
         self._black_boxes = black_boxes
         self._explanations = explanations
         self._estimator = estimator
 
+    @admits(OWNER, SERVICE, PARTICIPANT)
     async def AddBlackBox(
         self, request: pb.AddBlackBoxRequest, context: object
     ) -> pb.AddBlackBoxResponse:
         task = request.black_box.forest
+        check_table(task.table_id)
         # Raises now, rather than in the queue, for a wrong table, target or input.
         (await self._tables.get(task.table_id)).split(task)
         black_box_id = derive_id(request.black_box)
         await self._black_boxes.get_or_create(black_box_id, request.black_box)
         return pb.AddBlackBoxResponse(black_box_id=black_box_id)
 
+    @admits(OWNER, SERVICE, PARTICIPANT)
     async def RequestExplanation(
         self, request: pb.RequestExplanationRequest, context: object
     ) -> pb.RequestExplanationResponse:
         black_box = await find(self._black_boxes, request.black_box_id, "black box")
+        check_table(black_box.forest.table_id)
         rows = (await self._tables.get(black_box.forest.table_id)).description.rows
         if request.row >= rows:
             raise PlainfitError(f"The table has {rows:,} rows; choose one of them.")
-        if request.run_id:
-            await self._runs.get(request.run_id)
+        if request.run_id or not caller().trusted:
+            await self._access.results(request.run_id)
 
         key, waiting = derive_id(request), ExplanationRecord(request=request)
         record = await self._explanations.get_or_create(key, waiting)
@@ -64,10 +71,13 @@ class ExplainerServicer(ExplainerServiceServicer):
             )
         return pb.RequestExplanationResponse(explanation_id=key)
 
+    @admits(OWNER, SERVICE, PARTICIPANT)
     async def GetExplanation(
         self, request: pb.GetExplanationRequest, context: object
     ) -> pb.GetExplanationResponse:
         record = await find(self._explanations, request.explanation_id, "explanation")
+        if not caller().trusted:
+            await self._access.results(record.request.run_id)
         if record.HasField("failure"):
             raise PlainfitError(record.failure)
         if record.HasField("explanation"):

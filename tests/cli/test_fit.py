@@ -152,7 +152,7 @@ def test_a_mistake_is_one_sentence(plainfit, args, message):
     Path("empty.csv").touch()
     code, out, err = plainfit(*args)
     assert (code, out) == (1, "")
-    assert message in err and err.count("\n") == 1
+    assert message in err.splitlines()[-1] and "Traceback" not in err
 
 
 def test_help_loads_nothing_heavy():

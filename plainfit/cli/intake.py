@@ -104,6 +104,10 @@ def read_for_formula(
     return table, pd.DataFrame(inputs, table.index)
 
 
+def read_whole(file: Path, reading: Reading) -> pd.DataFrame:
+    return _read(file, reading, lambda names: set())
+
+
 def _read(
     file: Path, reading: Reading, as_written: Callable[[Sequence[str]], set[str]]
 ) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from plainfit.cli.files import Reading, reads_table
 from plainfit.cli.terminal import printable, say
 from plainfit.errors import PlainfitError
 
@@ -25,6 +26,7 @@ class Experiment(StrEnum):
     SEARCH = "2"
 
 
+@reads_table
 def simulate(
     files: Annotated[
         list[Path] | None,
@@ -58,6 +60,8 @@ def simulate(
     jobs: Annotated[
         int, typer.Option(metavar="N", min=-1, max=64, help="Processes; -1 is all cores.")
     ] = 1,
+    *,
+    reading: Reading,
 ) -> None:
     """Repeat ML-PIE's experiments with simulated users. If it is stopped, run it again to go on."""
     chosen = list(dict.fromkeys(experiments or Experiment))
@@ -77,7 +81,7 @@ def simulate(
     scope = sizes.SIZES[size]
     if repeats:
         scope = replace(scope, seeds=repeats, long_seeds=repeats, runs=repeats)
-    tables = _tables(files or [], targets) if Experiment.SEARCH in chosen else []
+    tables = _tables(files or [], targets, reading) if Experiment.SEARCH in chosen else []
     journal = Journal(output)
     for experiment in chosen:
         trials: Sequence[Trial]
@@ -97,9 +101,10 @@ def simulate(
         say("The quick size is too small for the tests to show much; try --size medium.")
 
 
-def _tables(files: list[Path], targets: list[str] | None) -> "list[Table]":
+def _tables(files: list[Path], targets: list[str] | None, reading: Reading) -> "list[Table]":
+    from plainfit.cli.intake import read_whole
     from plainfit.simulate.searching import Table
-    from plainfit.tables import read_table, split_target
+    from plainfit.tables import split_target
     from plainfit.tables.builtin import builtin_tables
 
     if not files:
@@ -109,10 +114,10 @@ def _tables(files: list[Path], targets: list[str] | None) -> "list[Table]":
     for place, file in enumerate(files):
         if file.stem in tables:
             raise PlainfitError(f"Two tables are named {file.stem}; rename one or leave it out.")
-        frame = read_table(file)
+        frame = read_whole(file, reading)
         target = targets[place] if targets else str(frame.columns[-1])
-        tables[file.stem] = Table(file.stem, *split_target(frame, target))
-        say(f"Predicting {target} in {file}.")
+        tables[file.stem] = table = Table(file.stem, *split_target(frame, target))
+        say(f"Predicting {table.y.name} from {len(table.X.columns)} columns of {file}.")
     return list(tables.values())
 
 

@@ -1,15 +1,18 @@
 """The search's work queue: what a run needs, and what repeated jobs cannot do."""
 
 import asyncio
+import time
 
 import pytest
 
 from plainfit.runtime import topics
 from plainfit.runtime.ids import derive_id
+from plainfit.runtime.recent import Recent
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.feedback_pb2 import RUN_STATE_FAILED
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
-from plainfit_search.schedule import Need, need
+from plainfit_search.pruning import prune
+from plainfit_search.schedule import Effort, Need, last_pass_slices, need
 from plainfit_search.searches import Searches, Turn
 from tests.support.faults import in_store
 from tests.support.simulated import eventually
@@ -38,8 +41,38 @@ def test_what_a_run_needs(record, taste, finish, expected):
     assert need(SearchRecord(**record), taste, finish) is expected
 
 
-def test_old_jobs_and_a_late_commit_leave_a_finished_run_alone(stack, person):
-    run_id = person.start()
+@pytest.mark.parametrize("waiting", [0, 4, 19, 20, 50, 99])
+def test_a_round_of_turns_holds_at_most_twenty_slices(waiting):
+    assert 0 < Effort.among(waiting).slices * (waiting + 1) <= 20
+
+
+def test_every_turn_and_last_pass_gets_some_work_however_long_the_queue():
+    assert Effort.among(10_000).slices == 0.2
+    assert (last_pass_slices(0), last_pass_slices(10_000)) == (32, 8)
+
+
+def test_a_cache_keeps_to_its_weight_and_drops_what_is_old():
+    cache = Recent(10)
+    for key, weight in (("a", 4), ("b", 4), ("a", 5)):
+        cache.put(key, weight, weight)
+    cache.get("b")
+    cache.put("c", 2, 2)
+    assert [cache.get(key) for key in "abc"] == [None, 4, 2]
+    cache.put("d", 50, 50)
+    assert [cache.get(key) for key in "bcd"] == [None, None, 50]
+
+    brief = Recent(10, seconds=0)
+    for key in "ab":
+        brief.put(key, 1)
+    assert [brief.get(key) for key in "ab"] == [None, 1]
+
+
+@pytest.fixture(scope="module")
+def run_id(person):
+    return person.start()
+
+
+def test_old_jobs_and_a_late_commit_leave_a_finished_run_alone(stack, person, run_id):
     front = person.front(run_id)
 
     async def disturb(store):
@@ -58,6 +91,31 @@ def test_old_jobs_and_a_late_commit_leave_a_finished_run_alone(stack, person):
     before, after = in_store(stack, disturb)
     assert after == before
     assert person.front(run_id) == front
+
+
+def test_an_idle_run_is_pruned_to_its_front_and_can_still_go_on(stack, person, run_id):
+    person.answer(run_id, 1)
+    eventually(lambda: in_store(stack, lambda s: s.events.last(topics.POPULATION, run_id)))
+    front = person.front(run_id)
+
+    async def sweep(store, idle_since):
+        searches = await Searches.open(store)
+        shared = (await store.events.last(topics.RUN_REQUESTED, run_id)).message.shared_search_id
+        await prune(searches, store.events, idle_since)
+        return [
+            bool(part)
+            for key in (run_id, shared)
+            for part in (
+                (await searches.record(key)).message.checkpoint,
+                await store.events.last(topics.POPULATION, key),
+            )
+        ]
+
+    assert in_store(stack, lambda store: sweep(store, time.time() - 3600)) == [True] * 4
+    assert in_store(stack, lambda store: sweep(store, time.time())) == [False, False, True, True]
+    assert person.front(run_id) == front
+    person.answer(run_id, 1)
+    assert person.front(run_id).taste_version == front.taste_version + 1
 
 
 def test_a_run_that_cannot_be_searched_says_why(stack, person):

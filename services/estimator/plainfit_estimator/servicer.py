@@ -70,6 +70,8 @@ class EstimatorServicer(EstimatorServiceServicer):
                 await self._compute(replies.score, learned.taste, formulas[start : start + _BATCH])
 
     async def learn(self, entry: Preference) -> None:
+        if entry.HasField("imported"):
+            return  # Its run does not exist yet.
         _, learned = await self._tastes.get(entry.run_id, 0)
         version = learned.log.version
         update = TasteUpdated(taste_id=entry.taste_id, run_id=entry.run_id, version=version)

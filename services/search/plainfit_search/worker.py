@@ -57,12 +57,18 @@ class Worker:
         # Ahead of the queue, since someone is waiting. If it fails, the run's job will say why.
         with suppress(PlainfitError):
             await self._runner.open(run)
-        await self._wake(run.run_id, "start")
+        step = (await self._searches.record(run.run_id)).message.step
+        await self._queues.turn(run.run_id, step)
         if run.survey:
             await self._queues.rivals(run.run_id)
 
     async def on_answer(self, entry: Preference) -> None:
-        await self._wake(entry.run_id, str(entry.version))
+        # A saved taste is logged just before its run exists, and the run's start covers it.
+        if not entry.HasField("imported"):
+            record = (await self._searches.record(entry.run_id)).message
+            # A run that is awake has its job already, and the queue drops this one.
+            cause = str(entry.version) if record.asleep else ""
+            await self._queues.turn(entry.run_id, record.step, cause)
 
     async def on_finish(self, event: FinishRequested) -> None:
         await self._queues.last_pass(event.run_id)
@@ -110,11 +116,6 @@ class Worker:
     def forget(self, run_id: str) -> None:
         for cache in (self._runs, self._logs, self._searches):
             cache.forget(run_id)
-
-    async def _wake(self, run_id: str, cause: str) -> None:
-        record = (await self._searches.record(run_id)).message
-        # A run that is awake has its job already, and the queue drops this one.
-        await self._queues.turn(run_id, record.step, cause if record.asleep else "")
 
     async def _search(self, run: RunRequested, now: _Standing) -> None:
         if not is_paper(run.plan):

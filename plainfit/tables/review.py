@@ -1,10 +1,12 @@
 """What each column is to a formula: its kind, and why it should be left out or doubted."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from plainfit.tables.dates import YEAR_SUFFIX, holds_dates
 
@@ -73,6 +75,18 @@ def _identifies(name: str, present: pd.Series) -> bool:
     if last in _COUNTING:
         return bool((np.diff(np.sort(values)) == 1).all())
     return last in _IDENTIFYING or present.is_unique
+
+
+def doubts(X: pd.DataFrame, variables: Collection[str], y: ArrayLike) -> list[str]:
+    """A sentence for each of a search's variables that should perhaps have been left out."""
+    used = X.loc[:, [str(name) in variables for name in X.columns]]
+    sentences = []
+    for review in (review_column(column) for _, column in used.iloc[:_SAMPLE_ROWS].items()):
+        if review.left_out == "identifier":
+            sentences.append(f"Column {review.name!r} is used, but looks like an identifier.")
+        elif review.left_out == "date":
+            sentences.append(f"Column {review.name!r} holds dates, which are used as categories.")
+    return [*sentences, *leak_warnings(used, pd.Series(np.asarray(y))).values()]
 
 
 def leak_warnings(X: pd.DataFrame, y: pd.Series) -> dict[str, str]:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from plainfit.tables.review import leak_warnings, review_column
+from plainfit.tables.review import doubts, leak_warnings, review_column
 
 N = 60
 rng = np.random.default_rng(0)
@@ -42,6 +42,16 @@ def test_kinds_and_reasons(name, values, kind, left_out):
     column = pd.Series(values, name=name)
     review = review_column(column)
     assert (review.kind, review.left_out, review.missing) == (kind, left_out, column.isna().sum())
+
+
+def test_a_raw_frame_is_doubted_where_its_columns_are_used():
+    days = [f"2024-03-{n % 9 + 10}" for n in COUNT]
+    X = pd.DataFrame({"id": COUNT, "row_id": COUNT, "day": days, 7: Y, "x": NOISE}).set_axis(-COUNT)
+    assert [sentence[:32] for sentence in doubts(X, ("id", "day", "7", "x"), Y.to_numpy())] == [
+        "Column 'id' is used, but looks l",
+        "Column 'day' holds dates, which ",
+        "Column '7' all but equals the ta",
+    ]
 
 
 def warning(column, y):

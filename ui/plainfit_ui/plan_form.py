@@ -4,8 +4,10 @@ import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import DEFAULT_OPERATORS, OPERATOR_NAMES
-from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings, Task
+from plainfit.runtime.participant import Participant
+from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
+from plainfit_ui.task_form import ask_task, variables
 
 OWN_FORMULA_HELP = (
     "Use the column names, with back ticks around any that has spaces or signs. "
@@ -15,25 +17,11 @@ _SCORE, _REFIT, _START = "Score it as written", "Refit its numbers", "Start the 
 _USUAL_SIZE = 40
 
 
-def ask_plan(table: Table) -> RunPlan:
-    names = [column.name for column in table.columns]
-    numeric = [column.name for column in table.columns if column.numeric]
-    usual = table.usual_target or (numeric or names)[-1]
-    left, right = st.columns([1, 3], gap="large")
-    target = left.selectbox(
-        "Target: the column to predict", names, names.index(usual), key=f"target-{table.table_id}"
-    )
-    others = [name for name in names if name != target]
-    inputs = right.multiselect(
-        "Inputs: the columns to predict it from",
-        others,
-        others,
-        key=f"in-{table.table_id}-{target}",
-        wrap=True,
-    )
-    plan = RunPlan(task=Task(table_id=table.table_id, target=target, inputs=inputs))
+def ask_plan(me: Participant, table: Table) -> RunPlan:
+    task = ask_task(me, table)
+    plan = RunPlan(task=task)
     with st.expander("Limits on the formulas"):
-        plan.settings.CopyFrom(_ask_settings(inputs))
+        plan.settings.CopyFrom(_ask_settings(variables(me, table, task)))
     with st.expander("A formula of my own"):
         text = st.text_input("My formula", placeholder="a*x + b", help=OWN_FORMULA_HELP).strip()
         use = st.radio("What to do with it", [_SCORE, _REFIT, _START], horizontal=True)

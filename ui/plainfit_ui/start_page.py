@@ -6,14 +6,12 @@ import streamlit as st
 
 from plainfit.runtime.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.participant import Participant
-from plainfit.v1.common_pb2 import RunPlan
+from plainfit.v1.common_pb2 import RunPlan, Task
 from plainfit.v1.feedback_pb2 import ListRunsRequest, Run, StartRunRequest
-from plainfit.v1.table_pb2 import DescribeTableRequest
 from plainfit_ui import navigation, widgets
 from plainfit_ui.plan_form import ask_plan, check_filled_in
 from plainfit_ui.table_picker import pick_table
 
-_PREVIEW_ROWS = 4
 _RECENT_RUNS = 5
 
 
@@ -50,15 +48,23 @@ def _new_run(me: Participant) -> None:
     widgets.heading("1. Choose a table", 3)
     with st.container():
         table = pick_table(me)
-    size = f"{widgets.count(table.rows, 'row')}, {widgets.count(len(table.columns), 'column')}"
-    widgets.aside(f"{table.name}: {size}")
-    request = DescribeTableRequest(table_id=table.table_id, row_count=_PREVIEW_ROWS)
-    widgets.rows(me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))
     widgets.heading("2. Say what to predict", 3)
-    plan = ask_plan(table)
+    plan = ask_plan(me, table)
+    if not next(column.numeric for column in table.columns if column.name == plan.task.target):
+        _offer_explanation(plan.task)
     if st.button("Start", key="start", type="primary", width=200):
         check_filled_in(plan)
         start_run(me, plan)
+
+
+def _offer_explanation(task: Task) -> None:
+    widgets.notes(
+        ["A formula predicts numbers. For a target of text, Plainfit can explain a model."]
+    )
+    place = {"table": task.table_id, "target": task.target}
+    st.button(
+        "Explain a model of it", on_click=navigation.go, args=(navigation.EXPLAIN,), kwargs=place
+    )
 
 
 def _list(runs: list[Run]) -> None:

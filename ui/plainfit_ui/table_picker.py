@@ -3,56 +3,44 @@
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from plainfit.runtime.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.participant import Participant
-from plainfit.v1.table_pb2 import AddTableResponse, ListBuiltinTablesRequest, ReadOptions, Table
-from plainfit_ui import widgets
+from plainfit.v1 import table_pb2 as pb
+from plainfit_ui import read_options, widgets
+
+_PREVIEW_ROWS = 4
 
 
-def pick_table(me: Participant) -> Table:
+def pick_table(me: Participant, key: str = "table") -> pb.Table:
+    """Also shows the table's size and first rows. Raises PlainfitError for an unreadable file."""
     own, example = st.columns([3, 2], gap="large")
-    upload = own.file_uploader("Upload your own: CSV or Excel, with names in the first row")
-    tables = {t.name: t for t in me.tables.ListBuiltinTables(ListBuiltinTablesRequest()).tables}
-    name = example.selectbox("Or try an example", list(tables), disabled=upload is not None)
-    if upload is None:
-        return tables[name]
-    added = _add(me, upload, _read_options(upload))
+    upload = own.file_uploader("Upload your own: CSV, Excel or Parquet", key=f"{key}-file")
+    tables = {t.name: t for t in me.tables.ListBuiltinTables(pb.ListBuiltinTablesRequest()).tables}
+    name = example.selectbox(
+        "Or try an example", list(tables), disabled=upload is not None, key=f"{key}-example"
+    )
+    with st.container():
+        table = tables[name] if upload is None else _read(me, upload, key)
+    size = f"{widgets.count(table.rows, 'row')}, {widgets.count(len(table.columns), 'column')}"
+    widgets.aside(f"{table.name}: {size}")
+    request = pb.DescribeTableRequest(table_id=table.table_id, row_count=_PREVIEW_ROWS)
+    widgets.rows(me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))
+    return table
+
+
+def _read(me: Participant, upload: UploadedFile, key: str) -> pb.Table:
+    """Sends the file once for each set of options, however often the page is redrawn."""
+    key = f"{key}-{upload.file_id}"
+    options, state = read_options.chosen(key), st.session_state
+    controls = st.container()
+    try:
+        if state.get(f"{key}-sent") != options:
+            with st.spinner("Reading the file"):
+                state[f"{key}-added"] = me.add_table(upload.name, upload.getvalue(), options)
+            state[f"{key}-sent"] = options
+    finally:  # The controls come last, to offer the sheets and columns that were found.
+        added: pb.AddTableResponse = state.get(f"{key}-added", pb.AddTableResponse())
+        with controls:
+            read_options.ask(key, added, failed=state.get(f"{key}-sent") != options)
     widgets.notes(added.notes)
     return added.table
-
-
-def _add(me: Participant, upload: UploadedFile, options: ReadOptions) -> AddTableResponse:
-    """Sends the file once, however often the page is redrawn."""
-    if st.session_state.get("sent") != (upload.file_id, options):
-        with st.spinner("Reading the file"):
-            st.session_state["added"] = me.add_table(upload.name, upload.getvalue(), options)
-        st.session_state["sent"] = (upload.file_id, options)
-    added: AddTableResponse = st.session_state["added"]
-    return added
-
-
-def _read_options(upload: UploadedFile) -> ReadOptions:
-    """Labelled with the words that the reader's messages use."""
-    with st.expander("How to read the file"):
-        cells = iter([*st.columns(5), *st.columns(2)])
-
-        def ask(label: str, hint: str) -> str:
-            return next(cells).text_input(label, placeholder=hint, key=f"{label}-{upload.file_id}")
-
-        def ask_many(label: str) -> list[str]:
-            key = f"{label}-{upload.file_id}"
-            return next(cells).multiselect(
-                label, [], accept_new_options=True, placeholder="Type, then Enter", key=key
-            )
-
-        return ReadOptions(
-            encoding=ask("Encoding", "utf-8").strip(),
-            separator=ask("Separator", "automatic").replace(r"\t", "\t"),
-            decimal=ask("Decimal mark", "automatic").strip(),
-            sheet=ask("Sheet", "automatic"),
-            header_line=next(cells).number_input(
-                "Header line", 1, 10_000, None, placeholder="automatic", key=f"h-{upload.file_id}"
-            )
-            or 0,
-            missing=ask_many("Missing: further values that mark a gap"),
-            text=ask_many("Text: columns to keep as written"),
-        )

@@ -6,6 +6,7 @@ from typing import NamedTuple, NoReturn
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import COMPARISONS, FUNCTIONS, OPERATORS
+from plainfit.formula.render import render
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, call
 
 MAX_LENGTH = 20_000
@@ -22,6 +23,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4}|[nrt\\'\"])")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _POWERS = {"square": 2.0, "cube": 3.0}
 
 
@@ -34,8 +36,18 @@ class _Token(NamedTuple):
 def parse(text: str) -> Node:
     if not isinstance(text, str):
         raise PlainfitError(f"Give the formula as text, such as '2*a + 1', not as {text!r}.")
+    tree = _parse(text)
+    # Printing adds spaces and brackets, and what is printed or saved must be within the limits too.
+    if (printed := render(tree)) != text:
+        _parse(printed)
+    return tree
+
+
+def _parse(text: str) -> Node:
     if len(text) > MAX_LENGTH:
         raise PlainfitError(f"The formula is too long; the limit is {MAX_LENGTH:,} characters.")
+    if _SURROGATE.search(text):
+        raise PlainfitError("The formula holds bytes that are not text; type it again.")
     if not text.strip():
         raise PlainfitError("The formula is empty; write one such as 2*a + 1.")
     parser = _Parser(text)
@@ -48,7 +60,11 @@ def parse(text: str) -> Node:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        tokens = [_Token(m.lastgroup or "", m.group(), m.start()) for m in _TOKEN.finditer(text)]
+        tokens = []
+        for match in _TOKEN.finditer(text):
+            tokens.append(_Token(match.lastgroup or "", match.group(), match.start()))
+            if match.lastgroup == "stray":  # Each later open quote would be scanned to the end.
+                break
         self._tokens = [_Token("end", "", len(text)), *reversed(tokens)]
         self._open = 0
 

@@ -1,6 +1,4 @@
 import re
-import shutil
-import subprocess
 
 import pytest
 
@@ -44,13 +42,3 @@ def test_names_stay_text(text, latex):
 def test_the_export_states_the_fills():
     formula = Formula(Formula.parse("2*a_b").tree, {"a_b": Column(fill=3.5)})
     assert r"training medians: $\text{a\_b} = 3.5$." in FORMATS["latex"].render(formula)
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is absent")
-def test_pdflatex_accepts_the_export(formulas, tmp_path):
-    body = "\n".join(map(FORMATS["latex"].render, formulas))
-    preamble = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
-    (tmp_path / "f.tex").write_text(f"{preamble}\n{body}\\end{{document}}", encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "f.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-800:]

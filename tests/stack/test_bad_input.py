@@ -7,7 +7,9 @@ import pytest
 from plainfit import PlainfitError
 from plainfit.runtime.errors import NotFoundError
 from plainfit.v1.common_pb2 import OwnFormula
-from plainfit.v1.table_pb2 import DescribeTableRequest, ReadOptions
+from plainfit.runtime.client import LONG_DEADLINE_SECONDS, MAX_FILE_MIB
+from plainfit.v1.search_pb2 import CheckPlanRequest
+from plainfit.v1.table_pb2 import AddTableRequest, DescribeTableRequest, ReadOptions, ReviewTableRequest
 from tests.support.simulated import plants
 
 
@@ -35,18 +37,36 @@ def test_an_empty_file_is_named(person):
 
 
 def test_a_file_is_read_as_its_options_say(person):
-    content = "größe;y\n1,5;2\n2,5;?\n".encode("cp1252")
-    with pytest.raises(PlainfitError, match="encoding"):
+    content = "цена;y\n1,5;2\n2,5;tbd\n".encode("cp1251")
+    with pytest.raises(PlainfitError, match="option missing"):
         person.add_table("old.csv", content)
 
     table = person.add_table(
-        "old.csv", content, ReadOptions(encoding="cp1252", missing=["?"])
+        "old.csv", content, ReadOptions(encoding="cp1251", missing=["tbd"])
     ).table
     rows = person.tables.DescribeTable(
         DescribeTableRequest(table_id=table.table_id, row_count=5)
     ).rows
-    assert [column.name for column in table.columns] == ["größe", "y"]
+    assert [column.name for column in table.columns] == ["цена", "y"]
     assert [list(row.cells) for row in rows] == [["1.5", "2"], ["2.5", ""]]
+
+
+def test_a_review_says_what_a_task_without_inputs_leaves_out(person):
+    frame = plants().assign(copy=lambda table: table["height"]).rename_axis("id").reset_index()
+    table = person.add_table("plants.parquet", frame.to_parquet()).table
+    request = ReviewTableRequest(table_id=table.table_id, target="HEIGHT")
+    columns = person.tables.ReviewTable(request).columns
+    assert {c.name: c.left_out for c in columns if c.left_out} == {"id": "identifier"}
+    assert [c.name for c in columns if c.warning] == ["copy"]
+    plan = {"task": {"table_id": table.table_id, "target": "height"}}
+    variables = person.search.CheckPlan(CheckPlanRequest(plan=plan)).variables
+    assert set(variables) == set(frame) - {"id", "height"}
+
+
+def test_an_upload_past_the_limit_is_refused(person):
+    part = AddTableRequest(name="huge.csv", content=bytes(2**20))
+    with pytest.raises(PlainfitError, match=rf"huge\.csv is past the limit of {MAX_FILE_MIB} MiB"):
+        person.tables.AddTable(iter([part] * (MAX_FILE_MIB + 1)), timeout=LONG_DEADLINE_SECONDS)
 
 
 def test_a_file_larger_than_a_grpc_message_arrives_whole(person):

@@ -10,7 +10,9 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.formulas import from_wire
 from plainfit.v1 import common_pb2 as common
-from plainfit_ui import widgets
+from plainfit.v1.feedback_pb2 import Run
+from plainfit.v1.study_pb2 import ColumnMeaning
+from plainfit_ui import legend, widgets
 
 T = TypeVar("T")
 
@@ -30,7 +32,7 @@ _BUTTONS = """<div class="plain-ballot">
     <button data-choice="undo" hidden>Undo <kbd>U</kbd></button>
   </div>
 </div>"""
-# Streamlit's own buttons would be built anew for each pair, which doubles the wait for it.
+# Streamlit's own buttons would be built anew for each pair, which is slow and loses the focus.
 _mount = st.components.v2.component(
     "plainfit_ballot",
     html=_BUTTONS,
@@ -72,25 +74,29 @@ class Ballot:
 
     def show(
         self,
+        run: Run,
         number: int,
         pair: common.Pair,
         choices: Sequence[str],
-        *,
-        with_fills: bool,
-        can_undo: bool = False,
+        meanings: Sequence[ColumnMeaning],
     ) -> None:
-        with st.container(key="pair"):
-            for name, formula in (("first", pair.first), ("second", pair.second)):
-                with st.container(key=f"card-{name}"):
-                    widgets.typeset(from_wire(formula), with_fills)
-            # After the formulas, so that no vote can name a pair that is not yet drawn.
-            _mount(
-                key=self._key,
-                data={"number": number, "choices": list(choices), "can_undo": can_undo},
-                on_vote_change=self._keep,
-            )
-            if self._refusal:
-                widgets.trouble(self._refusal)
+        sides = {"first": from_wire(pair.first), "second": from_wire(pair.second)}
+        with st.container(key="beside-legend" if meanings else None):
+            with st.container(key="pair"):
+                for name, formula in sides.items():
+                    with st.container(key=f"card-{name}"):
+                        widgets.typeset(formula, with_fills=run.has_gaps and not run.bare)
+                # After the formulas, so that no vote can name a pair that is not yet drawn.
+                _mount(
+                    key=self._key,
+                    data={"number": number, "choices": list(choices), "can_undo": run.can_undo},
+                    on_vote_change=self._keep,
+                )
+                if self._refusal:
+                    widgets.trouble(self._refusal)
+            if meanings:
+                used = {run.plan.task.target}.union(*(side.variables for side in sides.values()))
+                legend.show(each for each in meanings if each.name in used)
 
     def _keep(self) -> None:
         cast = st.session_state[self._key].get("vote")

@@ -13,13 +13,13 @@ from plainfit.v1.search_pb2 import EffectCurve, Entry, Front, InspectFormulaResp
 Spec = dict[str, Any]
 
 # Middle tones, which show on a light page and on a dark one.
-_GREEN, _GREY, _ORANGE = "#1f9488", "#8a9694", "#e07b12"
-_DASHED = {"color": _GREY, "strokeDash": [5, 4]}
+GREEN, GREY, ORANGE = "#1f9488", "#8a9694", "#e07b12"
+_DASHED = {"color": GREY, "strokeDash": [5, 4]}
 _ROWS = ["training", "validation"]
 _BY_ROWS = {
     "field": "rows",
     "type": "nominal",
-    "scale": {"domain": _ROWS, "range": [_GREY, _GREEN]},
+    "scale": {"domain": _ROWS, "range": [GREY, GREEN]},
     "legend": {"title": None, "orient": "top"},
 }
 
@@ -62,25 +62,21 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
         },
         {
             "transform": [{"filter": "datum.picked"}],
-            "mark": {"type": "point", "size": 200, "color": _ORANGE, "opacity": 1},
+            "mark": {"type": "point", "size": 200, "color": ORANGE, "opacity": 1},
             "encoding": position | {"tooltip": tooltip},
         },
     ]
     if np.isfinite(front.baseline.validation_r2):
-        once = [{"aggregate": [{"op": "count", "as": "n"}]}]
-        level = {"y": {"datum": max(front.baseline.validation_r2, -0.1)}}
+        rule = level(max(front.baseline.validation_r2, -0.1))
         label = {"type": "text", "text": "linear regression", "align": "left", "x": 4, "dy": 9}
-        layers += [
-            {"transform": once, "mark": {"type": "rule", **_DASHED}, "encoding": level},
-            {"transform": once, "mark": label | {"color": _GREY}, "encoding": level},
-        ]
-    _draw(points, layers, 370)
+        layers += [rule, rule | {"mark": label | {"color": GREY}}]
+    draw(points, layers, 370)
 
 
 def predicted_against_actual(seen: InspectFormulaResponse, target: str) -> None:
     dots = _dots(_axis("actual", f"Actual {target}"), _axis("predicted", "Predicted"))
     diagonal = {"x": dots["encoding"]["x"], "y": _axis("actual", "Predicted")}
-    _draw(
+    draw(
         _predictions(seen), [{"mark": {"type": "line", **_DASHED}, "encoding": diagonal}, dots], 400
     )
 
@@ -89,12 +85,7 @@ def residuals(seen: InspectFormulaResponse, target: str) -> None:
     dots = _dots(
         _axis("predicted", f"Predicted {target}"), _axis("residual", "Actual minus predicted")
     )
-    zero = {
-        "transform": [{"aggregate": [{"op": "count", "as": "n"}]}],
-        "mark": {"type": "rule", **_DASHED},
-        "encoding": {"y": {"datum": 0}},
-    }
-    _draw(_predictions(seen), [dots, zero], 400)
+    draw(_predictions(seen), [dots, level(0)], 400)
 
 
 def effect(curve: EffectCurve, target: str, among: Sequence[EffectCurve]) -> None:
@@ -116,7 +107,16 @@ def effect(curve: EffectCurve, target: str, among: Sequence[EffectCurve]) -> Non
         x = _axis("value", curve.variable)
         mark = {"type": "line", "strokeWidth": 2.5, "point": len(values) == 1}
     points = pd.DataFrame({"value": values, "prediction": list(curve.predictions)})
-    _draw(points, [{"mark": mark | {"color": _GREEN}, "encoding": {"x": x, "y": y}}], 240)
+    draw(points, [{"mark": mark | {"color": GREEN}, "encoding": {"x": x, "y": y}}], 240)
+
+
+def level(height: float) -> Spec:
+    """A dashed line across the chart, drawn once and not for every row."""
+    return {
+        "transform": [{"aggregate": [{"op": "count", "as": "n"}]}],
+        "mark": {"type": "rule", **_DASHED},
+        "encoding": {"y": {"datum": height}},
+    }
 
 
 def _predictions(seen: InspectFormulaResponse) -> pd.DataFrame:
@@ -142,5 +142,5 @@ def _axis(field: str, title: str, labels: bool = True) -> Spec:
     return {"field": field, "type": "quantitative", "scale": {"zero": False}, "axis": axis}
 
 
-def _draw(points: pd.DataFrame, layers: list[Spec], height: int) -> None:
+def draw(points: pd.DataFrame, layers: list[Spec], height: int) -> None:
     st.vega_lite_chart(points, {"layer": layers}, width="stretch", height=height)

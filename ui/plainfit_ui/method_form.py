@@ -1,9 +1,6 @@
 """The controls that choose a preset, its parts, and a taste to start from."""
 
-from collections.abc import Mapping
-
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.runtime.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
@@ -11,14 +8,27 @@ from plainfit.v1.feedback_pb2 import DownloadTasteRequest
 
 PAPER = "paper"
 PRESETS = {"default": "default: our best method", PAPER: "paper: ML-PIE as published"}
-LEARNERS = {"default": "Bayesian", PAPER: "The paper's network"}
-ENCODINGS = {"counts": "Counts", "levels": "Counts for each level", "one-hot": "One-hot"}
-WARM_UPS = {"none": "None", "phi": "Pairs labelled by phi", "feynman": "Laws of physics"}
-QUESTION_RULES = {
-    "information": "The most informative",
-    "random": "At random",
-    "uncertainty": "The most uncertain",
+# The fields of TasteSettings, each with its label and its values' labels.
+PARTS = {
+    "preset": ("Learner", {"default": "Bayesian", PAPER: "The paper's network"}),
+    "encoding": (
+        "Encoding",
+        {"counts": "Counts", "levels": "Counts for each level", "one-hot": "One-hot"},
+    ),
+    "warm_up": (
+        "Warm-up",
+        {"none": "None", "phi": "Pairs labelled by phi", "feynman": "Laws of physics"},
+    ),
+    "question_rule": (
+        "Questions",
+        {
+            "information": "The most informative",
+            "random": "At random",
+            "uncertainty": "The most uncertain",
+        },
+    ),
 }
+_OWN = "The preset's own"
 _MOST_TASTE_MB = 1
 
 
@@ -61,17 +71,23 @@ def ask_preset(key: str, usual: str = "default") -> SearchSettings:
 
 
 def ask_taste(key: str) -> TasteSettings:
-    def ask(cell: DeltaGenerator, label: str, names: Mapping[str, str]) -> str:
-        every = {"": "The preset's own", **names}
-        return cell.selectbox(label, every, format_func=every.__getitem__, key=f"{key}-{label}")
+    taste = TasteSettings()
+    for cell, (field, (label, names)) in zip(st.columns(len(PARTS)), PARTS.items(), strict=True):
+        every = {"": _OWN, **names}
+        name = cell.selectbox(
+            label, every, format_func=every.__getitem__, key=f"{key}-taste-{field}"
+        )
+        setattr(taste, field, name)
+    return taste
 
-    learner, encoding, warm_up, rule = st.columns(4)
-    return TasteSettings(
-        preset=ask(learner, "Learner", LEARNERS),
-        encoding=ask(encoding, "Encoding of formulas", ENCODINGS),
-        warm_up=ask(warm_up, "Warm-up", WARM_UPS),
-        question_rule=ask(rule, "Questions", QUESTION_RULES),
+
+def in_words(taste: TasteSettings) -> str:
+    chosen = (
+        f"{label}: {names[name]}"
+        for field, (label, names) in PARTS.items()
+        if (name := getattr(taste, field))
     )
+    return "; ".join(chosen) or _OWN
 
 
 def ask_saved_taste(key: str) -> str:

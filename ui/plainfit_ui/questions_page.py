@@ -1,4 +1,4 @@
-"""Two formulas at a time. Their accuracy is never fetched here, so it cannot sway the answer."""
+"""The questions of someone who works alone, and may stop or go on as they like."""
 
 from functools import partial
 
@@ -7,112 +7,70 @@ import streamlit as st
 from plainfit.errors import PlainfitError
 from plainfit.runtime.participant import Participant
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit.v1.search_pb2 import GetFrontRequest
-from plainfit_ui import navigation, widgets
-from plainfit_ui.ballot import CHOICES, UNDO, Ballot, Vote
+from plainfit_ui import asking, navigation, taste_panel, widgets
+
+_SIGNAL_SECONDS = 5
 
 
 def show(me: Participant, run_id: str) -> None:
-    question = _next_question(me, run_id, Ballot(run_id))
+    question = asking.next_question(me, run_id)
     run = question.run
-    if _is_at_goal(run):
-        _show_goal(me, run)
-    elif question.HasField("pair"):
-        widgets.heading(f"Which formula for {run.plan.task.target} is easier to read?")
-        widgets.aside("Go by your first impression. Leave accuracy to the search.")
-        _ask(me, run_id)
-        _result_button(run)
+    if run.failure:
+        raise PlainfitError(run.failure)
+    view = "pause" if _pauses(run) else "ask" if question.HasField("pair") else "wait"
+    with widgets.place_for(view, ("ask", "pause", "wait")):
+        if view == "ask":
+            asking.ask(me, run, _pauses)
+            _way_out(me, run_id)
+        elif view == "pause":
+            _show_pause(me, run)
+        else:
+            asking.wait(me, question, partial(_ways_on, me, run))
+
+
+def _pauses(run: pb.Run) -> bool:
+    at_goal = run.answers == run.answer_goal and run.state != pb.RUN_STATE_ASKING
+    return not run.takes_answers or (at_goal and "more" not in st.query_params)
+
+
+def _show_pause(me: Participant, run: pb.Run) -> None:
+    widgets.heading(f"That makes {widgets.count(run.answers, 'answer')}")
+    if run.takes_answers:
+        widgets.aside("Your result is on its way. You can answer more, now or afterwards.")
     else:
-        _wait(me, question)
+        widgets.aside("This search has had its time, and takes no more answers.")
+    _ways_on(me, run, go_on=run.takes_answers)
+    widgets.heading(taste_panel.TITLE, 3)
+    taste_panel.show(me, run)
 
 
-@st.fragment
-def _ask(me: Participant, run_id: str) -> None:
-    """A vote redraws only this. Waiting is done outside, as a fragment's clicks cannot end it."""
-    with widgets.plainly("question"):
-        ballot = Ballot(run_id)
-        question = _next_question(me, run_id, ballot)
-        run = question.run
-        if _is_at_goal(run) or not question.HasField("pair"):
-            st.rerun()
-        ballot.show(
-            run.taste_version,
-            question.pair,
-            [*CHOICES, UNDO],
-            with_fills=run.has_gaps,
-            can_undo=run.can_undo,
-        )
-        done, goal = run.answers, run.answer_goal
-        widgets.progress(
-            done / goal, f"{done} of {goal} answers" if done <= goal else f"{done} answers"
-        )
-
-
-def _next_question(me: Participant, run_id: str, ballot: Ballot) -> pb.NextQuestionResponse:
-    ballot.deliver(partial(_send, me, run_id))
-    question = me.feedback.NextQuestion(pb.NextQuestionRequest(run_id=run_id))
-    if question.run.failure:
-        raise PlainfitError(question.run.failure)
-    return question
-
-
-def _send(me: Participant, run_id: str, vote: Vote) -> None:
-    if vote.choice == UNDO:
-        me.feedback.UndoAnswer(pb.UndoAnswerRequest(run_id=run_id, taste_version=vote.number))
-    else:
-        me.feedback.GiveAnswer(
-            pb.GiveAnswerRequest(
-                run_id=run_id, taste_version=vote.number, choice=CHOICES[vote.choice]
-            )
-        )
-
-
-def _is_at_goal(run: pb.Run) -> bool:
-    reached = run.answers == run.answer_goal and run.state != pb.RUN_STATE_ASKING
-    return reached and "more" not in st.query_params
-
-
-def _show_goal(me: Participant, run: pb.Run) -> None:
-    widgets.heading(f"That makes {run.answers} answers")
-    widgets.aside("Your result is on its way. More answers would sharpen it, now or afterwards.")
+def _ways_on(me: Participant, run: pb.Run, go_on: bool = False) -> None:
     with st.container(horizontal=True):
-        _result_button(run)
-        st.button("Go on answering", on_click=navigation.go_on_answering, args=(run.run_id,))
-        _undo_button(me, run)
+        _result_button(run.run_id, ripe=True)
+        if go_on:
+            st.button("Go on answering", on_click=navigation.go_on_answering, args=(run.run_id,))
+        if run.can_undo and st.button("Undo", key=f"undo-{run.taste_version}", shortcut="U"):
+            asking.undo(me, run)
 
 
-def _wait(me: Participant, question: pb.NextQuestionResponse) -> None:
-    run = question.run
-
-    def has_changed() -> bool | None:
-        # Nothing will come while the search is away, and this call says so.
-        me.search.GetFront(GetFrontRequest(run_id=run.run_id))
-        now = me.feedback.NextQuestion(pb.NextQuestionRequest(run_id=run.run_id))
-        return now != question or None
-
-    if question.exhausted:
-        widgets.heading("There is nothing new to ask")
-        widgets.aside("The formulas found so far make no pair that you have not seen.")
-        with st.container(horizontal=True):
-            _result_button(run)
-            _undo_button(me, run)
-        widgets.wait_for(has_changed, "Watching for new formulas", every=1)
-    else:
-        widgets.wait_for(has_changed, "Finding the first formulas")
-    st.rerun()
+@st.fragment(run_every=_SIGNAL_SECONDS)
+def _way_out(me: Participant, run_id: str) -> None:
+    """On a timer of its own, so that no vote waits for the taste's description."""
+    if st.query_params.get("page") != navigation.QUESTIONS:
+        st.rerun()
+    with widgets.plainly("signal"):
+        settled = me.feedback.GetTaste(pb.GetTasteRequest(run_id=run_id)).description.settled
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _result_button(run_id, ripe=settled)
+            if settled:
+                widgets.aside(taste_panel.SETTLED)
 
 
-def _result_button(run: pb.Run) -> None:
+def _result_button(run_id: str, ripe: bool) -> None:
     st.button(
         "See my result",
         key="finish",
-        type="primary" if run.answers >= run.answer_goal else "secondary",
+        type="primary" if ripe else "secondary",
         on_click=navigation.go,
-        args=(navigation.RESULT, run.run_id),
+        args=(navigation.RESULT, run_id),
     )
-
-
-def _undo_button(me: Participant, run: pb.Run) -> None:
-    if st.button("Undo", key=f"undo-{run.taste_version}", shortcut="U", disabled=not run.can_undo):
-        _send(me, run.run_id, Vote(run.taste_version, UNDO, 0))
-        st.rerun()

@@ -8,7 +8,7 @@ import streamlit as st
 from plainfit.runtime.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.formulas import from_wire
 from plainfit.runtime.participant import Participant
-from plainfit.v1.feedback_pb2 import FinishRunRequest, Run
+from plainfit.v1.feedback_pb2 import ROLE_OWNER, FinishRunRequest, GetRunRequest, Run
 from plainfit.v1.search_pb2 import Entry, Front, GetFrontRequest, InspectFormulaRequest
 from plainfit_ui import charts, downloads, front_table, navigation, own_formula, widgets
 
@@ -20,7 +20,8 @@ def show(me: Participant, run_id: str) -> None:
     target = run.plan.task.target
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.heading(f"Your formula for {target}")
-        st.button("Answer more questions", on_click=navigation.go_on_answering, args=(run_id,))
+        if run.takes_answers:
+            st.button("Answer more questions", on_click=navigation.go_on_answering, args=(run_id,))
     widgets.aside(
         f"{run.table_name} · {widgets.count(run.answers, 'answer')} · "
         f"{front.candidates:,} formulas tried"
@@ -30,7 +31,8 @@ def show(me: Participant, run_id: str) -> None:
     recommended = str(front.recommended)
     entries = {str(at): entry for at, entry in enumerate(front.entries)}
     tags = {recommended: "Recommended", own_formula.KEY: "Your own"}
-    if (own := own_formula.assess(me, run)) is not None:
+    own = own_formula.assess(me, run) if me.role == ROLE_OWNER else None
+    if own is not None:
         entries[own_formula.KEY] = own
     picked = asked if (asked := st.query_params.get("pick", "")) in entries else recommended
 
@@ -56,7 +58,9 @@ def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
     progress = st.empty()
     while True:
         # Asked each time, because an answer from another tab would open the run again.
-        run = me.feedback.FinishRun(FinishRunRequest(run_id=run_id)).run
+        run = me.feedback.GetRun(GetRunRequest(run_id=run_id)).run
+        if run.can_finish:
+            run = me.feedback.FinishRun(FinishRunRequest(run_id=run_id)).run
         reply = me.search.GetFront(
             GetFrontRequest(run_id=run_id, min_taste_version=run.taste_version)
         )

@@ -3,14 +3,16 @@
 import logging
 import math
 import re
+import secrets
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
@@ -34,8 +36,13 @@ def heading(text: str, level: int = 2) -> None:
     st.html(f'<h{level} class="plain-heading">{escape(text)}</h{level}>')
 
 
-def aside(text: str) -> None:
-    st.html(f'<p class="plain-aside">{escape(text)}</p>')
+def aside(text: str, width: Literal["stretch", "content"] = "stretch") -> None:
+    st.html(f'<p class="plain-aside">{escape(text)}</p>', width=width)
+
+
+def prose(text: str) -> None:
+    """Keeps its line breaks."""
+    st.html(f'<p class="plain-prose">{escape(text)}</p>')
 
 
 def notes(sentences: Sequence[str]) -> None:
@@ -67,6 +74,37 @@ def rows(described: DescribeTableResponse) -> None:
     names = [column.name for column in described.table.columns]
     cells = [list(row.cells) for row in described.rows]
     st.dataframe(pd.DataFrame(cells, columns=names), hide_index=True)
+
+
+def table(header: Sequence[str], body: Iterable[Sequence[str]]) -> None:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    lines = row("th", header) + "".join(row("td", cells) for cells in body)
+    st.html(f'<div class="plain-table" tabindex="0"><table>{lines}</table></div>')
+
+
+def download(
+    label: str, content: str | bytes | Callable[[], bytes], file_name: str, mime: str
+) -> None:
+    """A function for the content is called only on a click."""
+    st.download_button(
+        label, content, file_name, mime, on_click="ignore", icon=":material/download:"
+    )
+
+
+def place_for(view: T, views: Iterable[T]) -> DeltaGenerator:
+    """Each view has a place of its own. Otherwise the last one lingers while this one waits."""
+    return {each: st.container() if each == view else st.empty() for each in views}[view]
+
+
+def once(label: str, action: Callable[[str], None], key: str) -> None:
+    """A button that gives its action a request id. A double click cannot make a second request."""
+    request_id = st.session_state.setdefault(f"request-{key}", secrets.token_hex())
+    if st.button(label, key=f"{key}-{request_id}", type="primary"):
+        action(request_id)
+        del st.session_state[f"request-{key}"]
+        st.rerun()
 
 
 def score(r2: float) -> str:

@@ -1,0 +1,1 @@
+"""A study as its organiser sees it."""

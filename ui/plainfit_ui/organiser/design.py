@@ -1,0 +1,65 @@
+"""What a study was set up to do, its export, and closing it."""
+
+import io
+from functools import partial
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import streamlit as st
+
+from plainfit.runtime.participant import Participant
+from plainfit.v1 import study_pb2 as pb
+from plainfit_ui import method_form, widgets
+from plainfit_ui.organiser.confirmation import confirm
+
+
+def show(me: Participant, study: pb.Study) -> None:
+    widgets.heading("Export", 3)
+    widgets.aside("Every participant, answer, survey and result: tidy CSV files and one JSON file.")
+    archive = partial(_archive, me, study.study_id)
+    widgets.download("Export the study", archive, f"study-{study.study_id}.zip", "application/zip")
+    _describe(study.design)
+    widgets.heading("Close the study", 3)
+    if study.closed:
+        widgets.aside("It is closed. Participants can still see the results that they reached.")
+    elif st.button("Close it"):
+        confirm(
+            "It takes no more participants or answers. You keep its dashboard and export, "
+            "and participants keep the results that they reached.",
+            "Close the study",
+            partial(me.studies.CloseStudy, pb.CloseStudyRequest(study_id=study.study_id)),
+        )
+
+
+def _archive(me: Participant, study_id: str) -> bytes:
+    archive = io.BytesIO()
+    with ZipFile(archive, "w", ZIP_DEFLATED) as files:
+        for name, content in me.export(study_id).items():
+            files.writestr(name, content)
+    return archive.getvalue()
+
+
+def _describe(design: pb.StudyDesign) -> None:
+    widgets.heading("Design", 3)
+    widgets.table(
+        ["Table", "Target", "Columns described"],
+        [(table.title, table.task.target, str(len(table.legend))) for table in design.tables],
+    )
+    widgets.table(
+        ["Arm", "Preset", "Each table ends after", "Estimator options"],
+        [
+            (arm.name, arm.search.preset, _end(arm, design), method_form.in_words(arm.taste))
+            for arm in design.arms
+        ],
+    )
+    widgets.aside(
+        f"Participants {'may' if design.may_stop_early else 'may not'} stop sooner. "
+        f"{'No' if design.skip_survey else 'A'} blind survey follows each table."
+    )
+    with st.expander("Consent text", type="compact"):
+        widgets.prose(design.consent_text)
+
+
+def _end(arm: pb.Arm, design: pb.StudyDesign) -> str:
+    if arm.search.preset == method_form.PAPER:
+        return f"{arm.search.duration_seconds / 60:.3g} min"
+    return widgets.count(design.answer_goal, "answer")

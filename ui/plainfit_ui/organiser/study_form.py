@@ -1,0 +1,117 @@
+"""Designing a study."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+import streamlit as st
+
+from plainfit.errors import PlainfitError
+from plainfit.runtime.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.participant import Participant
+from plainfit.v1 import study_pb2 as pb
+from plainfit_ui import method_form, navigation, widgets
+from plainfit_ui.plan_form import ask_task
+from plainfit_ui.table_picker import pick_table
+
+T = TypeVar("T")
+
+_MOST_TABLES, _MOST_ARMS, _MOST_ANSWERS, _USUAL_ANSWERS = 10, 8, 500, 20
+_CONSENT = (
+    "We record which formulas you choose and how long each choice takes, to learn what makes a "
+    "formula easy to read.\n\nTaking part is voluntary, and you can stop at any time. "
+    "The organiser will erase your answers if you ask."
+)
+
+
+def show(me: Participant) -> None:
+    widgets.heading("A new study", 1)
+    widgets.aside("Its design cannot be changed once it is created.")
+    design = pb.StudyDesign(
+        name=st.text_input("Name", placeholder="Participants see it", key="study-name").strip(),
+        consent_text=st.text_area(
+            "Consent text", _CONSENT, help="Plain text. Say who you are and how to reach you."
+        ).strip(),
+    )
+    widgets.heading("Tables", 3)
+    widgets.aside("Everyone works on every table, each person in a random order.")
+    tables = _ask_several("table", "a table", _MOST_TABLES, partial(_ask_table, me))
+    widgets.heading("Arms", 3)
+    widgets.aside("Each participant is assigned to one at random, and is not told which.")
+    design.arms.extend(_ask_several("arm", "an arm", _MOST_ARMS, _ask_arm))
+    widgets.heading("Questions", 3)
+    design.answer_goal = st.number_input(
+        "Answers for each table",
+        1,
+        _MOST_ANSWERS,
+        _USUAL_ANSWERS,
+        width=260,
+        help="An arm with the paper preset goes by time instead.",
+    )
+    design.may_stop_early = st.checkbox("Participants may stop sooner")
+    design.skip_survey = not st.checkbox("A blind survey of four pairs after each table", True)
+
+    def create(request_id: str) -> None:
+        if None in tables:
+            raise PlainfitError("Put right what is marked under Tables, or remove that table.")
+        design.tables.extend(filter(None, tables))
+        request = pb.CreateStudyRequest(design=design, request_id=request_id)
+        with st.spinner("Checking every arm on every table"):
+            study = me.studies.CreateStudy(request, timeout=LONG_DEADLINE_SECONDS).study
+        navigation.go(navigation.STUDY, study=study.study_id, view="Invite")
+
+    widgets.once("Create the study", create, "create")
+
+
+def _ask_several(noun: str, one: str, most: int, ask: Callable[[str, int], T]) -> list[T]:
+    """Each keeps the number that it was added under, so removing one leaves the rest as typed."""
+    numbers: list[int] = st.session_state.setdefault(f"{noun}s", [0])
+    answers = []
+    with st.container():
+        for number in numbers:
+            with st.container(key=f"{noun}-{number}", border=True):
+                with st.container():
+                    answers.append(ask(f"{noun}{number}", number))
+                if len(numbers) > 1:
+                    st.button(
+                        f"Remove this {noun}",
+                        key=f"remove-{noun}{number}",
+                        on_click=numbers.remove,
+                        args=(number,),
+                    )
+    if len(numbers) < most:
+        st.button(f"Add {one}", on_click=numbers.append, args=(max(numbers) + 1,))
+    return answers
+
+
+def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
+    """None if the table cannot be used as it stands. The rest of the form is still shown."""
+    with widgets.plainly(key):
+        table = pick_table(me, key)
+        task = ask_task(me, table, key)
+        key = f"{key}-{table.table_id}"
+        title = st.text_input("Title for participants", table.name, key=f"{key}-title")
+        description = st.text_area("What it is about", height=68, key=f"{key}-about")
+        widgets.aside("What each column means. Participants see this beside the formulas.")
+        with st.grid(min_column_width=260):
+            meanings = {
+                name: st.text_input(widgets.literal(name), key=f"{key}-meaning-{name}").strip()
+                for name in (task.target, *task.inputs)
+            }
+        return pb.StudyTable(
+            task=task,
+            title=title.strip(),
+            description=description.strip(),
+            legend=[pb.ColumnMeaning(name=n, meaning=text) for n, text in meanings.items() if text],
+        )
+    return None
+
+
+def _ask_arm(key: str, number: int) -> pb.Arm:
+    # The usual second arm is the published method.
+    search = method_form.ask_preset(key, method_form.PAPER if number == 1 else "default")
+    name = st.text_input("Name of the arm", placeholder=search.preset, key=f"{key}-name", width=260)
+    with st.expander("Estimator options", type="compact"):
+        taste = method_form.ask_taste(key)
+        taste.saved_json = method_form.ask_saved_taste(key)
+    return pb.Arm(name=name.strip() or search.preset, search=search, taste=taste)

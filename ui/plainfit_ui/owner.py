@@ -1,0 +1,71 @@
+"""The choice of page for the deployment's owner, who works alone or organises studies."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from plainfit.runtime.participant import Participant
+from plainfit.v1.feedback_pb2 import ListRunsRequest
+from plainfit_ui import (
+    explain_page,
+    navigation,
+    questions_page,
+    result_page,
+    start_page,
+    taste_page,
+    widgets,
+)
+from plainfit_ui.navigation import (
+    EXPLAIN,
+    NEW_STUDY,
+    QUESTIONS,
+    RESULT,
+    START,
+    STUDIES,
+    STUDY,
+    TASTE,
+)
+from plainfit_ui.organiser import studies_page, study_form, study_page
+
+_PAGES = {
+    START: start_page.show,
+    EXPLAIN: lambda me: explain_page.show(me, ""),
+    STUDIES: studies_page.show,
+    NEW_STUDY: study_form.show,
+    STUDY: study_page.show,
+}
+_RUN_PAGES = {
+    QUESTIONS: questions_page.show,
+    TASTE: taste_page.show,
+    RESULT: result_page.show,
+    EXPLAIN: explain_page.show,
+}
+_RUN_MENU = {
+    QUESTIONS: "Questions",
+    TASTE: "Your taste",
+    RESULT: "Result",
+    EXPLAIN: "Explain a row",
+}
+
+
+def show(me: Participant, bar: DeltaGenerator) -> None:
+    page, run_id = _place(me)
+    middle = _RUN_MENU if run_id else {EXPLAIN: "Explain a model"}
+    with bar:
+        here = STUDIES if page in (NEW_STUDY, STUDY) else page
+        navigation.menu({START: "New search", **middle, STUDIES: "Studies"}, here, run_id)
+    with widgets.place_for(page, _PAGES | _RUN_PAGES):
+        if run_id and page in _RUN_PAGES:
+            _RUN_PAGES[page](me, run_id)
+        else:
+            _PAGES[page](me)
+
+
+def _place(me: Participant) -> tuple[str, str]:
+    """The link alone leads back to where the person was last."""
+    if "page" not in st.query_params:
+        if runs := me.feedback.ListRuns(ListRunsRequest()).runs:
+            navigation.resume(runs[0])
+        else:
+            navigation.go(START)
+    page, run_id = st.query_params["page"], st.query_params.get("run", "")
+    return page if page in _PAGES or (run_id and page in _RUN_PAGES) else START, run_id

@@ -25,17 +25,20 @@ _THINKING_SECONDS = (0.4, 0.9)
 _BALLOT = ".plain-ballot[data-number]"
 
 # From the click to the first frame drawn with another question, by the browser's own clock.
-_TIME_CLICK = """([button, ballot]) => new Promise((resolve) => {
+# Looking in every frame instead would take the browser's time from the work being measured.
+_TIME_CLICK = """([button, ballot]) => new Promise((resolve, reject) => {
     const question = () => document.querySelector(ballot)?.dataset.number;
     const before = question(), start = performance.now();
+    const observer = new MutationObserver(() => {
+        const typeset = document.querySelectorAll('.st-key-pair .katex').length == 2;
+        if (!typeset || !question() || question() == before) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - start) / 1000)));
+    });
+    const changes = { subtree: true, childList: true, attributeFilter: ["data-number"] };
+    observer.observe(document.body, changes);
+    setTimeout(() => reject(new Error("No question came within two minutes.")), 120000);
     document.querySelector(button).click();
-    const look = () => {
-        const typeset = document.querySelectorAll('[class*="st-key-card-"] .katex').length == 2;
-        if (typeset && question() && question() != before) {
-            setTimeout(() => resolve((performance.now() - start) / 1000));
-        } else requestAnimationFrame(look);
-    };
-    requestAnimationFrame(look);
 })"""
 
 
@@ -104,7 +107,7 @@ def main() -> None:
                 page.get_by_role("button", name="See my result").click()
                 page.get_by_text("Predicted against actual").wait_for()
                 page.get_by_role("button", name="Explain a row").click()
-                page.get_by_text("The forest predicts").wait_for()
+                page.get_by_text("The model predicts").wait_for()
                 sizes.append(memory(stack))
 
     p50, p95 = statistics.median(clicks), statistics.quantiles(clicks, n=20)[-1]

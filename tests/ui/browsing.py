@@ -62,3 +62,35 @@ def fits(page):
     parts = page.locator(".katex-html > span:visible")
     wider = page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth - main.clientWidth")
     return wider <= 0 and parts.evaluate_all(_OVERFLOW) <= 1
+
+
+def link(stack, token):
+    return stack.link.replace(stack.token, token)
+
+
+def press(page, name):
+    """By keyboard alone: Tab until the button has the focus, then Enter."""
+    wanted = page.get_by_role("button", name=name)
+    expect(wanted).to_be_visible()
+    settle(page)
+    for _ in range(100):
+        if wanted.evaluate("(button) => button == document.activeElement"):
+            return page.keyboard.press("Enter")
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab never reaches {name}")
+
+
+def fill(place, label, text):
+    box = place.get_by_label(label, exact=True)
+    box.fill(text)
+    box.blur()
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_test_id("stDownloadButton").filter(has_text=label).locator("button").click()
+    return started.value.path()
+
+
+def charts(page):
+    return page.locator('[data-testid="stVegaLiteChart"] :is(svg.marks, canvas)')

@@ -16,8 +16,20 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, stack):
-    context = browser.new_context(viewport={"width": 1200, "height": 900})
-    context.set_default_timeout(90_000)
-    yield context.new_page()
-    context.close()
+def device(browser, stack):
+    """Opens a page that shares nothing with any other."""
+    pages = []
+
+    def open_page(**options):
+        pages.append(browser.new_page(**{"viewport": {"width": 1200, "height": 900}, **options}))
+        pages[-1].set_default_timeout(90_000)
+        return pages[-1]
+
+    yield open_page
+    for page in pages:
+        page.close()
+
+
+@pytest.fixture
+def page(device):
+    return device()

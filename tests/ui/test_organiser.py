@@ -1,0 +1,119 @@
+"""A study as its organiser sees it, in real Chromium."""
+
+import csv
+from zipfile import ZipFile
+
+import pytest
+from playwright.sync_api import expect
+
+from plainfit.runtime.errors import RefusedError
+from plainfit.v1.study_pb2 import GetStudyRequest
+from tests.support.simulated import plants
+from tests.ui.browsing import (
+    AWKWARD,
+    button,
+    charts,
+    choose,
+    download,
+    fill,
+    in_address,
+    settle,
+    upload,
+)
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def confirm(page, label):
+    button(page.get_by_role("dialog"), label).click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_creating_a_study_and_inviting_people(page, stack, person):
+    page.goto(f"{stack.link}&page=studies")
+    button(page, "New study").click()
+    expect(button(page, "Create the study")).to_be_visible()
+    upload(page, "plants.csv", plants().rename(columns={"height": AWKWARD}).to_csv(index=False))
+    fill(page, "Consent text", "You agree.")
+    page.get_by_role("textbox", name=AWKWARD).fill("How tall it grew")
+    expect(page.get_by_test_id("stWidgetLabel").get_by_text(AWKWARD, exact=True)).to_be_visible()
+    button(page, "Add an arm").click()
+    fill(page, "Minutes for its 50 generations", "2")
+    page.get_by_text("Estimator options").first.click()
+    choose(page, "Questions", "At random")
+    fill(page, "Answers for each table", "7")
+    button(page, "Create the study").click()
+    expect(page.get_by_role("alert")).to_contain_text("name")
+    fill(page, "Name", AWKWARD)
+    settle(page)
+    button(page, "Create the study").dblclick()
+
+    expect(page.get_by_role("heading", name=AWKWARD)).to_be_visible()
+    expect(page.get_by_text("Personal links", exact=True)).to_be_visible()
+    request = GetStudyRequest(study_id=in_address(page, "study"))
+    design = person.studies.GetStudy(request).study.design
+    assert (design.consent_text, design.answer_goal) == ("You agree.", 7)
+    assert [(c.name, c.meaning) for c in design.tables[0].legend] == [(AWKWARD, "How tall it grew")]
+    assert [arm.name for arm in design.arms] == ["default", "paper"]
+    assert design.arms[0].taste.question_rule == "random"
+    assert design.arms[1].search.duration_seconds == 120
+
+    page.get_by_label("Names, one on each line", exact=True).fill("=simulated\n\nsimulated two")
+    button(page, "Make personal links").dblclick()
+    rows = list(csv.DictReader(download(page, "Download the links").read_text().splitlines()))
+    assert [row["name"] for row in rows] == ["'=simulated", "simulated two"]
+    assert len(person.dashboard(request.study_id).participants) == 2
+    address, token = rows[0]["link"].split("?token=")
+    assert stack.link.startswith(address)
+    assert person.guest(token).where().study_name == AWKWARD
+
+    button(page, "Make an open link").click()
+    expect(page.get_by_text("0 of 30 places taken")).to_be_visible()
+    expect(page.get_by_test_id("stCode")).to_have_count(2)
+    token = page.get_by_test_id("stCode").last.inner_text().strip().split("token=")[1]
+    assert person.guest(token).where().consent_text == "You agree."
+    button(page, "Revoke").click()
+    confirm(page, "Revoke the link")
+    with pytest.raises(RefusedError):
+        person.guest(token).where()
+    button(page, "Studies").click()
+    expect(page.get_by_role("button", name=AWKWARD).first).to_be_visible()
+
+
+def test_watching_exporting_erasing_and_closing(page, stack, person):
+    study = person.create_study(arms=[{"name": AWKWARD}], answer_goal=3)
+    stays, leaves = person.invite(study, ["simulated stayer", "simulated leaver"])
+    page.goto(f"{stack.link}&page=study&study={study}")
+    expect(page.get_by_text("Nobody has joined yet")).to_be_visible()
+    leaves.answer(leaves.consent().start_table(), 2)
+    stays.take_part()
+    survey = person.dashboard(study).arms[0].survey
+    row = page.locator(".plain-table tr").last
+    expect(row).to_contain_text(f"{AWKWARD}1 of 2")
+    expect(row).to_contain_text(f"{survey.wins}, {survey.ties}, {survey.losses}")
+    expect(charts(page)).to_have_count(4)
+
+    tab(page, "Participants")
+    expect(page.get_by_test_id("stDataFrame")).to_contain_text("Finished")
+    choose(page, "Participant", f"simulated leaver ({leaves.where().participant_id})")
+    button(page, "Erase them").click()
+    expect(page.get_by_role("dialog")).to_contain_text("2 answers")
+    confirm(page, "Cancel")
+    assert len(person.exported(study)) == 5
+    button(page, "Erase them").click()
+    confirm(page, "Erase for good")
+    expect(page.get_by_text("1 participant erased by every service")).to_be_visible()
+    assert "leaver" not in page.content()
+
+    tab(page, "Design and data")
+    with ZipFile(download(page, "Export the study")) as archive:
+        assert archive.read("answers.csv") == person.export(study)["answers.csv"]
+    assert len(person.exported(study)) == 3
+    button(page, "Close it").click()
+    confirm(page, "Close the study")
+    assert stays.where().closed
+
+    button(page, "Studies").click()
+    assert b"simulated stayer" in read_backup(download(page, "Back up everything"))

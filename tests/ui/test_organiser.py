@@ -1,6 +1,7 @@
 """A study as its organiser sees it, in real Chromium."""
 
 import csv
+import gzip
 from zipfile import ZipFile
 
 import pytest
@@ -116,4 +117,6 @@ def test_watching_exporting_erasing_and_closing(page, stack, person):
     assert stays.where().closed
 
     button(page, "Studies").click()
-    assert b"simulated stayer" in read_backup(download(page, "Back up everything"))
+    _, packed = download(page, "Back up everything").read_bytes().split(b"\n", 1)
+    assert b"simulated stayer" in gzip.decompress(packed)
+    assert b"simulated leaver" not in gzip.decompress(packed)

@@ -1,8 +1,13 @@
 """Every study, and the deployment's backup."""
 
+from datetime import date
+from functools import partial
+
 import streamlit as st
 
+from plainfit.runtime.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.participant import Participant
+from plainfit.v1.backup_pb2 import BackUpRequest
 from plainfit.v1.study_pb2 import ListStudiesRequest, Study
 from plainfit_ui import navigation, widgets
 
@@ -17,6 +22,18 @@ def show(me: Participant) -> None:
     with st.container():
         for study in me.studies.ListStudies(ListStudiesRequest()).studies:
             _list(study)
+    widgets.heading("Backup", 3)
+    widgets.aside(
+        "One file with every table, search and study here, participants' answers included. "
+        "The command plainfit restore puts it into an empty deployment."
+    )
+    name = f"{date.today()}.plainfit-backup"
+    widgets.download("Back up everything", partial(_back_up, me), name, "application/octet-stream")
+
+
+def _back_up(me: Participant) -> bytes:
+    parts = me.backups.BackUp(BackUpRequest(), timeout=LONG_DEADLINE_SECONDS)
+    return b"".join(part.content for part in parts)
 
 
 def _list(study: Study) -> None:

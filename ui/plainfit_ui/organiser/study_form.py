@@ -11,8 +11,8 @@ from plainfit.runtime.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.participant import Participant
 from plainfit.v1 import study_pb2 as pb
 from plainfit_ui import method_form, navigation, widgets
-from plainfit_ui.plan_form import ask_task
 from plainfit_ui.table_picker import pick_table
+from plainfit_ui.task_form import ask_task
 
 T = TypeVar("T")
 

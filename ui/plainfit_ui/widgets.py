@@ -70,6 +70,11 @@ def typeset(formula: Formula, with_fills: bool = True) -> None:
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
 
 
+def fetch_typesetter() -> None:
+    """A hidden formula makes the browser load it now, rather than for the first question."""
+    st.container(key="unseen").latex(r"\frac{\mathrm{a}}{\sqrt{2}}")
+
+
 def rows(described: DescribeTableResponse) -> None:
     names = [column.name for column in described.table.columns]
     cells = [list(row.cells) for row in described.rows]

@@ -14,8 +14,7 @@ from plainfit_ui import asking, legend, navigation, widgets
 
 def introduce(me: Participant, journey: Journey) -> None:
     table = journey.tables[journey.current].table
-    # Hidden. The browser fetches the typesetter now, rather than for the first question.
-    st.container(key="unseen").latex(r"\frac{\mathrm{a}}{\sqrt{2}}")
+    widgets.fetch_typesetter()
     with st.container(key="prose"):
         if journey.current and journey.tables[journey.current - 1].stage == STAGE_FAILED:
             widgets.notes(["The search on the last table failed, so we go on to the next."])

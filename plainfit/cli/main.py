@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from plainfit.cli.backup import backup, restore
+from plainfit.cli.export import export
 from plainfit.cli.fit import fit
 from plainfit.cli.predict import predict
 from plainfit.cli.simulate import simulate
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (up, fit, predict, simulate, swap, backup, restore):
+for command in (up, fit, predict, simulate, swap, export, backup, restore):
     app.command()(command)
 
 

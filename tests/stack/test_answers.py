@@ -1,17 +1,21 @@
 """The answer log under retries, races and second thoughts."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from plainfit import PlainfitError
+from plainfit import PlainfitError, Taste
 from plainfit.runtime import topics
-from plainfit.runtime.answer_log import AnswerLogs
-from plainfit.runtime.errors import ConflictError, NotFoundError
+from plainfit.runtime.answer_log import AnswerLog, AnswerLogs
+from plainfit.runtime.errors import ConflictError, LimitError, NotFoundError
+from plainfit.runtime.runs import RequestedRuns
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_UNSPECIFIED
 from plainfit.v1.events_pb2 import Answer, Preference
+from plainfit_feedback.runs import Runs
 from tests.support.faults import in_store
+from tests.support.simulated import eventually
 
 
 @pytest.fixture
@@ -103,3 +107,88 @@ def test_a_retried_start_makes_one_run(person):
 
     runs = person.feedback.ListRuns(pb.ListRunsRequest()).runs
     assert (len(runs), runs[0]) == (before + 1, run)
+
+
+def test_an_answer_can_bring_the_next_question_and_its_own_time(stack, person, question):
+    run_id = question.run.run_id
+    request = pb.GiveAnswerRequest(run_id=run_id, choice=CHOICE_FIRST, with_next=True)
+    for seconds in (-1, math.nan, math.inf):
+        request.response_seconds = seconds
+        with pytest.raises(PlainfitError, match="response time"):
+            person.feedback.GiveAnswer(request)
+    request.response_seconds = 2.5
+    reply = eventually(lambda: (r := person.feedback.GiveAnswer(request)).HasField("next") and r)
+    assert reply.next == person.question(run_id).pair != question.pair
+
+    log = in_store(stack, lambda store: AnswerLogs(store.events).read(run_id))
+    assert [answer.response_seconds for answer in log.standing()] == [2.5]
+
+
+def test_any_listed_answer_can_be_undone(person, question):
+    run_id = question.run.run_id
+    run = person.answer(run_id, 3)
+    request = pb.UndoAnswerRequest(run_id=run_id, taste_version=run.taste_version, answer_version=1)
+    for _ in range(2):
+        assert person.feedback.UndoAnswer(request).next == question.pair
+    listed = person.feedback.ListAnswers(pb.ListAnswersRequest(run_id=run_id))
+    assert [answer.version for answer in listed.answers] == [2, 3]
+
+    request.answer_version = 2
+    with pytest.raises(ConflictError):
+        person.feedback.UndoAnswer(request)
+    request.taste_version, request.answer_version = 4, 1
+    with pytest.raises(NotFoundError, match="does not stand"):
+        person.feedback.UndoAnswer(request)
+
+
+def test_copies_and_junk_in_a_log_are_passed_over(stack, person, question):
+    run_id = question.run.run_id
+    person.give(question, CHOICE_FIRST)
+
+    async def spoil(store):
+        copy = (await store.events.last(topics.PREFERENCE, run_id)).message.SerializeToString()
+        hollow = Preference(version=2, given={"choice": CHOICE_FIRST}).SerializeToString()
+        for data in (copy, hollow, b"\xff\xff"):
+            await store.jetstream.publish(topics.PREFERENCE.subject(run_id), data)
+
+    in_store(stack, spoil)
+    assert person.run(run_id).answers == 1
+    assert person.answer(run_id, 1).taste_version == 2
+
+
+def test_a_run_ends_even_if_a_replica_died_right_after_its_last_answer(stack, person):
+    [guest] = person.invite(person.create_study(answer_goal=1, skip_survey=True))
+    run_id = guest.consent().start_table()
+    answer = Answer(pair=guest.question(run_id).pair, choice=CHOICE_FIRST)
+    entry = Preference(taste_id=run_id, run_id=run_id, given=answer)
+    in_store(stack, lambda store: AnswerLogs(store.events).append(AnswerLog(), entry))
+
+    assert not guest.run(run_id).takes_answers
+    wanted = in_store(stack, lambda store: store.events.last(topics.FINISH_REQUESTED, run_id))
+    assert wanted.message.taste_version == 1
+
+
+def test_a_saved_taste_is_a_log_entry_that_is_no_answer(person):
+    taste = Taste(["rooms"])
+    taste.tell("log(rooms)", "rooms + 1", "first")
+    plan = person.plan()
+    plan.taste.saved_json = taste.to_json()
+    run = person.run(person.start(plan))
+    assert (run.taste_version, run.answers, run.can_undo) == (1, 0, False)
+
+    person.give(person.question(run.run_id), CHOICE_FIRST)
+    saved = person.feedback.DownloadTaste(pb.DownloadTasteRequest(run_id=run.run_id)).json
+    assert Taste.from_json(saved).n_answers == 2
+    described = person.feedback.GetTaste(pb.GetTasteRequest(run_id=run.run_id)).description
+    assert described.taste_version == 2
+
+
+def test_the_owners_runs_are_limited(stack, person, question):
+    def check(run_id):
+        return in_store(
+            stack, lambda s: Runs(s.events, RequestedRuns(s.events), 1).check_room(run_id)
+        )
+
+    check(question.run.run_id)
+    with pytest.raises(LimitError, match="PLAINFIT_MAX_RUNS"):
+        check("another")

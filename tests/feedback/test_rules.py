@@ -1,0 +1,100 @@
+"""Random draws and limits, without the services."""
+
+from collections import Counter
+from contextlib import suppress
+from random import Random
+
+import pytest
+
+from plainfit.runtime.errors import LimitError
+from plainfit.runtime.grants import PARTICIPANT, SERVICE, Caller
+from plainfit.runtime.rates import Rates
+from plainfit.v1.common_pb2 import CHOICE_FIRST
+from plainfit.v1.feedback_store_pb2 import StudyEntry
+from plainfit.v1.search_pb2 import GetSurveyPairsResponse
+from plainfit_feedback import surveys
+from plainfit_feedback.study import MAX_PARTICIPANTS, Study
+
+
+def add(study, entry):
+    entry.version = study.version + 1
+    study.apply(entry, entry.version)
+
+
+def new_study(arms=3, tables=2):
+    study = Study("study")
+    design = {"arms": [{"name": str(i)} for i in range(arms)], "tables": [{}] * tables}
+    add(study, StudyEntry(created={"design": design}))
+    add(study, study.opening("link", MAX_PARTICIPANTS))
+    return study
+
+
+def test_arms_stay_level_in_an_order_that_nobody_can_foresee():
+    study, rng, arms = new_study(), Random(0), []
+    for number in range(300):
+        add(study, study.enrolment(str(number), "link", rng))
+        arms.append(study.participants[str(number)].arm)
+    blocks = Counter(tuple(arms[start : start + 3]) for start in range(0, 300, 3))
+    assert {tuple(sorted(block)) for block in blocks} == {(0, 1, 2)}
+    assert len(blocks) == 6
+
+    orders = Counter(tuple(one.tables) for one in study.participants.values())
+    assert 120 < orders[0, 1] == 300 - orders[1, 0] < 180
+
+
+def test_the_next_participant_makes_up_for_one_who_was_erased():
+    study, rng = new_study(), Random(0)
+    for name in "abc":
+        add(study, study.enrolment(name, "link", rng))
+    arm = study.participants["b"].arm
+    add(study, study.erasure("b"))
+    assert {study.enrolment("d", "link", rng).enrolled.arm for _ in range(20)} == {arm}
+
+
+def test_a_copy_of_an_entry_counts_once():
+    study = new_study()
+    entry = study.enrolment("a", "link", Random(0))
+    add(study, entry)
+    study.apply(entry, 99)
+    assert (study.open_links["link"].used, study.describe().participants, study.end) == (1, 1, 99)
+
+
+def test_a_study_has_a_limit_on_participants():
+    study = new_study()
+    add(study, study.invitation([str(number) for number in range(MAX_PARTICIPANTS)]))
+    with pytest.raises(LimitError, match="10,000 participants"):
+        study.enrolment("one more", "link", Random(0))
+    assert study.enrolment("0", "", Random(0))
+
+
+def test_the_surveys_order_and_sides_are_random_and_are_scored_back():
+    own = {"formula": {"json": "scaled"}, "bare": {"json": "own"}}
+    pairs = [{"tau": tau, "own": own, "rival": {"formula": {"json": "rival"}}} for tau in range(4)]
+    rng, seen = Random(0), Counter()
+    for _ in range(400):
+        record = surveys.shuffled(GetSurveyPairsResponse(pairs=pairs), rng)
+        left, item = surveys.blind(record).pair.first.json, record.items[0]
+        item.choice = CHOICE_FIRST
+        assert surveys.own_share(item) == (left == "own")
+        seen[item.pair.tau, left] += 1
+    assert len(seen) == 8
+    assert min(seen.values()) > 30
+
+
+def test_each_link_has_its_own_rate_and_services_have_none():
+    now = 0.0
+    rates = Rates(8, lambda: now)
+
+    def accepted(who):
+        count = 0
+        for _ in range(100):
+            with suppress(LimitError):
+                rates.count(who)
+                count += 1
+        return count
+
+    assert accepted(Caller(PARTICIPANT, "one")) == 32
+    assert accepted(Caller(PARTICIPANT, "another")) == 32
+    assert accepted(Caller(SERVICE)) == 100
+    now = 1.0
+    assert accepted(Caller(PARTICIPANT, "one")) == 8

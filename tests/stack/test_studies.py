@@ -1,0 +1,337 @@
+"""A study from its design to its export."""
+
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+
+from benchmarks.launched import PLAINFIT
+from plainfit import PlainfitError, Taste
+from plainfit.runtime.errors import (
+    ConflictError,
+    ForbiddenError,
+    LimitError,
+    NotFoundError,
+    RefusedError,
+)
+from plainfit.runtime.formulas import from_wire
+from plainfit.v1 import explainer_pb2, feedback_pb2, journey_pb2, search_pb2
+from plainfit.v1 import study_pb2 as pb
+from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE
+from tests.support.simulated import eventually
+
+LABEL = '=1+1, "Zoë"\n$x$ *.>'
+# The paper's search, which is quick, without its network, which is slow to load.
+TIMED = {"search": {"preset": "paper", "duration_seconds": 2}, "taste": {"preset": "default"}}
+
+
+@pytest.fixture(scope="module")
+def task(person):
+    return person.plan().task
+
+
+def refusal(call, *arguments):
+    try:
+        call(*arguments)
+    except PlainfitError as error:
+        return type(error)
+    return None
+
+
+@pytest.fixture(scope="module")
+def done(person, task):
+    """One participant who has been through a study, and what they met on the way."""
+    table = {"task": task, "legend": [{"name": "dose", "meaning": "Fertiliser, in grams"}]}
+    study_id = person.create_study(name="Done", tables=[table], answer_goal=2)
+    guest, idle = person.invite(study_id, [LABEL, "idle"])
+    run_id = guest.consent().start_table()
+    guest.give(guest.question(run_id), CHOICE_SKIP)
+    guest.undo(guest.give(guest.question(run_id), CHOICE_TIE))
+    guest.answer(run_id, 1)
+    last = guest.question(run_id)
+    guest.give(last, CHOICE_FIRST)
+
+    shown, choices = [], [CHOICE_FIRST, CHOICE_SECOND, CHOICE_TIE, CHOICE_FIRST]
+    for index, choice in enumerate(choices):
+        shown.append(guest.survey(run_id))
+        if index == 3:
+            early = {name: refusal(*call) for name, call in results(guest, task, run_id).items()}
+            listed = guest.feedback.ListAnswers(feedback_pb2.ListAnswersRequest(run_id=run_id))
+        guest.judge(run_id, index, choice)
+    return SimpleNamespace(
+        study_id=study_id,
+        guest=guest,
+        idle=idle,
+        run_id=run_id,
+        last=last,
+        shown=shown,
+        early=early,
+        listed=listed,
+    )
+
+
+def results(guest, task, run_id):
+    """Every call that tells what was found or learned in a run."""
+    added = explainer_pb2.AddBlackBoxRequest(black_box={"forest": task})
+    box = guest.explainer.AddBlackBox(added).black_box_id
+    pair = (
+        guest.feedback.ListAnswers(feedback_pb2.ListAnswersRequest(run_id=run_id)).answers[0].pair
+    )
+    run = {"run_id": run_id}
+    return {
+        "front": (guest.search.GetFront, search_pb2.GetFrontRequest(**run)),
+        "assess": (
+            guest.search.AssessFormula,
+            search_pb2.AssessFormulaRequest(**run, formula={"text": "dose"}),
+        ),
+        "inspect": (
+            guest.search.InspectFormula,
+            search_pb2.InspectFormulaRequest(**run, formula=pair.first),
+        ),
+        "taste": (guest.feedback.GetTaste, feedback_pb2.GetTasteRequest(**run)),
+        "download": (guest.feedback.DownloadTaste, feedback_pb2.DownloadTasteRequest(**run)),
+        "explain": (
+            guest.explainer.RequestExplanation,
+            explainer_pb2.RequestExplanationRequest(**run, black_box_id=box),
+        ),
+    }
+
+
+def test_results_open_only_after_the_whole_survey(done, task):
+    assert done.early == dict.fromkeys(done.early, ForbiddenError)
+    assert not any(answer.predicted for answer in done.listed.answers)
+    for call, request in results(done.guest, task, done.run_id).values():
+        call(request)
+    assert done.guest.front(done.run_id).entries
+
+
+def test_the_journey_ends_and_resumes_from_the_link_alone(person, done):
+    journey = person.guest(done.guest.token).where()
+    assert (journey.stage, journey.current) == (pb.STAGE_DONE, 1)
+    [table] = journey.tables
+    assert (table.table.title, table.table.legend[0].name) == ("plants.csv", "dose")
+    assert b"default" not in journey.SerializeToString()
+    assert done.idle.where().stage == pb.STAGE_CONSENT
+
+
+def test_the_last_answer_can_be_repeated_and_nothing_can_follow_it(done):
+    run = done.guest.give(done.last, CHOICE_FIRST)
+    assert (run.answers, run.takes_answers, run.can_undo) == (2, False, False)
+    with pytest.raises(ConflictError, match="have ended"):
+        done.guest.undo(run)
+
+
+def test_a_survey_choice_can_be_repeated_but_not_changed(done):
+    assert done.guest.judge(done.run_id, 0, CHOICE_FIRST).done
+    with pytest.raises(ConflictError):
+        done.guest.judge(done.run_id, 0, CHOICE_SECOND)
+    with pytest.raises(NotFoundError):
+        done.guest.judge(done.run_id, 4, CHOICE_FIRST)
+    with pytest.raises(PlainfitError, match="first, second or tie"):
+        done.guest.judge(done.run_id, 0, CHOICE_SKIP)
+
+
+def test_the_survey_is_blind_and_the_export_says_which_side_was_whose(person, done):
+    rows = json.loads(person.export(done.study_id)["study.json"])["survey"]
+    front = {str(from_wire(entry.formula)) for entry in done.guest.front(done.run_id).entries}
+    assert sorted((row["rival_taste"], row["tau"]) for row in rows) == [
+        ("phi", 5),
+        ("phi", 25),
+        ("size", 5),
+        ("size", 25),
+    ]
+    for row, survey in zip(rows, done.shown, strict=True):
+        wires = survey.pair.first, survey.pair.second
+        own, rival = wires if row["own_side"] == "first" else reversed(wires)
+        assert (str(from_wire(own)), str(from_wire(rival))) == (row["own"], row["rival"])
+        assert row["own"] in front
+        assert row["preferred"] == {row["own_side"]: "own", "tie": "tie"}.get(
+            row["choice"], "rival"
+        )
+        # Beside the formulas, both sides say the same of the columns that they share.
+        one, other = json.loads(own.json), json.loads(rival.json)
+        assert one.keys() == other.keys()
+        shared = one["columns"].keys() & other["columns"].keys()
+        assert all(one["columns"][name] == other["columns"][name] for name in shared)
+
+
+def test_the_dashboard_agrees_with_the_export(person, done):
+    dashboard = person.dashboard(done.study_id)
+    assert [(p.label, p.stage, p.answers, p.answer_goal) for p in dashboard.participants] == [
+        (LABEL, pb.STAGE_DONE, 2, 2),
+        ("idle", pb.STAGE_CONSENT, 0, 0),
+    ]
+    [arm] = dashboard.arms
+    preferred = [row["preferred"] for row in person.exported(done.study_id, "survey.csv")]
+    assert (arm.participants, arm.completed, arm.survey.share.people) == (1, 1, 1)
+    assert (arm.survey.wins, arm.survey.ties) == (preferred.count("own"), 1)
+
+    counted = [row for row in person.exported(done.study_id) if row["number"]]
+    assert counted[1]["mispredicted"] == str(counted[1]["predicted"] != "first")
+    assert arm.trends[1].misprediction.value == (counted[1]["predicted"] != "first")
+    assert arm.trends[1].response_seconds.value == pytest.approx(
+        float(counted[1]["response_seconds"])
+    )
+
+
+def test_the_export_keeps_skips_and_undone_answers_and_is_safe_to_open(person, done):
+    rows = person.exported(done.study_id)
+    assert [(row["version"], row["number"], row["undone"]) for row in rows] == [
+        ("1", "", "False"),
+        ("2", "", "True"),
+        ("4", "1", "False"),
+        ("5", "2", "False"),
+    ]
+    assert person.exported(done.study_id, "participants.csv")[0]["label"] == f"'{LABEL}"
+    document = json.loads(person.export(done.study_id)["study.json"])
+    assert (document["version"], document["participants"][0]["label"]) == (1, LABEL)
+    assert [(run["answers"], run["skips"], run["undos"]) for run in document["runs"]] == [(2, 1, 1)]
+    assert sum(row["recommended"] for row in document["fronts"]) == 1
+
+
+def test_the_export_command_writes_the_same_files(stack, person, done, tmp_path):
+    def export(*arguments):
+        command = [PLAINFIT, "export", *arguments, "-o", tmp_path, "--data-dir", stack.data_dir]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert done.study_id in export("No such study").stderr
+    assert export("Done").returncode == 0
+    assert {f.name: f.read_bytes() for f in tmp_path.iterdir()} == person.export(done.study_id)
+    assert "new or empty folder" in export(done.study_id).stderr
+
+
+def test_tables_come_in_turn_after_consent(person, task):
+    study_id = person.create_study([task, task], may_stop_early=True, skip_survey=True)
+    [guest] = person.invite(study_id)
+    with pytest.raises(PlainfitError, match="consent"):
+        guest.start_table(0)
+    guest.consent()
+    with pytest.raises(PlainfitError, match="tables before this one"):
+        guest.start_table(1)
+    with pytest.raises(NotFoundError):
+        guest.start_table(2)
+    first = guest.start_table(0)
+    assert guest.consent().start_table(0) == first
+    assert not guest.finish(first).takes_answers
+    assert guest.start_table(1) != first
+    assert [table.stage for table in guest.where().tables] == [pb.STAGE_DONE, pb.STAGE_QUESTIONS]
+    assert len(guest.feedback.ListRuns(feedback_pb2.ListRunsRequest()).runs) == 2
+
+
+def test_a_timed_arm_ends_by_itself_and_its_survey_shows_bare_trees(person, task):
+    study_id = person.create_study([task], arms=[{"name": "timed", **TIMED}])
+    [guest] = person.invite(study_id)
+    run_id = guest.consent().start_table()
+    run = guest.run(run_id)
+    assert (run.bare, run.duration_seconds, run.answer_goal, run.can_finish) == (True, 2, 0, False)
+    eventually(lambda: not guest.run(run_id).takes_answers)
+    guest.answer_survey(run_id)
+
+    document = json.loads(person.export(study_id)["study.json"])
+    bare = {str(from_wire(entry.bare)) for entry in guest.front(run_id).entries}
+    assert [row["own"] in bare for row in document["survey"]] == [True] * 4
+    assert [(run["engine"], run["learner"]) for run in document["runs"]] == [("paper", "default")]
+
+
+def test_an_arm_can_start_from_a_saved_taste(person, task):
+    taste = Taste(["rooms"])
+    taste.tell("log(rooms)", "rooms + 1", "first")
+    arms = [{"name": "primed", "taste": {"saved_json": taste.to_json()}}]
+    [guest] = person.invite(person.create_study([task], arms=arms, skip_survey=True))
+    request = feedback_pb2.DownloadTasteRequest(run_id=guest.consent().start_table())
+    assert Taste.from_json(guest.feedback.DownloadTaste(request).json).answers == taste.answers
+
+
+def test_a_crowd_fills_an_open_link_to_its_cap_with_level_arms(person, task):
+    study_id = person.create_study([task], arms=[{"name": "a"}, {"name": "b"}])
+    visitor = person.guest(person.open_link(study_id, cap=6).token)
+    assert visitor.where().consent_text == "Your answers are kept."
+    with ThreadPoolExecutor(10) as pool:
+        outcomes = list(pool.map(lambda _: refusal(visitor.consent), range(10)))
+    assert (outcomes.count(None), outcomes.count(LimitError)) == (6, 4)
+    assert [arm.participants for arm in person.dashboard(study_id).arms] == [3, 3]
+    assert person.studies.GetStudy(pb.GetStudyRequest(study_id=study_id)).open_links[0].used == 6
+
+
+def test_repeated_calls_make_one_study_one_link_and_take_one_place(person, task):
+    def twice(call, request):
+        reply = call(request)
+        assert call(request) == reply
+        return reply
+
+    design = {"name": "Twice", "tables": [{"task": task}]}
+    once = {"request_id": "the same request, again"}
+    study = twice(person.studies.CreateStudy, pb.CreateStudyRequest(design=design, **once)).study
+    once["study_id"] = study.study_id
+    invited = twice(person.studies.Invite, pb.InviteRequest(labels=["", ""], **once))
+    link = twice(person.studies.CreateOpenLink, pb.CreateOpenLinkRequest(cap=1, **once))
+    visitor = person.guest(link.token)
+    twice(visitor.journey.Consent, journey_pb2.ConsentRequest(request_id=once["request_id"]))
+
+    assert len({one.token for one in invited.invitations}) == 2
+    assert len(person.dashboard(study.study_id).participants) == 3
+    with pytest.raises(PlainfitError, match="16 random characters"):
+        visitor.journey.Consent(journey_pb2.ConsentRequest(request_id="1"))
+
+
+def test_revoking_works_at_once_and_spares_those_who_came_by_an_open_link(person, task):
+    study_id = person.create_study([task])
+    link = person.open_link(study_id, cap=5)
+    visitor = person.guest(link.token)
+    guest = visitor.consent()
+    person.studies.RevokeLink(pb.RevokeLinkRequest(link_id=link.link.link_id))
+    with pytest.raises(RefusedError, match="revoked"):
+        visitor.consent()
+
+    question = guest.question(guest.start_table())
+    person.studies.RevokeLink(pb.RevokeLinkRequest(link_id=guest.where().participant_id))
+    for call in lambda: guest.give(question, CHOICE_FIRST), person.guest(guest.token).grant:
+        with pytest.raises(RefusedError, match="revoked"):
+            call()
+    assert person.dashboard(study_id).participants[0].revoked
+
+
+def test_a_closed_study_takes_nothing_more(person, task):
+    study_id = person.create_study([task])
+    guest, late = person.invite(study_id, 2)
+    run_id = guest.consent().start_table()
+    with pytest.raises(ForbiddenError, match="more answers first"):
+        guest.finish(run_id)
+    with pytest.raises(PlainfitError, match="comes after this table's questions"):
+        guest.survey(run_id)
+    question = guest.question(run_id)
+    person.studies.CloseStudy(pb.CloseStudyRequest(study_id=study_id))
+
+    for call in (
+        lambda: guest.give(question, CHOICE_FIRST),
+        lambda: person.invite(study_id),
+        lambda: person.open_link(study_id, 1),
+        late.consent,
+    ):
+        with pytest.raises(ForbiddenError, match="closed"):
+            call()
+    assert guest.where().closed
+    assert not guest.run(run_id).takes_answers
+
+
+@pytest.mark.parametrize(
+    ("design", "table", "sentence"),
+    [
+        ({"name": " "}, {}, "Give the study a name"),
+        ({"consent_text": "x" * 20_001}, {}, "Shorten the consent text"),
+        ({"answer_goal": 501}, {}, "at most 500 answers"),
+        ({"tables": []}, {}, "from 1 to 10 tables"),
+        ({"arms": [{"name": "a"}] * 2}, {}, "Two arms are named 'a'"),
+        ({"arms": [{"name": "a", "search": {"preset": "best"}}]}, {}, "Arm 'a': Set preset"),
+        ({"arms": [{"name": "a", "taste": {"warm_up": "hot"}}]}, {}, "warm_up .* not 'hot'"),
+        ({"arms": [{"name": "a", "taste": {"saved_json": "{}"}}]}, {}, "not a saved taste"),
+        ({"arms": [{"name": "a", "search": {"duration_seconds": 5}}]}, {}, "leave the duration"),
+        ({"arms": [{"name": "a", "search": {"operators": ["?"]}}]}, {}, "'a' on 'plants.csv'"),
+        ({}, {"legend": [{"name": "Dose"}]}, "no column 'Dose'"),
+    ],
+)
+def test_a_faulty_design_is_refused_with_its_cause(person, task, design, table, sentence):
+    with pytest.raises(PlainfitError, match=sentence):
+        person.create_study(**{"tables": [{"task": task, **table}], **design})

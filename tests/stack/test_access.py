@@ -1,9 +1,10 @@
 """Tokens and grants, against each real service."""
 
+import asyncio
 import time
-from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
+import grpc
 import psutil
 import pytest
 from google.protobuf import descriptor_pool, message_factory
@@ -11,18 +12,23 @@ from google.protobuf import descriptor_pool, message_factory
 from plainfit import PlainfitError
 from plainfit.runtime.client import guard, open_channel
 from plainfit.runtime.errors import ForbiddenError, LimitError, NotFoundError, RefusedError
-from plainfit.runtime.grants import LIFETIME_SECONDS, OWNER, SERVICE, Grants
+from plainfit.runtime.gate import Gate
+from plainfit.runtime.grants import LIFETIME_SECONDS, OWNER, PARTICIPANT, SERVICE, Grants
 from plainfit.v1 import estimator_pb2, explainer_pb2, feedback_pb2, search_pb2
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceStub
-from plainfit.v1.feedback_pb2_grpc import FeedbackServiceStub
+from plainfit.v1.feedback_pb2_grpc import (
+    FeedbackServiceServicer,
+    FeedbackServiceStub,
+    add_FeedbackServiceServicer_to_server,
+)
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit.v1.table_pb2 import AddTableRequest, DescribeTableRequest
 from plainfit.v1.table_pb2_grpc import TableServiceStub
 from tests.support.disk import holders
 from tests.support.faults import secret
-from tests.support.simulated import Simulated, plants
+from tests.support.simulated import Simulated, cheap_arm, plants
 
 # Each names nothing, so a call that is let in fails with NotFoundError.
 CALLS = {
@@ -136,7 +142,7 @@ def outcomes(stack, who, methods, **fields):
 
 @pytest.fixture(scope="module")
 def study_id(person):
-    return person.create_study(skip_survey=True)
+    return person.create_study(arms=[cheap_arm()], skip_survey=True)
 
 
 def test_a_studys_links_reach_only_their_own_calls(stack, person, study_id):
@@ -153,7 +159,7 @@ def test_anothers_run_looks_like_none_in_every_call(stack, person, study_id):
         for host, method in METHODS
         if method.name in FOR_PARTICIPANTS and "run_id" in method.input_type.fields_by_name
     ]
-    for run_id in other.start_table(), person.start():
+    for run_id in other.start_table(), person.start(person.cheap_plan()):
         found = outcomes(stack, one, methods, run_id=run_id)
         assert {name for name, error in found.items() if "no such run" not in str(error)} == set()
     assert len(methods) >= 15
@@ -191,8 +197,31 @@ def test_a_studys_tokens_are_neither_stored_nor_logged(stack, person, study_id):
             assert not holders(stack, form)
 
 
-def test_a_link_that_calls_too_often_is_refused_and_others_are_not(person, study_id):
-    hasty, calm = person.invite(study_id, 2)
-    with ThreadPoolExecutor(8) as pool, pytest.raises(LimitError, match="50 calls a second"):
-        list(pool.map(lambda _: hasty.where(), range(5000)))
-    assert calm.where().study_name == "Plants"
+def test_a_link_that_calls_too_often_is_refused_and_others_are_not(monkeypatch):
+    """On a server of its own, with a limit that a busy machine passes too."""
+    monkeypatch.setenv("PLAINFIT_CALLS_PER_SECOND", "0.001")
+    grants = Grants("a secret")
+
+    class Servicer(FeedbackServiceServicer):
+        async def GetRun(self, request, context):
+            return feedback_pb2.GetRunResponse()
+
+    def call_as(link_id, port):
+        grant = grants.issue(PARTICIPANT, link_id)
+        with open_channel(f"127.0.0.1:{port}") as channel:
+            CALLS["feedback"](guard(channel, "feedback", lambda: grant, patience=30))
+
+    async def serve():
+        server = grpc.aio.server(interceptors=[Gate("feedback", grants, [PARTICIPANT])])
+        add_FeedbackServiceServicer_to_server(Servicer(), server)
+        port = server.add_insecure_port("127.0.0.1:0")
+        await server.start()
+        try:
+            await asyncio.to_thread(call_as, "hasty", port)
+            with pytest.raises(LimitError, match="calls a second"):
+                await asyncio.to_thread(call_as, "hasty", port)
+            await asyncio.to_thread(call_as, "calm", port)
+        finally:
+            await server.stop(0)
+
+    asyncio.run(serve())

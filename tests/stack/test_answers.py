@@ -20,7 +20,7 @@ from tests.support.simulated import eventually
 
 @pytest.fixture
 def question(person):
-    return person.question(person.start())
+    return person.question(person.start(person.cheap_plan()))
 
 
 def test_a_question_stays_until_it_is_answered(person, question):
@@ -100,7 +100,7 @@ def test_an_answer_needs_a_choice_and_a_question(person, question):
 
 
 def test_a_retried_start_makes_one_run(person):
-    request = pb.StartRunRequest(plan=person.plan(), request_id="once")
+    request = pb.StartRunRequest(plan=person.cheap_plan(), request_id="once")
     before = len(person.feedback.ListRuns(pb.ListRunsRequest()).runs)
     run = person.feedback.StartRun(request).run
     assert person.feedback.StartRun(request).run == run
@@ -171,7 +171,7 @@ def test_a_run_ends_even_if_a_replica_died_right_after_its_last_answer(stack, pe
 def test_a_saved_taste_is_a_log_entry_that_is_no_answer(person):
     taste = Taste(["rooms"])
     taste.tell("log(rooms)", "rooms + 1", "first")
-    plan = person.plan()
+    plan = person.cheap_plan()
     plan.taste.saved_json = taste.to_json()
     run = person.run(person.start(plan))
     assert (run.taste_version, run.answers, run.can_undo) == (1, 0, False)

@@ -9,7 +9,7 @@ from plainfit.v1 import feedback_pb2, journey_pb2, study_pb2
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from tests.support.disk import holders
 from tests.support.faults import down
-from tests.support.simulated import eventually
+from tests.support.simulated import cheap_arm, eventually
 
 
 def leave_traces(guest, seconds):
@@ -18,6 +18,7 @@ def leave_traces(guest, seconds):
     guest.question(run_id)
     answer = {"run_id": run_id, "choice": CHOICE_FIRST}
     guest.feedback.GiveAnswer(feedback_pb2.GiveAnswerRequest(**answer, response_seconds=seconds))
+    guest.finish(run_id)
     guest.survey(run_id)
     guest.journey.AnswerSurvey(journey_pb2.AnswerSurveyRequest(**answer, response_seconds=seconds))
     guest.answer_survey(run_id)
@@ -26,7 +27,7 @@ def leave_traces(guest, seconds):
 
 def test_an_erased_participant_is_gone_from_disk_and_the_others_stay(stack, person):
     task = person.plan().task
-    study_id = person.create_study([task], answer_goal=1)
+    study_id = person.create_study([task], arms=[cheap_arm()], may_stop_early=True)
     invite = study_pb2.InviteRequest(
         study_id=study_id, labels=["simulated leaver", "simulated stayer"], request_id="once"
     )

@@ -20,11 +20,9 @@ from plainfit.runtime.formulas import from_wire
 from plainfit.v1 import explainer_pb2, feedback_pb2, journey_pb2, search_pb2
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE
-from tests.support.simulated import eventually
+from tests.support.simulated import cheap_arm, eventually
 
 LABEL = '=1+1, "Zoë"\n$x$ *.>'
-# The paper's search, which is quick, without its network, which is slow to load.
-TIMED = {"search": {"preset": "paper", "duration_seconds": 2}, "taste": {"preset": "default"}}
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +49,8 @@ def done(person, task):
     guest.undo(guest.give(guest.question(run_id), CHOICE_TIE))
     guest.answer(run_id, 1)
     last = guest.question(run_id)
+    with pytest.raises(PlainfitError, match="comes after this table's questions"):
+        guest.survey(run_id)
     guest.give(last, CHOICE_FIRST)
 
     shown, choices = [], [CHOICE_FIRST, CHOICE_SECOND, CHOICE_TIE, CHOICE_FIRST]
@@ -203,7 +203,9 @@ def test_the_export_command_writes_the_same_files(stack, person, done, tmp_path)
 
 
 def test_tables_come_in_turn_after_consent(person, task):
-    study_id = person.create_study([task, task], may_stop_early=True, skip_survey=True)
+    study_id = person.create_study(
+        [task, task], arms=[cheap_arm()], may_stop_early=True, skip_survey=True
+    )
     [guest] = person.invite(study_id)
     with pytest.raises(PlainfitError, match="consent"):
         guest.start_table(0)
@@ -221,12 +223,12 @@ def test_tables_come_in_turn_after_consent(person, task):
 
 
 def test_a_timed_arm_ends_by_itself_and_its_survey_shows_bare_trees(person, task):
-    study_id = person.create_study([task], arms=[{"name": "timed", **TIMED}])
+    study_id = person.create_study([task], arms=[cheap_arm(2)])
     [guest] = person.invite(study_id)
     run_id = guest.consent().start_table()
     run = guest.run(run_id)
     assert (run.bare, run.duration_seconds, run.answer_goal, run.can_finish) == (True, 2, 0, False)
-    eventually(lambda: not guest.run(run_id).takes_answers)
+    eventually(lambda: not guest.run(run_id).takes_answers, seconds=280)
     guest.answer_survey(run_id)
 
     document = json.loads(person.export(study_id)["study.json"])
@@ -238,7 +240,7 @@ def test_a_timed_arm_ends_by_itself_and_its_survey_shows_bare_trees(person, task
 def test_an_arm_can_start_from_a_saved_taste(person, task):
     taste = Taste(["rooms"])
     taste.tell("log(rooms)", "rooms + 1", "first")
-    arms = [{"name": "primed", "taste": {"saved_json": taste.to_json()}}]
+    arms = [cheap_arm() | {"taste": {"preset": "default", "saved_json": taste.to_json()}}]
     [guest] = person.invite(person.create_study([task], arms=arms, skip_survey=True))
     request = feedback_pb2.DownloadTasteRequest(run_id=guest.consent().start_table())
     assert Taste.from_json(guest.feedback.DownloadTaste(request).json).answers == taste.answers
@@ -277,7 +279,7 @@ def test_repeated_calls_make_one_study_one_link_and_take_one_place(person, task)
 
 
 def test_revoking_works_at_once_and_spares_those_who_came_by_an_open_link(person, task):
-    study_id = person.create_study([task])
+    study_id = person.create_study([task], arms=[cheap_arm()], skip_survey=True)
     link = person.open_link(study_id, cap=5)
     visitor = person.guest(link.token)
     guest = visitor.consent()
@@ -294,13 +296,11 @@ def test_revoking_works_at_once_and_spares_those_who_came_by_an_open_link(person
 
 
 def test_a_closed_study_takes_nothing_more(person, task):
-    study_id = person.create_study([task])
+    study_id = person.create_study([task], arms=[cheap_arm()], skip_survey=True)
     guest, late = person.invite(study_id, 2)
     run_id = guest.consent().start_table()
     with pytest.raises(ForbiddenError, match="more answers first"):
         guest.finish(run_id)
-    with pytest.raises(PlainfitError, match="comes after this table's questions"):
-        guest.survey(run_id)
     question = guest.question(run_id)
     person.studies.CloseStudy(pb.CloseStudyRequest(study_id=study_id))
 

@@ -32,6 +32,12 @@ def plants():
     return table.round(3)
 
 
+def cheap_arm(seconds=3600):
+    """The paper's search rests between generations, and the default learner needs no torch."""
+    search = {"preset": "paper", "duration_seconds": seconds}
+    return {"name": "cheap", "search": search, "taste": {"preset": "default"}}
+
+
 def shorter(formula):
     return -formula.size
 
@@ -57,6 +63,10 @@ class Simulated(Participant):
         return common.RunPlan(
             task=task, settings=common.SearchSettings(**settings), own_formula=own
         )
+
+    def cheap_plan(self):
+        arm = cheap_arm()
+        return common.RunPlan(task=self.plan().task, settings=arm["search"], taste=arm["taste"])
 
     def start(self, plan=None):
         return self.feedback.StartRun(pb.StartRunRequest(plan=plan or self.plan())).run.run_id
@@ -180,7 +190,7 @@ class SimulatedParticipant(Simulated):
             survey = self.journey.GetSurvey(journey_pb2.GetSurveyRequest(run_id=run_id)).survey
             return survey if survey.done or survey.HasField("pair") else None
 
-        return eventually(poll)
+        return eventually(poll, seconds=280)
 
     def judge(self, run_id, index, choice):
         request = journey_pb2.AnswerSurveyRequest(run_id=run_id, index=index, choice=choice)

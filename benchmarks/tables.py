@@ -118,7 +118,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=100_000)
     rows = parser.parse_args().rows
     starter = multiprocessing.get_context("forkserver")
-    starter.set_forkserver_preload(["benchmarks.tables"])
+    starter.set_forkserver_preload(["plainfit.tables", "psutil"])
     with (
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, starter, max_tasks_per_child=1) as fresh,

@@ -2,14 +2,14 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import IO
 
-import charset_normalizer
+import chardet
+import numpy as np
 from clevercsv import Detector
 
 from plainfit.errors import PlainfitError
@@ -18,13 +18,16 @@ from plainfit.tables.header import Row
 from plainfit.tables.layout import Grid, arrange
 from plainfit.tables.options import Options
 
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 50_000
+# A table has too few words to tell one single-byte encoding from another.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_SAMPLE_BYTES, _SAMPLE_LINES, _SAMPLE_CHARACTERS = 4000, 100, 50_000
 _ALIGNING_SPACES = re.compile(r"^ +| +(?= |$)", re.MULTILINE)
 
 
 def read_delimited(stream: IO[bytes], options: Options, notes: list[str]) -> Grid:
-    n_lines = _count_lines(stream, options.name)
-    encoding = options.encoding or _find_encoding(stream, options.name)
+    n_lines, sample = _survey(stream, options.name)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    encoding = options.encoding or found or "utf-8"
     stream.seek(0)
     text = io.TextIOWrapper(stream, encoding)
     try:
@@ -35,36 +38,29 @@ def read_delimited(stream: IO[bytes], options: Options, notes: list[str]) -> Gri
         usual_mark = None if separator == ";" else "."
         return arrange(rows, n_lines, "str", usual_mark, options, notes)
     except UnicodeError:
-        raise _not_text(options.name, encoding) from None
+        raise PlainfitError(
+            f"{options.name} is not {encoding} text; save the table as CSV UTF-8 or .xlsx, or set "
+            "encoding to the one that it has, such as cp1251 or shift_jis."
+        ) from None
     finally:
         text.detach()
 
 
-def _count_lines(stream: IO[bytes], name: str) -> int:
-    """A quick pass, so that an oversized file is refused before any of it is kept."""
-    size = lines = 0
-    while block := stream.read(1 << 22):
+def _survey(stream: IO[bytes], name: str) -> tuple[int, bytes]:
+    """The number of lines, and a sample from the first byte that is not ASCII.
+
+    Nothing else is kept, so that an oversized file is refused quickly and in little memory.
+    """
+    size, lines, sample = 0, 0, b""
+    while block := stream.read(1 << 20):
+        codes = np.frombuffer(block, np.uint8)
         size += len(block)
-        lines += block.count(b"\n") or block.count(b"\r")
+        lines += int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
         limits.check_bytes(name, size)
         limits.check_limit(name, lines - 1, limits.MAX_ROWS, "rows")
-    return lines
-
-
-def _find_encoding(stream: IO[bytes], name: str) -> str:
-    stream.seek(0)
-    # Statistics of language mislead on a table, so only whether the bytes decode is left to count.
-    match = charset_normalizer.from_bytes(
-        stream.read(),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise _not_text(name, "UTF-8, UTF-16 or Western Windows")
-    return match.encoding
+        if len(sample) < _SAMPLE_BYTES and (sample or not block.isascii()):
+            sample += block[0 if sample else int((codes > 127).argmax()) :][:_SAMPLE_BYTES]
+    return lines, sample
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -111,10 +107,3 @@ def _rows(lines: Iterator[str], separator: str, name: str) -> Iterator[Row]:
             f"Line {start} of {name} opens a quote that is not closed, or has a cell of more than "
             f"{csv.field_size_limit():,} characters; close the quote or shorten the cell."
         ) from None
-
-
-def _not_text(name: str, encoding: str) -> PlainfitError:
-    return PlainfitError(
-        f"{name} is not {encoding} text; save the table as CSV UTF-8 or .xlsx, or set encoding to "
-        "the one that it has, such as cp1251 or shift_jis."
-    )

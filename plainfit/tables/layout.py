@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
@@ -15,8 +16,8 @@ from plainfit.tables.numbers import GAP_MARKS, Cell, cell_text, read_number, tid
 from plainfit.tables.options import Options
 
 HEAD_ROWS = 200
-_HEAD_CELLS = 100_000
-_BLOCK_CELLS = 500_000
+_HEAD_CELLS = 5000
+_BLOCK_CELLS, _BLOCK_ROWS = 250_000, 300
 _FOOT_ROWS = 20
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
@@ -45,10 +46,7 @@ def arrange(
     sample = head[len(above) :]
     width = _width(header, sample)
     data = _data(chain(sample, rows), above, width, options.name, notes)
-    blocks = []
-    while block := list(islice(data, _BLOCK_CELLS // width)):
-        lines, cells = zip(*block, strict=True)
-        blocks.append(pd.DataFrame(list(cells), list(lines), dtype=object).astype(dtype))
+    blocks = list(_blocks(data, width, dtype))
     body = _without_footer(pd.concat(blocks), notes) if blocks else pd.DataFrame()
     return Grid([*(header.cells if header else ()), *[""] * width][:width], body, usual_mark)
 
@@ -113,6 +111,21 @@ def _data(
             raise _ragged(footnotes[0], width, name)
         yield row
     notes += [_left_out(row.line, row.cells[0], "a footnote") for row in footnotes]
+
+
+def _blocks(rows: Iterator[Row], width: int, dtype: str) -> Iterator[pd.DataFrame]:
+    """So that only one block's cells are Python objects at a time."""
+    while True:
+        lines: list[int] = []
+        cells: list[Cell] = []
+        for row in islice(rows, max(_BLOCK_CELLS // width, _BLOCK_ROWS)):
+            lines.append(row.line)
+            cells += row.cells
+        if not lines:
+            return
+        flat = pd.array(cells, dtype)
+        columns = {at: flat[at::width] for at in range(width)}
+        yield pd.DataFrame(columns, np.array(lines), dtype=dtype, copy=False)
 
 
 def _ragged(row: Row, width: int, name: str) -> PlainfitError:

@@ -155,7 +155,7 @@ def test_what_is_left_out_is_told(content, note):
         (CLEAN.replace("\nBern", "\nsee below\nBern"), "Line 5 .* has 1 cell "),
         (CLEAN.replace("Malmö", '"Malmö'), "Line 3 .* quote"),
         (CLEAN.replace("1800", '"1800'), "Line 4 .* quote"),
-        ("都市,価格\n東京、,1\n".encode("shift_jis"), "is not UTF-8.* set encoding"),
+        ("都市,価格\n東京、,1\n".encode("shift_jis"), "is not .* text.* set encoding"),
         (CLEAN.replace("Bern", "Be\0rn"), "Line 5 .* NUL"),
         (SAME["gzip"][:-12], "damaged gzip"),
         (SAME["workbook"][:500], "not a readable .xlsx"),
@@ -230,6 +230,13 @@ def test_a_file_without_a_header_keeps_its_first_row(content):
 @pytest.mark.parametrize("text", ["℃", "£", "Госу", "迸侗", "35 ℃, 92 µm", "Nibu ✅"])
 def test_utf8_is_never_taken_for_another_encoding(text):
     assert read(f'"{text}",b\nx,1\n').columns[0] == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_after_a_megabyte(encoding):
+    content = "a,b\n" + f"{'x' * 1020},1\n" * 1100 + "Malmö,2\n"
+    with warnings.catch_warnings(action="ignore", category=PlainfitWarning):
+        assert read(content.encode(encoding))["a"].iloc[-1] == "Malmö"
 
 
 def test_a_comma_in_dollars_parts_the_thousands():

@@ -102,7 +102,9 @@ class Cells:
         named = sorted(set(units) - {""}, key=units.__getitem__)
         if not named:
             return True
-        if len(named) == 1 and ("" not in units or not named[0][0].isalpha()):
+        # Beside 5% or 5 kg, a bare 0.07 may be on another scale. Beside $5 it is not.
+        bare = any(not r.unit and (r.point or r.comma) for r in self._readings.values())
+        if len(named) == 1 and (not bare or unicodedata.category(named[0][0]) == "Sc"):
             return True
         if "" in units or (len(self._readings) > _FEW and len(named) <= 3):
             self._refuse(

@@ -60,7 +60,7 @@ def _guess(head: Sequence[Row], options: Options, notes: list[str]) -> Row | Non
     numeric = numeric_places(rows[1:] or rows)
     start = next((at for at, row in enumerate(rows) if _is_data(row, numeric)), 0)
     if start == 0:
-        if _is_names(rows[0], numeric):
+        if _is_names(rows[0], rows[1:], numeric):
             return rows[0]
         if not options.names:
             notes.append(
@@ -72,9 +72,8 @@ def _guess(head: Sequence[Row], options: Options, notes: list[str]) -> Row | Non
     # Group names above the column names are sparser than they are; units below are not fuller.
     above = rows[:start]
     header = above[0]
-    for upper, lower in pairwise(above):
-        apart = lower.line > upper.line + 1 and lower.cells != header.cells
-        if _variety(lower) + apart > _variety(header) and lower.filled >= header.filled:
+    for lower in above[1:]:
+        if _variety(lower) > _variety(header) and lower.filled >= header.filled:
             header = lower
     if header is not rows[0]:
         notes.append(f"The column names are taken from line {header.line}.")
@@ -88,20 +87,25 @@ def _variety(row: Row) -> int:
 def _without_titles(head: Sequence[Row]) -> Sequence[Row]:
     counts = sorted(row.filled for row in head)
     usual = counts[len(counts) * 3 // 4]
-    lengths = Counter(len(row.cells) for row in head[len(head) // 2 :])
-    for at, row in enumerate(head[:-1]):
+    later = head[len(head) // 2 :]
+    lengths, numeric = {len(row.cells) for row in later}, numeric_places(later)
+
+    def is_title(row: Row, below: Row) -> bool:
+        apart, fits = below.line > row.line + 1, len(row.cells) in lengths
+        if _is_all_numbers(row) and fits and row.filled > 1:
+            return False
+        if _is_all_numbers(below) and not apart and 2 * row.filled >= usual:
+            return False
         first = str(next(cell for cell in row.cells if cell != ""))
-        below = head[at + 1]
-        if _is_all_numbers(row) and len(row.cells) in lengths and row.filled > 1:
-            return head[at:]
-        if _is_all_numbers(below) and below.line == row.line + 1 and 2 * row.filled >= usual:
-            return head[at:]
-        labelled = first.endswith(":") and row.filled <= 2 and usual > 2
+        if 2 * row.filled <= usual or (first.endswith(":") and row.filled == 2 < usual):
+            return True
         # A title in a file of spaces falls into as many cells as it has words.
-        misfit = len(row.cells) not in lengths and (row.filled <= 2 or below.line > row.line + 1)
-        if 2 * row.filled > usual and not labelled and not (misfit and row.filled != usual):
-            return head[at:]
-    return head
+        above_names = not _is_data(below, numeric)
+        if not fits and row.filled != usual:
+            return row.filled <= 2 or apart or above_names
+        return apart and above_names and below.filled >= row.filled
+
+    return next((head[at:] for at, pair in enumerate(pairwise(head)) if not is_title(*pair)), head)
 
 
 def _is_all_numbers(row: Row) -> bool:
@@ -119,9 +123,11 @@ def _is_data(row: Row, numeric: Sequence[int]) -> bool:
     return not cells or any(map(read_number, cells))
 
 
-def _is_names(row: Row, numeric: Sequence[int]) -> bool:
+def _is_names(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool:
     readings = [read_number(cell) for cell in _values(row, numeric)]
-    if not readings or not all(readings):
+    if not readings:
+        return not numeric or not _recurs(row, below, numeric)
+    if not all(readings):
         return True
     values = [reading.point for reading in readings if reading]
     # Columns may be named 0, 1, 2 or by year.
@@ -134,13 +140,20 @@ def _is_units(row: Row, below: Sequence[Row]) -> bool:
     """Words over the numbers, and nothing that looks like data over the text."""
     numeric = numeric_places(below)
     words = _values(row, numeric)
-    if not words or any(map(read_number, words)):
+    if not words or any(map(read_number, words)) or _recurs(row, below, numeric):
         return False
+    return len(set(words)) > 1 or not _texts(row, numeric)
+
+
+def _recurs(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool:
+    """Whether the row has a category that the rows below have too."""
+    own = _texts(row, numeric)
+    return any(own & _texts(other, numeric) for other in below if other.cells != row.cells)
+
+
+def _texts(row: Row, numeric: Sequence[int]) -> set[Cell]:
     places = set(range(len(row.cells))) - set(numeric)
-    over_text = {cell for cell in _values(row, list(places)) if str(cell)[0] not in "[("}
-    if over_text & {cell for other in below for cell in _values(other, list(places))}:
-        return False
-    return len(set(words)) > 1 or not over_text
+    return {cell for cell in _values(row, list(places)) if str(cell)[0] not in "[("}
 
 
 def column_names(header: Sequence[Cell], options: Options, notes: list[str]) -> list[str]:

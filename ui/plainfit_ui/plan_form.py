@@ -7,6 +7,7 @@ from plainfit.formula.operators import DEFAULT_OPERATORS, OPERATOR_NAMES
 from plainfit.runtime.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
+from plainfit_ui.method_form import ask_method
 from plainfit_ui.task_form import ask_task, variables
 
 OWN_FORMULA_HELP = (
@@ -25,6 +26,7 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
     with st.expander("A formula of my own"):
         text = st.text_input("My formula", placeholder="a*x + b", help=OWN_FORMULA_HELP).strip()
         use = st.radio("What to do with it", [_SCORE, _REFIT, _START], horizontal=True)
+    plan.MergeFrom(ask_method(me))
     if text:
         plan.own_formula.CopyFrom(OwnFormula(text=text, refit=use == _REFIT))
         plan.settings.start_from.extend([text] if use == _START else [])

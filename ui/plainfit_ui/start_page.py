@@ -21,8 +21,7 @@ def show(me: Participant) -> None:
         "Plainfit searches for short formulas that predict one column of your table. "
         "While it does, it asks which of two you find easier to read, and learns your taste."
     )
-    # Hidden. The browser fetches the typesetter now, rather than for the first question.
-    st.container(key="unseen").latex(r"\frac{\mathrm{a}}{\sqrt{2}}")
+    widgets.fetch_typesetter()
     with st.container(), widgets.plainly("start"):
         _new_run(me)
     if runs := me.feedback.ListRuns(ListRunsRequest()).runs:

@@ -1,68 +1,64 @@
 """`plainfit fit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from plainfit.cli import files
+from plainfit.cli.options import load_taste, option
 from plainfit.cli.terminal import say
 from plainfit.errors import PlainfitError
 
 if TYPE_CHECKING:
     from plainfit.cli.report import Report
     from plainfit.regressor import SymbolicRegressor
-    from plainfit.taste import Taste
 
 Texts = list[str] | None
 Preset = Literal["default", "paper"]
 
 
-def _option(metavar: str, help: str, *names: str, **limits: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, **limits)
-
-
 @files.reads_table
 def fit(
     file: files.TableFile,
-    target: Annotated[str, _option("NAME", "The column to predict.", "--target", "-t")],
+    target: Annotated[str, option("NAME", "The column to predict.", "--target", "-t")],
     inputs: Annotated[
         Texts,
-        _option(
+        option(
             "NAME", "A column to predict from; else all that suit. Repeatable.", "--input", "-i"
         ),
     ] = None,
-    exclude: Annotated[Texts, _option("NAME", "A column to leave out. Repeatable.")] = None,
+    exclude: Annotated[Texts, option("NAME", "A column to leave out. Repeatable.")] = None,
     keep: files.Keep = None,
-    require: Annotated[Texts, _option("NAME", "A column that must be used. Repeatable.")] = None,
+    require: Annotated[Texts, option("NAME", "A column that must be used. Repeatable.")] = None,
     operators: Annotated[
         str | None,
-        _option("LIST", "Some of '+ - * / square cube sqrt log exp abs sin cos tanh max min >'."),
+        option("LIST", "Some of '+ - * / square cube sqrt log exp abs sin cos tanh max min >'."),
     ] = None,
-    max_size: Annotated[int, _option("N", "The largest size of a formula.")] = 40,
-    max_variables: Annotated[int | None, _option("N", "The most variables in a formula.")] = None,
-    max_constants: Annotated[int | None, _option("N", "The most constants in a formula.")] = None,
-    digits: Annotated[int | None, _option("N", "The most digits in a constant.")] = None,
+    max_size: Annotated[int, option("N", "The largest size of a formula.")] = 40,
+    max_variables: Annotated[int | None, option("N", "The most variables in a formula.")] = None,
+    max_constants: Annotated[int | None, option("N", "The most constants in a formula.")] = None,
+    digits: Annotated[int | None, option("N", "The most digits in a constant.")] = None,
     formulas: Annotated[
-        Texts, _option("TEXT", "Your own formula, to score. Repeatable.", "--formula")
+        Texts, option("TEXT", "Your own formula, to score. Repeatable.", "--formula")
     ] = None,
     refit: Annotated[
         bool, typer.Option("--refit", help="Fit the numbers in each --formula anew.")
     ] = False,
-    start_from: Annotated[Texts, _option("TEXT", "A formula to start from. Repeatable.")] = None,
-    time_limit: Annotated[float | None, _option("SECONDS", "How long to search.")] = None,
-    max_candidates: Annotated[int | None, _option("N", "How many candidates to try.")] = None,
+    start_from: Annotated[Texts, option("TEXT", "A formula to start from. Repeatable.")] = None,
+    time_limit: Annotated[float | None, option("SECONDS", "How long to search.")] = None,
+    max_candidates: Annotated[int | None, option("N", "How many candidates to try.")] = None,
     validation_fraction: Annotated[
-        float | None, _option("SHARE", "The share of rows kept back: 0.2, or 0.3 as in the paper.")
+        float | None, option("SHARE", "The share of rows kept back: 0.2, or 0.3 as in the paper.")
     ] = None,
-    seed: Annotated[int, _option("N", "The same seed gives the same result.", min=0)] = 0,
-    jobs: Annotated[int, _option("N", "Threads to search on; -1 is all cores.", min=-1)] = 1,
+    seed: Annotated[int, option("N", "The same seed gives the same result.", min=0)] = 0,
+    jobs: Annotated[int, option("N", "Threads to search on; -1 is all cores.", min=-1)] = 1,
     ask: Annotated[
         bool, typer.Option("--ask", help="Learn your taste by asking about pairs of formulas.")
     ] = False,
-    questions: Annotated[int, _option("N", "How many answers --ask wants.", min=1)] = 20,
-    taste: Annotated[str | None, _option("FILE", "A saved taste, or 'size' or 'phi'.")] = None,
-    save_taste: Annotated[Path | None, _option("FILE", "Keep the taste that --ask learns.")] = None,
+    questions: Annotated[int, option("N", "How many answers --ask wants.", min=1)] = 20,
+    taste: Annotated[str | None, option("FILE", "A saved taste, or 'size' or 'phi'.")] = None,
+    save_taste: Annotated[Path | None, option("FILE", "Keep the taste that --ask learns.")] = None,
     preset: Annotated[
         Preset, typer.Option(help="'paper' is ML-PIE's search and learner, as published.")
     ] = "default",
@@ -84,15 +80,15 @@ def fit(
     ] = None,
     save: Annotated[
         list[Path] | None,
-        _option(
+        option(
             "FILE", "Save a formula: .json .py .sympy.py .sql .tex, .txt for Excel. Repeatable."
         ),
     ] = None,
     pick: Annotated[
-        int | None, _option("N", "The formula for --save; else the recommended one.", min=1)
+        int | None, option("N", "The formula for --save; else the recommended one.", min=1)
     ] = None,
     save_front: Annotated[
-        Path | None, _option("FOLDER", "Save every formula in every format.")
+        Path | None, option("FOLDER", "Save every formula in every format.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     *,
@@ -121,7 +117,7 @@ def fit(
         saving.format_of(path)
     if save_front:
         saving.check_folder(save_front)
-    known_taste = _load_taste(taste)
+    known_taste = load_taste(taste)
 
     kept, typed = [*(keep or ()), *(require or ())], [*(formulas or ()), *(start_from or ())]
     X, y = read_task(file, reading, target, inputs, exclude, kept, formulas=typed)
@@ -170,16 +166,6 @@ def fit(
 def _needs(flag: str, given: object, other: str, other_given: object) -> None:
     if given and not other_given:
         raise PlainfitError(f"{flag} does nothing without {other}; add that or leave it out.")
-
-
-def _load_taste(name: str | None) -> "Taste | str | None":
-    from plainfit.taste import Taste
-
-    if name in (None, "size", "phi"):
-        return name
-    if not Path(str(name)).exists():
-        raise PlainfitError(f"There is no file {name}; give --taste a saved taste, size or phi.")
-    return Taste.load(str(name))
 
 
 def _report(

@@ -72,7 +72,7 @@ class EstimatorServicer(EstimatorServiceServicer):
     async def learn(self, entry: Preference) -> None:
         if entry.HasField("imported"):
             return  # Its run does not exist yet.
-        _, learned = await self._tastes.get(entry.run_id, 0)
+        _, learned = await self._tastes.get(entry.run_id, entry.version)
         version = learned.log.version
         update = TasteUpdated(taste_id=entry.taste_id, run_id=entry.run_id, version=version)
         await self._events.advance(

@@ -2,8 +2,8 @@
 
 import asyncio
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime.answer_log import AnswerLogs
-from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.events import Events
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.recent import Recent
@@ -20,16 +20,17 @@ class Tastes:
         self._locks = Locks()
 
     async def get(self, run_id: str, min_version: int) -> tuple[RunRequested, Learned]:
+        """At least as new as `min_version`. With 0, it is the newest."""
         run = await self._runs.get(run_id)
         async with self._locks[run_id]:
+            known = self._learned.get(run_id)
+            if known and 0 < min_version <= known.log.version:
+                return run, known
             log = await self._logs.read(run.taste_id)
             if log.version < min_version:
-                # In a cluster, the node that was read may be a moment behind.
-                raise UnavailableError(
-                    f"This taste has only reached version {log.version}; ask again in a moment, "
-                    "or for no later one."
+                raise PlainfitError(
+                    f"This taste has only reached version {log.version}; ask for no later one."
                 )
-            known = self._learned.get(run_id)
             if known and known.log.version == log.version:
                 return run, known
             if known and known.leads_to(log):

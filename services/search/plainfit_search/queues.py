@@ -3,6 +3,7 @@
 from plainfit.runtime.consumers import backlog
 from plainfit.runtime.store import Store
 from plainfit.runtime.topics import LAST_PASS_JOB, SEARCH_JOB, Topic
+from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.store_pb2 import SearchJob
 
 CONSUMER = "search"
@@ -21,9 +22,11 @@ class Queues:
     async def last_pass(self, run_id: str) -> None:
         await self._events.publish(LAST_PASS_JOB, run_id, SearchJob(run_id=run_id))
 
-    async def rivals(self, run_id: str) -> None:
-        job = SearchJob(run_id=run_id, rivals=True)
-        await self._events.publish(LAST_PASS_JOB, run_id, job, once=run_id)
+    async def rivals(self, run: RunRequested, *, early: bool) -> None:
+        """One job serves all who share the rivals, unless such a job was queued lately."""
+        job = SearchJob(run_id=run.run_id, rivals=True, early=early)
+        once = f"{run.shared_search_id}.{early}"
+        await self._events.publish(LAST_PASS_JOB, run.run_id, job, once=once)
 
     async def waiting(self, queue: Topic[SearchJob]) -> int:
         """How many jobs no worker has taken yet."""

@@ -81,14 +81,17 @@ class Runner:
 
         await self._take(run, run.run_id, before, turn)
 
-    async def complete_rival(self, run: RunRequested, taste: str) -> None:
-        search_id = rival_id(run, taste)
+    async def advance_rivals(self, run: RunRequested) -> bool:
+        """Gives one of the run's rivals a turn. False if both have their fronts already."""
 
         def turn(search: Engine) -> Turn:
             return turns.rival_turn(search, before.message, RIVALS[taste])
 
-        while not (before := await self._searches.record(search_id)).message.front:
-            await self._take(run, search_id, before, turn)
+        for taste in RIVALS:
+            if not (before := await self._searches.record(rival_id(run, taste))).message.front:
+                await self._take(run, rival_id(run, taste), before, turn)
+                return True
+        return False
 
     async def _complete_shared(self, run: RunRequested) -> SearchRecord:
         while True:

@@ -89,7 +89,7 @@ class SearchServicer(SearchServiceServicer):
         own = await self._record(run.run_id)
         rivals = {taste: await self._record(rival_id(run, taste)) for taste in RIVALS}
         if not all(record.front for record in rivals.values()):
-            await self._queues.rivals(run.run_id)
+            await self._queues.rivals(run, early=False)
         elif _has_front(own, request.min_taste_version):
             fronts = {taste: unpack_front(record) for taste, record in rivals.items()}
             return pb.GetSurveyPairsResponse(pairs=survey_pairs(unpack_front(own), fronts))

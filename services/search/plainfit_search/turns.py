@@ -63,6 +63,9 @@ def steered_turn(
         search.advance(share)
         record.progress += share / SLICES_PER_TASTE
     record.asleep = search.stalled or record.progress >= _ALL
+    if effort.slices < 1 and not (before.checkpoint or closing or record.asleep):
+        # It has only just branched off, so the shared search's population still stands for it.
+        return _pause(search, record)
     finalists = search.finalists() if closing else []
     return _pause(search, record, _population(search.population(effort.offered), finalists))
 

@@ -26,7 +26,9 @@ from plainfit_search.queues import Queues
 from plainfit_search.runner import Runner
 from plainfit_search.schedule import Effort, Need, due_time, last_pass_slices, need
 from plainfit_search.searches import Searches, Turn
-from plainfit_search.survey import RIVALS
+
+# Between two turns of the rivals, while others need the workers and nobody needs them.
+_GIVING_WAY_SECONDS = 4
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Worker:
         step = (await self._searches.record(run.run_id)).message.step
         await self._queues.turn(run.run_id, step)
         if run.survey:
-            await self._queues.rivals(run.run_id)
+            await self._queues.rivals(run, early=True)
 
     async def on_answer(self, entry: Preference) -> None:
         # A saved taste is logged just before its run exists, and the run's start covers it.
@@ -89,7 +91,7 @@ class Worker:
     async def finish(self, job: SearchJob) -> None:
         """Someone is waiting for a last pass, so it keeps its worker to its end."""
         if job.rivals:
-            return await self._complete_rivals(job.run_id)
+            return await self._complete_rivals(job)
         budget = last_pass_slices(await self._queues.waiting(topics.LAST_PASS_JOB))
         while run := await self._living(job.run_id):
             async with self._locks[run.run_id]:
@@ -127,10 +129,12 @@ class Worker:
             raise Later(early)
         return await self._runner.breed(run, now.state, now.taste_version, hurried=False)
 
-    async def _complete_rivals(self, run_id: str) -> None:
-        if run := await self._living(run_id):
-            for taste in RIVALS:
-                await self._runner.complete_rival(run, taste)
+    async def _complete_rivals(self, job: SearchJob) -> None:
+        run = await self._living(job.run_id)
+        while run and await self._runner.advance_rivals(run):
+            queues = (topics.SEARCH_JOB, topics.LAST_PASS_JOB)
+            if job.early and any([await self._queues.waiting(queue) for queue in queues]):
+                raise Later(_GIVING_WAY_SECONDS)
 
     async def _standing(self, run: RunRequested) -> _Standing:
         """Also announces a result, which whoever committed it may not have lived to do."""

@@ -14,7 +14,6 @@ import psutil
 from nats.aio.msg import Msg
 
 from benchmarks.launched import Launched
-from plainfit.runtime.topics import POPULATION
 
 _SAMPLE_SECONDS = 1.0
 
@@ -32,7 +31,7 @@ class Watch:
 
     def __init__(self, stack: Launched) -> None:
         self.samples: list[Sample] = []
-        # Each turn of a search ends by publishing its population.
+        # Each turn of a search ends by writing its record.
         self.turns: dict[str, list[float]] = defaultdict(list)
         self._stack = stack
         self._ready, self._closed = threading.Event(), threading.Event()
@@ -52,7 +51,7 @@ class Watch:
         token = json.loads((self._stack.data_dir / "access.json").read_text())["nats_token"]
         servers = [f"nats://{address}" for address in self._stack.addresses["nats"].split(",")]
         connection = await nats.connect(servers, token=token)
-        await connection.subscribe(POPULATION.subject("*"), cb=note)
+        await connection.subscribe("$KV.searches.*", cb=note)
         while not self._closed.is_set():
             self.samples.append(self._sample())
             self._ready.set()

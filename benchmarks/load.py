@@ -1,0 +1,247 @@
+#!/usr/bin/env python
+"""A study under load, on a system of its own on loopback. It ends with one line of JSON.
+
+    benchmarks/load.py --participants 100 --seconds 120                 the target
+    benchmarks/load.py --participants 100 --seconds 1200 --alone 0      the soak
+    benchmarks/load.py --participants 100 --seconds 60 --until-broken   the breaking point
+
+Simulated participants arrive within one pace, and answer at that pace. After the last answer each
+does the survey and fetches their front. If time is left, someone new then takes their place.
+"""
+
+import argparse
+import itertools
+import json
+import math
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+if not __package__:
+    # Run by its path, it must find the package that it is in, rather than that package's modules.
+    sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+import numpy as np
+
+from benchmarks.crowd import Guest, Visit, user_of
+from benchmarks.launched import Launched
+from benchmarks.study import Study
+from benchmarks.watch import Sample, Watch
+from plainfit.runtime.formulas import from_wire
+from plainfit.simulate.fronts import hypervolume
+from plainfit.v1 import search_pb2
+from plainfit.v1.common_pb2 import SearchSettings
+
+Figures = dict[str, Any]
+
+# The most that each figure may be.
+TARGETS = {
+    "p95_ms": 200,
+    "first_question_max_s": 5,
+    "advance_gap_max_s": 15,
+    "memory_peak_mb": 3000,
+    "answers_lost": 0,
+    "answers_doubled": 0,
+    "errors": 0,
+}
+LEAST_HYPERVOLUME_SHARE = 0.95
+_MOST_ANSWERS = 40
+_GROWTH, _MOST_STEPS = 1.25, 10
+
+
+def invite(study: Study, numbers: Sequence[int]) -> list[Guest]:
+    links = zip(study.tokens(len(numbers)), numbers, strict=True)
+    return [Guest(study.join(token), number, study.variables) for token, number in links]
+
+
+def crowd(study: Study, count: int, options: argparse.Namespace) -> list[Visit]:
+    guests, newcomers = invite(study, range(count)), itertools.count(count)
+    start, stay = time.monotonic(), not options.until_broken
+    end = start + options.seconds
+
+    def fill(place: int) -> list[Visit]:
+        time.sleep(max(start + options.pace * place / count - time.monotonic(), 0))
+        visits = [guests[place].take_part(options.pace, math.inf, stay)]
+        while time.monotonic() + options.pace < end and not visits[-1].error:
+            [guest] = invite(study, [next(newcomers)])
+            visits.append(guest.take_part(options.pace, end, stay))
+        return visits
+
+    with ThreadPoolExecutor(count) as threads:
+        return [visit for visits in threads.map(fill, range(count)) for visit in visits]
+
+
+def measure(count: int, options: argparse.Namespace) -> Figures:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Launched(Path(folder, "data"))) as stack,
+    ):
+        answers = max(1, min(int(options.seconds / options.pace), _MOST_ANSWERS))
+        search = SearchSettings(preset=options.preset)
+        if options.preset == "paper":
+            search.duration_seconds = math.ceil(answers * options.pace)
+        study = Study(stack, answers, options.table, search)
+        say(f"{count} participants give {answers} answers each")
+        with closing(Watch(stack)) as watch:
+            visits = crowd(study, count, options)
+        figures = {"participants": count, "seconds": options.seconds, "runs": len(visits)}
+        figures |= waiting(visits, watch) | keeping(visits, study.stored())
+        figures |= resources(watch.samples, max(visit.stopped for visit in visits))
+        files = stack.data_dir.rglob("*.blk")
+        figures["store_mb"] = round(sum(path.stat().st_size for path in files) / 1e6, 1)
+        missed = [name for name, most in TARGETS.items() if (figures[name] or 0) > most]
+        if shares := against_alone(study, visits, options):
+            figures["hypervolume_shares"] = [round(share, 3) for share in shares]
+            figures["hypervolume_share_mean"] = round(float(np.mean(shares)), 3)
+            figures["hypervolume_share_min"] = round(min(shares), 3)
+            missed += ["hypervolume_share_min"] * (min(shares) < LEAST_HYPERVOLUME_SHARE)
+        return figures | {"missed": missed}
+
+
+def waiting(visits: Sequence[Visit], watch: Watch) -> Figures:
+    def spread(name: str, seconds: Sequence[float]) -> Figures:
+        return {f"{name}_median_s": quantile(seconds, 50), f"{name}_max_s": quantile(seconds, 100)}
+
+    def longest_gap(visit: Visit) -> float:
+        """While it was being answered. After that, a run waits in line for its last pass."""
+        turns = [moment for moment in watch.turns[visit.run_id] if moment < visit.stopped]
+        return float(np.diff([visit.started, *turns, visit.stopped]).max())
+
+    waits = [1000 * wait for visit in visits for wait in visit.waits]
+    firsts = [v.first_question_seconds for v in visits if v.first_question_seconds is not None]
+    results = [v.result_seconds for v in visits if v.result_seconds is not None]
+    return (
+        {f"p{share}_ms": quantile(waits, share) for share in (50, 95, 99)}
+        | spread("first_question", firsts)
+        | spread("advance_gap", [longest_gap(visit) for visit in visits])
+        | spread("result_wait", results)
+        | {"turns": sum(m < v.stopped for v in visits for m in watch.turns[v.run_id])}
+    )
+
+
+def keeping(visits: Sequence[Visit], stored: Counter[tuple[str, int, str]]) -> Figures:
+    acknowledged = [(visit.run_id, *answer) for visit in visits for answer in visit.acknowledged]
+    errors = Counter(visit.error for visit in visits if visit.error)
+    for error, count in errors.items():
+        say(f"{count} stopped at: {error}")
+    return {
+        "answers_acknowledged": len(acknowledged),
+        "answers_stored": stored.total(),
+        "answers_lost": sum(answer not in stored for answer in acknowledged),
+        "answers_doubled": stored.total() - len(stored),
+        "errors": errors.total(),
+    }
+
+
+def resources(samples: Sequence[Sample], answered_at: float) -> Figures:
+    minutes = np.array([sample.time - samples[0].time for sample in samples]) / 60
+    memory = np.array([sum(sample.megabytes.values()) for sample in samples])
+    busy = [sample for sample in samples if sample.time <= answered_at]
+    first, last, late = busy[0], busy[-1], slice(len(busy) // 2, len(busy))
+    seconds = max(last.time - first.time, 1)
+    # The first half fills the caches.
+    slope = np.polyfit(minutes[late], memory[late], 1)[0] if len(busy) > 3 else None
+    return {
+        "memory_peak_mb": round(memory.max()),
+        "memory_by_part_mb": {
+            part: round(size) for part, size in samples[memory.argmax()].megabytes.items()
+        },
+        "memory_by_minute_mb": [
+            round(memory[minutes // 1 == minute].max()) for minute in np.unique(minutes // 1)
+        ],
+        "memory_late_mb_per_minute": slope and round(slope, 1),
+        "answering_s": round(seconds, 1),
+        "cores_by_part": {
+            part: round((used - first.cpu_seconds.get(part, 0)) / seconds, 3)
+            for part, used in last.cpu_seconds.items()
+        },
+    }
+
+
+def against_alone(
+    study: Study, visits: Sequence[Visit], options: argparse.Namespace
+) -> list[float]:
+    """For a random sample, the hypervolume in the crowd as a share of that with nobody else."""
+    served = [visit for visit in visits if visit.front]
+    shares = []
+    for place in np.random.default_rng(0).permutation(len(served))[: options.alone]:
+        visit = served[place]
+        say(f"participant {visit.number} again, alone")
+        alone = invite(study, [visit.number])[0].take_part(options.pace, math.inf, True)
+        if not (visit.front and alone.front):
+            raise RuntimeError(alone.error)
+        shares.append(hypervolume_share(visit.number, study.variables, visit.front, alone.front))
+    return shares
+
+
+def hypervolume_share(
+    number: int, variables: Sequence[str], front: search_pb2.Front, whole: search_pb2.Front
+) -> float:
+    """By the true score and training R2, from (the worst score, linear regression's R2 - 0.1)."""
+    user = user_of(number, variables)
+    scores = [
+        user.score(from_wire(e.bare if e.HasField("bare") else e.formula) for e in each.entries)
+        for each in (front, whole)
+    ]
+    worst, floor = min(map(min, scores)), whole.baseline.train_r2 - 0.1
+    ours, theirs = (
+        hypervolume([entry.train_r2 - floor for entry in each.entries], score - worst)
+        for each, score in zip((front, whole), scores, strict=True)
+    )
+    return ours / theirs if theirs else 1.0
+
+
+def until_broken(options: argparse.Namespace) -> Figures:
+    """The figures of the first load that misses a target, and the last load that did not."""
+    held, count = None, options.participants
+    for _ in range(_MOST_STEPS):
+        figures = measure(count, options)
+        say(json.dumps(figures))
+        if figures["missed"]:
+            return figures | {"holds_at": held, "breaks_at": count}
+        held, count = count, math.ceil(count * _GROWTH)
+    return figures | {"holds_at": held, "breaks_at": None}
+
+
+def quantile(values: Sequence[float], share: float) -> float | None:
+    return round(float(np.percentile(values, share)), 1) if values else None
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--participants", type=int, default=100)
+    parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--pace", type=float, default=3, help="seconds between a person's answers")
+    parser.add_argument("--table", type=Path, help="with the target last; else the built-in one")
+    parser.add_argument("--preset", choices=("default", "paper"), default="default")
+    parser.add_argument(
+        "--alone", type=int, default=2, help="how many then take part again, one at a time"
+    )
+    parser.add_argument(
+        "--until-broken",
+        action="store_true",
+        help="add a quarter more participants until a target is missed; no result is waited for",
+    )
+    options = parser.parse_args()
+    if min(options.participants, options.seconds, options.pace) <= 0 or options.alone < 0:
+        parser.error("participants, seconds and pace must be above zero, and alone not below it")
+    figures = (
+        until_broken(options) if options.until_broken else measure(options.participants, options)
+    )
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()

@@ -24,6 +24,7 @@ from plainfit.search.rows import FEWEST_TO_VALIDATE, REFIT_ROWS, SAMPLE_ROWS, Ro
 from plainfit.search.settings import SearchSettings
 from plainfit.search.typed import fit_typed, free_names
 from plainfit.tables.columns import Numbers, Texts, finite_numbers, prepare_column
+from plainfit.tables.review import doubts
 
 _KEPT_FORMS = 2000
 
@@ -73,6 +74,7 @@ class Problem:
         self.notes += self.inputs.notes
         self.variables = tuple(dict.fromkeys(leaf.name for leaf in self.inputs.leaves))
         self._check_inputs()
+        self.notes += doubts(X, self.variables, target)
         self.starts = [self._start(text) for text in settings.start_from]
         self.forms = lru_cache(_KEPT_FORMS)(partial(Forms, self))
 

@@ -74,6 +74,9 @@ class Worker:
 
     async def on_finish(self, event: FinishRequested) -> None:
         await self._queues.last_pass(event.run_id)
+        # Now, or they would wait behind every last pass that is queued during this one.
+        if (run := await self._runs.get(event.run_id)).survey:
+            await self._queues.rivals(run, early=False)
 
     async def take_turn(self, job: SearchJob) -> None:
         if (run := await self._living(job.run_id)) is None:

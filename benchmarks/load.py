@@ -150,7 +150,7 @@ def resources(samples: Sequence[Sample], answered_at: float) -> Figures:
     return {
         "memory_peak_mb": round(memory.max()),
         "memory_by_part_mb": {
-            part: round(size) for part, size in samples[memory.argmax()].megabytes.items()
+            part: round(size) for part, size in samples[int(memory.argmax())].megabytes.items()
         },
         "memory_by_minute_mb": [
             round(memory[minutes // 1 == minute].max()) for minute in np.unique(minutes // 1)

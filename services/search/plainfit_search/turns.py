@@ -128,7 +128,7 @@ def _steer(search: Search, scorer: RemoteScorer, record: SearchRecord, effort: E
 
 def _paper_record(search: PaperSearch) -> SearchRecord:
     return SearchRecord(
-        taste_version=search.taste_version,
+        taste_version=search.taste_version or 0,
         generation=search.generation,
         progress=search.generation / GENERATIONS,
     )

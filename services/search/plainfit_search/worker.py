@@ -56,13 +56,15 @@ class Worker:
         self._locks = Locks()
 
     async def on_run(self, run: RunRequested) -> None:
-        # Ahead of the queue, since someone is waiting. If it fails, the run's job will say why.
-        with suppress(PlainfitError):
-            await self._runner.open(run)
         step = (await self._searches.record(run.run_id)).message.step
         await self._queues.turn(run.run_id, step)
         if run.survey:
             await self._queues.rivals(run, early=True)
+        # Ahead of the queue, since someone is waiting. If it fails, the run's job will say why,
+        # and the step which that records keeps this from being tried for ever.
+        if not step:
+            with suppress(PlainfitError):
+                await self._runner.open(run)
 
     async def on_answer(self, entry: Preference) -> None:
         # A saved taste is logged just before its run exists, and the run's start covers it.

@@ -131,14 +131,14 @@ def _blocks(rows: Iterator[Row], width: int, dtype: str) -> Iterator[pd.DataFram
 def _ragged(row: Row, width: int, name: str) -> PlainfitError:
     count = len(row.cells)
     fix = (
-        "put quotes around any value that holds the separator, or name every column"
+        "put quotes around any value that holds the separator"
         if count > width
         else "complete that line or delete it"
     )
     start = " | ".join(map(cell_text, row.cells[:8]))[:40]
     return PlainfitError(
         f"Line {row.line} of {name} ({start!r}) has {count} {'cell' if count == 1 else 'cells'} "
-        f"where the table has {width}; {fix}."
+        f"where the table has {width}; {fix}, or set header_line if the names are elsewhere."
     )
 
 

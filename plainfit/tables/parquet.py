@@ -47,8 +47,11 @@ def _text_bytes(column: pa.ChunkedArray) -> int:
 
 def _cells(column: pa.ChunkedArray) -> pd.Series:
     kind = column.type
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        return pd.Series(column.cast("float64", safe=False).to_numpy())
+    if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
+        # By way of its digits, so that 0.1 does not become 0.10000000149.
+        return pd.Series(column.cast("string").cast("float64").to_numpy())
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return pd.Series(column.to_numpy())
     if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
         return pd.Series(column.to_pandas(), dtype="str")
     return pd.Series(column.cast("large_string"), dtype="str")

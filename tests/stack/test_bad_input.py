@@ -5,11 +5,16 @@ import pandas as pd
 import pytest
 
 from plainfit import PlainfitError
+from plainfit.runtime.client import LONG_DEADLINE_SECONDS, MAX_FILE_MIB
 from plainfit.runtime.errors import NotFoundError
 from plainfit.v1.common_pb2 import OwnFormula
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS, MAX_FILE_MIB
 from plainfit.v1.search_pb2 import CheckPlanRequest
-from plainfit.v1.table_pb2 import AddTableRequest, DescribeTableRequest, ReadOptions, ReviewTableRequest
+from plainfit.v1.table_pb2 import (
+    AddTableRequest,
+    DescribeTableRequest,
+    ReadOptions,
+    ReviewTableRequest,
+)
 from tests.support.simulated import plants
 
 

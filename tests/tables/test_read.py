@@ -110,7 +110,10 @@ def test_a_file_as_people_save_it_equals_the_clean_one(form):
         (CLEAN.replace(",,", ",#DIV/0!,"), "Line 4 .* '#DIV/0!' .* gap"),
         (CLEAN.replace("3100", '"$3,100"'), r"'price' .* '\$3,100' is 3100"),
         (HEADER + "\n" + BODY.replace("\n", " kr\n"), "'3100 kr' is 3100"),
-        (CLEAN.replace("52.5", "52.5%").replace("71", "71 %").replace("0.5", "0.5%"), "'52.5%' is 52.5"),
+        (
+            CLEAN.replace("52.5", "52.5%").replace("71", "71 %").replace("0.5", "0.5%"),
+            "'52.5%' is 52.5",
+        ),
         (EUROPEAN.replace("2450,25", "2.450,25 €").encode("cp1252"), "Western Windows|is 2450.25"),
         (CLEAN.encode("cp1252"), "Western Windows text, so line 3 has 'Malmö'"),
         (f"{HEADER}\n,m2,kr\n{BODY}", "Line 2 is left out as a row of units"),
@@ -190,6 +193,9 @@ def test_what_is_ambiguous_or_broken_is_refused_with_its_place(content, message)
         ("a\tb\n" + "1.234\t1\n" * 300 + "1.234\t1,5\n", {}, [1234] * 301),
         ("a,A\n07,1\n8,2\n", {"text": ["A"]}, [7, 8]),
         ("?,EU\n2,US\n3,EU\n", {"names": ["a", "b"]}, [np.nan, 2, 3]),
+        (pd.DataFrame({"a": np.float32([0.1, np.nan])}).to_parquet(), {}, [0.1, np.nan]),
+        (pd.DataFrame({"a": [2**60 + 1]}).to_parquet(), {"text": "a"}, [str(2**60 + 1)]),
+        (pd.DataFrame({"a": [True, False]}).to_parquet(), {}, [True, False]),
         ("x,y\n1,2\n", {"names": ["a", "b"]}, [1]),
         ("2019,2020\n1,2\n", {"header_line": 0, "names": ["a", "b"]}, [2019, 1]),
         ("0,1\n1,2\n5,7\n", {"names": ["a", "b"]}, [0, 1, 5]),
@@ -207,7 +213,9 @@ def test_what_is_ambiguous_or_broken_is_refused_with_its_place(content, message)
     ids=lambda value: str(value) if isinstance(value, dict) else "",
 )
 def test_values(content, options, a):
-    pd.testing.assert_series_equal(read(content, **options)["a"], pd.Series(a, name="a"))
+    pd.testing.assert_series_equal(
+        read(content, **options)["a"], pd.Series(a, name="a"), rtol=0, atol=0
+    )
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def chosen(key: str) -> ReadOptions:
     return ReadOptions(
         encoding=value("encoding"),
         separator=_SEPARATORS.get(value("separator"), value("separator")),
-        decimal=_DECIMALS.get(value("decimal")),
+        decimal=_DECIMALS.get(value("decimal"), ""),
         header_line=value("header"),
         names=value("names").split(",") if value("names") else (),
         sheet=value("sheet"),

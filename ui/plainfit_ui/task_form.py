@@ -18,7 +18,7 @@ def ask_task(
     names = [column.name for column in table.columns]
     usable = [c for c in _review(me, table, "", key) if not c.left_out]
     likely = [c.name for c in usable if text_target or c.kind == "number"]
-    left, right = st.columns([1, 3], gap="large")
+    left, right = st.columns([1, 3])
     target = left.selectbox(
         "Target: the column to predict",
         names,
@@ -33,7 +33,7 @@ def ask_task(
         wrap=True,
     )
     task = Task(table_id=table.table_id, target=target, inputs=inputs)
-    _show_columns(_review(me, table, target, key), task, key)
+    _show_columns(_review(me, table, target, key), task)
     return task
 
 
@@ -53,7 +53,7 @@ def _review(me: Participant, table: Table, target: str, key: str) -> list[Column
     return list(st.session_state[slot][1].columns)
 
 
-def _show_columns(columns: list[ColumnReview], task: Task, key: str) -> None:
+def _show_columns(columns: list[ColumnReview], task: Task) -> None:
     inputs = set(task.inputs)
 
     def use(column: ColumnReview) -> str:
@@ -68,8 +68,8 @@ def _show_columns(columns: list[ColumnReview], task: Task, key: str) -> None:
     if len(columns) > _MOST_LISTED:
         columns = sorted(columns, key=lambda c: (use(c) == "input", not c.missing))[:_MOST_LISTED]
     plain = not unused and all(c.kind == "number" and not c.missing for c in columns)
-    label = f"The columns as they were read{f': {len(unused):,} left out' if unused else ''}"
-    with st.container(key=f"{key}-columns"), st.expander(label, expanded=not plain):
+    summary = "all numbers, none missing" if plain else f"{len(unused) or 'none'} left out"
+    with st.expander(f"The columns as they were read: {summary}", expanded=not plain):
         if unused:
             widgets.aside("To use a column that is left out, add it to the inputs.")
         with st.container(height=420 if len(columns) > _ROWS_IN_VIEW else "content", border=False):

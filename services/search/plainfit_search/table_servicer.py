@@ -62,7 +62,7 @@ def _review(frame: pd.DataFrame, target: str) -> pb.ReviewTableResponse:
         warnings = leak_warnings(frame[inputs], frame[target])
     return pb.ReviewTableResponse(
         columns=[
-            pb.ColumnReview(**vars(r), variable=r.variable, warning=warnings.get(r.name))
+            pb.ColumnReview(**vars(r), variable=r.variable, warning=warnings.get(r.name, ""))
             for r in reviews
         ]
     )

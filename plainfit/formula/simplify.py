@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 
 import numpy as np
 
@@ -16,11 +16,12 @@ Sum = dict[Product, float]
 
 _MIRROR = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "max": "max", "min": "min"}
 _MAX_EXPONENT = 64
+_REMEMBERED = 8192
 
 
 def simplify(tree: Node, operators: Collection[str] = OPERATOR_NAMES) -> Node:
     """Powers and divisions are brought in only if they are among the `operators`."""
-    simplifier = _Simplifier(operators)
+    simplifier = _simplifier(*(op in operators for op in ("square", "cube", "/")))
     for _ in range(4):
         try:
             simpler = simplifier.tidy(tree)
@@ -33,17 +34,14 @@ def simplify(tree: Node, operators: Collection[str] = OPERATOR_NAMES) -> Node:
 
 
 class _Simplifier:
-    def __init__(self, operators: Collection[str]) -> None:
-        self._square, self._cube, self._divide = (op in operators for op in ("square", "cube", "/"))
-        self._readings: dict[Node, Sum] = {}
+    def __init__(self, square: bool, cube: bool, divide: bool) -> None:
+        self._square, self._cube, self._divide = square, cube, divide
+        # A search's formulas share most of their parts. No reading may be changed in place.
+        self._read = lru_cache(_REMEMBERED)(self._read_afresh)
+        self.tidy = lru_cache(_REMEMBERED)(self._tidy_afresh)
 
-    def tidy(self, node: Node) -> Node:
+    def _tidy_afresh(self, node: Node) -> Node:
         return self._write_sum(self._read(node)) if isinstance(node, Call) else node
-
-    def _read(self, node: Node) -> Sum:
-        if node not in self._readings:
-            self._readings[node] = self._read_afresh(node)
-        return self._readings[node]
 
     def _read_afresh(self, node: Node) -> Sum:
         match node:
@@ -163,6 +161,9 @@ class _Simplifier:
             step = max(radix**k for k in range(power.bit_length()) if radix**k <= power)
         first = base if step == 1 else call("**", base, Number(float(step)))
         return [first, *(self._powers(base, power - step) if power > step else [])]
+
+
+_simplifier = cache(_Simplifier)
 
 
 def _rewrite(op: str, args: tuple[Node, ...]) -> Node | None:

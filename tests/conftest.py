@@ -5,7 +5,15 @@ from contextlib import closing
 import pytest
 
 from benchmarks.launched import Launched
+from plainfit.cli.launcher.choices import SERVICES
 from tests.support.simulated import Simulated
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("contracts", "where tests/contracts finds the services")
+    group.addoption("--data-dir", help="a running plainfit up's folder, for what is not given")
+    for service in SERVICES:
+        group.addoption(f"--{service}", metavar="HOST:PORT", help=f"the {service} service")
 
 
 @pytest.fixture(scope="session")

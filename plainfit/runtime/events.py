@@ -6,7 +6,6 @@ from typing import Generic
 
 from google.protobuf.message import DecodeError, Message
 from nats.aio.client import Client
-from nats.js.errors import NotFoundError
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.hold import Hold
@@ -83,11 +82,6 @@ class Events:
                 break
             found.append(_decode(topic, raw))
         return [*found, _decode(topic, newest)]
-
-    async def at(self, topic: Topic[M], sequence: int) -> Stored[M]:
-        if (raw := await self._stream(topic).at(sequence)) is None:
-            raise NotFoundError(description=f"{topic.stream} has no message {sequence}")
-        return _decode(topic, raw)
 
     async def erase(self, topic: Topic[M], key: str) -> None:
         """Deletes a subject's messages, and overwrites their bytes on disk."""

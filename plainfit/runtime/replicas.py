@@ -13,6 +13,8 @@ from typing import Any, NamedTuple, Self
 
 import grpc
 
+from plainfit.errors import PlainfitError
+
 _OPTIONS = [
     ("grpc.enable_http_proxy", 0),
     # A restarted service is back within seconds; the default pause grows to two minutes.
@@ -76,17 +78,25 @@ class Replicas(grpc.Channel):
         # Only the first look-up is waited for.
         if time.monotonic() >= self._stale_at and self._looking.acquire(not self._channels):
             try:
-                # A dropped channel closes itself when its last call has ended.
-                self._channels = {
-                    replica: self._channels.get(replica) or self._open(replica)
-                    for replica in _look_up(self._address)
-                }
-                self._stale_at = time.monotonic() + _LOOK_UP_SECONDS
+                self._refresh()
             finally:
                 self._looking.release()
         channels = self._channels
         key = getattr(request, "run_id", "") or str(random.random())
         return [channels[replica] for replica in sorted(channels, key=partial(_rank, key))]
+
+    def _refresh(self) -> None:
+        try:
+            found = _look_up(self._address)
+        except OSError as error:
+            if self._channels:
+                return
+            raise PlainfitError(
+                f"Cannot read an address from {error.filename}; write host:port in that file."
+            ) from None
+        # A dropped channel closes itself when its last call has ended.
+        self._channels = {r: self._channels.get(r) or self._open(r) for r in found}
+        self._stale_at = time.monotonic() + _LOOK_UP_SECONDS
 
     def _open(self, replica: _Replica) -> grpc.Channel:
         options = [*_OPTIONS, ("grpc.default_authority", replica.name)]

@@ -142,9 +142,6 @@ class Stream:
     async def last(self, subject: str) -> Raw | None:
         return await self._get(last_by_subj=subject)
 
-    async def at(self, sequence: int) -> Raw | None:
-        return await self._get(seq=sequence)
-
     async def messages(self, pattern: str = ">", after: int = 0) -> AsyncIterator[Raw]:
         """Oldest first."""
         start = after + 1
@@ -172,7 +169,7 @@ class Stream:
         try:
             await self._ask("MSG.DELETE", seq=sequence)
         except APIError as error:
-            if error.err_code not in _GONE_ALREADY or await self.at(sequence):
+            if error.err_code not in _GONE_ALREADY or await self._get(seq=sequence):
                 raise
 
     async def _get(self, **which: object) -> Raw | None:

@@ -6,6 +6,7 @@ import pytest
 
 from plainfit import PlainfitError
 from plainfit.cli.launcher import nats_server
+from plainfit.cli.launcher.choices import read_outside, read_replicas
 from plainfit.cli.launcher.data_folder import open_data_folder
 from plainfit.cli.launcher.ports import free_ports
 
@@ -64,3 +65,24 @@ def test_a_file_is_no_data_folder(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(PlainfitError, match="--data-dir"), open_data_folder(tmp_path / "file"):
         pass
+
+
+def test_a_count_for_one_service_comes_before_the_count_for_all():
+    counts = read_replicas(["search=3", "2"])
+    assert counts == {"search": 3, "estimator": 2, "feedback": 2, "explainer": 2, "ui": 1}
+
+
+@pytest.mark.parametrize(
+    ("read", "option", "message"),
+    [
+        (read_replicas, "0", "from 1 to 64"),
+        (read_replicas, "search=many", "from 1 to 64"),
+        (read_replicas, "nats=3", "no 'nats' to replicate"),
+        (read_outside, "estimator", "as host:port"),
+        (read_outside, "estimator=http://127.0.0.1:7000", "as host:port"),
+        (read_outside, "taste=127.0.0.1:7000", "no service 'taste'"),
+    ],
+)
+def test_a_wrong_option_is_explained(read, option, message):
+    with pytest.raises(PlainfitError, match=message):
+        read([option])

@@ -1,112 +1,122 @@
-"""Killing things: no answer is lost, and no process is left behind."""
+"""Killing things while people answer: no answer is lost or doubled, and every run goes on."""
 
-import signal
-import subprocess
-from contextlib import closing
-from functools import partial
+import zlib
 
 import pytest
 
-from benchmarks.launched import PLAINFIT, Launched
-from plainfit.runtime.client import guard, open_channel
+from plainfit.runtime import topics
 from plainfit.runtime.errors import UnavailableError
-from plainfit.runtime.grants import SERVICE, Grants
-from plainfit.runtime.store import FORMAT_VERSION
+from plainfit.runtime.streams import extents
+from plainfit.search.checkpoint import Checkpoint
 from plainfit.v1.common_pb2 import CHOICE_FIRST
-from plainfit.v1.estimator_pb2 import ScoreRequest
-from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
-from plainfit.v1.store_pb2 import StoreFormat
-from tests.support.faults import down, in_store, is_alive, kill, secret
+from plainfit.v1.feedback_pb2 import ListRunsRequest
+from plainfit_search.searches import Searches
+from tests.support import crowd as crowds
+from tests.support.crowd import Crowd, scores
+from tests.support.faults import down, in_store, kill, wait_until_whole
 from tests.support.simulated import Simulated, eventually
 
 
-def scores(stack, run, formulas):
-    grant = Grants(secret(stack, "grant_secret")).issue(SERVICE)
-    with open_channel(stack.addresses["estimator"]) as channel:
-        estimator = EstimatorServiceStub(guard(channel, "estimator", lambda: grant, patience=60))
-        request = ScoreRequest(
-            run_id=run.run_id, min_taste_version=run.taste_version, formulas=formulas
-        )
-        return estimator.Score(request)
+def record(stack, run_id):
+    async def read(store):
+        return (await (await Searches.open(store)).record(run_id)).message
+
+    return in_store(stack, read)
 
 
-def refusal(data_dir):
-    command = [PLAINFIT, "up", "--data-dir", data_dir]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 1
-    assert "Traceback" not in done.stderr
-    return " ".join(done.stderr.split())
+def candidates(record):
+    return Checkpoint.from_bytes(zlib.decompress(record.checkpoint)).progress.candidates
 
 
-def test_a_run_outlives_the_death_of_every_process(stack, person):
-    run_id = person.start()
-    for done, name in enumerate(["feedback", "estimator", "nats"], start=1):
-        question = person.question(run_id)
-        kill(stack, name)
-        assert person.give(question, CHOICE_FIRST).answers == done
+def stored(stack):
+    """How many messages each stream holds."""
+    return {e.layout.name: e.messages for e in in_store(stack, lambda s: extents(s.connection))}
 
-    person.finish(run_id)
-    kill(stack, "search")
-    assert person.front(run_id).taste_version == 3
-    for name in ("feedback", "estimator", "nats", "search"):
-        assert f"Restarted the {name} process" in stack.output
+
+def test_a_study_outlives_the_death_of_each_process_in_turn(stack, person):
+    before = stored(stack)
+    crowd = Crowd(person, 2)
+    run_id = next(iter(crowd.people))
+    with crowd.answering():
+        for name in ("feedback", "estimator", "nats", "explainer"):
+            kill(stack, name)
+            crowd.wait_for_more()
+            eventually(lambda name=name: f"Restarted the {name} process" in stack.output)
+
+        eventually(lambda: record(stack, run_id).step >= 4)
+        with down(stack, "search"):
+            crowd.wait_for_more()
+            left = record(stack, run_id)
+    # A search that had started afresh would have tried fewer candidates after its first turn.
+    resumed = eventually(lambda: (now := record(stack, run_id)).step > left.step and now)
+    assert candidates(resumed) > candidates(left)
+
+    wait_until_whole(stack)
+    crowds.assert_each_answer_is_stored_once(stack, crowd)
+    crowds.assert_each_taste_is_a_replay(stack, crowd)
+    crowds.assert_each_run_ends_well(crowd)
+    assert person.explain(person.run(run_id).plan.task, 0, run_id).fidelity > 0
+
+    # Of all the turns, one record and one population are left for each run and the shared search.
+    # The kill may have cut off the removal of one old record for each of the search's two turns.
+    after = stored(stack)
+    assert sum(record(stack, run_id).step for run_id in crowd.people) > 10
+    assert after["KV_searches"] - before["KV_searches"] <= 3 + 2
+    assert after["POPULATION"] - before["POPULATION"] <= 3
+    for queue in (topics.SEARCH_JOB, topics.LAST_PASS_JOB):
+        eventually(lambda q=queue: run_id not in in_store(stack, lambda s: s.events.keys(q)))
 
 
 def test_answers_are_taken_while_the_estimator_is_away_and_replayed(stack, person):
     run_id = person.start()
     run = person.undo(person.answer(run_id, 5))
     question = person.question(run_id)
-    formulas = [question.pair.first, question.pair.second]
-    before = scores(stack, run, formulas)
 
+    def taste(run):
+        return scores(stack, run_id, run.taste_version, [question.pair.first, question.pair.second])
+
+    before = taste(run)
     with down(stack, "estimator"):
         run = person.give(question, CHOICE_FIRST)
         hasty = Simulated(stack.token, stack.addresses, patience=0)
-        for call in (hasty.question, hasty.front, partial(hasty.explain, run.plan.task, 0)):
-            with pytest.raises(UnavailableError, match="estimator service is not answering"):
-                call(run_id)
+        with pytest.raises(UnavailableError, match="estimator service is not answering"):
+            hasty.question(run_id)
+        person.finish(run_id)
 
     assert person.front(run_id).taste_version == run.taste_version
-    assert scores(stack, run, formulas).readabilities != before.readabilities
-    assert scores(stack, person.undo(run), formulas).readabilities == before.readabilities
+    assert taste(run) != before
+    assert taste(person.undo(run)) == pytest.approx(before)
 
 
-def test_a_second_launcher_is_refused(stack):
-    assert "already running" in refusal(stack.data_dir)
+def test_copied_and_malformed_events_count_for_nothing_and_block_nothing(stack, person):
+    run_id = person.start()
+    run = person.answer(run_id, 3)
+    question = person.question(run_id)
+    formulas = [question.pair.first, question.pair.second]
+    before = scores(stack, run_id, 3, formulas)
 
+    async def disturb(store):
+        for topic in topics.ALL:
+            stream, subject = await store.stream(topic), topic.subject(run_id)
+            copies = [raw.data async for raw in stream.messages(subject)]
+            for data in copies:
+                await stream.add(subject, data)
+            for data in (b"\xff\xff", b"", b"\x0a\x03a b"):
+                await stream.add(topic.subject("0" * 24), data)
+        await (await store.stream(topics.PREFERENCE)).add(
+            topics.PREFERENCE.subject(run_id), b"\xff"
+        )
 
-def test_stopping_in_any_way_leaves_no_process_and_loses_nothing(tmp_path):
-    def stop(stack, how):
-        children = stack.children()
-        status = stack.stop(how)
-        eventually(lambda: not any(map(is_alive, children)), seconds=20)
-        return status
+    async def sweep(store):
+        for topic in topics.ALL:
+            await store.events.erase(topic, "0" * 24)
 
-    with closing(Launched(tmp_path / "data")) as first:
-        person = Simulated(first.token, first.addresses)
-        run_id = person.start()
-        person.answer(run_id, 4)
-        question = person.question(run_id)
-        stop(first, signal.SIGKILL)
-
-    with closing(Launched(tmp_path / "data")) as second:
-        person = Simulated(first.token, second.addresses)
-        assert person.question(run_id) == question
-        person.answer(run_id, 1)
-        front = person.front(run_id)
-        assert stop(second, signal.SIGINT) == 0
-        assert second.output.endswith("Stopped. Your answers are kept.\n")
-
-    with closing(Launched(tmp_path / "data")) as third:
-        assert third.link == first.link
-        assert Simulated(first.token, third.addresses).front(run_id) == front
-
-        async def upgrade(store):
-            formats = await store.records("format", StoreFormat)
-            newer = StoreFormat(version=FORMAT_VERSION + 1)
-            await formats.replace("store", newer, after=(await formats.get("store")).sequence)
-
-        in_store(third, upgrade)
-        assert stop(third, signal.SIGTERM) == 0
-
-    assert "written by a newer Plainfit" in refusal(tmp_path / "data")
+    in_store(stack, disturb)
+    try:
+        assert person.run(run_id) == run
+        assert scores(stack, run_id, 3, formulas) == before
+        assert person.answer(run_id, 1).answers == 4
+        assert person.front(run_id).taste_version == 4
+        assert run_id in [r.run_id for r in person.feedback.ListRuns(ListRunsRequest()).runs]
+    finally:
+        in_store(stack, sweep)

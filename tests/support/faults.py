@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import os
 import signal
+import subprocess
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import psutil
 
+from benchmarks.launched import PLAINFIT
 from plainfit.cli.launcher.choices import SERVICES
 from plainfit.cli.launcher.data_folder import find_data_folder
 from plainfit.runtime.health import is_serving
@@ -51,11 +54,12 @@ def wait_until_whole(stack):
 
 
 @contextmanager
-def down(stack, name, which=slice(None)):
+def down(stack, *names, which=slice(None)):
     """The launcher is paused meanwhile, or it would restart the service at once."""
     stack.process.send_signal(signal.SIGSTOP)
     try:
-        kill(stack, name, which)
+        for name in names:
+            kill(stack, name, which)
         yield
     finally:
         stack.process.send_signal(signal.SIGCONT)
@@ -82,3 +86,22 @@ def in_store(stack, action):
             await store.close()
 
     return asyncio.run(visit())
+
+
+def refusal(*arguments, **environment):
+    """What a command that must fail says, on one line."""
+    done = _plainfit(*arguments, **environment)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    return " ".join(done.stderr.split())
+
+
+def succeed(*arguments, **environment):
+    done = _plainfit(*arguments, **environment)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def _plainfit(*arguments, **environment):
+    command, environment = [PLAINFIT, *arguments], os.environ | environment
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=240)

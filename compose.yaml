@@ -1,13 +1,16 @@
-# The same processes that `plainfit up` starts, one to a container. See docs/running.md.
+# The same processes that `plainfit up` starts, one to a container. See docs/deployment.md.
 name: plainfit
 
 x-settings: &settings
   PLAINFIT_HOST: 0.0.0.0
   PLAINFIT_PORT: "50051"
   PLAINFIT_NATS_URL: nats://nats:4222
-  PLAINFIT_NATS_TOKEN: ${PLAINFIT_NATS_TOKEN:?set it in .env, as docs/running.md shows}
-  PLAINFIT_GRANT_SECRET: ${PLAINFIT_GRANT_SECRET:?set it in .env, as docs/running.md shows}
+  PLAINFIT_NATS_TOKEN: ${PLAINFIT_NATS_TOKEN:?set it in .env, as docs/deployment.md shows}
+  PLAINFIT_GRANT_SECRET: ${PLAINFIT_GRANT_SECRET:?set it in .env, as docs/deployment.md shows}
   PLAINFIT_ESTIMATOR_ADDRESS: estimator:50051
+  PLAINFIT_METRICS_HOST: ${PLAINFIT_METRICS_HOST:-127.0.0.1}
+  PLAINFIT_METRICS_PORT: "9100"
+  PLAINFIT_LOG_LEVEL: ${PLAINFIT_LOG_LEVEL:-INFO}
 
 x-service: &service
   restart: unless-stopped
@@ -31,6 +34,10 @@ services:
     configs:
       - source: nats
         target: /etc/nats/plainfit.conf
+      - source: nats-tls
+        target: /etc/nats/tls.conf
+      - source: nats-cluster
+        target: /etc/nats/cluster.conf
     volumes:
       - store:/data
     healthcheck:
@@ -55,7 +62,7 @@ services:
     build: { context: ., dockerfile: services/feedback/Dockerfile }
     environment:
       <<: *settings
-      PLAINFIT_LINK_TOKEN: ${PLAINFIT_LINK_TOKEN:?set it in .env, as docs/running.md shows}
+      PLAINFIT_LINK_TOKEN: ${PLAINFIT_LINK_TOKEN:?set it in .env, as docs/deployment.md shows}
       PLAINFIT_SEARCH_ADDRESS: search:50051
 
   ui:
@@ -69,7 +76,8 @@ services:
       PLAINFIT_SEARCH_ADDRESS: search:50051
       PLAINFIT_EXPLAINER_ADDRESS: explainer:50051
     ports:
-      - 127.0.0.1:8501:8501
+      # With several replicas of the page, give a range such as 8501-8504.
+      - 127.0.0.1:${PLAINFIT_PAGE_PORTS:-8501}:8501
     depends_on:
       search: { condition: service_healthy }
       estimator: { condition: service_healthy }
@@ -88,6 +96,13 @@ configs:
       http: "127.0.0.1:8222"
       authorization { token: "${PLAINFIT_NATS_TOKEN}" }
       jetstream { store_dir: "/data", sync_interval: always }
+      include ./tls.conf
+      include ./cluster.conf
+  # The files in deploy/ fill these in.
+  nats-tls:
+    content: "# No TLS.\n"
+  nats-cluster:
+    content: "# One node.\n"
 
 volumes:
   store:

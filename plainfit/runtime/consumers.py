@@ -69,7 +69,8 @@ async def overhear(store: Store, topic: Topic[M], handle: Callable[[M], Awaitabl
     subscription = await store.connection.subscribe(topic.subject(">"), pending_msgs_limit=8)
     async for delivery in subscription.messages:
         try:
-            await handle(topic.message.FromString(delivery.data))
+            if (event := _read(topic, delivery)) is not None:
+                await handle(event)
         except Exception:
             log.exception("An event on %s was passed over", topic.stream)
 
@@ -181,7 +182,7 @@ async def _deliveries(store: Store, topic: Topic[M], service: str) -> AsyncItera
     await store.stream(topic)
     # Whatever was put off counts as unacknowledged, and the default limit on those is 1,000.
     config = ConsumerConfig(ack_wait=_ACK_SECONDS, max_ack_pending=-1)
-    subscription = None
+    subscription, tidied_at = None, -1
     while True:
         try:
             # An existing durable silently keeps its old configuration: to change one, rename it.
@@ -189,11 +190,24 @@ async def _deliveries(store: Store, topic: Topic[M], service: str) -> AsyncItera
                 topic.subject(">"), service, topic.stream, config
             )
             [delivery] = await subscription.fetch(timeout=2)
-        except OUTAGE as error:
-            # An idle queue times out as well, and needs no pause.
-            if isinstance(error, TimeoutError):
-                metrics.BACKLOG.labels(topic.stream).set(0)
-            else:
-                await asyncio.sleep(_RETRY_SECONDS)
+        except TimeoutError:
+            # There is nothing to do, as a rule.
+            metrics.BACKLOG.labels(topic.stream).set(0)
+            connections = store.connection.stats["reconnects"]
+            if topic.keeps == "until done" and tidied_at != connections:
+                with suppress(*OUTAGE):
+                    tidied_at = connections if await _tidy(store, topic, service) else tidied_at
+        except OUTAGE:
+            await asyncio.sleep(_RETRY_SECONDS)
         else:
             yield delivery
+
+
+async def _tidy(store: Store, queue: Topic[M], service: str) -> bool:
+    """A server that is killed may bring finished jobs back, and keep them undelivered for ever."""
+    info = await store.jetstream.consumer_info(queue.stream, service)
+    if info.num_ack_pending or store.hold.covers(queue.stream):
+        return False
+    if info.delivered and info.delivered.stream_seq:
+        await store.jetstream.purge_stream(queue.stream, seq=info.delivered.stream_seq + 1)
+    return True

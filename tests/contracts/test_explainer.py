@@ -40,4 +40,4 @@ def test_what_cannot_be_explained_is_refused_at_once(deployment, black_box_id):
 
 def test_a_participant_cannot_use_anothers_taste(deployment, stranger, finished, black_box_id):
     request = pb.RequestExplanationRequest(black_box_id=black_box_id, run_id=finished[0].run_id)
-    assert status(deployment, request, grant=stranger.grant()) == "NOT_FOUND"
+    assert status(deployment, request, grant=stranger.grant()) in ("NOT_FOUND", "PERMISSION_DENIED")

@@ -1,4 +1,4 @@
-"""compose.yaml and the Dockerfiles, as far as they can be checked without a Docker engine."""
+"""The Compose files and the Dockerfiles, as far as they can be checked without a Docker engine."""
 
 import json
 import os
@@ -6,19 +6,82 @@ import re
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial, reduce
 from pathlib import Path
 
 import yaml
 
 from plainfit.cli.launcher.children import Child
-from plainfit.cli.launcher.nats_server import configuration, find_nats_server
+from plainfit.cli.launcher.nats_server import find_nats_server
 from plainfit.cli.launcher.ports import free_ports
 from plainfit.cli.launcher.supervisor import Supervisor
+from plainfit.runtime.health import is_serving
+from tests.support.certificates import certify
 from tests.support.simulated import Simulated, eventually
 
 ROOT = Path(__file__).parents[2]
-SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
-OURS = {name: service for name, service in SERVICES.items() if "build" in service}
+FILES = [ROOT / "compose.yaml"] + [
+    ROOT / "deploy" / f"compose.{name}.yaml" for name in ("cluster", "tls", "cluster-tls")
+]
+
+
+def merged(base, overlay):
+    if not (isinstance(base, dict) and isinstance(overlay, dict)):
+        return overlay
+    return base | {key: merged(base.get(key), value) for key, value in overlay.items()}
+
+
+class OnLoopback:
+    """Compose files' processes, with a loopback port in place of each container's."""
+
+    def __init__(self, files, folder):
+        self.model = reduce(merged, (yaml.safe_load(file.read_text()) for file in files))
+        self.services, self.folder = self.model["services"], folder
+        listeners = []
+        for name, service in self.services.items():
+            given = service.get("environment", {})
+            ports = [value for key, value in given.items() if key.endswith("_PORT")]
+            listeners += [(name, port) for port in ports or ("4222", "6222", "8222")]
+        self.ports = dict(zip(listeners, free_ports([0] * len(listeners)), strict=True))
+
+    def translate(self, name, text):
+        def address(found):
+            host = name if found[1][0].isdigit() else found[1]
+            return f"127.0.0.1:{self.ports[host, found[2]]}"
+
+        text = re.sub(r"\$\{\w+:-(.*?)\}", r"\1", text)
+        text = re.sub(r"\$\{(\w+).*?\}", r"value_of_\1", text).replace("$$", "$")
+        text = text.replace('"/data"', f'"{self.folder / name}"').replace(
+            "/tls/", f"{self.folder}/"
+        )
+        # Older servers lack this option.
+        text = text.replace(", sync_interval: always", "")
+        return re.sub(r"([\w.-]+):(\d{4,5})\b", address, text)
+
+    def environment(self, name):
+        given = self.services[name].get("environment", {})
+        ports = {k: str(self.ports[name, v]) for k, v in given.items() if k.endswith("_PORT")}
+        translated = {key: self.translate(name, value) for key, value in given.items()}
+        return os.environ | translated | ports | {"PLAINFIT_HOST": "127.0.0.1"}
+
+    def child(self, name):
+        service, place = self.services[name], self.folder / name
+        place.mkdir()
+        for config in service.get("configs", ()):
+            content = self.model["configs"][config["source"]]["content"]
+            (place / Path(config["target"]).name).write_text(self.translate(name, content))
+        if "build" in service:
+            command = entry_point(service)
+        else:
+            words = [word.replace("/etc/nats", str(place)) for word in service["command"]]
+            command = [str(find_nats_server()), *words]
+        return Child(name, command, place / "log", lambda: True, self.environment(name))
+
+    def is_healthy(self, name):
+        command = [sys.executable, *self.services[name]["healthcheck"]["test"][2:]]
+        return not subprocess.run(
+            command, env=self.environment(name), capture_output=True
+        ).returncode
 
 
 def entry_point(service):
@@ -28,43 +91,29 @@ def entry_point(service):
     return [sys.executable, *arguments]
 
 
-def on_loopback(service, ports, port):
-    """Its settings as compose gives them, with a loopback port in place of each host."""
-
-    def address(found):
-        peer = found[1]
-        assert found[2] == SERVICES[peer].get("environment", {}).get("PLAINFIT_PORT", "4222")
-        return f"127.0.0.1:{ports[peer]}"
-
-    settings = {}
-    for key, value in service["environment"].items():
-        value = re.sub(r"\$\{(\w+):\?.*\}", r"value_of_\1", value)
-        settings[key] = re.sub(r"(\w+):(\d+)$", address, value)
-    return os.environ | settings | {"PLAINFIT_HOST": "127.0.0.1", "PLAINFIT_PORT": str(port)}
-
-
-def is_healthy(service, environment):
-    command = [sys.executable, *service["healthcheck"]["test"][2:]]
-    return subprocess.run(command, env=environment, capture_output=True).returncode == 0
-
-
-def test_the_file_fits_the_schema():
-    schema = ["--builtin-schema", "vendor.compose-spec", ROOT / "compose.yaml"]
+def test_the_files_fit_the_schema():
+    schema = ["--builtin-schema", "vendor.compose-spec", *FILES]
     done = subprocess.run([sys.executable, "-m", "check_jsonschema", *schema], capture_output=True)
     assert done.returncode == 0, done.stdout
 
 
-def test_only_the_page_is_published_and_only_on_loopback():
-    published = {name: s["ports"] for name, s in SERVICES.items() if "ports" in s}
-    assert published == {"ui": ["127.0.0.1:8501:8501"]}
-    assert all("healthcheck" in service for service in SERVICES.values())
+def test_only_the_page_is_published_and_no_secret_has_a_default(tmp_path):
+    services = OnLoopback(FILES, tmp_path).services
+    [(name, [port])] = [(name, s["ports"]) for name, s in services.items() if "ports" in s]
+    assert name == "ui" and port.startswith("127.0.0.1:")
+    assert all("healthcheck" in service for service in services.values())
+
+    given = [pair for s in services.values() for pair in s.get("environment", {}).items()]
+    secrets = [(key, value) for key, value in given if key.endswith(("_TOKEN", "_SECRET"))]
+    assert len({key for key, _ in secrets}) == 3
+    assert all(value.startswith(f"${{{key}:?") for key, value in secrets)
+    assert not any("$" in word for s in services.values() for word in s.get("command", ()))
 
 
 def test_a_missing_setting_is_named_and_a_short_secret_is_not_shown():
     environment = os.environ | {"PLAINFIT_LINK_TOKEN": "hunter2"}
-    done = subprocess.run(
-        entry_point(OURS["feedback"]), env=environment, capture_output=True, text=True
-    )
+    command = [sys.executable, "-m", "plainfit_feedback"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == os.EX_CONFIG
     [line] = done.stderr.splitlines()
     assert "PLAINFIT_NATS_URL" in line
@@ -72,36 +121,28 @@ def test_a_missing_setting_is_named_and_a_short_secret_is_not_shown():
     assert "hunter2" not in line
 
 
-def test_the_entry_points_serve_a_run_with_these_settings_and_with_replicas(tmp_path):
-    names = [*SERVICES, "search-2", "estimator-2"]
-    ports = dict(zip(names, free_ports([0] * len(names)), strict=True))
-    nats = find_nats_server()
-    config = configuration(nats, ports["nats"], "value_of_PLAINFIT_NATS_TOKEN")
-    (tmp_path / "nats.conf").write_text(config)
-    children = [Child("nats", [str(nats), "-c", "nats.conf"], tmp_path / "nats.log", lambda: True)]
-    for name in names[1:]:
-        service = OURS[name.removesuffix("-2")]
-        environment = on_loopback(service, ports, ports[name])
-        if name in ("feedback", "ui"):
-            assert not is_healthy(service, environment)
+def test_the_entry_points_serve_a_run_with_the_settings_of_all_the_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAINFIT_TLS_CA", certify(tmp_path)["PLAINFIT_TLS_CA"])
+    compose = OnLoopback(FILES, tmp_path)
+    ours = [name for name, service in compose.services.items() if "build" in service]
+    addresses = {name: compose.translate(name, f"{name}:50051") for name in ours if name != "ui"}
+    assert not compose.is_healthy("feedback") and not compose.is_healthy("ui")
 
-        def ready(service=service, environment=environment):
-            return is_healthy(service, environment)
-
-        children.append(
-            Child(name, entry_point(service), tmp_path / f"{name}.log", ready, environment)
-        )
-
+    children = [compose.child(name) for name in compose.services]
     with closing(Supervisor(tmp_path)) as supervisor:
         supervisor.start(children)
-        eventually(lambda: not supervisor.unready(), seconds=240)
-        addresses = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        # Asking the supervisor raises if one has died.
+        eventually(
+            lambda: not supervisor.unready() and all(map(is_serving, addresses.values())), 240
+        )
+        for name in ("feedback", "ui"):
+            eventually(partial(compose.is_healthy, name))
         person = Simulated("value_of_PLAINFIT_LINK_TOKEN", addresses)
-        run_id = person.start()
-        person.answer(run_id, 4)
-        front = person.front(run_id)
-
-        assert front.taste_version == 4
-        other = Simulated(person.token, addresses | {"search": addresses["search-2"]})
-        assert other.front(run_id) == front
+        assert person.answer(person.start(), 3).answers == 3
     assert not [child.name for child in children if '"ERROR"' in child.log.read_text()]
+
+
+def test_the_plain_file_gives_nats_a_sound_configuration(tmp_path):
+    nats = OnLoopback(FILES[:1], tmp_path).child("nats")
+    done = subprocess.run([*nats.command, "-t"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

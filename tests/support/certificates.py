@@ -13,5 +13,5 @@ def certify(folder, *names):
         "KEY": issued.private_key_pem,
     }
     for name, blob in blobs.items():
-        blob.write_to_path(folder / f"{name}.pem")
-    return {f"PLAINFIT_TLS_{name}": str(folder / f"{name}.pem") for name in blobs}
+        blob.write_to_path(folder / f"{name.lower()}.pem")
+    return {f"PLAINFIT_TLS_{name}": str(folder / f"{name.lower()}.pem") for name in blobs}

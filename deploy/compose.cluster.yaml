@@ -1,0 +1,62 @@
+# Three NATS nodes, each with a copy of every stream. See docs/deployment.md.
+x-node: &node
+  image: nats:2.11-alpine
+  restart: unless-stopped
+  command: [--config, /etc/nats/plainfit.conf]
+  configs:
+    - { source: nats, target: /etc/nats/plainfit.conf }
+    - { source: nats-tls, target: /etc/nats/tls.conf }
+    - { source: nats-cluster, target: /etc/nats/cluster.conf }
+    - { source: nats-route-tls, target: /etc/nats/route-tls.conf }
+  healthcheck:
+    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+    interval: 5s
+    timeout: 3s
+    start_period: 1m
+
+x-service: &service
+  environment:
+    PLAINFIT_NATS_URL: nats://nats:4222,nats://nats-2:4222,nats://nats-3:4222
+    PLAINFIT_NATS_REPLICAS: "3"
+
+services:
+  nats:
+    <<: *node
+    environment: { NODE: nats }
+    # A node is healthy only once the cluster has formed.
+    depends_on: [nats-2, nats-3]
+  nats-2:
+    <<: *node
+    environment: { NODE: nats-2 }
+    volumes: [store-2:/data]
+  nats-3:
+    <<: *node
+    environment: { NODE: nats-3 }
+    volumes: [store-3:/data]
+  search: *service
+  estimator: *service
+  explainer: *service
+  feedback: *service
+
+configs:
+  nats-cluster:
+    content: |
+      server_name: $$NODE
+      cluster {
+        name: plainfit
+        listen: "0.0.0.0:6222"
+        no_advertise: true
+        authorization { user: node, password: "${PLAINFIT_NATS_TOKEN}" }
+        routes: [
+          "nats://node:${PLAINFIT_NATS_TOKEN}@nats:6222"
+          "nats://node:${PLAINFIT_NATS_TOKEN}@nats-2:6222"
+          "nats://node:${PLAINFIT_NATS_TOKEN}@nats-3:6222"
+        ]
+        include ./route-tls.conf
+      }
+  nats-route-tls:
+    content: "# No TLS.\n"
+
+volumes:
+  store-2:
+  store-3:

@@ -206,8 +206,11 @@ async def _deliveries(store: Store, topic: Topic[M], service: str) -> AsyncItera
 async def _tidy(store: Store, queue: Topic[M], service: str) -> bool:
     """A server that is killed may bring finished jobs back, and keep them undelivered for ever."""
     info = await store.jetstream.consumer_info(queue.stream, service)
-    if info.num_ack_pending or store.hold.covers(queue.stream):
+    if info.num_ack_pending or info.delivered is None:
         return False
-    if info.delivered and info.delivered.stream_seq:
-        await store.jetstream.purge_stream(queue.stream, seq=info.delivered.stream_seq + 1)
+    stream = await store.stream(queue)
+    async for job in stream.messages():
+        if job.sequence > info.delivered.stream_seq:
+            break
+        await stream.remove(job.sequence)
     return True

@@ -4,7 +4,8 @@ import asyncio
 import logging
 import ssl
 import time
-from typing import Any, cast
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar, cast
 
 import nats
 from nats.aio.client import Client
@@ -29,11 +30,11 @@ FORMAT_KEY = "store"
 RESTORING = "restoring"
 
 _CONNECT_SECONDS = 20
-# A cluster that has just started first has to elect its leaders.
 _SET_UP_SECONDS = 60
 _NOT_A_CLUSTER = 10074
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Store:
@@ -55,7 +56,7 @@ class Store:
         store = await cls.connect(settings)
         try:
             await store.hold.listen(store.connection)
-            await store.check_format()
+            await _patiently(store.check_format)
             await asyncio.gather(*(store.stream(cast(Topic[Any], t)) for t in topics.ALL))
         except BaseException:
             await store.close()
@@ -73,22 +74,8 @@ class Store:
 
     async def ensure(self, layout: Layout) -> Stream:
         """Makes the stream if it is missing. One that exists keeps its settings."""
-        give_up = time.monotonic() + _SET_UP_SECONDS
-        while True:
-            try:
-                await self._find_or_create(layout)
-                return Stream(self.connection, layout.name, self.hold)
-            except OUTAGE as error:
-                if isinstance(error, APIError) and error.err_code == _NOT_A_CLUSTER:
-                    raise PlainfitError(
-                        "NATS is a single server; set PLAINFIT_NATS_REPLICAS to 1 or use a cluster."
-                    ) from None
-                if time.monotonic() > give_up:
-                    raise PlainfitError(
-                        f"NATS did not set up the stream {layout.name} ({error}); check that it "
-                        "runs with JetStream, on as many nodes as PLAINFIT_NATS_REPLICAS says."
-                    ) from None
-                await asyncio.sleep(0.2)
+        await _patiently(lambda: self._find_or_create(layout))
+        return Stream(self.connection, layout.name, self.hold)
 
     async def check_format(self) -> int:
         """The store's format, if this Plainfit can use it."""
@@ -114,6 +101,25 @@ class Store:
         except NotFoundError:
             configuration = layout.configuration(self._copies)
             await ask(self.connection, f"STREAM.CREATE.{layout.name}", **configuration)
+
+
+async def _patiently(step: Callable[[], Awaitable[T]]) -> T:
+    """Repeats a step of setting up, for as long as a cluster may take to elect its leaders."""
+    give_up = time.monotonic() + _SET_UP_SECONDS
+    while True:
+        try:
+            return await step()
+        except OUTAGE as error:
+            if isinstance(error, APIError) and error.err_code == _NOT_A_CLUSTER:
+                raise PlainfitError(
+                    "NATS is a single server; set PLAINFIT_NATS_REPLICAS to 1 or use a cluster."
+                ) from None
+            if time.monotonic() > give_up:
+                raise PlainfitError(
+                    f"NATS did not set up the store ({error}); check that it runs with "
+                    "JetStream, on as many nodes as PLAINFIT_NATS_REPLICAS says."
+                ) from None
+            await asyncio.sleep(0.2)
 
 
 async def _connect(settings: StoreSettings) -> Client:

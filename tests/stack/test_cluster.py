@@ -11,6 +11,7 @@ from plainfit.runtime import topics
 from plainfit.runtime.backup.file import read_entries
 from plainfit.runtime.health import is_serving
 from plainfit.runtime.streams import ask
+from plainfit.v1.explainer_pb2 import AddBlackBoxRequest, BlackBox
 from tests.support import crowd as crowds
 from tests.support.certificates import certify
 from tests.support.crowd import Crowd
@@ -69,8 +70,13 @@ def test_a_study_goes_on_without_one_of_each_service_and_one_node(doubled, clust
     with crowd.answering():
         with down(doubled, *SERVICES, which=slice(1)):
             crowd.wait_for_more()
-            task = crowd.owner.plan().task
-            assert crowd.owner.explain(task, 0).fidelity > 0
+            # With no patience, only a failover gets these through.
+            hasty = Simulated(doubled.token, doubled.addresses, patience=0)
+            for _ in range(5):
+                forest = BlackBox(forest=hasty.plan().task)
+                assert hasty.explainer.AddBlackBox(
+                    AddBlackBoxRequest(black_box=forest)
+                ).black_box_id
         cluster.kill(leader)
         crowd.wait_for_more()
 

@@ -18,7 +18,7 @@ from plainfit_estimator.replay import replay
 from tests.support.faults import in_store, settings
 from tests.support.simulated import choose, eventually
 
-_THINKING_SECONDS = 0.5
+_THINKING_SECONDS = 1
 
 
 class Crowd:

@@ -50,7 +50,7 @@ def kill(stack, name, which=slice(None)):
 def wait_until_whole(stack):
     for name in SERVICES:
         for address in stack.addresses[name].split(","):
-            eventually(partial(is_serving, address, settings(stack).get("tls_ca")))
+            eventually(partial(is_serving, address, settings(stack).get("tls_ca")), seconds=280)
 
 
 @contextmanager

@@ -112,7 +112,7 @@ def test_a_retried_start_makes_one_run(person):
 def test_an_answer_can_bring_the_next_question_and_its_own_time(stack, person, question):
     run_id = question.run.run_id
     request = pb.GiveAnswerRequest(run_id=run_id, choice=CHOICE_FIRST, with_next=True)
-    for seconds in (-1, math.nan, math.inf):
+    for seconds in (-1, math.nan, 1e300):
         request.response_seconds = seconds
         with pytest.raises(PlainfitError, match="response time"):
             person.feedback.GiveAnswer(request)

@@ -11,6 +11,9 @@ from tests.support.disk import holders
 from tests.support.faults import down
 from tests.support.simulated import cheap_arm, eventually
 
+# What the server drops by itself, it does not overwrite.
+REPLACED = "POPULATION", "TASTE_UPDATED", "SEARCH_JOB", "LAST_PASS_JOB", "EXPLANATION_JOB"
+
 
 def leave_traces(guest, seconds):
     """Their response times are numbers that occur nowhere else."""
@@ -58,7 +61,10 @@ def test_an_erased_participant_is_gone_from_disk_and_the_others_stay(stack, pers
     assert [one.label for one in dashboard.participants] == ["simulated stayer"]
     assert (dashboard.arms[0].survey.share.people, dashboard.erasures[0].complete) == (1, True)
     assert stayer.front(kept_run_id).entries
-    print({str(f.relative_to(stack.data_dir)) for f in holders(stack, run_id.encode())})
+    # Nearly every message about a run names it, in its subject if nowhere else.
+    streams = {f.parts[-3] for f in holders(stack, run_id.encode()) if f.suffix == ".blk"}
+    assert "PARTICIPANT_ERASED" in streams
+    assert streams <= {"PARTICIPANT_ERASED", *REPLACED}
 
 
 def test_an_erasure_waits_for_a_service_that_is_away(stack, person):

@@ -1,25 +1,40 @@
 """A study from its design to its export."""
 
+import asyncio
 import json
+import secrets
 import subprocess
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
+from contextlib import suppress
+from functools import partial
+from random import Random
+from types import NoneType, SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from benchmarks.launched import PLAINFIT
 from plainfit import PlainfitError, Taste
+from plainfit.runtime.answer_log import AnswerLog
 from plainfit.runtime.errors import (
     ConflictError,
     ForbiddenError,
     LimitError,
     NotFoundError,
     RefusedError,
+    UnavailableError,
 )
 from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.topics import SURVEY_COMPLETED
 from plainfit.v1 import explainer_pb2, feedback_pb2, journey_pb2, search_pb2
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE
+from plainfit.v1.events_pb2 import RunFinished, RunRequested
+from plainfit_feedback.history import History
+from plainfit_feedback.studies import Studies
+from plainfit_feedback.surveys import Surveys
+from tests.support.faults import in_store
 from tests.support.simulated import cheap_arm, eventually
 
 LABEL = '=1+1, "Zoë"\n$x$ *.>'
@@ -255,6 +270,41 @@ def test_a_crowd_fills_an_open_link_to_its_cap_with_level_arms(person, task):
     assert (outcomes.count(None), outcomes.count(LimitError)) == (6, 4)
     assert [arm.participants for arm in person.dashboard(study_id).arms] == [3, 3]
     assert person.studies.GetStudy(pb.GetStudyRequest(study_id=study_id)).open_links[0].used == 6
+
+
+def test_replicas_that_race_keep_the_cap_and_the_balance(stack, person, task):
+    study_id = person.create_study([task], arms=[{"name": "a"}, {"name": "b"}])
+    link_id = person.open_link(study_id, cap=8).link.link_id
+
+    async def race(store):
+        replicas = [Studies(store.events) for _ in range(12)]
+        views = [await studies.get(study_id) for studies in replicas]
+        joins = (
+            studies.change(view, partial(view.enrolment, f"{number:024x}", link_id, Random(0)))
+            for number, (studies, view) in enumerate(zip(replicas, views, strict=True))
+        )
+        return await asyncio.gather(*joins, return_exceptions=True)
+
+    assert Counter(map(type, in_store(stack, race))) == {NoneType: 8, LimitError: 4}
+    assert [arm.participants for arm in person.dashboard(study_id).arms] == [4, 4]
+
+
+@pytest.mark.parametrize("error", [PlainfitError, UnavailableError])
+def test_a_failed_rival_ends_the_survey_and_one_that_is_away_does_not(stack, error):
+    request = RunRequested(run_id=secrets.token_hex(12), survey=True)
+    history = History(request, AnswerLog(), None, RunFinished(final=True), None)
+    search = Mock(**{"GetSurveyPairs.side_effect": error("It cannot go on.")})
+
+    async def ask(store):
+        surveys = Surveys(store.events, search)
+        with suppress(UnavailableError):
+            assert (await surveys.current(history)).done
+        record = await surveys.record(request.run_id)
+        completed = await store.events.last(SURVEY_COMPLETED, request.run_id)
+        return record and record.failure, completed is not None
+
+    expected = ("It cannot go on.", True) if error is PlainfitError else (None, False)
+    assert in_store(stack, ask) == expected
 
 
 def test_repeated_calls_make_one_study_one_link_and_take_one_place(person, task):

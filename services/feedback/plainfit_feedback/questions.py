@@ -1,7 +1,6 @@
 """The question that follows each entry of a run's log. Once chosen, it never changes."""
 
 import asyncio
-import math
 import time
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -18,6 +17,9 @@ from plainfit.v1.feedback_store_pb2 import Question
 from plainfit.v1.journey_pb2 import AnswerSurveyRequest
 from plainfit_feedback.history import History
 from plainfit_feedback.streams import QUESTION
+
+# Over three years. A far larger time would overflow the dashboard's intervals.
+_MAX_SECONDS = 1e8
 
 
 class Questions:
@@ -79,7 +81,7 @@ def response_seconds(request: GiveAnswerRequest | AnswerSurveyRequest, shown: Ti
     if not request.HasField("response_seconds"):
         # Another replica's clock may be ahead.
         return max(time.time() - shown.ToNanoseconds() / 1e9, 0)
-    if not 0 <= request.response_seconds < math.inf:
+    if not 0 <= request.response_seconds <= _MAX_SECONDS:
         raise PlainfitError(
             "Give the response time as a number of seconds from 0, or leave it out."
         )

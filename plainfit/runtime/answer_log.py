@@ -48,12 +48,21 @@ class AnswerLogs:
         self._events = events
         self._known: Recent[AnswerLog] = Recent(512)
 
+    def known(self, taste_id: str) -> AnswerLog:
+        """As this process last saw it."""
+        return self._known.get(taste_id) or AnswerLog()
+
     async def read(self, taste_id: str) -> AnswerLog:
         """The log up to its newest entry, fetching only what this process has not seen."""
-        known = self._known.get(taste_id) or AnswerLog()
-        unseen = await self._events.since(PREFERENCE, taste_id, known.end)
-        if not unseen:
+        known = self.known(taste_id)
+        newest = await self._events.last(PREFERENCE, taste_id)
+        if newest is None or newest.sequence <= known.end:
             return known
+        unseen = [newest]
+        if newest.message.previous_sequence != known.end or not _follows(
+            newest.message, known.version
+        ):
+            unseen = await self._events.since(PREFERENCE, taste_id, known.end) or unseen
         entries, sequence = list(known.entries), known.sequence
         for stored in unseen:
             if _follows(stored.message, len(entries)):

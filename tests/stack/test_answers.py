@@ -14,6 +14,7 @@ from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_UNSPECIFIED
 from plainfit.v1.events_pb2 import Answer, Preference
 from plainfit_feedback.runs import Runs
+from plainfit_feedback.studies import Studies
 from tests.support.faults import in_store
 from tests.support.simulated import eventually
 
@@ -192,3 +193,22 @@ def test_the_owners_runs_are_limited(stack, person, question):
     check(question.run.run_id)
     with pytest.raises(LimitError, match="PLAINFIT_MAX_RUNS"):
         check("another")
+
+
+@pytest.mark.parametrize("goal", [1, 2])
+def test_a_replica_that_missed_an_answer_takes_its_repeat_as_success(stack, person, goal):
+    [guest] = person.invite(person.create_study(answer_goal=goal, skip_survey=True))
+    run_id = guest.consent().start_table()
+    question = guest.question(run_id)
+
+    async def answer_elsewhere(store):
+        requested = RequestedRuns(store.events)
+        request, runs = await requested.get(run_id), Runs(store.events, requested, 1)
+        history = await runs.history(request, await Studies(store.events).get(request.study_id))
+        await runs.give(history, 0, Answer(pair=question.pair, choice=CHOICE_FIRST))
+
+    in_store(stack, answer_elsewhere)
+    run = guest.give(question, CHOICE_FIRST)
+    assert (run.answers, run.takes_answers) == (1, goal == 2)
+    with pytest.raises(ConflictError, match="settled elsewhere"):
+        guest.give(question, CHOICE_SECOND)

@@ -51,6 +51,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
 
     requested = RequestedRuns(events)
     runs = Runs(events, requested, settings.max_runs)
+    questions = Questions(events, estimator)
     studies = Studies(events)
     links = Links(events, studies, settings.grant_secret.get_secret_value())
     surveys = Surveys(events, search)
@@ -68,7 +69,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
         runs,
     )
     add_FeedbackServiceServicer_to_server(
-        FeedbackServicer(door, runs, Questions(events, estimator), journeys, search, estimator),
+        FeedbackServicer(door, runs, questions, journeys, search, estimator),
         server,
     )
     add_JourneyServiceServicer_to_server(JourneyServicer(door, links, journeys, surveys), server)
@@ -81,6 +82,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
         dashboards.forget(event.participant_id)
         for run_id in event.run_ids:
             runs.forget(run_id)
+            questions.forget(run_id)
 
     return participant_loops(service.store, "feedback", forget=forget, erase=erasures.carry_out)
 

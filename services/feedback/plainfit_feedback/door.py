@@ -54,18 +54,18 @@ class Door:
         study.check_link(caller().link_id)
         return study
 
-    async def run(self, run_id: str) -> History:
+    async def run(self, run_id: str, *, writing_after: int | None = None) -> History:
         study = None if caller().trusted else await self.study()
         request = await self.access.run(run_id)
         if study is None and request.study_id:
             study = await self._studies.get(request.study_id)
             if request.participant_id in study.erased:
                 raise no_such_run()
-        return await self._runs.history(request, study)
+        return await self._runs.history(request, study, writing_after=writing_after)
 
-    async def own_run(self, run_id: str) -> History:
+    async def own_run(self, run_id: str, *, writing_after: int | None = None) -> History:
         """A run to act in. The organiser may look at a participant's, but not answer for them."""
-        history = await self.run(run_id)
+        history = await self.run(run_id, writing_after=writing_after)
         if history.study and caller().trusted:
             raise ForbiddenError("This run is a participant's, and only they can answer in it.")
         return history

@@ -1,5 +1,7 @@
 """Erasing a participant: announcing it, and deleting this service's part."""
 
+from typing import Any
+
 from plainfit.runtime import topics
 from plainfit.runtime.erasure import confirmations
 from plainfit.runtime.errors import NotFoundError
@@ -12,7 +14,7 @@ from plainfit_feedback.studies import Studies
 # An estimator keeps nothing of its own, and a replacement need not confirm.
 _STORING = {"feedback", "search", "explainer"}
 # The request goes first, so that no service takes the run up again.
-_BY_RUN = (
+_BY_RUN: tuple[topics.Topic[Any], ...] = (
     topics.RUN_REQUESTED,
     topics.PREFERENCE,
     topics.FINISH_REQUESTED,

@@ -8,7 +8,8 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from plainfit.errors import PlainfitError
 from plainfit.runtime.answer_log import CHOICES
 from plainfit.runtime.errors import NotFoundError
-from plainfit.runtime.events import Events
+from plainfit.runtime.events import Events, Stored
+from plainfit.runtime.recent import Recent
 from plainfit.v1.estimator_pb2 import ProposeRequest, ProposeResponse
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import Answer
@@ -20,42 +21,31 @@ from plainfit_feedback.streams import QUESTION
 
 # Over three years. A far larger time would overflow the dashboard's intervals.
 _MAX_SECONDS = 1e8
+# The acknowledgement of an answer waits no longer than this for the question after it.
+_FOLLOWING_SECONDS = 2.0
 
 
 class Questions:
     def __init__(self, events: Events, estimator: EstimatorServiceStub) -> None:
         self._events = events
         self._estimator = estimator
+        # Each run's newest, as this process last saw it.
+        self._known: Recent[Stored[Question]] = Recent(1024)
 
-    async def next(self, history: History, *, timeout: float | None = None) -> ProposeResponse:
+    async def next(self, history: History) -> ProposeResponse:
         """No pair if there is none yet, or if the log has grown since `history` was read."""
-        if not history.takes_answers:
-            return ProposeResponse()
-        run_id, version = history.run_id, history.log.version
-        asked = await self._events.last(QUESTION, run_id)
-        if asked is None or asked.message.taste_version < version:
-            proposal = await self._propose(history, timeout)
-            if not proposal.HasField("pair"):
-                return proposal
-            question = Question(
-                taste_version=version, pair=proposal.pair, predicted=proposal.predicted
-            )
-            question.time.GetCurrentTime()
-            while asked is None or asked.message.taste_version < version:
-                after = asked.sequence if asked else 0
-                if await self._events.append(QUESTION, run_id, question, after=after):
-                    return proposal
-                asked = await self._events.last(QUESTION, run_id)
-        if asked.message.taste_version > version:
-            return ProposeResponse()
-        return ProposeResponse(pair=asked.message.pair)
+        return await self._choose(history, await self._at(history.run_id, history.log.version))
+
+    async def following(self, history: History) -> ProposeResponse:
+        """The same just after a change, when no replica is likely to have chosen one yet."""
+        return await self._choose(history, self._known.get(history.run_id), _FOLLOWING_SECONDS)
 
     async def answer(self, history: History, request: GiveAnswerRequest) -> Answer:
         """The whole answer, as the log is to have it."""
         if request.choice not in CHOICES:
             raise PlainfitError("Answer with first, second, tie or skip.")
         if request.taste_version >= history.log.version:
-            asked = await self._events.last(QUESTION, history.run_id)
+            asked = await self._at(history.run_id, request.taste_version)
             if asked is None or asked.message.taste_version < request.taste_version:
                 raise NotFoundError("That question was never asked; get the next question first.")
             if asked.message.taste_version == request.taste_version:
@@ -67,6 +57,41 @@ class Questions:
                 )
         # The question is settled, so this is only compared with what settled it.
         return Answer(choice=request.choice)
+
+    def forget(self, run_id: str) -> None:
+        self._known.take(run_id)
+
+    async def _at(self, run_id: str, version: int) -> Stored[Question] | None:
+        """The question for that version if this process has it, and otherwise the newest."""
+        known = self._known.get(run_id)
+        if known and known.message.taste_version == version:
+            return known
+        newest = await self._events.last(QUESTION, run_id)
+        return self._known.put(run_id, newest) if newest else None
+
+    async def _choose(
+        self, history: History, asked: Stored[Question] | None, timeout: float | None = None
+    ) -> ProposeResponse:
+        if not history.takes_answers:
+            return ProposeResponse()
+        run_id, version = history.run_id, history.log.version
+        question = None
+        while asked is None or asked.message.taste_version < version:
+            if question is None:
+                proposal = await self._propose(history, timeout)
+                if not proposal.HasField("pair"):
+                    return proposal
+                question = Question(
+                    taste_version=version, pair=proposal.pair, predicted=proposal.predicted
+                )
+                question.time.GetCurrentTime()
+            after = asked.sequence if asked else 0
+            if added := await self._events.append(QUESTION, run_id, question, after=after):
+                self._known.put(run_id, Stored(question, added))
+            asked = await self._at(run_id, version)
+        if asked.message.taste_version > version:
+            return ProposeResponse()
+        return ProposeResponse(pair=asked.message.pair)
 
     async def _propose(self, history: History, timeout: float | None) -> ProposeResponse:
         entries = history.log.entries

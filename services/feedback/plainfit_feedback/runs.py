@@ -1,6 +1,5 @@
 """A run's life cycle. Each change is one publish."""
 
-import asyncio
 from dataclasses import replace
 
 from plainfit.errors import PlainfitError
@@ -57,21 +56,23 @@ class Runs:
         await self._events.append(topics.RUN_REQUESTED, run_id, request, after=0)
         return await self.history(await self._requested.get(run_id), study)
 
-    async def history(self, request: pb.RunRequested, study: Study | None) -> History:
-        log, wanted, ended = await asyncio.gather(
-            self._logs.read(request.taste_id),
-            self._events.last(topics.FINISH_REQUESTED, request.run_id),
-            self._events.last(topics.RUN_FINISHED, request.run_id),
+    async def history(
+        self, request: pb.RunRequested, study: Study | None, *, writing_after: int | None = None
+    ) -> History:
+        """A caller who is about to write after a version may be spared a reading of the log."""
+        wanted = await self._events.last(topics.FINISH_REQUESTED, request.run_id)
+        ended = await self._events.last(topics.RUN_FINISHED, request.run_id)
+        history = History(
+            request,
+            self._logs.known(request.taste_id),
+            wanted.message if wanted else None,
+            ended.message if ended else None,
+            study,
         )
-        return await self._settle(
-            History(
-                request,
-                log,
-                wanted.message if wanted else None,
-                ended.message if ended else None,
-                study,
-            )
-        )
+        # If the log has grown unseen, that write is refused, and reads it then.
+        if history.log.version != writing_after or not history.takes_answers:
+            history = replace(history, log=await self._logs.read(request.taste_id))
+        return await self._settle(history)
 
     async def find(self, run_id: str, study: Study | None) -> History | None:
         try:

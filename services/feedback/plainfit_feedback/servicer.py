@@ -22,8 +22,6 @@ from plainfit_feedback.plans import ANSWER_GOAL, check_plan
 from plainfit_feedback.questions import Questions
 from plainfit_feedback.runs import MAX_LOG_ENTRIES, Runs
 
-# The acknowledgement of an answer waits no longer than this for the question after it.
-_NEXT_SECONDS = 2.0
 _on_a_run = admits(OWNER, SERVICE, PARTICIPANT)
 
 
@@ -87,7 +85,7 @@ class FeedbackServicer(FeedbackServiceServicer):
     async def GiveAnswer(
         self, request: pb.GiveAnswerRequest, context: object
     ) -> pb.GiveAnswerResponse:
-        history = await self._door.own_run(request.run_id)
+        history = await self._door.own_run(request.run_id, writing_after=request.taste_version)
         answer = await self._questions.answer(history, request)
         history = await self._runs.give(history, request.taste_version, answer)
         following = await self._following(history) if request.with_next else None
@@ -165,7 +163,7 @@ class FeedbackServicer(FeedbackServiceServicer):
     async def _following(self, history: History) -> Pair | None:
         """The change is stored by now, and must be acknowledged even if the estimator is away."""
         with suppress(PlainfitError):
-            proposal = await self._questions.next(history, timeout=_NEXT_SECONDS)
+            proposal = await self._questions.following(history)
             if proposal.HasField("pair"):
                 return proposal.pair
         return None

@@ -1,5 +1,7 @@
 """The streams that only this service reads. Nothing in them is replaced, so all can be erased."""
 
+from typing import Any
+
 from plainfit.runtime.topics import Topic
 from plainfit.v1 import feedback_store_pb2 as stored
 
@@ -9,4 +11,4 @@ OWNER_RUN = Topic("owner_run", stored.OwnerRun)
 QUESTION = Topic("question", stored.Question)
 SURVEY = Topic("survey", stored.SurveyRecord)
 
-ALL = (STUDY, LINK, OWNER_RUN, QUESTION, SURVEY)
+ALL: tuple[Topic[Any], ...] = (STUDY, LINK, OWNER_RUN, QUESTION, SURVEY)

@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from plainfit.cli.backup import backup, restore
+from plainfit.cli.explain import explain
 from plainfit.cli.export import export
 from plainfit.cli.fit import fit
 from plainfit.cli.predict import predict
@@ -21,7 +22,7 @@ from plainfit.errors import PlainfitError, PlainfitWarning
 _ARGUMENT = re.compile(
     r"""'[^']*'|"[^"]*"|(?:(?<=[Ss]et )|(?<=option )|(?<=correct (?=header_)))"""
     r"(encoding|separator|decimal|header_line|names|sheet|missing|text|digits|time_limit|start_from"
-    r"|validation_fraction|required_variables|max_(?:size|variables|constants|candidates))\b"
+    r"|validation_fraction|required_variables|max_(?:size|features|variables|constants|candidates))\b"
 )
 
 app = typer.Typer(
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (up, fit, predict, simulate, swap, export, backup, restore):
+for command in (up, fit, predict, explain, simulate, swap, export, backup, restore):
     app.command()(command)
 
 

@@ -9,10 +9,17 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.explain.features import Feature, Row, read_feature
-from plainfit.formula.inputs import as_frame, find_column
+from plainfit.formula.inputs import as_frame, as_numbers, find_column
 
 MAX_COLUMNS = 2000
 _MOST_ROWS = 10_000
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise PlainfitError(
+            f"There are {columns:,} columns, and the limit is {MAX_COLUMNS:,}; leave some out."
+        )
 
 
 class Background:
@@ -23,17 +30,13 @@ class Background:
         if not self.is_frame and hasattr(table, "toarray"):
             raise PlainfitError("Give the background as a DataFrame or a dense array.")
         frame = table if self.is_frame else pd.DataFrame(table).add_prefix("x")
-        if frame.shape[1] > MAX_COLUMNS:
-            raise PlainfitError(
-                f"The background has {frame.shape[1]:,} columns, and the limit is "
-                f"{MAX_COLUMNS:,}; leave some out."
-            )
+        check_width(frame.shape[1])
         names = frame.columns.map(str)
         for name in names[names.duplicated()]:
             find_column(frame, name)  # Says that the name is used twice.
         kept = np.random.default_rng(0).permutation(len(frame))[:_MOST_ROWS]
         self.frame: pd.DataFrame = frame.iloc[np.sort(kept)].reset_index(drop=True)
-        self._parts = {name: self.frame[labels] for name, labels in _group(self.frame).items()}
+        self._parts = _group(self.frame)
 
     def features(self, row: Any) -> list[Feature]:
         cells = self._cells(row)
@@ -60,11 +63,12 @@ class Background:
         return {label: given[str(label)] for label in labels}
 
 
-def _group(frame: pd.DataFrame) -> dict[str, list[Hashable]]:
+def _group(frame: pd.DataFrame) -> dict[str, pd.Series | pd.DataFrame]:
     """Each feature's columns. Dummies share a prefix, hold 0 or 1, and never two 1s in a row."""
     by_prefix: dict[str, list[Hashable]] = {}
-    for label, column in frame.items():
-        if column.dtype.kind in "biuf" and column.isin((0, 1)).all():
+    columns = dict(frame.items())
+    for label, column in columns.items():
+        if column.dtype.kind in "biuf" and np.isin(as_numbers(column), (0, 1)).all():
             for mark in re.finditer(r"(?<=.)[_=](?=.)", str(label)):
                 by_prefix.setdefault(str(label)[: mark.start()], []).append(label)
     names: dict[Hashable, str] = {}
@@ -78,4 +82,4 @@ def _group(frame: pd.DataFrame) -> dict[str, list[Hashable]]:
     groups: dict[str, list[Hashable]] = {}
     for label in frame.columns:
         groups.setdefault(names.get(label, str(label)), []).append(label)
-    return groups
+    return {name: frame[ls] if ls[1:] else columns[ls[0]] for name, ls in groups.items()}

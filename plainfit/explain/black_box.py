@@ -12,16 +12,23 @@ from plainfit.search.settings import check_count
 from plainfit.tables.columns import LARGEST_VALUE
 
 
+def cause_of(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".rstrip(": .")
+
+
 class BlackBox:
     def __init__(self, model: Any, output_names: Sequence[object] | None, frames: bool) -> None:
         self._function = getattr(model, "predict_proba", None) or getattr(model, "predict", model)
         if not callable(self._function):
             raise PlainfitError("Give the black box as a model, or a function like model.predict.")
-        self._frames = frames
+        # scikit-learn warns of names that a model was not trained with.
+        owner = getattr(self._function, "__self__", None)
+        unnamed = hasattr(owner, "n_features_in_") and not hasattr(owner, "feature_names_in_")
+        self._frames = frames and not unnamed
         self._method = getattr(self._function, "__name__", "")
         self._given = output_names is not None
         if output_names is None:
-            output_names = getattr(getattr(self._function, "__self__", None), "classes_", ())
+            output_names = getattr(owner, "classes_", ())
         self._names = (
             [output_names] if isinstance(output_names, str) else list(map(str, output_names))
         )
@@ -29,16 +36,13 @@ class BlackBox:
     def __call__(self, rows: pd.DataFrame, width: int | None = None) -> Floats:
         """One column for each output. `width` is how many there were before."""
         try:
-            raw = np.asarray(
-                self._function(rows.copy() if self._frames else rows.to_numpy(copy=True))
-            )
+            raw = np.asarray(self._function(self._as_given(rows)))
         except (PlainfitError, MemoryError):
             raise
         except Exception as error:
-            cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".rstrip(": .")
             raise PlainfitError(
-                f"The black box failed on rows near this one ({cause}); check that it takes the "
-                "background's columns, and give any column of codes the category type."
+                f"The black box failed on rows near this one ({cause_of(error)}); check that it "
+                "takes the background's columns, and give any column of codes the category type."
             ) from error
         if raw.dtype.kind not in "biuf":
             raise PlainfitError(
@@ -59,6 +63,10 @@ class BlackBox:
                 "values from the background."
             )
         return outputs
+
+    def _as_given(self, rows: pd.DataFrame) -> Any:
+        """A copy, since a model may change its input."""
+        return rows.copy() if self._frames else rows.to_numpy(copy=True)
 
     def column(self, outputs: Floats, label: int | str | None) -> int:
         """The output that a label means; by default the largest on the first row."""

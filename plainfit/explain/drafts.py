@@ -39,6 +39,7 @@ class Draft:
                     weight = -weight
             terms.append((weight, factors))
         intercept = fit.mean - sum(t.weight * float(fit.weights @ t.product) for t in model.terms)
+        intercept *= intercept**2 > 1e-14 * fit.variance
         parts = {name: (factor.bare, factor.bare_values) for factor, name in names.items()}
         return cls(fit, write_sum(terms, float(intercept)), parts, model.error / fit.variance)
 

@@ -24,7 +24,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Alternative:
-    """One formula that mimics the black box. Its average and contributions sum to its prediction."""
+    """A formula that mimics the black box. Its average and contributions sum to its prediction."""
 
     formula: Formula
     features: tuple[str, ...]
@@ -90,15 +90,12 @@ class Explanation(Alternative):
     @property
     def summary(self) -> str:
         share = f"{self.fidelity:.0%}" if self.fidelity > 0 else "none"
+        gap = 0.0 if abs(self.gap) <= 1e-9 * abs(self.black_box_prediction) else abs(self.gap)
         return (
             f"For this row, {self.subject} is {figure(self.black_box_prediction)} by the model and "
-            f"{figure(self.formula_prediction)} by the formula, a gap of {figure(self._shown_gap, 2)}. "
+            f"{figure(self.formula_prediction)} by the formula, a gap of {figure(gap, 2)}. "
             f"Near the row, the formula accounts for {share} of how the model varies."
         )
-
-    @property
-    def _shown_gap(self) -> float:
-        return abs(self.gap) if abs(self.gap) > 1e-9 * abs(self.black_box_prediction) else 0.0
 
     def __str__(self) -> str:
         fills = [note] if (note := self.formula.fill_note()) else []

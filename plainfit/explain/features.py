@@ -134,12 +134,11 @@ class Category:
 Feature = Numeric | Category
 
 
-def read_feature(name: str, columns: pd.DataFrame, row: Row) -> Feature:
-    """`columns` is one column of the background, or a set of dummies."""
-    if columns.shape[1] > 1:
-        return _dummies(name, columns, row)
-    column = columns.iloc[:, 0]
-    cell = row[column.name].rename(column.name)
+def read_feature(name: str, column: pd.Series | pd.DataFrame, row: Row) -> Feature:
+    """From one column of the background, or a set of dummies."""
+    if isinstance(column, pd.DataFrame):
+        return _dummies(name, column, row)
+    cell = row[column.name]
     if column.dtype.kind == "O" and column.infer_objects().dtype.kind in "iuf":
         column = column.astype(float)
     if column.dtype.kind not in "biuf":
@@ -193,7 +192,7 @@ def _texts(name: str, column: pd.Series, cell: pd.Series) -> Category:
 
 
 def _dummies(name: str, columns: pd.DataFrame, row: Row) -> Category:
-    own = np.array([finite_numbers(row[label].rename(label))[0] for label in columns.columns])
+    own = np.array([finite_numbers(row[label])[0] for label in columns.columns])
     if not np.isin(own, (0, 1)).all() or own.sum() > 1:
         raise PlainfitError(
             f"The columns of {name!r} are dummies; give the row 1 in one of them and 0 in the rest."

@@ -85,7 +85,7 @@ class Judge:
         )
 
     def stability(self, ranked: Sequence[int], count: int) -> float | None:
-        """The Jaccard overlap of so many leading features with those that the fresh samples give."""
+        """The Jaccard overlap of so many leading features with those of the fresh samples."""
         if not ranked or not count:
             return None
         first = set(ranked[:count])
@@ -107,7 +107,7 @@ class Judge:
         elif miss > np.sqrt(np.cov(target, aweights=self._fresh.weights)):
             notes.append(
                 f"At the row itself the formula is off by {figure(miss, 2)}, which is more than "
-                "the model usually varies nearby; it describes the surroundings better than the row."
+                "the model usually varies nearby; it suits the surroundings better than the row."
             )
         if stability is not None and stability < _LOW_STABILITY:
             notes.append("Other samples favour other features, so these are not the only choice.")

@@ -64,8 +64,8 @@ def _terms(shown: Alternative) -> str:
             f'<div class="pf-term"><div><code>{escape(str(term.formula))}</code>'
             f'<p>{escape(term.sentence)}</p></div><div class="pf-track">'
             f'<div class="pf-{"up" if up else "down"}" '
-            f'style="margin-left: {50 if up else 50 - share:.1f}%; width: {share:.1f}%"></div></div>'
-            f"<b>{'+' * up}{figure(term.contribution, 2)}</b></div>"
+            f'style="margin-left: {50 if up else 50 - share:.1f}%; width: {share:.1f}%"></div>'
+            f"</div><b>{'+' * up}{figure(term.contribution, 2)}</b></div>"
         )
     return "".join(rows) + (
         f'<p class="pf-aside">Added to the average nearby, {figure(shown.average)}, these give '

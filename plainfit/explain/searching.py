@@ -65,8 +65,9 @@ def search_from(
     drafts = []
     for member in {id(member): member for member in best}.values():
         draft = Draft.of_tree(fit, decode(member.forms.program, problem.inputs.leaves), parts)
-        rivals = (model.error / fit.variance for model in sums if model.size <= member.size)
-        if taste or draft.error < _EDGE * min(rivals, default=1.0):
+        # A sum's size counts an intercept, which may round to nothing.
+        rivals = (model.error / fit.variance for model in sums if model.size <= member.size + 2)
+        if taste or draft.error < _EDGE * min(rivals, default=1.0) - 1e-9:
             draft = replace(draft, skeleton=member.forms.tree)
             if taste or _is_plain(draft.skeleton):
                 drafts.append(draft.refitted())

@@ -7,6 +7,7 @@ from google.protobuf.message import Message
 
 from plainfit.v1 import events_pb2 as events
 from plainfit.v1 import store_pb2 as stored
+from plainfit.v1.explainer_store_pb2 import ExplanationJob
 
 M = TypeVar("M", bound=Message)
 
@@ -37,7 +38,7 @@ PARTICIPANT_ERASED = Topic("participant_erased", events.ParticipantErased)
 ERASURE_CONFIRMED = Topic("erasure_confirmed", events.ErasureConfirmed)
 SEARCH_JOB = Topic("search_job", stored.SearchJob, keeps="until done")
 LAST_PASS_JOB = Topic("last_pass_job", stored.SearchJob, keeps="until done")
-EXPLANATION_JOB = Topic("explanation_job", stored.ExplanationJob, keeps="until done")
+EXPLANATION_JOB = Topic("explanation_job", ExplanationJob, keeps="until done")
 
 ALL = (
     RUN_REQUESTED,

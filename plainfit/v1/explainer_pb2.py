@@ -25,29 +25,65 @@ _sym_db = _symbol_database.Default()
 from plainfit.v1 import common_pb2 as plainfit_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplainfit/v1/explainer.proto\x12\x0bplainfit.v1\x1a\x18plainfit/v1/common.proto\"8\n\x08\x42lackBox\x12#\n\x06\x66orest\x18\x01 \x01(\x0b\x32\x11.plainfit.v1.TaskH\x00\x42\x07\n\x05model\"\x8f\x01\n\x0b\x45xplanation\x12%\n\x07\x66ormula\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12\x10\n\x08\x66idelity\x18\x02 \x01(\x01\x12\x1c\n\x14\x62lack_box_prediction\x18\x03 \x01(\x01\x12\x1a\n\x12\x66ormula_prediction\x18\x04 \x01(\x01\x12\r\n\x05notes\x18\x05 \x03(\t\">\n\x12\x41\x64\x64\x42lackBoxRequest\x12(\n\tblack_box\x18\x01 \x01(\x0b\x32\x15.plainfit.v1.BlackBox\"+\n\x13\x41\x64\x64\x42lackBoxResponse\x12\x14\n\x0c\x62lack_box_id\x18\x01 \x01(\t\"i\n\x19RequestExplanationRequest\x12\x14\n\x0c\x62lack_box_id\x18\x01 \x01(\t\x12\x0b\n\x03row\x18\x02 \x01(\r\x12\x0e\n\x06run_id\x18\x03 \x01(\t\x12\x19\n\x11min_taste_version\x18\x04 \x01(\r\"4\n\x1aRequestExplanationResponse\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\t\"/\n\x15GetExplanationRequest\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\t\"G\n\x16GetExplanationResponse\x12-\n\x0b\x65xplanation\x18\x01 \x01(\x0b\x32\x18.plainfit.v1.Explanation2\xa6\x02\n\x10\x45xplainerService\x12P\n\x0b\x41\x64\x64\x42lackBox\x12\x1f.plainfit.v1.AddBlackBoxRequest\x1a .plainfit.v1.AddBlackBoxResponse\x12\x65\n\x12RequestExplanation\x12&.plainfit.v1.RequestExplanationRequest\x1a\'.plainfit.v1.RequestExplanationResponse\x12Y\n\x0eGetExplanation\x12\".plainfit.v1.GetExplanationRequest\x1a#.plainfit.v1.GetExplanationResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplainfit/v1/explainer.proto\x12\x0bplainfit.v1\x1a\x18plainfit/v1/common.proto\"\x97\x01\n\x08\x42lackBox\x12#\n\x06\x66orest\x18\x01 \x01(\x0b\x32\x11.plainfit.v1.TaskH\x00\x12%\n\x08\x62oosting\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.TaskH\x00\x12$\n\x03own\x18\x03 \x01(\x0b\x32\x15.plainfit.v1.OwnModelH\x00\x12\x10\n\x08\x63lassify\x18\x04 \x01(\x08\x42\x07\n\x05model\">\n\x08OwnModel\x12\x10\n\x08model_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06target\x18\x03 \x01(\t\"v\n\x0e\x42lackBoxReport\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x02 \x03(\t\x12\x1b\n\x0eheld_out_score\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\rheld_out_rows\x18\x04 \x01(\rB\x11\n\x0f_held_out_score\"\xd1\x01\n\x12\x45xplanationOptions\x12\x0e\n\x06preset\x18\x01 \x01(\t\x12\x15\n\rneighbourhood\x18\x02 \x01(\t\x12\x0e\n\x06kernel\x18\x03 \x01(\t\x12\x19\n\x0cmax_features\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x15\n\x08max_size\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x17\n\nclass_name\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x0c\n\x04seed\x18\x07 \x01(\rB\x0f\n\r_max_featuresB\x0b\n\t_max_sizeB\r\n\x0b_class_name\"`\n\x0f\x45xplanationTerm\x12%\n\x07\x66ormula\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12\x14\n\x0c\x63ontribution\x18\x02 \x01(\x01\x12\x10\n\x08sentence\x18\x03 \x01(\t\"\xaf\x01\n\x10\x45xplanationEntry\x12%\n\x07\x66ormula\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12\x10\n\x08\x66idelity\x18\x02 \x01(\x01\x12\x12\n\nprediction\x18\x03 \x01(\x01\x12\x0f\n\x07\x61verage\x18\x04 \x01(\x01\x12\x10\n\x08\x66\x65\x61tures\x18\x05 \x03(\t\x12+\n\x05terms\x18\x06 \x03(\x0b\x32\x1c.plainfit.v1.ExplanationTerm\"\xcb\x02\n\x0b\x45xplanation\x12%\n\x07\x66ormula\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12\x10\n\x08\x66idelity\x18\x02 \x01(\x01\x12\x1c\n\x14\x62lack_box_prediction\x18\x03 \x01(\x01\x12\x1a\n\x12\x66ormula_prediction\x18\x04 \x01(\x01\x12\r\n\x05notes\x18\x05 \x03(\t\x12\x0f\n\x07subject\x18\x06 \x01(\t\x12,\n\x05\x66ront\x18\x07 \x03(\x0b\x32\x1d.plainfit.v1.ExplanationEntry\x12\x33\n\x0c\x61lternatives\x18\x08 \x03(\x0b\x32\x1d.plainfit.v1.ExplanationEntry\x12.\n\tblack_box\x18\t \x01(\x0b\x32\x1b.plainfit.v1.BlackBoxReport\x12\x16\n\x0e\x66ollowed_taste\x18\n \x01(\x08\"\xb6\x01\n\x13\x45xplanationProgress\x12\x35\n\x05stage\x18\x01 \x01(\x0e\x32&.plainfit.v1.ExplanationProgress.Stage\x12\r\n\x05share\x18\x02 \x01(\x01\"Y\n\x05Stage\x12\x15\n\x11STAGE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSTAGE_QUEUED\x10\x01\x12\x12\n\x0eSTAGE_TRAINING\x10\x02\x12\x13\n\x0fSTAGE_SEARCHING\x10\x03\"%\n\x12UploadModelRequest\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\"\'\n\x13UploadModelResponse\x12\x10\n\x08model_id\x18\x01 \x01(\t\"N\n\x12\x41\x64\x64\x42lackBoxRequest\x12(\n\tblack_box\x18\x01 \x01(\x0b\x32\x15.plainfit.v1.BlackBox\x12\x0e\n\x06run_id\x18\x02 \x01(\t\"+\n\x13\x41\x64\x64\x42lackBoxResponse\x12\x14\n\x0c\x62lack_box_id\x18\x01 \x01(\t\"\x9b\x01\n\x19RequestExplanationRequest\x12\x14\n\x0c\x62lack_box_id\x18\x01 \x01(\t\x12\x0b\n\x03row\x18\x02 \x01(\r\x12\x0e\n\x06run_id\x18\x03 \x01(\t\x12\x19\n\x11min_taste_version\x18\x04 \x01(\r\x12\x30\n\x07options\x18\x05 \x01(\x0b\x32\x1f.plainfit.v1.ExplanationOptions\"4\n\x1aRequestExplanationResponse\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\t\"/\n\x15GetExplanationRequest\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\t\"{\n\x16GetExplanationResponse\x12-\n\x0b\x65xplanation\x18\x01 \x01(\x0b\x32\x18.plainfit.v1.Explanation\x12\x32\n\x08progress\x18\x02 \x01(\x0b\x32 .plainfit.v1.ExplanationProgress\"\x9f\x02\n\rWhatIfRequest\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\t\x12%\n\x07\x66ormula\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12\x38\n\x07numbers\x18\x03 \x03(\x0b\x32\'.plainfit.v1.WhatIfRequest.NumbersEntry\x12\x36\n\x06levels\x18\x04 \x03(\x0b\x32&.plainfit.v1.WhatIfRequest.LevelsEntry\x1a.\n\x0cNumbersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a-\n\x0bLevelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"}\n\x0bWhatIfCurve\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\x0f\n\x07numbers\x18\x02 \x03(\x01\x12\x0e\n\x06levels\x18\x03 \x03(\t\x12\x11\n\tblack_box\x18\x04 \x03(\x01\x12\x0f\n\x07\x66ormula\x18\x05 \x03(\x01\x12\x10\n\x03own\x18\x06 \x01(\rH\x00\x88\x01\x01\x42\x06\n\x04_own\"t\n\x0eWhatIfResponse\x12\x1c\n\x14\x62lack_box_prediction\x18\x01 \x01(\x01\x12\x1a\n\x12\x66ormula_prediction\x18\x02 \x01(\x01\x12(\n\x06\x63urves\x18\x03 \x03(\x0b\x32\x18.plainfit.v1.WhatIfCurve\"2\n\x18\x45xportExplanationRequest\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\t\"7\n\x19\x45xportExplanationResponse\x12\x0c\n\x04json\x18\x01 \x01(\t\x12\x0c\n\x04html\x18\x02 \x01(\t2\xa1\x04\n\x10\x45xplainerService\x12R\n\x0bUploadModel\x12\x1f.plainfit.v1.UploadModelRequest\x1a .plainfit.v1.UploadModelResponse(\x01\x12P\n\x0b\x41\x64\x64\x42lackBox\x12\x1f.plainfit.v1.AddBlackBoxRequest\x1a .plainfit.v1.AddBlackBoxResponse\x12\x65\n\x12RequestExplanation\x12&.plainfit.v1.RequestExplanationRequest\x1a\'.plainfit.v1.RequestExplanationResponse\x12Y\n\x0eGetExplanation\x12\".plainfit.v1.GetExplanationRequest\x1a#.plainfit.v1.GetExplanationResponse\x12\x41\n\x06WhatIf\x12\x1a.plainfit.v1.WhatIfRequest\x1a\x1b.plainfit.v1.WhatIfResponse\x12\x62\n\x11\x45xportExplanation\x12%.plainfit.v1.ExportExplanationRequest\x1a&.plainfit.v1.ExportExplanationResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plainfit.v1.explainer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_BLACKBOX']._serialized_start=70
-  _globals['_BLACKBOX']._serialized_end=126
-  _globals['_EXPLANATION']._serialized_start=129
-  _globals['_EXPLANATION']._serialized_end=272
-  _globals['_ADDBLACKBOXREQUEST']._serialized_start=274
-  _globals['_ADDBLACKBOXREQUEST']._serialized_end=336
-  _globals['_ADDBLACKBOXRESPONSE']._serialized_start=338
-  _globals['_ADDBLACKBOXRESPONSE']._serialized_end=381
-  _globals['_REQUESTEXPLANATIONREQUEST']._serialized_start=383
-  _globals['_REQUESTEXPLANATIONREQUEST']._serialized_end=488
-  _globals['_REQUESTEXPLANATIONRESPONSE']._serialized_start=490
-  _globals['_REQUESTEXPLANATIONRESPONSE']._serialized_end=542
-  _globals['_GETEXPLANATIONREQUEST']._serialized_start=544
-  _globals['_GETEXPLANATIONREQUEST']._serialized_end=591
-  _globals['_GETEXPLANATIONRESPONSE']._serialized_start=593
-  _globals['_GETEXPLANATIONRESPONSE']._serialized_end=664
-  _globals['_EXPLAINERSERVICE']._serialized_start=667
-  _globals['_EXPLAINERSERVICE']._serialized_end=961
+  _globals['_WHATIFREQUEST_NUMBERSENTRY']._loaded_options = None
+  _globals['_WHATIFREQUEST_NUMBERSENTRY']._serialized_options = b'8\001'
+  _globals['_WHATIFREQUEST_LEVELSENTRY']._loaded_options = None
+  _globals['_WHATIFREQUEST_LEVELSENTRY']._serialized_options = b'8\001'
+  _globals['_BLACKBOX']._serialized_start=71
+  _globals['_BLACKBOX']._serialized_end=222
+  _globals['_OWNMODEL']._serialized_start=224
+  _globals['_OWNMODEL']._serialized_end=286
+  _globals['_BLACKBOXREPORT']._serialized_start=288
+  _globals['_BLACKBOXREPORT']._serialized_end=406
+  _globals['_EXPLANATIONOPTIONS']._serialized_start=409
+  _globals['_EXPLANATIONOPTIONS']._serialized_end=618
+  _globals['_EXPLANATIONTERM']._serialized_start=620
+  _globals['_EXPLANATIONTERM']._serialized_end=716
+  _globals['_EXPLANATIONENTRY']._serialized_start=719
+  _globals['_EXPLANATIONENTRY']._serialized_end=894
+  _globals['_EXPLANATION']._serialized_start=897
+  _globals['_EXPLANATION']._serialized_end=1228
+  _globals['_EXPLANATIONPROGRESS']._serialized_start=1231
+  _globals['_EXPLANATIONPROGRESS']._serialized_end=1413
+  _globals['_EXPLANATIONPROGRESS_STAGE']._serialized_start=1324
+  _globals['_EXPLANATIONPROGRESS_STAGE']._serialized_end=1413
+  _globals['_UPLOADMODELREQUEST']._serialized_start=1415
+  _globals['_UPLOADMODELREQUEST']._serialized_end=1452
+  _globals['_UPLOADMODELRESPONSE']._serialized_start=1454
+  _globals['_UPLOADMODELRESPONSE']._serialized_end=1493
+  _globals['_ADDBLACKBOXREQUEST']._serialized_start=1495
+  _globals['_ADDBLACKBOXREQUEST']._serialized_end=1573
+  _globals['_ADDBLACKBOXRESPONSE']._serialized_start=1575
+  _globals['_ADDBLACKBOXRESPONSE']._serialized_end=1618
+  _globals['_REQUESTEXPLANATIONREQUEST']._serialized_start=1621
+  _globals['_REQUESTEXPLANATIONREQUEST']._serialized_end=1776
+  _globals['_REQUESTEXPLANATIONRESPONSE']._serialized_start=1778
+  _globals['_REQUESTEXPLANATIONRESPONSE']._serialized_end=1830
+  _globals['_GETEXPLANATIONREQUEST']._serialized_start=1832
+  _globals['_GETEXPLANATIONREQUEST']._serialized_end=1879
+  _globals['_GETEXPLANATIONRESPONSE']._serialized_start=1881
+  _globals['_GETEXPLANATIONRESPONSE']._serialized_end=2004
+  _globals['_WHATIFREQUEST']._serialized_start=2007
+  _globals['_WHATIFREQUEST']._serialized_end=2294
+  _globals['_WHATIFREQUEST_NUMBERSENTRY']._serialized_start=2201
+  _globals['_WHATIFREQUEST_NUMBERSENTRY']._serialized_end=2247
+  _globals['_WHATIFREQUEST_LEVELSENTRY']._serialized_start=2249
+  _globals['_WHATIFREQUEST_LEVELSENTRY']._serialized_end=2294
+  _globals['_WHATIFCURVE']._serialized_start=2296
+  _globals['_WHATIFCURVE']._serialized_end=2421
+  _globals['_WHATIFRESPONSE']._serialized_start=2423
+  _globals['_WHATIFRESPONSE']._serialized_end=2539
+  _globals['_EXPORTEXPLANATIONREQUEST']._serialized_start=2541
+  _globals['_EXPORTEXPLANATIONREQUEST']._serialized_end=2591
+  _globals['_EXPORTEXPLANATIONRESPONSE']._serialized_start=2593
+  _globals['_EXPORTEXPLANATIONRESPONSE']._serialized_end=2648
+  _globals['_EXPLAINERSERVICE']._serialized_start=2651
+  _globals['_EXPLAINERSERVICE']._serialized_end=3196
 # @@protoc_insertion_point(module_scope)

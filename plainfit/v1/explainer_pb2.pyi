@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from plainfit.v1 import common_pb2 as _common_pb2
 import builtins as _builtins
 import sys
@@ -21,29 +22,250 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class BlackBox(_message.Message):
-    """A model to be explained, as a recipe: any replica trains the same model from it."""
+    """A model to be explained, as a recipe: any replica makes the same model from it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     FOREST_FIELD_NUMBER: _builtins.int
+    BOOSTING_FIELD_NUMBER: _builtins.int
+    OWN_FIELD_NUMBER: _builtins.int
+    CLASSIFY_FIELD_NUMBER: _builtins.int
+    classify: _builtins.bool
+    """Whether a target of numbers holds classes too."""
     @_builtins.property
     def forest(self) -> _common_pb2.Task:
-        """A random forest trained on this task."""
+        """A random forest trained on this task. A target of text or booleans holds classes."""
+
+    @_builtins.property
+    def boosting(self) -> _common_pb2.Task:
+        """Gradient boosting trained on this task."""
+
+    @_builtins.property
+    def own(self) -> Global___OwnModel:
+        """A model that was trained elsewhere."""
 
     def __init__(
         self,
         *,
         forest: _common_pb2.Task | None = ...,
+        boosting: _common_pb2.Task | None = ...,
+        own: Global___OwnModel | None = ...,
+        classify: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["forest", b"forest", "model", b"model"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["boosting", b"boosting", "forest", b"forest", "model", b"model", "own", b"own"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["forest", b"forest", "model", b"model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boosting", b"boosting", "classify", b"classify", "forest", b"forest", "model", b"model", "own", b"own"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_model: _TypeAlias = _typing.Literal["forest"]  # noqa: Y015
+    _WhichOneofReturnType_model: _TypeAlias = _typing.Literal["forest", "boosting", "own"]  # noqa: Y015
     _WhichOneofArgType_model: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_model) -> _WhichOneofReturnType_model | None: ...
 
 Global___BlackBox: _TypeAlias = BlackBox  # noqa: Y015
+
+@_typing.final
+class OwnModel(_message.Message):
+    """An uploaded model, and the table whose rows it is asked about."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    model_id: _builtins.str
+    """From UploadModel."""
+    table_id: _builtins.str
+    """The table. The model gets the columns that it names, or else all but the target."""
+    target: _builtins.str
+    """The column that it predicts. Empty if the table has none."""
+    def __init__(
+        self,
+        *,
+        model_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        target: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id", "table_id", b"table_id", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OwnModel: _TypeAlias = OwnModel  # noqa: Y015
+
+@_typing.final
+class BlackBoxReport(_message.Message):
+    """What is known of a black box once it is trained or loaded."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
+    HELD_OUT_SCORE_FIELD_NUMBER: _builtins.int
+    HELD_OUT_ROWS_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """Such as "random forest", or an uploaded model's class."""
+    held_out_score: _builtins.float
+    """On rows that it was not trained on: accuracy for classes, and else R2. Unset if there are none."""
+    held_out_rows: _builtins.int
+    """How many rows that score is from."""
+    @_builtins.property
+    def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its classes. Empty if it predicts a number."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        classes: _abc.Iterable[_builtins.str] | None = ...,
+        held_out_score: _builtins.float | None = ...,
+        held_out_rows: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_held_out_score", b"_held_out_score", "held_out_score", b"held_out_score"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_held_out_score", b"_held_out_score", "classes", b"classes", "held_out_rows", b"held_out_rows", "held_out_score", b"held_out_score", "kind", b"kind"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__held_out_score: _TypeAlias = _typing.Literal["held_out_score"]  # noqa: Y015
+    _WhichOneofArgType__held_out_score: _TypeAlias = _typing.Literal["_held_out_score", b"_held_out_score"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__held_out_score) -> _WhichOneofReturnType__held_out_score | None: ...
+
+Global___BlackBoxReport: _TypeAlias = BlackBoxReport  # noqa: Y015
+
+@_typing.final
+class ExplanationOptions(_message.Message):
+    """How to explain. docs/explanations.md describes each choice."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PRESET_FIELD_NUMBER: _builtins.int
+    NEIGHBOURHOOD_FIELD_NUMBER: _builtins.int
+    KERNEL_FIELD_NUMBER: _builtins.int
+    MAX_FEATURES_FIELD_NUMBER: _builtins.int
+    MAX_SIZE_FIELD_NUMBER: _builtins.int
+    CLASS_NAME_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    preset: _builtins.str
+    """"default" or "paper". Empty means "default", which is all that a participant may use."""
+    neighbourhood: _builtins.str
+    """"continuous" or "binary". Empty means "continuous"."""
+    kernel: _builtins.str
+    """"root" or "standard". Empty means "root"."""
+    max_features: _builtins.int
+    """The most features in a formula. Unset means 5."""
+    max_size: _builtins.int
+    """The largest size. Unset means the default."""
+    class_name: _builtins.str
+    """The class whose probability to explain. Unset means the one predicted for the row."""
+    seed: _builtins.int
+    """Fixes the samples and the search."""
+    def __init__(
+        self,
+        *,
+        preset: _builtins.str = ...,
+        neighbourhood: _builtins.str = ...,
+        kernel: _builtins.str = ...,
+        max_features: _builtins.int | None = ...,
+        max_size: _builtins.int | None = ...,
+        class_name: _builtins.str | None = ...,
+        seed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_class_name", b"_class_name", "_max_features", b"_max_features", "_max_size", b"_max_size", "class_name", b"class_name", "max_features", b"max_features", "max_size", b"max_size"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_class_name", b"_class_name", "_max_features", b"_max_features", "_max_size", b"_max_size", "class_name", b"class_name", "kernel", b"kernel", "max_features", b"max_features", "max_size", b"max_size", "neighbourhood", b"neighbourhood", "preset", b"preset", "seed", b"seed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__class_name: _TypeAlias = _typing.Literal["class_name"]  # noqa: Y015
+    _WhichOneofArgType__class_name: _TypeAlias = _typing.Literal["_class_name", b"_class_name"]  # noqa: Y015
+    _WhichOneofReturnType__max_features: _TypeAlias = _typing.Literal["max_features"]  # noqa: Y015
+    _WhichOneofArgType__max_features: _TypeAlias = _typing.Literal["_max_features", b"_max_features"]  # noqa: Y015
+    _WhichOneofReturnType__max_size: _TypeAlias = _typing.Literal["max_size"]  # noqa: Y015
+    _WhichOneofArgType__max_size: _TypeAlias = _typing.Literal["_max_size", b"_max_size"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__class_name) -> _WhichOneofReturnType__class_name | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_features) -> _WhichOneofReturnType__max_features | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_size) -> _WhichOneofReturnType__max_size | None: ...
+
+Global___ExplanationOptions: _TypeAlias = ExplanationOptions  # noqa: Y015
+
+@_typing.final
+class ExplanationTerm(_message.Message):
+    """One addend of a formula."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORMULA_FIELD_NUMBER: _builtins.int
+    CONTRIBUTION_FIELD_NUMBER: _builtins.int
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    contribution: _builtins.float
+    """Its value at the row, less its average nearby."""
+    sentence: _builtins.str
+    """What it does, in plain text."""
+    @_builtins.property
+    def formula(self) -> _common_pb2.Formula:
+        """The term."""
+
+    def __init__(
+        self,
+        *,
+        formula: _common_pb2.Formula | None = ...,
+        contribution: _builtins.float = ...,
+        sentence: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contribution", b"contribution", "formula", b"formula", "sentence", b"sentence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplanationTerm: _TypeAlias = ExplanationTerm  # noqa: Y015
+
+@_typing.final
+class ExplanationEntry(_message.Message):
+    """One of the formulas that were found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORMULA_FIELD_NUMBER: _builtins.int
+    FIDELITY_FIELD_NUMBER: _builtins.int
+    PREDICTION_FIELD_NUMBER: _builtins.int
+    AVERAGE_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    fidelity: _builtins.float
+    """Weighted R2 against the black box, on fresh samples near the row."""
+    prediction: _builtins.float
+    """Its prediction for the row, which is its average plus its terms' contributions."""
+    average: _builtins.float
+    """Its weighted average near the row."""
+    @_builtins.property
+    def formula(self) -> _common_pb2.Formula:
+        """The formula."""
+
+    @_builtins.property
+    def features(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The features that it uses. A set of dummy columns is one feature."""
+
+    @_builtins.property
+    def terms(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExplanationTerm]:
+        """Largest contribution first."""
+
+    def __init__(
+        self,
+        *,
+        formula: _common_pb2.Formula | None = ...,
+        fidelity: _builtins.float = ...,
+        prediction: _builtins.float = ...,
+        average: _builtins.float = ...,
+        features: _abc.Iterable[_builtins.str] | None = ...,
+        terms: _abc.Iterable[Global___ExplanationTerm] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["average", b"average", "features", b"features", "fidelity", b"fidelity", "formula", b"formula", "prediction", b"prediction", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplanationEntry: _TypeAlias = ExplanationEntry  # noqa: Y015
 
 @_typing.final
 class Explanation(_message.Message):
@@ -56,19 +278,40 @@ class Explanation(_message.Message):
     BLACK_BOX_PREDICTION_FIELD_NUMBER: _builtins.int
     FORMULA_PREDICTION_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    FRONT_FIELD_NUMBER: _builtins.int
+    ALTERNATIVES_FIELD_NUMBER: _builtins.int
+    BLACK_BOX_FIELD_NUMBER: _builtins.int
+    FOLLOWED_TASTE_FIELD_NUMBER: _builtins.int
     fidelity: _builtins.float
-    """Weighted R2 against the black box, on fresh samples near the row."""
+    """Its weighted R2 against the black box, on fresh samples near the row."""
     black_box_prediction: _builtins.float
     """The black box's prediction for the row."""
     formula_prediction: _builtins.float
     """The formula's prediction for the row."""
+    subject: _builtins.str
+    """What is explained, as in "the probability of class 'good'"."""
+    followed_taste: _builtins.bool
+    """Whether a taste steered the search and picked the formula."""
     @_builtins.property
     def formula(self) -> _common_pb2.Formula:
-        """The formula."""
+        """The recommended formula, which is also on the front."""
 
     @_builtins.property
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Sentences for the person, such as a warning of low fidelity."""
+
+    @_builtins.property
+    def front(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExplanationEntry]:
+        """From the most readable to the most faithful."""
+
+    @_builtins.property
+    def alternatives(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExplanationEntry]:
+        """Formulas that each do without a leading feature."""
+
+    @_builtins.property
+    def black_box(self) -> Global___BlackBoxReport:
+        """The model that was explained."""
 
     def __init__(
         self,
@@ -78,14 +321,116 @@ class Explanation(_message.Message):
         black_box_prediction: _builtins.float = ...,
         formula_prediction: _builtins.float = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        subject: _builtins.str = ...,
+        front: _abc.Iterable[Global___ExplanationEntry] | None = ...,
+        alternatives: _abc.Iterable[Global___ExplanationEntry] | None = ...,
+        black_box: Global___BlackBoxReport | None = ...,
+        followed_taste: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "formula", b"formula"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box_prediction", b"black_box_prediction", "fidelity", b"fidelity", "formula", b"formula", "formula_prediction", b"formula_prediction", "notes", b"notes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "black_box", b"black_box", "black_box_prediction", b"black_box_prediction", "fidelity", b"fidelity", "followed_taste", b"followed_taste", "formula", b"formula", "formula_prediction", b"formula_prediction", "front", b"front", "notes", b"notes", "subject", b"subject"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Explanation: _TypeAlias = Explanation  # noqa: Y015
+
+@_typing.final
+class ExplanationProgress(_message.Message):
+    """How far an explanation has come."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    class _Stage:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _StageEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[ExplanationProgress._Stage.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        STAGE_UNSPECIFIED: ExplanationProgress._Stage.ValueType  # 0
+        """Not a valid stage."""
+        STAGE_QUEUED: ExplanationProgress._Stage.ValueType  # 1
+        """It waits for a worker."""
+        STAGE_TRAINING: ExplanationProgress._Stage.ValueType  # 2
+        """The black box is being trained or loaded."""
+        STAGE_SEARCHING: ExplanationProgress._Stage.ValueType  # 3
+        """Formulas are being fitted."""
+
+    class Stage(_Stage, metaclass=_StageEnumTypeWrapper):
+        """What is being done."""
+
+    STAGE_UNSPECIFIED: ExplanationProgress.Stage.ValueType  # 0
+    """Not a valid stage."""
+    STAGE_QUEUED: ExplanationProgress.Stage.ValueType  # 1
+    """It waits for a worker."""
+    STAGE_TRAINING: ExplanationProgress.Stage.ValueType  # 2
+    """The black box is being trained or loaded."""
+    STAGE_SEARCHING: ExplanationProgress.Stage.ValueType  # 3
+    """Formulas are being fitted."""
+
+    STAGE_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    stage: Global___ExplanationProgress.Stage.ValueType
+    """The present stage. It may go back if a worker dies."""
+    share: _builtins.float
+    """The share of the search that is done, from 0 to 1."""
+    def __init__(
+        self,
+        *,
+        stage: Global___ExplanationProgress.Stage.ValueType = ...,
+        share: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["share", b"share", "stage", b"stage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplanationProgress: _TypeAlias = ExplanationProgress  # noqa: Y015
+
+@_typing.final
+class UploadModelRequest(_message.Message):
+    """See UploadModel."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """The next part of the file, of at most 2 MiB."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UploadModelRequest: _TypeAlias = UploadModelRequest  # noqa: Y015
+
+@_typing.final
+class UploadModelResponse(_message.Message):
+    """See UploadModel."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    model_id: _builtins.str
+    """Derived from the file."""
+    def __init__(
+        self,
+        *,
+        model_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UploadModelResponse: _TypeAlias = UploadModelResponse  # noqa: Y015
 
 @_typing.final
 class AddBlackBoxRequest(_message.Message):
@@ -94,6 +439,9 @@ class AddBlackBoxRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BLACK_BOX_FIELD_NUMBER: _builtins.int
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """For a participant: their run, whose task the recipe must have."""
     @_builtins.property
     def black_box(self) -> Global___BlackBox:
         """The recipe."""
@@ -102,10 +450,11 @@ class AddBlackBoxRequest(_message.Message):
         self,
         *,
         black_box: Global___BlackBox | None = ...,
+        run_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -143,6 +492,7 @@ class RequestExplanationRequest(_message.Message):
     ROW_FIELD_NUMBER: _builtins.int
     RUN_ID_FIELD_NUMBER: _builtins.int
     MIN_TASTE_VERSION_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
     black_box_id: _builtins.str
     """From AddBlackBox."""
     row: _builtins.int
@@ -151,6 +501,10 @@ class RequestExplanationRequest(_message.Message):
     """The run whose taste picks the formula. Empty means the shortest good one."""
     min_taste_version: _builtins.int
     """The newest log entry that the taste must reflect."""
+    @_builtins.property
+    def options(self) -> Global___ExplanationOptions:
+        """Unset means the defaults."""
+
     def __init__(
         self,
         *,
@@ -158,10 +512,11 @@ class RequestExplanationRequest(_message.Message):
         row: _builtins.int = ...,
         run_id: _builtins.str = ...,
         min_taste_version: _builtins.int = ...,
+        options: Global___ExplanationOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box_id", b"black_box_id", "min_taste_version", b"min_taste_version", "row", b"row", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box_id", b"black_box_id", "min_taste_version", b"min_taste_version", "options", b"options", "row", b"row", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -218,19 +573,237 @@ class GetExplanationResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     EXPLANATION_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def explanation(self) -> Global___Explanation:
         """Unset until it is made: ask again shortly."""
+
+    @_builtins.property
+    def progress(self) -> Global___ExplanationProgress:
+        """Set until then."""
 
     def __init__(
         self,
         *,
         explanation: Global___Explanation | None = ...,
+        progress: Global___ExplanationProgress | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "progress", b"progress"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetExplanationResponse: _TypeAlias = GetExplanationResponse  # noqa: Y015
+
+@_typing.final
+class WhatIfRequest(_message.Message):
+    """See WhatIf."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class NumbersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class LevelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    EXPLANATION_ID_FIELD_NUMBER: _builtins.int
+    FORMULA_FIELD_NUMBER: _builtins.int
+    NUMBERS_FIELD_NUMBER: _builtins.int
+    LEVELS_FIELD_NUMBER: _builtins.int
+    explanation_id: _builtins.str
+    """From RequestExplanation."""
+    @_builtins.property
+    def formula(self) -> _common_pb2.Formula:
+        """Any formula over the black box's inputs, usually one of the explanation's."""
+
+    @_builtins.property
+    def numbers(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """New values of numeric features, by name."""
+
+    @_builtins.property
+    def levels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """New values of the other features, by name."""
+
+    def __init__(
+        self,
+        *,
+        explanation_id: _builtins.str = ...,
+        formula: _common_pb2.Formula | None = ...,
+        numbers: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        levels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation_id", b"explanation_id", "formula", b"formula", "levels", b"levels", "numbers", b"numbers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WhatIfRequest: _TypeAlias = WhatIfRequest  # noqa: Y015
+
+@_typing.final
+class WhatIfCurve(_message.Message):
+    """Both predictions as one feature moves and the others stay."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FEATURE_FIELD_NUMBER: _builtins.int
+    NUMBERS_FIELD_NUMBER: _builtins.int
+    LEVELS_FIELD_NUMBER: _builtins.int
+    BLACK_BOX_FIELD_NUMBER: _builtins.int
+    FORMULA_FIELD_NUMBER: _builtins.int
+    OWN_FIELD_NUMBER: _builtins.int
+    feature: _builtins.str
+    """Its name."""
+    own: _builtins.int
+    """The place of the row's own value. Unset if that is a gap among numbers."""
+    @_builtins.property
+    def numbers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Its values, if it is numeric. They do not depend on the changes."""
+
+    @_builtins.property
+    def levels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its values, if it is not."""
+
+    @_builtins.property
+    def black_box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The black box's prediction at each."""
+
+    @_builtins.property
+    def formula(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The formula's prediction at each."""
+
+    def __init__(
+        self,
+        *,
+        feature: _builtins.str = ...,
+        numbers: _abc.Iterable[_builtins.float] | None = ...,
+        levels: _abc.Iterable[_builtins.str] | None = ...,
+        black_box: _abc.Iterable[_builtins.float] | None = ...,
+        formula: _abc.Iterable[_builtins.float] | None = ...,
+        own: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_own", b"_own", "own", b"own"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_own", b"_own", "black_box", b"black_box", "feature", b"feature", "formula", b"formula", "levels", b"levels", "numbers", b"numbers", "own", b"own"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__own: _TypeAlias = _typing.Literal["own"]  # noqa: Y015
+    _WhichOneofArgType__own: _TypeAlias = _typing.Literal["_own", b"_own"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__own) -> _WhichOneofReturnType__own | None: ...
+
+Global___WhatIfCurve: _TypeAlias = WhatIfCurve  # noqa: Y015
+
+@_typing.final
+class WhatIfResponse(_message.Message):
+    """See WhatIf."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BLACK_BOX_PREDICTION_FIELD_NUMBER: _builtins.int
+    FORMULA_PREDICTION_FIELD_NUMBER: _builtins.int
+    CURVES_FIELD_NUMBER: _builtins.int
+    black_box_prediction: _builtins.float
+    """The black box's prediction for the changed row."""
+    formula_prediction: _builtins.float
+    """The formula's."""
+    @_builtins.property
+    def curves(self) -> _containers.RepeatedCompositeFieldContainer[Global___WhatIfCurve]:
+        """One for each of the formula's first 12 features."""
+
+    def __init__(
+        self,
+        *,
+        black_box_prediction: _builtins.float = ...,
+        formula_prediction: _builtins.float = ...,
+        curves: _abc.Iterable[Global___WhatIfCurve] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box_prediction", b"black_box_prediction", "curves", b"curves", "formula_prediction", b"formula_prediction"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WhatIfResponse: _TypeAlias = WhatIfResponse  # noqa: Y015
+
+@_typing.final
+class ExportExplanationRequest(_message.Message):
+    """See ExportExplanation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXPLANATION_ID_FIELD_NUMBER: _builtins.int
+    explanation_id: _builtins.str
+    """From RequestExplanation."""
+    def __init__(
+        self,
+        *,
+        explanation_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation_id", b"explanation_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportExplanationRequest: _TypeAlias = ExportExplanationRequest  # noqa: Y015
+
+@_typing.final
+class ExportExplanationResponse(_message.Message):
+    """See ExportExplanation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JSON_FIELD_NUMBER: _builtins.int
+    HTML_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """What `Explanation.from_json` reads."""
+    html: _builtins.str
+    """A page that needs no other file."""
+    def __init__(
+        self,
+        *,
+        json: _builtins.str = ...,
+        html: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["html", b"html", "json", b"json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportExplanationResponse: _TypeAlias = ExportExplanationResponse  # noqa: Y015

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class ExplainerServiceStub:
-    """Every call is safe to repeat.
+    """Every call is safe to repeat. A study's participant may explain only models trained on the task
+    of a run of their own, must name that run, and may upload nothing.
     """
 
     def __init__(self, channel):
@@ -35,6 +36,11 @@ class ExplainerServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.UploadModel = channel.stream_unary(
+                '/plainfit.v1.ExplainerService/UploadModel',
+                request_serializer=plainfit_dot_v1_dot_explainer__pb2.UploadModelRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_explainer__pb2.UploadModelResponse.FromString,
+                _registered_method=True)
         self.AddBlackBox = channel.unary_unary(
                 '/plainfit.v1.ExplainerService/AddBlackBox',
                 request_serializer=plainfit_dot_v1_dot_explainer__pb2.AddBlackBoxRequest.SerializeToString,
@@ -50,11 +56,29 @@ class ExplainerServiceStub:
                 request_serializer=plainfit_dot_v1_dot_explainer__pb2.GetExplanationRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_explainer__pb2.GetExplanationResponse.FromString,
                 _registered_method=True)
+        self.WhatIf = channel.unary_unary(
+                '/plainfit.v1.ExplainerService/WhatIf',
+                request_serializer=plainfit_dot_v1_dot_explainer__pb2.WhatIfRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_explainer__pb2.WhatIfResponse.FromString,
+                _registered_method=True)
+        self.ExportExplanation = channel.unary_unary(
+                '/plainfit.v1.ExplainerService/ExportExplanation',
+                request_serializer=plainfit_dot_v1_dot_explainer__pb2.ExportExplanationRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_explainer__pb2.ExportExplanationResponse.FromString,
+                _registered_method=True)
 
 
 class ExplainerServiceServicer:
-    """Every call is safe to repeat.
+    """Every call is safe to repeat. A study's participant may explain only models trained on the task
+    of a run of their own, must name that run, and may upload nothing.
     """
+
+    def UploadModel(self, request_iterator, context):
+        """Stores a skops file of at most 100 MiB, if it holds only trusted types.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def AddBlackBox(self, request, context):
         """Defines a black box. It is trained when first explained.
@@ -64,14 +88,30 @@ class ExplainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RequestExplanation(self, request, context):
-        """Queues the explanation of one row.
+        """Queues the explanation of one row. Asking again repeats one that failed, or that had to do
+        without the taste. A full queue gives RESOURCE_EXHAUSTED.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetExplanation(self, request, context):
-        """An explanation, once it is made. One that failed gives INVALID_ARGUMENT with the reason.
+        """An explanation, or its progress. One that failed gives INVALID_ARGUMENT with the reason.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WhatIf(self, request, context):
+        """The black box and a formula, on the explained row with some values changed. A replica that
+        lacks the model trains it first, so allow a long deadline.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportExplanation(self, request, context):
+        """A finished explanation as files.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -80,6 +120,11 @@ class ExplainerServiceServicer:
 
 def add_ExplainerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'UploadModel': grpc.stream_unary_rpc_method_handler(
+                    servicer.UploadModel,
+                    request_deserializer=plainfit_dot_v1_dot_explainer__pb2.UploadModelRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_explainer__pb2.UploadModelResponse.SerializeToString,
+            ),
             'AddBlackBox': grpc.unary_unary_rpc_method_handler(
                     servicer.AddBlackBox,
                     request_deserializer=plainfit_dot_v1_dot_explainer__pb2.AddBlackBoxRequest.FromString,
@@ -95,6 +140,16 @@ def add_ExplainerServiceServicer_to_server(servicer, server):
                     request_deserializer=plainfit_dot_v1_dot_explainer__pb2.GetExplanationRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_explainer__pb2.GetExplanationResponse.SerializeToString,
             ),
+            'WhatIf': grpc.unary_unary_rpc_method_handler(
+                    servicer.WhatIf,
+                    request_deserializer=plainfit_dot_v1_dot_explainer__pb2.WhatIfRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_explainer__pb2.WhatIfResponse.SerializeToString,
+            ),
+            'ExportExplanation': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportExplanation,
+                    request_deserializer=plainfit_dot_v1_dot_explainer__pb2.ExportExplanationRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_explainer__pb2.ExportExplanationResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'plainfit.v1.ExplainerService', rpc_method_handlers)
@@ -104,8 +159,36 @@ def add_ExplainerServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ExplainerService:
-    """Every call is safe to repeat.
+    """Every call is safe to repeat. A study's participant may explain only models trained on the task
+    of a run of their own, must name that run, and may upload nothing.
     """
+
+    @staticmethod
+    def UploadModel(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/plainfit.v1.ExplainerService/UploadModel',
+            plainfit_dot_v1_dot_explainer__pb2.UploadModelRequest.SerializeToString,
+            plainfit_dot_v1_dot_explainer__pb2.UploadModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def AddBlackBox(request,
@@ -178,6 +261,60 @@ class ExplainerService:
             '/plainfit.v1.ExplainerService/GetExplanation',
             plainfit_dot_v1_dot_explainer__pb2.GetExplanationRequest.SerializeToString,
             plainfit_dot_v1_dot_explainer__pb2.GetExplanationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WhatIf(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.ExplainerService/WhatIf',
+            plainfit_dot_v1_dot_explainer__pb2.WhatIfRequest.SerializeToString,
+            plainfit_dot_v1_dot_explainer__pb2.WhatIfResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportExplanation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.ExplainerService/ExportExplanation',
+            plainfit_dot_v1_dot_explainer__pb2.ExportExplanationRequest.SerializeToString,
+            plainfit_dot_v1_dot_explainer__pb2.ExportExplanationResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,33 +27,67 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ExplainerServiceStub:
-    """Every call is safe to repeat."""
+    """Every call is safe to repeat. A study's participant may explain only models trained on the task
+    of a run of their own, must name that run, and may upload nothing.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ExplainerServiceAsyncStub: ...
+    UploadModel: _grpc.StreamUnaryMultiCallable[_explainer_pb2.UploadModelRequest, _explainer_pb2.UploadModelResponse]
+    """Stores a skops file of at most 100 MiB, if it holds only trusted types."""
     AddBlackBox: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.AddBlackBoxRequest, _explainer_pb2.AddBlackBoxResponse]
     """Defines a black box. It is trained when first explained."""
     RequestExplanation: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.RequestExplanationRequest, _explainer_pb2.RequestExplanationResponse]
-    """Queues the explanation of one row."""
+    """Queues the explanation of one row. Asking again repeats one that failed, or that had to do
+    without the taste. A full queue gives RESOURCE_EXHAUSTED.
+    """
     GetExplanation: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.GetExplanationRequest, _explainer_pb2.GetExplanationResponse]
-    """An explanation, once it is made. One that failed gives INVALID_ARGUMENT with the reason."""
+    """An explanation, or its progress. One that failed gives INVALID_ARGUMENT with the reason."""
+    WhatIf: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.WhatIfRequest, _explainer_pb2.WhatIfResponse]
+    """The black box and a formula, on the explained row with some values changed. A replica that
+    lacks the model trains it first, so allow a long deadline.
+    """
+    ExportExplanation: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.ExportExplanationRequest, _explainer_pb2.ExportExplanationResponse]
+    """A finished explanation as files."""
 
 @_typing.type_check_only
 class ExplainerServiceAsyncStub(ExplainerServiceStub):
-    """Every call is safe to repeat."""
+    """Every call is safe to repeat. A study's participant may explain only models trained on the task
+    of a run of their own, must name that run, and may upload nothing.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    UploadModel: _aio.StreamUnaryMultiCallable[_explainer_pb2.UploadModelRequest, _explainer_pb2.UploadModelResponse]  # type: ignore[assignment]
+    """Stores a skops file of at most 100 MiB, if it holds only trusted types."""
     AddBlackBox: _aio.UnaryUnaryMultiCallable[_explainer_pb2.AddBlackBoxRequest, _explainer_pb2.AddBlackBoxResponse]  # type: ignore[assignment]
     """Defines a black box. It is trained when first explained."""
     RequestExplanation: _aio.UnaryUnaryMultiCallable[_explainer_pb2.RequestExplanationRequest, _explainer_pb2.RequestExplanationResponse]  # type: ignore[assignment]
-    """Queues the explanation of one row."""
+    """Queues the explanation of one row. Asking again repeats one that failed, or that had to do
+    without the taste. A full queue gives RESOURCE_EXHAUSTED.
+    """
     GetExplanation: _aio.UnaryUnaryMultiCallable[_explainer_pb2.GetExplanationRequest, _explainer_pb2.GetExplanationResponse]  # type: ignore[assignment]
-    """An explanation, once it is made. One that failed gives INVALID_ARGUMENT with the reason."""
+    """An explanation, or its progress. One that failed gives INVALID_ARGUMENT with the reason."""
+    WhatIf: _aio.UnaryUnaryMultiCallable[_explainer_pb2.WhatIfRequest, _explainer_pb2.WhatIfResponse]  # type: ignore[assignment]
+    """The black box and a formula, on the explained row with some values changed. A replica that
+    lacks the model trains it first, so allow a long deadline.
+    """
+    ExportExplanation: _aio.UnaryUnaryMultiCallable[_explainer_pb2.ExportExplanationRequest, _explainer_pb2.ExportExplanationResponse]  # type: ignore[assignment]
+    """A finished explanation as files."""
 
 class ExplainerServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Every call is safe to repeat."""
+    """Every call is safe to repeat. A study's participant may explain only models trained on the task
+    of a run of their own, must name that run, and may upload nothing.
+    """
+
+    @_abc_1.abstractmethod
+    def UploadModel(
+        self,
+        request_iterator: _MaybeAsyncIterator[_explainer_pb2.UploadModelRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_explainer_pb2.UploadModelResponse, _abc.Awaitable[_explainer_pb2.UploadModelResponse]]:
+        """Stores a skops file of at most 100 MiB, if it holds only trusted types."""
 
     @_abc_1.abstractmethod
     def AddBlackBox(
@@ -69,7 +103,9 @@ class ExplainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _explainer_pb2.RequestExplanationRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_explainer_pb2.RequestExplanationResponse, _abc.Awaitable[_explainer_pb2.RequestExplanationResponse]]:
-        """Queues the explanation of one row."""
+        """Queues the explanation of one row. Asking again repeats one that failed, or that had to do
+        without the taste. A full queue gives RESOURCE_EXHAUSTED.
+        """
 
     @_abc_1.abstractmethod
     def GetExplanation(
@@ -77,6 +113,24 @@ class ExplainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _explainer_pb2.GetExplanationRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_explainer_pb2.GetExplanationResponse, _abc.Awaitable[_explainer_pb2.GetExplanationResponse]]:
-        """An explanation, once it is made. One that failed gives INVALID_ARGUMENT with the reason."""
+        """An explanation, or its progress. One that failed gives INVALID_ARGUMENT with the reason."""
+
+    @_abc_1.abstractmethod
+    def WhatIf(
+        self,
+        request: _explainer_pb2.WhatIfRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_explainer_pb2.WhatIfResponse, _abc.Awaitable[_explainer_pb2.WhatIfResponse]]:
+        """The black box and a formula, on the explained row with some values changed. A replica that
+        lacks the model trains it first, so allow a long deadline.
+        """
+
+    @_abc_1.abstractmethod
+    def ExportExplanation(
+        self,
+        request: _explainer_pb2.ExportExplanationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_explainer_pb2.ExportExplanationResponse, _abc.Awaitable[_explainer_pb2.ExportExplanationResponse]]:
+        """A finished explanation as files."""
 
 def add_ExplainerServiceServicer_to_server(servicer: ExplainerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

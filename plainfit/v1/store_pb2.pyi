@@ -6,7 +6,6 @@ What the services keep in buckets and work queues. proto/README.md lists them an
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
-from plainfit.v1 import explainer_pb2 as _explainer_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -145,61 +144,3 @@ class SearchJob(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchJob: _TypeAlias = SearchJob  # noqa: Y015
-
-@_typing.final
-class ExplanationRecord(_message.Message):
-    """An explanation that was asked for."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    REQUEST_FIELD_NUMBER: _builtins.int
-    EXPLANATION_FIELD_NUMBER: _builtins.int
-    FAILURE_FIELD_NUMBER: _builtins.int
-    failure: _builtins.str
-    """One sentence on why there is none."""
-    @_builtins.property
-    def request(self) -> _explainer_pb2.RequestExplanationRequest:
-        """What was asked."""
-
-    @_builtins.property
-    def explanation(self) -> _explainer_pb2.Explanation:
-        """The result."""
-
-    def __init__(
-        self,
-        *,
-        request: _explainer_pb2.RequestExplanationRequest | None = ...,
-        explanation: _explainer_pb2.Explanation | None = ...,
-        failure: _builtins.str = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "failure", b"failure", "outcome", b"outcome", "request", b"request"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "failure", b"failure", "outcome", b"outcome", "request", b"request"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["explanation", "failure"]  # noqa: Y015
-    _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
-
-Global___ExplanationRecord: _TypeAlias = ExplanationRecord  # noqa: Y015
-
-@_typing.final
-class ExplanationJob(_message.Message):
-    """Asks a worker to make an explanation."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    EXPLANATION_ID_FIELD_NUMBER: _builtins.int
-    explanation_id: _builtins.str
-    """The key of its record."""
-    def __init__(
-        self,
-        *,
-        explanation_id: _builtins.str = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation_id", b"explanation_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___ExplanationJob: _TypeAlias = ExplanationJob  # noqa: Y015

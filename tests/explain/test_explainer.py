@@ -1,21 +1,21 @@
+import pickle
+import random
+import subprocess
+import sys
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
-from plainfit import Explainer, PlainfitError, Taste
-from plainfit.explain.forest import train_forest
-
-RNG = np.random.default_rng(0)
-NUMBERS = pd.DataFrame(RNG.normal(10, 2, (200, 4)), columns=["a", "b", "c", "d"])
-MIXED = pd.DataFrame(
-    {
-        "area": NUMBERS["a"].mask(np.arange(200) % 10 == 1),
-        "rooms": RNG.integers(1, 6, 200),
-        "city": pd.Series(RNG.choice(["Oslo", "Bern", "Rome"], 200)).mask(np.arange(200) % 9 == 1),
-        "floor": pd.Categorical(RNG.choice(["low", "high"], 200)),
-        "lift": RNG.random(200) < 0.5,
-    }
-)
+from plainfit import Explainer, Formula, PlainfitError, Taste
+from plainfit.explain import Explanation, paper
 
 
 def linear(X):
@@ -23,86 +23,339 @@ def linear(X):
 
 
 def price(X):
-    return 2 * X["area"].fillna(10) + X["rooms"] + 8 * (X["city"] == "Oslo")
+    return 2 * X["area"].fillna(20) + 9 * X["rooms"] + 80 * (X["city"] == "Oslo")
 
 
-def test_a_linear_box_comes_back_in_its_own_units():
-    explanation = Explainer(linear, NUMBERS).explain(NUMBERS.iloc[0])
+def steps(X):
+    return 2.0 * (X["a"] > 10.5) + X["b"].clip(9, 11) + 0.6 * (X["c"] > 8) + 0.2 * X["d"]
+
+
+def recording(box, calls):
+    return lambda X: (calls.append(X), box(X))[1]
+
+
+@pytest.fixture(scope="module")
+def forest(numbers):
+    kind = np.select([numbers.a + numbers.b > 21, numbers.c > 10], ["big", "tall"], "small")
+    return RandomForestClassifier(15, random_state=0).fit(numbers, kind)
+
+
+@pytest.fixture(scope="module")
+def of_forest(forest, numbers):
+    return Explainer(forest.predict_proba, numbers, max_features=3).explain(numbers.iloc[0])
+
+
+def test_a_linear_box_comes_back_in_its_own_units(numbers):
+    row = numbers.iloc[0]
+    explanation = Explainer(linear, numbers).explain(row)
     assert str(explanation.formula) == "3*a - 1.5*b"
     assert explanation.fidelity == pytest.approx(1)
-    assert explanation.formula_prediction == pytest.approx(linear(NUMBERS)[0])
-    assert explanation.black_box_prediction == linear(NUMBERS)[0]
-    assert (explanation.label, explanation.notes) == (None, ())
+    assert explanation.formula_prediction == pytest.approx(3 * row.a - 1.5 * row.b)
+    assert explanation.black_box_prediction == linear(numbers)[0]
+    assert (explanation.label, explanation.scale, explanation.notes) == (None, "value", ())
+    assert any("falls by 1.5 for each unit that b grows" in t.sentence for t in explanation.terms)
 
 
-def test_a_row_gives_the_same_answer_whatever_came_before():
-    explainer = Explainer(train_forest(MIXED, price(MIXED), seed=0), MIXED, max_features=2)
-    first, other, again = (explainer.explain(MIXED.iloc[at]) for at in (0, 2, 0))
-    assert first == again != other
-    assert set(first.formula.variables) == {"area", "city"}
-    assert 0.7 < first.fidelity < 1
-    assert all(len(option.formula.variables) <= 2 for option in first.alternatives)
+@pytest.mark.parametrize(
+    ("box", "terms"),
+    [
+        (steps, {"2*(a > 10.5)", "min(max(b, 9), 11)", "0.6*(c > 8)", "0.2*d"}),
+        (lambda X: 2e-6 * X["a"] * X["b"] + 4, {"2e-6*a*b"}),
+        (lambda X: 5.0 * ((X["a"] > 9) & (X["a"] <= 12)), {"5*(9 < a <= 12)"}),
+    ],
+)
+def test_thresholds_and_products_are_found_exactly(numbers, box, terms):
+    explanation = Explainer(box, numbers).explain(dict.fromkeys("abcd", 10.0))
+    assert explanation.fidelity > 0.9999
+    found = {str(term.formula).replace("<=", ">").lstrip("-") for term in explanation.terms}
+    assert found == {term.replace("<=", ">") for term in terms}
 
 
-def test_the_box_gets_the_original_names_types_levels_and_gaps():
-    def box(X):
-        pd.testing.assert_series_equal(X.dtypes, MIXED.dtypes)
-        assert set(X["city"].dropna()) == {"Oslo", "Bern", "Rome"}
-        assert X.iloc[0].isna().tolist() == [True, False, True, False, False]
-        return price(X)
-
-    explanation = Explainer(box, MIXED).explain(MIXED.iloc[1])
-    assert explanation.fidelity > 0.98
-    assert "'area' is missing in this row." in explanation.notes
+def test_the_search_finds_a_curve_that_thresholds_cannot(numbers):
+    explainer = Explainer(lambda X: np.tanh(X["a"] - X["b"]), numbers)
+    assert explainer.explain(dict.fromkeys("abcd", 10.0)).fidelity > 0.97
 
 
-def test_the_predicted_class_is_explained_unless_another_is_named():
+def test_features_that_matter_only_together_are_found_among_many():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 40))).add_prefix("v")
+    explainer = Explainer(lambda X: X["v17"] * X["v31"], X, max_features=2)
+    explanation = explainer.explain(np.zeros(40))
+    assert set(explanation.features) == {"v17", "v31"}
+    assert explanation.fidelity > 0.95
+
+
+def test_a_row_gives_the_same_answer_whatever_came_before(forest, numbers, of_forest):
+    explainer = Explainer(forest.predict_proba, numbers, max_features=3)
+    before = np.random.get_state()[1].tolist(), random.getstate()
+    other, again = (explainer.explain(numbers.iloc[at]) for at in (2, 0))
+    assert of_forest == again != other
+    assert of_forest.stability == 1
+    assert (np.random.get_state()[1].tolist(), random.getstate()) == before
+
+
+def test_the_front_runs_from_simple_to_faithful_within_the_limits(of_forest):
+    front = of_forest.front
+    assert len(front) > 3
+    assert of_forest.formula in [entry.formula for entry in front]
+    for simpler, better in pairwise(front):
+        assert simpler.formula.size < better.formula.size <= 40
+        assert simpler.fidelity < better.fidelity
+    kinds = [frozenset(entry.features) for entry in (of_forest, *of_forest.alternatives)]
+    assert len(set(kinds)) == len(kinds) > 1
+    assert max(map(len, kinds)) <= 3
+
+
+def test_every_entry_adds_up_by_hand(numbers, of_forest):
+    for entry in (*of_forest.front, *of_forest.alternatives):
+        typed = Formula.parse(str(entry.formula))
+        assert typed.predict(numbers.iloc[0])[0] == pytest.approx(entry.formula_prediction)
+        total = entry.average + sum(term.contribution for term in entry.terms)
+        assert total == pytest.approx(entry.formula_prediction)
+
+
+def test_the_class_its_scale_and_the_gap_are_stated(forest, numbers, of_forest):
+    name, chance = forest.predict(numbers[:1])[0], forest.predict_proba(numbers[:1]).max()
+    assert (of_forest.output_name, of_forest.scale) == (name, "probability")
+    assert of_forest.gap == of_forest.formula_prediction - chance
+    assert f"the probability of class '{name}' is {chance:.4g}" in of_forest.summary
+    assert f"a gap of {abs(of_forest.gap):.2g}" in of_forest.summary
+    assert f"{of_forest.fidelity:.0%}" in of_forest.summary
+
+    model = LogisticRegression().fit(numbers, np.where(numbers.a > 10, "yes", "no"))
+    scored = Explainer(model.decision_function, numbers).explain(numbers.iloc[0])
+    assert scored.subject == "the score of class 'yes'"
+
+
+def test_the_predicted_class_is_explained_unless_another_is_named(numbers):
     def probabilities(X):
         high = 0.1 + 0.8 * (X[:, 0] > 10)
         return np.column_stack([1 - high, high])
 
-    explainer = Explainer(probabilities, NUMBERS.to_numpy())
-    chosen, named = (explainer.explain([11, 9, 9, 9], label) for label in (None, 0))
+    explainer = Explainer(probabilities, numbers.to_numpy(), output_names=["low", "high"])
+    chosen, named = (explainer.explain([11, 9, 9, 9], label) for label in (None, "low"))
     assert (chosen.label, named.label) == (1, 0)
-    assert chosen.formula_prediction == pytest.approx(0.9, abs=0.02)
-    assert named.formula_prediction == pytest.approx(0.1, abs=0.02)
-    assert (chosen.formula.variables, ">" in chosen.formula.operators) == (("x0",), True)
+    assert (chosen.formula_prediction, named.formula_prediction) == pytest.approx((0.9, 0.1))
+    assert chosen.formula.variables == ("x0",)
 
 
-def test_fidelity_is_measured_on_fresh_samples():
+@pytest.mark.parametrize("neighbourhood", ["continuous", "binary"])
+def test_the_box_gets_the_original_names_types_levels_and_gaps(flats, neighbourhood):
     calls = []
+    explainer = Explainer(recording(price, calls), flats, neighbourhood=neighbourhood)
+    explanation = explainer.explain(flats.iloc[1])
+    for X in calls:
+        pd.testing.assert_series_equal(X.dtypes, flats.dtypes)
+        pd.testing.assert_series_equal(X.iloc[0], flats.iloc[1], check_names=False)
+        assert set(X["city"].dropna()) <= {"Oslo", "Bern", "Rome"}
+        assert set(X["flag"]) <= {0, 1}
+        assert (X[["built", "country", "tax"]].nunique() == 1).all()
+    assert calls[0]["city"].nunique() == 3
+    assert "missing(area)" in str(explanation.formula)
+    assert explanation.row["area"] == "missing"
+    assert "'area' is missing in this row." in explanation.notes
+    assert explanation.formula.evaluate(flats.iloc[1]) == [explanation.formula_prediction]
+    if neighbourhood == "continuous":
+        assert explanation.fidelity > 0.98
+        assert explanation.formula.fills["area"] == pytest.approx(flats.area.median(), abs=0.2)
+        assert len(str(explanation.formula.fills["area"])) <= 5
 
-    def changes_its_mind(X):
-        calls.append(X)
-        return X["a"] if len(calls) == 1 else X["b"]
 
-    explanation = Explainer(changes_its_mind, NUMBERS).explain(NUMBERS.iloc[0])
-    assert not set(calls[0]["a"][1:]) & set(calls[1]["a"][1:])
+def test_a_pipeline_with_a_hundred_levels_gives_one_feature():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"city": np.tile([f"c{n}" for n in range(100)], 5), "x": rng.random(500)})
+    X.loc[::7, "x"] = np.nan
+    y = X.x.fillna(0.5) + 4 * (X.city == "c3") + 30 * (X.city == "c77")
+    prepare = make_column_transformer((OneHotEncoder(), ["city"]), (SimpleImputer(), ["x"]))
+    pipeline = make_pipeline(prepare, LinearRegression()).fit(X, y)
+    explanation = Explainer(pipeline, X, max_features=1).explain(X.iloc[3])
+    assert explanation.features == ("city",)
+    assert "(city == 'c3')" in str(explanation.formula)
+    assert "(city == 'c77')" in str(explanation.formula)
+
+
+def test_a_hundred_dummy_columns_are_one_feature_with_valid_levels():
+    raw = pd.DataFrame({"home_town": np.tile([f"a_{n}" for n in range(100)], 3), "x": range(300)})
+    X, calls = pd.get_dummies(raw, dtype=float), []
+
+    def box(X):
+        return 4 * X["home_town_a_3"] + 30 * X["home_town_a_77"] + 0.01 * X["x"]
+
+    explanation = Explainer(recording(box, calls), X, max_features=2).explain(X.iloc[3])
+    assert all((rows.drop(columns="x").sum(axis=1) == 1).all() for rows in calls)
+    assert len(explanation.features) == 2
+    assert explanation.fidelity > 0.999
+    assert explanation.formula.evaluate(X.iloc[3])[0] == pytest.approx(4.03, abs=0.02)
+
+
+def test_the_binary_neighbourhood_shows_the_rows_own_ranges():
+    X = pd.DataFrame({"age": [17, 34, 51, 68, 85] * 9, "pay": np.linspace(1000, 5400, 45)})
+    X["city"] = ["Oslo", "Bern", "Rome"] * 15
+
+    def box(X):
+        middle = X["age"].between(35, 51)
+        return 0.1 + 0.5 * middle * (X["city"] == "Oslo") + 0.2 * (X["pay"] > 4300)
+
+    row = {"age": 40, "pay": 5000, "city": "Oslo"}
+    explanation = Explainer(box, X, neighbourhood="binary").explain(row)
+    for condition in ("(34 < age <= 51)", "(pay > 4300)", "(city == 'Oslo')"):
+        assert condition in str(explanation.formula)
+    assert explanation.fidelity == pytest.approx(1)
+    assert explanation.formula_prediction == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_constant_box_gets_a_constant(flats, preset):
+    explainer = Explainer(lambda X: np.full(len(X), 0.1 + 0.2), flats, preset=preset)
+    explanation = explainer.explain(flats.iloc[0])
+    assert (str(explanation.formula), explanation.fidelity) == ("0.3", 1)
+    assert "predicts the same" in explanation.notes[0]
+
+
+def test_fidelity_is_measured_on_fresh_samples_and_a_poor_one_is_said(numbers):
+    calls = []
+    changes_its_mind = recording(lambda X: X["a" if len(calls) == 1 else "b"], calls)
+    explanation = Explainer(changes_its_mind, numbers).explain(numbers.iloc[0])
+    assert len(set(calls[0]["a"]) & set(calls[1]["a"])) == 1
     assert explanation.fidelity < 0
     assert "fidelity is only" in explanation.notes[0]
+    assert explanation.stability == 0
 
 
-def test_the_taste_orders_the_alternatives():
+@pytest.mark.parametrize("kernel", ["root", "standard"])
+def test_fidelity_is_the_weighted_r2_of_the_stated_kernel(numbers, kernel):
+    calls, row = [], numbers.iloc[0]
+    explainer = Explainer(recording(steps, calls), numbers, max_size=7, kernel=kernel)
+    explanation, fresh = explainer.explain(row), calls[1][1:]
+    weights = np.exp(-(((fresh - row) / numbers.std(ddof=0)) ** 2).sum(axis=1) / (0.75**2 * 4))
+    weights **= 0.5 if kernel == "root" else 1
+    misses = steps(fresh) - explanation.formula.evaluate(fresh)
+    r2 = 1 - np.average(misses**2, weights=weights) / np.cov(steps(fresh), aweights=weights, ddof=0)
+    assert explanation.fidelity == pytest.approx(r2)
+    assert explanation.formula.size <= 7
+
+
+def test_a_taste_steers_away_from_what_it_dislikes(forest, numbers, of_forest):
+    def hates_bends(formula):
+        return -formula.size - 100 * len(formula.operators & {"max", "min"})
+
+    explainer = Explainer(forest.predict_proba, numbers, max_features=3, taste=hates_bends)
+    explanation = explainer.explain(numbers.iloc[0])
+    assert of_forest.formula.operators & {"max", "min"}
+    assert not explanation.formula.operators & {"max", "min"}
+    assert explanation.fidelity > 0.9 * of_forest.fidelity
+
+
+def test_a_learned_taste_orders_the_front(numbers):
     taste = Taste()
     taste.tell("a", "b", "second")
-    options = Explainer(linear, NUMBERS, taste=taste).explain(NUMBERS.iloc[0]).alternatives
-    assert len(options) > 1
-    assert [o.readability for o in options] == taste.score([o.formula for o in options]).tolist()
+    front = Explainer(steps, numbers, taste=taste).explain(numbers.iloc[0]).front
+    scores = taste.score([entry.formula for entry in front]).tolist()
+    assert len(front) > 1
+    assert [entry.readability for entry in front] == pytest.approx(sorted(scores, reverse=True))
+
+
+def test_what_if_plots_the_formula_against_the_real_model(flats):
+    row, formula = flats.iloc[0], Formula.parse("2*area + 70*(city == 'Oslo')")
+    found = Explainer(price, flats).what_if(row, formula, {"rooms": 2, "city": "Oslo"})
+    assert found.black_box_prediction == pytest.approx(2 * row.area + 18 + 80)
+    assert found.formula_prediction == pytest.approx(2 * row.area + 70)
+    area, city = found.curves
+    assert area.values[area.own] == row.area
+    assert area.black_box == pytest.approx(2 * np.array(area.values) + 98)
+    assert city.values == ("Bern", "Oslo", "Rome", "missing")
+    assert city.formula == pytest.approx(2 * row.area + np.array([0, 70, 0, 0]))
+
+
+def test_a_saved_explainer_and_explanation_work_in_a_new_process(
+    forest, numbers, of_forest, tmp_path
+):
+    explainer = Explainer(forest.predict_proba, numbers, max_features=3)
+    (tmp_path / "both.pickle").write_bytes(pickle.dumps((explainer, numbers.iloc[0])))
+    of_forest.save(tmp_path / "saved.json")
+    script = (
+        "import pickle; from plainfit.explain import Explanation\n"
+        "explainer, row = pickle.load(open('both.pickle', 'rb'))\n"
+        "assert explainer.explain(row) == Explanation.load('saved.json')"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert Explanation.load(tmp_path / "saved.json") == of_forest
+
+
+def test_a_damaged_or_newer_file_is_refused(of_forest):
+    saved = of_forest.to_json()
+    with pytest.raises(PlainfitError, match="upgrade"):
+        Explanation.from_json(saved.replace('"version": 1', '"version": 2', 1))
+    with pytest.raises(PlainfitError, match="damaged"):
+        Explanation.from_json(saved.replace('"curves"', '"bends"'))
+
+
+def test_the_page_stands_alone_and_keeps_text_as_text():
+    name = '<img src=x onerror="alert(1)">'
+    X = pd.DataFrame({name: [name, "</script>'"] * 5, "x": np.arange(10.0)})
+    explainer = Explainer(lambda X: 9.0 * (X[name] == name) + X["x"], X, output_names=[name])
+    explanation = explainer.explain(X.iloc[0])
+    page = explanation.to_html()
+    assert explanation._repr_html_() in page
+    assert page.count('type="range"') == 2
+    assert "&lt;img" in page
+    assert not any(mark in page for mark in ("<img", "script>", "http", "<link"))
+
+
+@pytest.mark.parametrize("neighbourhood", ["continuous", "binary"])
+def test_the_paper_preset_evolves_a_tree_for_any_class(forest, numbers, monkeypatch, neighbourhood):
+    monkeypatch.setattr(paper, "GENERATIONS", 25)
+    calls, before = [], random.getstate()
+    box = recording(forest.predict_proba, calls)
+    explainer = Explainer(box, numbers, preset="paper", neighbourhood=neighbourhood)
+    first, again = (explainer.explain(numbers.iloc[0], 2) for _ in range(2))
+    assert first == again == Explanation.from_json(first.to_json())
+    assert random.getstate() == before
+    assert len(calls[0]) == 1000
+    assert first.formula.operators <= {"+", "-", "*", "/", "square", "cube", ">"}
+    assert (">" in first.formula.operators) == (neighbourhood == "binary")
+    assert first.fidelity > 0.1
+
+
+def raises(X):
+    raise KeyError("salary")
 
 
 @pytest.mark.parametrize(
-    ("mistake", "message"),
+    ("box", "message"),
     [
-        (lambda: Explainer(linear, NUMBERS, preset="paper"), "preset"),
-        (lambda: Explainer(linear, NUMBERS, kernel="flat"), "kernel"),
-        (lambda: Explainer(linear, NUMBERS, max_features=0), "max_features"),
-        (lambda: Explainer(linear, NUMBERS[:1]), "two rows"),
-        (lambda: Explainer(linear, NUMBERS).explain({"a": 1}), "no column 'b'"),
-        (lambda: Explainer(linear, NUMBERS).explain(NUMBERS), "one row"),
-        (lambda: Explainer(linear, NUMBERS).explain([1, 2, 3, 4], label=1), "label"),
-        (lambda: Explainer(lambda X: X["floor"], MIXED).explain(MIXED[:1]), "predict_proba"),
+        (raises, r"failed on rows near this one \(KeyError: 'salary'\)"),
+        (lambda X: np.zeros(3), r"shape \(3,\) for 8,192 rows"),
+        (lambda X: np.zeros((len(X), 2, 2)), "shape"),
+        (lambda X: np.zeros((len(X), len(X) // 4096)), r"shape \(4096, 1\)"),
+        (lambda X: X["a"].where(X["a"] > 9), "NaN or infinity for"),
+        (lambda X: ["yes"] * len(X), "predict_proba"),
+        (lambda X: None, "must give numbers"),
+        ("forest", "as a model, or a function"),
     ],
 )
-def test_mistakes_are_explained(mistake, message):
+def test_a_faulty_box_gets_a_clear_error(numbers, box, message):
     with pytest.raises(PlainfitError, match=message):
-        mistake()
+        Explainer(box, numbers).explain(numbers.iloc[0])
+
+
+@pytest.mark.parametrize(
+    ("options", "row", "label", "message"),
+    [
+        ({"preset": "best"}, None, None, "preset"),
+        ({"kernel": "flat"}, None, None, "kernel"),
+        ({"max_features": 0}, None, None, "max_features"),
+        ({"preset": "paper", "taste": "size"}, None, None, "follows no taste"),
+        ({"output_names": ["x", "y"]}, None, None, "Give 1 output_names"),
+        ({"taste": lambda formula: np.nan}, None, None, "finite number"),
+        ({}, {"a": 1}, None, "no column 'b'"),
+        ({}, dict.fromkeys("abcd", (1, 2)), None, "one row"),
+        ({}, [1, 2, 3], None, "4 values"),
+        ({}, [1, "two", 3, 4], None, "'b' must hold numbers"),
+        ({}, [1, np.inf, 3, 4], None, "'b' holds inf"),
+        ({}, None, 1, "label"),
+        ({}, None, "cat", "no class 'cat'"),
+    ],
+)
+def test_mistakes_are_explained(numbers, options, row, label, message):
+    with pytest.raises(PlainfitError, match=message):
+        Explainer(linear, numbers, **options).explain(row or [1, 2, 3, 4], label)

@@ -115,7 +115,7 @@ FOR_PARTICIPANTS = FOR_VISITORS | {
     *("StartTable", "GetSurvey", "AnswerSurvey", "ListRuns", "GetRun", "NextQuestion"),
     *("GiveAnswer", "UndoAnswer", "FinishRun", "ListAnswers", "GetTaste", "DownloadTaste"),
     *("GetFront", "GetProgress", "AssessFormula", "InspectFormula", "DescribeTable"),
-    *("AddBlackBox", "RequestExplanation", "GetExplanation"),
+    *("AddBlackBox", "RequestExplanation", "GetExplanation", "WhatIf", "ExportExplanation"),
 }
 
 

@@ -89,7 +89,7 @@ def done(person, task):
 
 def results(guest, task, run_id):
     """Every call that tells what was found or learned in a run."""
-    added = explainer_pb2.AddBlackBoxRequest(black_box={"forest": task})
+    added = explainer_pb2.AddBlackBoxRequest(black_box={"forest": task}, run_id=run_id)
     box = guest.explainer.AddBlackBox(added).black_box_id
     pair = (
         guest.feedback.ListAnswers(feedback_pb2.ListAnswersRequest(run_id=run_id)).answers[0].pair

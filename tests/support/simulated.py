@@ -109,7 +109,8 @@ class Simulated(Participant):
         return self.search.GetFront(request).front
 
     def explain(self, task, row, run_id=""):
-        added = explainer_pb2.AddBlackBoxRequest(black_box=explainer_pb2.BlackBox(forest=task))
+        forest = explainer_pb2.BlackBox(forest=task)
+        added = explainer_pb2.AddBlackBoxRequest(black_box=forest, run_id=run_id)
         request = explainer_pb2.RequestExplanationRequest(
             black_box_id=self.explainer.AddBlackBox(added).black_box_id, row=row, run_id=run_id
         )

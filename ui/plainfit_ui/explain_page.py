@@ -1,4 +1,7 @@
-"""A formula that mimics a random forest near one row."""
+"""A formula that mimics a black box near one row."""
+
+import time
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -8,62 +11,135 @@ from plainfit.runtime.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.feedback_pb2 import GetRunRequest, Run
 from plainfit.v1.table_pb2 import DescribeTableRequest
-from plainfit_ui import downloads, navigation, widgets
+from plainfit_ui import downloads, explain_charts, explain_form, navigation, widgets
+
+_STAGES = {
+    pb.ExplanationProgress.STAGE_QUEUED: "Waiting for a turn",
+    pb.ExplanationProgress.STAGE_TRAINING: "Preparing the model",
+    pb.ExplanationProgress.STAGE_SEARCHING: "Fitting formulas to the model near this row",
+}
 
 
 def show(me: Participant, run_id: str) -> None:
-    run = me.feedback.GetRun(GetRunRequest(run_id=run_id)).run
-    task = run.plan.task
-    widgets.heading(f"Explain one prediction of {task.target}")
+    """With no run, the person chooses a table here, and no taste is followed."""
+    run = me.feedback.GetRun(GetRunRequest(run_id=run_id)).run if run_id else Run()
+    widgets.heading(f"Explain one prediction{f' of {run.plan.task.target}' if run_id else ''}")
     widgets.aside(
-        "A random forest is accurate but cannot be read. Plainfit trains one on your table, "
-        "then finds a formula in your taste that behaves like it near the row that you choose."
+        "A model such as a random forest is accurate but cannot be read. Plainfit finds a formula "
+        f"{'in your taste ' if run_id else ''}that behaves like it near the row that you choose."
     )
-    asked = navigation.number_in_address("row") or 1
-    request = DescribeTableRequest(table_id=task.table_id, first_row=asked - 1, row_count=1)
-    described = me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS)
-    last = described.table.rows
-    st.number_input(
-        f"Row, from 1 to {last:,}", 1, last, min(asked, last), key="row", width=220, on_change=_keep
-    )
-    widgets.rows(described)
-    with st.container():
-        explanation = _explain(me, run, asked - 1)
-    formula = from_wire(explanation.formula)
-    with st.container(key="card-explanation", border=True):
-        st.html(f'<span class="plain-tag">Near row {asked:,}</span>')
-        widgets.typeset(formula, with_fills=run.has_gaps)
-        widgets.figures(
-            {
-                "The forest predicts": f"{explanation.black_box_prediction:.5g}",
-                "The formula gives": f"{explanation.formula_prediction:.5g}",
-                "Fidelity: R² against the forest, nearby": widgets.score(explanation.fidelity),
-            }
-        )
-    widgets.notes(explanation.notes)
-    downloads.offer(formula)
-
-
-def _keep() -> None:
-    st.query_params["row"] = str(st.session_state["row"])
-
-
-def _explain(me: Participant, run: Run, row: int) -> pb.Explanation:
-    black_box = pb.AddBlackBoxRequest(black_box=pb.BlackBox(forest=run.plan.task))
+    if (chosen := explain_form.ask_black_box(me, run)) is None:
+        return
+    black_box, table_id = chosen
+    added = pb.AddBlackBoxRequest(black_box=black_box, run_id=run_id)
+    black_box_id = me.explainer.AddBlackBox(added, timeout=LONG_DEADLINE_SECONDS).black_box_id
     request = pb.RequestExplanationRequest(
-        black_box_id=me.explainer.AddBlackBox(
-            black_box, timeout=LONG_DEADLINE_SECONDS
-        ).black_box_id,
-        row=row,
-        run_id=run.run_id,
+        black_box_id=black_box_id,
+        options=explain_form.ask_options(me),
+        row=_ask_row(me, table_id),
+        run_id=run_id,
         min_taste_version=run.taste_version,
     )
-    wanted = pb.GetExplanationRequest(
-        explanation_id=me.explainer.RequestExplanation(request).explanation_id
+    class_key = f"class-{black_box_id}"
+    if (class_name := st.session_state.get(class_key)) is not None:
+        request.options.class_name = class_name
+    key = me.explainer.RequestExplanation(request).explanation_id
+    explanation = _wait(me, key)
+
+    widgets.heading(f"Why {explanation.subject} is {explanation.black_box_prediction:.4g}", 3)
+    widgets.aside(_about(explanation.black_box))
+    entries = [*explanation.front, *explanation.alternatives]
+    with st.container(horizontal=True):
+        entry = entries[_ask_entry(explanation, entries, key)]
+        if classes := list(explanation.black_box.classes):
+            hint = "The predicted one"
+            st.selectbox("Class", classes, None, key=class_key, placeholder=hint, width=220)
+    _card(explanation, entry, request.row)
+    if entry.terms:
+        explain_charts.terms(entry)
+        explain_charts.what_if(me, key, entry)
+    _offer(me, key, entry)
+
+
+def _ask_row(me: Participant, table_id: str) -> int:
+    def keep() -> None:
+        st.query_params["row"] = str(st.session_state[f"row-{table_id}"])
+
+    table = me.tables.DescribeTable(DescribeTableRequest(table_id=table_id, row_count=1)).table
+    asked = min(navigation.number_in_address("row") or 1, table.rows)
+    label = f"Row, from 1 to {table.rows:,}"
+    row = st.number_input(
+        label, 1, table.rows, asked, key=f"row-{table_id}", width=220, on_change=keep
+    )
+    request = DescribeTableRequest(table_id=table_id, first_row=row - 1, row_count=1)
+    widgets.rows(me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))
+    return row - 1
+
+
+def _wait(me: Participant, key: str) -> pb.Explanation:
+    place, wanted = st.empty(), pb.GetExplanationRequest(explanation_id=key)
+    while not (reply := me.explainer.GetExplanation(wanted)).HasField("explanation"):
+        with place:
+            widgets.progress(reply.progress.share, _STAGES.get(reply.progress.stage, "Working"))
+        time.sleep(0.2)
+    place.empty()
+    return reply.explanation
+
+
+def _about(report: pb.BlackBoxReport) -> str:
+    if not report.HasField("held_out_score"):
+        return f"The model: {report.kind}. No rows were kept from it, so it has no held-out score."
+    score = report.held_out_score
+    result = f"it names the right class for {score:.0%}" if report.classes else "its R² is "
+    return (
+        f"The model: {report.kind}. On {widgets.count(report.held_out_rows, 'row')} that it never "
+        f"saw, {result}{'' if report.classes else widgets.score(score)}."
     )
 
-    def poll() -> pb.Explanation | None:
-        reply = me.explainer.GetExplanation(wanted)
-        return reply.explanation if reply.HasField("explanation") else None
 
-    return widgets.wait_for(poll, "Training the forest and fitting a formula to it")
+def _ask_entry(
+    explanation: pb.Explanation, entries: Sequence[pb.ExplanationEntry], key: str
+) -> int:
+    best = [entry.formula for entry in entries].index(explanation.formula)
+
+    def label(place: int) -> str:
+        entry = entries[place]
+        kind = "Simpler" if place < best else "More faithful"
+        if place == best:
+            kind = "In your taste" if explanation.followed_taste else "Recommended"
+        elif place >= len(explanation.front):
+            kind = "Other features"
+        size, features = from_wire(entry.formula).size, ", ".join(entry.features) or "a constant"
+        return f"{kind}: fidelity {widgets.score(entry.fidelity)}, size {size}, {features}"
+
+    return st.selectbox("Formula", range(len(entries)), best, label, key=f"entry-{key}")
+
+
+def _card(explanation: pb.Explanation, entry: pb.ExplanationEntry, row: int) -> None:
+    real, recommended = explanation.black_box_prediction, entry.formula == explanation.formula
+    gap = entry.prediction - real
+    with st.container(key="card-explanation", border=True):
+        st.html(f'<span class="plain-tag">Near row {row + 1:,}</span>')
+        widgets.typeset(from_wire(entry.formula))
+        widgets.figures(
+            {
+                "The model predicts": f"{real:.4g}",
+                "The formula gives": f"{entry.prediction:.4g}",
+                "Gap at this row": f"{gap:+.2g}" if abs(gap) > 1e-9 * abs(real) else "none",
+                "Fidelity: R² against the model, nearby": widgets.score(entry.fidelity),
+            }
+        )
+    if recommended:
+        widgets.notes(explanation.notes)
+    elif not entry.fidelity >= 0.5:
+        widgets.notes(["This formula misses most of what the model does near this row."])
+
+
+def _offer(me: Participant, key: str, entry: pb.ExplanationEntry) -> None:
+    widgets.heading("Take it with you", 3)
+    files = me.explainer.ExportExplanation(pb.ExportExplanationRequest(explanation_id=key))
+    with st.container(horizontal=True):
+        widgets.download("Explanation as a page", files.html, "explanation.html", "text/html")
+        widgets.download("Explanation as JSON", files.json, "explanation.json", "application/json")
+    with st.expander("The formula alone"):
+        downloads.offer(from_wire(entry.formula))

@@ -1,95 +1,155 @@
 """ExplainerService's calls."""
 
 import asyncio
+from collections.abc import AsyncIterator
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime import topics
+from plainfit.explain import Explanation
+from plainfit.explain.explainer import check_options
+from plainfit.formula import Formula
 from plainfit.runtime.access import Access, admits, caller, check_table
-from plainfit.runtime.buckets import Records
-from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.compute import Compute
+from plainfit.runtime.errors import ForbiddenError, LimitError, NotFoundError
 from plainfit.runtime.events import Events
+from plainfit.runtime.formulas import from_wire
 from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
-from plainfit.runtime.ids import derive_id, is_id
 from plainfit.runtime.runs import RequestedRuns
 from plainfit.runtime.scorer import RemoteScorer
-from plainfit.runtime.tables import Tables
-from plainfit.runtime.topics import M
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
+from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceServicer
-from plainfit.v1.store_pb2 import ExplanationJob, ExplanationRecord
+from plainfit.v1.explainer_store_pb2 import ExplanationRecord
+from plainfit_explainer.black_boxes import BlackBoxes, arguments, task_of
+from plainfit_explainer.explanations import Explanations, no_such_explanation
+from plainfit_explainer.messages import explanation_message, what_if_message
+
+MAX_MODEL_MIB = 100
+_LONGEST_CLASS_NAME = 10_000
 
 
 class ExplainerServicer(ExplainerServiceServicer):
     def __init__(
         self,
         events: Events,
-        tables: Tables,
-        black_boxes: Records[pb.BlackBox],
-        explanations: Records[ExplanationRecord],
+        runs: RequestedRuns,
+        black_boxes: BlackBoxes,
+        explanations: Explanations,
         estimator: EstimatorServiceStub,
     ) -> None:
-        self._events = events
-        self.runs = RequestedRuns(events)
-        self._access = Access(events, self.runs)
-        self._tables = tables
+        self._access = Access(events, runs)
         self._black_boxes = black_boxes
         self._explanations = explanations
         self._estimator = estimator
+        # Its own thread, so that a slider does not wait for someone's explanation.
+        self._compute = Compute(low_priority=False)
+
+    async def UploadModel(
+        self, request_iterator: AsyncIterator[pb.UploadModelRequest], context: object
+    ) -> pb.UploadModelResponse:
+        content = bytearray()
+        async for part in request_iterator:
+            content += part.content
+            if len(content) > MAX_MODEL_MIB * 2**20:
+                raise LimitError(f"The model is above {MAX_MODEL_MIB} MiB; upload a smaller one.")
+        return pb.UploadModelResponse(model_id=await self._black_boxes.upload(bytes(content)))
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def AddBlackBox(
         self, request: pb.AddBlackBoxRequest, context: object
     ) -> pb.AddBlackBoxResponse:
-        task = request.black_box.forest
-        check_table(task.table_id)
-        # Raises now, rather than in the queue, for a wrong table, target or input.
-        (await self._tables.get(task.table_id)).split(task)
-        black_box_id = derive_id(request.black_box)
-        await self._black_boxes.get_or_create(black_box_id, request.black_box)
-        return pb.AddBlackBoxResponse(black_box_id=black_box_id)
+        request.DiscardUnknownFields()
+        run = await self._access.run(request.run_id) if request.run_id else None
+        _check_reach(request.black_box, run)
+        return pb.AddBlackBoxResponse(black_box_id=await self._black_boxes.add(request.black_box))
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def RequestExplanation(
         self, request: pb.RequestExplanationRequest, context: object
     ) -> pb.RequestExplanationResponse:
-        black_box = await find(self._black_boxes, request.black_box_id, "black box")
-        check_table(black_box.forest.table_id)
-        rows = (await self._tables.get(black_box.forest.table_id)).description.rows
-        if request.row >= rows:
+        request.DiscardUnknownFields()
+        run = await self._access.results(request.run_id) if request.run_id else None
+        recipe = await self._black_boxes.recipe(request.black_box_id)
+        _check_reach(recipe, run)
+        if request.row >= (rows := await self._black_boxes.rows(recipe)):
             raise PlainfitError(f"The table has {rows:,} rows; choose one of them.")
-        if request.run_id or not caller().trusted:
-            await self._access.results(request.run_id)
+        check_options(**arguments(request.options))
+        if len(request.options.class_name) > _LONGEST_CLASS_NAME:
+            raise PlainfitError("There is no class with so long a name; choose one of the model's.")
+        if request.options.preset == "paper" and not caller().trusted:
+            raise ForbiddenError("The paper preset is too slow to share; use the default one.")
 
-        key, waiting = derive_id(request), ExplanationRecord(request=request)
-        record = await self._explanations.get_or_create(key, waiting)
-        if record.message.HasField("failure"):
-            await self._explanations.replace(key, waiting, after=record.sequence)
-        if not record.message.HasField("explanation"):
-            await self._events.publish(
-                topics.EXPLANATION_JOB, key, ExplanationJob(explanation_id=key)
-            )
-        return pb.RequestExplanationResponse(explanation_id=key)
+        explanation_id = self._explanations.id_of(request)
+        found = await self._explanations.find(explanation_id)
+        made = found.message.made if found and found.message.HasField("made") else None
+        if made is None or (made.lacks_taste and await asyncio.to_thread(self._has_taste, request)):
+            await self._explanations.queue(request, rationed=not caller().trusted)
+        return pb.RequestExplanationResponse(explanation_id=explanation_id)
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def GetExplanation(
         self, request: pb.GetExplanationRequest, context: object
     ) -> pb.GetExplanationResponse:
-        record = await find(self._explanations, request.explanation_id, "explanation")
+        record = await self._record(request.explanation_id)
+        if record.HasField("progress"):
+            return pb.GetExplanationResponse(progress=record.progress)
+        return pb.GetExplanationResponse(
+            explanation=await self._compute(explanation_message, record)
+        )
+
+    @admits(OWNER, SERVICE, PARTICIPANT)
+    async def WhatIf(self, request: pb.WhatIfRequest, context: object) -> pb.WhatIfResponse:
+        asked = (await self._finished(request.explanation_id)).request
+        ready, options = await self._black_boxes.ready(asked.black_box_id), asked.options
+
+        def trace() -> pb.WhatIfResponse:
+            found = ready.explainer(options).what_if(
+                ready.inputs.iloc[[asked.row]],
+                from_wire(request.formula),
+                {**request.numbers, **request.levels},
+                options.class_name if options.HasField("class_name") else None,
+            )
+            return what_if_message(found)
+
+        return await self._compute(trace)
+
+    @admits(OWNER, SERVICE, PARTICIPANT)
+    async def ExportExplanation(
+        self, request: pb.ExportExplanationRequest, context: object
+    ) -> pb.ExportExplanationResponse:
+        saved = (await self._finished(request.explanation_id)).made.json
+        html = await self._compute(lambda: Explanation.from_json(saved).to_html())
+        return pb.ExportExplanationResponse(json=saved, html=html)
+
+    async def _record(self, explanation_id: str) -> ExplanationRecord:
+        """If it is the caller's. Another's looks the same as none."""
+        record = await self._explanations.get(explanation_id)
         if not caller().trusted:
-            await self._access.results(record.request.run_id)
+            try:
+                await self._access.results(record.request.run_id)
+            except NotFoundError:
+                raise no_such_explanation() from None
         if record.HasField("failure"):
             raise PlainfitError(record.failure)
-        if record.HasField("explanation"):
-            return pb.GetExplanationResponse(explanation=record.explanation)
-        if run_id := record.request.run_id:
-            # The job waits for the estimator, so if that is away the caller should hear of it.
-            await asyncio.to_thread(RemoteScorer(self._estimator, run_id, 0), [])
-        return pb.GetExplanationResponse()
+        return record
+
+    async def _finished(self, explanation_id: str) -> ExplanationRecord:
+        record = await self._record(explanation_id)
+        if not record.HasField("made"):
+            raise PlainfitError("That explanation is not made yet; wait for it first.")
+        return record
+
+    def _has_taste(self, request: pb.RequestExplanationRequest) -> bool:
+        scorer = RemoteScorer(self._estimator, request.run_id, request.min_taste_version)
+        try:
+            scorer([Formula.parse("1")])
+        except PlainfitError:
+            return False
+        return True
 
 
-async def find(records: Records[M], key: str, what: str) -> M:
-    found = await records.get(key) if is_id(key) else None
-    if found is None:
-        raise NotFoundError(f"There is no such {what} here; ask for it again.")
-    return found.message
+def _check_reach(recipe: pb.BlackBox, run: RunRequested | None) -> None:
+    check_table(task_of(recipe).table_id)
+    of_run = run is not None and not recipe.HasField("own") and task_of(recipe) == run.plan.task
+    if not (of_run or caller().trusted):
+        raise ForbiddenError("You may only explain a model of your own run's task.")

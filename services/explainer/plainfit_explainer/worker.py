@@ -1,63 +1,112 @@
 """Makes explanations, from a work queue that all replicas share."""
 
-from plainfit.runtime import topics
-from plainfit.runtime.buckets import Records
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from plainfit.errors import PlainfitError
+from plainfit.explain import Explanation
+from plainfit.formula import Formula
 from plainfit.runtime.compute import Compute
-from plainfit.runtime.events import Events
-from plainfit.runtime.recent import Recent
+from plainfit.runtime.kernels import load_kernels
 from plainfit.runtime.scorer import RemoteScorer
-from plainfit.runtime.tables import Tables
-from plainfit.v1 import explainer_pb2 as pb
+from plainfit.runtime.store import OUTAGE
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
-from plainfit.v1.events_pb2 import ExplanationReady
-from plainfit.v1.store_pb2 import ExplanationJob, ExplanationRecord
-from plainfit_explainer.forest import TrainedForest
-from plainfit_explainer.servicer import find
+from plainfit.v1.explainer_pb2 import ExplanationProgress, RequestExplanationRequest
+from plainfit.v1.explainer_store_pb2 import ExplanationJob, ExplanationRecord, StoredExplanation
+from plainfit_explainer.black_boxes import BlackBoxes, Ready
+from plainfit_explainer.explanations import Explanations
+
+_PROGRESS_SECONDS = 0.4
+_WITHOUT_TASTE = "Your taste could not be reached just now, so this formula does not follow it."
+
+log = logging.getLogger(__name__)
+
+
+class _NoTasteError(Exception):
+    """The estimator is away, or cannot score."""
+
+
+class _RemoteTaste:
+    def __init__(self, scorer: RemoteScorer) -> None:
+        self._scorer = scorer
+
+    def score(self, formulas: Sequence[Formula]) -> list[float]:
+        try:
+            return self._scorer(formulas)[0]
+        except PlainfitError as error:
+            raise _NoTasteError(str(error)) from error
+
+
+def follows_taste(request: RequestExplanationRequest) -> bool:
+    return bool(request.run_id) and request.options.preset != "paper"
 
 
 class Worker:
     def __init__(
-        self,
-        events: Events,
-        tables: Tables,
-        black_boxes: Records[pb.BlackBox],
-        explanations: Records[ExplanationRecord],
-        estimator: EstimatorServiceStub,
+        self, black_boxes: BlackBoxes, explanations: Explanations, estimator: EstimatorServiceStub
     ) -> None:
-        self._events = events
-        self._tables = tables
         self._black_boxes = black_boxes
         self._explanations = explanations
         self._estimator = estimator
-        self._forests: Recent[TrainedForest] = Recent(2)
         self._compute = Compute(low_priority=True)
+        self._has_kernels = False
 
     async def do(self, job: ExplanationJob) -> None:
-        record = await find(self._explanations, job.explanation_id, "explanation")
-        if record.WhichOneof("outcome") is None:
-            asked = record.request
-            forest = await self._forest(asked.black_box_id)
-            scorer = RemoteScorer(self._estimator, asked.run_id, asked.min_taste_version)
-            made = await self._compute(forest.explain, asked.row, scorer if asked.run_id else None)
-            record.explanation.CopyFrom(made)
-        await self._settle(job, record)
+        found = await self._explanations.find(job.explanation_id)
+        if found and found.message.HasField("progress"):
+            made = await self._make(job.explanation_id, found.message.request)
+            await self._explanations.update(job.explanation_id, ExplanationRecord(made=made))
+        await self._explanations.announce(job.explanation_id)
 
     async def give_up(self, job: ExplanationJob, reason: str) -> None:
-        record = await find(self._explanations, job.explanation_id, "explanation")
-        await self._settle(job, ExplanationRecord(request=record.request, failure=reason))
+        await self._explanations.update(job.explanation_id, ExplanationRecord(failure=reason))
+        await self._explanations.announce(job.explanation_id)
 
-    async def _forest(self, black_box_id: str) -> TrainedForest:
-        if forest := self._forests.get(black_box_id):
-            return forest
-        task = (await find(self._black_boxes, black_box_id, "black box")).forest
-        X, y = (await self._tables.get(task.table_id)).split(task)
-        return self._forests.put(black_box_id, await self._compute(TrainedForest, X, y, task.seed))
+    async def _make(self, key: str, request: RequestExplanationRequest) -> StoredExplanation:
+        stage, share = ExplanationProgress.STAGE_TRAINING, 0.0
 
-    async def _settle(self, job: ExplanationJob, outcome: ExplanationRecord) -> None:
-        """The first outcome stands."""
-        key = job.explanation_id
-        before = await self._explanations.get(key)
-        if before and before.message.WhichOneof("outcome") is None:
-            await self._explanations.replace(key, outcome, after=before.sequence)
-        ready = ExplanationReady(explanation_id=key)
-        await self._events.publish(topics.EXPLANATION_READY, key, ready, once=key)
+        def advance(done: float) -> None:
+            nonlocal share
+            share = done
+
+        async def report() -> None:
+            stored = None
+            while True:
+                await asyncio.sleep(_PROGRESS_SECONDS)
+                if (progress := ExplanationProgress(stage=stage, share=share)) != stored:
+                    with suppress(*OUTAGE):
+                        await self._explanations.update(key, ExplanationRecord(progress=progress))
+                        stored = progress
+
+        reporting = asyncio.create_task(report())
+        try:
+            ready = await self._black_boxes.ready(request.black_box_id)
+            stage = ExplanationProgress.STAGE_SEARCHING
+            return await self._compute(self._explain, ready, request, advance)
+        finally:
+            reporting.cancel()
+
+    def _explain(
+        self, ready: Ready, request: RequestExplanationRequest, advance: Callable[[float], None]
+    ) -> StoredExplanation:
+        if not self._has_kernels:
+            load_kernels()
+            self._has_kernels = True
+        options = request.options
+
+        def explain(taste: _RemoteTaste | None) -> Explanation:
+            label = options.class_name if options.HasField("class_name") else None
+            row = ready.inputs.iloc[[request.row]]
+            return ready.explainer(options, taste).explain(row, label, progress=advance)
+
+        scorer = RemoteScorer(self._estimator, request.run_id, request.min_taste_version)
+        try:
+            found, lacks = explain(_RemoteTaste(scorer) if follows_taste(request) else None), False
+        except _NoTasteError as error:
+            log.warning("Explaining without the taste: %s", error)
+            found, lacks = explain(None), True
+            found = replace(found, notes=(*found.notes, _WITHOUT_TASTE))
+        return StoredExplanation(json=found.to_json(), black_box=ready.report, lacks_taste=lacks)

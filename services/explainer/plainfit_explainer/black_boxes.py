@@ -1,0 +1,159 @@
+"""Recipes for black boxes, uploaded models, and the models that this replica has made of them."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from plainfit.errors import PlainfitError
+from plainfit.explain import Explainer
+from plainfit.explain.background import check_width
+from plainfit.explain.own_model import model_inputs
+from plainfit.explain.training import KINDS, TrainedModel, class_codes
+from plainfit.runtime.buckets import Objects, Records
+from plainfit.runtime.compute import Compute
+from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.ids import derive_id, is_id
+from plainfit.runtime.recent import Recent
+from plainfit.runtime.store import Store
+from plainfit.runtime.tables import Tables
+from plainfit.tables.names import match_name
+from plainfit.v1 import explainer_pb2 as pb
+from plainfit.v1.common_pb2 import Task
+from plainfit.v1.explainer_store_pb2 import UploadedModel
+from plainfit_explainer.sandbox import Sandbox
+
+_KEPT_MODELS = 3
+
+
+@dataclass(frozen=True)
+class Ready:
+    predict: Callable[[pd.DataFrame], Any]
+    inputs: pd.DataFrame
+    target: str
+    report: pb.BlackBoxReport
+
+    def explainer(self, options: pb.ExplanationOptions, taste: Any = None) -> Explainer:
+        return Explainer(
+            self.predict,
+            self.inputs,
+            taste=taste,
+            random_state=options.seed,
+            output_names=list(self.report.classes) or ([self.target] if self.target else None),
+            **arguments(options),
+        )
+
+
+def arguments(options: pb.ExplanationOptions) -> dict[str, Any]:
+    return {
+        "preset": options.preset or "default",
+        "neighbourhood": options.neighbourhood or "continuous",
+        "kernel": options.kernel or "root",
+        "max_features": options.max_features if options.HasField("max_features") else 5,
+        "max_size": options.max_size if options.HasField("max_size") else None,
+    }
+
+
+def task_of(recipe: pb.BlackBox) -> Task:
+    if recipe.HasField("own"):
+        return Task(table_id=recipe.own.table_id, target=recipe.own.target)
+    if recipe.WhichOneof("model") is None:
+        raise PlainfitError("Choose a forest, boosting or an uploaded model as the black box.")
+    return recipe.forest if recipe.HasField("forest") else recipe.boosting
+
+
+class BlackBoxes:
+    def __init__(
+        self, tables: Tables, recipes: Records[pb.BlackBox], uploads: Objects[UploadedModel]
+    ) -> None:
+        self._tables = tables
+        self._recipes = recipes
+        self._uploads = uploads
+        self._ready: Recent[Ready] = Recent(_KEPT_MODELS)
+        self._making = asyncio.Lock()
+        self._compute = Compute(low_priority=True)
+
+    @classmethod
+    async def open(cls, store: Store) -> "BlackBoxes":
+        return cls(
+            await Tables.open(store),
+            await store.records("black_boxes", pb.BlackBox),
+            await store.objects("models", UploadedModel),
+        )
+
+    async def upload(self, content: bytes) -> str:
+        model_id = derive_id(content)
+        if not await self._uploads.has(model_id):
+            await self._compute(lambda: Sandbox(content).close())
+            await self._uploads.put(model_id, UploadedModel(content=content))
+        return model_id
+
+    async def add(self, recipe: pb.BlackBox) -> str:
+        """Raises now, rather than in the queue, for a wrong table, target, input or model."""
+        black_box_id, task = derive_id(recipe), task_of(recipe)
+        if await self._recipes.get(black_box_id) is None:
+            table = await self._tables.get(task.table_id)
+            if recipe.HasField("own"):
+                await self._made(black_box_id, recipe)
+            else:
+                X, y = await asyncio.to_thread(table.split, task, text_target=True)
+                check_width(X.shape[1])
+                await asyncio.to_thread(class_codes, y, recipe.classify)
+            await self._recipes.get_or_create(black_box_id, recipe)
+        return black_box_id
+
+    async def recipe(self, black_box_id: str) -> pb.BlackBox:
+        found = await self._recipes.get(black_box_id) if is_id(black_box_id) else None
+        if found is None:
+            raise NotFoundError("There is no such black box here; add it again.")
+        return found.message
+
+    async def rows(self, recipe: pb.BlackBox) -> int:
+        return (await self._tables.get(task_of(recipe).table_id)).description.rows
+
+    async def ready(self, black_box_id: str) -> Ready:
+        known = self._ready.get(black_box_id)
+        return known or await self._made(black_box_id, await self.recipe(black_box_id))
+
+    async def _made(self, black_box_id: str, recipe: pb.BlackBox) -> Ready:
+        # Shielded, so that a caller who stops waiting does not throw the training away.
+        return await asyncio.shield(self._make(black_box_id, recipe))
+
+    async def _make(self, black_box_id: str, recipe: pb.BlackBox) -> Ready:
+        async with self._making:
+            if known := self._ready.get(black_box_id):
+                return known
+            task = task_of(recipe)
+            table = await self._tables.get(task.table_id)
+            if not recipe.HasField("own"):
+                X, y = await asyncio.to_thread(table.split, task, text_target=True)
+                return self._ready.put(black_box_id, await self._compute(_train, X, y, recipe))
+            model_id = recipe.own.model_id
+            upload = await self._uploads.get(model_id) if is_id(model_id) else None
+            if upload is None:
+                raise NotFoundError("There is no such model here; upload it again.")
+            loaded = await self._compute(_load, upload.content, table.frame, task.target)
+            return self._ready.put(black_box_id, loaded)
+
+
+def _train(X: pd.DataFrame, y: pd.Series, recipe: pb.BlackBox) -> Ready:
+    kind = str(recipe.WhichOneof("model"))
+    model = TrainedModel(X, y, kind, classify=recipe.classify, seed=task_of(recipe).seed)
+    report = pb.BlackBoxReport(
+        kind=KINDS[kind],
+        classes=model.classes,
+        held_out_score=None if math.isnan(model.score) else model.score,
+        held_out_rows=model.held_out_rows,
+    )
+    return Ready(model, X, str(y.name), report)
+
+
+def _load(content: bytes, table: pd.DataFrame, target: str) -> Ready:
+    model, target = Sandbox(content), target and match_name(target, table.columns)
+    facts = model.facts
+    inputs = model_inputs(table, facts.names, facts.width, target)
+    check_width(inputs.shape[1])
+    return Ready(model, inputs, target, pb.BlackBoxReport(kind=facts.kind, classes=facts.classes))

@@ -1,0 +1,144 @@
+"""Runs an uploaded model in a process of its own, whose crash or hang spares the service.
+
+The child gets no secrets in its environment, and nothing that it sends back is unpickled.
+"""
+
+import io
+import os
+import resource
+import signal
+import subprocess
+import sys
+import threading
+import weakref
+from collections.abc import Callable
+from multiprocessing.connection import Connection, Pipe
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from plainfit.errors import PlainfitError
+from plainfit.explain.black_box import cause_of
+from plainfit.explain.skops_file import load_skops
+
+SECONDS = 120  # to load the model, and for each call
+_MEMORY_BYTES = 4 * 2**30
+_MAX_REPLY_BYTES = 64 * 2**20
+_DONE, _FAILED = b"+", b"-"
+
+
+class Facts(BaseModel):
+    kind: str
+    names: list[str]  # of its columns, if it has any
+    width: int | None
+    classes: list[str]
+
+
+class Sandbox:
+    """Maps rows to predictions, from any thread. It blocks."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        self._lock = threading.Lock()
+        self.facts = self._start()
+
+    def __call__(self, rows: pd.DataFrame) -> Any:
+        with self._lock:
+            if not self.close.alive:
+                self._start()
+            reply = self._ask(rows.to_parquet(index=False, compression=None))
+        return np.load(io.BytesIO(reply), allow_pickle=False)
+
+    def _start(self) -> Facts:
+        self._pipe, theirs = Pipe()
+        kept = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
+        environment = {name: os.environ[name] for name in kept if name in os.environ}
+        with theirs:
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                env=environment | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+        self.close = weakref.finalize(self, _stop, child, self._pipe)
+        try:
+            return Facts.model_validate_json(self._ask(self._content))
+        except PlainfitError:
+            self.close()
+            raise
+
+    def _ask(self, question: bytes) -> bytes:
+        try:
+            self._pipe.send_bytes(question)
+            reply = self._pipe.recv_bytes(_MAX_REPLY_BYTES) if self._pipe.poll(SECONDS) else b""
+        except (EOFError, OSError):
+            reply = b""
+        if reply[:1] == _DONE:
+            return reply[1:]
+        if reply:
+            raise PlainfitError(reply[1:].decode(errors="replace"))
+        self.close()
+        raise PlainfitError(
+            f"The uploaded model crashed, or needed more than {SECONDS} s or "
+            f"{_MEMORY_BYTES // 2**30} GiB; upload a smaller one."
+        )
+
+
+def _stop(child: "subprocess.Popen[bytes]", pipe: Connection) -> None:
+    pipe.close()
+    child.kill()
+    child.wait()
+
+
+def _serve(pipe: Connection) -> None:
+    """The child. It ends when the service's end of the pipe closes."""
+    model: Any = None
+
+    def load(content: bytes) -> bytes:
+        nonlocal model
+        model = load_skops(content)
+        facts = Facts(
+            kind=type(model).__name__,
+            names=list(map(str, getattr(model, "feature_names_in_", ()))),
+            width=getattr(model, "n_features_in_", None),
+            classes=list(map(str, model.classes_)) if hasattr(model, "predict_proba") else [],
+        )
+        return facts.model_dump_json().encode()
+
+    def predict(parquet: bytes) -> bytes:
+        import pyarrow.parquet
+
+        rows = pyarrow.parquet.ParquetFile(io.BytesIO(parquet)).read(use_threads=False)
+        frame, reply = rows.to_pandas(use_threads=False), io.BytesIO()
+        outputs = getattr(model, "predict_proba", model.predict)(frame)
+        np.save(reply, np.asarray(outputs, float))
+        return reply.getvalue()
+
+    _answer(pipe, load)
+    while True:
+        _answer(pipe, predict)
+
+
+def _answer(pipe: Connection, handle: Callable[[bytes], bytes]) -> None:
+    question = pipe.recv_bytes()
+    signal.alarm(SECONDS)  # Ends it even if the service has died meanwhile.
+    try:
+        reply = _DONE + handle(question)
+    except PlainfitError as error:
+        reply = _FAILED + str(error).encode()
+    except Exception as error:
+        sentence = f"The uploaded model failed ({cause_of(error)}); check that it suits the table."
+        reply = _FAILED + sentence.encode()
+    signal.alarm(0)
+    pipe.send_bytes(reply)
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+    _serve(Connection(int(sys.argv[1])))

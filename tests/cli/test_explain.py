@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import joblib
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from plainfit.explain import Explanation
+
+
+def test_a_forest_is_trained_explained_and_saved(plainfit):
+    saving = ("--save", "why.json", "--save", "why.html")
+    done = plainfit("explain", "flats.csv", "--target", "price", "--row", "3", *saving)
+    saved = Explanation.load("why.json")
+    assert done.code == 0
+    assert "R2 0.9" in done.err
+    assert "held-out rows" in done.err
+    assert f"* {saved.fidelity:8.3f}  {saved.formula}" in done.out
+    assert "the predicted price" in done.out
+    assert saved.row["area"] == str(pd.read_csv("flats.csv").area[2])
+    assert Path("why.html").read_text("utf-8") == saved.to_html()
+
+
+def test_a_text_target_is_explained_for_the_class_asked(plainfit):
+    flags = ("--target", "city", "--model", "boosting", "--class", "Bern", "--json")
+    done = plainfit("explain", "flats.csv", *flags, "--neighbourhood", "binary")
+    assert Explanation.from_json(done.out).subject == "the probability of class 'Bern'"
+    assert "accuracy" in done.err
+
+
+def test_an_own_model_gets_the_columns_that_it_names(plainfit):
+    flats = pd.read_csv("flats.csv")
+    joblib.dump(LinearRegression().fit(flats[["area"]], 2 * flats.area + 5), "line.joblib")
+    skops.io.dump(LogisticRegression().fit(flats[["price"]], flats.city), "city.skops")
+    assert "\n    2*area + 5\n" in plainfit("explain", "flats.csv", "--model", "line.joblib").out
+    assert "of class '" in plainfit("explain", "flats.csv", "--model", "city.skops").out
+    flats.drop(columns="area").to_csv("less.csv", index=False)
+    assert "reads a column 'area'" in plainfit("explain", "less.csv", "--model", "line.joblib").err
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ((), "--target"),
+        (("--target", "price", "--row", "101"), "has 100 rows"),
+        (("--target", "price", "--classify"), "2 to 50 classes"),
+        (("--target", "price", "--max-size", "500"), "--max-size"),
+        (("--target", "price", "--save", "why.pdf"), ".json or .html"),
+        (("--model", "absent.joblib"), "no file absent.joblib"),
+        (("--model", "flats.csv"), "does not load"),
+    ],
+)
+def test_a_mistake_is_one_sentence(plainfit, flags, message):
+    done = plainfit("explain", "flats.csv", *flags)
+    assert done.code == 1
+    assert message in done.err.splitlines()[-1]

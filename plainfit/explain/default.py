@@ -17,6 +17,7 @@ from plainfit.explain.terms import Fit, Leaf
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Variable, size
 
+SAMPLES = 8192
 _ALTERNATIVES = 3
 _REGROWTHS = 4
 _MOST_ON_FRONT = 8

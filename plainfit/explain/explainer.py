@@ -23,7 +23,7 @@ from plainfit.search.scorer import checked_scores
 from plainfit.search.settings import check_count
 
 PRESETS = ("default", "paper")
-_SAMPLES, _FRESH_SAMPLES = 8192, 4096
+_FRESH_SAMPLES = 4096
 
 
 class Scores(Protocol):
@@ -87,12 +87,14 @@ class Explainer:
 
         `progress` is called now and then with the share of the work that is done.
         """
-        from plainfit.explain import paper
+        from plainfit.explain import default, paper
 
         # A new generator each time, so that an explanation does not depend on earlier ones.
         rng = np.random.default_rng(self._seed)
         near, published = self._near(row), self._preset == "paper"
-        samples = near.draw(paper.SAMPLES if published else _SAMPLES, rng, evenly=not published)
+        samples = near.draw(
+            paper.SAMPLES if published else default.SAMPLES, rng, evenly=not published
+        )
         outputs = self._black_box(samples.frame)
         column, width = self._black_box.column(outputs, label), outputs.shape[1]
         target = outputs[:, column]

@@ -78,12 +78,12 @@ def _pairs(
             run, pair = question.run, question.pair
         if pauses(run) or not pair.HasField("first"):
             st.rerun()
-        ballot.show(run, run.taste_version, pair, [*CHOICES, UNDO], legend)
         if goal := run.answer_goal:
             of_goal = f" of {goal}" if run.answers <= goal else ""
             widgets.progress(run.answers / goal, f"{run.answers}{of_goal} answers")
         else:
             widgets.aside(f"{widgets.count(run.answers, 'answer')} so far")
+        ballot.show(run, run.taste_version, pair, [*CHOICES, UNDO], legend)
 
 
 def _send(

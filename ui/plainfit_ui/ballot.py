@@ -96,7 +96,8 @@ class Ballot:
                     widgets.trouble(self._refusal)
             if meanings:
                 used = {run.plan.task.target}.union(*(side.variables for side in sides.values()))
-                legend.show(each for each in meanings if each.name in used)
+                # A formula calls a column of dates NAME_year.
+                legend.show(each for each in meanings if used & {each.name, f"{each.name}_year"})
 
     def _keep(self) -> None:
         cast = st.session_state[self._key].get("vote")

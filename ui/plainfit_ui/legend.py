@@ -9,5 +9,5 @@ from plainfit.v1.study_pb2 import ColumnMeaning
 
 
 def show(meanings: Iterable[ColumnMeaning]) -> None:
-    rows = (f"<dt>{escape(each.name)}</dt><dd>{escape(each.meaning)}</dd>" for each in meanings)
+    rows = (f"<div><dt>{escape(m.name)}</dt> <dd>{escape(m.meaning)}</dd></div>" for m in meanings)
     st.html(f'<dl class="plain-legend" aria-label="What the names mean">{"".join(rows)}</dl>')

@@ -58,12 +58,12 @@ def _personal_links(me: Participant, study_id: str) -> None:
     if made:
         rows = [(each.label, code, navigation.link(each.token)) for code, each in made.items()]
         widgets.notes([_ONLY_NOW.format("or download them")])
-        lines = (f"{label}  {link}".strip() for label, _, link in rows)
+        lines = (f"{label}\n{link}".strip() for label, _, link in rows)
         st.code(
-            "\n".join(lines),
+            "\n\n".join(lines),
             language=None,
             wrap_lines=True,
-            height=300 if len(rows) > 4 else "content",
+            height=300 if len(rows) > 3 else "content",
         )
         file = io.BytesIO()
         to_csv(pd.DataFrame(rows, columns=["name", "participant_id", "link"]), file)

@@ -30,7 +30,10 @@ def show(me: Participant) -> None:
     design = pb.StudyDesign(
         name=st.text_input("Name", placeholder="Participants see it", key="study-name").strip(),
         consent_text=st.text_area(
-            "Consent text", _CONSENT, help="Plain text. Say who you are and how to reach you."
+            "Consent text",
+            _CONSENT,
+            "content",
+            help="Plain text. Say who you are and how to reach you.",
         ).strip(),
     )
     widgets.heading("Tables", 3)

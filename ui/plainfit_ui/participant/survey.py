@@ -18,7 +18,7 @@ def show(me: Participant, journey: pb.Journey) -> None:
     has_pair = survey.HasField("pair")
     with widgets.place_for(has_pair, (True, False)):
         if has_pair:
-            widgets.heading(f"Last, {survey.total} comparisons of finished formulas")
+            widgets.heading(f"Finally, {survey.total} comparisons of finished formulas")
             widgets.aside(
                 f"Which formula for {current.table.task.target} is easier to read? "
                 "Take your time: these answers cannot be undone."
@@ -42,11 +42,11 @@ def _pairs(me: Participant, current: pb.JourneyTable) -> None:
         survey = ballot.deliver(partial(_send, me, run.run_id)) or _survey(me, run.run_id)
         if not survey.HasField("pair"):
             st.rerun()
-        ballot.show(
-            run, survey.answered, survey.pair, ["first", "second", "tie"], current.table.legend
-        )
         widgets.progress(
             survey.answered / survey.total, f"Comparison {survey.answered + 1} of {survey.total}"
+        )
+        ballot.show(
+            run, survey.answered, survey.pair, ["first", "second", "tie"], current.table.legend
         )
 
 

@@ -14,7 +14,6 @@ from plainfit_ui import asking, legend, navigation, widgets
 
 def introduce(me: Participant, journey: Journey) -> None:
     table = journey.tables[journey.current].table
-    widgets.fetch_typesetter()
     with st.container(key="prose"):
         if journey.current and journey.tables[journey.current - 1].stage == STAGE_FAILED:
             widgets.notes(["The search on the last table failed, so we go on to the next."])
@@ -24,6 +23,7 @@ def introduce(me: Participant, journey: Journey) -> None:
             legend.show(table.legend)
         started = st.button("Start", key=f"start-{journey.current}", type="primary", width=200)
         _offer_link(me)
+    widgets.fetch_typesetter()
     if started:
         me.journey.StartTable(
             StartTableRequest(index=journey.current), timeout=LONG_DEADLINE_SECONDS

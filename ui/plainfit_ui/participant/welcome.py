@@ -27,12 +27,12 @@ def show(me: Participant, journey: Journey) -> None:
 
 
 def _what_to_expect(journey: Journey) -> str:
-    pairs = f", with about {journey.answer_goal} pairs" if journey.answer_goal else ""
-    each = " for each" if pairs and journey.table_count > 1 else ""
-    tables = widgets.count(journey.table_count, "table")
+    pairs = (
+        f"about {journey.answer_goal} such pairs" if journey.answer_goal else "a series of pairs"
+    )
+    tables = f"each of {journey.table_count} tables" if journey.table_count > 1 else "one table"
     return (
         "Welcome. You will see two formulas at a time, and say which you find easier to read. "
         "There are no wrong answers, and nothing to calculate.\n\n"
-        f"The formulas are about {tables} of data{pairs}{each}. "
-        "At the end you see the formulas that were found for you."
+        f"Expect {pairs} on {tables} of data. At the end you see the formulas found for you."
     )

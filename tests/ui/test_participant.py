@@ -45,7 +45,7 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
     other.goto(page.url)
     page.goto(link(stack, shared))
     press(page, "I agree")
-    expect(page.get_by_role("alert")).to_contain_text("full")
+    expect(page.get_by_role("alert")).to_contain_text("places on this link are taken")
     page = other
     ready(page, 1)
     assert shown(page, "first") == left_at

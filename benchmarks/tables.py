@@ -87,7 +87,7 @@ def oversized(folder: Path) -> dict[str, Callable[[], object]]:
     line = b"1," * 99 + b"1\n"
     repeated = pa.DictionaryArray.from_arrays(np.zeros(10**6, np.int8), ["x" * 10**5])
     contents = {
-        "gzip of 10 GB": gzip.compress(b"1" * 10 * MB) * 1000,
+        "gzip of 10 GB": gzip.compress((b"1" * 999 + b"\n") * 10_000) * 1000,
         "too many rows": b"a,b\n" + b"1,2\n" * (limits.MAX_ROWS + 1),
         "too many columns": (b"1," * limits.MAX_COLUMNS + b"1\n") * 100,
         "too many cells": line * (limits.MAX_CELLS // 100 + 2),

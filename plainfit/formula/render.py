@@ -26,12 +26,12 @@ def render(node: Node) -> str:
         case Call("**", (base, exponent)):
             return "**".join(_bracket(arg, binding(arg) < ATOM) for arg in (base, exponent))
         case Call("+" | "-" | "*" | "/" as op, (left, right)):
-            level = _BINDING[op]
+            own = _BINDING[op]
             after = render(right)
-            if binding(right) <= level or after.startswith("-"):
+            if binding(right) <= own or after.startswith("-"):
                 after = f"({after})"
-            sign = f" {op} " if level == SUM else op
-            return _bracket(left, binding(left) < level) + sign + after
+            sign = f" {op} " if own == SUM else op
+            return _bracket(left, binding(left) < own) + sign + after
         case Call("between", (low, middle, high)):
             return f"({render(low)} < {render(middle)} <= {render(high)})"
         case Call(op, (left, right)) if op in COMPARISONS:

@@ -34,9 +34,9 @@ class Cells:
         self._lines = column.index
         codes, distinct = pd.factorize(column)
         tidied = [(tidy(c) or None) if isinstance(c, str) else c for c in distinct.tolist()]
-        merged, distinct = pd.factorize(np.array(tidied, object))
+        merged, cells = pd.factorize(np.array(tidied, object))
         self._codes = np.append(merged, -1)[codes]
-        self._cells: list[Cell] = distinct.tolist()
+        self._cells: list[Cell] = cells.tolist()
         gaps = GAP_MARKS | SHEET_ERRORS
         self._present = [
             at for at, cell in enumerate(self._cells) if cell not in gaps and not self._named(cell)

@@ -123,7 +123,7 @@ def _blocks(rows: Iterator[Row], width: int, dtype: str) -> Iterator[pd.DataFram
             cells += row.cells
         if not lines:
             return
-        flat = pd.array(cells, dtype)
+        flat = pd.Series(cells, dtype=dtype).array
         columns = {at: flat[at::width] for at in range(width)}
         yield pd.DataFrame(columns, np.array(lines), dtype=dtype, copy=False)
 

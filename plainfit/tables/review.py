@@ -82,7 +82,7 @@ def doubts(X: pd.DataFrame, variables: Collection[str], y: ArrayLike) -> list[st
     used = X.loc[:, [str(name) in variables for name in X.columns]]
     sentences = []
     for review in (review_column(column) for _, column in used.iloc[:_SAMPLE_ROWS].items()):
-        if review.left_out == "identifier":
+        if review.left_out == "identifier" and review.kind == NUMBER:
             sentences.append(f"Column {review.name!r} is used, but looks like an identifier.")
         elif review.left_out == "date":
             sentences.append(f"Column {review.name!r} holds dates, which are used as categories.")

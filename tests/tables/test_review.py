@@ -46,7 +46,9 @@ def test_kinds_and_reasons(name, values, kind, left_out):
 
 def test_a_raw_frame_is_doubted_where_its_columns_are_used():
     days = [f"2024-03-{n % 9 + 10}" for n in COUNT]
-    X = pd.DataFrame({"id": COUNT, "row_id": COUNT, "day": days, 7: Y, "x": NOISE}).set_axis(-COUNT)
+    X = pd.DataFrame(
+        {"id": COUNT, "row_id": COUNT, "day": days, 7: Y, "x": NOISE.astype(object)}
+    ).set_axis(-COUNT)
     assert [sentence[:32] for sentence in doubts(X, ("id", "day", "7", "x"), Y.to_numpy())] == [
         "Column 'id' is used, but looks l",
         "Column 'day' holds dates, which ",

@@ -13,7 +13,9 @@ from plainfit.runtime.runs import RequestedRuns
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_UNSPECIFIED
 from plainfit.v1.events_pb2 import Answer, Preference
+from plainfit.v1.feedback_store_pb2 import Question
 from plainfit_feedback.runs import Runs
+from plainfit_feedback.streams import QUESTION
 from plainfit_feedback.studies import Studies
 from tests.support.faults import in_store
 from tests.support.simulated import eventually
@@ -212,3 +214,10 @@ def test_a_replica_that_missed_an_answer_takes_its_repeat_as_success(stack, pers
     assert (run.answers, run.takes_answers) == (1, goal == 2)
     with pytest.raises(ConflictError, match="settled elsewhere"):
         guest.give(question, CHOICE_SECOND)
+
+
+def test_a_question_that_outlived_the_answers_before_it_is_replaced(stack, person):
+    run_id = person.start(person.cheap_plan())
+    orphan = Question(taste_version=3, pair={"first": {"json": "lost"}})
+    in_store(stack, lambda store: store.events.append(QUESTION, run_id, orphan, after=0))
+    assert person.answer(run_id, 4).answers == 4

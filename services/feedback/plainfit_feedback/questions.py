@@ -10,6 +10,7 @@ from plainfit.runtime.answer_log import CHOICES
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.events import Events, Stored
 from plainfit.runtime.recent import Recent
+from plainfit.runtime.topics import PREFERENCE
 from plainfit.v1.estimator_pb2 import ProposeRequest, ProposeResponse
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import Answer
@@ -46,7 +47,7 @@ class Questions:
             raise PlainfitError("Answer with first, second, tie or skip.")
         if request.taste_version >= history.log.version:
             asked = await self._at(history.run_id, request.taste_version)
-            if asked is None or asked.message.taste_version < request.taste_version:
+            if asked is None or _version(asked) < request.taste_version:
                 raise NotFoundError("That question was never asked; get the next question first.")
             if asked.message.taste_version == request.taste_version:
                 return Answer(
@@ -67,7 +68,14 @@ class Questions:
         if known and known.message.taste_version == version:
             return known
         newest = await self._events.last(QUESTION, run_id)
-        return self._known.put(run_id, newest) if newest else None
+        if newest is None:
+            return None
+        if newest.message.taste_version > version:
+            entry = await self._events.last(PREFERENCE, run_id)
+            if newest.message.taste_version > (entry.message.version if entry else 0):
+                # A power cut has kept the question, and lost an answer before it.
+                return Stored(Question(), newest.sequence)
+        return self._known.put(run_id, newest)
 
     async def _choose(
         self, history: History, asked: Stored[Question] | None, timeout: float | None = None
@@ -76,7 +84,7 @@ class Questions:
             return ProposeResponse()
         run_id, version = history.run_id, history.log.version
         question = None
-        while asked is None or asked.message.taste_version < version:
+        while asked is None or _version(asked) < version:
             if question is None:
                 proposal = await self._propose(history, timeout)
                 if not proposal.HasField("pair"):
@@ -100,6 +108,10 @@ class Questions:
             return ProposeResponse(pair=undone.pair, predicted=undone.predicted)
         request = ProposeRequest(run_id=history.run_id, min_taste_version=len(entries))
         return await asyncio.to_thread(self._estimator.Propose, request, timeout=timeout)
+
+
+def _version(asked: Stored[Question]) -> int:
+    return asked.message.taste_version if asked.message.HasField("pair") else -1
 
 
 def response_seconds(request: GiveAnswerRequest | AnswerSurveyRequest, shown: Timestamp) -> float:

@@ -1,5 +1,7 @@
 """A call as a reader sees it: one named operator and its operands."""
 
+import math
+
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.tree import Call, Node, Number
 
@@ -12,6 +14,7 @@ def operation(node: Call) -> tuple[str, tuple[Node, ...]]:
     """The operator's public name, and its operands. The 3 of a cube is part of the operator."""
     if node.op != "**":
         return _NAMES.get(node.op, node.op), node.args
-    exponent = node.args[1]
-    power = POWERS.get(exponent.value) if isinstance(exponent, Number) else None
-    return (power, node.args[:1]) if power else ("square", node.args)
+    exponent = node.args[1].value if isinstance(node.args[1], Number) else math.nan
+    if exponent in POWERS:
+        return POWERS[exponent], node.args[:1]
+    return "cube" if exponent % 3 == 0 else "square", node.args  # as Formula.operators names it

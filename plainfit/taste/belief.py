@@ -88,12 +88,12 @@ class Belief(_LinearBelief):
         posterior = self._posterior.extended(priors.feature_prior(len(places)))
         costs, once = posterior.mean, np.zeros(len(posterior.mean), bool)
         once[USED.start : FIXED] = once[FIXED + 1 :: 2] = True
-        # What counts once in a formula is charged once, unless it is liked: then each term earns it.
+        # What counts once is charged once, unless it is liked: then each term earns it.
         per_formula = np.where(once, np.maximum(costs, 0), 0)
         term_costs = terms @ (costs - per_formula)
         if cautious:
             term_costs += _CAUTION * np.sqrt(posterior.variances(terms))
-        starts = np.cumsum([0, *(len(profile.names) for profile in profiles[:-1])])
+        starts = np.cumsum([0, *(len(profile.terms) for profile in profiles[:-1])])
         least = _LEAST_COST * terms[:, SUMMED.index("size")]
         total: Floats = np.add.reduceat(np.maximum(term_costs, least), starts)
         total += np.minimum(np.maximum.reduceat(term_costs, starts), 0)

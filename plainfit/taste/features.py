@@ -7,6 +7,7 @@ when a term is added, which is what lets readability never rise.
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from plainfit.formula import Formula
 from plainfit.formula.operation import ARITHMETIC, operation
 from plainfit.formula.operators import OPERATOR_NAMES, Floats
 from plainfit.formula.render import number_text
-from plainfit.formula.tree import Call, Equals, Node, Number, Variable, size
+from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, size
 
 PRIMITIVES = (*OPERATOR_NAMES, "==", "missing")
 _FAMILIES = {"*": "*", "/": "/", "square": "power", "cube": "power", "max": "max", "min": "max"}
@@ -33,6 +34,7 @@ _TOTALS = (
     "non-arithmetic",
     "nested",
     "terms",
+    "mentions",
     "constants",
     "digits",
     "width",
@@ -45,7 +47,11 @@ WHOLE = (
     "term depth",
     "nesting",
     "variables",
+    "repeats",
     "kinds of operator",
+    "summed depth",
+    "text length",
+    "text brackets",
     "largest argument",
     "longest number",
     "log size",
@@ -56,6 +62,10 @@ WHOLE = (
 USED = slice(len(SUMMED), len(SUMMED) + len(PRIMITIVES))
 FIXED = USED.stop + len(WHOLE)
 
+# In characters as rendered: about four lines of half a laptop's screen, and one such line, which
+# is the limit for a part that cannot break across lines.
+_WIDEST, _WIDEST_RIGID = 160, 44
+
 _AT = {name: at for at, name in enumerate(SUMMED)}
 (
     _SIZE,
@@ -64,6 +74,7 @@ _AT = {name: at for at, name in enumerate(SUMMED)}
     _NON_ARITHMETIC,
     _NESTED,
     _TERMS,
+    _MENTIONS,
     _CONSTANTS,
     _DIGITS,
     _WIDTH,
@@ -82,10 +93,9 @@ _WIDTHS = {"+": 3, "-": 3, "*": 2, ">": 5, "square": 1, "cube": 1, "sqrt": 2, "a
 class Profile(NamedTuple):
     row: NDArray[np.float32]  # The first FIXED features.
     terms: NDArray[np.float32]  # SUMMED, for each term.
-    names: tuple[tuple[str, ...], ...]  # Every mention of a variable, by term.
+    names: tuple[str, ...]  # Every mention of a variable, term after term.
     shape: int  # Shared by formulas that differ only in constants or in the order of terms.
-    width: int  # In characters, as rendered.
-    rigid_width: int  # Of the widest part that cannot break across lines.
+    overflow: float  # Above 1 if it is too wide to ask about.
 
 
 class _Reader:
@@ -95,11 +105,11 @@ class _Reader:
         self.counts: list[int] = []
         self.names: list[str] = []
         self.labels: list[object] = []
-        self.depth = self.nesting = self.argument = self.number = self.rigid = 0
+        self.depth = self.summed_depth = self.nesting = self.argument = self.number = self.rigid = 0
 
     def term(self, node: Node, sign: str) -> None:
         self.counts = counts = [0] * len(SUMMED)
-        self.names, self.labels, self.depth = [], [], 0
+        self.names, self.labels, self.depth, self.summed_depth = [], [], 0, 0
         lead = node
         while type(lead) is Call and lead.op in ("*", "/"):
             lead = lead.args[0]
@@ -113,12 +123,13 @@ class _Reader:
         counts[_NODES] = 1 + len(self.labels) - (type(lead) is not Number)
         counts[_AT[sign]] += 1
         counts[_OPERATIONS] += 1
-        counts[_TERMS] = 1
+        counts[_TERMS], counts[_MENTIONS] = 1, len(self.names)
 
     def _read(self, node: Node, level: int, nesting: int, in_fraction: bool) -> int:
         """Count the subtree's features, and return its width."""
         counts = self.counts
-        if type(node) is not Call:
+        self.summed_depth += level
+        if not isinstance(node, Call):
             self.depth, self.nesting = max(self.depth, level), max(self.nesting, nesting)
             return self._leaf(node)
         name, operands = operation(node)
@@ -148,7 +159,7 @@ class _Reader:
             self.rigid = max(self.rigid, width)
         return width
 
-    def _leaf(self, node: Node) -> int:
+    def _leaf(self, node: Number | Variable | Equals | Missing) -> int:
         counts = self.counts
         if isinstance(node, Number):
             width, digits = _lengths(node.value)
@@ -157,7 +168,6 @@ class _Reader:
             self.number = max(self.number, digits)
             self.labels.append(None)
             return width
-        assert not isinstance(node, Call)
         self.names.append(node.name)
         self.labels.append(node)
         width = len(node.name)
@@ -177,19 +187,22 @@ def _lengths(value: float) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)
 def profile(formula: Formula) -> Profile:
-    reader, terms, names, shapes = _Reader(), [], [], []
-    depth = term_depth = 0
+    reader, terms, shapes = _Reader(), [], []
+    names: list[str] = []
+    depth = term_depth = summed_depth = 0
     stack = [(formula.tree, "+", 0)]
     while stack:
         node, sign, level = stack.pop()
         if type(node) is Call and node.op in ("+", "-"):
             stack += (node.args[1], node.op, level + 1), (node.args[0], sign, level + 1)
+            summed_depth += level
             continue
         if type(node) is Call and node.op == "neg":
             node, sign = node.args[0], "-"
         reader.term(node, sign)
+        summed_depth += reader.summed_depth + level * (reader.counts[_NODES] - 1)
         terms.append(reader.counts)
-        names.append(tuple(reader.names))
+        names += reader.names
         shapes.append(hash(tuple(reader.labels)))
         depth, term_depth = max(depth, level + reader.depth), max(term_depth, reader.depth)
     by_term = np.array(terms, np.float32)
@@ -202,36 +215,46 @@ def profile(formula: Formula) -> Profile:
         term_depth,
         reader.nesting,
         len(formula.variables),
+        row[_MENTIONS] - len(formula.variables),
         np.count_nonzero(row[USED]),
+        summed_depth,
+        len(str(formula)),
+        str(formula).count("("),
         reader.argument,
         reader.number,
         math.log(symbols),
         max(0, symbols - 12),
         max(0, symbols - 20),
     )
-    return Profile(row, by_term, tuple(names), hash(tuple(sorted(shapes))), width, reader.rigid)
+    overflow = max(width / _WIDEST, reader.rigid / _WIDEST_RIGID)
+    return Profile(row, by_term, tuple(names), hash(tuple(sorted(shapes))), overflow)
 
 
 def formula_rows(profiles: Sequence[Profile], places: dict[str, int]) -> Floats:
     """One row for each formula. Variables that `places` lacks are added to its end."""
-    rows = _with_variables([sum(p.names, ()) for p in profiles], places)
-    if profiles:
-        rows[:, :FIXED] = [p.row for p in profiles]
-    return rows
+    fixed = np.frombuffer(b"".join([p.row.data for p in profiles]), np.float32).reshape(-1, FIXED)
+    return _with_variables(fixed, profiles, places)
 
 
 def term_rows(profiles: Sequence[Profile], places: dict[str, int]) -> Floats:
     """One row for each term, with nothing in the WHOLE features."""
-    rows = _with_variables([names for p in profiles for names in p.names], places)
-    rows[:, : USED.start] = np.concatenate([p.terms for p in profiles])
+    rows = _with_variables(np.concatenate([p.terms for p in profiles]), profiles, places)
     rows[:, USED] = rows[:, : len(PRIMITIVES)] > 0
     return rows
 
 
-def _with_variables(mentions: Sequence[Sequence[str]], places: dict[str, int]) -> Floats:
-    columns = [places.setdefault(name, len(places)) for names in mentions for name in names]
-    rows = np.zeros((len(mentions), FIXED + 2 * len(places)))
-    at = np.repeat(np.arange(len(mentions)), list(map(len, mentions)))
-    np.add.at(rows[:, FIXED::2], (at, np.array(columns, int)), 1.0)
-    rows[:, FIXED + 1 :: 2] = rows[:, FIXED::2] > 0
+def _with_variables(
+    start: NDArray[np.float32], profiles: Sequence[Profile], places: dict[str, int]
+) -> Floats:
+    """Whole rows that begin with `start`, whose counts of mentions share out the names."""
+    names = list(chain.from_iterable(p.names for p in profiles))
+    for name in dict.fromkeys(names):
+        places.setdefault(name, len(places))
+    count, width = len(start), len(places)
+    cells = np.repeat(np.arange(count) * width, start[:, _MENTIONS].astype(int))
+    cells += np.fromiter(map(places.__getitem__, names), int, len(names))
+    mentions = np.bincount(cells, minlength=count * width).reshape(count, width)
+    rows = np.zeros((count, FIXED + 2 * width))
+    rows[:, : start.shape[1]] = start
+    rows[:, FIXED::2], rows[:, FIXED + 1 :: 2] = mentions, mentions > 0
     return rows

@@ -13,11 +13,11 @@ from scipy.special import ndtr
 
 from plainfit.formula.operators import Floats
 
-SLIP = 0.05
-TIE = 0.4
+SLIP = 0.06
+TIE = 0.5
 _STALE, _MEMORY = 0.1, 40  # The extra doubt in a very old answer, and the age at which it sets in.
 _SLIP_TO_TIE = 0.1
-_ROUNDS, _STEP = 10, 0.7
+_ROUNDS, _STEP = 8, 0.8
 _FAR = 1e6
 
 

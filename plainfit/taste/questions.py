@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +19,11 @@ from plainfit.taste.threads import one_thread
 Pair = tuple[Formula, Formula]
 
 QUESTION_RULES = ("information", "random", "uncertainty")
-# In characters: about four lines of half a laptop's screen, and one such line.
-WIDEST, WIDEST_RIGID = 160, 44
 
-_CANDIDATES = 150
-_NEIGHBOURS = 30  # Only formulas this near in the learned order can make a close contest.
-_TIRING_SIZE = 70  # A pair of this total size is worth half as much as it would teach.
+_CANDIDATES = 100
+_NEIGHBOURS = 20  # Only formulas this near in the learned order can make a close contest.
+_CLOSE = 25  # A close contest spans this fraction of the order: one part in so many.
+_TIRING_SIZE = 120  # A pair of this total size is worth half as much as it would teach.
 _REPEAT = 0.85  # What each earlier showing of a formula leaves of a pair's worth.
 
 
@@ -39,15 +39,15 @@ def choose(
     showings = Counter(shape for pair in asked for shape in pair)
     ordered = [formulas[at] for at in rng.permutation(len(formulas)).tolist()]
     if rule == "random":
-        ordered.sort(key=lambda formula: showings[profile(formula).shape])
+        ordered.sort(key=lambda formula: showings.get(profile(formula).shape, 0))
     elif rule == "uncertainty" and ordered:
         ordered = [ordered[at] for at in np.argsort(-model.uncertainty(ordered), kind="stable")]
 
     enough = math.isqrt(2 * len(seen)) + 3  # They make more pairs than have been seen.
     most = max(enough, _CANDIDATES) if rule == "information" else enough
-    pool = _distinct((formula for formula in ordered if _overflow(formula) <= 1), most)
+    pool = _distinct(ordered, most, 1.0)
     if len(pool) < 2:  # With very long names nothing fits, and the narrowest must do.
-        pool = _distinct(sorted(ordered, key=_overflow), enough)
+        pool = _distinct(sorted(ordered, key=lambda f: profile(f).overflow), enough, math.inf)
     if len(pool) < 2:
         raise PlainfitError(
             "A question needs at least two different formulas, unlike in more than their constants."
@@ -63,23 +63,19 @@ def choose(
 
     offered = list(pool.values())
     if rule == "information":
-        fresh = _REPEAT ** np.array([showings[shape] for shape in pool])
+        fresh = _REPEAT ** np.array([showings.get(shape, 0) for shape in pool])
         a, b = _most_telling(offered, unseen, fresh, model)
     else:
         a, b = np.argwhere(np.tril(unseen))[0]
     return (offered[a], offered[b]) if rng.random() < 0.5 else (offered[b], offered[a])
 
 
-def _overflow(formula: Formula) -> float:
-    seen = profile(formula)
-    return max(seen.width / WIDEST, seen.rigid_width / WIDEST_RIGID)
-
-
-def _distinct(formulas: Iterable[Formula], most: int) -> dict[int, Formula]:
-    """The first formula of each shape."""
+def _distinct(formulas: Iterable[Formula], most: int, overflow: float) -> dict[int, Formula]:
+    """The first formula of each shape that is narrow enough."""
     firsts: dict[int, Formula] = {}
     for formula in formulas:
-        firsts.setdefault(profile(formula).shape, formula)
+        if (seen := profile(formula)).overflow <= overflow:
+            firsts.setdefault(seen.shape, formula)
         if len(firsts) == most:
             break
     return firsts
@@ -89,15 +85,22 @@ def _distinct(formulas: Iterable[Formula], most: int) -> dict[int, Formula]:
 def _most_telling(
     pool: Sequence[Formula], unseen: NDArray[np.bool_], fresh: Floats, model: Model
 ) -> tuple[int, int]:
-    """The pair whose answer should most reduce the doubt in all the pool's scores."""
+    """The pair whose answer should most reduce the doubt in the close contests of the pool.
+
+    Doubt about a lead too wide to overturn, or about the scale of all scores, changes no order.
+    """
     mean, covariance = model.joint(pool)
-    rank = np.argsort(mean, kind="stable").argsort()
-    apart = rank[:, None] - rank
-    a, b = np.nonzero(unseen & (apart > 0) & (apart <= _NEIGHBOURS))
-    if not len(a):
-        a, b = np.nonzero(unseen)
-    centred = covariance - covariance.mean(axis=0)
-    reach = centred.T @ centred
+    order = np.argsort(mean, kind="stable")
+    a, b = (order[ranks] for ranks in _neighbours(len(pool)))
+    open_ = unseen[a, b]
+    a, b = (a[open_], b[open_]) if open_.any() else np.nonzero(unseen)
+    step = 1 + len(pool) // _CLOSE
+    above, below = order[step:], order[:-step]
+    contests = covariance[above] - covariance[below]
+    each = np.arange(len(above))
+    # Rank errors grow with a lead's deviation, not with its variance.
+    contests /= (1 + contests[each, above] - contests[each, below])[:, None] ** 0.25
+    reach = contests.T @ contests
 
     def of_leads(matrix: Floats) -> Floats:
         own = matrix.diagonal()
@@ -108,6 +111,11 @@ def _most_telling(
     worth = of_leads(reach) * sharpening(mean[a] - mean[b], of_leads(covariance)) * ease
     best = int(np.argmax(worth))
     return int(a[best]), int(b[best])
+
+
+@lru_cache(maxsize=16)
+def _neighbours(count: int) -> tuple[NDArray[np.intp], ...]:
+    return np.nonzero(np.tri(count, k=-1) - np.tri(count, k=-1 - _NEIGHBOURS))
 
 
 def sharpening(lead: Floats, variance: Floats) -> Floats:

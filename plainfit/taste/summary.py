@@ -3,7 +3,7 @@
 Any model is read the same way: by how it scores made-up formulas that differ in one thing.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -100,12 +100,12 @@ def summarise(model: Model, answers: Sequence[Answer], forecasts: Sequence[float
     told = [answer for answer in answers if answer.choice != "skip"]
     if len(told) < _LEAST_EVIDENCE:
         return Summary((), predictions, False)
-    settled = len(told) >= _LEAST_ANSWERS and doubt(model, told) < _SETTLED_DOUBT
+    settled = len(told) >= _LEAST_ANSWERS and _doubt(model, told) < _SETTLED_DOUBT
     return Summary(_findings(model, told), predictions, settled)
 
 
-def doubt(model: Model, answers: Sequence[Answer]) -> float:
-    """The share of pairs of the formulas lately shown that it expects to have in the wrong order."""
+def _doubt(model: Model, answers: Sequence[Answer]) -> float:
+    """The share of pairs of lately shown formulas that it expects to have in the wrong order."""
     shown = [formula for answer in answers[-_RECENT:] for formula in answer[:2]]
     mean, covariance = model.joint(shown)
     a, b = np.triu_indices(len(shown), 1)
@@ -116,7 +116,7 @@ def doubt(model: Model, answers: Sequence[Answer]) -> float:
 
 
 def _findings(model: Model, answers: Sequence[Answer]) -> tuple[Finding, ...]:
-    probes = list(_probes(answers))
+    probes = list(_probes(model, answers))
     formulas = list(dict.fromkeys(f for probe in probes for f in (*probe.having, *probe.lacking)))
     place = {formula: at for at, formula in enumerate(formulas)}
     contrasts = np.zeros((len(probes), len(formulas)))
@@ -176,7 +176,7 @@ def _range(symbols: float, spread: float) -> tuple[float, float, float]:
     return float(symbols), float(symbols - _LIKELY * spread), float(symbols + _LIKELY * spread)
 
 
-def _probes(answers: Sequence[Answer]) -> Iterator[_Probe]:
+def _probes(model: Model, answers: Sequence[Answer]) -> Iterator[_Probe]:
     """Length first, and then each thing on which enough answers turned."""
     mentions = [name for answer in answers for f in answer[:2] for name in f.variables]
     names = sorted(dict.fromkeys(mentions), key=lambda name: -mentions.count(name))
@@ -186,21 +186,23 @@ def _probes(answers: Sequence[Answer]) -> Iterator[_Probe]:
     def filled(template: str, among: Sequence[tuple[str, str]] = pairs[:4]) -> list[Formula]:
         return [_filled(template, *pair) for pair in among]
 
-    def shown(measure: Callable[[Formula], object]) -> bool:
-        return sum(measure(a) != measure(b) for a, b, _ in answers) >= _LEAST_EVIDENCE
-
     yield _Probe("length", "", filled(_LONGER), filled(_PLAIN))
     gaps = np.array([profile(first).row - profile(second).row for first, second, _ in answers])
     for subject, phrase, having, lacking in _PROBES:
         if np.count_nonzero(gaps[:, SUMMED.index(subject)]) >= _LEAST_EVIDENCE:
             yield _Probe(subject, phrase, filled(having), filled(lacking))
-    if len(names) > 1 and shown(lambda formula: len(formula.variables)):
+    if sum(len(a.variables) != len(b.variables) for a, b, _ in answers) >= _LEAST_EVIDENCE:
         lone = filled(_PLAIN.replace("{v}", "{u}"), pairs)
         yield _Probe("variables", "one more variable", filled(_PLAIN, pairs), lone)
-    for own in pairs if len(names) > 1 else ():
-        if shown(lambda formula: own[0] in formula.variables):  # noqa: B023
-            others = filled("1.5*{u}", [pair for pair in pairs if pair != own])
-            yield _Probe(own[0], f"using {own[0]}", filled("1.5*{u}", [own]), others)
+    # Each is set against the middling variable, so that one hated variable makes no other liked.
+    alone = filled("1.5*{u}", pairs)
+    middling = alone[np.argsort(model.score(alone), kind="stable")[len(alone) // 2]]
+    for name, formula in zip(names, alone, strict=True):
+        if (
+            sum((name in a.variables) != (name in b.variables) for a, b, _ in answers)
+            >= _LEAST_EVIDENCE
+        ):
+            yield _Probe(name, f"using {name}", [formula], [middling])
 
 
 @lru_cache(maxsize=1024)

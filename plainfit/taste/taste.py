@@ -198,4 +198,4 @@ def _formula(formula: Formula | str) -> Formula:
 def _formulas(formulas: Iterable[Formula | str]) -> list[Formula]:
     if isinstance(formulas, Formula | str):
         raise PlainfitError("Give a list of formulas, even if it holds only one.")
-    return list(map(_formula, formulas))
+    return [each if type(each) is Formula else _formula(each) for each in formulas]

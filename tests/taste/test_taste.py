@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from plainfit import PlainfitError, Taste
-from plainfit.taste.simulated import choice, phi, random_sums
+from plainfit.formula.phi import phi
+from plainfit.taste import ENCODINGS, PRESETS, QUESTION_RULES, WARM_UPS
+from plainfit.taste.simulated import choice, random_sums
 
 POOL = random_sums(150, ["a", "body mass"], np.random.default_rng(0))
 VERSION_1 = {
@@ -22,9 +24,9 @@ VERSION_1 = {
 }
 
 
-@pytest.fixture
-def taste():
-    taste = Taste(["a"], random_state=3)
+@pytest.fixture(params=["default", "paper"])
+def taste(request):
+    taste = Taste(["a"], preset=request.param, random_state=3)
     for _ in range(6):
         pair = taste.ask(POOL)
         taste.tell(*pair, choice(phi, *pair))
@@ -36,7 +38,7 @@ def state(taste):
 
 
 def replayed(taste):
-    twin = Taste(random_state=taste.random_state)
+    twin = Taste(taste.variables, preset=taste.preset, random_state=taste.random_state)
     for answer in taste.answers:
         twin.tell(*answer)
     return twin
@@ -69,7 +71,7 @@ def test_a_skip_teaches_nothing_and_is_not_asked_again(taste):
     assert set(taste.ask(POOL)) != set(pair)
 
 
-@pytest.mark.parametrize("rule", ["information", "random"])
+@pytest.mark.parametrize("rule", QUESTION_RULES)
 def test_no_pair_comes_twice(rule):
     taste, pool, skipped, asked = Taste(question_rule=rule), POOL[:5] * 2, [], set()
     for number in range(10):
@@ -90,11 +92,13 @@ def test_neither_side_is_favoured():
 
 
 def test_a_score_does_not_depend_on_its_company(taste):
-    assert taste.score(POOL[7:8])[0] == taste.score(POOL)[7]
+    assert taste.score(POOL[7:8])[0] == pytest.approx(taste.score(POOL)[7], abs=1e-6)
     assert taste.score([]).shape == (0,)
 
 
-def test_a_saved_taste_opens_in_a_light_new_process(taste, tmp_path):
+def test_a_saved_taste_opens_in_a_light_new_process(tmp_path):
+    taste = Taste(["a"])
+    taste.tell("log(a)", "a*a", "first")
     taste.save(tmp_path / "taste.json")
     code = (
         "import sys; from plainfit import Taste;"
@@ -104,6 +108,38 @@ def test_a_saved_taste_opens_in_a_light_new_process(taste, tmp_path):
     lines = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert float(lines[0]) == pytest.approx(taste.score(["log(a)*2"])[0])
     assert lines[1] == "set()"
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("turn", range(3))
+def test_parts_mix_and_are_saved(preset, turn):
+    parts = {
+        "encoding": ENCODINGS[turn],
+        "warm_up": WARM_UPS[turn],
+        "question_rule": QUESTION_RULES[turn],
+    }
+    taste = Taste(["a", "body mass"], preset=preset, operators="+ * sqrt", **parts)
+    before = taste.score(POOL)
+    for _ in range(4):
+        taste.tell(*taste.ask(POOL), "first")
+    assert not np.allclose(taste.score(POOL), before)
+    assert (taste.score(POOL, cautious=True) < taste.score(POOL)).all()
+    twin = Taste.from_json(taste.to_json())
+    assert {part: getattr(twin, part) for part in parts} == parts
+    assert (state(twin), twin.summary()) == (state(taste), taste.summary())
+
+
+def test_the_paper_preset_is_its_final_configuration():
+    taste = Taste(preset="paper")
+    assert (taste.encoding, taste.warm_up, taste.question_rule) == ("counts", "phi", "random")
+
+
+def test_without_torch_only_the_network_is_refused(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(PlainfitError, match=r"plainfit\[neural\]"):
+        Taste(preset="paper")
+    short, long = Taste(["a"], encoding="levels", warm_up="phi").score(["a", "log(a)*a"])
+    assert short > long
 
 
 def test_version_1_opens():

@@ -19,9 +19,9 @@ from plainfit.taste.features import SUMMED, profile
 
 _MOST_FINDINGS, _MOST_VARIABLES = 6, 20
 _LEAST_EVIDENCE = 3  # answers whose two formulas differ in the thing
-_LIKELY, _CLEAR = 1.28, 2.3  # standard deviations; the first spans an 80% range
+_LIKELY, _CLEAR = 1.28, 2.6  # standard deviations; the first spans an 80% range
 _MOST_SYMBOLS = 30
-_LEAST_ANSWERS, _RECENT, _SETTLED_DOUBT = 10, 30, 0.1
+_LEAST_ANSWERS, _RECENT, _SETTLED_DOUBT = 12, 30, 0.025
 
 _PLAIN = "1.5*{u} + 2.5*{v} + 3.5"
 _LONGER = "1.5*{u} + 2.5*{v} + 4.5*{u}*{v} + 3.5"

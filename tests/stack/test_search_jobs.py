@@ -48,7 +48,7 @@ def test_a_round_of_turns_holds_at_most_twenty_slices(waiting):
 
 def test_every_turn_and_last_pass_gets_some_work_however_long_the_queue():
     assert Effort.among(10_000).slices == 0.2
-    assert (last_pass_slices(0), last_pass_slices(10_000)) == (32, 8)
+    assert (last_pass_slices(0), last_pass_slices(10_000)) == (32, 16)
 
 
 def test_a_cache_keeps_to_its_weight_and_drops_what_is_old():

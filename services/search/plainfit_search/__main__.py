@@ -23,8 +23,8 @@ from plainfit_search.servicer import SearchServicer
 from plainfit_search.table_servicer import TableServicer
 from plainfit_search.worker import Worker
 
-# While one turn waits for the estimator or the store, the other computes.
-_TURNS_AT_ONCE = 2
+# From each queue. While one waits for the estimator or the store, the other computes.
+_JOBS_AT_ONCE = 2
 
 
 class Settings(ServiceSettings):
@@ -43,18 +43,18 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     servicer = SearchServicer(Access(events, runs), problems, searches, queues, estimator)
     add_SearchServiceServicer_to_server(servicer, service.server)
     add_TableServiceServicer_to_server(TableServicer(tables), service.server)
-    # One more thread for last passes, and one for first questions.
-    runner = Runner(problems, searches, estimator, threads=_TURNS_AT_ONCE + 2)
+    # A thread for each job of both queues, and one for first questions.
+    runner = Runner(problems, searches, estimator, threads=2 * _JOBS_AT_ONCE + 1)
     worker = Worker(events, runs, queues, searches, runner)
+    jobs = [(topics.SEARCH_JOB, worker.take_turn), (topics.LAST_PASS_JOB, worker.finish)]
     return [
         follow(store, topics.RUN_REQUESTED, CONSUMER, worker.on_run),
         follow(store, topics.PREFERENCE, CONSUMER, worker.on_answer),
         follow(store, topics.FINISH_REQUESTED, CONSUMER, worker.on_finish),
         *(
-            work(store, topics.SEARCH_JOB, CONSUMER, worker.take_turn, worker.give_up)
-            for _ in range(_TURNS_AT_ONCE)
+            work(store, queue, CONSUMER, handle, worker.give_up)
+            for queue, handle in jobs * _JOBS_AT_ONCE
         ),
-        work(store, topics.LAST_PASS_JOB, CONSUMER, worker.finish, worker.give_up),
         *erasure_loops(store, "search", forget=worker.forget, erase=searches.erase),
         keep_pruning(searches, events),
     ]

@@ -88,9 +88,11 @@ class Runner:
             return turns.rival_turn(search, before.message, RIVALS[taste])
 
         for taste in RIVALS:
-            if not (before := await self._searches.record(rival_id(run, taste))).message.front:
-                await self._take(run, rival_id(run, taste), before, turn)
-                return True
+            search_id = rival_id(run, taste)
+            async with self._locks[search_id]:
+                if not (before := await self._searches.record(search_id)).message.front:
+                    await self._take(run, search_id, before, turn)
+                    return True
         return False
 
     async def _complete_shared(self, run: RunRequested) -> SearchRecord:

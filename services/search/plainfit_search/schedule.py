@@ -20,7 +20,7 @@ RIVAL_SLICES = 48
 # All the runs in the queue share this much searching in each round, so that rounds stay short.
 _ROUND_SLICES = 20
 _LEAST_TURN_SLICES = 0.2
-_LAST_PASS_SLICES, _LEAST_LAST_PASS_SLICES = 32, 8
+_LAST_PASS_SLICES, _LEAST_LAST_PASS_SLICES = 32, 16
 
 
 class Need(Enum):
@@ -47,7 +47,7 @@ class Effort:
 
 def last_pass_slices(waiting: int) -> int:
     """The budget of a last pass that has so many others waiting behind it."""
-    return max(_LAST_PASS_SLICES - 2 * waiting, _LEAST_LAST_PASS_SLICES)
+    return max(_LAST_PASS_SLICES - waiting, _LEAST_LAST_PASS_SLICES)
 
 
 def need(record: SearchRecord, taste_version: int, finish_version: int | None) -> Need:

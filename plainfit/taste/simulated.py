@@ -13,7 +13,7 @@ from plainfit.formula.operation import ARITHMETIC
 from plainfit.formula.operators import Floats
 from plainfit.formula.phi import phi as phi
 from plainfit.formula.render import number_text
-from plainfit.formula.tree import Node, Number, Variable, call, walk
+from plainfit.formula.tree import Number, walk
 from plainfit.taste.primitives import CONSTANT, Tree, as_tree, placed
 
 # A true score: higher is more readable.
@@ -87,11 +87,6 @@ def footrule(scores: Sequence[float] | Floats, true_scores: Sequence[float] | Fl
     return float(3 * np.abs(learned - true).sum() / len(learned) ** 2)
 
 
-def size(formula: Formula) -> float:
-    """Shorter is better, and nothing else matters."""
-    return -float(formula.size)
-
-
 @lru_cache(maxsize=1024)
 def _placed(formula: Formula) -> tuple[tuple[Tree, int, int], ...]:
     return tuple(placed(as_tree(formula.tree)))
@@ -132,7 +127,8 @@ def _hates(count: int, variables: Sequence[str], rng: np.random.Generator) -> Us
 
 def _shuns(variables: Sequence[str], rng: np.random.Generator) -> User:
     """Any formula with a certain variable is far worse, however often it has it."""
-    return particular(variables[rng.integers(len(variables))], -25)
+    shunned = variables[rng.integers(len(variables))]
+    return lambda formula: -formula.size - 25 * (shunned in formula.variables)
 
 
 def _nesting(tree: Tree) -> int:
@@ -198,41 +194,6 @@ PAPER_USERS = ("size", "phi", "W", "LW", "NW")
 USERS = (*_TRUE_SCORES, "drifts", "favours left", "hesitates")
 
 
-def particular(thing: str, liking: float) -> User:
-    """Prefers short formulas, but values one operator or variable at `liking` units of size."""
-
-    def user(formula: Formula) -> float:
-        return liking * (thing in formula.operators or thing in formula.variables) - formula.size
-
-    return user
-
-
 def choice(user: User, first: Formula, second: Formula) -> str:
     """The answer that the user means to give."""
     return _by_lead(user(first) - user(second))
-
-
-def random_sums(count: int, variables: Sequence[str], rng: np.random.Generator) -> list[Formula]:
-    """Formulas for a simulated user to judge: weighted sums of small terms, as a search makes."""
-    operators = ("*", "*", "/", "+", "max", "min", "sqrt", "log", "exp", "square", "cube")
-
-    def number() -> Node:
-        return Number(round(float(rng.uniform(0.1, 9)), int(rng.integers(1, 4))))
-
-    def term(depth: int) -> Node:
-        if depth == 0 or rng.random() < 0.45:
-            return Variable(variables[int(rng.integers(len(variables)))])
-        op = operators[rng.integers(len(operators))]
-        if op in ("square", "cube"):
-            return call("**", term(depth - 1), Number(2.0 if op == "square" else 3.0))
-        if op in ("sqrt", "log", "exp"):
-            return call(op, term(depth - 1))
-        return call(op, term(depth - 1), number() if op in ("max", "min") else term(depth - 1))
-
-    formulas = []
-    for _ in range(count):
-        tree = number()
-        for _ in range(rng.integers(1, 6)):
-            tree = call("+" if rng.random() < 0.5 else "-", tree, call("*", number(), term(2)))
-        formulas.append(Formula(tree))
-    return formulas

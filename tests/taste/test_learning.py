@@ -7,7 +7,8 @@ from plainfit.formula.phi import phi
 from plainfit.formula.tree import call
 from plainfit.taste import learner
 from plainfit.taste.random_trees import random_formulas
-from plainfit.taste.simulated import choice, footrule, particular, random_sums, simulated_user
+from plainfit.taste.simulated import choice, footrule, simulated_user
+from tests.taste.material import particular, random_sums
 
 VARIABLES = ["a", "b", "c", "d", "e", "f"]
 

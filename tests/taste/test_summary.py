@@ -2,7 +2,8 @@ import numpy as np
 
 from plainfit import Taste
 from plainfit.taste import Summary
-from plainfit.taste.simulated import choice, particular, random_sums, size
+from plainfit.taste.simulated import choice
+from tests.taste.material import particular, random_sums, size
 
 POOL = random_sums(120, ["a", "b", "body {mass}", "d"], np.random.default_rng(0))
 

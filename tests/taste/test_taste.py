@@ -10,7 +10,8 @@ import pytest
 from plainfit import PlainfitError, Taste
 from plainfit.formula.phi import phi
 from plainfit.taste import ENCODINGS, PRESETS, QUESTION_RULES, WARM_UPS
-from plainfit.taste.simulated import choice, random_sums
+from plainfit.taste.simulated import choice
+from tests.taste.material import random_sums
 
 POOL = random_sums(150, ["a", "body mass"], np.random.default_rng(0))
 VERSION_1 = {

@@ -37,7 +37,7 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     model = what_if.locator(".plain-figures dd").first
     expect(model).to_have_text(card.locator("dd").first.inner_text(), **SLOW)
     before = model.inner_text()
-    what_if.get_by_role("slider", name="dose").press("End")
+    what_if.get_by_role("slider", name="water").press("Home")
     expect(model).not_to_have_text(before, **SLOW)
     assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
 

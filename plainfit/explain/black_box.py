@@ -59,8 +59,8 @@ class BlackBox:
         if undefined := int((~(np.abs(outputs) <= LARGEST_VALUE)).any(axis=1).sum()):
             raise PlainfitError(
                 f"The black box gave NaN or infinity for {undefined:,} of {len(rows):,} rows near "
-                "this one; make it give numbers, or use the binary neighbourhood, which only draws "
-                "values from the background."
+                "this one; make it give numbers, or use the binary neighbourhood, which stays in "
+                "the background's range."
             )
         return outputs
 

@@ -129,7 +129,8 @@ class Finder:
     def _choose(self, front: Sequence[Draft], slack: float) -> Draft:
         least = front[-1].error
         # Near a perfect fit, close must mean closer, or an approximation would displace the law.
-        allowed = least + min(slack * (1 - least), 2 * least) + 1e-8
+        near = max(2 * least, slack / 4) if least > 1e-8 else 0.0
+        allowed = least + min(slack * (1 - least), near) + 1e-8
         return next(draft for draft in front if draft.error <= max(allowed, least))
 
 

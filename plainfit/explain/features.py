@@ -3,9 +3,11 @@
 Whatever its type, a feature's value in a sample is one float: a number, or the place of a level.
 """
 
+from bisect import bisect_left
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -83,12 +85,33 @@ class Numeric:
             return call(">", variable, Number(low))
         return call("between", Number(low), variable, Number(high))
 
+    def in_quartiles(self, chances: Floats) -> Floats:
+        """Each quartile in its share, as a normal with its mean and spread, cut at its edges."""
+        from scipy.special import ndtr, ndtri
+
+        values, places = np.full(len(chances), np.nan), chances * len(self.pool)
+        ends = np.searchsorted(self.pool, self._edges[1:], "right").tolist()
+        for start, end, edges in zip([0, *ends], ends, pairwise(self._edges), strict=False):
+            inside, part = (start <= places) & (places < end), self.pool[start:end]
+            if not len(part) or part[0] == part[-1]:
+                values[inside] = part[:1] if len(part) else np.nan
+                continue
+            low, high = np.where(np.isinf(edges) | self.whole, part[[0, -1]], edges)
+            mean, spread, half = part.mean(), part.std(), 0.5 * self.whole
+            first, last = ndtr((np.array([low - half, high + half]) - mean) / spread)
+            share = first + (last - first) * (places[inside] - start) / (end - start)
+            values[inside] = np.clip(mean + spread * ndtri(share), low, high)
+        return self.storable(values)
+
     @cached_property
+    def _edges(self) -> list[float]:
+        quartiles = np.quantile(self.known, [0.25, 0.5, 0.75]).tolist()
+        return [-np.inf, *sorted(map(self._short, quartiles)), np.inf]
+
+    @property
     def _bin(self) -> tuple[float, float]:
-        quartiles = np.quantile(self.known, [0.25, 0.5, 0.75])
-        edges = [-np.inf, *quartiles.tolist(), np.inf]
-        place = int(np.searchsorted(quartiles, self.own))
-        return self._short(edges[place]), self._short(edges[place + 1])
+        place = bisect_left(self._edges, self.own)
+        return self._edges[place - 1], self._edges[place]
 
     def _short(self, value: float) -> float:
         """A near number with fewer digits, which parts the column's values in the same way."""
@@ -147,6 +170,8 @@ def read_feature(name: str, column: pd.Series | pd.DataFrame, row: Row) -> Featu
     dtype: Any = column.dtype
     if dtype.kind != "f" and np.isin(np.append(values, own), (0, 1)).all():
         return _flag(name, column, np.append(values, own))
+    if isinstance(dtype, pd.BooleanDtype):
+        return _texts(name, column, cell)
     known = np.sort(values[~np.isnan(values)])
     feature = Numeric(name, column.name, dtype, known, own, known)
     fits = (np.isnan(own) and not isinstance(dtype, np.dtype)) or (

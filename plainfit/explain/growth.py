@@ -11,7 +11,7 @@ from plainfit.explain.terms import Factor, Fit, Leaf, Sum, Term
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import size
 
-_LEAST_GAIN = 0.001  # of the error, for a larger sum to be worth growing further
+_LEAST_GAIN = 0.0003  # of the error, for a larger sum to be worth growing further
 _EXACT = 1e-10
 
 

@@ -101,6 +101,8 @@ class Neighbourhood:
             return np.full(len(chances), feature.own)
         if self._is_gaussian(feature) and isinstance(feature, Numeric):
             return feature.storable(feature.own + feature.spread * ndtri(chances + 2**-60))
+        if self.binary and isinstance(feature, Numeric):
+            return feature.in_quartiles(chances)
         if self.binary:
             return feature.pool[(chances * len(feature.pool)).astype(np.intp)]
         # Half keep the row's own level or gap.

@@ -203,6 +203,18 @@ def test_the_binary_neighbourhood_shows_the_rows_own_ranges():
     assert explanation.formula_prediction == pytest.approx(0.8)
 
 
+def test_binary_samples_fill_each_quartile_in_its_share_and_stay_in_range():
+    rng, calls = np.random.default_rng(0), []
+    X = pd.DataFrame({"skewed": rng.lognormal(0, 2, 400), "count": rng.geometric(0.3, 400)})
+    box = recording(lambda X: np.zeros(len(X)), calls)
+    Explainer(box, X, neighbourhood="binary").explain(X.iloc[0])
+    for name, column in X.items():
+        assert calls[0][name].between(column.min(), column.max()).all()
+        for edge in column.quantile([0.25, 0.5, 0.75]):
+            share = (column <= edge).mean()
+            assert (calls[0][name] <= edge).mean() == pytest.approx(share, abs=0.01)
+
+
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_a_constant_box_gets_a_constant(flats, preset):
     explainer = Explainer(lambda X: np.full(len(X), 0.1 + 0.2), flats, preset=preset)

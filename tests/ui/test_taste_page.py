@@ -9,7 +9,7 @@ from plainfit import Taste, taste
 from plainfit.runtime.formulas import from_wire
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit_ui.method_form import PARTS, PRESETS
-from tests.ui.browsing import button, download, in_address, ready, settle, shown
+from tests.ui.browsing import button, download, in_address, ready, shown
 
 
 def test_the_panel_undoing_an_old_answer_and_starting_from_a_saved_taste(page, stack, person):
@@ -42,10 +42,7 @@ def test_the_panel_undoing_an_old_answer_and_starting_from_a_saved_taste(page, s
     page.get_by_label("A saved taste to start from").locator("input[type=file]").set_input_files(
         saved
     )
-    expect(page.get_by_text("taste.json").or_(page.get_by_test_id("stFileChip"))).not_to_have_count(
-        0
-    )
-    settle(page)
+    expect(page.get_by_text("The search starts from the taste in")).to_be_visible()
     button(page, "Start").click()
     # The saved taste is the new log's first entry.
     ready(page, 1)

@@ -19,7 +19,7 @@ def show() -> None:
     st.set_page_config(page_title="Plainfit", layout="wide")
     st.html(_STYLE)
     bar = st.container(key="bar", horizontal=True, vertical_alignment="center")
-    bar.html(_NAME + reconnecting.NOTICE + _SCRIPT, unsafe_allow_javascript=True)
+    bar.html(_NAME + reconnecting.BANNER + _SCRIPT, unsafe_allow_javascript=True)
     with plainly("page"):
         me = visitor()
         if me.role == ROLE_OWNER:

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
 from plainfit.v1.feedback_pb2 import DownloadTasteRequest
+from plainfit_ui import widgets
 
 PAPER = "paper"
 PRESETS = {"default": "default: our best method", PAPER: "paper: ML-PIE as published"}
@@ -98,4 +100,9 @@ def ask_saved_taste(key: str) -> str:
         max_upload_size=_MOST_TASTE_MB,
         help="Saved on the page Your taste. What it knows of operators and shape carries over.",
     )
-    return "" if upload is None else upload.getvalue().decode("utf-8-sig", "replace")
+    if upload is None:
+        return ""
+    if not upload.size:
+        raise PlainfitError(f"{upload.name} is empty; save the taste again.")
+    widgets.aside(f"The search starts from the taste in {upload.name}.")
+    return upload.getvalue().decode("utf-8-sig", "replace")

@@ -1,6 +1,17 @@
 if (!window.plainfitReady) {
   window.plainfitReady = true;
 
+  // After a long outage Streamlit waits up to a minute between attempts. A reload is quicker, and
+  // the address holds the person's place.
+  let missedChances = 0;
+  setInterval(async () => {
+    const offline = !document.querySelector('.stApp[data-test-connection-state="CONNECTED"]');
+    document.body.classList.toggle("plain-offline", offline);
+    const isBack = offline && await fetch("_stcore/health").then((reply) => reply.ok, () => false);
+    missedChances = isBack ? missedChances + 1 : 0;
+    if (missedChances > 4) location.reload();
+  }, 1500);
+
   // The list of formulas scrolls. Until the person touches it, it keeps the picked one in view.
   for (const kind of ["wheel", "pointerdown", "keydown"]) {
     window.addEventListener(kind, (event) => {

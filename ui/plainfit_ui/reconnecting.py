@@ -1,6 +1,8 @@
 """While a service is away, the page says so and waits where it is, so that no input is lost."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import grpc
@@ -8,37 +10,52 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 # How long one call waits. After that the page is drawn again, and goes on waiting.
-PATIENCE_SECONDS = 120.0
-# page.css shows it while the page's own server is away, and `say` while a service is.
-NOTICE = (
+PATIENCE_SECONDS = 30.0
+# page.css shows it while the page's own server is away, and `notice` while a service is.
+BANNER = (
     '<p class="plain-away" role="status">Reconnecting… Your answers are safe, '
     "and the page will carry on by itself.</p>"
 )
 _PAUSE_SECONDS = 0.5
+# Attempts share the grant that the call began with, so they must end well before it does.
+_ONE_GRANT_SECONDS = 15.0
 
 
 def watched(channel: grpc.Channel) -> grpc.Channel:
     return grpc.intercept_channel(channel, _Watch())
 
 
-def say(away: bool) -> None:
-    # Reading the state also lets a click elsewhere on the page end the wait.
-    if away != st.session_state.get("away", False):
-        st.session_state["away"] = away
-        # A style takes no place on the page, so nothing moves, wherever this call is made.
-        st.html(f"<style>.plain-away {{ display: {'block' if away else 'none'} }}</style>")
-    if away:
+@contextmanager
+def notice() -> Iterator[Callable[[], None]]:
+    """Shows the banner meanwhile. Gives a pause, which a click elsewhere on the page can end."""
+    # A style takes no place on the page, so nothing moves, wherever the call was made.
+    shown = st.html("<style>.plain-away { display: block }</style>")
+
+    def pause() -> None:
         time.sleep(_PAUSE_SECONDS)
+        # Streamlit can interrupt a script only where it writes or reads its state.
+        st.session_state.get("participant")
+
+    yield pause
+    shown.empty()
 
 
 class _Watch(grpc.UnaryUnaryClientInterceptor, grpc.StreamUnaryClientInterceptor):
-    """Sees each attempt at a call. Repeating it is left to the participant's stubs."""
-
     def intercept_unary_unary(self, continuation: Any, details: Any, request: Any) -> Any:
-        outcome = continuation(details, request)
-        # A download is made outside any page.
-        if get_script_run_ctx(suppress_warning=True):
-            say(outcome.code() == grpc.StatusCode.UNAVAILABLE)
-        return outcome
+        return _repeat(lambda: continuation(details, request))
 
-    intercept_stream_unary = intercept_unary_unary
+    def intercept_stream_unary(self, continuation: Any, details: Any, parts: Iterator[Any]) -> Any:
+        kept = list(parts)
+        return _repeat(lambda: continuation(details, iter(kept)))
+
+
+def _repeat(send: Callable[[], Any]) -> Any:
+    outcome = send()
+    # A download is made outside any page, where there is nobody to tell.
+    if outcome.code() == grpc.StatusCode.UNAVAILABLE and get_script_run_ctx(suppress_warning=True):
+        give_up = time.monotonic() + _ONE_GRANT_SECONDS
+        with notice() as pause:
+            while outcome.code() == grpc.StatusCode.UNAVAILABLE and time.monotonic() < give_up:
+                pause()
+                outcome = send()
+    return outcome

@@ -141,7 +141,8 @@ def plainly(key: str) -> Iterator[None]:
     try:
         yield
     except UnavailableError:
-        reconnecting.say(away=True)
+        with reconnecting.notice() as pause:
+            pause()
         st.rerun()
     except PlainfitError as error:
         trouble(str(error))

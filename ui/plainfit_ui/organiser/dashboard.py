@@ -66,17 +66,16 @@ def _survey(arms: Sequence[pb.ArmSummary]) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         widgets.heading("Do people prefer their own formulas?", 3)
-        widgets.aside("In the blind survey, with a tie as a half. Above 50%, they do.")
+        widgets.aside("Above 50% in the blind survey, they do. A tie counts as a half.")
         points = [
             Point(arm.arm, (result.rival_taste, -result.tau or -100), _rival(result), result.share)
             for arm in arms
             for result in (arm.survey, *arm.survey_by_rival)
         ]
-        plot(
-            points,
-            names,
-            "Rival search, and τ: the own formula's percentile of readability",
-            "Share won",
+        plot(points, names, "Rival search", "Share won")
+        widgets.aside(
+            "Neither rival knew the person: size favours short formulas, and phi is a published "
+            "score. τ is the own formula's percentile of readability; 0 is the most accurate."
         )
     with right:
         widgets.heading("Does answering more help?", 3)

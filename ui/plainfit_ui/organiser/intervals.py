@@ -58,13 +58,13 @@ def plot(
             "field": "label",
             "type": "nominal",
             "sort": None,
-            "axis": {"title": across, "labelAngle": 0},
+            "axis": {"title": across, "labelAngle": 0, "labelExpr": "split(datum.label, ' ')"},
         },
         "xOffset": by_arm,
         "color": by_arm
         | {
             "scale": {"domain": list(arms), "range": _COLOURS},
-            "legend": {"title": None, "orient": "top"},
+            "legend": {"title": None, "orient": "top", "symbolOpacity": 1},
         },
     }
     # A few people's times can give an interval so wide that it would flatten everything else.
@@ -91,4 +91,4 @@ def plot(
         layers.append({"mark": {"type": "line", "strokeWidth": 1.5}, "encoding": place | value})
     if shares:
         layers.append(charts.level(0.5))
-    charts.draw(rows, layers, 290)
+    charts.draw(rows, layers, 320)

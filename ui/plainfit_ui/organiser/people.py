@@ -68,12 +68,14 @@ def _progress(me: Participant, study_id: str) -> None:
 
 def _row(person: pb.ParticipantProgress, tables: int) -> dict[str, object]:
     answered = person.answers / person.answer_goal if person.answer_goal else 0
+    share = min(max(answered, person.tables_done / tables), 1.0)
     timed, active = map(person.HasField, ("median_response_seconds", "active_time"))
     return {
         "Participant": person.label or person.participant_id,
         "Arm": person.arm,
         "Stage": "Link revoked" if person.revoked else _STAGES[person.stage],
-        "Progress": min(max(answered, person.tables_done / tables), 1.0),
+        # A run that goes by time has no goal to measure its answers against.
+        "Progress": share if share or person.answer_goal else None,
         "Tables done": person.tables_done,
         "Answers": person.answers,
         "Median seconds": person.median_response_seconds if timed else None,

@@ -48,7 +48,7 @@ def backup(
             output.flush()
             os.fsync(output.fileno())
         draft.replace(file)
-    print(f"Wrote {file} ({file.stat().st_size:,} bytes).")
+    print(f"Backed up {nats_url or folder.path} to {file} ({file.stat().st_size:,} bytes).")
 
 
 def restore(

@@ -74,9 +74,9 @@ class _Guard(
         return _Details(details.method, details.timeout or DEADLINE_SECONDS, metadata)
 
     def _call(self, send: Callable[[_Details], Any], details: Any) -> Any:
-        full = self._complete(details)
         give_up = time.monotonic() + self._patience
-        while (outcome := send(full)).code() != grpc.StatusCode.OK:
+        # Completed afresh each time, because a grant may run out during a long outage.
+        while (outcome := send(self._complete(details))).code() != grpc.StatusCode.OK:
             if outcome.code() != grpc.StatusCode.UNAVAILABLE or time.monotonic() >= give_up:
                 raise self._error(outcome)
             time.sleep(0.1)

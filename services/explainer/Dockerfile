@@ -7,5 +7,5 @@ RUN pip install --constraint constraints.txt . && useradd --create-home plainfit
 USER plainfit
 WORKDIR /home/plainfit
 # Compiled now, so that a container on the same kind of CPU does not wait for it.
-RUN ["python", "-c", "import plainfit.search; plainfit.search.warm_up()"]
+RUN ["python", "-c", "import plainfit; plainfit.Explainer(lambda X: X[:, 0] ** 2, [[1.0], [2.0]]).explain([1])"]
 CMD ["python", "-m", "plainfit_explainer"]

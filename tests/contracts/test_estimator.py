@@ -43,8 +43,8 @@ def test_a_score_depends_on_the_formula_and_the_version_alone(estimator, finishe
     assert len(score(estimator, run, cautious=True)) == len(FORMULAS)
 
 
-def test_it_learns_from_an_answer_and_forgets_it_after_an_undo(estimator, owner, plan):
-    question = owner.question(owner.start(plan))
+def test_it_learns_from_an_answer_and_forgets_it_after_an_undo(estimator, owner):
+    question = owner.question(owner.start(owner.cheap_plan()))
     sides = [question.pair.first, question.pair.second]
     before = score(estimator, question.run, sides)
     # Against what it expects, so that there is something to learn.

@@ -23,8 +23,8 @@ def test_a_token_gives_its_role_and_a_wrong_one_nothing(deployment, owner, stran
     assert status(deployment, "Join", pb.JoinRequest(token="wrong"), None) == "UNAUTHENTICATED"
 
 
-def test_a_repeated_start_gives_the_same_run(owner, plan):
-    request = pb.StartRunRequest(plan=plan, request_id=secrets.token_hex())
+def test_a_repeated_start_gives_the_same_run(owner):
+    request = pb.StartRunRequest(plan=owner.cheap_plan(), request_id=secrets.token_hex())
     first, second = (owner.feedback.StartRun(request).run.run_id for _ in range(2))
     assert first == second
     assert [run.run_id for run in owner.feedback.ListRuns(pb.ListRunsRequest()).runs].count(
@@ -32,8 +32,8 @@ def test_a_repeated_start_gives_the_same_run(owner, plan):
     ) == 1
 
 
-def test_a_question_stands_until_it_gets_its_one_answer(deployment, owner, plan):
-    run_id = owner.start(plan)
+def test_a_question_stands_until_it_gets_its_one_answer(deployment, owner):
+    run_id = owner.start(owner.cheap_plan())
     question = owner.question(run_id)
     assert owner.question(run_id).pair == question.pair
 
@@ -48,8 +48,8 @@ def test_a_question_stands_until_it_gets_its_one_answer(deployment, owner, plan)
     assert owner.question(run_id).pair != question.pair
 
 
-def test_a_repeated_undo_takes_back_one_answer_and_asks_it_again(owner, plan):
-    run_id = owner.start(plan)
+def test_a_repeated_undo_takes_back_one_answer_and_asks_it_again(owner):
+    run_id = owner.start(owner.cheap_plan())
     owner.answer(run_id, 1)
     question = owner.question(run_id)
     run = owner.give(question, CHOICE_FIRST)

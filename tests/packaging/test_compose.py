@@ -138,7 +138,7 @@ def test_the_entry_points_serve_a_run_with_the_settings_of_all_the_files(tmp_pat
         for name in ("feedback", "ui"):
             eventually(partial(compose.is_healthy, name))
         person = Simulated("value_of_PLAINFIT_LINK_TOKEN", addresses)
-        assert person.answer(person.start(), 3).answers == 3
+        assert person.answer(person.start(person.cheap_plan()), 3).answers == 3
     assert not [child.name for child in children if '"ERROR"' in child.log.read_text()]
 
 

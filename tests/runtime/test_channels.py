@@ -84,6 +84,15 @@ def test_an_address_in_a_file_is_followed_as_it_changes(serve, tmp_path):
     assert who(estimator) == new
 
 
+def test_each_attempt_gets_a_fresh_grant(serve):
+    port, grants = serve(), []
+    serve.stop(port)
+    channel = guard(open_channel(f"127.0.0.1:{port}"), "test", lambda: grants.append(1), patience=3)
+    with pytest.raises(UnavailableError):
+        who(EstimatorServiceStub(channel))
+    assert len(grants) > 1
+
+
 def test_a_call_that_the_server_lacks_is_unsupported(serve):
     with pytest.raises(UnsupportedError):
         stub(f"127.0.0.1:{serve()}").DescribeTaste(pb.DescribeTasteRequest())

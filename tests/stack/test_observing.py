@@ -13,7 +13,7 @@ from plainfit.cli.launcher.choices import SERVICES
 from plainfit.runtime.client import open_channel
 from plainfit.runtime.errors import NotFoundError
 from tests.support.faults import secret
-from tests.support.simulated import eventually
+from tests.support.simulated import cheap_arm, eventually
 
 
 def metrics(stack, service):
@@ -28,7 +28,7 @@ def metrics(stack, service):
 def test_calls_and_events_are_counted_and_logged_with_their_ids_and_no_secret(stack, person):
     answers = ("plainfit_calls_total", "GiveAnswer", "OK")
     before = metrics(stack, "feedback").get(answers, 0)
-    study_id = person.create_study()
+    study_id = person.create_study(arms=[cheap_arm()])
     [participant] = person.invite(study_id, 1)
     run_id = participant.consent().start_table()
     participant.answer(run_id, 2)

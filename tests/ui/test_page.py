@@ -1,12 +1,26 @@
 """The page in real Chromium, on the real system."""
 
+import re
+
 from playwright.sync_api import expect
 
 from plainfit import Formula
 from plainfit.formula.exports import FORMATS
 from plainfit.runtime.formulas import from_wire
 from tests.support.simulated import plants, recommended
-from tests.ui.browsing import AWKWARD, button, choose, fits, in_address, ready, shown, upload, vote
+from tests.ui.browsing import (
+    AWKWARD,
+    button,
+    charts,
+    choose,
+    download,
+    fits,
+    in_address,
+    ready,
+    shown,
+    upload,
+    vote,
+)
 
 # If a busy machine stretches the pause, it is no double press, and the second is left out.
 DOUBLE_PRESS = """async () => {
@@ -95,8 +109,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
         f"{front.baseline.validation_r2:.3f}"
     )
     expect(page.locator(".st-key-row-own")).to_contain_text("Your own")
-    charts = page.locator('[data-testid="stVegaLiteChart"] :is(svg.marks, canvas)')
-    expect(charts).to_have_count(3 + len(recommended(front).variables))
+    expect(charts(page)).to_have_count(3 + len(recommended(front).variables))
 
     other = 0 if front.recommended else 1
     picked = from_wire(front.entries[other].formula)
@@ -104,11 +117,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(page.locator(".st-key-card-picked")).to_contain_text("Your pick")
     expect(page.get_by_test_id("stCode")).to_have_text(str(picked))
     for form in FORMATS.values():
-        with page.expect_download() as download:
-            page.get_by_test_id("stDownloadButton").filter(has_text=form.label).locator(
-                "button"
-            ).click()
-        assert download.value.path().read_text("utf-8") == form.render(picked)
+        assert download(page, form.label).read_text("utf-8") == form.render(picked)
 
     wide = f"1/({' + '.join(f'{k}*water**{k}' for k in range(2, 18))})"
     page.get_by_label("My formula", exact=True).fill(wide)
@@ -152,3 +161,18 @@ def test_with_nothing_left_to_ask_the_result_can_still_be_opened(page, stack, pe
     button(page, "See my result").click()
     expect(page.get_by_text("Predicted against actual")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_paper_preset_and_one_of_its_parts_can_be_chosen(page, stack, person):
+    page.goto(f"{stack.link}&page=start")
+    page.get_by_text("Method and saved taste").click()
+    page.get_by_text("ML-PIE as published").click()
+    expect(page.get_by_text("Limits on the formulas")).to_have_count(0)
+    choose(page, "Learner", "Bayesian")
+    button(page, "Start").click()
+    ready(page, 0)
+    expect(page.get_by_text(re.compile(r"About \d+ minutes left"))).to_be_visible()
+    run = person.run(in_address(page, "run"))
+    assert (run.bare, run.duration_seconds, run.plan.taste.preset) == (True, 600, "default")
+    person.finish(run.run_id)
+    expect(page.get_by_text("takes no more answers")).to_be_visible()

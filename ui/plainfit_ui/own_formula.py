@@ -42,6 +42,8 @@ def _keep(refit: bool) -> None:
 
 
 def _starting_from(plan: RunPlan, text: str) -> RunPlan:
-    new = RunPlan(task=plan.task, settings=plan.settings, own_formula=OwnFormula(text=text))
+    new = RunPlan(
+        task=plan.task, settings=plan.settings, taste=plan.taste, own_formula=OwnFormula(text=text)
+    )
     new.settings.start_from[:] = [text]
     return new

@@ -17,14 +17,14 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.load import Figures, quantile, resources
-from benchmarks.study import Study
-from benchmarks.watch import Watch
 from playwright.sync_api import Browser, Page
 
 from benchmarks.launched import Launched, chromium
+from benchmarks.load import Figures, quantile, resources
 from benchmarks.socket_client import SocketClient, open_socket
 from benchmarks.stack import time_click
+from benchmarks.study import Study
+from benchmarks.watch import Watch
 
 _SIDES = ("first", "second")
 _MOST_ANSWERS = 500

@@ -36,9 +36,9 @@ def measure(job: tuple[Path, int, Sequence[str], int]) -> list[Row]:
         with threadpool_limits(1):
             return model.fit(task.train, task.y_train, **asking)
 
-    untaught = {"size": "size", "phi": "phi", "zero answers": Taste(list(task.train))}
+    untaught = {"size": "size", "phi": "phi", "zero answers": Taste(list(task.train.columns))}
     shared = {name: fit(taste).front_ for name, taste in untaught.items()}
-    users = [simulated_user(kind, list(task.train), seed) for kind in kinds]
+    users = [simulated_user(kind, list(task.train.columns), seed) for kind in kinds]
     lives = [fit(chooser=user.answer) for user in users]
     rows: list[Row] = []
     for place, (kind, user, live) in enumerate(zip(kinds, users, lives, strict=True)):
@@ -48,7 +48,7 @@ def measure(job: tuple[Path, int, Sequence[str], int]) -> list[Row]:
         }
         row: Row = {"table": path.stem, "seed": seed, "user": kind, "formula": live.formula_}
         row["test R2"] = r2(live.formula_, task.test, task.y_test)
-        accuracy = live.front_.set_index("formula").at[live.formula_, "train_r2"]
+        accuracy = live.front_["train_r2"].iloc[list(live.front_["formula"]).index(live.formula_)]
         for name, front in rivals.items():
             rival = front["formula"].iloc[(front["train_r2"] - accuracy).abs().argmin()]
             row[f"lead: {name}"] = round(user(live.formula_) - user(rival), 9)

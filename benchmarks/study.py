@@ -5,6 +5,7 @@ import io
 import secrets
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from benchmarks.launched import Launched
 from plainfit.runtime.client import open_channel
@@ -23,7 +24,7 @@ class Study:
         table: Path | None = None,
         search: SearchSettings | None = None,
     ) -> None:
-        self._channels = {
+        self._channels: dict[str, Any] = {
             name: open_channel(stack.addresses[name])
             for name in ("feedback", "search", "explainer")
         }

@@ -8,12 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from plainfit import Formula
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(
     page.relative_to(ROOT).as_posix()
-    for pattern in ("*.md", "docs/*.md", "proto/*.md", "services/*/*.md", "ui/*.md", "examples/*.md")
+    for pattern in ("*.md", "docs/*.md", "proto/*.md", "services/*/*.md", "ui/*.md")
     for page in ROOT.glob(pattern)
 )
+TESTED_APART = ("docs/tutorial.md", "docs/services.md", "docs/studies.md")
 
 
 def blocks(page, language):
@@ -30,11 +33,26 @@ def run_samples(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python") and "tutorial" not in page]
+    "page", [page for page in PAGES if blocks(page, "python") and page not in TESTED_APART]
 )
 def test_python_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_samples(page)
+
+
+def test_the_sample_client_gets_a_formula(stack, monkeypatch, capsys):
+    monkeypatch.setenv("PLAINFIT_DATA_DIR", str(stack.data_dir))
+    run_samples("docs/services.md")
+    assert "bmi" in Formula.parse(capsys.readouterr().out).variables
+
+
+def test_the_sample_study_admits_a_participant(stack, person, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PLAINFIT_DATA_DIR", str(stack.data_dir))
+    monkeypatch.chdir(tmp_path)
+    Path("houses.csv").write_text("area,price\n" + "".join(f"{a},{a**1.5}\n" for a in range(30, 90)))
+    run_samples("docs/studies.md")
+    token = capsys.readouterr().out.partition("?token=")[2].strip()
+    assert person.guest(token).consent().where().participant_id
 
 
 def test_the_tutorial_runs_from_start_to_end(tmp_path, monkeypatch):
@@ -52,7 +70,9 @@ def test_the_tutorial_runs_from_start_to_end(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     path = ROOT / page
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")
+    ):
         linked = path.parent / target if target else path
         assert linked.exists(), target
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"

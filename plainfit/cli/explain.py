@@ -114,7 +114,7 @@ def _check_row(row: int, X: "pd.DataFrame") -> None:
 
 def _train(
     X: "pd.DataFrame", y: "pd.Series", kind: str, classify: bool, seed: int
-) -> tuple[Any, list[str]]:
+) -> tuple[Any, list[str] | None]:
     from plainfit.explain.background import check_width
     from plainfit.explain.training import KINDS, TrainedModel
 

@@ -188,10 +188,11 @@ def _curve(saved: dict[str, Any]) -> Curve:
 
 
 def _explanation(saved: dict[str, Any]) -> Explanation:
-    texts = ("output_name", "scale", "preset", "neighbourhood", "kernel")
+    names = ("output_name", "scale", "preset", "neighbourhood", "kernel")
+    texts: dict[str, Any] = {name: str(saved[name]) for name in names}
     return Explanation(
         **_shared(saved),
-        **{name: str(saved[name]) for name in texts},
+        **texts,
         black_box_prediction=float(saved["black_box_prediction"]),
         label=None if saved["label"] is None else int(saved["label"]),
         stability=None if saved["stability"] is None else float(saved["stability"]),

@@ -85,7 +85,7 @@ class Neighbourhood:
         return Samples(values, self.frame(values), weights, self._columns)
 
     def frame(self, values: Floats) -> pd.DataFrame:
-        cells = {}
+        cells: dict[Any, Any] = {}
         for feature, row in zip(self.features, values, strict=True):
             cells |= feature.cells(row)
         return pd.DataFrame({label: cells[label] for label in self._labels})

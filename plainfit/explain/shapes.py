@@ -70,11 +70,10 @@ class Grid:
 def shape_values(shape: int, x: Floats, low: float, high: float) -> Floats:
     if shape in (ABOVE, BELOW, BETWEEN):
         above = x > low
-        return (
-            above if shape == ABOVE else ~above if shape == BELOW else above & (x <= high)
-        ) * 1.0
+        inside = above if shape == ABOVE else ~above if shape == BELOW else above & (x <= high)
+        return inside.astype(float)
     if shape in (FLOOR, CAP, RAMP):
-        return x.clip(None if shape == CAP else low, None if shape == FLOOR else high)
+        return x.clip(-np.inf if shape == CAP else low, np.inf if shape == FLOOR else high)
     return x if shape == LINE else np.abs(x - low)
 
 
@@ -161,7 +160,7 @@ def _try(
                     best[offset, at] = value
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def _scan(
     values: Any, centre: float, cells: Any, edges: Any, digits: Any,
     host: Any, residual: Any, weights: Any, wanted: int,

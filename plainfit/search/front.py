@@ -100,4 +100,6 @@ def _recommend(entries: Sequence[Entry], cautious: Readability | None) -> int:
     # Near a perfect fit, close must mean closer, or an approximation would displace the law.
     slack = min(_CLOSE, 2 * (1 - scores.max())) + EXACT
     close = np.flatnonzero(scores >= scores.max() - slack)
-    return int(close[np.argmax(cautious([entries[p].formula for p in close])) if cautious else 0])
+    return int(
+        close[np.argmax(cautious([entries[p].formula for p in close.tolist()])) if cautious else 0]
+    )

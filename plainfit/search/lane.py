@@ -161,4 +161,4 @@ def _lottery(chances: dict[int, float], tickets: int, otherwise: int) -> Floats:
     if not total.any():
         return np.full(tickets, otherwise)
     winners = np.searchsorted(total, (np.arange(tickets) + 0.5) / tickets * total[-1])
-    return np.take(list(chances), winners)
+    return np.asarray(np.take(list(chances), winners), float)

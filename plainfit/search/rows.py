@@ -73,7 +73,9 @@ def split_rows(
     usable, keys = usable[order], keys[order]
     fresh = np.append(True, (keys[1:] != keys[:-1]) | (np.diff(target[usable]) != 0))
     group = np.cumsum(fresh) - 1
-    rows = Rows(usable[fresh], target[usable[fresh]], np.bincount(group, weights[usable]) * 1.0)
+    rows = Rows(
+        usable[fresh], target[usable[fresh]], np.bincount(group, weights[usable]).astype(float)
+    )
 
     held = np.zeros(len(rows), bool)
     if len(rows) >= FEWEST_TO_VALIDATE and fraction > 0:

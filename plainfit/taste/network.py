@@ -57,7 +57,7 @@ class Network:
         """Descend on score(other) - score(preferred), with one dropout pass for each."""
         rng = np.random.default_rng([self.seed, self.steps, _TRAINING])
         kept = rng.random((2, 1, 2, HIDDEN)) >= DROPOUT
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             weights = self.weights.detach().requires_grad_()
             scores = _forward(weights, np.array([preferred, other]), kept)
             (gradient,) = torch.autograd.grad((scores[1] - scores[0]).sum(), weights)

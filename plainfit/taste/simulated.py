@@ -127,7 +127,7 @@ def _hates(count: int, variables: Sequence[str], rng: np.random.Generator) -> Us
 
 def _shuns(variables: Sequence[str], rng: np.random.Generator) -> User:
     """Any formula with a certain variable is far worse, however often it has it."""
-    shunned = variables[rng.integers(len(variables))]
+    shunned = variables[int(rng.integers(len(variables)))]
     return lambda formula: -formula.size - 25 * (shunned in formula.variables)
 
 
@@ -148,7 +148,7 @@ def _digits(formula: Formula) -> float:
 
 def _budget(variables: Sequence[str], rng: np.random.Generator) -> User:
     """Minds functions until a formula passes some size, and then its length more and more."""
-    limit = rng.integers(10, 18)
+    limit = int(rng.integers(10, 18))
 
     def user(formula: Formula) -> float:
         functions = sum(name not in ARITHMETIC for name in formula.operators)

@@ -30,7 +30,7 @@ def test_the_preset_is_the_papers_search_and_network(flats):
     assert len(model.validation_rows_) == 36
     assert model.formula_ in list(model.front_["formula"]) and "bare" in model.front_
     assert model.score(X, y) > 0.8
-    assert (pickle.loads(pickle.dumps(model)).predict(X) == model.predict(X)).all()
+    assert (pickle.loads(pickle.dumps(model)).predict(X) == model.predict(X)).all()  # noqa: S301
 
 
 def test_a_budget_ends_it_sooner_and_still_gets_every_answer(flats):

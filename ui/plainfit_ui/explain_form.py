@@ -69,7 +69,7 @@ def _ask_table(me: Participant) -> Table:
         table.usual_target = str(target)
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.aside(f"{table.name}, {widgets.count(table.rows, 'row')}", width="content")
-        st.button("Choose another table", on_click=st.query_params.pop, args=("table", ""))
+        st.button("Choose another table", on_click=_forget_table)
     return table
 
 
@@ -98,3 +98,7 @@ def _ask_own(me: Participant, table: Table, target: str) -> pb.OwnModel | None:
         st.session_state["model-sent"] = (upload.file_id, model_id)
     model_id = st.session_state["model-sent"][1]
     return pb.OwnModel(model_id=model_id, table_id=table.table_id, target=target)
+
+
+def _forget_table() -> None:
+    st.query_params.pop("table", "")

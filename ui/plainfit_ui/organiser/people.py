@@ -69,7 +69,7 @@ def _progress(me: Participant, study_id: str) -> None:
 def _row(person: pb.ParticipantProgress, tables: int) -> dict[str, object]:
     answered = person.answers / person.answer_goal if person.answer_goal else 0
     share = min(max(answered, person.tables_done / tables), 1.0)
-    timed, active = map(person.HasField, ("median_response_seconds", "active_time"))
+    timed, active = person.HasField("median_response_seconds"), person.HasField("active_time")
     return {
         "Participant": person.label or person.participant_id,
         "Arm": person.arm,

@@ -49,7 +49,9 @@ def test_the_sample_client_gets_a_formula(stack, monkeypatch, capsys):
 def test_the_sample_study_admits_a_participant(stack, person, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PLAINFIT_DATA_DIR", str(stack.data_dir))
     monkeypatch.chdir(tmp_path)
-    Path("houses.csv").write_text("area,price\n" + "".join(f"{a},{a**1.5}\n" for a in range(30, 90)))
+    Path("houses.csv").write_text(
+        "area,price\n" + "".join(f"{a},{a**1.5}\n" for a in range(30, 90))
+    )
     run_samples("docs/studies.md")
     token = capsys.readouterr().out.partition("?token=")[2].strip()
     assert person.guest(token).consent().where().participant_id

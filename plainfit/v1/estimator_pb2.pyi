@@ -32,7 +32,9 @@ class ScoreRequest(_message.Message):
     run_id: _builtins.str
     """The run whose taste to use."""
     min_taste_version: _builtins.int
-    """The newest log entry that the scores must reflect. Newer ones may be reflected too."""
+    """The newest log entry that the scores must reflect. Newer ones may be reflected too.
+    While the log is shorter than this, the call gets UNAVAILABLE.
+    """
     cautious: _builtins.bool
     """Asks for scores that are marked down where the taste is unsure. An estimator may ignore it."""
     @_builtins.property

@@ -3,6 +3,7 @@ import random
 import subprocess
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -291,6 +292,13 @@ def test_a_saved_explainer_and_explanation_work_in_a_new_process(
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert Explanation.load(tmp_path / "saved.json") == of_forest
+
+
+def test_version_1_opens():
+    saved = Explanation.load(Path(__file__).with_name("saved") / "version-1.json")
+    assert str(saved.formula) == "2*age + 30*(city == 'Oslo')"
+    assert (saved.black_box_prediction, saved.row) == (90, {"age": "30", "city": "Oslo"})
+    assert (len(saved.front), len(saved.curves), len(saved.terms)) == (3, 2, 2)
 
 
 def test_a_damaged_or_newer_file_is_refused(of_forest):

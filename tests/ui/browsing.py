@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=30_000)
 
 # Markdown, HTML and LaTeX would each make something of this.
 AWKWARD = "<b>*height*</b> $1 :red[cm]"
@@ -35,12 +35,13 @@ def settle(page):
 def choose(page, label, option):
     # A list closes if the page scrolls or is redrawn under it, so let the page settle first.
     box = page.get_by_role("combobox", name=label).first
-    box.scroll_into_view_if_needed()
     settle(page)
+    box.scroll_into_view_if_needed()
     page.wait_for_timeout(300)
     box.click()
     page.get_by_role("option", name=option, exact=True).click()
-    page.keyboard.press("Escape")
+    # A list of several choices stays open, and Escape would clear a single choice.
+    box.blur()
 
 
 def ready(page, number):

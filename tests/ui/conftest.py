@@ -5,7 +5,8 @@ import pytest
 from benchmarks.launched import CHROMIUM, chromium
 
 
-@pytest.fixture(scope="package")
+# Playwright holds the thread's event loop, which other modules' tests need.
+@pytest.fixture(scope="module")
 def browser():
     if CHROMIUM is None:
         if os.environ.get("CI") == "true":
@@ -22,7 +23,7 @@ def device(browser, stack):
 
     def open_page(**options):
         pages.append(browser.new_page(**{"viewport": {"width": 1200, "height": 900}, **options}))
-        pages[-1].set_default_timeout(90_000)
+        pages[-1].set_default_timeout(30_000)
         return pages[-1]
 
     yield open_page

@@ -72,7 +72,7 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
     assert shown(page, "picked") == recommended(me.front(run)).to_latex()
     expect(page.get_by_role("radiogroup")).to_contain_text(titles[1])
     assert fits(page)
-    press(page, "Your taste")
+    press(page, re.compile("^Your taste"))
     expect(page.get_by_text("You chose the second")).to_be_visible()
     expect(button(page, "Undo")).to_have_count(0)
     press(page, "Next: explain a row")

@@ -40,7 +40,7 @@ def test_the_panel_undoing_an_old_answer_and_starting_from_a_saved_taste(page, s
     button(page, "New search").click()
     page.get_by_text("Method and saved taste").click()
     page.get_by_label("A saved taste to start from").locator("input[type=file]").set_input_files(
-        saved
+        {"name": "me.json", "mimeType": "application/json", "buffer": saved.read_bytes()}
     )
     expect(page.get_by_text("The search starts from the taste in")).to_be_visible()
     button(page, "Start").click()

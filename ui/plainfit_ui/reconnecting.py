@@ -28,8 +28,8 @@ def watched(channel: grpc.Channel) -> grpc.Channel:
 @contextmanager
 def notice() -> Iterator[Callable[[], None]]:
     """Shows the banner meanwhile. Gives a pause, which a click elsewhere on the page can end."""
-    # A style takes no place on the page, so nothing moves, wherever the call was made.
-    shown = st.html("<style>.plain-away { display: block }</style>")
+    # A mark for page.css. A style would do as well, but a fragment cannot take one back.
+    shown = st.html('<i class="plain-waiting"></i>')
 
     def pause() -> None:
         time.sleep(_PAUSE_SECONDS)

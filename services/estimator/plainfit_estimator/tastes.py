@@ -2,8 +2,8 @@
 
 import asyncio
 
-from plainfit.errors import PlainfitError
 from plainfit.runtime.answer_log import AnswerLogs
+from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.events import Events
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.recent import Recent
@@ -28,8 +28,8 @@ class Tastes:
                 return run, known
             log = await self._logs.read(run.taste_id)
             if log.version < min_version:
-                raise PlainfitError(
-                    f"This taste has only reached version {log.version}; ask for no later one."
+                raise UnavailableError(
+                    f"This taste has only reached version {log.version}; try again later."
                 )
             if known and known.log.version == log.version:
                 return run, known

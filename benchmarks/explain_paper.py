@@ -22,6 +22,7 @@ from plainfit.explain import default, paper
 from plainfit.explain.background import Background
 from plainfit.explain.explainer import PRESETS
 from plainfit.explain.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood
+from plainfit.explain.spreading import for_fitting, independent
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import variables
 
@@ -35,7 +36,11 @@ def compare(
 ) -> dict[str, float]:
     """LIME's figures less Plainfit's, so that above zero is a win."""
     rng, published = np.random.default_rng(seed), preset == "paper"
-    samples = near.draw(paper.SAMPLES if published else default.SAMPLES, rng, evenly=not published)
+    samples = near.draw(
+        paper.SAMPLES if published else default.SAMPLES,
+        rng,
+        independent if published else for_fitting,
+    )
     outputs = case.forest.predict_proba(samples.frame)
     target = outputs[:, outputs[0].argmax()]
     if published:

@@ -13,6 +13,7 @@ from plainfit.explain.black_box import BlackBox
 from plainfit.explain.explanation import Explanation, WhatIf
 from plainfit.explain.judging import Found, Judge, is_flat
 from plainfit.explain.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood, Samples
+from plainfit.explain.spreading import for_fitting, independent, orthogonal
 from plainfit.explain.what_if import trace
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
@@ -93,7 +94,9 @@ class Explainer:
         rng = np.random.default_rng(self._seed)
         near, published = self._near(row), self._preset == "paper"
         samples = near.draw(
-            paper.SAMPLES if published else default.SAMPLES, rng, evenly=not published
+            paper.SAMPLES if published else default.SAMPLES,
+            rng,
+            independent if published else for_fitting,
         )
         outputs = self._black_box(samples.frame)
         column, width = self._black_box.column(outputs, label), outputs.shape[1]
@@ -102,7 +105,7 @@ class Explainer:
         def predict(rows: Any) -> Floats:
             return self._black_box(rows, width)[:, column]
 
-        fresh = near.draw(_FRESH_SAMPLES, rng, evenly=True)
+        fresh = near.draw(_FRESH_SAMPLES, rng, orthogonal)
         judge = Judge(near, fresh, predict(fresh.frame), partial(self._readability, near))
         found = self._find(near, samples, target, rng, progress or (lambda share: None))
         shown, front, alternatives = judge.judge(found)

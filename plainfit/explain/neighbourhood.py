@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from plainfit.explain.background import Background
 from plainfit.explain.features import Category, Feature, Numeric
+from plainfit.explain.spreading import Spread
 from plainfit.formula import Column, Formula
 from plainfit.formula.evaluate import Leaf, evaluate
 from plainfit.formula.inputs import leaf_values, no_such_column
@@ -64,15 +65,10 @@ class Neighbourhood:
         found = (self._feature_of[name] for name in formula.variables)
         return list({feature.name: feature for feature in found}.values())
 
-    def draw(self, count: int, rng: np.random.Generator, *, evenly: bool) -> Samples:
-        """`evenly` spreads the samples by a scrambled Sobol sequence, which steadies every fit."""
-        from scipy.stats import qmc
-
+    def draw(self, count: int, rng: np.random.Generator, spread: Spread) -> Samples:
+        """The first sample is the row itself."""
         width = len(self.features)
-        if evenly:
-            values = np.ascontiguousarray(qmc.Sobol(width, rng=rng).random(count).T)
-        else:
-            values = rng.random((width, count))
+        values = spread(width, count, rng)
         squared_distance = np.zeros(count)
         for feature, row in zip(self.features, values, strict=True):
             row[:] = self._values(feature, row)
@@ -115,6 +111,10 @@ class Neighbourhood:
             return np.zeros(len(values), np.intp)
         if self.binary:
             return feature.like_own(values).astype(np.intp)
+        return self.fine_groups(feature, values)
+
+    def fine_groups(self, feature: Feature, values: Floats) -> NDArray[np.intp]:
+        """As the black box could tell them apart, which sees more than a condition does."""
         if isinstance(feature, Category):
             return values.astype(np.intp)
         if self._is_gaussian(feature):

@@ -5,6 +5,8 @@ import numpy as np
 from plainfit.explain.neighbourhood import Neighbourhood, Samples
 from plainfit.formula.operators import Floats
 
+_CLEARED = 64
+
 
 def rank_features(near: Neighbourhood, samples: Samples, target: Floats, count: int) -> list[int]:
     """The places of up to `count` features. Each adds the most variance to those before it."""
@@ -25,8 +27,11 @@ def rank_features(near: Neighbourhood, samples: Samples, target: Floats, count: 
         effects[at] = (means / np.sqrt(alone[at] or 1.0))[groups]
         order = np.arange(len(shares)) - shares @ np.arange(len(shares))
         sides[at] = (order / np.sqrt(shares @ order**2 or 1.0))[groups]
-    for at in np.argsort(-alone)[:count]:
-        residual -= np.sqrt(alone[at]) * effects[at]
+    # Any effect that is left in could pass for that of a pair of other features.
+    for at in np.argsort(-alone)[:_CLEARED]:
+        groups = near.fine_groups(near.features[places[at]], samples.values[places[at]])
+        shares = np.maximum(np.bincount(groups, weights), 1e-300)
+        residual -= (np.bincount(groups, weights * residual) / shares)[groups]
     # What a feature with no effect would seem to explain, for each of its groups.
     chance = float(weights**2 @ residual**2)
     alone -= chance * levels

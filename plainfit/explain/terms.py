@@ -178,7 +178,9 @@ def write_sum(terms: Sequence[tuple[float, Sequence[Node]]], intercept: float) -
     for weight, factors in [*terms, (intercept, [])]:
         if weight:
             shown = weight if tree is None else abs(weight)
-            parts = factors if shown == 1 and factors else [Number(shown), *factors]
+            parts: Sequence[Node] = [Number(shown), *factors]
+            if abs(shown) == 1 and factors:
+                parts = factors if shown > 0 else [call("neg", factors[0]), *factors[1:]]
             product = reduce(lambda left, right: call("*", left, right), parts)
             tree = product if tree is None else call("+" if weight > 0 else "-", tree, product)
     return tree or Number(0.0)

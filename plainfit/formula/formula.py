@@ -1,7 +1,7 @@
 """The public face of a tree: it prints, predicts, simplifies and exports."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -71,9 +71,13 @@ class Formula:
         read = {node.name for node in trees.walk(self._tree) if isinstance(node, Variable)}
         return {n: c.fill for n, c in self._columns.items() if c.fill is not None and n in read}
 
-    def fill_note(self) -> str:
-        """The fills as a sentence to show under the formula."""
-        parts = [f"{name_text(name)} = {number_text(fill)}" for name, fill in self.fills.items()]
+    def fill_note(self, only: Container[str] | None = None) -> str:
+        """The fills, or those of `only` some variables, as a sentence to show under the formula."""
+        parts = [
+            f"{name_text(name)} = {number_text(fill)}"
+            for name, fill in self.fills.items()
+            if only is None or name in only
+        ]
         return f"Gaps are filled with training medians: {', '.join(parts)}." if parts else ""
 
     def simplify(self) -> "Formula":

@@ -35,7 +35,7 @@ class RunRequested(_message.Message):
     ANSWER_GOAL_FIELD_NUMBER: _builtins.int
     TABLE_NAME_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
-    HAS_GAPS_FIELD_NUMBER: _builtins.int
+    GAP_VARIABLES_FIELD_NUMBER: _builtins.int
     STUDY_ID_FIELD_NUMBER: _builtins.int
     ARM_FIELD_NUMBER: _builtins.int
     SURVEY_FIELD_NUMBER: _builtins.int
@@ -52,8 +52,6 @@ class RunRequested(_message.Message):
     """The number of answers after which the last pass starts unasked. Zero in a `paper` search."""
     table_name: _builtins.str
     """The table's name, for lists of runs."""
-    has_gaps: _builtins.bool
-    """Whether its formulas fill any gaps in this table."""
     study_id: _builtins.str
     """Empty for the owner's own runs."""
     arm: _builtins.str
@@ -74,6 +72,10 @@ class RunRequested(_message.Message):
     def time(self) -> _timestamp_pb2.Timestamp:
         """When it was started."""
 
+    @_builtins.property
+    def gap_variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The numeric variables that have gaps in this table, which its formulas fill."""
+
     def __init__(
         self,
         *,
@@ -86,7 +88,7 @@ class RunRequested(_message.Message):
         answer_goal: _builtins.int = ...,
         table_name: _builtins.str = ...,
         time: _timestamp_pb2.Timestamp | None = ...,
-        has_gaps: _builtins.bool = ...,
+        gap_variables: _abc.Iterable[_builtins.str] | None = ...,
         study_id: _builtins.str = ...,
         arm: _builtins.str = ...,
         survey: _builtins.bool = ...,
@@ -94,7 +96,7 @@ class RunRequested(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_goal", b"answer_goal", "arm", b"arm", "has_gaps", b"has_gaps", "participant_id", b"participant_id", "plan", b"plan", "run_id", b"run_id", "seed", b"seed", "shared_search_id", b"shared_search_id", "study_id", b"study_id", "survey", b"survey", "table_name", b"table_name", "taste_id", b"taste_id", "time", b"time", "variables", b"variables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_goal", b"answer_goal", "arm", b"arm", "gap_variables", b"gap_variables", "participant_id", b"participant_id", "plan", b"plan", "run_id", b"run_id", "seed", b"seed", "shared_search_id", b"shared_search_id", "study_id", b"study_id", "survey", b"survey", "table_name", b"table_name", "taste_id", b"taste_id", "time", b"time", "variables", b"variables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -98,7 +98,7 @@ class Run(_message.Message):
     CAN_UNDO_FIELD_NUMBER: _builtins.int
     ACTIVE_TIME_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
-    HAS_GAPS_FIELD_NUMBER: _builtins.int
+    GAP_VARIABLES_FIELD_NUMBER: _builtins.int
     BARE_FIELD_NUMBER: _builtins.int
     START_TIME_FIELD_NUMBER: _builtins.int
     DURATION_SECONDS_FIELD_NUMBER: _builtins.int
@@ -120,8 +120,6 @@ class Run(_message.Message):
     """Whether there is an answer or a skip to take back."""
     failure: _builtins.str
     """One sentence for the person if the state is FAILED."""
-    has_gaps: _builtins.bool
-    """Whether its formulas fill any gaps in this table."""
     bare: _builtins.bool
     """Whether its questions and survey show bare trees over scaled columns, as the paper's do."""
     duration_seconds: _builtins.int
@@ -137,6 +135,10 @@ class Run(_message.Message):
     @_builtins.property
     def active_time(self) -> _timestamp_pb2.Timestamp:
         """When the person last did something in it."""
+
+    @_builtins.property
+    def gap_variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The numeric variables that have gaps in this table, which its formulas fill."""
 
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
@@ -155,7 +157,7 @@ class Run(_message.Message):
         can_undo: _builtins.bool = ...,
         active_time: _timestamp_pb2.Timestamp | None = ...,
         failure: _builtins.str = ...,
-        has_gaps: _builtins.bool = ...,
+        gap_variables: _abc.Iterable[_builtins.str] | None = ...,
         bare: _builtins.bool = ...,
         start_time: _timestamp_pb2.Timestamp | None = ...,
         duration_seconds: _builtins.int = ...,
@@ -164,7 +166,7 @@ class Run(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "plan", b"plan", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "answer_goal", b"answer_goal", "answers", b"answers", "bare", b"bare", "can_finish", b"can_finish", "can_undo", b"can_undo", "duration_seconds", b"duration_seconds", "failure", b"failure", "has_gaps", b"has_gaps", "plan", b"plan", "run_id", b"run_id", "start_time", b"start_time", "state", b"state", "table_name", b"table_name", "takes_answers", b"takes_answers", "taste_version", b"taste_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_time", b"active_time", "answer_goal", b"answer_goal", "answers", b"answers", "bare", b"bare", "can_finish", b"can_finish", "can_undo", b"can_undo", "duration_seconds", b"duration_seconds", "failure", b"failure", "gap_variables", b"gap_variables", "plan", b"plan", "run_id", b"run_id", "start_time", b"start_time", "state", b"state", "table_name", b"table_name", "takes_answers", b"takes_answers", "taste_version", b"taste_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -216,16 +216,18 @@ class CheckPlanResponse(_message.Message):
     SHARED_SEARCH_ID_FIELD_NUMBER: _builtins.int
     VARIABLES_FIELD_NUMBER: _builtins.int
     TABLE_NAME_FIELD_NUMBER: _builtins.int
-    HAS_GAPS_FIELD_NUMBER: _builtins.int
+    GAP_VARIABLES_FIELD_NUMBER: _builtins.int
     shared_search_id: _builtins.str
     """Names the taste-free search, which plans with the same task and settings share."""
     table_name: _builtins.str
     """The table's name."""
-    has_gaps: _builtins.bool
-    """Whether any of those variables is numeric and has gaps, which its formulas then fill."""
     @_builtins.property
     def variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The variables that formulas can use."""
+
+    @_builtins.property
+    def gap_variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that are numeric and have gaps, which its formulas fill."""
 
     def __init__(
         self,
@@ -233,11 +235,11 @@ class CheckPlanResponse(_message.Message):
         shared_search_id: _builtins.str = ...,
         variables: _abc.Iterable[_builtins.str] | None = ...,
         table_name: _builtins.str = ...,
-        has_gaps: _builtins.bool = ...,
+        gap_variables: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_gaps", b"has_gaps", "shared_search_id", b"shared_search_id", "table_name", b"table_name", "variables", b"variables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gap_variables", b"gap_variables", "shared_search_id", b"shared_search_id", "table_name", b"table_name", "variables", b"variables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -379,3 +379,9 @@ def test_a_faulty_box_gets_a_clear_error(numbers, box, message):
 def test_mistakes_are_explained(numbers, options, row, label, message):
     with pytest.raises(PlainfitError, match=message):
         Explainer(linear, numbers, **options).explain(row or [1, 2, 3, 4], label)
+
+
+def test_a_term_of_weight_minus_one_is_written_with_a_sign_alone():
+    X = pd.DataFrame({"a": np.arange(20.0), "b": np.arange(20.0) % 7})
+    found = Explainer(lambda X: 3 * X["a"] - X["b"], X).explain(X.iloc[5])
+    assert {str(term.formula) for term in found.terms} == {"3*a", "-b"}

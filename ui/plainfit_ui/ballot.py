@@ -85,7 +85,7 @@ class Ballot:
             with st.container(key="pair"):
                 for name, formula in sides.items():
                     with st.container(key=f"card-{name}"):
-                        widgets.typeset(formula, with_fills=run.has_gaps and not run.bare)
+                        widgets.typeset(formula, () if run.bare else run.gap_variables)
                 # After the formulas, so that no vote can name a pair that is not yet drawn.
                 _mount(
                     key=self._key,

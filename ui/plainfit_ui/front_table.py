@@ -1,6 +1,6 @@
 """The front as a table of typeset formulas, none of them cut off."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from html import escape
 
 import streamlit as st
@@ -17,14 +17,14 @@ def show(
     tags: Mapping[str, str],
     baseline: Baseline,
     picked: str,
-    with_fills: bool,
+    filled: Container[str],
 ) -> None:
     with st.container(key="front", gap=None):
         _text_row("head", "Formula", _cells("Size", "Train R²", "Validation R²"))
         _text_row("baseline", "Linear regression, for comparison", _scores(baseline))
         with st.container(key="entries", gap=None):
             for key, entry in entries.items():
-                _entry_row(key, entry, tags.get(key), key == picked, with_fills)
+                _entry_row(key, entry, tags.get(key), key == picked, filled)
 
 
 def _text_row(key: str, label: str, cells: str) -> None:
@@ -34,7 +34,9 @@ def _text_row(key: str, label: str, cells: str) -> None:
         numbers.html(cells)
 
 
-def _entry_row(key: str, entry: Entry, tag: str | None, picked: bool, with_fills: bool) -> None:
+def _entry_row(
+    key: str, entry: Entry, tag: str | None, picked: bool, filled: Container[str]
+) -> None:
     with st.container(key=f"row-{key}"):
         button, name, numbers = st.columns(_WIDTHS, vertical_alignment="center")
         label = "Shown" if picked else "Pick"
@@ -42,7 +44,7 @@ def _entry_row(key: str, entry: Entry, tag: str | None, picked: bool, with_fills
         with name, st.container(gap=None):
             if tag:
                 st.html(f'<span class="plain-tag">{escape(tag)}</span>')
-            widgets.typeset(from_wire(entry.formula), with_fills)
+            widgets.typeset(from_wire(entry.formula), filled)
         numbers.html(_scores(entry))
 
 

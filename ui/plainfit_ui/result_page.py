@@ -49,7 +49,7 @@ def show(me: Participant, run_id: str) -> None:
             )
     with table:
         widgets.heading("Pick another: from the easiest to the most accurate", 3)
-        front_table.show(entries, tags, front.baseline, picked, with_fills=run.has_gaps)
+        front_table.show(entries, tags, front.baseline, picked, run.gap_variables)
     with closer:
         _look_closer(me, run, entries[picked])
 

@@ -60,7 +60,7 @@ def _list(me: Participant, listed: pb.ListAnswersResponse) -> None:
             for side, formula in sides.items():
                 kind = "chosen" if side == answer.choice else "side"
                 with st.container(key=f"{kind}-{answer.version}-{side}"):
-                    widgets.typeset(from_wire(formula), with_fills=False)
+                    widgets.typeset(from_wire(formula), filled=())
             with st.container(horizontal=True, vertical_alignment="center"):
                 widgets.aside(_verdict(answer))
                 if run.takes_answers and st.button(

@@ -26,6 +26,8 @@ def show(me: Participant, run: Run) -> None:
             f"{taste.right_predictions} of {taste.predictions}"
         )
     widgets.figures(figures)
+    if taste.right_predictions < 0.7 * taste.predictions:
+        widgets.aside("Surprises are normal: the questions that teach most are the close calls.")
     if taste.settled:
         st.html(f'<span class="plain-tag">{SETTLED}</span>')
     elif run.takes_answers:

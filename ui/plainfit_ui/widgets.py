@@ -5,7 +5,7 @@ import math
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from typing import Literal, TypeVar
@@ -64,9 +64,10 @@ def progress(share: float, text: str) -> None:
     st.html(f'<label class="plain-progress">{escape(text)}{bar}</label>')
 
 
-def typeset(formula: Formula, with_fills: bool = True) -> None:
+def typeset(formula: Formula, filled: Container[str] | None = None) -> None:
+    """With all its fills under it, or those of the `filled` variables."""
     st.latex(formula.to_latex())
-    if with_fills and (fills := formula.fill_note()):
+    if fills := formula.fill_note(filled):
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
 
 

@@ -89,7 +89,7 @@ class History:
             # The rest of a plan would tell a participant their arm.
             plan=RunPlan(task=request.plan.task) if self.study else request.plan,
             table_name=request.table_name,
-            has_gaps=request.has_gaps,
+            gap_variables=request.gap_variables,
             state=self.state,
             answers=len(self.answers),
             answer_goal=request.answer_goal,

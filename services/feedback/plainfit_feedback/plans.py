@@ -56,5 +56,5 @@ async def check_plan(search: SearchServiceStub, given: RunPlan, answer_goal: int
         shared_search_id=checked.shared_search_id,
         variables=checked.variables,
         table_name=checked.table_name,
-        has_gaps=checked.has_gaps,
+        gap_variables=checked.gap_variables,
     )

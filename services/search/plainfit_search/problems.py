@@ -26,7 +26,7 @@ class Prepared:
     X: pd.DataFrame
     y: "pd.Series[float]"
     problem: Problem
-    has_gaps: bool
+    gap_variables: list[str]
 
     @property
     def table_bytes(self) -> int:
@@ -66,8 +66,8 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     settings = _settings(plan.settings)
     X, y = table.split(plan.task)
     problem = Problem(X, y, settings, seed=plan.task.seed)
-    gaps = X[list(problem.variables)].select_dtypes("number").isna().to_numpy().any()
-    return Prepared(table.description.name, X, y, problem, bool(gaps))
+    gaps = X[list(problem.variables)].select_dtypes("number").isna().any()
+    return Prepared(table.description.name, X, y, problem, list(gaps.index[gaps]))
 
 
 def _settings(given: pb.SearchSettings) -> SearchSettings:

@@ -54,7 +54,7 @@ class SearchServicer(SearchServiceServicer):
             shared_search_id=shared_search_id(plan),
             variables=prepared.problem.variables,
             table_name=prepared.table_name,
-            has_gaps=prepared.has_gaps,
+            gap_variables=prepared.gap_variables,
         )
 
     @admits(OWNER, SERVICE, PARTICIPANT)

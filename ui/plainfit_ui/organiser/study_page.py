@@ -18,9 +18,8 @@ _VIEWS = {
 def show(me: Participant) -> None:
     study = me.studies.GetStudy(GetStudyRequest(study_id=st.query_params.get("study", ""))).study
     widgets.heading(study.design.name)
+    asked = st.query_params.get("view")
     key = f"view-{study.study_id}"
-    # Tabs whose default changes are built anew, and lose the tab that is open.
-    asked = st.session_state.setdefault(f"first-{key}", st.query_params.get("view"))
     tabs = st.tabs(
         list(_VIEWS),
         default=asked if asked in _VIEWS else None,

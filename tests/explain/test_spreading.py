@@ -9,5 +9,7 @@ def test_two_features_meet_once_in_each_pair_of_strata():
 
 
 def test_in_a_wide_table_no_pair_of_features_imitates_a_third():
-    halves = np.sign(for_fitting(300, 8192, np.random.default_rng(0)) - 0.5)
-    assert max(np.abs((halves * one) @ halves.T).max() for one in halves[:10]) < 0.1 * 8192
+    tops = (for_fitting(300, 8192, np.random.default_rng(0)) > 0.75) - 0.25
+    tops /= np.linalg.norm(tops, axis=1, keepdims=True) / np.sqrt(8192)
+    likeness = np.triu((tops[1:] * tops[0]) @ tops[1:].T, 1) / 8192
+    assert np.abs(likeness).max() < 0.1

@@ -63,13 +63,13 @@ def show(me: Participant, run_id: str) -> None:
 
 def _ask_row(me: Participant, table_id: str) -> int:
     def keep() -> None:
-        st.query_params["row"] = str(st.session_state[f"row-{table_id}"])
+        st.query_params["row"] = str(st.session_state[f"explained-{table_id}"])
 
     table = me.tables.DescribeTable(DescribeTableRequest(table_id=table_id, row_count=1)).table
     asked = min(navigation.number_in_address("row") or 1, table.rows)
     label = f"Row, from 1 to {table.rows:,}"
     row = st.number_input(
-        label, 1, table.rows, asked, key=f"row-{table_id}", width=220, on_change=keep
+        label, 1, table.rows, asked, key=f"explained-{table_id}", width=220, on_change=keep
     )
     request = DescribeTableRequest(table_id=table_id, first_row=row - 1, row_count=1)
     widgets.rows(me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))

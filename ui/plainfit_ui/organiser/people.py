@@ -32,7 +32,7 @@ def show(me: Participant, study: pb.Study) -> None:
             people,
             None,
             lambda each: _name(people[each]),
-            key="chosen-participant",
+            key="person",
             placeholder="Type a name or a code",
             width=480,
         )

@@ -22,6 +22,7 @@ _FIRST_RESULT = """
 import numpy as np, plainfit
 X = np.random.default_rng(0).random((500, 5))
 plainfit.SymbolicRegressor(max_candidates=50_000).fit(X, X[:, 0] * X[:, 1] + np.sin(9 * X[:, 2]))
+print(flush=True)
 """
 
 
@@ -54,8 +55,10 @@ def large_table(rows: int) -> str:
 
 def first_result() -> float:
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-c", _FIRST_RESULT], check=True)
-    return time.perf_counter() - started
+    with subprocess.Popen([sys.executable, "-c", _FIRST_RESULT], stdout=subprocess.PIPE) as process:
+        if not (process.stdout and process.stdout.readline()):
+            raise RuntimeError("The fit failed.")
+        return time.perf_counter() - started
 
 
 def main() -> None:

@@ -46,10 +46,11 @@ def time_click(page: Page, button: str) -> float:
     return float(page.evaluate(_TIME_CLICK, [button, _BALLOT]))
 
 
-def memory(stack: Launched) -> int:
-    """Resident bytes, summed. Shared libraries count once for each process, so this errs high."""
+def memory(stack: Launched) -> tuple[int, int]:
+    """Bytes resident in each process, summed; and the same with shared pages counted once."""
     processes = [psutil.Process(stack.process.pid), *stack.children()]
-    return sum(process.memory_info().rss for process in processes)
+    sizes = [process.memory_full_info() for process in processes]
+    return sum(size.rss for size in sizes), sum(size.pss for size in sizes)
 
 
 def start_run(page: Page, stack: Launched, table: Path | None, max_size: int) -> float:
@@ -118,7 +119,8 @@ def main() -> None:
         f"Click to next pair, p95   {1000 * p95:6.0f} ms  "
         f"(target 150; median {1000 * p50:.0f}; {len(clicks)} clicks)"
     )
-    print(f"Memory of all processes   {max(sizes) / 1e9:6.2f} GB  (target 1.5; highest seen)")
+    summed, once = (most / 1e9 for most in max(sizes))
+    print(f"Memory, highest seen      {once:6.2f} GB  (target 1.5; summed RSS {summed:.2f})")
 
 
 if __name__ == "__main__":

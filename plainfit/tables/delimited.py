@@ -10,7 +10,6 @@ from typing import IO
 
 import chardet
 import numpy as np
-from clevercsv import Detector
 
 from plainfit.errors import PlainfitError
 from plainfit.tables import limits
@@ -64,6 +63,8 @@ def _survey(stream: IO[bytes], name: str) -> tuple[int, bytes]:
 
 
 def _find_separator(lines: list[str]) -> str:
+    from clevercsv import Detector  # Slow to load, and a search has no use for it.
+
     sample = _ALIGNING_SPACES.sub("", "".join(lines)[:_SAMPLE_CHARACTERS])
     dialect = Detector().detect(sample, delimiters=list(",;\t| "))
     return (dialect and dialect.delimiter) or ","

@@ -9,7 +9,7 @@ from plainfit.runtime.participant import Participant
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit_ui import asking, navigation, taste_panel, widgets
 
-_SIGNAL_SECONDS = 5
+_SIGNAL_SECONDS = 12  # A vote that coincides with it is slower.
 
 
 def show(me: Participant, run_id: str) -> None:

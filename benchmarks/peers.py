@@ -8,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from benchmarks.merging import merged
 from plainfit import Formula, SymbolicRegressor
 from plainfit.formula import Column
 
 # The default operators, less cube, which Operon lacks.
 SHARED_OPERATORS = ("+", "-", "*", "/", "square", "sqrt", "log", "exp", "max", "min")
 _OPERON_SYMBOLS = "add,sub,mul,div,square,sqrt,log,exp,fmax,fmin,constant,variable"
+_LONGEST_MERGED = 60  # Merging will not bring a longer one within the largest cap.
 _GPLEARN_CALLS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 
 
@@ -46,7 +48,7 @@ def plainfit(task: Task, seconds: float) -> tuple[list[Formula], Formula]:
     return [reread(formula) for formula in model.front_["formula"]], reread(model.formula_)
 
 
-def operon(task: Task, seconds: int, population: int = 500, length: int = 25) -> list[Formula]:
+def operon(task: Task, seconds: int, population: int = 500, length: int = 40) -> list[Formula]:
     from pyoperon.sklearn import SymbolicRegressor as Operon
 
     model = Operon(
@@ -66,7 +68,8 @@ def operon(task: Task, seconds: int, population: int = 500, length: int = 25) ->
         texts = [
             model.get_model_string(s["tree"], 30, list(task.train)) for s in model.pareto_front_
         ]
-    return [Formula.parse(text).simplify() for text in texts if not re.search("nan|inf", text)]
+    formulas = (Formula.parse(text).simplify() for text in texts if not re.search("nan|inf", text))
+    return [merged(formula) for formula in formulas if formula.size <= _LONGEST_MERGED]
 
 
 def gplearn(task: Task, seconds: float) -> list[Formula]:

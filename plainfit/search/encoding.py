@@ -32,11 +32,6 @@ _NAMES = {code: name for name, code in CODES.items()}
 _LARGEST_EXPONENT = 9
 
 
-def read_slot(slot: Archive) -> Program:
-    length = slot["length"]
-    return tuple(zip(slot["op"][:length].tolist(), slot["value"][:length].tolist(), strict=True))
-
-
 def to_slots(programs: Sequence[Program]) -> Archive:
     programs = [program for program in programs if 0 < len(program) <= layout.MAX_NODES]
     slots = np.zeros(len(programs), layout.SLOT)

@@ -5,7 +5,6 @@ GENERATION_SECONDS = 12  # the paper's 50 generations take about ten minutes
 # Seconds for each answer in the first half of the generations, and in the second.
 PACES = {"steady": (5, 5), "lazy start": (8, 2), "lazy end": (2, 8)}
 ORACLE = "oracle"  # no answers: the steady run's final taste, from the start
-PROFILES = (*PACES, ORACLE)
 
 
 def answers_by_generation(profile: str, generations: int) -> list[int]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from google.protobuf.message import DecodeError
 from nats.aio.msg import Msg
 from nats.js.api import ConsumerConfig
+from nats.js.errors import NotFoundError
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime import logs, metrics
@@ -205,12 +206,23 @@ async def _deliveries(store: Store, topic: Topic[M], service: str) -> AsyncItera
 
 async def _tidy(store: Store, queue: Topic[M], service: str) -> bool:
     """A server that is killed may bring finished jobs back, and keep them undelivered for ever."""
-    info = await store.jetstream.consumer_info(queue.stream, service)
-    if info.num_ack_pending or info.delivered is None:
-        return False
     stream = await store.stream(queue)
-    async for job in stream.messages():
-        if job.sequence > info.delivered.stream_seq:
-            break
+    jobs = [job async for job in stream.messages()]
+    info = await store.jetstream.consumer_info(queue.stream, service)
+    delivered = [
+        job for job in jobs if info.delivered and job.sequence <= info.delivered.stream_seq
+    ]
+    finished = [job for job in delivered if not await _is_put_off(store, queue, job.sequence)]
+    # The server does not say which jobs are in hand, so only those put off may be.
+    if info.num_ack_pending != len(delivered) - len(finished):
+        return False
+    for job in finished:
         await stream.remove(job.sequence)
     return True
+
+
+async def _is_put_off(store: Store, queue: Topic[M], sequence: int) -> bool:
+    with suppress(NotFoundError, ValueError):
+        headers = (await store.jetstream.get_msg(queue.stream, sequence)).headers or {}
+        return float(headers.get(_DUE, 0)) > time.time()
+    return False

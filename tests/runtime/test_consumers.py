@@ -123,3 +123,20 @@ async def test_a_consumer_goes_on_after_the_server_is_killed(nats):
         running(store, EVENTS, "abc", follow(store, EVENTS, "test", handle)),
     ):
         await until(lambda: seen == set("abc"))
+
+
+async def test_a_finished_job_that_came_back_is_removed_while_others_are_put_off(nats):
+    async def handle(job):
+        if job.run_id == "later":
+            raise Later(600)
+
+    async with opened(nats) as store:
+        # A stream that keeps what was acknowledged, as a queue may after its server was killed.
+        await store.stream(Topic("job", Note))
+        for run_id in ("finished", "later"):
+            await store.events.publish(JOBS, run_id, Note(run_id=run_id))
+        worker = asyncio.create_task(work(store, JOBS, "test", handle, None))
+        async with asyncio.timeout(60):
+            while await store.events.keys(JOBS) != ["later"]:
+                await asyncio.sleep(0.05)
+        worker.cancel()

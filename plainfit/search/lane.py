@@ -87,12 +87,16 @@ class Lane:
         return ranges
 
     def _set_charges(self, problem: Problem, weights: Floats) -> None:
-        """A node's charge is what naming it takes, in nats, spread over the rows of evidence."""
+        """A node's charge pays for the luck of having been chosen, spread over the rows.
+
+        Luck has far more operators to try than plain terms, so it is they that must pay:
+        otherwise a noisy table's weak linear effects lose their place to chance curves.
+        """
         charge = self.bench["charge"]
-        charge[:] = 3.0
-        charge[k.WEIGHT] = 1.0  # Leaving rows out has already made it pay for the rest.
+        charge[:] = 4.5
+        charge[k.WEIGHT] = 0.0  # Leaving rows out has already made it pay.
         charge[k.ONE] = 0.2
-        charge[k.COLUMN :] = math.log(1 + self._n_columns)
+        charge[k.COLUMN :] = math.log(1 + self._n_columns) / 2
         charge *= float(weights @ weights) / weights.sum() ** 2
 
     def _set_lotteries(self, lean: Floats) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ SAMPLES, GENERATIONS = 1000, 1000
 _POPULATION, _TOURNAMENT, _ELITES, _CROSSOVER = 120, 5, 3, 0.9
 # The paper leaves these open.
 _OPERATORS = {name: OPERATORS[name].apply for name in "+-*/"}
-_MAX_DEPTH, _FIRST_DEPTHS, _MUTATION_DEPTH = 8, (1, 4), 2
+# Crossover cannot change a lone leaf, so shallower trees let a population collapse to a constant.
+_MAX_DEPTH, _FIRST_DEPTHS, _MUTATION_DEPTH = 8, (2, 6), 2
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,8 @@ def evolve(
     """The fittest tree of the last generation, simplified."""
     leaves = list(near.leaves(range(len(near.features)), samples, target))
     columns = {str(at): samples.evaluate(leaf) for at, leaf in enumerate(leaves)}
-    breeder = Breeder(
-        _OPERATORS, map(Variable, columns), lambda chance: round(chance.uniform(-1, 1), 3), seed
-    )
+    # Every term needs its own weight, so half of all new leaves are constants.
+    breeder = Breeder(_OPERATORS, map(Variable, columns), _constant, seed, max(len(columns), 1))
 
     def member(genes: Genes) -> _Member:
         error = samples.weights @ (_run(genes, columns) - target) ** 2 / len(target)
@@ -54,6 +55,10 @@ def evolve(
     return simplify(map_leaves(best, lambda n: leaves[int(n.name)] if type(n) is Variable else n))
 
 
+def _constant(chance: Random) -> float:
+    return round(chance.uniform(-1, 1), 3)
+
+
 def _next_generation(
     population: Sequence[_Member], breeder: Breeder, member: Callable[[Genes], _Member]
 ) -> list[_Member]:
@@ -64,7 +69,7 @@ def _next_generation(
         if crossed:
             offspring = list(breeder.cross(parents[0].genes, parents[1].genes))
         else:
-            offspring = [breeder.mutate(parents[0].genes, _MUTATION_DEPTH)]
+            offspring = [breeder.graft(parents[0].genes, _MUTATION_DEPTH)]
         for parent, genes in zip(parents, offspring, strict=True):
             children.append(member(genes) if genes.height <= _MAX_DEPTH else parent)
     return children[:_POPULATION]

@@ -33,7 +33,9 @@ class Breeder:
         leaves: Iterable[Node],
         constant: Callable[[random.Random], float],
         seed: int | str,
+        constant_weight: int = 1,
     ) -> None:
+        """A new leaf is a constant as often as it is one of `constant_weight` given leaves."""
         self.random = random.Random(seed)
         self._constant = constant
         self._gp, self._emo, self._selection = (
@@ -42,7 +44,7 @@ class Breeder:
         # Filled directly, since DEAP's own ephemeral constants stay in a global cache for ever.
         self._set = gp.PrimitiveSet("formula", 0)
         self._set.primitives[object] = [_primitive(name) for name in operators]
-        self._set.terminals[object] = [*map(_terminal, leaves), _CONSTANT]
+        self._set.terminals[object] = [*map(_terminal, leaves), *[_CONSTANT] * constant_weight]
         self._set.prims_count = len(self._set.primitives[object])
         self._set.terms_count = len(self._set.terminals[object])
 
@@ -57,11 +59,11 @@ class Breeder:
 
     def mutate(self, parent: Genes, depth: int) -> Genes:
         """A child in which one subtree has been grown anew, to at most that depth."""
+        return self._with_subtree(parent, lambda: self._gp.genGrow(self._set, 0, depth))
 
-        def subtree(**_: object) -> Genes:
-            return self._with_constants(self._gp.genGrow(self._set, 0, depth))
-
-        return self._gp.mutUniform(gp.PrimitiveTree(parent), subtree, self._set)[0]
+    def graft(self, parent: Genes, depth: int) -> Genes:
+        """Like `mutate`, but the new subtree is full, and is never a single leaf."""
+        return self._with_subtree(parent, lambda: self._gp.genFull(self._set, 1, depth))
 
     def tournament(self, members: Sequence[T], count: int, size: int) -> list[T]:
         """Winners by each member's `fitness`, where greater is better."""
@@ -70,6 +72,11 @@ class Breeder:
     def crowded_tournament(self, members: Sequence[T], count: int) -> list[T]:
         """NSGA-II's tournament of two: by dominance, then by crowding distance."""
         return list(self._emo.selTournamentDCD(members, count))
+
+    def _with_subtree(self, parent: Genes, make: Callable[[], Genes]) -> Genes:
+        return self._gp.mutUniform(
+            gp.PrimitiveTree(parent), lambda **_: self._with_constants(make()), self._set
+        )[0]
 
     def _with_constants(self, genes: Iterable[object]) -> Genes:
         return gp.PrimitiveTree(

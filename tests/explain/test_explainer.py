@@ -336,6 +336,20 @@ def test_the_paper_preset_evolves_a_tree_for_any_class(forest, numbers, monkeypa
     assert first.fidelity > 0.1
 
 
+def test_the_paper_preset_does_not_collapse_to_a_constant_among_many_columns(monkeypatch):
+    monkeypatch.setattr(paper, "GENERATIONS", 150)
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 20))).add_prefix("x")
+    wide.iloc[0] = 2.0
+
+    def box(X):
+        return 0.4 + 0.1 * (X[["x0", "x1", "x2"]] > 0.7).sum(axis=1)
+
+    options = {"preset": "paper", "neighbourhood": "binary"}
+    explainers = [Explainer(box, wide, random_state=seed, **options) for seed in range(5)]
+    fidelities = [explainer.explain(wide.iloc[0]).fidelity for explainer in explainers]
+    assert np.median(fidelities) > 0.3
+
+
 def raises(X):
     raise KeyError("salary")
 

@@ -20,6 +20,7 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -96,8 +97,11 @@ def measure(count: int, options: argparse.Namespace) -> Figures:
         files = stack.data_dir.rglob("*.blk")
         figures["store_mb"] = round(sum(path.stat().st_size for path in files) / 1e6, 1)
         missed = [name for name, most in TARGETS.items() if (figures[name] or 0) > most]
-        if shares := against_alone(study, visits, options):
+        if pairs := against_alone(study, visits, options):
+            shares, controls = zip(*pairs, strict=True)
             figures["hypervolume_shares"] = [round(share, 3) for share in shares]
+            if options.control:
+                figures["hypervolume_shares_alone_again"] = [round(x, 3) for x in controls]
             figures["hypervolume_share_mean"] = round(float(np.mean(shares)), 3)
             figures["hypervolume_share_min"] = round(min(shares), 3)
             missed += ["hypervolume_share_min"] * (min(shares) < LEAST_HYPERVOLUME_SHARE)
@@ -166,17 +170,25 @@ def resources(samples: Sequence[Sample], answered_at: float) -> Figures:
 
 def against_alone(
     study: Study, visits: Sequence[Visit], options: argparse.Namespace
-) -> list[float]:
-    """For a random sample, the hypervolume in the crowd as a share of that with nobody else."""
-    served = [visit for visit in visits if visit.front]
+) -> list[tuple[float, float]]:
+    """For a random sample, the hypervolume in the crowd as a share of that with nobody else.
+
+    Beside each is the same share for a second run alone, which shows what chance does, or NaN.
+    """
+
+    def alone(number: int) -> search_pb2.Front:
+        say(f"participant {number} again, alone")
+        visit = invite(study, [number])[0].take_part(options.pace, math.inf, True)
+        if not visit.front:
+            raise RuntimeError(visit.error)
+        return visit.front
+
+    served = [(visit.number, visit.front) for visit in visits if visit.front]
     shares = []
     for place in np.random.default_rng(0).permutation(len(served))[: options.alone]:
-        visit = served[place]
-        say(f"participant {visit.number} again, alone")
-        alone = invite(study, [visit.number])[0].take_part(options.pace, math.inf, True)
-        if not (visit.front and alone.front):
-            raise RuntimeError(alone.error)
-        shares.append(hypervolume_share(visit.number, study.variables, visit.front, alone.front))
+        number, front = served[place]
+        share = partial(hypervolume_share, number, study.variables, whole=alone(number))
+        shares.append((share(front), share(alone(number)) if options.control else math.nan))
     return shares
 
 
@@ -229,6 +241,7 @@ def main() -> None:
     parser.add_argument(
         "--alone", type=int, default=2, help="how many then take part again, one at a time"
     )
+    parser.add_argument("--control", action="store_true", help="each of those goes alone twice")
     parser.add_argument(
         "--until-broken",
         action="store_true",

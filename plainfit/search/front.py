@@ -94,18 +94,12 @@ def _clearly_worse(misses: Floats, rival: Floats) -> bool:
 
 def _recommend(entries: Sequence[Entry], cautious: Readability | None) -> int:
     """The most readable entry whose validation R2 is close to the best."""
-    fits = np.array([entry.train_r2 for entry in entries])
     scores = np.array([entry.validation_r2 for entry in entries])
     if np.isnan(scores).any():
-        scores = fits
+        scores = np.array([entry.train_r2 for entry in entries])
     # Near a perfect fit, close must mean closer, or an approximation would displace the law.
     slack = min(_CLOSE, 2 * (1 - scores.max())) + EXACT
-    close = scores >= scores.max() - slack
-    first = int(close.argmax())
-    if not cautious:
-        return first
-    # The few validation rows alone must not cost a person a clearer formula that fits as well.
-    nearly = (fits >= fits[first] - slack / 2) & (scores >= scores.max() - 2 * slack)
-    close[:first] = nearly[:first]
-    places = np.flatnonzero(close).tolist()
-    return int(places[np.argmax(cautious([entries[place].formula for place in places]))])
+    close = np.flatnonzero(scores >= scores.max() - slack)
+    return int(
+        close[np.argmax(cautious([entries[p].formula for p in close.tolist()])) if cautious else 0]
+    )

@@ -38,6 +38,9 @@ class Draft:
                     factors[-1] = call("-", Number(-factor.offset), Variable(names[factor]))
                     weight = -weight
             terms.append((weight, factors))
+        # Lead with a plus, as a simplified formula does, whichever term was found first.
+        if lead := next((at for at, (weight, _) in enumerate(terms) if weight > 0), 0):
+            terms.insert(0, terms.pop(lead))
         intercept = fit.mean - sum(t.weight * float(fit.weights @ t.product) for t in model.terms)
         intercept *= intercept**2 > 1e-14 * fit.variance
         parts = {name: (factor.bare, factor.bare_values) for factor, name in names.items()}

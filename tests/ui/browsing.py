@@ -4,7 +4,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
+# A result is some 15 s of low-priority searching, which other tests can starve of a core.
+expect.set_options(timeout=120_000)
 
 # Markdown, HTML and LaTeX would each make something of this.
 AWKWARD = "<b>*height*</b> $1 :red[cm]"

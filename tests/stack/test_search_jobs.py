@@ -47,7 +47,7 @@ def test_a_round_of_turns_holds_at_most_twenty_slices(waiting):
 
 
 def test_every_turn_and_last_pass_gets_some_work_however_long_the_queue():
-    assert Effort.among(10_000).slices == 0.2
+    assert Effort.among(10_000).slices == 0.1
     assert (last_pass_slices(0), last_pass_slices(10_000)) == (32, 16)
 
 

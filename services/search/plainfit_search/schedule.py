@@ -42,7 +42,8 @@ class Effort:
     def among(cls, waiting: int) -> "Effort":
         """For a turn that has so many others waiting behind it."""
         slices = min(max(_ROUND_SLICES / (waiting + 1), _LEAST_TURN_SLICES), TURN_SLICES)
-        return cls(int(slices)) if slices >= 1 else cls(slices, scored=60, offered=40)
+        # In a short turn, scoring and offering formulas cost more than the searching does.
+        return cls(int(slices)) if slices >= 1 else cls(slices / 2, scored=48, offered=30)
 
 
 def last_pass_slices(waiting: int) -> int:

@@ -232,7 +232,9 @@ def test_doubtful_categories_are_kept_and_told(values, note):
     assert table["a"].tolist() == values
 
 
-@pytest.mark.parametrize("content", [BODY, "Flats\n\n" + BODY, workbook(s=ROWS[1:])], ids=len)
+@pytest.mark.parametrize(
+    "content", [BODY, "Flats\n\n" + BODY, workbook(s=ROWS[1:])], ids=["bare", "title", "workbook"]
+)
 def test_a_file_without_a_header_keeps_its_first_row(content):
     with pytest.warns(PlainfitWarning, match="read as data.* option names"):
         assert list(read(content)) == ["column_1", "column_2", "column_3"]

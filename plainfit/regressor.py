@@ -23,11 +23,11 @@ from plainfit.errors import PlainfitError
 from plainfit.fitting import Chooser, Interview, Progress, Run, taste_scorer
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
+from plainfit.problem.rows import Positions
+from plainfit.problem.settings import check_count
 from plainfit.search import Entry, Problem, Scorer, Search, SearchSettings
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import paper_settings
-from plainfit.search.rows import Positions
-from plainfit.search.settings import check_count
 from plainfit.taste import Taste
 from plainfit.taste.simulated import phi
 

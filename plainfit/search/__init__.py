@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from plainfit.problem.problem import Assessment, Problem
+from plainfit.problem.settings import SearchSettings
 from plainfit.search.baseline import Baseline
-from plainfit.search.problem import Assessment, Problem
 from plainfit.search.scorer import Scorer
-from plainfit.search.settings import SearchSettings
 
 if TYPE_CHECKING:
     from plainfit.search.engine import Search, warm_up

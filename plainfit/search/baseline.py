@@ -6,8 +6,8 @@ import numpy as np
 
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import size
-from plainfit.search.inputs import Inputs
-from plainfit.search.rows import Rows
+from plainfit.problem.inputs import Inputs
+from plainfit.problem.rows import Rows
 
 _VALUES_AT_ONCE = 1_000_000
 

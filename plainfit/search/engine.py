@@ -11,6 +11,8 @@ from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
 from plainfit.formula.render import render
 from plainfit.formula.tree import Node
+from plainfit.problem.problem import Problem
+from plainfit.problem.settings import SearchSettings
 from plainfit.search.checkpoint import Checkpoint, Progress
 from plainfit.search.encoding import Program, encode
 from plainfit.search.finishing import finish
@@ -20,10 +22,8 @@ from plainfit.search.kernel.layout import COLUMN, LACKING
 from plainfit.search.lane import Lane
 from plainfit.search.members import Member, read_members
 from plainfit.search.population import choose_finalists, choose_population
-from plainfit.search.problem import Problem
 from plainfit.search.scorer import Scorer, checked_scores
 from plainfit.search.seeds import seeds
-from plainfit.search.settings import SearchSettings
 from plainfit.search.surrogate import LEAN, fit_surrogate
 
 SLICE_WORK = 700_000_000  # operations on one value: about 100 ms

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from plainfit.problem.problem import Assessment, Problem
 from plainfit.search.front import EXACT, Readability, shortness
 from plainfit.search.members import Member
-from plainfit.search.problem import Assessment, Problem
 
 _SAMPLING_NOISE = 0.005  # in the log of the error: a sample may misjudge a member by this much
 

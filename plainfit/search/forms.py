@@ -9,12 +9,12 @@ import numpy as np
 from plainfit.formula import Formula
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node, Number, map_leaves, walk
+from plainfit.problem.rows import REFIT_ROWS, Rows
 from plainfit.search.encoding import Program, decode
 from plainfit.search.kernel.layout import POWER, UNIT
-from plainfit.search.rows import REFIT_ROWS, Rows
 
 if TYPE_CHECKING:
-    from plainfit.search.problem import Assessment, Problem
+    from plainfit.problem.problem import Assessment, Problem
 
 _ROUGHNESS = 15.0  # how many times more accuracy rough constants may give up
 

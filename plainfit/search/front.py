@@ -9,7 +9,7 @@ import numpy as np
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
-from plainfit.search.problem import Assessment, Problem
+from plainfit.problem.problem import Assessment, Problem
 
 EXACT = 1e-8  # rounding leaves about this share of the variance unexplained in an exact fit
 _CLOSE = 0.01  # in validation R2

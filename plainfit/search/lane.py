@@ -7,11 +7,11 @@ import numpy as np
 
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Variable, size
+from plainfit.problem.problem import Problem
 from plainfit.search.encoding import CODES, Program, to_slots
 from plainfit.search.kernel import entry
 from plainfit.search.kernel import layout as k
 from plainfit.search.probes import N_PROBES, probe_rows, widened
-from plainfit.search.problem import Problem
 from plainfit.search.surrogate import LEAN
 
 # How often each operator is drawn. Among the functions, / stands for 1/a and + for a + c.

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plainfit.problem.problem import Problem
 from plainfit.search.forms import Forms
 from plainfit.search.kernel.layout import ERROR_FLOOR, Archive
-from plainfit.search.problem import Problem
 
 # Fitting a program again changes its constants' last bits, which must not make it a new one.
 _STEADY_BITS = np.int64(-1 << 14)

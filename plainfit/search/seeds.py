@@ -9,7 +9,7 @@ from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node, Number, Variable, call
-from plainfit.search.problem import Problem
+from plainfit.problem.problem import Problem
 
 _WEIGHT = Number(2.0)  # any number: the kernel refits it
 

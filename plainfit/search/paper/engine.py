@@ -14,13 +14,13 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.parse import MAX_LENGTH
+from plainfit.problem.problem import Problem
 from plainfit.search.breeder import Breeder, Genes, to_genes, to_tree
 from plainfit.search.front import Entry, Front
 from plainfit.search.paper import settings
 from plainfit.search.paper.picks import at_percentile
 from plainfit.search.paper.scaling import Behaviour, Scaling
 from plainfit.search.paper.settings import GENERATIONS, MAX_DEPTH, POPULATION
-from plainfit.search.problem import Problem
 from plainfit.search.scorer import Scorer, checked_scores
 
 FORMAT_VERSION = 1

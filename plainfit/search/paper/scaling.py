@@ -9,9 +9,9 @@ from plainfit.formula import Formula
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import OPERATORS, Floats
 from plainfit.formula.tree import Node, Number, Variable, call
+from plainfit.problem.problem import Problem
+from plainfit.problem.rows import Rows
 from plainfit.search.breeder import Genes, fold, operation
-from plainfit.search.problem import Problem
-from plainfit.search.rows import Rows
 
 TINY = 1e-9
 FITNESS_ROWS = 20_000  # of a longer table, trees compete on this many training rows

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from plainfit.errors import PlainfitError
-from plainfit.search.settings import SearchSettings
+from plainfit.problem.settings import SearchSettings
 
 OPERATORS = ("+", "-", "*", "/", "cube", "log", "max")
 POPULATION = 200

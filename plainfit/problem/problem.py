@@ -16,13 +16,13 @@ from plainfit.formula.inputs import find_column, no_such_column
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node
+from plainfit.problem.inputs import Inputs
+from plainfit.problem.rows import FEWEST_TO_VALIDATE, REFIT_ROWS, SAMPLE_ROWS, Rows, split_rows
+from plainfit.problem.settings import SearchSettings
+from plainfit.problem.typed import fit_typed, free_names
 from plainfit.search.baseline import Baseline, linear_baseline
 from plainfit.search.forms import Forms
-from plainfit.search.inputs import Inputs
 from plainfit.search.kernel.layout import MAX_COLUMNS
-from plainfit.search.rows import FEWEST_TO_VALIDATE, REFIT_ROWS, SAMPLE_ROWS, Rows, split_rows
-from plainfit.search.settings import SearchSettings
-from plainfit.search.typed import fit_typed, free_names
 from plainfit.tables.columns import Numbers, Texts, finite_numbers, prepare_column
 from plainfit.tables.review import doubts
 

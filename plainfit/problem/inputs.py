@@ -9,7 +9,7 @@ from plainfit.formula import Column
 from plainfit.formula.evaluate import Leaf, Leaves
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Equals, Missing, Variable
-from plainfit.search.rows import Rows
+from plainfit.problem.rows import Rows
 from plainfit.tables.columns import Numbers, Texts
 
 MOST_LEVELS = 50  # of one text column; the rarer ones share the value 0

@@ -8,8 +8,8 @@ import numpy as np
 from plainfit.formula.constants import Constants, constant_places
 from plainfit.formula.inputs import no_such_column
 from plainfit.formula.tree import Call, Node, Number, Variable, map_leaves, variables, walk
-from plainfit.search.inputs import Inputs
-from plainfit.search.rows import Rows
+from plainfit.problem.inputs import Inputs
+from plainfit.problem.rows import Rows
 
 # Only short names are taken for constants, so that a misspelt column is still an error.
 _FREE_NAME = re.compile(r"[^\W\d_]_?\d{0,2}")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.taste.simulated import USERS, SimulatedUser, simulated_user
 from plainfit.v1 import feedback_pb2, journey_pb2, search_pb2
 from plainfit.v1.common_pb2 import Choice, Pair

@@ -34,7 +34,7 @@ from benchmarks.crowd import Guest, Visit, user_of
 from benchmarks.launched import Launched
 from benchmarks.study import Study
 from benchmarks.watch import Sample, Watch
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.simulate.fronts import hypervolume
 from plainfit.v1 import search_pb2
 from plainfit.v1.common_pb2 import SearchSettings

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.launched import Launched
-from plainfit.runtime.client import open_channel
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import open_channel
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import search_pb2, study_pb2, table_pb2
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, Task
 

@@ -22,7 +22,7 @@ def backup(
     require_posix("backup")
     from plainfit.cli.launcher.data_folder import find_data_folder
     from plainfit.cli.launcher.visit import outside_store, running_store, stopped_store, visit
-    from plainfit.runtime.backup.save import save
+    from plainfit.runtime.store.backup.save import save
 
     if file.exists():
         raise PlainfitError(f"{file} exists already; give the backup another name.")
@@ -60,7 +60,7 @@ def restore(
     """Fill an empty deployment from a backup. Its services must be stopped."""
     require_posix("restore")
     from plainfit.cli.launcher.visit import outside_store, stopped_store, visit
-    from plainfit.runtime.backup import restore as restoring
+    from plainfit.runtime.store.backup import restore as restoring
 
     restoring.check(file)
     with outside_store(nats_url) if nats_url else stopped_store(data_dir, nats_server) as settings:

@@ -10,7 +10,7 @@ from plainfit.cli.up import DataDir, require_posix
 from plainfit.errors import PlainfitError
 
 if TYPE_CHECKING:
-    from plainfit.runtime.participant import Participant
+    from plainfit.runtime.rpc.participant import Participant
     from plainfit.v1.study_pb2 import Study
 
 
@@ -86,8 +86,8 @@ def _elsewhere(address: str) -> "Participant":
 
 
 def _connect(address: str, token: str, authority: str | None) -> "Participant":
-    from plainfit.runtime.client import open_channel
-    from plainfit.runtime.participant import Participant
+    from plainfit.runtime.rpc.client import open_channel
+    from plainfit.runtime.rpc.participant import Participant
 
     channel = open_channel(address, Path(authority) if authority else None)
     # Only the feedback service is ever called.

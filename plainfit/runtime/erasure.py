@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from plainfit.runtime.consumers import follow, overhear
-from plainfit.runtime.events import Events
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.service import Loop
-from plainfit.runtime.store import Store
-from plainfit.runtime.topics import ERASURE_CONFIRMED, PARTICIPANT_ERASED
+from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.consumers import follow, overhear
+from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.topics import ERASURE_CONFIRMED, PARTICIPANT_ERASED
 from plainfit.v1.events_pb2 import ErasureConfirmed, ParticipantErased
 
 SERVICES = ("feedback", "search", "estimator", "explainer")

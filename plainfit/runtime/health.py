@@ -7,7 +7,7 @@ from pathlib import Path
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from plainfit.runtime.client import open_channel
+from plainfit.runtime.rpc.client import open_channel
 
 
 def is_serving(address: str, authority: Path | None = None) -> bool:

@@ -18,13 +18,13 @@ from threadpoolctl import threadpool_limits
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime import metrics
-from plainfit.runtime.client import guard, open_channel
-from plainfit.runtime.gate import Gate
-from plainfit.runtime.grants import OWNER, SERVICE, Grants
+from plainfit.runtime.access.grants import OWNER, SERVICE, Grants
 from plainfit.runtime.logs import start_logging
-from plainfit.runtime.observer import Observer
+from plainfit.runtime.rpc.client import guard, open_channel
+from plainfit.runtime.rpc.gate import Gate
+from plainfit.runtime.rpc.observer import Observer
 from plainfit.runtime.settings import ServiceSettings, load_settings
-from plainfit.runtime.store import Store
+from plainfit.runtime.store.connection import Store
 from plainfit.runtime.tls import server_credentials
 
 log = logging.getLogger(__name__)

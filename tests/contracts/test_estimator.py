@@ -5,7 +5,7 @@ import math
 import pytest
 
 from plainfit import Formula
-from plainfit.runtime.formulas import from_wire, to_wire
+from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.v1 import estimator_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub

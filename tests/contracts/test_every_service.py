@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from plainfit.runtime.grants import LIFETIME_SECONDS, SERVICE, Grants
+from plainfit.runtime.access.grants import LIFETIME_SECONDS, SERVICE, Grants
 from plainfit.runtime.health import is_serving
 from plainfit.v1 import estimator_pb2, explainer_pb2, feedback_pb2, search_pb2
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceStub
 from tests.support.deployment import NO_ID

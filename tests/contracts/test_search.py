@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import search_pb2 as pb
 from plainfit.v1 import table_pb2
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan

@@ -6,9 +6,9 @@ from random import Random
 
 import pytest
 
+from plainfit.runtime.access.grants import PARTICIPANT, SERVICE, Caller
+from plainfit.runtime.access.rates import Rates
 from plainfit.runtime.errors import LimitError
-from plainfit.runtime.grants import PARTICIPANT, SERVICE, Caller
-from plainfit.runtime.rates import Rates
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from plainfit.v1.feedback_store_pb2 import StudyEntry
 from plainfit.v1.search_pb2 import GetSurveyPairsResponse

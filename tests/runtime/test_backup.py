@@ -9,13 +9,13 @@ import pytest
 from google.protobuf.wrappers_pb2 import BytesValue, UInt64Value
 
 from plainfit import PlainfitError
-from plainfit.runtime.backup import restore as restoring
-from plainfit.runtime.backup.file import Writer
-from plainfit.runtime.backup.restore import check, restore
-from plainfit.runtime.backup.save import save
-from plainfit.runtime.store import FORMAT_VERSION, Store
-from plainfit.runtime.streams import extents
-from plainfit.runtime.topics import Topic
+from plainfit.runtime.store.backup import restore as restoring
+from plainfit.runtime.store.backup.file import Writer
+from plainfit.runtime.store.backup.restore import check, restore
+from plainfit.runtime.store.backup.save import save
+from plainfit.runtime.store.connection import FORMAT_VERSION, Store
+from plainfit.runtime.store.streams import extents
+from plainfit.runtime.store.topics import Topic
 from plainfit.v1.backup_pb2 import BackupEntry
 from tests.support.nats_servers import nats_servers, opened
 

@@ -8,11 +8,11 @@ import grpc
 import pytest
 
 from plainfit import PlainfitError
-from plainfit.runtime import store as store_module
-from plainfit.runtime.client import guard, open_channel
 from plainfit.runtime.errors import UnavailableError, UnsupportedError
+from plainfit.runtime.rpc.client import guard, open_channel
 from plainfit.runtime.settings import StoreSettings, TlsSettings, load_settings
-from plainfit.runtime.store import Store
+from plainfit.runtime.store import connection
+from plainfit.runtime.store.connection import Store
 from plainfit.runtime.tls import server_credentials
 from plainfit.v1 import estimator_pb2 as pb
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
@@ -134,7 +134,7 @@ async def test_nats_is_reached_with_the_right_authority_and_never_without_tls(
 
     with nats_servers(tmp_path / "secure", tls=files) as secure:
         await (await Store.open(settings(secure, ours))).close()
-        monkeypatch.setattr(store_module, "_CONNECT_SECONDS", 2)
+        monkeypatch.setattr(connection, "_CONNECT_SECONDS", 2)
         for wrong in (settings(secure, other), settings(nats, ours)):
             with pytest.raises(PlainfitError, match="No TLS connection to NATS"):
                 await Store.open(wrong)

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 import pytest
 
 from plainfit import PlainfitError
-from plainfit.runtime import consumers
-from plainfit.runtime.consumers import Later, follow, work
 from plainfit.runtime.errors import UnavailableError
-from plainfit.runtime.topics import Topic
+from plainfit.runtime.store import consumers
+from plainfit.runtime.store.consumers import Later, follow, work
+from plainfit.runtime.store.topics import Topic
 from plainfit.v1.events_pb2 import FinishRequested as Note
 from tests.support.nats_servers import opened, until
 

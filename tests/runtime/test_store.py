@@ -7,11 +7,11 @@ import pytest
 from google.protobuf.wrappers_pb2 import BytesValue
 
 from plainfit import PlainfitError
-from plainfit.runtime import store as store_module
 from plainfit.runtime.errors import NotFoundError
-from plainfit.runtime.store import Store
-from plainfit.runtime.streams import extents
-from plainfit.runtime.topics import Topic
+from plainfit.runtime.store import connection
+from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.streams import extents
+from plainfit.runtime.store.topics import Topic
 from tests.support.nats_servers import opened
 
 NOTES = Topic("note", BytesValue)
@@ -126,6 +126,6 @@ async def test_a_malformed_message_hides_no_other(nats):
 )
 async def test_a_wrong_setting_is_named(nats, monkeypatch, wrong, message):
     async with opened(nats, Store.connect):
-        monkeypatch.setattr(store_module, "_CONNECT_SECONDS", 2)
+        monkeypatch.setattr(connection, "_CONNECT_SECONDS", 2)
     with pytest.raises(PlainfitError, match=message):
         await Store.open(type(nats.settings)(**nats.settings.model_dump() | wrong))

@@ -10,10 +10,10 @@ import pytest
 from google.protobuf import descriptor_pool, message_factory
 
 from plainfit import PlainfitError
-from plainfit.runtime.client import guard, open_channel
+from plainfit.runtime.access.grants import LIFETIME_SECONDS, OWNER, PARTICIPANT, SERVICE, Grants
 from plainfit.runtime.errors import ForbiddenError, LimitError, NotFoundError, RefusedError
-from plainfit.runtime.gate import Gate
-from plainfit.runtime.grants import LIFETIME_SECONDS, OWNER, PARTICIPANT, SERVICE, Grants
+from plainfit.runtime.rpc.client import guard, open_channel
+from plainfit.runtime.rpc.gate import Gate
 from plainfit.v1 import estimator_pb2, explainer_pb2, feedback_pb2, search_pb2
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from plainfit import PlainfitError, Taste
-from plainfit.runtime import topics
-from plainfit.runtime.answer_log import AnswerLog, AnswerLogs
 from plainfit.runtime.errors import ConflictError, LimitError, NotFoundError
-from plainfit.runtime.runs import RequestedRuns
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.answer_log import AnswerLog, AnswerLogs
+from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_UNSPECIFIED
 from plainfit.v1.events_pb2 import Answer, Preference

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from plainfit import PlainfitError
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS, MAX_FILE_MIB
 from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS, MAX_FILE_MIB
 from plainfit.v1.common_pb2 import OwnFormula
 from plainfit.v1.search_pb2 import CheckPlanRequest
 from plainfit.v1.table_pb2 import (

@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.launched import Launched
 from plainfit.cli.launcher.choices import SERVICES
-from plainfit.runtime import topics
-from plainfit.runtime.backup.file import read_entries
 from plainfit.runtime.health import is_serving
-from plainfit.runtime.streams import ask
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.backup.file import read_entries
+from plainfit.runtime.store.streams import ask
 from plainfit.v1.explainer_pb2 import AddBlackBoxRequest, BlackBox
 from tests.support import crowd as crowds
 from tests.support.certificates import certify

@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 from plainfit import PlainfitError
 from plainfit.explain import Explanation
 from plainfit.runtime.errors import LimitError
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit_explainer.servicer import MAX_MODEL_MIB
 from tests.support.faults import down, replicas

@@ -10,8 +10,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from prometheus_client.parser import text_string_to_metric_families
 
 from plainfit.cli.launcher.choices import SERVICES
-from plainfit.runtime.client import open_channel
 from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.rpc.client import open_channel
 from tests.support.faults import secret
 from tests.support.simulated import cheap_arm, eventually
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from plainfit import PlainfitError
-from plainfit.runtime import topics
 from plainfit.runtime.errors import ForbiddenError, NotFoundError
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.store import topics
 from plainfit.v1 import feedback_pb2
 from plainfit.v1 import search_pb2 as pb
 from plainfit_search.searches import Searches

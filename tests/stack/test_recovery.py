@@ -4,9 +4,9 @@ import zlib
 
 import pytest
 
-from plainfit.runtime import topics
 from plainfit.runtime.errors import UnavailableError
-from plainfit.runtime.streams import extents
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.streams import extents
 from plainfit.search.checkpoint import Checkpoint
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from plainfit.v1.feedback_pb2 import ListRunsRequest

@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.launched import Launched
 from plainfit.cli.launcher.visit import stopped_store, visit
-from plainfit.runtime.backup.file import read_entries
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.errors import RefusedError
-from plainfit.runtime.store import FORMAT_BUCKET, FORMAT_KEY, FORMAT_VERSION
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.store.backup.file import read_entries
+from plainfit.runtime.store.connection import FORMAT_BUCKET, FORMAT_KEY, FORMAT_VERSION
 from plainfit.v1.backup_pb2 import BackUpRequest
 from plainfit.v1.store_pb2 import StoreFormat
 from tests.support.faults import is_alive, refusal, replicas, succeed

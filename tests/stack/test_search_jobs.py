@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from plainfit.runtime import topics
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.recent import Recent
+from plainfit.runtime.store import topics
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.feedback_pb2 import RUN_STATE_FAILED
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord

@@ -16,7 +16,6 @@ import pytest
 
 from benchmarks.launched import PLAINFIT
 from plainfit import PlainfitError, Taste
-from plainfit.runtime.answer_log import AnswerLog
 from plainfit.runtime.errors import (
     ConflictError,
     ForbiddenError,
@@ -25,8 +24,9 @@ from plainfit.runtime.errors import (
     RefusedError,
     UnavailableError,
 )
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.topics import SURVEY_COMPLETED
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.store.answer_log import AnswerLog
+from plainfit.runtime.store.topics import SURVEY_COMPLETED
 from plainfit.v1 import explainer_pb2, feedback_pb2, journey_pb2, search_pb2
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE

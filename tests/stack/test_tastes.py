@@ -4,9 +4,9 @@ import pytest
 
 from plainfit import Formula, Taste
 from plainfit.formula.operators import DEFAULT_OPERATORS
-from plainfit.runtime import topics
-from plainfit.runtime.answer_log import AnswerLog
-from plainfit.runtime.formulas import from_wire, to_wire
+from plainfit.runtime.rpc.formulas import from_wire, to_wire
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.answer_log import AnswerLog
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import estimator_pb2 as pb
 from plainfit.v1 import feedback_pb2

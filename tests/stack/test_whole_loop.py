@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import r2_score
 
 from plainfit import PlainfitError
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import feedback_pb2, search_pb2
 from plainfit.v1.common_pb2 import OwnFormula
 from tests.support.simulated import plants, recommended

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from plainfit.runtime import topics
-from plainfit.runtime.answer_log import AnswerLog
-from plainfit.runtime.client import guard, open_channel
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.grants import SERVICE, Grants
+from plainfit.runtime.access.grants import SERVICE, Grants
+from plainfit.runtime.rpc.client import guard, open_channel
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.answer_log import AnswerLog
 from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import Answer, Preference

@@ -2,8 +2,8 @@
 
 import grpc
 
-from plainfit.runtime.client import guard, open_channel
-from plainfit.runtime.grants import SERVICE, Grants
+from plainfit.runtime.access.grants import SERVICE, Grants
+from plainfit.runtime.rpc.client import guard, open_channel
 from tests.support.simulated import Simulated
 
 NO_ID = "0" * 24

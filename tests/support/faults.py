@@ -16,7 +16,7 @@ from plainfit.cli.launcher.choices import SERVICES
 from plainfit.cli.launcher.data_folder import find_data_folder
 from plainfit.runtime.health import is_serving
 from plainfit.runtime.settings import StoreSettings
-from plainfit.runtime.store import Store
+from plainfit.runtime.store.connection import Store
 from tests.support.simulated import eventually
 
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from plainfit.cli.launcher.nats_server import configuration, find_nats_server
 from plainfit.cli.launcher.ports import free_ports
 from plainfit.runtime.settings import StoreSettings
-from plainfit.runtime.store import Store
+from plainfit.runtime.store.connection import Store
 
 TOKEN = "the_token_of_the_test_nats"
 

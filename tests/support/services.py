@@ -1,7 +1,7 @@
 """Calling a launched system as one of its own services does."""
 
-from plainfit.runtime.client import guard, open_channel
-from plainfit.runtime.grants import SERVICE, Grants
+from plainfit.runtime.access.grants import SERVICE, Grants
+from plainfit.runtime.rpc.client import guard, open_channel
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from tests.support.faults import secret

@@ -8,9 +8,9 @@ import time
 import numpy as np
 import pandas as pd
 
-from plainfit.runtime.client import open_channel
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import open_channel
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import explainer_pb2, journey_pb2, search_pb2, study_pb2
 from plainfit.v1 import feedback_pb2 as pb

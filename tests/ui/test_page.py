@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from plainfit import Formula
 from plainfit.formula.exports import FORMATS
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from tests.support.simulated import plants, recommended
 from tests.ui.browsing import (
     AWKWARD,

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.study_pb2 import CloseStudyRequest, RevokeLinkRequest
 from tests.support.simulated import plants, recommended
 from tests.ui.browsing import AWKWARD, PHONE, button, fits, in_address, link, press, ready, shown

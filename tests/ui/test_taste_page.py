@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from plainfit import Taste, taste
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit_ui.method_form import PARTS, PRESETS
 from tests.ui.browsing import button, download, in_address, ready, shown

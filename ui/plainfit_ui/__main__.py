@@ -9,8 +9,8 @@ from pathlib import Path
 from streamlit.web import cli
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.client import MAX_FILE_MIB
 from plainfit.runtime.logs import start_logging
+from plainfit.runtime.rpc.client import MAX_FILE_MIB
 from plainfit.runtime.settings import load_settings
 from plainfit_ui.settings import PageSettings
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.search_pb2 import GetProgressRequest
 from plainfit.v1.study_pb2 import ColumnMeaning

@@ -8,7 +8,7 @@ import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.errors import UnavailableError
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.study_pb2 import ColumnMeaning

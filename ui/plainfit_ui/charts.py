@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.search_pb2 import EffectCurve, Entry, Front, InspectFormulaResponse
 
 Spec = dict[str, Any]

@@ -5,8 +5,8 @@ from functools import cache
 import grpc
 import streamlit as st
 
-from plainfit.runtime.client import open_channel
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import open_channel
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.runtime.settings import load_settings
 from plainfit_ui import reconnecting
 from plainfit_ui.settings import PageSettings

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit_ui import charts, widgets
 

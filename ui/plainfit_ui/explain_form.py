@@ -3,8 +3,8 @@
 import streamlit as st
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.feedback_pb2 import ROLE_OWNER, Run
 from plainfit.v1.table_pb2 import DescribeTableRequest, Table

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.feedback_pb2 import GetRunRequest, Run
 from plainfit.v1.table_pb2 import DescribeTableRequest

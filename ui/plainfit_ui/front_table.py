@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.search_pb2 import Baseline, Entry
 from plainfit_ui import widgets
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
 from plainfit.v1.feedback_pb2 import DownloadTasteRequest
 from plainfit_ui import widgets

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import AssessFormulaRequest, Entry

@@ -4,7 +4,7 @@ import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import DEFAULT_OPERATORS, OPERATOR_NAMES
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
 from plainfit_ui.method_form import PAPER, ask_method

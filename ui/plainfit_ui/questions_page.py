@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit_ui import asking, navigation, taste_panel, widgets
 

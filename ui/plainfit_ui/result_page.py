@@ -5,9 +5,9 @@ import time
 
 import streamlit as st
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import ROLE_OWNER, FinishRunRequest, GetRunRequest, Run
 from plainfit.v1.search_pb2 import Entry, Front, GetFrontRequest, InspectFormulaRequest
 from plainfit_ui import charts, downloads, front_table, navigation, own_formula, widgets

@@ -4,8 +4,8 @@ import secrets
 
 import streamlit as st
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, Task
 from plainfit.v1.feedback_pb2 import ListRunsRequest, Run, StartRunRequest
 from plainfit_ui import navigation, widgets

@@ -3,8 +3,8 @@
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import table_pb2 as pb
 from plainfit_ui import read_options, widgets
 

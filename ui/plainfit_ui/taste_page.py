@@ -4,8 +4,8 @@ import math
 
 import streamlit as st
 
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit_ui import asking, navigation, taste_panel, widgets

@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.estimator_pb2 import Finding
 from plainfit.v1.feedback_pb2 import GetTasteRequest, Run
 from plainfit_ui import widgets

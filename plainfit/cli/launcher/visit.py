@@ -14,7 +14,7 @@ from plainfit.cli.launcher.ports import LOOPBACK, free_ports
 from plainfit.cli.launcher.supervisor import Supervisor
 from plainfit.errors import PlainfitError
 from plainfit.runtime.settings import StoreSettings, load_settings
-from plainfit.runtime.store import OUTAGE, Store
+from plainfit.runtime.store.connection import OUTAGE, Store
 
 T = TypeVar("T")
 

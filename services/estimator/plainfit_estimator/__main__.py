@@ -1,11 +1,11 @@
 """The entry point: python -m plainfit_estimator."""
 
-from plainfit.runtime import topics
-from plainfit.runtime.consumers import follow, overhear
+from plainfit.runtime.access.grants import SERVICE
 from plainfit.runtime.erasure import erasure_loops
-from plainfit.runtime.grants import SERVICE
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import ServiceSettings
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.consumers import follow, overhear
 from plainfit.v1.estimator_pb2_grpc import add_EstimatorServiceServicer_to_server
 from plainfit_estimator.servicer import EstimatorServicer
 from plainfit_estimator.tastes import Tastes

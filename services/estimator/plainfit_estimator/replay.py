@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from plainfit.formula.operators import DEFAULT_OPERATORS
-from plainfit.runtime.answer_log import AnswerLog
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.store.answer_log import AnswerLog
 from plainfit.taste import Taste
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import RunRequested

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.formulas import from_wire, to_wire
+from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.taste import Taste
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import estimator_pb2 as pb

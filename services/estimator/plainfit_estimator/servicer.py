@@ -3,9 +3,9 @@
 import asyncio
 from time import monotonic
 
-from plainfit.runtime import topics
 from plainfit.runtime.compute import Compute
-from plainfit.runtime.events import Events
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.events import Events
 from plainfit.v1 import estimator_pb2 as pb
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceServicer
 from plainfit.v1.events_pb2 import Population, Preference, TasteUpdated

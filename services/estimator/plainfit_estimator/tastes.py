@@ -2,12 +2,12 @@
 
 import asyncio
 
-from plainfit.runtime.answer_log import AnswerLogs
 from plainfit.runtime.errors import UnavailableError
-from plainfit.runtime.events import Events
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.runs import RequestedRuns
+from plainfit.runtime.store.answer_log import AnswerLogs
+from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit_estimator.replay import Learned, replay
 

@@ -1,11 +1,11 @@
 """The entry point: python -m plainfit_explainer."""
 
-from plainfit.runtime import topics
-from plainfit.runtime.consumers import work
 from plainfit.runtime.erasure import erasure_loops
-from plainfit.runtime.runs import RequestedRuns
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, ServiceSettings
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.consumers import work
+from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.explainer_pb2_grpc import add_ExplainerServiceServicer_to_server
 from plainfit_explainer.black_boxes import BlackBoxes

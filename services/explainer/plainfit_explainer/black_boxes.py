@@ -13,13 +13,13 @@ from plainfit.explain import Explainer
 from plainfit.explain.background import check_width
 from plainfit.explain.own_model import model_inputs
 from plainfit.explain.training import KINDS, TrainedModel, class_codes
-from plainfit.runtime.buckets import Objects, Records
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.ids import derive_id, is_id
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.store import Store
-from plainfit.runtime.tables import Tables
+from plainfit.runtime.store.buckets import Objects, Records
+from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.tables import Tables
 from plainfit.tables.names import match_name
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.common_pb2 import Task

@@ -1,12 +1,12 @@
 """The record of each explanation, from its request to its result or its erasure."""
 
-from plainfit.runtime import topics
-from plainfit.runtime.buckets import Records
-from plainfit.runtime.consumers import backlog
 from plainfit.runtime.errors import LimitError, NotFoundError
-from plainfit.runtime.events import Stored
 from plainfit.runtime.ids import derive_id, is_id
-from plainfit.runtime.store import Store
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.buckets import Records
+from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.consumers import backlog
+from plainfit.runtime.store.events import Stored
 from plainfit.v1.events_pb2 import ExplanationReady
 from plainfit.v1.explainer_pb2 import ExplanationProgress, RequestExplanationRequest
 from plainfit.v1.explainer_store_pb2 import ExplanationJob, ExplanationRecord

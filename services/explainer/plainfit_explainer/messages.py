@@ -1,7 +1,7 @@
 """The library's results as the contract's messages."""
 
 from plainfit.explain import Alternative, Curve, Explanation, WhatIf
-from plainfit.runtime.formulas import to_wire
+from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.explainer_store_pb2 import ExplanationRecord
 from plainfit_explainer.worker import follows_taste

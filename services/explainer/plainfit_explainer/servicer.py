@@ -8,13 +8,13 @@ from plainfit.explain import Explanation
 from plainfit.explain.explainer import check_options
 from plainfit.formula import Formula
 from plainfit.runtime.access import Access, admits, caller, check_table
+from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.errors import ForbiddenError, LimitError, NotFoundError
-from plainfit.runtime.events import Events
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
-from plainfit.runtime.runs import RequestedRuns
-from plainfit.runtime.scorer import RemoteScorer
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.scorer import RemoteScorer
+from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import RunRequested

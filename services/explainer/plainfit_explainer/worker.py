@@ -11,8 +11,8 @@ from plainfit.explain import Explanation
 from plainfit.formula import Formula
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.kernels import load_kernels
-from plainfit.runtime.scorer import RemoteScorer
-from plainfit.runtime.store import OUTAGE
+from plainfit.runtime.rpc.scorer import RemoteScorer
+from plainfit.runtime.store.connection import OUTAGE
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.explainer_pb2 import ExplanationProgress, RequestExplanationRequest
 from plainfit.v1.explainer_store_pb2 import ExplanationJob, ExplanationRecord, StoredExplanation

@@ -5,12 +5,12 @@ import asyncio
 from pydantic import PositiveInt
 
 from plainfit.runtime.access import Access
-from plainfit.runtime.backup.servicer import BackupServicer
+from plainfit.runtime.access.rates import Rates, RateSettings
 from plainfit.runtime.erasure import participant_loops
-from plainfit.runtime.rates import Rates, RateSettings
-from plainfit.runtime.runs import RequestedRuns
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, Secret, ServiceSettings
+from plainfit.runtime.store.backup.servicer import BackupServicer
+from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1.backup_pb2_grpc import add_BackupServiceServicer_to_server
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import ParticipantErased

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.v1.common_pb2 import RunPlan
 from plainfit.v1.feedback_store_pb2 import StudyCreated
 from plainfit.v1.search_pb2_grpc import SearchServiceStub

@@ -3,10 +3,17 @@
 import secrets
 
 from plainfit.runtime.access import Access, caller
+from plainfit.runtime.access.grants import (
+    LIFETIME_SECONDS,
+    OWNER,
+    PARTICIPANT,
+    VISITOR,
+    Caller,
+    Grants,
+)
+from plainfit.runtime.access.rates import Rates
 from plainfit.runtime.errors import ForbiddenError
-from plainfit.runtime.grants import LIFETIME_SECONDS, OWNER, PARTICIPANT, VISITOR, Caller, Grants
-from plainfit.runtime.rates import Rates
-from plainfit.runtime.runs import no_such_run
+from plainfit.runtime.store.runs import no_such_run
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit_feedback.history import History
 from plainfit_feedback.links import Links

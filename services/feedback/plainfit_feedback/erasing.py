@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from plainfit.runtime import topics
 from plainfit.runtime.erasure import confirmations
 from plainfit.runtime.errors import NotFoundError
-from plainfit.runtime.events import Events
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.events import Events
 from plainfit.v1.events_pb2 import ParticipantErased
 from plainfit.v1.study_pb2 import Erasure
 from plainfit_feedback import streams

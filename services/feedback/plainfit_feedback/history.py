@@ -5,7 +5,7 @@ from functools import cached_property
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from plainfit.runtime.answer_log import AnswerLog
+from plainfit.runtime.store.answer_log import AnswerLog
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_SKIP, RunPlan
 from plainfit.v1.events_pb2 import Answer, FinishRequested, RunFinished, RunRequested

@@ -1,7 +1,7 @@
 """JourneyService's calls."""
 
 from plainfit.runtime.access import admits, caller
-from plainfit.runtime.grants import PARTICIPANT, VISITOR
+from plainfit.runtime.access.grants import PARTICIPANT, VISITOR
 from plainfit.v1 import journey_pb2 as pb
 from plainfit.v1.journey_pb2_grpc import JourneyServiceServicer
 from plainfit_feedback.door import Door

@@ -5,10 +5,10 @@ import secrets
 from random import SystemRandom
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime.access.grants import PARTICIPANT, VISITOR, Caller
 from plainfit.runtime.errors import LimitError, NotFoundError
-from plainfit.runtime.events import Events
-from plainfit.runtime.grants import PARTICIPANT, VISITOR, Caller
 from plainfit.runtime.ids import derive_id
+from plainfit.runtime.store.events import Events
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.feedback_store_pb2 import Link
 from plainfit_feedback.design import check_length

@@ -3,8 +3,8 @@
 import asyncio
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.errors import LimitError
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.taste import Taste
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
 from plainfit.v1.events_pb2 import RunRequested

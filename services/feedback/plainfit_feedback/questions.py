@@ -6,11 +6,11 @@ import time
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.answer_log import CHOICES
 from plainfit.runtime.errors import NotFoundError
-from plainfit.runtime.events import Events, Stored
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.topics import PREFERENCE
+from plainfit.runtime.store.answer_log import CHOICES
+from plainfit.runtime.store.events import Events, Stored
+from plainfit.runtime.store.topics import PREFERENCE
 from plainfit.v1.estimator_pb2 import ProposeRequest, ProposeResponse
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import Answer

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime import topics
-from plainfit.runtime.answer_log import AnswerLog, AnswerLogs
+from plainfit.runtime.access.grants import OWNER
 from plainfit.runtime.errors import ConflictError, LimitError, NotFoundError
-from plainfit.runtime.events import Events
-from plainfit.runtime.grants import OWNER
-from plainfit.runtime.runs import RequestedRuns
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.answer_log import AnswerLog, AnswerLogs
+from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1 import events_pb2 as pb
 from plainfit.v1.feedback_store_pb2 import OwnerRun
 from plainfit_feedback.history import History

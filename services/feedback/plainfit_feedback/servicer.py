@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.access import admits, caller
+from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.errors import ForbiddenError, UnsupportedError
-from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.ids import derive_id
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_UNSPECIFIED, Pair

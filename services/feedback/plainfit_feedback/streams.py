@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from plainfit.runtime.topics import Topic
+from plainfit.runtime.store.topics import Topic
 from plainfit.v1 import feedback_store_pb2 as stored
 
 STUDY = Topic("study", stored.StudyEntry)

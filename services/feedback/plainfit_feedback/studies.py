@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from plainfit.runtime.errors import NotFoundError
-from plainfit.runtime.events import Events
 from plainfit.runtime.recent import Recent
+from plainfit.runtime.store.events import Events
 from plainfit.v1.feedback_store_pb2 import StudyCreated, StudyEntry
 from plainfit_feedback.streams import STUDY
 from plainfit_feedback.study import Study

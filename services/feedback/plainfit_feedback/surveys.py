@@ -5,8 +5,8 @@ from random import Random, SystemRandom
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.errors import ConflictError, NotFoundError
-from plainfit.runtime.events import Events, Stored
-from plainfit.runtime.topics import SURVEY_COMPLETED
+from plainfit.runtime.store.events import Events, Stored
+from plainfit.runtime.store.topics import SURVEY_COMPLETED
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_TIE, Formula, Pair
 from plainfit.v1.events_pb2 import SurveyCompleted
 from plainfit.v1.feedback_store_pb2 import SurveyItem, SurveyRecord

@@ -7,8 +7,8 @@ from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from plainfit.runtime.answer_log import CHOICES
-from plainfit.runtime.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.store.answer_log import CHOICES
 from plainfit.v1.common_pb2 import CHOICE_SKIP, Formula
 from plainfit.v1.feedback_store_pb2 import Link, SurveyRecord
 from plainfit.v1.search_pb2 import Front

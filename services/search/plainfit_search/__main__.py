@@ -2,15 +2,15 @@
 
 import asyncio
 
-from plainfit.runtime import topics
 from plainfit.runtime.access import Access
-from plainfit.runtime.consumers import follow, work
 from plainfit.runtime.erasure import erasure_loops
 from plainfit.runtime.kernels import load_kernels
-from plainfit.runtime.runs import RequestedRuns
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, ServiceSettings
-from plainfit.runtime.tables import Tables
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.consumers import follow, work
+from plainfit.runtime.store.runs import RequestedRuns
+from plainfit.runtime.store.tables import Tables
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.search_pb2_grpc import add_SearchServiceServicer_to_server
 from plainfit.v1.table_pb2_grpc import add_TableServiceServicer_to_server

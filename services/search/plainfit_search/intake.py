@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from functools import partial
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.client import MAX_FILE_MIB
 from plainfit.runtime.compute import Compute
-from plainfit.runtime.tables import Tables
+from plainfit.runtime.rpc.client import MAX_FILE_MIB
+from plainfit.runtime.store.tables import Tables
 from plainfit.tables import builtin_tables
 from plainfit.tables.names import match_names
 from plainfit.tables.numbers import tidy

@@ -10,7 +10,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.tables import LoadedTable, Tables
+from plainfit.runtime.store.tables import LoadedTable, Tables
 from plainfit.search import Problem, SearchSettings
 from plainfit.search.paper.settings import paper_settings
 from plainfit.v1 import common_pb2 as pb

@@ -4,9 +4,9 @@ import asyncio
 import time
 from contextlib import suppress
 
-from plainfit.runtime import topics
-from plainfit.runtime.events import Events
-from plainfit.runtime.store import OUTAGE
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.connection import OUTAGE
+from plainfit.runtime.store.events import Events
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search.searches import Searches, Turn
 

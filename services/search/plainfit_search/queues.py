@@ -1,8 +1,8 @@
 """The two work queues that all replicas share: one of turns, and one of last passes."""
 
-from plainfit.runtime.consumers import backlog
-from plainfit.runtime.store import Store
-from plainfit.runtime.topics import LAST_PASS_JOB, SEARCH_JOB, Topic
+from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.consumers import backlog
+from plainfit.runtime.store.topics import LAST_PASS_JOB, SEARCH_JOB, Topic
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.store_pb2 import SearchJob
 

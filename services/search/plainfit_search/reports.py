@@ -4,8 +4,8 @@ import numpy as np
 
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
-from plainfit.runtime.formulas import to_wire
-from plainfit.runtime.scorer import RemoteScorer
+from plainfit.runtime.rpc.formulas import to_wire
+from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.search import Front, Problem
 from plainfit.v1 import search_pb2 as pb
 from plainfit_search.problems import Prepared

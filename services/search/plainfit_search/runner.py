@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from plainfit.runtime.compute import Compute
-from plainfit.runtime.events import Stored
 from plainfit.runtime.locks import Locks
-from plainfit.runtime.scorer import RemoteScorer
+from plainfit.runtime.rpc.scorer import RemoteScorer
+from plainfit.runtime.store.events import Stored
 from plainfit.search import Problem, Search
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub

@@ -3,11 +3,11 @@
 import lzma
 from dataclasses import dataclass
 
-from plainfit.runtime import topics
-from plainfit.runtime.buckets import Records
-from plainfit.runtime.events import Events, Stored
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.store import Store
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.buckets import Records
+from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.events import Events, Stored
 from plainfit.search import Search
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.v1.events_pb2 import Population

@@ -6,9 +6,9 @@ import time
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.access import Access, admits
-from plainfit.runtime.formulas import from_wire
-from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
-from plainfit.runtime.scorer import RemoteScorer
+from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.search.paper.settings import GENERATIONS
 from plainfit.v1 import search_pb2 as pb
 from plainfit.v1.estimator_pb2 import ScoreRequest

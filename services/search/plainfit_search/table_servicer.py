@@ -7,8 +7,8 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.access import admits, check_table
-from plainfit.runtime.grants import OWNER, PARTICIPANT, SERVICE
-from plainfit.runtime.tables import Tables
+from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
+from plainfit.runtime.store.tables import Tables
 from plainfit.tables.names import match_name
 from plainfit.tables.review import leak_warnings, review_column
 from plainfit.v1 import table_pb2 as pb

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from plainfit.formula import Formula
 from plainfit.runtime.errors import UnavailableError
-from plainfit.runtime.events import MAX_MESSAGE_BYTES
-from plainfit.runtime.formulas import to_wire
-from plainfit.runtime.scorer import RemoteScorer
+from plainfit.runtime.rpc.formulas import to_wire
+from plainfit.runtime.rpc.scorer import RemoteScorer
+from plainfit.runtime.store.events import MAX_MESSAGE_BYTES
 from plainfit.search import Front, Problem, Scorer, Search
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import GENERATIONS

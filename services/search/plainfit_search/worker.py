@@ -11,14 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime import topics
-from plainfit.runtime.answer_log import AnswerLogs
-from plainfit.runtime.consumers import Later
 from plainfit.runtime.erasure import is_erased
 from plainfit.runtime.errors import NotFoundError
-from plainfit.runtime.events import Events, Stored
 from plainfit.runtime.locks import Locks
-from plainfit.runtime.runs import RequestedRuns
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.answer_log import AnswerLogs
+from plainfit.runtime.store.consumers import Later
+from plainfit.runtime.store.events import Events, Stored
+from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1.events_pb2 import FinishRequested, Preference, RunFinished, RunRequested
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
 from plainfit_search.problems import is_paper

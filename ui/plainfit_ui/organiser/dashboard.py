@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
 from plainfit_ui import widgets
 from plainfit_ui.organiser.intervals import Point, plot

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.tables.spreadsheet import to_csv
 from plainfit.v1 import study_pb2 as pb
 from plainfit_ui import navigation, widgets

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
 from plainfit_ui import widgets
 from plainfit_ui.organiser.confirmation import confirm

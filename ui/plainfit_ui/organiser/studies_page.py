@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.backup_pb2 import BackUpRequest
 from plainfit.v1.study_pb2 import ListStudiesRequest, Study
 from plainfit_ui import navigation, widgets

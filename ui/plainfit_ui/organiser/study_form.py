@@ -7,8 +7,8 @@ from typing import TypeVar
 import streamlit as st
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
 from plainfit_ui import method_form, navigation, widgets
 from plainfit_ui.table_picker import pick_table

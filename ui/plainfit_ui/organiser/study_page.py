@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.study_pb2 import GetStudyRequest
 from plainfit_ui import widgets
 from plainfit_ui.organiser import dashboard, design, invitations, people

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.journey_pb2 import Journey
 from plainfit.v1.study_pb2 import STAGE_DONE
 from plainfit_ui import explain_page, navigation, result_page, taste_page, widgets

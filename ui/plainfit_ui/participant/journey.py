@@ -2,7 +2,7 @@
 
 from streamlit.delta_generator import DeltaGenerator
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as study
 from plainfit.v1.journey_pb2 import GetJourneyRequest
 from plainfit_ui import widgets

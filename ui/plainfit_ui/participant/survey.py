@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import journey_pb2 as pb
 from plainfit.v1.study_pb2 import STAGE_SURVEY
 from plainfit_ui import widgets

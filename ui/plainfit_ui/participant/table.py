@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import FinishRunRequest, Run
 from plainfit.v1.journey_pb2 import Journey, StartTableRequest
 from plainfit.v1.study_pb2 import STAGE_FAILED

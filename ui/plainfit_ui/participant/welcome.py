@@ -4,7 +4,7 @@ import secrets
 
 import streamlit as st
 
-from plainfit.runtime.participant import Participant
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.journey_pb2 import ConsentRequest, Journey
 from plainfit_ui import widgets
 

@@ -15,7 +15,7 @@ from plainfit.runtime.errors import (
     UnavailableError,
     UnsupportedError,
 )
-from plainfit.runtime.replicas import Replicas
+from plainfit.runtime.rpc.replicas import Replicas
 from plainfit.runtime.settings import ClientSettings, load_settings
 from plainfit.runtime.tls import channel_credentials
 

@@ -20,7 +20,7 @@ from nats.js.api import Header
 from nats.js.errors import APIError
 
 from plainfit.runtime.errors import NotFoundError
-from plainfit.runtime.hold import Hold
+from plainfit.runtime.store.hold import Hold
 
 Keeps = Literal["all", "newest", "until done", "records", "objects"]
 

@@ -10,9 +10,9 @@ import json
 import secrets
 from typing import Generic
 
-from plainfit.runtime.events import Stored, encode
-from plainfit.runtime.streams import OUTAGE, Layout, Stream, checked_key, is_key
-from plainfit.runtime.topics import M
+from plainfit.runtime.store.events import Stored, encode
+from plainfit.runtime.store.streams import OUTAGE, Layout, Stream, checked_key, is_key
+from plainfit.runtime.store.topics import M
 
 _CHUNK_BYTES = 256 * 1024
 

@@ -9,6 +9,8 @@ import grpc
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.access import CALLER
+from plainfit.runtime.access.grants import Grants
+from plainfit.runtime.access.rates import Rates, RateSettings
 from plainfit.runtime.errors import (
     CODES,
     SENTENCE_KEY,
@@ -17,10 +19,8 @@ from plainfit.runtime.errors import (
     UnavailableError,
     UnsupportedError,
 )
-from plainfit.runtime.grants import Grants
-from plainfit.runtime.rates import Rates, RateSettings
 from plainfit.runtime.settings import load_settings
-from plainfit.runtime.store import OUTAGE
+from plainfit.runtime.store.connection import OUTAGE
 
 _OPEN_METHODS = ("/plainfit.v1.FeedbackService/Join",)
 _OPEN_SERVICES = ("/grpc.health.", "/grpc.reflection.")

@@ -14,9 +14,9 @@ from nats.js.errors import NotFoundError
 from plainfit.errors import PlainfitError
 from plainfit.runtime import logs, metrics
 from plainfit.runtime.errors import InternalError, UnavailableError
-from plainfit.runtime.store import OUTAGE, Store
-from plainfit.runtime.streams import is_key
-from plainfit.runtime.topics import M, Topic
+from plainfit.runtime.store.connection import OUTAGE, Store
+from plainfit.runtime.store.streams import is_key
+from plainfit.runtime.store.topics import M, Topic
 
 _ACK_SECONDS = 4
 _RETRY_SECONDS = 0.5

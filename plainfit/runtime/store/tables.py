@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from plainfit.runtime.buckets import Objects
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.ids import derive_id, is_id
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.store import Store
+from plainfit.runtime.store.buckets import Objects
+from plainfit.runtime.store.connection import Store
 from plainfit.tables import split_target
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.table_pb2 import Column, StoredTable, Table

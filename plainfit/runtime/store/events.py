@@ -8,9 +8,9 @@ from google.protobuf.message import DecodeError, Message
 from nats.aio.client import Client
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.hold import Hold
-from plainfit.runtime.streams import Raw, Stream, checked_key, is_key
-from plainfit.runtime.topics import M, Topic
+from plainfit.runtime.store.hold import Hold
+from plainfit.runtime.store.streams import Raw, Stream, checked_key, is_key
+from plainfit.runtime.store.topics import M, Topic
 
 # Half of NATS's limit. That limit counts headers, and passing it closes the connection for good.
 MAX_MESSAGE_BYTES = 512 * 1024

@@ -12,7 +12,7 @@ from google.protobuf import proto
 from google.protobuf.message import DecodeError
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.store import FORMAT_VERSION
+from plainfit.runtime.store.connection import FORMAT_VERSION
 from plainfit.v1.backup_pb2 import BackupEntry
 
 _FILE_FORMAT = 1

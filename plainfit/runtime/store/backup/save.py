@@ -10,12 +10,12 @@ from datetime import datetime
 from typing import IO
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.backup.file import Writer
-from plainfit.runtime.buckets import Records
 from plainfit.runtime.errors import UnavailableError
-from plainfit.runtime.hold import holding
-from plainfit.runtime.store import FORMAT_BUCKET, Store
-from plainfit.runtime.streams import Extent, extents
+from plainfit.runtime.store.backup.file import Writer
+from plainfit.runtime.store.buckets import Records
+from plainfit.runtime.store.connection import FORMAT_BUCKET, Store
+from plainfit.runtime.store.hold import holding
+from plainfit.runtime.store.streams import Extent, extents
 from plainfit.v1.backup_pb2 import BackupEntry, BackupHeader, BackupMessage, BackupStream
 
 _ATTEMPTS = 3

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import cast
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.backup.file import read_entries
-from plainfit.runtime.buckets import Records
-from plainfit.runtime.hold import is_in_use
-from plainfit.runtime.store import FORMAT_BUCKET, FORMAT_KEY, RESTORING, Store
-from plainfit.runtime.streams import Keeps, Layout, ask, extents
+from plainfit.runtime.store.backup.file import read_entries
+from plainfit.runtime.store.buckets import Records
+from plainfit.runtime.store.connection import FORMAT_BUCKET, FORMAT_KEY, RESTORING, Store
+from plainfit.runtime.store.hold import is_in_use
+from plainfit.runtime.store.streams import Keeps, Layout, ask, extents
 from plainfit.v1.backup_pb2 import BackupEntry, BackupHeader
 from plainfit.v1.store_pb2 import StoreFormat
 

@@ -4,7 +4,7 @@ import time
 
 import grpc
 
-from plainfit.runtime.client import LONG_DEADLINE_SECONDS, guard
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS, guard
 from plainfit.v1.backup_pb2_grpc import BackupServiceStub
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceStub
 from plainfit.v1.feedback_pb2 import ROLE_UNSPECIFIED, JoinRequest, Role

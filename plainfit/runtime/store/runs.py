@@ -2,9 +2,9 @@
 
 from plainfit.runtime import logs
 from plainfit.runtime.errors import NotFoundError
-from plainfit.runtime.events import Events
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.topics import RUN_REQUESTED
+from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.topics import RUN_REQUESTED
 from plainfit.v1.events_pb2 import RunRequested
 
 

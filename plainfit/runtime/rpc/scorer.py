@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from plainfit.formula import Formula
 from plainfit.runtime.errors import InternalError
-from plainfit.runtime.formulas import to_wire
+from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TypeVar
 
+from plainfit.runtime.access.grants import PARTICIPANT, Caller
 from plainfit.runtime.errors import ForbiddenError
-from plainfit.runtime.events import Events
-from plainfit.runtime.grants import PARTICIPANT, Caller
-from plainfit.runtime.runs import RequestedRuns, no_such_run
-from plainfit.runtime.topics import SURVEY_COMPLETED
+from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.runs import RequestedRuns, no_such_run
+from plainfit.runtime.store.topics import SURVEY_COMPLETED
 from plainfit.v1.events_pb2 import RunRequested
 
 # The gate sets it for the length of each call.

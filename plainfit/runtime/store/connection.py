@@ -12,15 +12,15 @@ from nats.aio.client import Client
 from nats.js.errors import APIError, NotFoundError
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime import topics
-from plainfit.runtime.buckets import Objects, Records
-from plainfit.runtime.events import Events
-from plainfit.runtime.hold import Hold
 from plainfit.runtime.settings import StoreSettings
-from plainfit.runtime.streams import CALL_SECONDS, Layout, Stream, ask
-from plainfit.runtime.streams import OUTAGE as OUTAGE
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.buckets import Objects, Records
+from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.hold import Hold
+from plainfit.runtime.store.streams import CALL_SECONDS, Layout, Stream, ask
+from plainfit.runtime.store.streams import OUTAGE as OUTAGE
+from plainfit.runtime.store.topics import M, Topic
 from plainfit.runtime.tls import trusting
-from plainfit.runtime.topics import M, Topic
 from plainfit.v1.store_pb2 import StoreFormat
 
 FORMAT_VERSION = 1

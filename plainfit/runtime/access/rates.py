@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from pydantic import PositiveFloat
 
+from plainfit.runtime.access.grants import PARTICIPANT, SERVICE, Caller
 from plainfit.runtime.errors import LimitError
-from plainfit.runtime.grants import PARTICIPANT, SERVICE, Caller
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.settings import Settings
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from plainfit.runtime.events import Events
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.runs import no_such_run
-from plainfit.runtime.topics import PREFERENCE
+from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.runs import no_such_run
+from plainfit.runtime.store.topics import PREFERENCE
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE
 from plainfit.v1.events_pb2 import Answer, Preference
 

@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import AsyncIterator
 
 from plainfit.runtime.access import admits
-from plainfit.runtime.backup.save import save
-from plainfit.runtime.grants import OWNER
-from plainfit.runtime.store import Store
+from plainfit.runtime.access.grants import OWNER
+from plainfit.runtime.store.backup.save import save
+from plainfit.runtime.store.connection import Store
 from plainfit.v1.backup_pb2 import BackUpRequest, BackUpResponse
 from plainfit.v1.backup_pb2_grpc import BackupServiceServicer
 

@@ -18,7 +18,7 @@ from playwright.sync_api import Page
 
 from benchmarks.launched import Launched, chromium
 from plainfit.runtime.kernels import load_kernels
-from plainfit_feedback.plans import ANSWER_GOAL
+from plainfit_feedback.runs.plans import ANSWER_GOAL
 
 # A quick reader. Each answer wakes the search, so at this pace it is busy at most clicks.
 _THINKING_SECONDS = (0.4, 0.9)

@@ -12,8 +12,8 @@ from plainfit.runtime.errors import LimitError
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from plainfit.v1.feedback_store_pb2 import StudyEntry
 from plainfit.v1.search_pb2 import GetSurveyPairsResponse
-from plainfit_feedback import surveys
-from plainfit_feedback.study import MAX_PARTICIPANTS, Study
+from plainfit_feedback.journeys import surveys
+from plainfit_feedback.studies.study import MAX_PARTICIPANTS, Study
 
 
 def add(study, entry):

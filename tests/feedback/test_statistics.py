@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from plainfit_feedback import intervals
-from plainfit_feedback.figures import RunFacts, Verdict, answer_ranges, summarise_arm
+from plainfit_feedback.results import intervals
+from plainfit_feedback.results.figures import RunFacts, Verdict, answer_ranges, summarise_arm
 
 
 def crowd(rng, people, mean):

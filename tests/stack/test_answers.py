@@ -14,9 +14,9 @@ from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_UNSPECIFIED
 from plainfit.v1.events_pb2 import Answer, Preference
 from plainfit.v1.feedback_store_pb2 import Question
-from plainfit_feedback.runs import Runs
+from plainfit_feedback.runs.runs import Runs
 from plainfit_feedback.streams import QUESTION
-from plainfit_feedback.studies import Studies
+from plainfit_feedback.studies.studies import Studies
 from tests.support.faults import in_store
 from tests.support.simulated import eventually
 

@@ -31,9 +31,9 @@ from plainfit.v1 import explainer_pb2, feedback_pb2, journey_pb2, search_pb2
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE
 from plainfit.v1.events_pb2 import RunFinished, RunRequested
-from plainfit_feedback.history import History
-from plainfit_feedback.studies import Studies
-from plainfit_feedback.surveys import Surveys
+from plainfit_feedback.journeys.surveys import Surveys
+from plainfit_feedback.runs.history import History
+from plainfit_feedback.studies.studies import Studies
 from tests.support.faults import in_store
 from tests.support.simulated import cheap_arm, eventually
 

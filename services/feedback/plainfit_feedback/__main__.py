@@ -20,19 +20,19 @@ from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit.v1.study_pb2_grpc import add_StudyServiceServicer_to_server
 from plainfit.v1.table_pb2_grpc import TableServiceStub
 from plainfit_feedback import streams
-from plainfit_feedback.dashboard import Dashboards
 from plainfit_feedback.door import Door
-from plainfit_feedback.erasing import Erasures
-from plainfit_feedback.export import Exports
-from plainfit_feedback.journey_servicer import JourneyServicer
-from plainfit_feedback.journeys import Journeys
-from plainfit_feedback.links import Links
-from plainfit_feedback.questions import Questions
-from plainfit_feedback.runs import Runs
-from plainfit_feedback.servicer import FeedbackServicer
-from plainfit_feedback.studies import Studies
-from plainfit_feedback.study_servicer import StudyServicer
-from plainfit_feedback.surveys import Surveys
+from plainfit_feedback.journeys.journeys import Journeys
+from plainfit_feedback.journeys.servicer import JourneyServicer
+from plainfit_feedback.journeys.surveys import Surveys
+from plainfit_feedback.results.dashboard import Dashboards
+from plainfit_feedback.results.export import Exports
+from plainfit_feedback.runs.questions import Questions
+from plainfit_feedback.runs.runs import Runs
+from plainfit_feedback.runs.servicer import FeedbackServicer
+from plainfit_feedback.studies.erasing import Erasures
+from plainfit_feedback.studies.links import Links
+from plainfit_feedback.studies.servicer import StudyServicer
+from plainfit_feedback.studies.studies import Studies
 
 
 class Settings(ServiceSettings, RateSettings):

@@ -15,11 +15,11 @@ from plainfit.runtime.access.rates import Rates
 from plainfit.runtime.errors import ForbiddenError
 from plainfit.runtime.store.runs import no_such_run
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit_feedback.history import History
-from plainfit_feedback.links import Links
-from plainfit_feedback.runs import Runs
-from plainfit_feedback.studies import Studies
-from plainfit_feedback.study import Study
+from plainfit_feedback.runs.history import History
+from plainfit_feedback.runs.runs import Runs
+from plainfit_feedback.studies.links import Links
+from plainfit_feedback.studies.studies import Studies
+from plainfit_feedback.studies.study import Study
 
 _ROLES = {OWNER: pb.ROLE_OWNER, PARTICIPANT: pb.ROLE_PARTICIPANT, VISITOR: pb.ROLE_VISITOR}
 

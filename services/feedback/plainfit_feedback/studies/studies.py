@@ -7,7 +7,7 @@ from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.events import Events
 from plainfit.v1.feedback_store_pb2 import StudyCreated, StudyEntry
 from plainfit_feedback.streams import STUDY
-from plainfit_feedback.study import Study
+from plainfit_feedback.studies.study import Study
 
 
 class Studies:

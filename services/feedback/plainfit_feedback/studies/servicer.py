@@ -8,12 +8,12 @@ from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit.v1.study_pb2_grpc import StudyServiceServicer
 from plainfit.v1.table_pb2_grpc import TableServiceStub
-from plainfit_feedback.dashboard import Dashboards
-from plainfit_feedback.design import check_design
-from plainfit_feedback.erasing import Erasures
-from plainfit_feedback.export import Exports
-from plainfit_feedback.links import Links, link_id
-from plainfit_feedback.studies import Studies
+from plainfit_feedback.results.dashboard import Dashboards
+from plainfit_feedback.results.export import Exports
+from plainfit_feedback.studies.design import check_design
+from plainfit_feedback.studies.erasing import Erasures
+from plainfit_feedback.studies.links import Links, link_id
+from plainfit_feedback.studies.studies import Studies
 
 _PART_BYTES = 1024 * 1024
 

@@ -13,9 +13,9 @@ from plainfit.v1.feedback_store_pb2 import SurveyItem, SurveyRecord
 from plainfit.v1.journey_pb2 import AnswerSurveyRequest, Survey
 from plainfit.v1.search_pb2 import Entry, GetSurveyPairsRequest, GetSurveyPairsResponse
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
-from plainfit_feedback.history import History
-from plainfit_feedback.questions import response_seconds
-from plainfit_feedback.runs import settled_elsewhere
+from plainfit_feedback.runs.history import History
+from plainfit_feedback.runs.questions import response_seconds
+from plainfit_feedback.runs.runs import settled_elsewhere
 from plainfit_feedback.streams import SURVEY
 
 _PAIRS = 4

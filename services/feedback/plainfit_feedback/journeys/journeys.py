@@ -7,10 +7,10 @@ from plainfit.runtime.errors import NotFoundError
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.feedback_store_pb2 import Enrolment, SurveyRecord
-from plainfit_feedback.history import History
-from plainfit_feedback.runs import Runs
-from plainfit_feedback.study import Study
-from plainfit_feedback.surveys import Surveys, is_done
+from plainfit_feedback.journeys.surveys import Surveys, is_done
+from plainfit_feedback.runs.history import History
+from plainfit_feedback.runs.runs import Runs
+from plainfit_feedback.studies.study import Study
 
 _BEHIND = (pb.STAGE_DONE, pb.STAGE_FAILED)
 

@@ -10,10 +10,10 @@ from plainfit.v1.feedback_pb2 import RUN_STATE_FINISHED
 from plainfit.v1.feedback_store_pb2 import Link
 from plainfit.v1.search_pb2 import GetFrontRequest
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
-from plainfit_feedback import tidy
-from plainfit_feedback.journeys import Journeys
-from plainfit_feedback.links import Links
-from plainfit_feedback.study import Study
+from plainfit_feedback.journeys.journeys import Journeys
+from plainfit_feedback.results import tidy
+from plainfit_feedback.studies.links import Links
+from plainfit_feedback.studies.study import Study
 
 _VERSION = 1
 

@@ -12,7 +12,7 @@ from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit.v1.study_pb2 import StudyDesign, StudyTable
 from plainfit.v1.table_pb2 import DescribeTableRequest
 from plainfit.v1.table_pb2_grpc import TableServiceStub
-from plainfit_feedback.plans import ANSWER_GOAL, check_plan, complete
+from plainfit_feedback.runs.plans import ANSWER_GOAL, check_plan, complete
 
 _MAX_TABLES = 10
 _MAX_ARMS = 8

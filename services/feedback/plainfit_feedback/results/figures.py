@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from plainfit.v1 import study_pb2 as pb
-from plainfit_feedback import intervals
+from plainfit_feedback.results import intervals
 
 _RIVALS = ("size", "phi")
 _TAUS = (0, 25, 5)

@@ -11,9 +11,9 @@ from plainfit.runtime.store.events import Events
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1 import events_pb2 as pb
 from plainfit.v1.feedback_store_pb2 import OwnerRun
-from plainfit_feedback.history import History
+from plainfit_feedback.runs.history import History
 from plainfit_feedback.streams import OWNER_RUN
-from plainfit_feedback.study import Study
+from plainfit_feedback.studies.study import Study
 
 # Skips and undos count, so that nobody can fill the store.
 MAX_LOG_ENTRIES = 2000

@@ -11,10 +11,10 @@ from plainfit.runtime.ids import derive_id
 from plainfit.runtime.store.events import Events
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.feedback_store_pb2 import Link
-from plainfit_feedback.design import check_length
 from plainfit_feedback.streams import LINK
-from plainfit_feedback.studies import Studies
-from plainfit_feedback.study import MAX_PARTICIPANTS, Study, unknown_link
+from plainfit_feedback.studies.design import check_length
+from plainfit_feedback.studies.studies import Studies
+from plainfit_feedback.studies.study import MAX_PARTICIPANTS, Study, unknown_link
 
 _MAX_BATCH = 1000
 _MAX_LABEL = 200

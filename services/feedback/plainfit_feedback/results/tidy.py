@@ -13,11 +13,11 @@ from plainfit.v1.common_pb2 import CHOICE_SKIP, Formula
 from plainfit.v1.feedback_store_pb2 import Link, SurveyRecord
 from plainfit.v1.search_pb2 import Front
 from plainfit.v1.study_pb2 import Stage
-from plainfit_feedback.dashboard import mispredicted, progress
-from plainfit_feedback.history import History
-from plainfit_feedback.journeys import Step
-from plainfit_feedback.study import Study
-from plainfit_feedback.surveys import own_share, shown
+from plainfit_feedback.journeys.journeys import Step
+from plainfit_feedback.journeys.surveys import own_share, shown
+from plainfit_feedback.results.dashboard import mispredicted, progress
+from plainfit_feedback.runs.history import History
+from plainfit_feedback.studies.study import Study
 
 _RUN = "participant_id arm run_id table table_position"
 COLUMNS = {

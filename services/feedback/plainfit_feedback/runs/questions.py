@@ -17,7 +17,7 @@ from plainfit.v1.events_pb2 import Answer
 from plainfit.v1.feedback_pb2 import GiveAnswerRequest
 from plainfit.v1.feedback_store_pb2 import Question
 from plainfit.v1.journey_pb2 import AnswerSurveyRequest
-from plainfit_feedback.history import History
+from plainfit_feedback.runs.history import History
 from plainfit_feedback.streams import QUESTION
 
 # Over three years. A far larger time would overflow the dashboard's intervals.

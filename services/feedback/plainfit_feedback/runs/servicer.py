@@ -16,11 +16,11 @@ from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.feedback_pb2_grpc import FeedbackServiceServicer
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit_feedback.door import Door
-from plainfit_feedback.history import History
-from plainfit_feedback.journeys import Journeys
-from plainfit_feedback.plans import ANSWER_GOAL, check_plan
-from plainfit_feedback.questions import Questions
-from plainfit_feedback.runs import MAX_LOG_ENTRIES, Runs
+from plainfit_feedback.journeys.journeys import Journeys
+from plainfit_feedback.runs.history import History
+from plainfit_feedback.runs.plans import ANSWER_GOAL, check_plan
+from plainfit_feedback.runs.questions import Questions
+from plainfit_feedback.runs.runs import MAX_LOG_ENTRIES, Runs
 
 _on_a_run = admits(OWNER, SERVICE, PARTICIPANT)
 

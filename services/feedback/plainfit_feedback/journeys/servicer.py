@@ -5,9 +5,9 @@ from plainfit.runtime.access.grants import PARTICIPANT, VISITOR
 from plainfit.v1 import journey_pb2 as pb
 from plainfit.v1.journey_pb2_grpc import JourneyServiceServicer
 from plainfit_feedback.door import Door
-from plainfit_feedback.journeys import Journeys, current, stage
-from plainfit_feedback.links import Links
-from plainfit_feedback.surveys import Surveys
+from plainfit_feedback.journeys.journeys import Journeys, current, stage
+from plainfit_feedback.journeys.surveys import Surveys
+from plainfit_feedback.studies.links import Links
 
 
 class JourneyServicer(JourneyServiceServicer):

@@ -9,7 +9,7 @@ from plainfit.runtime.store.answer_log import AnswerLog
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_SKIP, RunPlan
 from plainfit.v1.events_pb2 import Answer, FinishRequested, RunFinished, RunRequested
-from plainfit_feedback.study import Study
+from plainfit_feedback.studies.study import Study
 
 
 @dataclass(frozen=True)

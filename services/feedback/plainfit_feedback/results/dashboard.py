@@ -9,13 +9,13 @@ from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND
 from plainfit.v1.events_pb2 import Answer
 from plainfit.v1.feedback_store_pb2 import Link
-from plainfit_feedback import intervals
-from plainfit_feedback.figures import RunFacts, Verdict, answer_ranges, summarise_arm
-from plainfit_feedback.history import latest
-from plainfit_feedback.journeys import Journeys, Step, current, stage
-from plainfit_feedback.links import Links
-from plainfit_feedback.study import MAX_PARTICIPANTS, Study
-from plainfit_feedback.surveys import own_share
+from plainfit_feedback.journeys.journeys import Journeys, Step, current, stage
+from plainfit_feedback.journeys.surveys import own_share
+from plainfit_feedback.results import intervals
+from plainfit_feedback.results.figures import RunFacts, Verdict, answer_ranges, summarise_arm
+from plainfit_feedback.runs.history import latest
+from plainfit_feedback.studies.links import Links
+from plainfit_feedback.studies.study import MAX_PARTICIPANTS, Study
 
 _SIDES = (CHOICE_FIRST, CHOICE_SECOND)
 

@@ -9,7 +9,7 @@ from plainfit.runtime.store.events import Events
 from plainfit.v1.events_pb2 import ParticipantErased
 from plainfit.v1.study_pb2 import Erasure
 from plainfit_feedback import streams
-from plainfit_feedback.studies import Studies
+from plainfit_feedback.studies.studies import Studies
 
 # An estimator keeps nothing of its own, and a replacement need not confirm.
 _STORING = {"feedback", "search", "explainer"}

@@ -1,0 +1,1 @@
+"""What a study found: its dashboard and its export."""

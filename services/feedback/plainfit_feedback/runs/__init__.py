@@ -1,0 +1,1 @@
+"""A run's life cycle, and its questions and answers."""

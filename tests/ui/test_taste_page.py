@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 from plainfit import Taste, taste
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit_ui.method_form import PARTS, PRESETS
+from plainfit_ui.start.method_form import PARTS, PRESETS
 from tests.ui.browsing import button, download, in_address, ready, shown
 
 
@@ -51,7 +51,7 @@ def test_the_panel_undoing_an_old_answer_and_starting_from_a_saved_taste(page, s
 
 def test_the_page_copes_with_an_estimator_that_only_scores_and_proposes(person):
     def script(me, run_id):
-        from plainfit_ui import taste_page
+        from plainfit_ui.questions import taste_page
 
         taste_page.show(me, run_id)
 

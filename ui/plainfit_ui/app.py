@@ -5,13 +5,14 @@ from importlib.resources import files
 import streamlit as st
 
 from plainfit.v1.feedback_pb2 import ROLE_OWNER
-from plainfit_ui import owner, reconnecting
-from plainfit_ui.connection import visitor
+from plainfit_ui import owner
+from plainfit_ui.frame import reconnecting
+from plainfit_ui.frame.connection import visitor
+from plainfit_ui.frame.widgets import plainly
 from plainfit_ui.participant import journey
-from plainfit_ui.widgets import plainly
 
-_STYLE = f"<style>{(files('plainfit_ui') / 'page.css').read_text('utf-8')}</style>"
-_SCRIPT = f"<script>{(files('plainfit_ui') / 'page.js').read_text('utf-8')}</script>"
+_STYLE = f"<style>{(files('plainfit_ui.frame') / 'page.css').read_text('utf-8')}</style>"
+_SCRIPT = f"<script>{(files('plainfit_ui.frame') / 'page.js').read_text('utf-8')}</script>"
 _NAME = '<span class="plain-name">Plainfit</span>'
 
 

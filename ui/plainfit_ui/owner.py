@@ -5,16 +5,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import ListRunsRequest
-from plainfit_ui import (
-    explain_page,
-    navigation,
-    questions_page,
-    result_page,
-    start_page,
-    taste_page,
-    widgets,
-)
-from plainfit_ui.navigation import (
+from plainfit_ui.explain import explain_page
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.frame.navigation import (
     EXPLAIN,
     NEW_STUDY,
     QUESTIONS,
@@ -25,6 +18,9 @@ from plainfit_ui.navigation import (
     TASTE,
 )
 from plainfit_ui.organiser import studies_page, study_form, study_page
+from plainfit_ui.questions import questions_page, taste_page
+from plainfit_ui.result import result_page
+from plainfit_ui.start import start_page
 
 _PAGES = {
     START: start_page.show,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 
 
 @st.dialog("This cannot be undone")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 from plainfit_ui.organiser.intervals import Point, plot
 
 REFRESH_SECONDS = 5

@@ -8,8 +8,9 @@ import streamlit as st
 
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
-from plainfit_ui import method_form, widgets
+from plainfit_ui.frame import widgets
 from plainfit_ui.organiser.confirmation import confirm
+from plainfit_ui.start import method_form
 
 
 def show(me: Participant, study: pb.Study) -> None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from plainfit.v1.study_pb2 import Estimate
-from plainfit_ui import charts, widgets
+from plainfit_ui.frame import widgets
+from plainfit_ui.result import charts
 
 _COLOURS = [
     charts.GREEN,

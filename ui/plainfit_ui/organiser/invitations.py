@@ -11,7 +11,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.tables.spreadsheet import to_csv
 from plainfit.v1 import study_pb2 as pb
-from plainfit_ui import navigation, widgets
+from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.organiser.confirmation import confirm
 
 _MOST_AT_ONCE = 1000

@@ -8,7 +8,7 @@ import streamlit as st
 
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 from plainfit_ui.organiser.confirmation import confirm
 from plainfit_ui.organiser.dashboard import REFRESH_SECONDS, fetch
 

@@ -9,7 +9,7 @@ from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.backup_pb2 import BackUpRequest
 from plainfit.v1.study_pb2 import ListStudiesRequest, Study
-from plainfit_ui import navigation, widgets
+from plainfit_ui.frame import navigation, widgets
 
 
 def show(me: Participant) -> None:

@@ -10,9 +10,10 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
-from plainfit_ui import method_form, navigation, widgets
-from plainfit_ui.table_picker import pick_table
-from plainfit_ui.task_form import ask_task
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.start import method_form
+from plainfit_ui.start.table_picker import pick_table
+from plainfit_ui.start.task_form import ask_task
 
 T = TypeVar("T")
 

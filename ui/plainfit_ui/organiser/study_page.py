@@ -4,7 +4,7 @@ import streamlit as st
 
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.study_pb2 import GetStudyRequest
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 from plainfit_ui.organiser import dashboard, design, invitations, people
 
 _VIEWS = {

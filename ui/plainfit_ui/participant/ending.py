@@ -12,8 +12,11 @@ from streamlit.delta_generator import DeltaGenerator
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.journey_pb2 import Journey
 from plainfit.v1.study_pb2 import STAGE_DONE
-from plainfit_ui import explain_page, navigation, result_page, taste_page, widgets
-from plainfit_ui.navigation import EXPLAIN, RESULT, TASTE, THANKS
+from plainfit_ui.explain import explain_page
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.frame.navigation import EXPLAIN, RESULT, TASTE, THANKS
+from plainfit_ui.questions import taste_page
+from plainfit_ui.result import result_page
 
 _STEPS = {RESULT: "Result", TASTE: "Your taste", EXPLAIN: "Explain a row", THANKS: "Finish"}
 _PAGES = {RESULT: result_page.show, TASTE: taste_page.show, EXPLAIN: explain_page.show}

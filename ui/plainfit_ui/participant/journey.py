@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as study
 from plainfit.v1.journey_pb2 import GetJourneyRequest
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 from plainfit_ui.participant import ending, survey, table, welcome
 
 _PAGES = {

@@ -7,8 +7,8 @@ import streamlit as st
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import journey_pb2 as pb
 from plainfit.v1.study_pb2 import STAGE_SURVEY
-from plainfit_ui import widgets
-from plainfit_ui.ballot import CHOICES, Ballot, Vote
+from plainfit_ui.frame import widgets
+from plainfit_ui.questions.ballot import CHOICES, Ballot, Vote
 
 
 def show(me: Participant, journey: pb.Journey) -> None:

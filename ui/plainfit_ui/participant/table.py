@@ -9,7 +9,8 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import FinishRunRequest, Run
 from plainfit.v1.journey_pb2 import Journey, StartTableRequest
 from plainfit.v1.study_pb2 import STAGE_FAILED
-from plainfit_ui import asking, legend, navigation, widgets
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.questions import asking, legend
 
 
 def introduce(me: Participant, journey: Journey) -> None:

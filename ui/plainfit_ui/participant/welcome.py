@@ -6,7 +6,7 @@ import streamlit as st
 
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.journey_pb2 import ConsentRequest, Journey
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 
 
 def show(me: Participant, journey: Journey) -> None:

@@ -18,7 +18,7 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.runtime.errors import InternalError, UnavailableError
 from plainfit.v1.table_pb2 import DescribeTableResponse
-from plainfit_ui import reconnecting
+from plainfit_ui.frame import reconnecting
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

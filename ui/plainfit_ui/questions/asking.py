@@ -10,8 +10,8 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.search_pb2 import GetProgressRequest
 from plainfit.v1.study_pb2 import ColumnMeaning
-from plainfit_ui import widgets
-from plainfit_ui.ballot import CHOICES, UNDO, Ballot, Vote
+from plainfit_ui.frame import widgets
+from plainfit_ui.questions.ballot import CHOICES, UNDO, Ballot, Vote
 
 _CLOCK_SECONDS = 3
 

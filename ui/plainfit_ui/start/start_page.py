@@ -8,9 +8,9 @@ from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, Task
 from plainfit.v1.feedback_pb2 import ListRunsRequest, Run, StartRunRequest
-from plainfit_ui import navigation, widgets
-from plainfit_ui.plan_form import ask_plan, check_filled_in
-from plainfit_ui.table_picker import pick_table
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.start.plan_form import ask_plan, check_filled_in
+from plainfit_ui.start.table_picker import pick_table
 
 _RECENT_RUNS = 5
 

@@ -7,7 +7,8 @@ import streamlit as st
 from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit_ui import asking, navigation, taste_panel, widgets
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.questions import asking, taste_panel
 
 _SIGNAL_SECONDS = 12  # A vote that coincides with it is slower.
 

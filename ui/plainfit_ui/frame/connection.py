@@ -8,7 +8,7 @@ import streamlit as st
 from plainfit.runtime.rpc.client import open_channel
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.runtime.settings import load_settings
-from plainfit_ui import reconnecting
+from plainfit_ui.frame import reconnecting
 from plainfit_ui.settings import PageSettings
 
 

@@ -8,9 +8,9 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.feedback_pb2 import ROLE_OWNER, Run
 from plainfit.v1.table_pb2 import DescribeTableRequest, Table
-from plainfit_ui import widgets
-from plainfit_ui.table_picker import pick_table
-from plainfit_ui.task_form import ask_task
+from plainfit_ui.frame import widgets
+from plainfit_ui.start.table_picker import pick_table
+from plainfit_ui.start.task_form import ask_task
 
 _FOREST, _BOOSTING, _OWN = "Random forest", "Gradient boosting", "My own, from a skops file"
 _NEIGHBOURHOODS = {

@@ -10,7 +10,8 @@ from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import ROLE_OWNER, FinishRunRequest, GetRunRequest, Run
 from plainfit.v1.search_pb2 import Entry, Front, GetFrontRequest, InspectFormulaRequest
-from plainfit_ui import charts, downloads, front_table, navigation, own_formula, widgets
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.result import charts, downloads, front_table, own_formula
 
 _CURVES_IN_A_ROW = 3
 

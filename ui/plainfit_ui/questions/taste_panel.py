@@ -8,7 +8,7 @@ import streamlit as st
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.estimator_pb2 import Finding
 from plainfit.v1.feedback_pb2 import GetTasteRequest, Run
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 
 TITLE = "What we have learned about you"
 SETTLED = "More answers would change little."

@@ -6,7 +6,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import table_pb2 as pb
-from plainfit_ui import read_options, widgets
+from plainfit_ui.frame import widgets
+from plainfit_ui.start import read_options
 
 _PREVIEW_ROWS = 4
 

@@ -5,7 +5,7 @@ import streamlit as st
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.exports import FORMATS
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 
 
 def offer(formula: Formula) -> None:

@@ -6,7 +6,7 @@ from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.table_pb2 import ColumnReview, ReviewTableRequest, Table
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 
 _ROWS_IN_VIEW, _MOST_LISTED = 12, 300
 

@@ -12,7 +12,8 @@ from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
-from plainfit_ui import charts, widgets
+from plainfit_ui.frame import widgets
+from plainfit_ui.result import charts
 
 _LINES = ["the model", "the formula"]
 _BY_LINE = {"field": "line", "type": "nominal", "legend": {"title": None, "orient": "top"}}

@@ -12,7 +12,8 @@ from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.study_pb2 import ColumnMeaning
-from plainfit_ui import legend, widgets
+from plainfit_ui.frame import widgets
+from plainfit_ui.questions import legend
 
 T = TypeVar("T")
 
@@ -36,7 +37,7 @@ _BUTTONS = """<div class="plain-ballot">
 _mount = st.components.v2.component(
     "plainfit_ballot",
     html=_BUTTONS,
-    js=(files("plainfit_ui") / "ballot.js").read_text("utf-8"),
+    js=(files("plainfit_ui.questions") / "ballot.js").read_text("utf-8"),
     isolate_styles=False,
 )
 

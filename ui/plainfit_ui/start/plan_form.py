@@ -7,8 +7,8 @@ from plainfit.formula.operators import DEFAULT_OPERATORS, OPERATOR_NAMES
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
-from plainfit_ui.method_form import PAPER, ask_method
-from plainfit_ui.task_form import ask_task, variables
+from plainfit_ui.start.method_form import PAPER, ask_method
+from plainfit_ui.start.task_form import ask_task, variables
 
 OWN_FORMULA_HELP = (
     "Use the column names, with back ticks around any that has spaces or signs. "

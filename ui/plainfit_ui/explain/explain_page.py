@@ -11,7 +11,9 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.feedback_pb2 import GetRunRequest, Run
 from plainfit.v1.table_pb2 import DescribeTableRequest
-from plainfit_ui import downloads, explain_charts, explain_form, navigation, widgets
+from plainfit_ui.explain import explain_charts, explain_form
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.result import downloads
 
 _STAGES = {
     pb.ExplanationProgress.STAGE_QUEUED: "Waiting for a turn",

@@ -7,9 +7,9 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import AssessFormulaRequest, Entry
-from plainfit_ui import widgets
-from plainfit_ui.plan_form import OWN_FORMULA_HELP
-from plainfit_ui.start_page import start_run
+from plainfit_ui.frame import widgets
+from plainfit_ui.start.plan_form import OWN_FORMULA_HELP
+from plainfit_ui.start.start_page import start_run
 
 KEY = "own"
 

@@ -8,7 +8,8 @@ from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit_ui import asking, navigation, taste_panel, widgets
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.questions import asking, taste_panel
 
 _ANSWERS_ON_A_PAGE = 10
 _SAID = {

@@ -6,7 +6,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
 from plainfit.v1.feedback_pb2 import DownloadTasteRequest
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 
 PAPER = "paper"
 PRESETS = {"default": "default: our best method", PAPER: "paper: ML-PIE as published"}

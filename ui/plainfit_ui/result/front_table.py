@@ -7,7 +7,7 @@ import streamlit as st
 
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.search_pb2 import Baseline, Entry
-from plainfit_ui import widgets
+from plainfit_ui.frame import widgets
 
 _WIDTHS = [1.1, 7, 3.4]
 

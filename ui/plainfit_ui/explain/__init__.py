@@ -1,0 +1,1 @@
+"""A black box's prediction, explained by a formula."""

@@ -1,0 +1,1 @@
+"""Pairs of formulas, and the taste that is learned from the answers."""

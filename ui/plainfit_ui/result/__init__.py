@@ -1,0 +1,1 @@
+"""A run's front, its charts and its downloads."""

@@ -23,6 +23,7 @@ from plainfit.formula.inputs import (
 )
 from plainfit.formula.operators import Floats, operator_names
 from plainfit.formula.parse import parse
+from plainfit.formula.plain import is_plain
 from plainfit.formula.render import name_text, number_text, render
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node, Variable
@@ -59,6 +60,11 @@ class Formula:
     @cached_property
     def operators(self) -> frozenset[str]:
         return operator_names(self._tree)
+
+    @cached_property
+    def plain(self) -> bool:
+        """No function is inside another, and only the outer sum adds or compares two columns."""
+        return is_plain(self._tree)
 
     @property
     def columns(self) -> Mapping[str, Column]:

@@ -66,7 +66,7 @@ def explain(
     from plainfit.explain import Explainer
     from plainfit.explain.explainer import check_options
 
-    files.check_outputs(save or (), [file, Path(model), Path(taste or "")])
+    files.check_outputs(save or (), [file, model, taste])
     for path in save or ():
         if path.suffix.lower() not in (".json", ".html", ".htm"):
             raise PlainfitError(f"End the name {path.name} in .json or .html.")

@@ -2,7 +2,10 @@
 
 import functools
 import inspect
+import mmap
 import os
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,16 +62,49 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Fail before the work is done, and never overwrite an input or another output."""
-    taken = {path.resolve() for path in inputs}
+def check_outputs(
+    outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], taste: object = None
+) -> None:
+    """Fails before the work is done if writing would lose an input, another output, or answers.
+
+    `taste` is the one that will be written, if the output is a taste.
+    """
+    taken = {_identity(Path(os.path.expanduser(path))) for path in inputs if path}
     for path in filter(None, outputs):
-        if path.resolve() in taken:
+        if _identity(path) in taken:
             raise PlainfitError(f"This command already uses {path}; write to another file.")
-        taken.add(path.resolve())
+        taken.add(_identity(path))
         if path.is_dir():
             raise PlainfitError(f"{path} is a folder; give the name of a file to write.")
         check_writable(path)
+        if loses_answers(path, taste):
+            raise PlainfitError(
+                f"{path} holds a taste whose answers would be lost; write to another file, or add "
+                f"to it with: plainfit fit --taste {path} --ask --save-taste {path}"
+            )
+
+
+def loses_answers(path: Path, taste: object) -> bool:
+    """Whether the file is a saved taste with answers that `taste` lacks."""
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        if not re.search(rb'"format"\s*:\s*"plainfit-taste"', text):
+            return False
+    from plainfit.taste import Taste
+
+    try:
+        saved = Taste.load(path).answers
+    except PlainfitError:  # It is damaged or of a later version, and its answers may yet be read.
+        return True
+    return bool(Counter(saved) - Counter(taste.answers if isinstance(taste, Taste) else ()))
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of one file: through links, and where case does not count."""
+    if path.is_file():
+        return path.stat().st_dev, path.stat().st_ino
+    return os.path.normcase(os.path.realpath(path))
 
 
 def check_writable(path: Path) -> None:

@@ -112,12 +112,10 @@ def fit(
         )
     if jobs == 0:
         raise PlainfitError("Set --jobs to a number of threads, or to -1 for all cores.")
-    files.check_outputs([*(save or ()), save_taste], [file])
-    for path in save or ():
-        saving.format_of(path)
-    if save_front:
-        saving.check_folder(save_front)
     known_taste = load_taste(taste)
+    saving.check_saves(
+        save or [], save_front, save_taste, known_taste, table=file, taste_source=taste
+    )
 
     kept, typed = [*(keep or ()), *(require or ())], [*(formulas or ()), *(start_from or ())]
     X, y = read_task(file, reading, target, inputs, exclude, kept, formulas=typed)
@@ -157,7 +155,7 @@ def fit(
     report = _report(model, str(y.name), len(y), formulas or [], refit, ask)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
-            model.taste_.save(save_taste)
+            saving.save_taste(model.taste_, save_taste)
         _save(report, save or [], pick or report.recommended, save_front)
     finally:
         print(report.to_json() if as_json else report.to_text())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from plainfit.cli.files import Reading, reads_table
+from plainfit.cli.files import Reading, check_outputs, reads_table
 from plainfit.cli.terminal import printable, say
 from plainfit.errors import PlainfitError
 
@@ -73,6 +73,8 @@ def simulate(
         raise PlainfitError("Only experiment 2 reads tables; add --experiment 2 or leave them out.")
     if targets and len(targets) != len(files or ()):
         raise PlainfitError("Give --target once for each table, in their order, or not at all.")
+    for kind in ("csv", "png"):
+        check_outputs(output.glob(f"experiment-*/*.{kind}"), files or ())
 
     from plainfit.simulate import experiments as outcomes
     from plainfit.simulate import learning, searching, sizes

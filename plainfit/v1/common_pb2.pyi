@@ -153,6 +153,9 @@ class SearchSettings(_message.Message):
     START_FROM_FIELD_NUMBER: _builtins.int
     PRESET_FIELD_NUMBER: _builtins.int
     DURATION_SECONDS_FIELD_NUMBER: _builtins.int
+    MAX_CONSTANTS_FIELD_NUMBER: _builtins.int
+    DIGITS_FIELD_NUMBER: _builtins.int
+    VALIDATION_FRACTION_FIELD_NUMBER: _builtins.int
     max_size: _builtins.int
     """The largest size. Unset means the default."""
     max_variables: _builtins.int
@@ -161,6 +164,12 @@ class SearchSettings(_message.Message):
     """The engine: "default" or "paper". Empty means "default"."""
     duration_seconds: _builtins.int
     """The time over which the `paper` engine spreads its 50 generations. Zero means 600."""
+    max_constants: _builtins.int
+    """The most constants in one formula. Unset means no limit."""
+    digits: _builtins.int
+    """The most significant digits of a constant, from 1 to 15. Unset means as many as it needs."""
+    validation_fraction: _builtins.float
+    """The share of rows kept from the search, from 0 to 0.5. Unset means the preset's own."""
     @_builtins.property
     def operators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Operator names, such as "+" and "sqrt". Empty means the default set."""
@@ -188,19 +197,34 @@ class SearchSettings(_message.Message):
         start_from: _abc.Iterable[_builtins.str] | None = ...,
         preset: _builtins.str = ...,
         duration_seconds: _builtins.int = ...,
+        max_constants: _builtins.int | None = ...,
+        digits: _builtins.int | None = ...,
+        validation_fraction: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_size", b"_max_size", "_max_variables", b"_max_variables", "max_size", b"max_size", "max_variables", b"max_variables"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_variables", b"max_variables", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_size", b"_max_size", "_max_variables", b"_max_variables", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "max_size", b"max_size", "max_variables", b"max_variables", "operators", b"operators", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "max_constants", b"max_constants", "max_size", b"max_size", "max_variables", b"max_variables", "operators", b"operators", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__digits: _TypeAlias = _typing.Literal["digits"]  # noqa: Y015
+    _WhichOneofArgType__digits: _TypeAlias = _typing.Literal["_digits", b"_digits"]  # noqa: Y015
+    _WhichOneofReturnType__max_constants: _TypeAlias = _typing.Literal["max_constants"]  # noqa: Y015
+    _WhichOneofArgType__max_constants: _TypeAlias = _typing.Literal["_max_constants", b"_max_constants"]  # noqa: Y015
     _WhichOneofReturnType__max_size: _TypeAlias = _typing.Literal["max_size"]  # noqa: Y015
     _WhichOneofArgType__max_size: _TypeAlias = _typing.Literal["_max_size", b"_max_size"]  # noqa: Y015
     _WhichOneofReturnType__max_variables: _TypeAlias = _typing.Literal["max_variables"]  # noqa: Y015
     _WhichOneofArgType__max_variables: _TypeAlias = _typing.Literal["_max_variables", b"_max_variables"]  # noqa: Y015
+    _WhichOneofReturnType__validation_fraction: _TypeAlias = _typing.Literal["validation_fraction"]  # noqa: Y015
+    _WhichOneofArgType__validation_fraction: _TypeAlias = _typing.Literal["_validation_fraction", b"_validation_fraction"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__digits) -> _WhichOneofReturnType__digits | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_constants) -> _WhichOneofReturnType__max_constants | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_size) -> _WhichOneofReturnType__max_size | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_variables) -> _WhichOneofReturnType__max_variables | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_fraction) -> _WhichOneofReturnType__validation_fraction | None: ...
 
 Global___SearchSettings: _TypeAlias = SearchSettings  # noqa: Y015
 

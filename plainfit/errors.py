@@ -1,9 +1,34 @@
 """The one error and the one warning that Plainfit addresses to its users."""
 
+from collections.abc import Callable
 
-class PlainfitError(ValueError):
+
+class Option(str):
+    """An option's name in a message, as in `PlainfitError("Set ", Option("digits"), " to 3.")`.
+
+    The library spells it as an argument, and the command as a flag.
+    """
+
+    __slots__ = ()
+
+
+class _Message(Exception):
+    def __init__(self, *parts: str) -> None:
+        super().__init__("".join(parts))
+        self.parts = parts
+
+    @property
+    def option(self) -> str | None:
+        """The name of the option to change, if there is one."""
+        return next((str(part) for part in self.parts if isinstance(part, Option)), None)
+
+    def spelled(self, spell: Callable[[str], str]) -> str:
+        return "".join(spell(part) if isinstance(part, Option) else part for part in self.parts)
+
+
+class PlainfitError(_Message, ValueError):
     """Something that the user can put right. The message is one plain sentence on how."""
 
 
-class PlainfitWarning(UserWarning):
+class PlainfitWarning(_Message, UserWarning):
     """The result stands, but the user should know something about it."""

@@ -1,5 +1,6 @@
 """`plainfit explain`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from plainfit.explain import Explanation
 
 _TRAINED = ("forest", "boosting")
+# Loading a pickle runs its code, so no file is taken for one unless its name says so.
+_PICKLE_NAME = re.compile(r"\.(joblib|pkl|pickle)(\.(z|gz|bz2|xz|lzma|lz4))?\Z", re.IGNORECASE)
 
 
 @files.reads_table
@@ -27,8 +30,8 @@ def explain(
         str,
         option(
             "KIND|FILE",
-            "'forest' or 'boosting', to train one; or your own model, as a .skops or joblib file. "
-            "A joblib file can run any code, so open only your own.",
+            "'forest' or 'boosting', to train one; or your own model, as a .skops file or a pickle "
+            "(.joblib, .pkl, .pickle). A pickle can run any code, so open only your own.",
         ),
     ] = "forest",
     classify: Annotated[
@@ -154,12 +157,15 @@ def _load(path: Path) -> Any:
         raise PlainfitError(f"There is no file {path}; give --model a file, forest or boosting.")
     if path.suffix.lower() == ".skops":
         return load_skops(path.read_bytes())
+    if not _PICKLE_NAME.search(path.name):
+        raise PlainfitError(
+            f"{path} is not named as a model's file; save the model with skops.io.dump, as .skops."
+        )
     try:
         return joblib.load(path)
     except Exception as error:  # Unpickling can fail in any way.
         raise PlainfitError(
-            f"{path} does not load ({cause_of(error)}); save the model with joblib.dump, and "
-            "install the packages that it needs."
+            f"{path} does not load ({cause_of(error)}); install the packages that it was made with."
         ) from error
 
 

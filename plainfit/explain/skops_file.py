@@ -49,7 +49,7 @@ def load_skops(content: bytes) -> Any:
         if refused := sorted(name for name in names if not _PARTS.fullmatch(name)):
             raise PlainfitError(
                 f"The model holds {refused[0][:100]!r}, which is not among the trusted types; "
-                "explain it with the library, or save it with joblib for plainfit explain."
+                "build the model from those that the manual lists under Explanations."
             )
         model = skops.io.loads(content, trusted=sorted(names))
         _check(model, None, set())

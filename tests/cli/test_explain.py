@@ -39,6 +39,28 @@ def test_an_own_model_gets_the_columns_that_it_names(plainfit):
     assert "reads a column 'area'" in plainfit("explain", "less.csv", "--model", "line.joblib").err
 
 
+class Touches:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled"),)
+
+
+@pytest.mark.parametrize("name", ["m", "m.onnx", "m.skops", "m.pkl.txt", "m.gz", "pkl"])
+def test_a_file_is_not_unpickled_unless_it_is_named_as_a_pickle(plainfit, name):
+    joblib.dump(Touches(), name)
+    done = plainfit("explain", "flats.csv", "--model", name)
+    assert done.code == 1
+    assert not Path("unpickled").exists()
+    assert "joblib" not in done.err
+    assert "pickle" not in done.err
+
+
+@pytest.mark.parametrize("name", ["m.PKL", "m.pickle", "m.v2.joblib.gz"])
+def test_a_file_named_as_a_pickle_is_unpickled(plainfit, name):
+    joblib.dump(Touches(), name)
+    plainfit("explain", "flats.csv", "--model", name)
+    assert Path("unpickled").exists()
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -48,7 +70,7 @@ def test_an_own_model_gets_the_columns_that_it_names(plainfit):
         (("--target", "price", "--max-size", "500"), "--max-size"),
         (("--target", "price", "--save", "why.pdf"), ".json or .html"),
         (("--model", "absent.joblib"), "no file absent.joblib"),
-        (("--model", "flats.csv"), "does not load"),
+        (("--model", "flats.csv"), "not named as a model"),
     ],
 )
 def test_a_mistake_is_one_sentence(plainfit, flags, message):

@@ -58,8 +58,9 @@ def test_a_pipeline_of_trusted_types_loads(flats, last):
 
 @pytest.mark.parametrize(("part", "name"), [(SVC(), "SVC"), (FunctionTransformer(print), "print")])
 def test_other_types_are_refused_by_name(part, name):
-    with pytest.raises(PlainfitError, match=f"{name}', which is not among the trusted"):
+    with pytest.raises(PlainfitError, match=f"{name}', which is not among the trusted") as refusal:
         load_skops(skops.io.dumps(make_pipeline(part)))
+    assert not any(route in str(refusal.value) for route in ("joblib", "pickle", "library"))
 
 
 def node(field, value):

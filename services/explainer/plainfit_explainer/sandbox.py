@@ -1,6 +1,6 @@
 """Runs an uploaded model in a process of its own, whose crash or hang spares the service.
 
-The child gets no secrets in its environment, and nothing that it sends back is unpickled.
+The child gets neither the service's folder nor its secrets, and nothing from it is unpickled.
 """
 
 import io
@@ -53,11 +53,16 @@ class Sandbox:
 
     def _start(self) -> Facts:
         self._pipe, theirs = Pipe()
-        kept = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
-        environment = {name: os.environ[name] for name in kept if name in os.environ}
+        # An empty entry would stand for the service's folder.
+        environment = {
+            name: os.pathsep.join(map(os.path.abspath, filter(None, folders.split(os.pathsep))))
+            for name in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
+            if (folders := os.environ.get(name))
+        }
         with theirs:
             child = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                cwd="/",
                 env=environment | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,

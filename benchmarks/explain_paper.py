@@ -18,11 +18,11 @@ from scipy.stats import wilcoxon
 from threadpoolctl import threadpool_limits
 
 from benchmarks.explain_peer import LIME_FEATURES, SETS, Case, cases
-from plainfit.explain import default, paper
-from plainfit.explain.background import Background
 from plainfit.explain.explainer import PRESETS
-from plainfit.explain.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood
-from plainfit.explain.spreading import for_fitting, independent
+from plainfit.explain.presets import default, paper
+from plainfit.explain.sampling.background import Background
+from plainfit.explain.sampling.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood
+from plainfit.explain.sampling.spreading import for_fitting, independent
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import variables
 

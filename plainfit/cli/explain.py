@@ -118,8 +118,8 @@ def _check_row(row: int, X: "pd.DataFrame") -> None:
 def _train(
     X: "pd.DataFrame", y: "pd.Series", kind: str, classify: bool, seed: int
 ) -> tuple[Any, list[str] | None]:
-    from plainfit.explain.background import check_width
-    from plainfit.explain.training import KINDS, TrainedModel
+    from plainfit.explain.models.training import KINDS, TrainedModel
+    from plainfit.explain.sampling.background import check_width
 
     check_width(X.shape[1])
     model = TrainedModel(X, y, kind, classify=classify, seed=seed)
@@ -133,7 +133,7 @@ def _own(
     path: Path, file: Path, reading: files.Reading, target: str | None
 ) -> tuple[Any, "pd.DataFrame", list[str] | None]:
     from plainfit.cli.intake import read_whole
-    from plainfit.explain.own_model import model_inputs
+    from plainfit.explain.models.own_model import model_inputs
     from plainfit.tables.names import match_name
 
     model, table = _load(path), read_whole(file, reading)
@@ -150,8 +150,8 @@ def _own(
 def _load(path: Path) -> Any:
     import joblib
 
-    from plainfit.explain.black_box import cause_of
-    from plainfit.explain.skops_file import load_skops
+    from plainfit.explain.models.predictor import cause_of
+    from plainfit.explain.models.skops_file import load_skops
 
     if not path.is_file():
         raise PlainfitError(f"There is no file {path}; give --model a file, forest or boosting.")

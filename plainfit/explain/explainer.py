@@ -8,12 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from plainfit.errors import PlainfitError
-from plainfit.explain.background import Background
-from plainfit.explain.black_box import BlackBox
 from plainfit.explain.explanation import Explanation, WhatIf
 from plainfit.explain.judging import Found, Judge, is_flat
-from plainfit.explain.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood, Samples
-from plainfit.explain.spreading import for_fitting, independent, orthogonal
+from plainfit.explain.models.predictor import BlackBox
+from plainfit.explain.sampling.background import Background
+from plainfit.explain.sampling.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood, Samples
+from plainfit.explain.sampling.spreading import for_fitting, independent, orthogonal
 from plainfit.explain.what_if import trace
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
@@ -88,7 +88,7 @@ class Explainer:
 
         `progress` is called now and then with the share of the work that is done.
         """
-        from plainfit.explain import default, paper
+        from plainfit.explain.presets import default, paper
 
         # A new generator each time, so that an explanation does not depend on earlier ones.
         rng = np.random.default_rng(self._seed)
@@ -155,7 +155,7 @@ class Explainer:
         rng: np.random.Generator,
         progress: Callable[[float], None],
     ) -> Found:
-        from plainfit.explain import default, paper
+        from plainfit.explain.presets import default, paper
 
         if is_flat(target):
             return Found(Number(float(f"{target[0]:.13g}")))

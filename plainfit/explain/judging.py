@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from plainfit.explain.explanation import LOW_FIDELITY, Alternative, figure
-from plainfit.explain.features import MISSING
-from plainfit.explain.neighbourhood import Neighbourhood, Samples
-from plainfit.explain.screening import rank_features
+from plainfit.explain.sampling.features import MISSING
+from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
+from plainfit.explain.sampling.ranking import rank_features
 from plainfit.explain.wording import Wording
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node

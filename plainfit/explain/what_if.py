@@ -8,8 +8,8 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.explain.explanation import Curve, WhatIf
-from plainfit.explain.features import Category, Feature
-from plainfit.explain.neighbourhood import Neighbourhood
+from plainfit.explain.sampling.features import Category, Feature
+from plainfit.explain.sampling.neighbourhood import Neighbourhood
 from plainfit.formula import Formula
 from plainfit.formula.inputs import no_such_column
 from plainfit.formula.operators import Floats

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from plainfit.explain.explanation import Term, figure
-from plainfit.explain.features import Category, Feature
-from plainfit.explain.neighbourhood import Neighbourhood, Samples
+from plainfit.explain.sampling.features import Category, Feature
+from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.explain.terms import write_sum
 from plainfit.formula.operators import Floats
 from plainfit.formula.render import number_text

@@ -16,7 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from plainfit import Explainer, Formula, PlainfitError, Taste
-from plainfit.explain import Explanation, paper
+from plainfit.explain import Explanation
+from plainfit.explain.presets import paper
 
 
 def linear(X):

@@ -14,9 +14,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.svm import SVC
 
 from plainfit import PlainfitError
-from plainfit.explain import skops_file
-from plainfit.explain.skops_file import load_skops
-from plainfit.explain.training import TrainedModel
+from plainfit.explain.models import skops_file
+from plainfit.explain.models.skops_file import load_skops
+from plainfit.explain.models.training import TrainedModel
 
 
 @pytest.mark.parametrize("kind", ["forest", "boosting"])

@@ -1,6 +1,6 @@
 import numpy as np
 
-from plainfit.explain.spreading import for_fitting, orthogonal
+from plainfit.explain.sampling.spreading import for_fitting, orthogonal
 
 
 def test_two_features_meet_once_in_each_pair_of_strata():

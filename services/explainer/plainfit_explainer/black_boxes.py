@@ -10,9 +10,9 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.explain import Explainer
-from plainfit.explain.background import check_width
-from plainfit.explain.own_model import model_inputs
-from plainfit.explain.training import KINDS, TrainedModel, class_codes
+from plainfit.explain.models.own_model import model_inputs
+from plainfit.explain.models.training import KINDS, TrainedModel, class_codes
+from plainfit.explain.sampling.background import check_width
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.ids import derive_id, is_id

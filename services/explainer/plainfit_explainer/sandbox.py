@@ -20,8 +20,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from plainfit.errors import PlainfitError
-from plainfit.explain.black_box import cause_of
-from plainfit.explain.skops_file import load_skops
+from plainfit.explain.models.predictor import cause_of
+from plainfit.explain.models.skops_file import load_skops
 
 SECONDS = 120  # to load the model, and for each call
 _MEMORY_BYTES = 4 * 2**30

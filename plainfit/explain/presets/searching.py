@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from plainfit.explain.drafts import Draft, fill_in
 from plainfit.explain.judging import Readability
+from plainfit.explain.presets.drafts import Draft, fill_in
 from plainfit.explain.shapes import shape_tree, shifted
 from plainfit.explain.terms import Fit, Leaf, Sum, write_sum
 from plainfit.formula.tree import Call, Node, Variable, call, size, variables

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from plainfit.explain import shapes
-from plainfit.explain.drafts import Draft
-from plainfit.explain.features import Numeric
 from plainfit.explain.growth import Growth, Style
 from plainfit.explain.judging import Found, Readability
-from plainfit.explain.neighbourhood import Neighbourhood, Samples
-from plainfit.explain.screening import rank_features
-from plainfit.explain.searching import search_from, undominated
+from plainfit.explain.presets.drafts import Draft
+from plainfit.explain.presets.searching import search_from, undominated
+from plainfit.explain.sampling.features import Numeric
+from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
+from plainfit.explain.sampling.ranking import rank_features
 from plainfit.explain.shapes import Grid
 from plainfit.explain.terms import Fit, Leaf
 from plainfit.formula.operators import Floats

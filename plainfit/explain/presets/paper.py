@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plainfit.explain.neighbourhood import Neighbourhood, Samples
+from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.formula.operators import OPERATORS, Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node, Number, Variable, map_leaves

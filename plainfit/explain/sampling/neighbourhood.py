@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from plainfit.explain.background import Background
-from plainfit.explain.features import Category, Feature, Numeric
-from plainfit.explain.spreading import Spread
+from plainfit.explain.sampling.background import Background
+from plainfit.explain.sampling.features import Category, Feature, Numeric
+from plainfit.explain.sampling.spreading import Spread
 from plainfit.formula import Column, Formula
 from plainfit.formula.evaluate import Leaf, evaluate
 from plainfit.formula.inputs import leaf_values, no_such_column

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
-from plainfit.explain.features import Feature, Row, read_feature
+from plainfit.explain.sampling.features import Feature, Row, read_feature
 from plainfit.formula.inputs import as_frame, as_numbers, find_column
 
 MAX_COLUMNS = 2000

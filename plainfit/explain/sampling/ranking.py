@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plainfit.explain.neighbourhood import Neighbourhood, Samples
+from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.formula.operators import Floats
 
 _CLEARED = 64

@@ -1,0 +1,1 @@
+"""The models to explain: one predictor for all, models trained here, and files of models."""

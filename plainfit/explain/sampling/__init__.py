@@ -1,0 +1,1 @@
+"""The rows around the one to explain, and which of their features matter."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from itertools import groupby
 
+from plainfit.formula.operators import SPELLINGS
 from plainfit.formula.render import ATOM, PRODUCT, SUM, binding, number_text
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, walk
 
@@ -59,15 +60,12 @@ def to_latex(tree: Node) -> str:
             if binding(base) < ATOM or scientific:
                 text = _brackets(text, base)
             return f"{text}^{{{to_latex(exponent)}}}"
-        case Call("sqrt", (arg,)):
-            return rf"\sqrt{{{to_latex(arg)}}}"
-        case Call("abs", (arg,)):
-            return rf"\left|{to_latex(arg)}\right|"
         case Call("between", (low, middle, high)):
             return _brackets(rf"{to_latex(low)} < {to_latex(middle)} \le {to_latex(high)}", tree)
         case Call(op, (left, right)) if op in _RELATIONS:
             return _brackets(f"{to_latex(left)} {_RELATIONS[op]} {to_latex(right)}", tree)
-    return "\\" + tree.op + _brackets(r",\, ".join(map(to_latex, tree.args)), tree)
+    command, inside = SPELLINGS[tree.op].latex, r",\, ".join(map(to_latex, tree.args))
+    return command.replace("#", inside) if "#" in command else command + _brackets(inside, tree)
 
 
 def _operand(node: Node, least: int, *, follows_sign: bool = False) -> str:

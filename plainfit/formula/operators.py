@@ -1,7 +1,13 @@
-"""What each operator computes, and the names by which people choose operators."""
+"""The one table of operators, and the names by which people choose among them.
+
+Parsing, printing, evaluation, the exports, the taste's features and the search's kernel are all
+made from it. The kernel compiles values, slopes and ranges, so these may use only NumPy.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +16,33 @@ from plainfit.errors import PlainfitError
 from plainfit.formula.tree import Call, Node, Number, walk
 
 Floats = NDArray[np.float64]
+Range = tuple[float, float]
+
+
+class Domain(IntEnum):
+    """What an operator asks of its last argument."""
+
+    ANY = 0
+    POSITIVE = 1
+    NOT_NEGATIVE = 2
+    NOT_ZERO = 3
+
+
+class Spelling(NamedTuple):
+    """A function's name in each language."""
+
+    python: str
+    excel: str
+    sql: str
+    sympy: str
+    latex: str  # a command that takes brackets, or a template in which # is the argument
+
+
+class Odds(NamedTuple):
+    """How often the search draws an operator, beside the others."""
+
+    bend: float = 0.0  # to apply to one tree, with a number as any other argument
+    join: float = 0.0  # to join two trees
 
 
 @dataclass(frozen=True)
@@ -17,33 +50,95 @@ class Operator:
     arity: int
     apply: Callable[..., Floats]
     # The derivative by each argument, given the result and the arguments. None where it is flat.
-    slopes: Callable[..., tuple[Floats | float, ...]] | None = None
+    slopes: Callable[..., tuple[Any, ...]] | None = None
+    # The least and greatest result, given those of each argument in turn, within the domain.
+    range: Callable[..., Range] | None = None
+    odds: Odds | None = None  # None if the search does not write it.
+    noun: str = ""
+    spelling: Spelling | None = None  # Only functions have one.
+    domain: Domain = Domain.ANY
+
+    @property
+    @np.errstate(all="ignore")
+    def hides_infinity(self) -> bool:
+        """Whether an infinite argument can give a finite result."""
+        grid = np.meshgrid(*[[-np.inf, 1.0, np.inf]] * self.arity)
+        return bool(np.isfinite(self.apply(*grid))[np.isinf(grid).any(axis=0)].any())
 
 
+def _product_range(a: float, b: float, c: float, d: float) -> Range:
+    return min(a * c, a * d, b * c, b * d), max(a * c, a * d, b * c, b * d)
+
+
+def _quotient_range(a: float, b: float, c: float, d: float) -> Range:
+    return min(a / c, a / d, b / c, b / d), max(a / c, a / d, b / c, b / d)
+
+
+# fmt: off
 OPERATORS = {
-    "+": Operator(2, np.add, lambda y, a, b: (1.0, 1.0)),
-    "-": Operator(2, np.subtract, lambda y, a, b: (1.0, -1.0)),
-    "*": Operator(2, np.multiply, lambda y, a, b: (b, a)),
-    "/": Operator(2, np.divide, lambda y, a, b: (1 / b, -y / b)),
+    "+": Operator(
+        2, np.add, lambda y, a, b: (1.0, 1.0), lambda a, b, c, d: (a + c, b + d), Odds(2, 2),
+    ),
+    "-": Operator(
+        2, np.subtract, lambda y, a, b: (1.0, -1.0), lambda a, b, c, d: (a - d, b - c), Odds(0, 2),
+    ),
+    "*": Operator(
+        2, np.multiply, lambda y, a, b: (b, a), _product_range, Odds(0, 8), "product of variables",
+    ),
+    "/": Operator(
+        2, np.divide, lambda y, a, b: (1 / b, -y / b), _quotient_range, Odds(1.5, 6), "division",
+        domain=Domain.NOT_ZERO,
+    ),
     "**": Operator(2, np.power, lambda y, a, b: (b * a ** (b - 1), y * np.log(np.abs(a)))),
     "neg": Operator(1, np.negative, lambda y, a: (-1.0,)),
-    "sqrt": Operator(1, np.sqrt, lambda y, a: (0.5 / y,)),
-    "log": Operator(1, np.log, lambda y, a: (1 / a,)),
-    "exp": Operator(1, np.exp, lambda y, a: (y,)),
-    "abs": Operator(1, np.abs, lambda y, a: (np.sign(a),)),
-    "sin": Operator(1, np.sin, lambda y, a: (np.cos(a),)),
-    "cos": Operator(1, np.cos, lambda y, a: (-np.sin(a),)),
-    "tanh": Operator(1, np.tanh, lambda y, a: (1 - y * y,)),
-    "max": Operator(2, np.maximum, lambda y, a, b: (a >= b, a < b)),
-    "min": Operator(2, np.minimum, lambda y, a, b: (a <= b, a > b)),
-    ">": Operator(2, np.greater),
+    "sqrt": Operator(
+        1, np.sqrt, lambda y, a: (0.5 / y,), lambda a, b: (np.sqrt(a), np.sqrt(b)), Odds(1.5),
+        "square root", Spelling("math.sqrt", "SQRT", "SQRT", "sqrt", r"\sqrt{#}"),
+        Domain.NOT_NEGATIVE,
+    ),
+    "log": Operator(
+        1, np.log, lambda y, a: (1 / a,), lambda a, b: (np.log(a), np.log(b)), Odds(1.5),
+        "logarithm", Spelling("math.log", "LN", "LN", "log", r"\log"), Domain.POSITIVE,
+    ),
+    "exp": Operator(
+        1, np.exp, lambda y, a: (y,),
+        lambda a, b: (np.exp(max(a, -300.0)), np.exp(min(b, 300.0))), Odds(1.5),
+        "exponential", Spelling("math.exp", "EXP", "EXP", "exp", r"\exp"),
+    ),
+    "abs": Operator(
+        1, np.abs, lambda y, a: (np.sign(a),), lambda a, b: (max(a, -b, 0.0), max(-a, b)), Odds(1),
+        "absolute value", Spelling("abs", "ABS", "ABS", "Abs", r"\left|#\right|"),
+    ),
+    "sin": Operator(
+        1, np.sin, lambda y, a: (np.cos(a),), lambda a, b: (-1.0, 1.0), Odds(1.5),
+        "sine", Spelling("math.sin", "SIN", "SIN", "sin", r"\sin"),
+    ),
+    "cos": Operator(
+        1, np.cos, lambda y, a: (-np.sin(a),), lambda a, b: (-1.0, 1.0), Odds(1.5),
+        "cosine", Spelling("math.cos", "COS", "COS", "cos", r"\cos"),
+    ),
+    "tanh": Operator(
+        1, np.tanh, lambda y, a: (1 - y * y,), lambda a, b: (np.tanh(a), np.tanh(b)), Odds(1),
+        "tanh", Spelling("math.tanh", "TANH", "TANH", "tanh", r"\tanh"),
+    ),
+    "max": Operator(
+        2, np.maximum, lambda y, a, b: (a >= b, b >= a), lambda a, b, c, d: (max(a, c), max(b, d)),
+        Odds(1.5, 0.7), "maximum", Spelling("max", "MAX", "GREATEST", "Max", r"\max"),
+    ),
+    "min": Operator(
+        2, np.minimum, lambda y, a, b: (a <= b, b <= a), lambda a, b, c, d: (min(a, c), min(b, d)),
+        Odds(1.5, 0.7), "minimum", Spelling("min", "MIN", "LEAST", "Min", r"\min"),
+    ),
+    ">": Operator(2, np.greater, None, lambda a, b, c, d: (0.0, 1.0), Odds(2, 0.3), "threshold"),
     ">=": Operator(2, np.greater_equal),
     "<": Operator(2, np.less),
     "<=": Operator(2, np.less_equal),
     "==": Operator(2, np.equal),
     "between": Operator(3, lambda low, a, high: (low < a) & (a <= high)),
 }
-FUNCTIONS = ("sqrt", "log", "exp", "abs", "sin", "cos", "tanh", "max", "min")
+# fmt: on
+SPELLINGS = {name: op.spelling for name, op in OPERATORS.items() if op.spelling}
+FUNCTIONS = tuple(SPELLINGS)
 COMPARISONS = (">", ">=", "<", "<=", "==", "between")
 
 OPERATOR_NAMES = ("+", "-", "*", "/", "square", "cube", *FUNCTIONS, ">")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from plainfit.errors import PlainfitError
 from plainfit.formula.exports.infix import InfixWriter, is_small_power
 from plainfit.formula.formula import Formula
-from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.operators import COMPARISONS, SPELLINGS
 from plainfit.formula.render import ATOM, number_text
 from plainfit.formula.tree import Equals, Missing, Node, Number, Variable
 
@@ -71,7 +71,7 @@ class _Excel(InfixWriter):
             return f"IF(AND({parts[0]}<{parts[1]},{parts[1]}<={parts[2]}),1,0)"
         if op in COMPARISONS:
             return f"IF({parts[0]}{'=' if op == '==' else op}{parts[1]},1,0)"
-        return f"{'LN' if op == 'log' else op.upper()}({','.join(parts)})"
+        return f"{SPELLINGS[op].excel}({','.join(parts)})"
 
     def _power(self, base: Node, exponent: Node) -> str:
         # A function and not ^, because a spreadsheet reads -a^2 as (-a)^2.

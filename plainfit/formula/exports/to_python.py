@@ -5,7 +5,7 @@ import keyword
 from plainfit.errors import PlainfitError
 from plainfit.formula.exports.infix import InfixWriter, identifiers, is_small_power
 from plainfit.formula.formula import Formula
-from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS
 from plainfit.formula.render import ATOM
 from plainfit.formula.tree import Call, Equals, Missing, Node, Variable, walk
 
@@ -89,8 +89,8 @@ class _Python(InfixWriter):
     def call(self, op: str, args: tuple[Node, ...]) -> str:
         if op == "**" and is_small_power(args[1]):
             return f"{self.operand(args[0], ATOM)}**{self.write(args[1])}"
-        if op in ("abs", "sqrt", "log", "sin", "cos"):
-            return f"{'' if op == 'abs' else 'math.'}{op}({self.write(args[0])})"
+        if op in SPELLINGS and len(args) == 1 and not OPERATORS[op].hides_infinity:
+            return f"{SPELLINGS[op].python}({self.write(args[0])})"
         # The rest could turn an infinite argument into a finite result.
         parts = [self._finite(arg) if _may_overflow(arg) else self.write(arg) for arg in args]
         if op == "between":
@@ -100,7 +100,7 @@ class _Python(InfixWriter):
             return f"({low} < {middle} <= {high})"
         if op in COMPARISONS:
             return f"({parts[0]} {op} {parts[1]})"
-        function = {"**": "math.pow", "max": "max", "min": "min"}.get(op, f"math.{op}")
+        function = "math.pow" if op == "**" else SPELLINGS[op].python
         return f"{function}({', '.join(parts)})"
 
     def _finite(self, node: Node) -> str:

@@ -5,10 +5,11 @@ import sys
 from plainfit.errors import PlainfitError
 from plainfit.formula.exports.infix import InfixWriter, is_small_power
 from plainfit.formula.formula import Formula
-from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS, Domain
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
 
 MAX_LENGTH = 500_000
+_DOMAINS = {Domain.POSITIVE: ">", Domain.NOT_NEGATIVE: ">="}
 
 
 def to_sql(formula: Formula) -> str:
@@ -46,10 +47,8 @@ class _Sql(InfixWriter):
 
     def call(self, op: str, args: tuple[Node, ...]) -> str:
         a, *rest = map(self.finite, args)
-        if op == "sqrt":
-            return f"CASE WHEN {a} >= 0.0 THEN SQRT({a}) END"
-        if op == "log":
-            return f"CASE WHEN {a} > 0.0 THEN LN({a}) END"
+        if sign := _DOMAINS.get(OPERATORS[op].domain):
+            return f"CASE WHEN {a} {sign} 0.0 THEN {SPELLINGS[op].sql}({a}) END"
         if op in ("max", "min"):  # GREATEST is not everywhere, and may skip a NULL.
             (b,), wins = rest, ">" if op == "max" else "<"
             if isinstance(args[1], Number):
@@ -59,7 +58,7 @@ class _Sql(InfixWriter):
             return f"{_flag(f'{a} < {rest[0]}')}*{_flag(f'{rest[0]} <= {rest[1]}')}".join("()")
         if op in COMPARISONS:
             return _flag(f"{a} {'=' if op == '==' else op} {rest[0]}")
-        return f"{'POWER' if op == '**' else op.upper()}({', '.join([a, *rest])})"
+        return f"{'POWER' if op == '**' else SPELLINGS[op].sql}({', '.join([a, *rest])})"
 
     def finite(self, node: Node) -> str:
         text = self.write(node)

@@ -13,6 +13,7 @@ from plainfit.formula.exports import sympy_functions
 from plainfit.formula.exports.infix import identifiers
 from plainfit.formula.exports.sympy_functions import Level, equals, fill, missing
 from plainfit.formula.formula import Formula
+from plainfit.formula.operators import SPELLINGS
 from plainfit.formula.tree import Equals, Missing, Node, Number, Variable
 
 
@@ -32,15 +33,8 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "/": operator.truediv,
     "**": operator.pow,
     "neg": operator.neg,
-    "sqrt": sympy.sqrt,
-    "log": sympy.log,
-    "exp": sympy.exp,
+    **{name: getattr(sympy, spelling.sympy) for name, spelling in SPELLINGS.items()},
     "abs": lambda a: sympy.Abs(a, evaluate=False),  # It would split a into re(a) and im(a).
-    "sin": sympy.sin,
-    "cos": sympy.cos,
-    "tanh": sympy.tanh,
-    "max": sympy.Max,
-    "min": sympy.Min,
     "between": lambda low, a, high: _compare(low, "<", a) * _compare(a, "<=", high),
 }
 

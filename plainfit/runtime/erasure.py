@@ -1,11 +1,13 @@
 """A service's part in erasing a participant."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.service import Loop
-from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.connection import OUTAGE, Store
 from plainfit.runtime.store.consumers import follow, overhear
 from plainfit.runtime.store.events import Events
 from plainfit.runtime.store.topics import ERASURE_CONFIRMED, PARTICIPANT_ERASED
@@ -14,6 +16,9 @@ from plainfit.v1.events_pb2 import ErasureConfirmed, ParticipantErased
 SERVICES = ("feedback", "search", "estimator", "explainer")
 # Work that was under way when the event came may still write. A second sweep takes that too.
 _SETTLE_SECONDS = 1.5
+_CATCH_UP_SECONDS = 60
+
+log = logging.getLogger(__name__)
 
 
 def erasure_loops(
@@ -57,8 +62,25 @@ def participant_loops(
         forget(event)
         await confirm(store.events, event.participant_id, service)
 
+    async def catch_up() -> None:
+        """Only a confirmation ends an erasure, whatever became of its delivery."""
+        events = store.events
+        while True:
+            with suppress(*OUTAGE):
+                confirmed = set(await events.keys(ERASURE_CONFIRMED))
+                for key in await events.keys(PARTICIPANT_ERASED):
+                    if _key(key, service) in confirmed:
+                        continue
+                    try:
+                        if found := await events.last(PARTICIPANT_ERASED, key):
+                            await sweep(found.message)
+                    except Exception:
+                        log.exception("An erasure failed, and will be tried again")
+            await asyncio.sleep(_CATCH_UP_SECONDS)
+
     return [
         follow(store, PARTICIPANT_ERASED, service, sweep),
+        catch_up(),
         overhear(store, PARTICIPANT_ERASED, drop),
     ]
 

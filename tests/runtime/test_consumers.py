@@ -7,11 +7,13 @@ from contextlib import asynccontextmanager
 import pytest
 
 from plainfit import PlainfitError
+from plainfit.runtime import erasure
 from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.store import consumers
 from plainfit.runtime.store.consumers import Later, follow, work
-from plainfit.runtime.store.topics import Topic
+from plainfit.runtime.store.topics import PARTICIPANT_ERASED, Topic
 from plainfit.v1.events_pb2 import FinishRequested as Note
+from plainfit.v1.events_pb2 import ParticipantErased
 from tests.support.nats_servers import opened, until
 
 EVENTS = Topic("note", Note)
@@ -140,3 +142,61 @@ async def test_a_finished_job_that_came_back_is_removed_while_others_are_put_off
             while await store.events.keys(JOBS) != ["later"]:
                 await asyncio.sleep(0.05)
         worker.cancel()
+
+
+async def test_orderly_stops_use_up_none_of_a_jobs_attempts(nats):
+    starts = []
+
+    async def handle(job):
+        starts.append(job.run_id)
+        await asyncio.sleep(600)
+
+    async with opened(nats) as store:
+        await store.stream(JOBS)
+        await store.events.publish(JOBS, "long", Note(run_id="long"))
+        for count in range(1, 13):
+            worker = asyncio.create_task(work(store, JOBS, "test", handle, None))
+            await until(lambda count=count: len(starts) == count)
+            worker.cancel()
+            await asyncio.wait([worker])
+        assert len(await store.events.since(JOBS, "long", 0)) == 1
+
+
+async def test_an_event_that_keeps_failing_is_never_dropped(nats, monkeypatch):
+    monkeypatch.setattr(consumers, "_LONGEST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(consumers.log, "disabled", True)
+    tries = []
+
+    async def handle(event):
+        tries.append(event)
+        if len(tries) < 100:
+            raise RuntimeError
+
+    async with (
+        opened(nats) as store,
+        running(store, EVENTS, "a", follow(store, EVENTS, "test", handle)),
+    ):
+        await until(lambda: len(tries) == 100)
+
+
+async def test_an_erasure_is_carried_out_though_its_delivery_was_refused(nats, monkeypatch):
+    monkeypatch.setattr(erasure, "_SETTLE_SECONDS", 0)
+    monkeypatch.setattr(erasure, "_CATCH_UP_SECONDS", 0.05)
+    tries = []
+
+    async def erase(run_id):
+        tries.append(run_id)
+        if len(tries) < 5:
+            raise PlainfitError("Not now.")
+
+    async with opened(nats) as store:
+        event = ParticipantErased(participant_id="p", run_ids=["r"])
+        await store.events.publish(PARTICIPANT_ERASED, "p", event)
+        loops = erasure.erasure_loops(store, "search", forget=print, erase=erase)
+        tasks = [asyncio.create_task(loop) for loop in loops]
+        async with asyncio.timeout(60):
+            while await erasure.confirmations(store.events, "p") != ["search"]:
+                await asyncio.sleep(0.05)
+        for task in tasks:
+            task.cancel()
+    assert len(tries) >= 6

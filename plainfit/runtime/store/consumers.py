@@ -22,8 +22,7 @@ _ACK_SECONDS = 4
 _RETRY_SECONDS = 0.5
 # A job that has failed, or taken its worker down, this many times is given up.
 _MAX_ATTEMPTS = 5
-# With growing pauses between them, these take about half an hour.
-_MAX_EVENT_ATTEMPTS = 60
+_LONGEST_PAUSE_SECONDS = 60
 # A header on a job that was put off: when it is due, in seconds since 1970.
 _DUE = "Plainfit-Due"
 _AWAY = (UnavailableError, *OUTAGE)
@@ -56,9 +55,7 @@ async def follow(
             return "dropped"
         except Exception:
             log.exception("An event on %s failed, at attempt %d", topic.stream, attempts)
-            if attempts >= _MAX_EVENT_ATTEMPTS:
-                return "dropped"
-            await delivery.nak(delay=attempts)
+            await delivery.nak(delay=min(attempts, _LONGEST_PAUSE_SECONDS))
             return "failed"
         return "done"
 
@@ -98,6 +95,15 @@ async def work(
             return "given up"
         return "done"
 
+    async def put_off(delivery: Msg, seconds: float) -> None:
+        """Queued afresh, so that it uses up no attempts and holds up no other job."""
+        headers = {_DUE: str(time.time() + seconds)}
+        while True:
+            with suppress(*OUTAGE):
+                await store.jetstream.publish(delivery.subject, delivery.data, headers=headers)
+                return
+            await asyncio.sleep(_RETRY_SECONDS)
+
     async def attempt(delivery: Msg, job: M) -> str:
         attempts = delivery.metadata.num_delivered
         if due := (delivery.headers or {}).get(_DUE):
@@ -109,11 +115,16 @@ async def work(
         try:
             outcome = await do(job, attempts)
         except (Later, *_AWAY) as error:
-            # Queued afresh, so that waiting uses up no attempts and holds up no other job.
-            pause = error.seconds if isinstance(error, Later) else _RETRY_SECONDS
-            headers = {_DUE: str(time.time() + pause)}
-            await store.jetstream.publish(delivery.subject, delivery.data, headers=headers)
+            await put_off(delivery, error.seconds if isinstance(error, Later) else _RETRY_SECONDS)
             outcome = "postponed"
+        except asyncio.CancelledError:
+            # The service is stopping in good order, which is no fault of the job's.
+            with suppress(*OUTAGE):
+                async with asyncio.timeout(_RETRY_SECONDS):
+                    await put_off(delivery, 0)
+                    await store.hold.released(queue.stream)
+                    await delivery.ack_sync()
+            raise
         except Exception:
             log.exception("A job on %s failed, at attempt %d", queue.stream, attempts)
             # Past the limit, it is `give_up` that fails.

@@ -36,10 +36,12 @@ def export(
     ] = None,
 ) -> None:
     """Write a study's data as tidy CSV files and one JSON file. Plainfit must be running."""
+    from plainfit.runtime.rpc.pages import all_pages
     from plainfit.v1.study_pb2 import ListStudiesRequest
 
     organiser = _elsewhere(address) if address else _here(data_dir)
-    chosen = _choose(list(organiser.studies.ListStudies(ListStudiesRequest()).studies), study)
+    listed = all_pages(organiser.studies.ListStudies, ListStudiesRequest())
+    chosen = _choose(list(listed.studies), study)
     folder = output or Path(f"study-{chosen.study_id}")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise PlainfitError(f"{folder} is in use; give --output a new or empty folder.")

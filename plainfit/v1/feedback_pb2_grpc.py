@@ -75,6 +75,11 @@ class FeedbackServiceStub:
                 request_serializer=plainfit_dot_v1_dot_feedback__pb2.FinishRunRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_feedback__pb2.FinishRunResponse.FromString,
                 _registered_method=True)
+        self.RetryRun = channel.unary_unary(
+                '/plainfit.v1.FeedbackService/RetryRun',
+                request_serializer=plainfit_dot_v1_dot_feedback__pb2.RetryRunRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_feedback__pb2.RetryRunResponse.FromString,
+                _registered_method=True)
         self.ListAnswers = channel.unary_unary(
                 '/plainfit.v1.FeedbackService/ListAnswers',
                 request_serializer=plainfit_dot_v1_dot_feedback__pb2.ListAnswersRequest.SerializeToString,
@@ -152,6 +157,14 @@ class FeedbackServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RetryRun(self, request, context):
+        """Searches a failed run again, with all its answers. Any other run is left as it is. A study
+        must be open, and its participant must not have started a later table.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListAnswers(self, request, context):
         """The answers and skips that stand.
         """
@@ -215,6 +228,11 @@ def add_FeedbackServiceServicer_to_server(servicer, server):
                     servicer.FinishRun,
                     request_deserializer=plainfit_dot_v1_dot_feedback__pb2.FinishRunRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_feedback__pb2.FinishRunResponse.SerializeToString,
+            ),
+            'RetryRun': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetryRun,
+                    request_deserializer=plainfit_dot_v1_dot_feedback__pb2.RetryRunRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_feedback__pb2.RetryRunResponse.SerializeToString,
             ),
             'ListAnswers': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAnswers,
@@ -449,6 +467,33 @@ class FeedbackService:
             '/plainfit.v1.FeedbackService/FinishRun',
             plainfit_dot_v1_dot_feedback__pb2.FinishRunRequest.SerializeToString,
             plainfit_dot_v1_dot_feedback__pb2.FinishRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RetryRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.FeedbackService/RetryRun',
+            plainfit_dot_v1_dot_feedback__pb2.RetryRunRequest.SerializeToString,
+            plainfit_dot_v1_dot_feedback__pb2.RetryRunResponse.FromString,
             options,
             channel_credentials,
             insecure,

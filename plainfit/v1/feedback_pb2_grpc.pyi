@@ -49,6 +49,10 @@ class FeedbackServiceStub:
     """Takes back an answer, whose pair is then asked again. ABORTED as for GiveAnswer."""
     FinishRun: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.FinishRunRequest, _feedback_pb2.FinishRunResponse]
     """Asks for the last pass under the taste as it stands. The owner may answer on afterwards."""
+    RetryRun: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.RetryRunRequest, _feedback_pb2.RetryRunResponse]
+    """Searches a failed run again, with all its answers. Any other run is left as it is. A study
+    must be open, and its participant must not have started a later table.
+    """
     ListAnswers: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.ListAnswersRequest, _feedback_pb2.ListAnswersResponse]
     """The answers and skips that stand."""
     GetTaste: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.GetTasteRequest, _feedback_pb2.GetTasteResponse]
@@ -77,6 +81,10 @@ class FeedbackServiceAsyncStub(FeedbackServiceStub):
     """Takes back an answer, whose pair is then asked again. ABORTED as for GiveAnswer."""
     FinishRun: _aio.UnaryUnaryMultiCallable[_feedback_pb2.FinishRunRequest, _feedback_pb2.FinishRunResponse]  # type: ignore[assignment]
     """Asks for the last pass under the taste as it stands. The owner may answer on afterwards."""
+    RetryRun: _aio.UnaryUnaryMultiCallable[_feedback_pb2.RetryRunRequest, _feedback_pb2.RetryRunResponse]  # type: ignore[assignment]
+    """Searches a failed run again, with all its answers. Any other run is left as it is. A study
+    must be open, and its participant must not have started a later table.
+    """
     ListAnswers: _aio.UnaryUnaryMultiCallable[_feedback_pb2.ListAnswersRequest, _feedback_pb2.ListAnswersResponse]  # type: ignore[assignment]
     """The answers and skips that stand."""
     GetTaste: _aio.UnaryUnaryMultiCallable[_feedback_pb2.GetTasteRequest, _feedback_pb2.GetTasteResponse]  # type: ignore[assignment]
@@ -150,6 +158,16 @@ class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_feedback_pb2.FinishRunResponse, _abc.Awaitable[_feedback_pb2.FinishRunResponse]]:
         """Asks for the last pass under the taste as it stands. The owner may answer on afterwards."""
+
+    @_abc_1.abstractmethod
+    def RetryRun(
+        self,
+        request: _feedback_pb2.RetryRunRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.RetryRunResponse, _abc.Awaitable[_feedback_pb2.RetryRunResponse]]:
+        """Searches a failed run again, with all its answers. Any other run is left as it is. A study
+        must be open, and its participant must not have started a later table.
+        """
 
     @_abc_1.abstractmethod
     def ListAnswers(

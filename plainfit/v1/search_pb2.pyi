@@ -448,6 +448,45 @@ class GetSurveyPairsResponse(_message.Message):
 Global___GetSurveyPairsResponse: _TypeAlias = GetSurveyPairsResponse  # noqa: Y015
 
 @_typing.final
+class RestartSearchRequest(_message.Message):
+    """See RestartSearch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestartSearchRequest: _TypeAlias = RestartSearchRequest  # noqa: Y015
+
+@_typing.final
+class RestartSearchResponse(_message.Message):
+    """See RestartSearch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestartSearchResponse: _TypeAlias = RestartSearchResponse  # noqa: Y015
+
+@_typing.final
 class AssessFormulaRequest(_message.Message):
     """See AssessFormula."""
 

@@ -55,6 +55,11 @@ class SearchServiceStub:
                 request_serializer=plainfit_dot_v1_dot_search__pb2.GetSurveyPairsRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_search__pb2.GetSurveyPairsResponse.FromString,
                 _registered_method=True)
+        self.RestartSearch = channel.unary_unary(
+                '/plainfit.v1.SearchService/RestartSearch',
+                request_serializer=plainfit_dot_v1_dot_search__pb2.RestartSearchRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_search__pb2.RestartSearchResponse.FromString,
+                _registered_method=True)
         self.AssessFormula = channel.unary_unary(
                 '/plainfit.v1.SearchService/AssessFormula',
                 request_serializer=plainfit_dot_v1_dot_search__pb2.AssessFormulaRequest.SerializeToString,
@@ -100,6 +105,13 @@ class SearchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RestartSearch(self, request, context):
+        """Clears a run's failure and queues it again. For services: see `FeedbackService.RetryRun`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def AssessFormula(self, request, context):
         """Scores a typed formula on a run's rows, under its taste.
         """
@@ -136,6 +148,11 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     servicer.GetSurveyPairs,
                     request_deserializer=plainfit_dot_v1_dot_search__pb2.GetSurveyPairsRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_search__pb2.GetSurveyPairsResponse.SerializeToString,
+            ),
+            'RestartSearch': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestartSearch,
+                    request_deserializer=plainfit_dot_v1_dot_search__pb2.RestartSearchRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_search__pb2.RestartSearchResponse.SerializeToString,
             ),
             'AssessFormula': grpc.unary_unary_rpc_method_handler(
                     servicer.AssessFormula,
@@ -257,6 +274,33 @@ class SearchService:
             '/plainfit.v1.SearchService/GetSurveyPairs',
             plainfit_dot_v1_dot_search__pb2.GetSurveyPairsRequest.SerializeToString,
             plainfit_dot_v1_dot_search__pb2.GetSurveyPairsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestartSearch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.SearchService/RestartSearch',
+            plainfit_dot_v1_dot_search__pb2.RestartSearchRequest.SerializeToString,
+            plainfit_dot_v1_dot_search__pb2.RestartSearchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,8 @@ class SearchServiceStub:
     """How far a run's search has come. It tells nothing of the formulas."""
     GetSurveyPairs: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetSurveyPairsRequest, _search_pb2.GetSurveyPairsResponse]
     """A finished run's four survey pairs. Only services may call it, since it says which is which."""
+    RestartSearch: _grpc.UnaryUnaryMultiCallable[_search_pb2.RestartSearchRequest, _search_pb2.RestartSearchResponse]
+    """Clears a run's failure and queues it again. For services: see `FeedbackService.RetryRun`."""
     AssessFormula: _grpc.UnaryUnaryMultiCallable[_search_pb2.AssessFormulaRequest, _search_pb2.AssessFormulaResponse]
     """Scores a typed formula on a run's rows, under its taste."""
     InspectFormula: _grpc.UnaryUnaryMultiCallable[_search_pb2.InspectFormulaRequest, _search_pb2.InspectFormulaResponse]
@@ -63,6 +65,8 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """How far a run's search has come. It tells nothing of the formulas."""
     GetSurveyPairs: _aio.UnaryUnaryMultiCallable[_search_pb2.GetSurveyPairsRequest, _search_pb2.GetSurveyPairsResponse]  # type: ignore[assignment]
     """A finished run's four survey pairs. Only services may call it, since it says which is which."""
+    RestartSearch: _aio.UnaryUnaryMultiCallable[_search_pb2.RestartSearchRequest, _search_pb2.RestartSearchResponse]  # type: ignore[assignment]
+    """Clears a run's failure and queues it again. For services: see `FeedbackService.RetryRun`."""
     AssessFormula: _aio.UnaryUnaryMultiCallable[_search_pb2.AssessFormulaRequest, _search_pb2.AssessFormulaResponse]  # type: ignore[assignment]
     """Scores a typed formula on a run's rows, under its taste."""
     InspectFormula: _aio.UnaryUnaryMultiCallable[_search_pb2.InspectFormulaRequest, _search_pb2.InspectFormulaResponse]  # type: ignore[assignment]
@@ -104,6 +108,14 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.GetSurveyPairsResponse, _abc.Awaitable[_search_pb2.GetSurveyPairsResponse]]:
         """A finished run's four survey pairs. Only services may call it, since it says which is which."""
+
+    @_abc_1.abstractmethod
+    def RestartSearch(
+        self,
+        request: _search_pb2.RestartSearchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.RestartSearchResponse, _abc.Awaitable[_search_pb2.RestartSearchResponse]]:
+        """Clears a run's failure and queues it again. For services: see `FeedbackService.RetryRun`."""
 
     @_abc_1.abstractmethod
     def AssessFormula(

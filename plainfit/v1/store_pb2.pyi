@@ -124,7 +124,9 @@ class SearchJob(_message.Message):
     run_id: _builtins.str
     """The run."""
     step: _builtins.int
-    """The record's step when a turn was queued. A job for an older step does no work."""
+    """A step that the search had reached by the time of queueing; for rivals, the sum of theirs. A
+    turn for an older step does no work, and a job that has got further is not given up.
+    """
     rivals: _builtins.bool
     """Asks instead for the size and phi searches of the run's survey."""
     early: _builtins.bool

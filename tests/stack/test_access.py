@@ -114,6 +114,7 @@ FOR_VISITORS = {"Join", "GetJourney", "Consent"}
 FOR_PARTICIPANTS = FOR_VISITORS | {
     *("StartTable", "GetSurvey", "AnswerSurvey", "ListRuns", "GetRun", "NextQuestion"),
     *("GiveAnswer", "UndoAnswer", "FinishRun", "ListAnswers", "GetTaste", "DownloadTaste"),
+    "RetryRun",
     *("GetFront", "GetProgress", "AssessFormula", "InspectFormula", "DescribeTable"),
     *("AddBlackBox", "RequestExplanation", "GetExplanation", "WhatIf", "ExportExplanation"),
 }

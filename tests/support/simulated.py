@@ -10,6 +10,7 @@ import pandas as pd
 
 from plainfit.runtime.rpc.client import open_channel
 from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import explainer_pb2, journey_pb2, search_pb2, study_pb2
@@ -145,7 +146,8 @@ class Simulated(Participant):
         return SimulatedParticipant(token, self.addresses, self.patience)
 
     def dashboard(self, study_id):
-        return self.studies.GetDashboard(study_pb2.GetDashboardRequest(study_id=study_id))
+        request = study_pb2.GetDashboardRequest(study_id=study_id)
+        return all_pages(self.studies.GetDashboard, request)
 
     def exported(self, study_id, name="answers.csv"):
         """One exported CSV file's rows, as dictionaries."""

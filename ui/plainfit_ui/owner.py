@@ -3,8 +3,9 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.participant import Participant
-from plainfit.v1.feedback_pb2 import ListRunsRequest
+from plainfit.v1.feedback_pb2 import GetRunRequest, ListRunsRequest
 from plainfit_ui.explain import explain_page
 from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.frame.navigation import (
@@ -18,6 +19,7 @@ from plainfit_ui.frame.navigation import (
     TASTE,
 )
 from plainfit_ui.organiser import studies_page, study_form, study_page
+from plainfit_ui.participant import failure
 from plainfit_ui.questions import questions_page, taste_page
 from plainfit_ui.result import result_page
 from plainfit_ui.start import start_page
@@ -51,15 +53,24 @@ def show(me: Participant, bar: DeltaGenerator) -> None:
         navigation.menu({START: "New search", **middle, STUDIES: "Studies"}, here, run_id)
     with widgets.place_for(page, _PAGES | _RUN_PAGES):
         if run_id and page in _RUN_PAGES:
-            _RUN_PAGES[page](me, run_id)
+            _show_run(me, page, run_id)
         else:
             _PAGES[page](me)
+
+
+def _show_run(me: Participant, page: str, run_id: str) -> None:
+    try:
+        _RUN_PAGES[page](me, run_id)
+    except PlainfitError:
+        if not (run := me.feedback.GetRun(GetRunRequest(run_id=run_id)).run).failure:
+            raise
+        failure.offer_retry(me, run)
 
 
 def _place(me: Participant) -> tuple[str, str]:
     """The link alone leads back to where the person was last."""
     if "page" not in st.query_params:
-        if runs := me.feedback.ListRuns(ListRunsRequest()).runs:
+        if runs := me.feedback.ListRuns(ListRunsRequest(page_size=1)).runs:
             navigation.resume(runs[0])
         else:
             navigation.go(START)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.errors import LimitError, NotFoundError
 from plainfit.runtime.ids import derive_id, is_id
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.buckets import Objects
@@ -14,6 +14,9 @@ from plainfit.runtime.store.connection import Store
 from plainfit.tables import split_target
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.table_pb2 import Column, StoredTable, Table
+
+# A description is sent whole, and must leave room in a reply.
+_MAX_NAMES_MIB = 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,10 @@ class Tables:
             for column, kind in frame.dtypes.items()
         ]
         table = Table(name=name, rows=len(frame), columns=columns, usual_target=usual_target)
+        if table.ByteSize() > _MAX_NAMES_MIB * 2**20:
+            raise LimitError(
+                f"The names of {name}'s columns take over {_MAX_NAMES_MIB} MiB; shorten them."
+            )
         table.table_id = derive_id(table, parquet)
         if not await self._objects.has(table.table_id):
             await self._objects.put(table.table_id, StoredTable(table=table, parquet=parquet))

@@ -1,6 +1,7 @@
 """The entry point: python -m plainfit_search."""
 
 import asyncio
+from functools import partial
 
 from plainfit.runtime.access import Access
 from plainfit.runtime.erasure import erasure_loops
@@ -40,19 +41,19 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     await asyncio.to_thread(load_kernels)
 
     events, runs, queues = store.events, RequestedRuns(store.events), Queues(store)
-    servicer = SearchServicer(Access(events, runs), problems, searches, queues, estimator)
-    add_SearchServiceServicer_to_server(servicer, service.server)
-    add_TableServiceServicer_to_server(TableServicer(tables), service.server)
     # A thread for each job of both queues, and one for first questions.
     runner = Runner(problems, searches, estimator, threads=2 * _JOBS_AT_ONCE + 1)
     worker = Worker(events, runs, queues, searches, runner)
+    servicer = SearchServicer(Access(events, runs), problems, searches, queues, worker, estimator)
+    add_SearchServiceServicer_to_server(servicer, service.server)
+    add_TableServiceServicer_to_server(TableServicer(tables), service.server)
     jobs = [(topics.SEARCH_JOB, worker.take_turn), (topics.LAST_PASS_JOB, worker.finish)]
     return [
         follow(store, topics.RUN_REQUESTED, CONSUMER, worker.on_run),
         follow(store, topics.PREFERENCE, CONSUMER, worker.on_answer),
         follow(store, topics.FINISH_REQUESTED, CONSUMER, worker.on_finish),
         *(
-            work(store, queue, CONSUMER, handle, worker.give_up)
+            work(store, queue, CONSUMER, handle, partial(worker.give_up, queue))
             for queue, handle in jobs * _JOBS_AT_ONCE
         ),
         *erasure_loops(store, "search", forget=worker.forget, erase=searches.erase),

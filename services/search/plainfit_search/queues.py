@@ -28,6 +28,10 @@ class Queues:
         once = f"{run.shared_search_id}.{early}"
         await self._events.publish(LAST_PASS_JOB, run.run_id, job, once=once)
 
+    async def again(self, queue: Topic[SearchJob], job: SearchJob, step: int) -> None:
+        fresh = SearchJob(run_id=job.run_id, step=step, rivals=job.rivals, early=job.early)
+        await self._events.publish(queue, job.run_id, fresh)
+
     async def waiting(self, queue: Topic[SearchJob]) -> int:
         """How many jobs no worker has taken yet."""
         return await backlog(self._store, queue, CONSUMER)

@@ -21,6 +21,7 @@ from plainfit_search.queues import Queues
 from plainfit_search.schedule import due_time
 from plainfit_search.searches import Searches, unpack_front
 from plainfit_search.survey import RIVALS, rival_id, survey_pairs
+from plainfit_search.worker import Worker
 
 # However many wait for their fronts, the estimator is asked no more often whether it is there.
 _ESTIMATOR_SECONDS = 0.5
@@ -33,12 +34,14 @@ class SearchServicer(SearchServiceServicer):
         problems: Problems,
         searches: Searches,
         queues: Queues,
+        worker: Worker,
         estimator: EstimatorServiceStub,
     ) -> None:
         self._access = access
         self._problems = problems
         self._searches = searches
         self._queues = queues
+        self._worker = worker
         self._estimator = estimator
         self._estimator_seen = -math.inf
 
@@ -94,6 +97,13 @@ class SearchServicer(SearchServiceServicer):
             fronts = {taste: unpack_front(record) for taste, record in rivals.items()}
             return pb.GetSurveyPairsResponse(pairs=survey_pairs(unpack_front(own), fronts))
         return pb.GetSurveyPairsResponse()
+
+    @admits(SERVICE)
+    async def RestartSearch(
+        self, request: pb.RestartSearchRequest, context: object
+    ) -> pb.RestartSearchResponse:
+        await self._worker.retry((await self._access.run(request.run_id)).run_id)
+        return pb.RestartSearchResponse()
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def AssessFormula(

@@ -8,6 +8,7 @@ import pandas as pd
 from plainfit.errors import PlainfitError
 from plainfit.runtime.access import admits, check_table
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
+from plainfit.runtime.rpc.pages import ITEM_BYTES, MAX_REPLY_BYTES, page
 from plainfit.runtime.store.tables import Tables
 from plainfit.tables.names import match_name
 from plainfit.tables.review import leak_warnings, review_column
@@ -43,29 +44,35 @@ class TableServicer(TableServiceServicer):
             raise PlainfitError(f"Ask for at most {_MAX_ROWS} rows at a time.")
         table = await self._tables.get(request.table_id)
         wanted = table.frame.iloc[request.first_row : request.first_row + request.row_count]
-        rows = [pb.Row(cells=map(_cell, row)) for row in wanted.itertuples(index=False, name=None)]
-        return pb.DescribeTableResponse(table=table.description, rows=rows)
+        reply = pb.DescribeTableResponse(table=table.description)
+        room = MAX_REPLY_BYTES - reply.ByteSize()
+        for cells in wanted.itertuples(index=False, name=None):
+            row = pb.Row(cells=map(_cell, cells))
+            if (room := room - row.ByteSize() - ITEM_BYTES) < 0:
+                break
+            reply.rows.append(row)
+        return reply
 
     async def ReviewTable(
         self, request: pb.ReviewTableRequest, context: object
     ) -> pb.ReviewTableResponse:
         table = await self._tables.get(request.table_id)
-        return await asyncio.to_thread(_review, table.frame, request.target)
+        reviews = await asyncio.to_thread(_review, table.frame, request.target)
+        columns = (((at, ""), review) for at, review in enumerate(reviews))
+        return page(pb.ReviewTableResponse(), request, columns=columns)
 
 
-def _review(frame: pd.DataFrame, target: str) -> pb.ReviewTableResponse:
+def _review(frame: pd.DataFrame, target: str) -> list[pb.ColumnReview]:
     reviews = [review_column(column) for _, column in frame.items()]
     warnings = {}
     if target:
         target = match_name(target, frame.columns)
         inputs = [r.name for r in reviews if r.name != target and not r.left_out]
         warnings = leak_warnings(frame[inputs], frame[target])
-    return pb.ReviewTableResponse(
-        columns=[
-            pb.ColumnReview(**vars(r), variable=r.variable, warning=warnings.get(r.name, ""))
-            for r in reviews
-        ]
-    )
+    return [
+        pb.ColumnReview(**vars(r), variable=r.variable, warning=warnings.get(r.name, ""))
+        for r in reviews
+    ]
 
 
 def _cell(value: float | str) -> str:

@@ -19,6 +19,7 @@ from plainfit.runtime.store.answer_log import AnswerLogs
 from plainfit.runtime.store.consumers import Later
 from plainfit.runtime.store.events import Events, Stored
 from plainfit.runtime.store.runs import RequestedRuns
+from plainfit.runtime.store.topics import Topic
 from plainfit.v1.events_pb2 import FinishRequested, Preference, RunFinished, RunRequested
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
 from plainfit_search.problems import is_paper
@@ -26,6 +27,7 @@ from plainfit_search.queues import Queues
 from plainfit_search.runner import Runner
 from plainfit_search.schedule import Effort, Need, due_time, last_pass_slices, need
 from plainfit_search.searches import Searches, Turn
+from plainfit_search.survey import RIVALS, rival_id
 
 # Between two turns of the rivals, while others need the workers and nobody needs them.
 _GIVING_WAY_SECONDS = 4
@@ -112,13 +114,30 @@ class Worker:
                     await self._runner.close_in(run, now.state, now.taste_version, budget)
         return None
 
-    async def give_up(self, job: SearchJob, reason: str) -> None:
-        while await self._living(job.run_id):
-            before = await self._searches.record(job.run_id)
-            if before.message.failure:
-                return await self._announce(job.run_id, before.message)
-            await self._searches.commit(job.run_id, before, Turn(SearchRecord(failure=reason)))
+    async def give_up(self, queue: Topic[SearchJob], job: SearchJob, reason: str) -> None:
+        """Only if the job has got nowhere. A rival's failure is the rival's, and not the run's."""
+        while run := await self._living(job.run_id):
+            ids = [rival_id(run, taste) for taste in RIVALS] if job.rivals else [run.run_id]
+            states = {key: await self._searches.record(key) for key in ids}
+            key = next((key for key in ids if not states[key].message.final), ids[0])
+            record = states[key].message
+            if record.failure or record.final:
+                return None if job.rivals else await self._announce(key, record)
+            if (step := sum(state.message.step for state in states.values())) > job.step:
+                return await self._queues.again(queue, job, step)
+            await self._searches.commit(key, states[key], Turn(SearchRecord(failure=reason)))
         return None
+
+    async def retry(self, run_id: str) -> None:
+        """The checkpoint went with the failure, so the search starts over with the same answers."""
+        async with self._locks[run_id]:
+            while (before := await self._searches.record(run_id)).message.failure:
+                await self._searches.commit(run_id, before, Turn(SearchRecord()))
+            ended = await self._events.last(topics.RUN_FINISHED, run_id)
+            if ended and ended.message.failure:
+                await self._events.erase(topics.RUN_FINISHED, run_id)
+        # That job queues a turn instead, if no result is wanted yet.
+        await self._queues.last_pass(run_id)
 
     def forget(self, run_id: str) -> None:
         for cache in (self._runs, self._logs, self._searches):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
 from plainfit_ui.frame import widgets
@@ -13,7 +14,7 @@ REFRESH_SECONDS = 5
 
 
 def fetch(me: Participant, study_id: str) -> pb.GetDashboardResponse:
-    return me.studies.GetDashboard(pb.GetDashboardRequest(study_id=study_id))
+    return all_pages(me.studies.GetDashboard, pb.GetDashboardRequest(study_id=study_id))
 
 
 def show(me: Participant, study: pb.Study) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.backup_pb2 import BackUpRequest
 from plainfit.v1.study_pb2 import ListStudiesRequest, Study
@@ -20,7 +21,7 @@ def show(me: Participant) -> None:
     )
     st.button("New study", type="primary", on_click=navigation.go, args=(navigation.NEW_STUDY,))
     with st.container():
-        for study in me.studies.ListStudies(ListStudiesRequest()).studies:
+        for study in all_pages(me.studies.ListStudies, ListStudiesRequest()).studies:
             _list(study)
     widgets.heading("Backup", 3)
     widgets.aside(

@@ -6,24 +6,26 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as study
 from plainfit.v1.journey_pb2 import GetJourneyRequest
 from plainfit_ui.frame import widgets
-from plainfit_ui.participant import ending, survey, table, welcome
+from plainfit_ui.participant import ending, failure, survey, table, welcome
 
 _PAGES = {
     study.STAGE_CONSENT: welcome.show,
     study.STAGE_READY: table.introduce,
     study.STAGE_QUESTIONS: table.ask,
     study.STAGE_SURVEY: survey.show,
+    study.STAGE_FAILED: failure.show,
 }
 
 
 def show(me: Participant, bar: DeltaGenerator) -> None:
     journey = me.journey.GetJourney(GetJourneyRequest()).journey
-    stage = study.STAGE_DONE if journey.closed else journey.stage
+    stage = study.STAGE_FAILED if failure.is_undecided(journey) else journey.stage
+    stage = study.STAGE_DONE if journey.closed else stage
     with widgets.place_for(stage, (*_PAGES, study.STAGE_DONE)):
         if stage not in _PAGES:
             ending.show(me, journey, bar)
             return
-        if stage != study.STAGE_CONSENT and journey.table_count > 1:
+        if stage not in (study.STAGE_CONSENT, study.STAGE_FAILED) and journey.table_count > 1:
             with bar:
                 widgets.aside(
                     f"Table {journey.current + 1} of {journey.table_count}", width="content"

@@ -8,7 +8,6 @@ from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import FinishRunRequest, Run
 from plainfit.v1.journey_pb2 import Journey, StartTableRequest
-from plainfit.v1.study_pb2 import STAGE_FAILED
 from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.questions import asking, legend
 
@@ -16,8 +15,6 @@ from plainfit_ui.questions import asking, legend
 def introduce(me: Participant, journey: Journey) -> None:
     table = journey.tables[journey.current].table
     with st.container(key="prose"):
-        if journey.current and journey.tables[journey.current - 1].stage == STAGE_FAILED:
-            widgets.notes(["The search on the last table failed, so we go on to the next."])
         widgets.heading(table.title)
         widgets.prose(f"{table.description}\n\nEach formula predicts {table.task.target}.".strip())
         if table.legend:

@@ -5,6 +5,7 @@ import math
 import streamlit as st
 
 from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import feedback_pb2 as pb
@@ -21,7 +22,7 @@ _SAID = {
 
 
 def show(me: Participant, run_id: str) -> None:
-    listed = me.feedback.ListAnswers(pb.ListAnswersRequest(run_id=run_id))
+    listed = all_pages(me.feedback.ListAnswers, pb.ListAnswersRequest(run_id=run_id))
     widgets.heading(taste_panel.TITLE)
     with st.container():
         taste_panel.show(me, listed.run)

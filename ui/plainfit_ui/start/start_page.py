@@ -5,6 +5,7 @@ import secrets
 import streamlit as st
 
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, Task
 from plainfit.v1.feedback_pb2 import ListRunsRequest, Run, StartRunRequest
@@ -24,12 +25,14 @@ def show(me: Participant) -> None:
     widgets.fetch_typesetter()
     with st.container(), widgets.plainly("start"):
         _new_run(me)
-    if runs := me.feedback.ListRuns(ListRunsRequest()).runs:
+    recent = me.feedback.ListRuns(ListRunsRequest(page_size=_RECENT_RUNS))
+    if recent.runs:
         widgets.heading("Earlier searches", 3)
-        _list(runs[:_RECENT_RUNS])
-        if older := runs[_RECENT_RUNS:]:
-            with st.expander(f"{len(older)} older"):
-                _list(older)
+        _list(list(recent.runs))
+    if recent.next_page_token and (older := st.expander("Older", on_change="rerun")).open:
+        rest = ListRunsRequest(page_token=recent.next_page_token)
+        with older:
+            _list(list(all_pages(me.feedback.ListRuns, rest).runs))
 
 
 def start_run(me: Participant, plan: RunPlan) -> None:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.table_pb2 import ColumnReview, ReviewTableRequest, Table
@@ -48,7 +49,7 @@ def _review(me: Participant, table: Table, target: str, key: str) -> list[Column
     request = ReviewTableRequest(table_id=table.table_id, target=target)
     slot = f"{key}-review-{bool(target)}"
     if st.session_state.get(slot, [None])[0] != request:
-        reply = me.tables.ReviewTable(request, timeout=LONG_DEADLINE_SECONDS)
+        reply = all_pages(me.tables.ReviewTable, request, timeout=LONG_DEADLINE_SECONDS)
         st.session_state[slot] = (request, reply)
     return list(st.session_state[slot][1].columns)
 

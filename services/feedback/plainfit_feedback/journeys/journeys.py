@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.errors import ConflictError, NotFoundError
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.feedback_store_pb2 import Enrolment, SurveyRecord
@@ -79,6 +79,13 @@ class Journeys:
         saved_taste = study.design.arms[enrolment.arm].taste.saved_json
         request = _request(study, enrolment, steps[index].table)
         return await self._runs.start(request, saved_taste, study)
+
+    async def check_retry(self, failed: History) -> None:
+        if failed.study:
+            failed.study.check_open()
+            steps = await self.steps(failed.study, failed.request.participant_id)
+            if [step.history.run_id for step in steps if step.history][-1:] != [failed.run_id]:
+                raise ConflictError("A later table has been started, so this one stays as it is.")
 
 
 def _request(study: Study, enrolment: Enrolment, table: int) -> RunRequested:

@@ -61,14 +61,11 @@ class Dashboards:
         # Those who have not begun, or have ended, need not be read again on every refresh.
         self._still: Recent[_Seen] = Recent(2 * MAX_PARTICIPANTS)
 
-    async def of(self, study: Study) -> pb.GetDashboardResponse:
+    async def of(self, study: Study) -> tuple[list[pb.ParticipantProgress], list[pb.ArmSummary]]:
         # One at a time, so that a participant's call never queues behind many of these.
         everyone = [await self._see(study, key) for key in list(study.participants)]
-        return pb.GetDashboardResponse(
-            study=study.describe(),
-            participants=[seen.progress for seen in everyone],
-            arms=await asyncio.to_thread(_arms, study.design, everyone),
-        )
+        arms = await asyncio.to_thread(_arms, study.design, everyone)
+        return [seen.progress for seen in everyone], arms
 
     def forget(self, participant_id: str) -> None:
         self._still.take(participant_id)
@@ -81,7 +78,8 @@ class Dashboards:
             steps = await self._journeys.steps(study, participant_id)
             row = progress(study, participant_id, link or Link(), steps)
             seen = _Seen(row, tuple(map(_facts, steps)))
-            if link and row.stage in (pb.STAGE_CONSENT, pb.STAGE_DONE):
+            may_retry = steps and steps[-1].stage == pb.STAGE_FAILED
+            if link and row.stage in (pb.STAGE_CONSENT, pb.STAGE_DONE) and not may_retry:
                 self._still.put(participant_id, seen)
         seen.progress.revoked = participant_id in study.revoked
         return seen

@@ -9,11 +9,13 @@ from plainfit.runtime.access import admits, caller
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.errors import ForbiddenError, UnsupportedError
 from plainfit.runtime.ids import derive_id
+from plainfit.runtime.rpc.pages import newest_first, page
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_UNSPECIFIED, Pair
 from plainfit.v1.estimator_pb2 import DescribeTasteRequest, ExportTasteRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.feedback_pb2_grpc import FeedbackServiceServicer
+from plainfit.v1.search_pb2 import RestartSearchRequest
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit_feedback.door import Door
 from plainfit_feedback.journeys.journeys import Journeys
@@ -60,8 +62,8 @@ class FeedbackServicer(FeedbackServiceServicer):
         else:
             steps = await self._journeys.steps(await self._door.study(), caller().link_id)
             found = [step.history for step in steps if step.history]
-        found.sort(key=lambda history: history.active_time.ToNanoseconds(), reverse=True)
-        return pb.ListRunsResponse(runs=[history.describe() for history in found])
+        runs = ((newest_first(each.active_time, each.run_id), each.describe()) for each in found)
+        return page(pb.ListRunsResponse(), request, runs=runs)
 
     @_on_a_run
     async def GetRun(self, request: pb.GetRunRequest, context: object) -> pb.GetRunResponse:
@@ -113,6 +115,16 @@ class FeedbackServicer(FeedbackServiceServicer):
         return pb.FinishRunResponse(run=history.describe())
 
     @_on_a_run
+    async def RetryRun(self, request: pb.RetryRunRequest, context: object) -> pb.RetryRunResponse:
+        history = await self._door.run(request.run_id)
+        if history.failure:
+            await self._journeys.check_retry(history)
+        # Also if it no longer shows as failed: an earlier call may have got only that far.
+        restart = RestartSearchRequest(run_id=request.run_id)
+        await asyncio.to_thread(self._search.RestartSearch, restart)
+        return pb.RetryRunResponse(run=(await self._door.run(request.run_id)).describe())
+
+    @_on_a_run
     async def ListAnswers(
         self, request: pb.ListAnswersRequest, context: object
     ) -> pb.ListAnswersResponse:
@@ -127,7 +139,8 @@ class FeedbackServicer(FeedbackServiceServicer):
             )
             for entry in history.log.standing_entries()
         ]
-        return pb.ListAnswersResponse(run=history.describe(), answers=answers)
+        reply = pb.ListAnswersResponse(run=history.describe())
+        return page(reply, request, answers=(((each.version, ""), each) for each in answers))
 
     @_on_a_run
     async def GetTaste(self, request: pb.GetTasteRequest, context: object) -> pb.GetTasteResponse:

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import AsyncIterator
 
 from plainfit.runtime.ids import derive_id
+from plainfit.runtime.rpc.pages import newest_first, page
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit.v1.study_pb2_grpc import StudyServiceServicer
@@ -48,7 +49,9 @@ class StudyServicer(StudyServiceServicer):
     async def ListStudies(
         self, request: pb.ListStudiesRequest, context: object
     ) -> pb.ListStudiesResponse:
-        return pb.ListStudiesResponse(studies=[s.describe() for s in await self._studies.all()])
+        found = await self._studies.all()
+        studies = ((newest_first(s.created.time, s.study_id), s.describe()) for s in found)
+        return page(pb.ListStudiesResponse(), request, studies=studies)
 
     async def GetStudy(self, request: pb.GetStudyRequest, context: object) -> pb.GetStudyResponse:
         study = await self._studies.get(request.study_id)
@@ -82,10 +85,18 @@ class StudyServicer(StudyServiceServicer):
         self, request: pb.GetDashboardRequest, context: object
     ) -> pb.GetDashboardResponse:
         study = await self._studies.get(request.study_id)
-        dashboard = await self._dashboards.of(study)
-        for participant_id in list(study.erased):
-            dashboard.erasures.append(await self._erasures.describe(participant_id))
-        return dashboard
+        people, arms = await self._dashboards.of(study)
+        erasures = {key: await self._erasures.describe(key) for key in list(study.erased)}
+        # Someone who is being erased just now is in both.
+        people = [each for each in people if each.participant_id not in erasures]
+        return page(
+            pb.GetDashboardResponse(
+                study=study.describe(), arms=[] if request.page_token else arms
+            ),
+            request,
+            participants=(((study.places[each.participant_id], ""), each) for each in people),
+            erasures=(((study.places[key], ""), each) for key, each in erasures.items()),
+        )
 
     async def ExportStudy(
         self, request: pb.ExportStudyRequest, context: object

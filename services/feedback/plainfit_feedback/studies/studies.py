@@ -28,9 +28,7 @@ class Studies:
         return self._known.put(study_id, study)
 
     async def all(self) -> list[Study]:
-        """The newest first."""
-        studies = [await self.get(study_id) for study_id in await self._events.keys(STUDY)]
-        return sorted(studies, key=lambda study: study.created.time.ToNanoseconds(), reverse=True)
+        return [await self.get(study_id) for study_id in await self._events.keys(STUDY)]
 
     async def change(self, study: Study, decide: Callable[[], StudyEntry | None]) -> None:
         """Appends what `decide` gives, and asks it again if another replica wrote first."""

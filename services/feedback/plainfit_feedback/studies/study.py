@@ -27,6 +27,8 @@ class Study:
         self.closed = False
         # Everyone with a personal link, in order. None stands for no consent yet.
         self.participants: dict[str, Enrolment | None] = {}
+        # Their numbers in that order, which an erasure does not change.
+        self.places: dict[str, int] = {}
         self.open_links: dict[str, pb.OpenLink] = {}
         self.revoked: set[str] = set()
         self.erased: dict[str, None] = {}
@@ -51,11 +53,12 @@ class Study:
             case "created":
                 self.created = entry.created
             case "invited":
-                self.participants |= dict.fromkeys(entry.invited.participant_ids)
+                for participant_id in entry.invited.participant_ids:
+                    self._admit(participant_id, None)
             case "opened":
                 self.open_links[entry.opened.link_id] = entry.opened
             case "enrolled":
-                self.participants[entry.enrolled.participant_id] = entry.enrolled
+                self._admit(entry.enrolled.participant_id, entry.enrolled)
                 self._arm_sizes[entry.enrolled.arm] += 1
                 if link := self.open_links.get(entry.enrolled.open_link_id):
                     link.used += 1
@@ -144,6 +147,10 @@ class Study:
 
     def closing(self) -> StudyEntry | None:
         return None if self.closed else StudyEntry(closed=True)
+
+    def _admit(self, participant_id: str, enrolment: Enrolment | None) -> None:
+        self.participants[participant_id] = enrolment
+        self.places.setdefault(participant_id, len(self.places))
 
     def _check_room(self, newcomers: int) -> None:
         self.check_open()

@@ -1,0 +1,23 @@
+"""Giving up a search's job, as a worker does when it has used up its attempts."""
+
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.runs import RequestedRuns
+from plainfit.v1.store_pb2 import SearchJob
+from plainfit_search.queues import Queues
+from plainfit_search.searches import Searches
+from plainfit_search.worker import Worker
+from tests.support.faults import in_store
+
+REASON = "The search broke."
+
+
+def give_up(stack, run_id, step=2**31, rivals=False):
+    """By default, the job has got no further than when it was queued."""
+
+    async def act(store):
+        searches, events = await Searches.open(store), store.events
+        worker = Worker(events, RequestedRuns(events), Queues(store), searches, None)
+        job = SearchJob(run_id=run_id, step=step, rivals=rivals)
+        await worker.give_up(topics.LAST_PASS_JOB, job, REASON)
+
+    in_store(stack, act)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from plainfit.errors import PlainfitError, PlainfitWarning
 
 if TYPE_CHECKING:
+    from plainfit.estimators.regressor import SymbolicRegressor
     from plainfit.explain import Explainer
     from plainfit.formula import Formula
-    from plainfit.regressor import SymbolicRegressor
     from plainfit.tables import read_table
     from plainfit.taste import Taste
 
@@ -26,7 +26,7 @@ __all__ = [
 _HOMES = {
     "Explainer": "plainfit.explain",
     "Formula": "plainfit.formula",
-    "SymbolicRegressor": "plainfit.regressor",
+    "SymbolicRegressor": "plainfit.estimators.regressor",
     "Taste": "plainfit.taste",
     "read_table": "plainfit.tables",
 }

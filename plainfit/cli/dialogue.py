@@ -6,9 +6,9 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from plainfit import fitting
 from plainfit.cli.terminal import say
 from plainfit.formula import Formula
+from plainfit.run import loop
 
 _KEYS = {"1": "first", "2": "second", "t": "tie", "s": "skip", "u": "undo", "q": "stop"}
 _WORDS = {word: word for word in _KEYS.values()} | {"quit": "stop"}
@@ -39,7 +39,7 @@ class Dialogue:
         if self._bar.live.is_started:
             self._bar.stop()
 
-    def show(self, progress: fitting.Progress) -> None:
+    def show(self, progress: loop.Progress) -> None:
         self._answers = progress.answers
         description = f"Searching: {progress.candidates:,} candidates"
         self._bar.update(self._task, completed=progress.fraction, description=description)

@@ -12,7 +12,7 @@ from plainfit.errors import PlainfitError
 
 if TYPE_CHECKING:
     from plainfit.cli.report import Report
-    from plainfit.regressor import SymbolicRegressor
+    from plainfit.estimators.regressor import SymbolicRegressor
 
 Texts = list[str] | None
 Preset = Literal["default", "paper"]
@@ -125,7 +125,7 @@ def fit(
             trial.assess(formula, refit)
 
     from plainfit.cli.dialogue import Dialogue
-    from plainfit.regressor import SymbolicRegressor
+    from plainfit.estimators.regressor import SymbolicRegressor
 
     model = SymbolicRegressor(
         time_limit=time_limit,

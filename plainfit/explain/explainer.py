@@ -19,7 +19,7 @@ from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
 from plainfit.formula.phi import phi
 from plainfit.formula.tree import Node, Number
-from plainfit.problem.settings import check_count
+from plainfit.problem.options import check_count
 from plainfit.search.kernel.layout import MAX_SIZE
 from plainfit.search.scorer import checked_scores
 

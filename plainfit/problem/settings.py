@@ -1,45 +1,26 @@
 """What a formula may look like."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import dataclass, field
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.constants import constant_places
-from plainfit.formula.operators import DEFAULT_OPERATORS, check_operators
-from plainfit.search.kernel.layout import MAX_SIZE
+from plainfit.formula.operators import DEFAULT_OPERATORS
+from plainfit.problem.options import OPTIONS, SearchOptions
 
 
-@dataclass(frozen=True)
-class SearchSettings:
-    """Every limit holds for the formula as printed."""
+@dataclass
+class SearchSettings(SearchOptions):
+    """The options, checked and filled in. Every limit holds for the formula as printed."""
 
     operators: tuple[str, ...] = DEFAULT_OPERATORS
-    max_size: int = 40
-    max_variables: int | None = None
-    max_constants: int | None = None
-    digits: int | None = None
-    required_variables: tuple[str, ...] = ()
-    excluded_variables: tuple[str, ...] = ()
-    start_from: tuple[str, ...] = ()
-    validation_fraction: float = 0.2
+    validation_fraction: float = field(default=0.2, kw_only=True)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "operators", check_operators(self.operators))
-        for name in ("required_variables", "excluded_variables", "start_from"):
-            object.__setattr__(self, name, _texts(getattr(self, name)))
-        check_count("max_size", self.max_size, 1, MAX_SIZE)
-        for name, low, high in (
-            ("max_variables", 1, None),
-            ("max_constants", 0, None),
-            ("digits", 1, 15),
-        ):
-            if getattr(self, name) is not None:
-                check_count(name, getattr(self, name), low, high)
-        fraction: object = self.validation_fraction
-        if not (isinstance(fraction, Real) and 0 <= float(fraction) <= 0.5):
-            raise PlainfitError(f"Set validation_fraction between 0 and 0.5, not to {fraction!r}.")
+        for name, option in OPTIONS.items():
+            given = getattr(self, name)
+            value = getattr(SearchSettings, name) if given is None else option.check(name, given)
+            setattr(self, name, value)
         self._check_required()
 
     def _check_required(self) -> None:
@@ -71,15 +52,3 @@ class SearchSettings:
             if name not in formula.variables:
                 return f"it lacks the required variable {name!r}"
         return None
-
-
-def check_count(name: str, value: object, low: int, high: int | None = None) -> None:
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not (whole and isinstance(value, Integral) and low <= int(value) <= (high or int(value))):
-        span = f"of at least {low}" if high is None else f"from {low} to {high}"
-        raise PlainfitError(f"Set {name} to a whole number {span}, not to {value!r}.")
-
-
-def _texts(given: Iterable[object] | None) -> tuple[str, ...]:
-    items = [] if given is None else [given] if isinstance(given, str | Formula) else given
-    return tuple(dict.fromkeys(map(str, items)))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -12,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
-from plainfit.fitting import taste_scorer
+from plainfit.run.budget import Budget
+from plainfit.run.loop import Run
+from plainfit.run.questions import next_pair, taste_scorer
 from plainfit.search import Problem
-from plainfit.search.paper.engine import PaperSearch
+from plainfit.search.engines import make_engine
 from plainfit.search.paper.settings import paper_settings
 from plainfit.simulate.journal import Row
 from plainfit.simulate.sizes import Size
@@ -74,13 +75,13 @@ class SearchTrial:
 
     def _search(self, problem: Problem, seed: int, profile: str, taste: Taste) -> list[Row]:
         user = simulated_user(self.user, problem.variables, seed, wrong=self.wrong)
-        search, scorer = PaperSearch(problem, seed=seed), taste_scorer(taste)
+        search = make_engine("paper", problem, seed=seed)
+        run = Run(search, Budget(self.generations), taste_scorer(taste))
         for count in answers_by_generation(profile, self.generations):
             for _ in range(count):
-                with suppress(PlainfitError):  # This generation has nothing left to ask.
-                    pair = taste.ask(search.population())
+                if pair := next_pair(taste, search.population):
                     taste.tell(*pair, user.answer(*pair))
-            search.advance(scorer)
+            run.work(1)
         return [
             {
                 "profile": profile,

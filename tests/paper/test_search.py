@@ -18,8 +18,9 @@ from plainfit.search.paper.settings import OPERATORS, paper_settings
 
 
 def advanced(search, generations, scorer=None):
+    search.steer(scorer)
     for _ in range(generations):
-        search.advance(scorer)
+        search.advance()
     return search
 
 
@@ -33,10 +34,10 @@ def finished(problem):
 
 
 def test_it_runs_with_the_published_settings(problem, finished):
-    assert (finished.done, finished.generation, finished.candidates) == (True, 50, 51 * 200)
+    assert (finished.stalled, finished.generation, finished.candidates) == (True, 50, 51 * 200)
     assert len(problem.validation_rows) == 36
     first = PaperSearch(problem, seed=0)
-    assert not first.done
+    assert not first.stalled
     for population in first.population(), finished.population():
         assert len(set(population)) == 200
         assert max(to_genes(bare.tree).height for bare in population) <= 4
@@ -143,7 +144,7 @@ def test_a_failed_scorer_changes_nothing(problem):
     search = advanced(PaperSearch(problem, seed=0), 1)
     before = search.checkpoint()
     with pytest.raises(PlainfitError, match="finite"):
-        search.advance(lambda trees: ([np.nan] * len(trees), 1))
+        advanced(search, 1, lambda trees: ([np.nan] * len(trees), 1))
     assert search.checkpoint() == before
 
 

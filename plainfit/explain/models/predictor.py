@@ -8,7 +8,7 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import Floats
-from plainfit.problem.settings import check_count
+from plainfit.problem.options import check_count
 from plainfit.tables.columns import LARGEST_VALUE
 
 

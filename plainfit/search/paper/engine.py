@@ -50,6 +50,8 @@ class PaperSearch:
     scorer, readability is minus the number of nodes.
     """
 
+    solved = False  # It goes on after an exact fit.
+
     def __init__(self, problem: Problem, *, seed: int) -> None:
         settings.check_settings(problem.settings)
         self.problem = problem
@@ -57,15 +59,19 @@ class PaperSearch:
         self.candidates = POPULATION
         self.taste_version: int | None = None
         self._seed = int(seed)
+        self._scorer: Scorer | None = None
         self._scaling = Scaling(problem)
 
     @property
-    def done(self) -> bool:
+    def stalled(self) -> bool:
         return self.generation >= GENERATIONS
 
-    def advance(self, scorer: Scorer | None = None) -> None:
-        """Breed one generation, and score everyone anew. If the scorer fails, nothing changes."""
-        parents = self._members
+    def steer(self, scorer: Scorer, most: int = POPULATION) -> None:
+        self._scorer = scorer
+
+    def advance(self, share: float = 1.0, max_candidates: int | None = None) -> None:
+        """Breed a whole generation and score everyone anew. A failed scorer changes nothing."""
+        parents, scorer = self._members, self._scorer
         if not self.generation:
             _judge(parents, _readability(parents, scorer)[0])
         for front in tools.sortLogNondominated(parents, len(parents)):
@@ -78,11 +84,14 @@ class PaperSearch:
         self.generation += 1
         self.candidates += len(offspring)
 
-    def population(self) -> list[Formula]:
-        """The current generation's bare trees, to ask about. No two predict the same."""
+    def population(self, count: int = POPULATION) -> list[Formula]:
+        """The whole generation's bare trees, to ask about. No two predict the same."""
         return [member.bare for member in self._members]
 
-    def front(self, scorer: Scorer | None = None) -> Front:
+    def finalists(self) -> list[Formula]:
+        return []
+
+    def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:
         """Without a scorer, readability is what the last generation was given."""
         members = self._members
         if scorer is None and self.generation:

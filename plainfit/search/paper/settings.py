@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError
+from plainfit.problem.options import OPTIONS
 from plainfit.problem.settings import SearchSettings
 
 OPERATORS = ("+", "-", "*", "/", "cube", "log", "max")
@@ -14,7 +15,8 @@ CROSSOVER, MUTATION = 0.9, 0.6
 CONSTANT_RANGE = 5.0
 VALIDATION_FRACTION = 0.3
 
-_UNHONOURED = {
+_HONOURED = ("operators", "excluded_variables", "validation_fraction")
+_REASONS = {
     "max_size": f"limits a formula's depth to {MAX_DEPTH}, not its size",
     "max_variables": "does not count a formula's variables",
     "max_constants": "does not count a formula's constants",
@@ -34,11 +36,13 @@ def paper_settings(**chosen: Any) -> SearchSettings:
 
 def check_settings(settings: SearchSettings) -> None:
     usual = SearchSettings()
-    for name, reason in _UNHONOURED.items():
-        if getattr(settings, name) != getattr(usual, name):
+    for name in OPTIONS:
+        if name not in _HONOURED and getattr(settings, name) != getattr(usual, name):
+            reason = _REASONS.get(name, "is kept as it was published")
             raise PlainfitError(
-                f"The paper's search {reason}, so leave out the option {name} "
-                "or use the default search."
+                f"The paper's search {reason}, so leave out the option ",
+                Option(name),
+                " or use the default search.",
             )
     if others := [name for name in settings.operators if name not in OPERATORS]:
         raise PlainfitError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from plainfit.errors import PlainfitError
+from plainfit.run.questions import next_pair
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.taste import Taste
 from plainfit.v1 import common_pb2 as common
@@ -10,7 +10,6 @@ from plainfit.v1 import estimator_pb2 as pb
 from plainfit.v1.events_pb2 import Population
 from plainfit_estimator.replay import Learned
 
-_FINAL_QUESTIONS = 4
 _SIDES = (common.CHOICE_FIRST, common.CHOICE_SECOND)
 
 
@@ -19,23 +18,20 @@ def score(taste: Taste, formulas: Sequence[common.Formula], cautious: bool = Fal
 
 
 def propose(learned: Learned, population: Population, answer_goal: int) -> pb.ProposeResponse:
-    """The last few questions compare finalists, for as long as those have a pair to offer."""
-    taste = learned.taste
-    left = answer_goal - sum(a.choice != common.CHOICE_SKIP for a in learned.log.standing())
-    # A short run has to spend most of its answers on learning the taste at all.
-    closing = 0 < left <= min(_FINAL_QUESTIONS, answer_goal // 3)
-    for pool in (population.finalists, population.formulas) if closing else (population.formulas,):
-        formulas = [from_wire(formula) for formula in pool]
-        try:
-            first, second = taste.ask(formulas)
-        except PlainfitError:
-            continue
-        reply = pb.ProposeResponse(pair=common.Pair(first=to_wire(first), second=to_wire(second)))
-        left_score, right_score = taste.score([first, second])
-        if left_score != right_score:
-            reply.predicted = _SIDES[0] if left_score > right_score else _SIDES[1]
-        return reply
-    return pb.ProposeResponse(exhausted=True)
+    pair = next_pair(
+        learned.taste,
+        lambda: map(from_wire, population.formulas),
+        lambda: map(from_wire, population.finalists),
+        sum(answer.choice != common.CHOICE_SKIP for answer in learned.log.standing()),
+        answer_goal,
+    )
+    if pair is None:
+        return pb.ProposeResponse(exhausted=True)
+    reply = pb.ProposeResponse(pair=common.Pair(first=to_wire(pair[0]), second=to_wire(pair[1])))
+    left, right = learned.taste.score(pair)
+    if left != right:
+        reply.predicted = _SIDES[0] if left > right else _SIDES[1]
+    return reply
 
 
 def describe(learned: Learned) -> pb.TasteDescription:

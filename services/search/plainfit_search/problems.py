@@ -2,17 +2,16 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
-from plainfit.errors import PlainfitError
+from plainfit.problem.options import OPTIONS
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.tables import LoadedTable, Tables
-from plainfit.search import Problem, SearchSettings
-from plainfit.search.paper.settings import paper_settings
+from plainfit.search import Problem
+from plainfit.search.engines import method_of
 from plainfit.v1 import common_pb2 as pb
 
 _MEMORY = 800 * 2**20
@@ -34,15 +33,20 @@ class Prepared:
         return 3 * 8 * self.X.size
 
 
-def is_paper(plan: pb.RunPlan) -> bool:
-    return plan.settings.preset == "paper"
+def engine_name(plan: pb.RunPlan) -> str:
+    return plan.settings.preset or "default"
+
+
+def generations(plan: pb.RunPlan) -> int:
+    """Those of a timed run, which breeds them by the clock. 0 if the answers pace the run."""
+    return method_of(engine_name(plan)).generations
 
 
 def shared_search_id(plan: pb.RunPlan) -> str:
     """The same for all plans that pose the same problem to the same engine."""
     settings = pb.SearchSettings()
     settings.CopyFrom(plan.settings)
-    settings.preset, settings.duration_seconds = settings.preset or "default", 0
+    settings.preset, settings.duration_seconds = engine_name(plan), 0
     return derive_id(plan.task, settings)
 
 
@@ -63,18 +67,10 @@ class Problems:
 
 
 def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
-    settings = _settings(plan.settings)
+    # The message's fields have the options' names, and those left unset are not listed.
+    chosen = {f.name: value for f, value in plan.settings.ListFields() if f.name in OPTIONS}
+    settings = method_of(engine_name(plan)).settings(**chosen)
     X, y = table.split(plan.task)
     problem = Problem(X, y, settings, seed=plan.task.seed)
     gaps = X[list(problem.variables)].select_dtypes("number").isna().any()
     return Prepared(table.description.name, X, y, problem, list(gaps.index[gaps]))
-
-
-def _settings(given: pb.SearchSettings) -> SearchSettings:
-    # The message's fields have the library's names, and those left unset are not listed.
-    chosen: dict[str, Any] = {field.name: value for field, value in given.ListFields()}
-    chosen.pop("duration_seconds", None)
-    preset = chosen.pop("preset", "default")
-    if preset not in ("default", "paper"):
-        raise PlainfitError(f"Set the search's preset to 'default' or 'paper', not {preset!r}.")
-    return paper_settings(**chosen) if preset == "paper" else SearchSettings(**chosen)

@@ -3,24 +3,22 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from plainfit.search.paper.settings import GENERATIONS
+from plainfit.run.budget import LAST_PASS_STEPS
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.store_pb2 import SearchRecord
+from plainfit_search.problems import generations
 
 # A turn ends with a commit, and then the next run in the queue has its turn.
 TURN_SLICES = 4
 # Someone is waiting for the first question.
 FIRST_SLICES = 2
-SHARED_SLICES = 18
-# A run sleeps sooner if it stops improving.
-SLICES_PER_TASTE = 60
 # About what a run gets from its answers and its last pass when many share the machine.
 RIVAL_SLICES = 48
 
 # All the runs in the queue share this much searching in each round, so that rounds stay short.
 _ROUND_SLICES = 20
 _LEAST_TURN_SLICES = 0.2
-_LAST_PASS_SLICES, _LEAST_LAST_PASS_SLICES = 32, 16
+_LEAST_LAST_PASS_SLICES = 16
 
 
 class Need(Enum):
@@ -48,7 +46,7 @@ class Effort:
 
 def last_pass_slices(waiting: int) -> int:
     """The budget of a last pass that has so many others waiting behind it."""
-    return max(_LAST_PASS_SLICES - waiting, _LEAST_LAST_PASS_SLICES)
+    return max(LAST_PASS_STEPS - waiting, _LEAST_LAST_PASS_SLICES)
 
 
 def need(record: SearchRecord, taste_version: int, finish_version: int | None) -> Need:
@@ -63,6 +61,6 @@ def need(record: SearchRecord, taste_version: int, finish_version: int | None) -
 
 
 def due_time(run: RunRequested, generation: int) -> float:
-    """When a `paper` run is to breed that generation, in seconds since the epoch."""
+    """When a timed run is to breed that generation, in seconds since the epoch."""
     start = run.time.ToMilliseconds() / 1000
-    return start + run.plan.settings.duration_seconds * generation / GENERATIONS
+    return start + run.plan.settings.duration_seconds * generation / generations(run.plan)

@@ -8,14 +8,11 @@ from plainfit.runtime.store import topics
 from plainfit.runtime.store.buckets import Records
 from plainfit.runtime.store.connection import Store
 from plainfit.runtime.store.events import Events, Stored
-from plainfit.search import Search
-from plainfit.search.paper.engine import PaperSearch
+from plainfit.search.protocol import Engine
 from plainfit.v1.events_pb2 import Population
 from plainfit.v1.search_pb2 import Front
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search.problems import Prepared
-
-Engine = Search | PaperSearch
 
 # For the engines that are kept between turns, which spares restoring them.
 _MEMORY = 800 * 2**20

@@ -9,14 +9,13 @@ from plainfit.runtime.access import Access, admits
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
-from plainfit.search.paper.settings import GENERATIONS
 from plainfit.v1 import search_pb2 as pb
 from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.search_pb2_grpc import SearchServiceServicer
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search import reports
-from plainfit_search.problems import Problems, is_paper, shared_search_id
+from plainfit_search.problems import Problems, generations, shared_search_id
 from plainfit_search.queues import Queues
 from plainfit_search.schedule import due_time
 from plainfit_search.searches import Searches, unpack_front
@@ -68,7 +67,7 @@ class SearchServicer(SearchServiceServicer):
             return pb.GetFrontResponse(front=unpack_front(record), progress=1)
         await self._check_estimator(run.run_id)
         closing = record.last_pass and record.taste_version >= request.min_taste_version
-        counts = closing or is_paper(run.plan)
+        counts = closing or generations(run.plan)
         return pb.GetFrontResponse(progress=min(record.progress, 1) if counts else 0)
 
     @admits(OWNER, SERVICE, PARTICIPANT)
@@ -78,10 +77,10 @@ class SearchServicer(SearchServiceServicer):
         run = await self._access.run(request.run_id)
         record = await self._record(run.run_id)
         reply = pb.GetProgressResponse(turns=record.step, asleep=record.asleep)
-        if is_paper(run.plan):
-            reply.generation, reply.generations = record.generation, GENERATIONS
+        if last := generations(run.plan):
+            reply.generation, reply.generations = record.generation, last
             if not record.final:
-                reply.seconds_left = max(due_time(run, GENERATIONS) - time.time(), 0)
+                reply.seconds_left = max(due_time(run, last) - time.time(), 0)
         return reply
 
     @admits(SERVICE)

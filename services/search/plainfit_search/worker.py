@@ -22,7 +22,7 @@ from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.runtime.store.topics import Topic
 from plainfit.v1.events_pb2 import FinishRequested, Preference, RunFinished, RunRequested
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
-from plainfit_search.problems import is_paper
+from plainfit_search.problems import generations
 from plainfit_search.queues import Queues
 from plainfit_search.runner import Runner
 from plainfit_search.schedule import Effort, Need, due_time, last_pass_slices, need
@@ -108,7 +108,7 @@ class Worker:
                         step = now.state.message.step
                         await self._queues.turn(run.run_id, step, secrets.token_hex(4))
                     return None
-                if is_paper(run.plan):
+                if generations(run.plan):
                     await self._runner.breed(run, now.state, now.taste_version, hurried=True)
                 else:
                     await self._runner.close_in(run, now.state, now.taste_version, budget)
@@ -144,7 +144,7 @@ class Worker:
             cache.forget(run_id)
 
     async def _search(self, run: RunRequested, now: _Standing) -> None:
-        if not is_paper(run.plan):
+        if not generations(run.plan):
             effort = Effort.among(await self._queues.waiting(topics.SEARCH_JOB))
             return await self._runner.steer(run, now.state, now.taste_version, effort)
         if not now.state.message.step:

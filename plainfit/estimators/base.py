@@ -1,0 +1,263 @@
+"""What the estimators share: their arguments, and one run for each fit."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import (
+    check_array,
+    check_is_fitted,
+    check_random_state,
+    column_or_1d,
+    validate_data,
+)
+
+from plainfit.errors import Option, PlainfitError
+from plainfit.formula import Formula
+from plainfit.formula.operators import Floats
+from plainfit.problem.options import OPTIONS, SearchOptions, check_choice, check_count, wrong_value
+from plainfit.problem.rows import Positions
+from plainfit.run.budget import Budget
+from plainfit.run.loop import Progress, Run
+from plainfit.run.questions import Chooser, Interview, taste_scorer
+from plainfit.search import Entry, Problem, Scorer, SearchSettings
+from plainfit.search.engines import Method, make_engine, method_of
+from plainfit.taste import Taste
+from plainfit.taste.simulated import phi
+from plainfit.taste.taste import PRESETS
+
+MAX_JOBS = 64
+_TASTE_PARTS = ("learner", "encoding", "warm_up", "question_rule")
+
+
+@dataclass(eq=False, repr=False)
+class _RunOptions:
+    """How to run. The two options of the search are here only for their places in the order."""
+
+    time_limit: float | None = None
+    max_candidates: int | None = None
+    max_size: int = SearchOptions.max_size
+    operators: Any = None
+    taste: Taste | str | Callable[[Formula], float] | None = None
+    n_questions: int = 20
+    preset: str = "default"
+    n_jobs: int | None = 1
+    random_state: Any = 0
+    _: KW_ONLY
+    warm_start: bool = False
+    engine: str | None = None
+    learner: str | None = None
+    encoding: str | None = None
+    warm_up: str | None = None
+    question_rule: str | None = None
+
+
+# The defaults live on the class, so a model pickled before an option existed has that option too.
+@dataclass(eq=False, repr=False)
+class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ignore[misc]
+    """A subclass adds `predict`, and may pose its problem otherwise."""
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        chooser: Chooser | None = None,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> Self:
+        """Search. Ctrl-C keeps the front so far.
+
+        `chooser(first, second)` returns "first", "second", "tie", "skip", "undo" or "stop".
+        """
+        method, n_jobs = self._method(), self._threads()
+        settings = method.settings(**{name: getattr(self, name) for name in OPTIONS})
+        checkpoint: bytes = getattr(self, "_checkpoint", b"") if self.warm_start else b""
+        resuming = bool(checkpoint)
+        seed = self._seed if resuming else self._draw_seed()
+        frame = self._training_frame(X, y)
+        if not isinstance(y, pd.Series):
+            y = column_or_1d(np.asarray(y), warn=True)
+        problem = self._pose(frame, y, settings, seed, sample_weight)
+        taste = self._own_taste(problem, seed, resuming, chooser)
+        scorer = self._scorer(taste)
+        interview = Interview(taste, chooser, self.n_questions) if taste and chooser else None
+        engine = make_engine(
+            self.engine or self.preset, problem, seed=seed, checkpoint=checkpoint, n_jobs=n_jobs
+        )
+        budget = Budget.of(method, self.time_limit, self.max_candidates)
+        run = Run(engine, budget, scorer, earlier_candidates=engine.candidates if resuming else 0)
+        self.stop_reason_ = run.complete(interview, progress)
+        front = engine.front(scorer, taste_scorer(taste, cautious=True) if taste else None)
+        self._checkpoint = b"" if method.generations else engine.checkpoint()
+        self.front_ = pd.DataFrame([vars(entry) for entry in front.entries])
+        if self.front_["bare"].isna().all():
+            del self.front_["bare"]
+        self.formula_ = front.entries[front.recommended].formula
+        self.taste_, self.baseline_ = taste, problem.baseline()
+        self.dropped_rows_, self.notes_ = problem.dropped_rows, list(problem.notes)
+        if resuming and not np.array_equal(self.validation_rows_, problem.validation_rows):
+            self.notes_.append(
+                "The rows have changed, so the last fit may have seen validation rows."
+            )
+        self.validation_rows_: Positions = problem.validation_rows
+        self.n_candidates_ = engine.candidates
+        self._names = [str(name) for name in frame.columns]
+        self._problem: Problem | None = problem
+        self._seed: int = seed
+        return self
+
+    def _pose(
+        self,
+        X: pd.DataFrame,
+        y: Any,
+        settings: SearchSettings,
+        seed: int,
+        sample_weight: ArrayLike | None,
+    ) -> Problem:
+        return Problem(X, y, settings, seed=seed, sample_weight=sample_weight)
+
+    def _matched(self, X: Any) -> pd.DataFrame:
+        """New rows, under the names that the formulas know."""
+        check_is_fitted(self, "formula_")
+        named = hasattr(self, "feature_names_in_")
+        if not isinstance(X, pd.DataFrame):
+            X = pd.DataFrame(_numbers(X, self), columns=getattr(X, "columns", None))
+        if not named or isinstance(X.columns, pd.RangeIndex):
+            if X.shape[1] != len(self._names):
+                raise PlainfitError(
+                    f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                    f"{len(self._names)} features as input."
+                )
+            if not set(map(str, X.columns)) >= set(self._names):
+                X = X.set_axis(self._names, axis=1)
+        frame: pd.DataFrame = X
+        return frame
+
+    def assess(self, formula: Formula | str, refit: bool = False) -> Entry:
+        """Score a formula of your own on the rows that the front was scored on.
+
+        Short names that are no column (a, k1) are fitted as constants; with `refit`, numbers too.
+        """
+        check_is_fitted(self, "formula_")
+        if self._problem is None:
+            raise PlainfitError("A saved model keeps no rows, so fit it again before assessing.")
+        result = self._problem.assess(formula, refit)
+        scorer, size = self._scorer(self.taste_), result.formula.size
+        readability = float(scorer([result.formula])[0][0] if scorer else -size)
+        return Entry(result.formula, size, readability, result.train_r2, result.validation_r2)
+
+    def _method(self) -> Method:
+        for name in ("preset", "engine", "learner"):
+            if name == "preset" or getattr(self, name) is not None:
+                check_choice(name, getattr(self, name), PRESETS)
+        limit: object = self.time_limit
+        if limit is not None and not (isinstance(limit, Real) and 0 < float(limit) < math.inf):
+            raise wrong_value("time_limit", "a number of seconds above 0", limit)
+        if self.max_candidates is not None:
+            check_count("max_candidates", self.max_candidates, 1)
+        check_count("n_questions", self.n_questions, 0)
+        method = method_of(self.engine or self.preset)
+        if self.warm_start and method.generations:
+            raise PlainfitError(
+                "This search ends with its last generation, so leave out ",
+                Option("warm_start"),
+                " or use the default search.",
+            )
+        return method
+
+    def _threads(self) -> int:
+        if self.n_jobs == -1:
+            return min(os.cpu_count() or 1, MAX_JOBS)
+        if self.n_jobs is not None:
+            check_count("n_jobs", self.n_jobs, 1, MAX_JOBS)
+        return self.n_jobs or 1
+
+    def _draw_seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            check_count("random_state", self.random_state, 0)
+            return int(self.random_state)
+        if self.random_state is None or isinstance(self.random_state, np.random.Generator):
+            return int(np.random.default_rng(self.random_state).integers(2**31))
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _training_frame(self, X: Any, y: Any) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            frame = X
+        else:
+            values = _numbers(X, self)
+            names = getattr(X, "columns", [f"x{place}" for place in range(values.shape[1])])
+            frame, X = pd.DataFrame(values, columns=names), X if hasattr(X, "columns") else values
+        if frame.columns.has_duplicates:
+            twice = frame.columns[frame.columns.duplicated()][0]
+            raise PlainfitError(f"Several columns are named {twice!r}; give each its own name.")
+        if isinstance(frame.columns, pd.RangeIndex):
+            frame = frame.set_axis([f"x{place}" for place in range(frame.shape[1])], axis=1)
+        elif X is frame:
+            X = frame = frame.rename(columns=str)
+        validate_data(self, X, y, skip_check_array=True)
+        return frame
+
+    def _own_taste(
+        self, problem: Problem, seed: int, resuming: bool, chooser: Chooser | None
+    ) -> Taste | None:
+        parts = [name for name in _TASTE_PARTS if getattr(self, name) is not None]
+        if parts and self.taste is not None:
+            raise PlainfitError(
+                "A taste that is given keeps its own settings, so leave out the option ",
+                Option(parts[0]),
+                ".",
+            )
+        if isinstance(self.taste, Taste) or self.taste is None:
+            learned: Taste | None = self.taste_ if resuming else None
+            given = learned or self.taste
+            if given or not (chooser or parts):
+                return given.copy() if given else None
+            return Taste(
+                problem.variables,
+                preset=self.learner or self.preset,
+                random_state=seed,
+                encoding=self.encoding,
+                warm_up=self.warm_up,
+                question_rule=self.question_rule,
+                operators=problem.settings.operators,
+            )
+        if chooser:
+            raise PlainfitError("A chooser teaches a Taste, so set taste to a Taste or to None.")
+        return None
+
+    def _scorer(self, taste: Taste | None) -> Scorer | None:
+        if taste:
+            return taste_scorer(taste)
+        if self.taste is None or self.taste == "size":
+            return None
+        judge = phi if self.taste == "phi" else self.taste
+        if not callable(judge):
+            raise wrong_value("taste", "a Taste, 'size', 'phi' or a function of a formula", judge)
+        return lambda formulas: ([judge(formula) for formula in formulas], 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A saved model must not carry its owner's table along.
+        state: dict[str, Any] = dict(super().__getstate__())
+        return state | {"_problem": None} if "_problem" in state else state
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "formula_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.non_deterministic = self.time_limit is not None
+        return tags
+
+
+def _numbers(X: Any, estimator: SymbolicEstimator) -> Floats:
+    values: Floats = check_array(X, dtype=float, ensure_all_finite="allow-nan", estimator=estimator)
+    return values

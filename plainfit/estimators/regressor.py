@@ -1,0 +1,51 @@
+"""Formulas that predict a number."""
+
+from typing import Any
+
+from sklearn.base import RegressorMixin
+
+from plainfit.estimators.base import SymbolicEstimator
+from plainfit.formula.operators import Floats
+
+
+class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc]
+    """Finds short formulas that predict the target, from the most readable to the most accurate.
+
+    Parameters
+    ----------
+    time_limit, max_candidates : seconds of searching, and a count of candidates. The search stops
+        at whichever comes first; with neither, at a million candidates. Only a count is repeatable.
+    max_size, max_variables, max_constants : limits on each formula as it is printed.
+    digits : the most significant digits of any constant. By default, as many as its accuracy needs.
+    operators : names among ``+ - * / square cube sqrt log exp abs sin cos tanh max min >``.
+    required_variables, excluded_variables : columns that every formula uses, and that none does.
+    start_from : formulas of your own for the search to build on.
+    taste : a `Taste` (copied, not changed), "size", "phi", or a function from a formula to its
+        readability. By default, smaller is more readable.
+    n_questions : how many answers `fit` asks of a `chooser`.
+    preset : "default", or "paper" for ML-PIE as published: 50 generations of NSGA-II, which a
+        budget can only shorten, and a network that learns the taste.
+    engine, learner : "default" or "paper", to choose the search or the learner apart from `preset`.
+    encoding, warm_up, question_rule : parts of the learner, as in `Taste`.
+    validation_fraction : the share of rows that the search never sees; by default 0.2, and 0.3 for
+        the paper's search.
+    warm_start : carry on from the last fit, with a fresh budget.
+    n_jobs : threads; -1 for one on each core.
+
+    Attributes
+    ----------
+    front_ : DataFrame of formula, size, readability, train_r2 and validation_r2. The paper's
+        search adds bare, the tree over scaled columns that questions show.
+    formula_ : the recommended formula, which `predict` uses.
+    taste_ : the `Taste` after any answers, or None if no `Taste` was involved.
+    baseline_ : linear regression's size, train_r2 and validation_r2 on the same rows.
+    validation_rows_ : the positions in X of the rows kept back.
+    dropped_rows_, notes_ : how many rows had no target, and sentences on what was left out.
+    n_candidates_, stop_reason_ : the work done, and "max_candidates", "time_limit", "exact_fit",
+        "generations" or "interrupted".
+    """
+
+    def predict(self, X: Any) -> Floats:
+        """The recommended formula's values. A DataFrame's columns are matched by name."""
+        frame = self._matched(X)
+        return self.formula_.predict(frame)

@@ -1,0 +1,104 @@
+"""The options of a search, each declared once.
+
+A field here is an argument of the estimators, a flag of `plainfit fit` and a checked setting. A
+field of the same name in the contracts' `SearchSettings` brings it to the page and to studies.
+The command reads this before it knows what to do, so it imports nothing slow.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+from plainfit.errors import Option, PlainfitError
+
+MAX_SIZE = 100  # a longer formula would not fit the kernel's programs
+
+
+def wrong_value(name: str, wanted: str, value: object) -> PlainfitError:
+    return PlainfitError("Set ", Option(name), f" to {wanted}, not to {value!r}.")
+
+
+def check_count(name: str, value: object, low: int, high: int | None = None) -> int:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if whole and isinstance(value, Integral) and low <= int(value) <= (high or int(value)):
+        return int(value)
+    span = f"of at least {low}" if high is None else f"from {low} to {high}"
+    raise wrong_value(name, f"a whole number {span}", value)
+
+
+def check_choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise wrong_value(name, " or ".join(map(repr, choices)), value)
+    return str(value)
+
+
+def _share(name: str, value: object) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 0.5):
+        raise wrong_value(name, "a share between 0 and 0.5", value)
+    return float(value)
+
+
+def _texts(name: str, given: object) -> tuple[str, ...]:
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return tuple(dict.fromkeys(map(str, items)))
+
+
+def _operators(name: str, given: Any) -> tuple[str, ...]:
+    from plainfit.formula.operators import check_operators
+
+    return check_operators(given)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    # From the option's name and any value but None, to the value that the search reads.
+    check: Callable[[str, Any], object]
+    # The rest is for the command. A flag of type list[str] can be repeated.
+    type: object
+    metavar: str
+    help: str
+    flag: str = ""  # if not the option's name
+    columns: bool = False  # it names columns, which are then read and not left out
+
+
+def _option(default: object, *facts: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"declaration": Declaration(*facts, **more)})
+
+
+def _count(default: int | None, help: str, low: int, high: int | None = None) -> Any:
+    return _option(default, partial(check_count, low=low, high=high), int, "N", help)
+
+
+def _list(metavar: str, help: str, **more: Any) -> Any:
+    return _option((), _texts, list[str], metavar, f"{help} Repeatable.", **more)
+
+
+@dataclass(eq=False, repr=False)
+class SearchOptions:
+    """As a person gave them. None leaves the choice to the engine."""
+
+    operators: Iterable[str] | None = _option(
+        None,
+        _operators,
+        str,
+        "LIST",
+        "Some of '+ - * / square cube sqrt log exp abs sin cos tanh max min >'.",
+    )
+    max_size: int = _count(40, "The largest size of a formula.", 1, MAX_SIZE)
+    max_variables: int | None = _count(None, "The most variables in a formula.", 1)
+    _: KW_ONLY
+    max_constants: int | None = _count(None, "The most constants in a formula.", 0)
+    digits: int | None = _count(None, "The most digits in a constant.", 1, 15)
+    required_variables: Sequence[str] = _list(
+        "NAME", "A column that must be used.", flag="--require", columns=True
+    )
+    excluded_variables: Sequence[str] = _list("NAME", "A column to leave out.", flag="--exclude")
+    start_from: Sequence[Any] = _list("TEXT", "A formula to start from.")
+    validation_fraction: float | None = _option(
+        None, _share, float, "SHARE", "The share of rows kept back: 0.2, or 0.3 as in the paper."
+    )
+
+
+OPTIONS: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in fields(SearchOptions)}

@@ -1,0 +1,1 @@
+"""The one loop: how much to search, and when and what to ask."""

@@ -1,0 +1,46 @@
+"""The engines by name: the one place that tells them apart, and that makes them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from plainfit.problem.options import check_choice
+from plainfit.problem.problem import Problem
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.engine import Search
+from plainfit.search.paper.engine import PaperSearch
+from plainfit.search.paper.settings import GENERATIONS, POPULATION, paper_settings
+from plainfit.search.protocol import Engine
+
+
+@dataclass(frozen=True)
+class Method:
+    """What there is to know of an engine before one is made."""
+
+    # From the options that were chosen. It fills in the rest, and refuses what it cannot honour.
+    settings: Callable[..., SearchSettings]
+    # Of an engine that ends by itself: its steps, and the candidates in each.
+    generations: int = 0
+    population: int = 0
+
+
+_METHODS = {
+    "default": Method(SearchSettings),
+    "paper": Method(paper_settings, GENERATIONS, POPULATION),
+}
+
+
+def method_of(engine: str) -> Method:
+    return _METHODS[check_choice("preset", engine, tuple(_METHODS))]
+
+
+def make_engine(
+    engine: str, problem: Problem, *, seed: int | None, checkpoint: bytes = b"", n_jobs: int = 1
+) -> Engine:
+    """A checkpoint is carried on as if unbroken, or with a seed is branched off from."""
+    if engine == "paper":
+        if checkpoint:
+            return PaperSearch.restore(problem, checkpoint)
+        return PaperSearch(problem, seed=seed or 0)
+    if checkpoint:
+        return Search.restore(problem, checkpoint, seed=seed, n_jobs=n_jobs)
+    return Search(problem, seed=seed or 0, n_jobs=n_jobs)

@@ -1,0 +1,47 @@
+"""All that a run knows of a search."""
+
+from typing import Protocol
+
+from plainfit.formula import Formula
+from plainfit.problem.problem import Problem
+from plainfit.search.front import Front
+from plainfit.search.scorer import Scorer
+
+
+class Engine(Protocol):
+    """The same problem, seed and calls always give the same front."""
+
+    @property
+    def problem(self) -> Problem: ...
+
+    @property
+    def candidates(self) -> int:
+        """How many it has tried, those before its checkpoint included."""
+
+    @property
+    def taste_version(self) -> int | None:
+        """Of the scores that it follows."""
+
+    @property
+    def stalled(self) -> bool:
+        """More steps would bring nothing, until the taste changes."""
+
+    @property
+    def solved(self) -> bool:
+        """More steps would bring no accuracy."""
+
+    def steer(self, scorer: Scorer, most: int = ...) -> None:
+        """Follow this taste from now on, having `most` formulas scored if a sample will do."""
+
+    def advance(self, share: float = ..., max_candidates: int | None = ...) -> None:
+        """Take one step. If its steps can be cut short, only a share of one, within the count."""
+
+    def population(self, count: int = ...) -> list[Formula]:
+        """Formulas to ask about: `count` of them, if it can tell which are worth asking."""
+
+    def finalists(self) -> list[Formula]:
+        """Those among which the recommendation is likely to be, if it can tell."""
+
+    def front(self, scorer: Scorer | None = ..., cautious: Scorer | None = ...) -> Front: ...
+
+    def checkpoint(self) -> bytes: ...

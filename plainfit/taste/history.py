@@ -37,22 +37,31 @@ class History:
         return model
 
     def forecasts(self, untold: Callable[[], Model]) -> tuple[float, ...]:
-        """For each answer, the first formula's lead according to the answers before it."""
-        forecasts = self._forecasts
+        """For each answer, the first formula's lead according to answers before it."""
+        forecasts = list(self._forecasts)
         if len(forecasts) < len(self.answers):
-            count, model = self._latest(len(forecasts), untold)
+            count, model = self._latest(_basis(len(forecasts)), untold)
             for at in range(len(forecasts), len(self.answers)):
-                count, model = at, _told(model, self.answers[count:at])
+                count, model = _basis(at), _told(model, self.answers[count : _basis(at)])
                 first, second = model.score(self.answers[at][:2])
-                forecasts += (float(first - second),)
-            self._forecasts = forecasts
-        return forecasts
+                forecasts.append(float(first - second))
+            self._forecasts = tuple(forecasts)
+        return self._forecasts
 
     def _latest(self, most: int, untold: Callable[[], Model]) -> tuple[int, Model]:
         return next((entry for entry in self._models[::-1] if entry[0] <= most), None) or (
             0,
             untold(),
         )
+
+
+def _basis(earlier: int) -> int:
+    """How many of the earlier answers a forecast uses: all of up to 64, and over 8 in 9 of more.
+
+    A fit costs in proportion to its answers, so one for each forecast would take quadratic time.
+    """
+    spare = earlier.bit_length() - 4 if earlier > 64 else 0
+    return earlier >> spare << spare
 
 
 def _told(model: Model, answers: Sequence[Answer]) -> Model:

@@ -3,6 +3,7 @@
 Any model is read the same way: by how it scores made-up formulas that differ in one thing.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -178,9 +179,8 @@ def _range(symbols: float, spread: float) -> tuple[float, float, float]:
 
 def _probes(model: Model, answers: Sequence[Answer]) -> Iterator[_Probe]:
     """Length first, and then each thing on which enough answers turned."""
-    mentions = [name for answer in answers for f in answer[:2] for name in f.variables]
-    names = sorted(dict.fromkeys(mentions), key=lambda name: -mentions.count(name))
-    names = names[:_MOST_VARIABLES] or ["x"]
+    mentions = Counter(name for answer in answers for f in answer[:2] for name in f.variables)
+    names = [name for name, _ in mentions.most_common(_MOST_VARIABLES)] or ["x"]
     pairs = list(zip(names, [*names[1:], names[0]], strict=True))
 
     def filled(template: str, among: Sequence[tuple[str, str]] = pairs[:4]) -> list[Formula]:

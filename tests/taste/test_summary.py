@@ -1,7 +1,7 @@
 import numpy as np
 
 from plainfit import Taste
-from plainfit.taste import Summary
+from plainfit.taste import Summary, learner
 from plainfit.taste.simulated import choice
 from tests.taste.material import particular, random_sums, size
 
@@ -58,3 +58,20 @@ def test_predictions_use_only_earlier_answers():
     taste.undo()
     taste.tell("a", "log(a)", "first")
     assert taste.summary().predictions == (*summary.predictions[:-1], False)
+
+
+def test_a_long_history_takes_few_fits_and_is_told_the_same_at_any_time(monkeypatch):
+    pairs = np.random.default_rng(0).integers(len(POOL), size=(520, 2))
+    taste = Taste()
+    for count, (a, b) in enumerate(pairs):
+        taste.tell(POOL[a], POOL[b], choice(size, POOL[a], POOL[b]))
+        if count == 130:
+            early = taste.copy().summary()
+    fresh, fits, fit = Taste.from_json(taste.to_json()), [], learner.fit
+    monkeypatch.setattr(learner, "fit", lambda gaps, *rest: fits.append(gaps) or fit(gaps, *rest))
+    summary = fresh.summary()
+    assert sum(map(len, fits)) < 20 * len(pairs)
+    assert summary.predictions[:131] == early.predictions
+    assert summary.predicted > 0.95 * summary.judged
+    monkeypatch.undo()
+    assert taste.summary().predictions == summary.predictions

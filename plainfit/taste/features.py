@@ -94,7 +94,6 @@ class Profile(NamedTuple):
     row: NDArray[np.float32]  # The first FIXED features.
     terms: NDArray[np.float32]  # SUMMED, for each term.
     names: tuple[str, ...]  # Every mention of a variable, term after term.
-    shape: int  # Shared by formulas that differ only in constants or in the order of terms.
     overflow: float  # Above 1 if it is too wide to ask about.
 
 
@@ -104,23 +103,20 @@ class _Reader:
     def __init__(self) -> None:
         self.counts: list[int] = []
         self.names: list[str] = []
-        self.labels: list[object] = []
         self.depth = self.summed_depth = self.nesting = self.argument = self.number = self.rigid = 0
 
     def term(self, node: Node, sign: str) -> None:
         self.counts = counts = [0] * len(SUMMED)
-        self.names, self.labels, self.depth, self.summed_depth = [], [], 0, 0
+        self.names, self.depth, self.summed_depth = [], 0, 0
         lead = node
         while type(lead) is Call and lead.op in ("*", "/"):
             lead = lead.args[0]
-        if type(lead) is not Number:
-            self.labels.append(sign)
-        elif lead.value < 0:
+        if type(lead) is Number and lead.value < 0:
             sign = "-"
         counts[_WIDTH] = 3 + self._read(node, 0, 0, False)
         # The first term is charged for a sign too, so that a term costs the same in any place.
         counts[_SIZE] = 1 + size(node)
-        counts[_NODES] = 1 + len(self.labels) - (type(lead) is not Number)
+        counts[_NODES] += 1
         counts[_AT[sign]] += 1
         counts[_OPERATIONS] += 1
         counts[_TERMS], counts[_MENTIONS] = 1, len(self.names)
@@ -128,12 +124,12 @@ class _Reader:
     def _read(self, node: Node, level: int, nesting: int, in_fraction: bool) -> int:
         """Count the subtree's features, and return its width."""
         counts = self.counts
+        counts[_NODES] += 1
         self.summed_depth += level
         if not isinstance(node, Call):
             self.depth, self.nesting = max(self.depth, level), max(self.nesting, nesting)
             return self._leaf(node)
         name, operands = operation(node)
-        self.labels.append(name)
         counts[_AT[name]] += 1
         counts[_OPERATIONS] += 1
         if name in _FIRST_LEVEL and level < _LEVELS:
@@ -166,10 +162,8 @@ class _Reader:
             counts[_CONSTANTS] += 1
             counts[_DIGITS] += digits
             self.number = max(self.number, digits)
-            self.labels.append(None)
             return width
         self.names.append(node.name)
-        self.labels.append(node)
         width = len(node.name)
         if not isinstance(node, Variable):
             counts[_AT["==" if isinstance(node, Equals) else "missing"]] += 1
@@ -187,7 +181,7 @@ def _lengths(value: float) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)
 def profile(formula: Formula) -> Profile:
-    reader, terms, shapes = _Reader(), [], []
+    reader, terms = _Reader(), []
     names: list[str] = []
     depth = term_depth = summed_depth = 0
     stack = [(formula.tree, "+", 0)]
@@ -203,7 +197,6 @@ def profile(formula: Formula) -> Profile:
         summed_depth += reader.summed_depth + level * (reader.counts[_NODES] - 1)
         terms.append(reader.counts)
         names += reader.names
-        shapes.append(hash(tuple(reader.labels)))
         depth, term_depth = max(depth, level + reader.depth), max(term_depth, reader.depth)
     by_term = np.array(terms, np.float32)
     row = np.empty(FIXED, np.float32)
@@ -227,7 +220,7 @@ def profile(formula: Formula) -> Profile:
         max(0, symbols - 20),
     )
     overflow = max(width / _WIDEST, reader.rigid / _WIDEST_RIGID)
-    return Profile(row, by_term, tuple(names), hash(tuple(sorted(shapes))), overflow)
+    return Profile(row, by_term, tuple(names), overflow)
 
 
 def formula_rows(profiles: Sequence[Profile], places: dict[str, int]) -> Floats:

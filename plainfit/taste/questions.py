@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
+from plainfit.formula.order import unordered
 from plainfit.taste.answers import Model
 from plainfit.taste.features import profile
 from plainfit.taste.learner import SLIP
@@ -34,12 +35,12 @@ def choose(
     model: Model,
     rng: np.random.Generator,
 ) -> Pair:
-    """An unseen pair, in random order. Formulas that differ only in constants count as one."""
-    asked = [(profile(first).shape, profile(second).shape) for first, second in seen]
+    """An unseen pair, in random order. Formulas alike but for constants or order count as one."""
+    asked = [(_shape(first), _shape(second)) for first, second in seen]
     showings = Counter(shape for pair in asked for shape in pair)
     ordered = [formulas[at] for at in rng.permutation(len(formulas)).tolist()]
     if rule == "random":
-        ordered.sort(key=lambda formula: showings.get(profile(formula).shape, 0))
+        ordered.sort(key=lambda formula: showings.get(_shape(formula), 0))
     elif rule == "uncertainty" and ordered:
         ordered = [ordered[at] for at in np.argsort(-model.uncertainty(ordered), kind="stable")]
 
@@ -70,12 +71,17 @@ def choose(
     return (offered[a], offered[b]) if rng.random() < 0.5 else (offered[b], offered[a])
 
 
+@lru_cache(maxsize=4096)
+def _shape(formula: Formula) -> int:
+    return hash(unordered(formula.tree, numbers=False))
+
+
 def _distinct(formulas: Iterable[Formula], most: int, overflow: float) -> dict[int, Formula]:
     """The first formula of each shape that is narrow enough."""
     firsts: dict[int, Formula] = {}
     for formula in formulas:
-        if (seen := profile(formula)).overflow <= overflow:
-            firsts.setdefault(seen.shape, formula)
+        if profile(formula).overflow <= overflow:
+            firsts.setdefault(_shape(formula), formula)
         if len(firsts) == most:
             break
     return firsts

@@ -7,6 +7,7 @@ from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from plainfit.formula.order import unordered
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.store.answer_log import CHOICES
 from plainfit.v1.common_pb2 import CHOICE_SKIP, Formula
@@ -152,7 +153,8 @@ def _survey(history: History, record: SurveyRecord) -> Iterator[Row]:
             row |= _formula(name, shown(entry))
             row[f"{name}_train_r2"] = _number(entry.train_r2)
             row[f"{name}_validation_r2"] = _number(entry.validation_r2)
-        yield row | {"same_formula": row["own"] == row["rival"]}
+        own, rival = (from_wire(shown(entry)).tree for entry in (item.pair.own, item.pair.rival))
+        yield row | {"same_formula": unordered(own) == unordered(rival)}
 
 
 def _front(front: Front) -> Iterator[Row]:

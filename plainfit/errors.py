@@ -1,4 +1,4 @@
-"""The one error and the one warning that Plainfit addresses to its users."""
+"""The error and the warnings that Plainfit addresses to its users."""
 
 from collections.abc import Callable
 
@@ -32,3 +32,7 @@ class PlainfitError(_Message, ValueError):
 
 class PlainfitWarning(_Message, UserWarning):
     """The result stands, but the user should know something about it."""
+
+
+class DoubtWarning(PlainfitWarning):
+    """The result may mislead, as when an identifier or a copy of the target is an input."""

@@ -1,18 +1,18 @@
 """The options for reading a table, and the check on a path to write, that commands share."""
 
-import functools
 import inspect
 import mmap
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from plainfit.cli.options import gathering, option
 from plainfit.errors import PlainfitError
 
 TableFile = Annotated[
@@ -28,38 +28,22 @@ Keep = Annotated[
 ]
 
 
-def _option(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help)
-
-
 @dataclass(frozen=True)
 class Reading:
     """The flags that settle how a file is read. Each is an option of `read_table`."""
 
-    encoding: Annotated[str | None, _option("NAME", "The text encoding, if misjudged.")] = None
-    separator: Annotated[str | None, _option("CHAR", "What parts the cells, if misjudged.")] = None
-    decimal: Annotated[str | None, _option("CHAR", "The decimal mark: . or ,")] = None
-    header_line: Annotated[int | None, _option("N", "The line of column names; 0 for none.")] = None
-    names: Annotated[str | None, _option("LIST", "Names for all columns, such as a,b,c.")] = None
-    sheet: Annotated[str | None, _option("NAME", "The workbook's sheet to read.")] = None
-    missing: Annotated[list[str] | None, _option("VALUE", "A mark of a gap. Repeatable.")] = None
-    text: Annotated[list[str] | None, _option("NAME", "A column of categories. Repeatable.")] = None
+    encoding: Annotated[str | None, option("NAME", "The text encoding, if misjudged.")] = None
+    separator: Annotated[str | None, option("CHAR", "What parts the cells, if misjudged.")] = None
+    decimal: Annotated[str | None, option("CHAR", "The decimal mark: . or ,")] = None
+    header_line: Annotated[int | None, option("N", "The line of column names; 0 for none.")] = None
+    names: Annotated[str | None, option("LIST", "Names for all columns, such as a,b,c.")] = None
+    sheet: Annotated[str | None, option("NAME", "The workbook's sheet to read.")] = None
+    missing: Annotated[list[str] | None, option("VALUE", "A mark of a gap. Repeatable.")] = None
+    text: Annotated[list[str] | None, option("NAME", "A column of categories. Repeatable.")] = None
 
 
-def reads_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the flags of `Reading`, gathered in its argument `reading`."""
-    flags = inspect.signature(Reading).parameters
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags.values())]
-
-    @functools.wraps(command)
-    def gathered(**given: Any) -> None:
-        reading = Reading(**{name: given.pop(name) for name in flags})
-        command(**given, reading=reading)
-
-    gathered.__dict__["__signature__"] = inspect.Signature(parameters)
-    gathered.__annotations__ = {p.name: p.annotation for p in parameters}
-    return gathered
+# Gives a command the flags of `Reading`, gathered in its argument `reading`.
+reads_table = gathering("reading", inspect.signature(Reading).parameters.values(), Reading)
 
 
 def check_outputs(

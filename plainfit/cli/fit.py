@@ -1,14 +1,16 @@
 """`plainfit fit`."""
 
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from plainfit.cli import files
-from plainfit.cli.options import load_taste, option
+from plainfit.cli.options import load_taste, option, searches
 from plainfit.cli.terminal import say
-from plainfit.errors import PlainfitError
+from plainfit.errors import DoubtWarning, PlainfitError
+from plainfit.problem.options import OPTIONS
 
 if TYPE_CHECKING:
     from plainfit.cli.report import Report
@@ -19,6 +21,7 @@ Preset = Literal["default", "paper"]
 
 
 @files.reads_table
+@searches
 def fit(
     file: files.TableFile,
     target: Annotated[str, option("NAME", "The column to predict.", "--target", "-t")],
@@ -28,29 +31,17 @@ def fit(
             "NAME", "A column to predict from; else all that suit. Repeatable.", "--input", "-i"
         ),
     ] = None,
-    exclude: Annotated[Texts, option("NAME", "A column to leave out. Repeatable.")] = None,
     keep: files.Keep = None,
-    require: Annotated[Texts, option("NAME", "A column that must be used. Repeatable.")] = None,
-    operators: Annotated[
-        str | None,
-        option("LIST", "Some of '+ - * / square cube sqrt log exp abs sin cos tanh max min >'."),
-    ] = None,
-    max_size: Annotated[int, option("N", "The largest size of a formula.")] = 40,
-    max_variables: Annotated[int | None, option("N", "The most variables in a formula.")] = None,
-    max_constants: Annotated[int | None, option("N", "The most constants in a formula.")] = None,
-    digits: Annotated[int | None, option("N", "The most digits in a constant.")] = None,
+    *,
+    search: dict[str, Any],
     formulas: Annotated[
         Texts, option("TEXT", "Your own formula, to score. Repeatable.", "--formula")
     ] = None,
     refit: Annotated[
         bool, typer.Option("--refit", help="Fit the numbers in each --formula anew.")
     ] = False,
-    start_from: Annotated[Texts, option("TEXT", "A formula to start from. Repeatable.")] = None,
     time_limit: Annotated[float | None, option("SECONDS", "How long to search.")] = None,
     max_candidates: Annotated[int | None, option("N", "How many candidates to try.")] = None,
-    validation_fraction: Annotated[
-        float | None, option("SHARE", "The share of rows kept back: 0.2, or 0.3 as in the paper.")
-    ] = None,
     seed: Annotated[int, option("N", "The same seed gives the same result.", min=0)] = 0,
     jobs: Annotated[int, option("N", "Threads to search on; -1 is all cores.", min=-1)] = 1,
     ask: Annotated[
@@ -91,7 +82,6 @@ def fit(
         Path | None, option("FOLDER", "Save every formula in every format.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
-    *,
     reading: files.Reading,
 ) -> None:
     """Search for formulas that predict one column from the others. Ctrl-C keeps those found."""
@@ -117,8 +107,12 @@ def fit(
         save or [], save_front, save_taste, known_taste, table=file, taste_source=taste
     )
 
-    kept, typed = [*(keep or ()), *(require or ())], [*(formulas or ()), *(start_from or ())]
-    X, y = read_task(file, reading, target, inputs, exclude, kept, formulas=typed)
+    naming = [name for name, declared in OPTIONS.items() if declared.columns and search[name]]
+    kept = [*(keep or ()), *(column for name in naming for column in search[name])]
+    typed = [*(formulas or ()), *(search["start_from"] or ())]
+    excluded = search.pop("excluded_variables")  # They are not even read.
+    X, y = read_task(file, reading, target, inputs, excluded, kept, formulas=typed)
+    search |= {name: match_names(search[name], X.columns) for name in naming}
     if formulas:  # A slip in a typed formula should show before the search, not after it.
         trial = Problem(X, y, SearchSettings(), seed=seed)
         for formula in formulas:
@@ -130,26 +124,21 @@ def fit(
     model = SymbolicRegressor(
         time_limit=time_limit,
         max_candidates=max_candidates,
-        max_size=max_size,
-        operators=operators,
         taste=known_taste,
         n_questions=questions,
         preset=preset,
         n_jobs=jobs,
         random_state=seed,
-        max_variables=max_variables,
-        max_constants=max_constants,
-        digits=digits,
-        required_variables=tuple(match_names(require, X.columns)),
-        start_from=tuple(start_from or ()),
-        validation_fraction=validation_fraction,
         engine=engine,
         learner=learner,
         encoding=tree_encoding,
         warm_up=warm_up,
         question_rule=question_rule,
+        **search,
     )
-    with Dialogue(questions if ask else 0) as dialogue:
+    with Dialogue(questions if ask else 0) as dialogue, warnings.catch_warnings():
+        # Reading the table has warned of them, or left them out unless the person said otherwise.
+        warnings.simplefilter("ignore", DoubtWarning)
         model.fit(X, y, chooser=dialogue.ask if ask else None, progress=dialogue.show)
 
     report = _report(model, str(y.name), len(y), formulas or [], refit, ask)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
@@ -19,9 +20,10 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from plainfit.errors import Option, PlainfitError
+from plainfit.errors import DoubtWarning, Option, PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
+from plainfit.formula.phi import phi
 from plainfit.problem.options import OPTIONS, SearchOptions, check_choice, check_count, wrong_value
 from plainfit.problem.rows import Positions
 from plainfit.run.budget import Budget
@@ -30,7 +32,6 @@ from plainfit.run.questions import Chooser, Interview, taste_scorer
 from plainfit.search import Entry, Problem, Scorer, SearchSettings
 from plainfit.search.engines import Method, make_engine, method_of
 from plainfit.taste import Taste
-from plainfit.taste.simulated import phi
 from plainfit.taste.taste import PRESETS
 
 MAX_JOBS = 64
@@ -86,6 +87,11 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         if not isinstance(y, pd.Series):
             y = column_or_1d(np.asarray(y), warn=True)
         problem = self._pose(frame, y, settings, seed, sample_weight)
+        doubts = list(problem.doubts)
+        if resuming and not np.array_equal(self.validation_rows_, problem.validation_rows):
+            doubts.append("The rows have changed, so the last fit may have seen validation rows.")
+        for doubt in doubts:
+            warnings.warn(doubt, DoubtWarning, stacklevel=2)
         taste = self._own_taste(problem, seed, resuming, chooser)
         scorer = self._scorer(taste)
         interview = Interview(taste, chooser, self.n_questions) if taste and chooser else None
@@ -102,11 +108,8 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
             del self.front_["bare"]
         self.formula_ = front.entries[front.recommended].formula
         self.taste_, self.baseline_ = taste, problem.baseline()
-        self.dropped_rows_, self.notes_ = problem.dropped_rows, list(problem.notes)
-        if resuming and not np.array_equal(self.validation_rows_, problem.validation_rows):
-            self.notes_.append(
-                "The rows have changed, so the last fit may have seen validation rows."
-            )
+        self.dropped_rows_ = problem.dropped_rows
+        self.notes_ = list(dict.fromkeys([*problem.notes, *doubts]))
         self.validation_rows_: Positions = problem.validation_rows
         self.n_candidates_ = engine.candidates
         self._names = [str(name) for name in frame.columns]

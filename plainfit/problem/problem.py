@@ -74,7 +74,9 @@ class Problem:
         self.notes += self.inputs.notes
         self.variables = tuple(dict.fromkeys(leaf.name for leaf in self.inputs.leaves))
         self._check_inputs()
-        self.notes += doubts(X, self.variables, target)
+        settings.check_attainable(self.inputs.leaves)
+        self.doubts = doubts(X, self.variables, target)
+        self.notes += self.doubts
         self.starts = [self._start(text) for text in settings.start_from]
         self.forms = lru_cache(_KEPT_FORMS)(partial(Forms, self))
 

@@ -1,11 +1,13 @@
 """What a formula may look like."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.operators import DEFAULT_OPERATORS
+from plainfit.formula.tree import Equals, Missing, Variable, size
 from plainfit.problem.options import OPTIONS, SearchOptions
 
 
@@ -33,10 +35,28 @@ class SearchSettings(SearchOptions):
                 f"{count} variables are required but at most {self.max_variables} are allowed; "
                 "require fewer or allow more."
             )
-        if self.max_size < 2 * count - 1:
+
+    def check_attainable(self, leaves: Sequence[Variable | Equals | Missing]) -> None:
+        """Refuses limits that even the smallest formula over these inputs would break."""
+        least = {leaf.name: size(leaf) for leaf in sorted(leaves, key=size, reverse=True)}
+        if self.required_variables:
+            what = f"with {', '.join(map(repr, self.required_variables))}"
+            smallest = sum(least[name] + 1 for name in self.required_variables) - 1
+        elif self.max_constants != 0:
+            return
+        elif least:
+            what, smallest = "without constants", min(least.values())
+        else:
             raise PlainfitError(
-                f"A formula with {count} required variables has a size of at least "
-                f"{2 * count - 1}; raise the largest size from {self.max_size}."
+                "No input varies, so a formula can only be a constant; raise ",
+                Option("max_constants"),
+                " from 0.",
+            )
+        if smallest > self.max_size:
+            raise PlainfitError(
+                f"A formula {what} has a size of at least {smallest}; raise ",
+                Option("max_size"),
+                f" from {self.max_size}.",
             )
 
     def breach(self, formula: Formula) -> str | None:

@@ -1,0 +1,93 @@
+import pytest
+
+from plainfit import Formula, SymbolicRegressor, Taste
+from plainfit.run.budget import LAST_PASS_STEPS, OPENING_STEPS, STEERED_STEPS, Budget
+from plainfit.run.loop import Run
+from plainfit.run.questions import Interview, next_pair, taste_scorer
+from plainfit.runtime.store.events import MAX_MESSAGE_BYTES
+from plainfit.search import Problem
+from plainfit.search.engines import make_engine, method_of
+from plainfit_search.turns import pack_population
+from tests.support.tables import made_from
+
+
+def by_size(version):
+    return lambda formulas: ([-formula.size for formula in formulas], version)
+
+
+def engine_named(name):
+    problem = Problem(*made_from("3*log(a)*b + 2/c", noise=0.3), method_of(name).settings(), seed=0)
+    return make_engine(name, problem, seed=0)
+
+
+@pytest.mark.parametrize("name", ["default", "paper"])
+def test_an_engine_follows_a_scorer_and_carries_on_from_its_checkpoint(name):
+    engine = engine_named(name)
+    run = Run(engine, Budget(2), by_size(7))
+    run.work(5)
+    assert (run.steps, run.over, engine.taste_version) == (2, True, 7)
+    assert len(engine.population()) > 10
+    restored = make_engine(name, engine.problem, seed=None, checkpoint=engine.checkpoint())
+    assert (restored.candidates, restored.taste_version) == (engine.candidates, 7)
+    best = [each.front(by_size(7)).entries[-1].train_r2 for each in (engine, restored)]
+    assert best[0] == pytest.approx(best[1], abs=1e-3)
+
+
+def test_a_new_taste_renews_the_budget_and_only_an_excused_failure_is_passed_over():
+    def away(formulas):
+        raise ConnectionError
+
+    run = Run(engine_named("default"), Budget(1, renewed=True), by_size(0))
+    for scorer, spent in (by_size(0), 0.1), (by_size(0), 0.2), (by_size(1), 0.1), (away, 0.2):
+        run.scorer, run.excused = scorer, (ConnectionError,)
+        run.work(0.1)
+        assert run.spent == pytest.approx(spent)
+    run.excused = ()
+    with pytest.raises(ConnectionError):
+        run.work(0.1)
+
+
+def test_the_library_has_the_stages_of_a_service():
+    engine, taste, asked = engine_named("default"), Taste(), []
+
+    def chooser(first, second):
+        asked.append((engine.candidates, engine.taste_version))
+        return "tie"
+
+    budget = Budget(candidates=100 * (OPENING_STEPS + STEERED_STEPS + LAST_PASS_STEPS))
+    Run(engine, budget, taste_scorer(taste)).complete(Interview(taste, chooser, 2))
+    counts, versions = zip(*asked, strict=True)
+    due = 100 * OPENING_STEPS, 100 * (OPENING_STEPS + STEERED_STEPS / 2)
+    assert counts == pytest.approx(due, abs=50)
+    assert versions == (None, 0) and engine.taste_version == 1
+
+
+@pytest.mark.parametrize(("goal", "closing"), [(2, 0), (6, 2), (9, 3), (20, 4), (0, 0)])
+def test_finalists_take_a_third_of_the_questions_and_at_most_four(goal, closing):
+    pools = ["a", "a + b"], ["c", "c*d"]
+    pairs = [next_pair(Taste(), pools[0].copy, pools[1].copy, n, goal) for n in range(goal + 1)]
+    final = [set(map(str, pair)) == set(pools[1]) for pair in pairs]
+    assert final == [False] * (goal - closing) + [True] * closing + [False]
+
+
+def test_every_undone_answer_is_asked_again_in_its_order():
+    choices = iter(["first", "first", "first", "undo", "undo", "second", "second", "second"])
+    asked = []
+
+    def chooser(*pair):
+        asked.append(pair)
+        return next(choices)
+
+    model = SymbolicRegressor(max_candidates=5000, n_questions=4)
+    model.fit(*made_from("3*log(a)*b", noise=0.3), chooser=chooser)
+    assert asked[4:7] == [asked[2], asked[1], asked[2]]
+    assert [answer[:2] for answer in model.taste_.answers[:3]] == asked[:3]
+    assert [answer.choice for answer in model.taste_.answers] == ["first", *["second"] * 3]
+
+
+@pytest.mark.parametrize(("formulas", "finalists"), [(400, 0), (0, 400), (400, 2)])
+def test_a_population_is_thinned_to_fit_a_message(formulas, finalists):
+    wide = [Formula.parse(f"{n} + {'a' * 3000}") for n in range(400)]
+    population = pack_population(wide[:formulas], wide[:finalists])
+    assert MAX_MESSAGE_BYTES / 2 < population.ByteSize() < MAX_MESSAGE_BYTES
+    assert len(population.finalists) >= min(finalists, 2)

@@ -140,6 +140,8 @@ OPERATORS = {
 SPELLINGS = {name: op.spelling for name, op in OPERATORS.items() if op.spelling}
 FUNCTIONS = tuple(SPELLINGS)
 COMPARISONS = (">", ">=", "<", "<=", "==", "between")
+ARITHMETIC = frozenset("+-*/")
+POWERS = {2.0: "square", 3.0: "cube"}
 
 OPERATOR_NAMES = ("+", "-", "*", "/", "square", "cube", *FUNCTIONS, ">")
 DEFAULT_OPERATORS = ("+", "-", "*", "/", "square", "cube", "sqrt", "log", "exp", "max", "min")
@@ -157,16 +159,17 @@ def check_operators(names: Iterable[str] | str) -> tuple[str, ...]:
     return tuple(name for name in OPERATOR_NAMES if name in chosen)
 
 
+def operation(node: Call) -> tuple[str, tuple[Node, ...]]:
+    """The operator's public name, and its operands. The 3 of a cube is part of the operator."""
+    if node.op != "**":
+        return ">" if node.op in COMPARISONS else "-" if node.op == "neg" else node.op, node.args
+    exponent = node.args[1].value if isinstance(node.args[1], Number) else np.nan
+    if exponent in POWERS:
+        return POWERS[exponent], node.args[:1]
+    # Any other power is named after the nearer of the two that can be chosen.
+    return "cube" if exponent % 3 == 0 else "square", node.args
+
+
 def operator_names(tree: Node) -> frozenset[str]:
     """The names of the operators that a tree shows."""
-    return frozenset(_name(node) for node in walk(tree) if isinstance(node, Call))
-
-
-def _name(node: Call) -> str:
-    if node.op == "**":
-        exponent = node.args[1]
-        # Any other power is named after the nearer of the two that can be chosen.
-        return "cube" if isinstance(exponent, Number) and exponent.value % 3 == 0 else "square"
-    if node.op in COMPARISONS:
-        return ">"
-    return "-" if node.op == "neg" else node.op
+    return frozenset(operation(node)[0] for node in walk(tree) if isinstance(node, Call))

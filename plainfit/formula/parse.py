@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple, NoReturn
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.operators import COMPARISONS, FUNCTIONS, OPERATORS
+from plainfit.formula.operators import COMPARISONS, FUNCTIONS, OPERATORS, POWERS
 from plainfit.formula.render import render
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, call
 
@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"\\(x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4}|[nrt\\'\"])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_POWERS = {"square": 2.0, "cube": 3.0}
+_POWERS = {name: exponent for exponent, name in POWERS.items()}
 
 
 class _Token(NamedTuple):

@@ -1,7 +1,7 @@
 """The fixed, published model of readability that ML-PIE (Nadizar et al., 2024) uses."""
 
 from plainfit.formula.formula import Formula
-from plainfit.formula.operation import ARITHMETIC, operation
+from plainfit.formula.operators import ARITHMETIC, operation
 from plainfit.formula.tree import Call
 
 

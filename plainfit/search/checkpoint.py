@@ -9,12 +9,19 @@ import numpy as np
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import Floats
 from plainfit.search.encoding import Program
+from plainfit.search.kernel.layout import CODES, COLUMN, NAMES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Version 1 stored no names. These were its codes, and its columns began at 32.
+_FIRST_NAMES = (
+    *("constant", "one", "+", "-", "*", "/", "max", "min", ">", "whole power", "sqrt", "log"),
+    *("exp", "abs", "sin", "cos", "tanh", "weight", "unit", "draw", "draw inverse", "draw ratio"),
+    *("nesting", "depth", "stacking", *[""] * 7),
+)
 
 
 @dataclass
-class Progress:
+class Counters:
     seed: int
     slices: int = 0
     candidates: int = 0
@@ -27,13 +34,14 @@ class Progress:
 class Checkpoint:
     """Programs are stored without their costs or shelves, which restoring works out again."""
 
-    progress: Progress
+    progress: Counters
     leaves: list[str]  # the text of each column code, so that the codes can be renumbered
     programs: list[Program] = field(default_factory=list)
     surrogate: Floats = field(default_factory=lambda: np.zeros((0, 0)))
 
     def to_bytes(self) -> bytes:
-        header = {"version": FORMAT_VERSION, "leaves": self.leaves, **asdict(self.progress)}
+        header = {"version": FORMAT_VERSION, "names": NAMES, "leaves": self.leaves}
+        header |= asdict(self.progress)
         buffer = io.BytesIO()
         np.savez(
             buffer,
@@ -53,8 +61,20 @@ class Checkpoint:
                 raise PlainfitError(
                     "This search was saved by a newer Plainfit; upgrade to open it."
                 )
-            genes = list(zip(arrays["ops"].tolist(), arrays["values"].tolist(), strict=True))
+            names, leaves = header.pop("names", _FIRST_NAMES), header.pop("leaves")
+            codes = {old: CODES[name] for old, name in enumerate(names) if name in CODES}
+            codes |= {len(names) + place: COLUMN + place for place in range(len(leaves))}
+            ops, values, saved = (arrays[key] for key in ("ops", "values", "surrogate"))
             ends = np.cumsum(arrays["lengths"], dtype=int).tolist()
-            programs: list[Program] = [genes[a:b] for a, b in zip([0, *ends], ends, strict=False)]
-            leaves = header.pop("leaves")
-            return cls(Progress(**header), leaves, programs, arrays["surrogate"])
+        for old in set(ops.tolist()) - set(codes):
+            name = dict(enumerate(names)).get(old) or old
+            raise PlainfitError(f"This search was saved with an unknown operator, {name!r}.")
+        genes = [
+            (codes[op], value) for op, value in zip(ops.tolist(), values.tolist(), strict=True)
+        ]
+        programs: list[Program] = [genes[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+        surrogate = saved
+        if len(saved):
+            surrogate = np.zeros((COLUMN + len(leaves), saved.shape[1]))
+            surrogate[list(codes.values())] = saved[list(codes)]
+        return cls(Counters(**header), leaves, programs, surrogate)

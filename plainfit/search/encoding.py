@@ -8,32 +8,29 @@ import numpy as np
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.tree import Call, Node, Number, call
 from plainfit.search.kernel import layout
-from plainfit.search.kernel.layout import COLUMN, CONST, ONE, POWER, UNIT, WEIGHT, Archive
+from plainfit.search.kernel.layout import (
+    COLUMN,
+    CONST,
+    NAMES,
+    ONE,
+    POWER,
+    SEARCHED,
+    UNIT,
+    WEIGHT,
+    Archive,
+)
 
 Program = Sequence[tuple[int, float]]
 
-CODES = {
-    "+": layout.ADD,
-    "-": layout.SUB,
-    "*": layout.MUL,
-    "/": layout.DIV,
-    "max": layout.MAX,
-    "min": layout.MIN,
-    ">": layout.GREATER,
-    "sqrt": layout.SQRT,
-    "log": layout.LOG,
-    "exp": layout.EXP,
-    "abs": layout.ABS,
-    "sin": layout.SIN,
-    "cos": layout.COS,
-    "tanh": layout.TANH,
-}
-_NAMES = {code: name for name, code in CODES.items()}
+_OPERATORS = {NAMES[code]: code for code in SEARCHED}
+_NODES = {CONST, ONE, WEIGHT, UNIT, POWER, *SEARCHED, *range(COLUMN, layout.N_CODES)}
 _LARGEST_EXPONENT = 9
 
 
 def to_slots(programs: Sequence[Program]) -> Archive:
     programs = [program for program in programs if 0 < len(program) <= layout.MAX_NODES]
+    if unknown := {op for program in programs for op, _ in program} - _NODES:
+        raise ValueError(f"The kernel has no node with the code {min(unknown)}.")
     slots = np.zeros(len(programs), layout.SLOT)
     for slot, program in zip(slots, programs, strict=True):
         slot["length"] = len(program)
@@ -52,10 +49,9 @@ def decode(program: Program, leaves: Sequence[Leaf]) -> Node:
             stack[-1] = call("*", Number(value), stack[-1])
         elif op == POWER:
             stack[-1] = call("**", stack[-1], Number(value))
-        elif op > POWER:
-            stack[-1] = call(_NAMES[op], stack[-1])
         else:
-            stack[-2:] = [call(_NAMES[op], *stack[-2:])]
+            arity = SEARCHED[op].arity
+            stack[-arity:] = [call(NAMES[op], *stack[-arity:])]
     return reduce(lambda total, term: call("+", total, term), stack)
 
 
@@ -103,5 +99,5 @@ def _genes(node: Node, codes: dict[Leaf, int]) -> Program:
         case Call("<", (left, right)):
             return _genes(call(">", right, left), codes)
         case Call(op, args):
-            return [*(gene for arg in args for gene in _genes(arg, codes)), (CODES[op], 0.0)]
+            return [*(gene for arg in args for gene in _genes(arg, codes)), (_OPERATORS[op], 0.0)]
     return [(codes[node], 0.0)]

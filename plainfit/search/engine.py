@@ -13,7 +13,7 @@ from plainfit.formula.render import render
 from plainfit.formula.tree import Node
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
-from plainfit.search.checkpoint import Checkpoint, Progress
+from plainfit.search.checkpoint import Checkpoint, Counters
 from plainfit.search.encoding import Program, encode
 from plainfit.search.finishing import finish
 from plainfit.search.forms import Forms
@@ -40,7 +40,7 @@ class Search:
     ) -> None:
         """`start` holds trees to build on, besides those that the settings name."""
         self.problem = problem
-        self._progress = Progress(int(seed))
+        self._progress = Counters(int(seed))
         leaves, sample = problem.inputs.leaves, problem.sample
         data = np.array([problem.inputs.values(x, sample) for x in leaves]).reshape(-1, len(sample))
         self._lanes = [Lane(problem, data) for _ in range(n_jobs)]

@@ -5,28 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plainfit.formula.operators import Floats
+from plainfit.formula.operators import Floats, Odds
 from plainfit.formula.tree import Variable, size
 from plainfit.problem.problem import Problem
-from plainfit.search.encoding import CODES, Program, to_slots
+from plainfit.search.encoding import Program, to_slots
 from plainfit.search.kernel import entry
 from plainfit.search.kernel import layout as k
+from plainfit.search.kernel.tuning import TUNING
 from plainfit.search.probes import N_PROBES, probe_rows, widened
 from plainfit.search.surrogate import LEAN
 
-# How often each operator is drawn. Among the functions, / stands for 1/a and + for a + c.
-_JOINS = {k.MUL: 8, k.DIV: 6, k.ADD: 2, k.SUB: 2, k.MAX: 0.7, k.MIN: 0.7, k.GREATER: 0.3}
-_FUNCTIONS = {
-    k.POWER: 3,
-    k.DIV: 1.5,
-    k.ADD: 2,
-    k.MAX: 1.5,
-    k.MIN: 1.5,
-    k.GREATER: 2,
-    k.TANH: 1,
-    k.ABS: 1,
-}
-_FUNCTIONS |= dict.fromkeys((k.SQRT, k.LOG, k.EXP, k.SIN, k.COS), 1.5)
+# Among the functions, / stands for 1/a and + for a + c.
+_ODDS = {code: op.odds for code, op in k.SEARCHED.items() if op.odds}
+_ODDS[k.POWER] = Odds(TUNING.whole_power_odds)
 
 
 class Lane:
@@ -63,8 +54,8 @@ class Lane:
         bench["nursery_best"] = np.inf
         bench["size"] = 1
         bench["size"][k.WEIGHT] = 3
-        for name, code in CODES.items():
-            if name not in settings.operators:
+        for code in k.SEARCHED:
+            if k.NAMES[code] not in settings.operators:
                 bench["size"][code] = k.FORBIDDEN
         square, cube = ("square" in settings.operators), ("cube" in settings.operators)
         exponents = {2: 8 * square, 3: 4 * cube, 4: square, 5: square * cube, 6: square * cube / 2}
@@ -87,25 +78,20 @@ class Lane:
         return ranges
 
     def _set_charges(self, problem: Problem, weights: Floats) -> None:
-        """A node's charge pays for the luck of having been chosen, spread over the rows.
-
-        Luck has far more operators to try than plain terms, so it is they that must pay:
-        otherwise a noisy table's weak linear effects lose their place to chance curves.
-        """
+        """A node's charge pays for the luck of having been chosen, spread over the rows."""
         charge = self.bench["charge"]
-        charge[:] = 4.5
+        charge[:] = TUNING.node_charge
         charge[k.WEIGHT] = 0.0  # Leaving rows out has already made it pay.
-        charge[k.ONE] = 0.2
+        charge[k.ONE] = TUNING.one_charge
         charge[k.COLUMN :] = math.log(1 + self._n_columns) / 2
         charge *= float(weights @ weights) / weights.sum() ** 2
 
     def _set_lotteries(self, lean: Floats) -> None:
         bench = self.bench
-        for name, chances in (("joins", _JOINS), ("functions", _FUNCTIONS)):
-            allowed = {
-                op: c * lean[op] for op, c in chances.items() if bench["size"][op] < k.FORBIDDEN
-            }
-            bench[name] = _lottery(allowed, k.LOTTERY, k.ADD)
+        allowed = {op: odds for op, odds in _ODDS.items() if bench["size"][op] < k.FORBIDDEN}
+        for name, role in (("functions", 0), ("joins", 1)):
+            chances = {op: odds[role] * lean[op] for op, odds in allowed.items()}
+            bench[name] = _lottery(chances, k.LOTTERY, k.ADD)
         codes = np.arange(k.COLUMN, k.COLUMN + self._n_columns)
         # The levels of one text column share about the chances of two numeric columns.
         siblings = np.bincount(bench["variable"][codes])[bench["variable"][codes]]

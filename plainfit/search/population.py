@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
 from plainfit.formula import Formula
-from plainfit.search.kernel.layout import MUL, TANH
+from plainfit.search.kernel.layout import KIND_CODES
 from plainfit.search.members import Member
 
 _COMFORTABLE_SIZE = 25  # longer formulas are hard to compare, so they come last
@@ -17,7 +17,7 @@ def choose_population(members: Sequence[Member], count: int, max_size: int) -> l
     by_cost = sorted((m for m in members if m.size > 1), key=lambda member: member.cost)
     short = [m for m in by_cost if m.size <= _COMFORTABLE_SIZE and m.error < 1]
     groups = [_first_of_each(short, [member.size for member in short])]
-    for op in range(MUL, TANH + 1):
+    for op in KIND_CODES:
         showing = [member for member in short if member.kind >> op & 1]
         groups.append(_first_of_each(showing, [member.size // 4 for member in showing])[::-1])
     liked: list[Member] = []

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from plainfit.formula import Formula
-from plainfit.formula.operators import Floats
+from plainfit.formula.operators import FUNCTIONS, Floats
 from plainfit.taste.primitives import CONSTANT, PrimitiveSet, Tree, as_tree, placed
 from plainfit.taste.random_trees import random_tree
 
@@ -16,9 +16,8 @@ ENCODINGS = ("counts", "levels", "one-hot")
 
 _SCALING_TREES = 1000
 # What stands in for an operator of formulas that has no slot of its own.
-_KIN = {"square": "cube", "cube": "square", "min": "max", "max": "min", ">": "max"} | dict.fromkeys(
-    ("sqrt", "exp", "abs", "sin", "cos", "tanh"), "log"
-)
+_KIN = dict.fromkeys(FUNCTIONS, "log")
+_KIN |= {"square": "cube", "cube": "square", "min": "max", "max": "min", ">": "max"}
 
 
 class Encoding:

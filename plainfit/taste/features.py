@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit.formula import Formula
-from plainfit.formula.operation import ARITHMETIC, operation
-from plainfit.formula.operators import OPERATOR_NAMES, Floats
+from plainfit.formula.operators import ARITHMETIC, OPERATOR_NAMES, Floats, operation
 from plainfit.formula.render import number_text
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, size
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from plainfit.formula.operation import POWERS, operation
-from plainfit.formula.operators import OPERATORS
+from plainfit.formula.operators import OPERATORS, POWERS, operation
 from plainfit.formula.tree import Call, Node, Number
 
 PAPER_OPERATORS = ("+", "-", "*", "/", "cube", "log", "max")

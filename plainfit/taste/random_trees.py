@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from plainfit.formula import Formula
-from plainfit.formula.operation import POWERS
+from plainfit.formula.operators import POWERS
 from plainfit.formula.tree import Node, Number, Variable, call
 from plainfit.taste.primitives import CONSTANT, PrimitiveSet, Tree
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
-from plainfit.formula.operation import ARITHMETIC
-from plainfit.formula.operators import Floats
+from plainfit.formula.operators import ARITHMETIC, Floats
 from plainfit.formula.phi import phi as phi
 from plainfit.formula.render import number_text
 from plainfit.formula.tree import Number, walk

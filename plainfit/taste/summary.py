@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from plainfit.formula import Formula
-from plainfit.formula.operators import Floats
+from plainfit.formula.operators import FUNCTIONS, OPERATORS, Floats
 from plainfit.formula.render import name_text
 from plainfit.taste.answers import Answer, Model
 from plainfit.taste.features import SUMMED, profile
@@ -27,20 +27,15 @@ _LEAST_ANSWERS, _RECENT, _SETTLED_DOUBT = 12, 30, 0.025
 _PLAIN = "1.5*{u} + 2.5*{v} + 3.5"
 _LONGER = "1.5*{u} + 2.5*{v} + 4.5*{u}*{v} + 3.5"
 _OPERATORS = {
-    "/": ("division", "{v}/{u}"),
-    "*": ("product of variables", "{v}*{u}"),
+    "/": (OPERATORS["/"].noun, "{v}/{u}"),
+    "*": (OPERATORS["*"].noun, "{v}*{u}"),
     "square": ("square", "{v}**2"),
     "cube": ("cube", "{v}**3"),
-    "sqrt": ("square root", "sqrt({v})"),
-    "log": ("logarithm", "log({v})"),
-    "exp": ("exponential", "exp({v})"),
-    "abs": ("absolute value", "abs({v})"),
-    "sin": ("sine", "sin({v})"),
-    "cos": ("cosine", "cos({v})"),
-    "tanh": ("tanh", "tanh({v})"),
-    "max": ("maximum", "max({v}, 2)"),
-    "min": ("minimum", "min({v}, 2)"),
-    ">": ("threshold", "({v} > 2)"),
+    **{
+        f: (OPERATORS[f].noun, f + "({v}" + ", 2" * (OPERATORS[f].arity - 1) + ")")
+        for f in FUNCTIONS
+    },
+    ">": (OPERATORS[">"].noun, "({v} > 2)"),
 }
 # A feature, its name in a sentence, and a formula with it and one without.
 _PROBES = (

@@ -2,19 +2,18 @@
 
 import hashlib
 import math
-from collections.abc import Callable
 from importlib.resources import files
+from typing import Any
 
-import numba
-
-from plainfit.search.kernel.layout import KINDS, LIKED, Archive, Pool, Vector
+from plainfit.search.kernel.jit import entry_point
+from plainfit.search.kernel.layout import KINDS, LIKED, NAMES, SEARCHED, Archive, Pool, Vector
 from plainfit.search.kernel.programs import load
 from plainfit.search.kernel.shelves import aim_at, shelve
 from plainfit.search.kernel.steps import audition, step
 from plainfit.search.kernel.traits import count_traits
 
 
-def _compile(sources: str) -> tuple[Callable[..., None], ...]:
+def _compile(sources: str) -> tuple[Any, ...]:
     """numba's cache watches only this file and the closure, so the closure names the sources."""
 
     def run(
@@ -59,13 +58,21 @@ def _compile(sources: str) -> tuple[Callable[..., None], ...]:
             bench.top = 0
             count_traits(bench, load(bench, slots, index), counts, index)
 
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
-    return compiled(run), compiled(admit), compiled(merge), compiled(count)
+    return entry_point(run), entry_point(admit), entry_point(merge), entry_point(count)
 
 
 def _digest() -> str:
     modules = sorted(files("plainfit.search.kernel").iterdir(), key=lambda path: path.name)
-    return hashlib.sha256(b"".join(m.read_bytes() for m in modules if m.is_file())).hexdigest()
+    digest = hashlib.sha256(b"".join(m.read_bytes() for m in modules if m.is_file()))
+    for op in SEARCHED.values():
+        rules = [_text(rule) for rule in (op.apply, op.slopes, op.range)]
+        digest.update(repr((NAMES, op.arity, op.domain.name, rules)).encode())
+    return digest.hexdigest()
+
+
+def _text(rule: object) -> object:
+    code = getattr(rule, "__code__", None)
+    return (code.co_code, code.co_consts, code.co_names) if code else rule
 
 
 run, admit, merge, count = _compile(_digest())

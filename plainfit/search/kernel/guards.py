@@ -1,45 +1,29 @@
 """What keeps a program that fits the sample from failing on new rows."""
 
-import math
-
+from plainfit.formula.operators import Domain
 from plainfit.search.kernel import vectors
 from plainfit.search.kernel.interpreter import forward
 from plainfit.search.kernel.jit import kernel, reduction
 from plainfit.search.kernel.layout import (
     ABS,
-    ADD,
     BASIS,
     COLUMN,
     COS,
-    DIV,
+    DOMAIN,
     EXP,
     GREATER,
-    LOG,
-    MAX,
-    MIN,
-    MUL,
-    POWER,
     RESIDUAL,
     SCRATCH,
     SIN,
-    SQRT,
-    SUB,
-    TANH,
     Bench,
     Pool,
     Span,
 )
-from plainfit.search.kernel.programs import arity, closes_term
+from plainfit.search.kernel.operations import bounds
+from plainfit.search.kernel.programs import arity, closes_term, compares, is_sum
+from plainfit.search.kernel.tuning import TUNING
 
-_LEVERAGE_TOLL = 2.0
-_BERTH = 0.05  # the least that a divisor may be, as a share of its largest value
-_FEWEST_ON_A_SIDE = 3  # rows on each side of a max, min or >
-_SWAMPED = 1e-4  # In a sum, a part that is this much smaller than the other is lost to the eye.
-_STILL = 0.02  # In a max, a side that varies this much less than the other mimics a constant.
-_WILDNESS = 2.0
-_MOST_RADIANS = 100.0  # A faster wave can pass through any points.
-_LARGEST_EXPONENT = 30.0
-_WILDEST = 0.5  # A law with a long tail must still be able to win by its fit.
+_ANY, _NOT_NEGATIVE, _NOT_ZERO = map(int, (Domain.ANY, Domain.NOT_NEGATIVE, Domain.NOT_ZERO))
 
 
 @reduction
@@ -57,7 +41,7 @@ def guarded_error(bench: Bench, pool: Pool, error: float) -> float:
         left_out += (pool[RESIDUAL, j] * swell) ** 2
         toll += leverage * leverage * swell
     bench.work += n * (3 + bench.rank)
-    return float(left_out / bench.spread + _LEVERAGE_TOLL * error * toll / bench.n_rows)
+    return float(left_out / bench.spread + TUNING.leverage_toll * error * toll / bench.n_rows)
 
 
 @kernel
@@ -73,8 +57,8 @@ def wildness(bench: Bench, probes: Pool, program: Span) -> float:
         value = probes[SCRATCH, j]
         if not bench.lowest <= value <= bench.highest:
             beyond += min(abs(value - bench.lowest), abs(value - bench.highest)) ** 2
-    share = _WILDNESS * (beyond / probes.shape[1]) / (bench.spread / bench.n_rows)
-    return float(share) if share < _WILDEST else _WILDEST
+    share = TUNING.wildness * (beyond / probes.shape[1]) / (bench.spread / bench.n_rows)
+    return float(share) if share < TUNING.wildest else TUNING.wildest
 
 
 @kernel
@@ -91,17 +75,14 @@ def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
         if arity(op) == 0:
             low, high = (bench.low[op], bench.high[op]) if op >= COLUMN else (value, value)
         else:
-            low, high = bench.bounds[i - 1, 0], bench.bounds[i - 1, 1]
-            clear = low > 0 or (op == DIV and high < 0) or (op == SQRT and low == 0)
-            if (op == DIV or op == LOG or op == SQRT) and not clear:
-                low, high = vectors.extremes(pool, bench.row[i - 1])
-                if not (low > _BERTH * high > 0 or (op == DIV and high < _BERTH * low < 0)):
-                    return False
-                bench.bounds[i - 1, 0], bench.bounds[i - 1, 1] = low, high
+            if not _keeps_clear(bench, pool, DOMAIN[op], i - 1):
+                return False
             if not _earns_its_place(bench, pool, op, i):
                 return False
-            left = bench.left[i]
-            low, high = _bounds(op, bench.bounds[left, 0], bench.bounds[left, 1], low, high, value)
+            ends, left = bench.bounds, bench.left[i]
+            low, high = bounds(
+                op, ends[left, 0], ends[left, 1], ends[i - 1, 0], ends[i - 1, 1], value
+            )
         if not -1e150 < low <= high < 1e150:
             return False
         bench.bounds[i, 0], bench.bounds[i, 1] = low, high
@@ -109,64 +90,41 @@ def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
 
 
 @kernel
+def _keeps_clear(bench: Bench, pool: Pool, domain: int, i: int) -> bool:
+    """Whether node i stays within the domain. Its bounds narrow if only the sample shows it."""
+    low, high = bench.bounds[i, 0], bench.bounds[i, 1]
+    either = domain == _NOT_ZERO
+    if domain == _ANY or low > 0 or (either and high < 0) or (domain == _NOT_NEGATIVE and low == 0):
+        return True
+    low, high = vectors.extremes(pool, bench.row[i])
+    bench.bounds[i, 0], bench.bounds[i, 1] = low, high
+    return low > TUNING.berth * high > 0 or (either and high < TUNING.berth * low < 0)
+
+
+@kernel
 def _earns_its_place(bench: Bench, pool: Pool, op: int, i: int) -> bool:
     """False of a call that does nothing on the sample, or works at an absurd scale."""
-    if op == MUL or op == DIV:
-        return True
-    if op <= GREATER:
+    if is_sum(op) or compares(op):
         a, b, above, under = bench.row[bench.left[i]], bench.row[i - 1], 0, 0
         a_low, a_high = vectors.extremes(pool, a)
         b_low, b_high = vectors.extremes(pool, b)
-        if op <= SUB:
-            return bool(_SWAMPED < max(-a_low, a_high) / max(-b_low, b_high) < 1 / _SWAMPED)
+        if is_sum(op):
+            return bool(
+                TUNING.swamped < max(-a_low, a_high) / max(-b_low, b_high) < 1 / TUNING.swamped
+            )
         both_vary = a_low < a_high and b_low < b_high
-        if both_vary and not _STILL < (a_high - a_low) / (b_high - b_low) < 1 / _STILL:
+        if both_vary and not TUNING.still < (a_high - a_low) / (b_high - b_low) < 1 / TUNING.still:
             return False
         for j in range(pool.shape[1]):
             above += pool[a, j] > pool[b, j]
             under += pool[a, j] < pool[b, j]
         under = pool.shape[1] - above if op == GREATER else under
-        return bool(min(above, under) >= max(1, min(_FEWEST_ON_A_SIDE, bench.n_rows // 10)))
-    if op < EXP:
+        return bool(min(above, under) >= max(1, min(TUNING.fewest_on_a_side, bench.n_rows // 10)))
+    if not (op == ABS or op == EXP or op == SIN or op == COS):
         return True
     low, high = vectors.extremes(pool, bench.row[i - 1])
     if op == ABS:
         return low < 0 < high
     if op == EXP:
-        return abs(high) < _LARGEST_EXPONENT
-    return op == TANH or high - low < _MOST_RADIANS
-
-
-@kernel
-def _bounds(
-    op: int, a: float, b: float, c: float, d: float, exponent: float
-) -> tuple[float, float]:
-    """The range of a node whose first argument lies in [a, b] and whose last lies in [c, d]."""
-    if op == ADD:
-        return a + c, b + d
-    if op == SUB:
-        return a - d, b - c
-    if op == MUL or op == DIV:
-        if op == DIV:
-            c, d = 1 / d, 1 / c
-        return min(a * c, a * d, b * c, b * d), max(a * c, a * d, b * c, b * d)
-    if op == MAX:
-        return max(a, c), max(b, d)
-    if op == MIN:
-        return min(a, c), min(b, d)
-    if op == GREATER:
-        return 0.0, 1.0
-    if op == ABS or (op == POWER and exponent % 2 == 0):
-        a, b = max(a, -b, 0.0), max(-a, b)
-    if op == ABS:
-        return a, b
-    if op == POWER or op == SQRT:
-        exponent = 0.5 if op == SQRT else exponent
-        return math.pow(a, exponent), math.pow(b, exponent)
-    if op == LOG:
-        return math.log(a), math.log(b)
-    if op == EXP:
-        return math.exp(max(a, -300.0)), math.exp(min(b, 300.0))
-    if op == SIN or op == COS:
-        return -1.0, 1.0
-    return math.tanh(a), math.tanh(b)
+        return abs(high) < TUNING.largest_exponential
+    return high - low < TUNING.most_radians

@@ -11,24 +11,42 @@ from typing import Any
 
 import numpy as np
 
+from plainfit.formula.operators import OPERATORS
+
 Bench = Any  # one BENCH record
 Archive = Any  # an array of SLOT records
 Pool = Any  # a matrix with one column for each row of the sample; its rows are listed below
 Vector = Any
 Span = tuple[int, int]
 
-# Checkpoints store these codes: never renumber them.
-CONST, ONE = 0, 1
-ADD, SUB, MUL, DIV, MAX, MIN, GREATER = range(2, 9)
-POWER, SQRT, LOG, EXP, ABS, SIN, COS, TANH = range(9, 17)
-WEIGHT, UNIT = 17, 18
+_TABLE = {name: operator for name, operator in OPERATORS.items() if operator.odds}
+# A code is a place in this list, and nothing else follows from the order. Checkpoints store names.
+NAMES = (
+    *("constant", "one", "weight", "unit", "whole power"),
+    *_TABLE,
+    *("draw", "draw inverse", "draw ratio", "nesting", "depth", "stacking"),
+)
+CODES = {name: code for code, name in enumerate(NAMES)}
+SEARCHED = {CODES[name]: operator for name, operator in _TABLE.items()}
+
+
+def _codes(*names: str) -> list[int]:
+    return [CODES[name] for name in names]
+
+
+CONST, ONE, WEIGHT, UNIT, POWER = _codes("constant", "one", "weight", "unit", "whole power")
+# The operators that some move or guard knows by name. Others need no mention.
+ADD, SUB, MUL, DIV, MAX, MIN, GREATER = _codes("+", "-", "*", "/", "max", "min", ">")
+SQRT, LOG, EXP, ABS, SIN, COS, TANH = _codes("sqrt", "log", "exp", "abs", "sin", "cos", "tanh")
 # Constants that take their scale from the data when first evaluated, and then become CONST:
 # a multiple of the value before them on a random row, of its inverse, or of the ratio of two.
-DRAW, DRAW_INVERSE, DRAW_RATIO = 19, 20, 21
+DRAW, DRAW_INVERSE, DRAW_RATIO = _codes("draw", "draw inverse", "draw ratio")
 # Not nodes, but traits that a taste may mind: the most, on one path from a term's root, of
 # functions, of operators of any sort, and of divisions.
-NESTING, DEPTH, STACKING = 22, 23, 24
-COLUMN = 32  # COLUMN + k reads column k
+NESTING, DEPTH, STACKING = _codes("nesting", "depth", "stacking")
+COLUMN = len(NAMES)  # COLUMN + k reads column k
+# A program's kind has a bit for each of these, and above them its number of variables.
+KIND_CODES = (POWER, *(code for code in SEARCHED if code not in (ADD, SUB)))
 
 MAX_COLUMNS = 2048
 MAX_SIZE = 100
@@ -38,6 +56,11 @@ N_CODES = COLUMN + MAX_COLUMNS
 FORBIDDEN = 1000  # the size of an operator that was not chosen
 LACKING = 100.0  # the cost of each required variable that a program lacks
 ERROR_FLOOR = 1e-20  # below this share of the variance all fits are equally exact
+
+ARITY, DOMAIN = np.zeros(N_CODES, np.int8), np.zeros(N_CODES, np.int8)
+ARITY[[WEIGHT, UNIT, POWER]] = 1
+ARITY[list(SEARCHED)] = [operator.arity for operator in SEARCHED.values()]
+DOMAIN[list(SEARCHED)] = [operator.domain for operator in SEARCHED.values()]
 
 # Rows of the pool.
 TARGET, ROOTS, RESIDUAL, SCRATCH = range(4)  # ROOTS holds the square roots of the weights
@@ -98,7 +121,7 @@ BENCH = np.dtype(
         ("functions", "i8", LOTTERY),
         ("joins", "i8", LOTTERY),
         ("exponents", "f8", LOTTERY),
-        # Progress.
+        # The search so far.
         ("random", "u8"),
         ("candidates", "i8"),
         ("work", "i8"),

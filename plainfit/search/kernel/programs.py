@@ -4,13 +4,20 @@ from plainfit.search.kernel.chance import below
 from plainfit.search.kernel.jit import kernel
 from plainfit.search.kernel.layout import (
     ADD,
+    ARITY,
     CONST,
     DIV,
+    DRAW,
+    DRAW_INVERSE,
+    DRAW_RATIO,
     EACH,
     GREATER,
+    MAX,
+    MIN,
     MUL,
     ONE,
     POWER,
+    SUB,
     UNIT,
     WEIGHT,
     Archive,
@@ -21,7 +28,32 @@ from plainfit.search.kernel.layout import (
 
 @kernel
 def arity(op: int) -> int:
-    return 2 if ADD <= op <= GREATER else 1 if POWER <= op <= UNIT else 0
+    return int(ARITY[op])
+
+
+@kernel
+def is_number(op: int) -> bool:
+    return op == CONST or op == ONE
+
+
+@kernel
+def is_draw(op: int) -> bool:
+    return op == DRAW or op == DRAW_INVERSE or op == DRAW_RATIO
+
+
+@kernel
+def is_sum(op: int) -> bool:
+    return op == ADD or op == SUB
+
+
+@kernel
+def is_arithmetic(op: int) -> bool:
+    return is_sum(op) or op == MUL or op == DIV
+
+
+@kernel
+def compares(op: int) -> bool:
+    return op == MAX or op == MIN or op == GREATER
 
 
 @kernel

@@ -32,6 +32,8 @@ from plainfit.search.kernel.programs import (
     find_intercept,
     intercept,
     is_intercept,
+    is_number,
+    is_sum,
     join,
     node,
     random_subtree,
@@ -84,7 +86,7 @@ def expand(bench: Bench, program: Span) -> Span:
     term = random_term(bench, program)
     for _ in range(8 if term[0] < term[1] else 0):
         part = random_subtree(bench, term)
-        if ADD <= bench.op[part[1] - 1] <= SUB and scale_is_free(bench, term, part):
+        if is_sum(bench.op[part[1] - 1]) and scale_is_free(bench, term, part):
             last = subtree(bench, part[1] - 2)
             first = _drop_scales(bench, splice(bench, term, part, (part[0], last[0])))
             second = _drop_scales(bench, splice(bench, term, part, last))
@@ -100,7 +102,7 @@ def _drop_scales(bench: Bench, term: Span) -> Span:
         if bench.op[i] == MUL:
             call, other = subtree(bench, i), argument(bench, i)
             is_scale = call[1] - call[0] == other[1] - other[0] + 2 and (
-                bench.op[call[0] if other[0] > call[0] else i - 1] <= ONE
+                is_number(bench.op[call[0] if other[0] > call[0] else i - 1])
             )
             if is_scale and scale_is_free(bench, term, call):
                 term = splice(bench, term, call, other)

@@ -11,7 +11,6 @@ from plainfit.search.kernel.chance import below
 from plainfit.search.kernel.jit import kernel
 from plainfit.search.kernel.layout import (
     COLUMN,
-    CONST,
     EXP,
     FORBIDDEN,
     KINDS,
@@ -20,20 +19,24 @@ from plainfit.search.kernel.layout import (
     LIKED,
     LOG,
     MAX_NODES,
-    MUL,
     N_LIKED,
     NURSERY,
     NURSERY_PER_SIZE,
-    ONE,
     POWER,
     SQRT,
-    TANH,
     WEIGHT,
     Archive,
     Bench,
     Span,
 )
-from plainfit.search.kernel.programs import arity, closes_term, tally, weight_replaces_one
+from plainfit.search.kernel.programs import (
+    arity,
+    closes_term,
+    is_number,
+    is_sum,
+    tally,
+    weight_replaces_one,
+)
 from plainfit.search.kernel.traits import overall_liking
 
 
@@ -69,23 +72,23 @@ def describe(bench: Bench, program: Span) -> tuple[int, float, float, int]:
                 bench.stack[n_variables] = bench.variable[op]
                 n_variables += 1
                 n_required += bench.required[op]
-        elif op <= ONE:
+        elif is_number(op):
             n_constants += 1
         elif closes_term(op):
             n_constants += op == WEIGHT and not weight_replaces_one(bench, (start, i))
-            if op != WEIGHT and bench.op[i - 1] <= ONE:
+            if op != WEIGHT and is_number(bench.op[i - 1]):
                 return FORBIDDEN, 0.0, 0.0, 0
             start = i + 1
         elif _is_idle(bench, i):
             return FORBIDDEN, 0.0, 0.0, 0
-        elif MUL <= op <= TANH:
+        elif not is_sum(op):
             operators |= 1 << op
     lacking = bench.n_required - n_required
     if n_variables + lacking > bench.max_variables or n_constants > bench.max_constants:
         return FORBIDDEN, 0.0, 0.0, 0
     if bench.steered:
         liking += overall_liking(bench, program)
-    return size - 1, charge + LACKING * lacking, liking, operators | n_variables << 20
+    return size - 1, charge + LACKING * lacking, liking, operators | n_variables << COLUMN
 
 
 @kernel
@@ -93,14 +96,15 @@ def _is_idle(bench: Bench, at: int) -> bool:
     """Whether the call would fold away, or is a roundabout way to write something plainer."""
     op, last = bench.op[at], bench.op[at - 1]
     if arity(op) == 1:
-        if last <= ONE or bench.two_valued[last]:
+        if is_number(last) or bench.two_valued[last]:
             return True
         if op == SQRT and last == POWER:
             return bool(bench.value[at - 1] % 2 == 0)
         if op == EXP:
             return bool(last == LOG)
-        return bool(POWER <= op <= LOG and (last == POWER or last == EXP or SQRT == last != op))
-    return bool(CONST <= last <= ONE and bench.op[at - 2] <= ONE)
+        undoes = op == POWER or op == SQRT or op == LOG
+        return bool(undoes and (last == POWER or last == EXP or SQRT == last != op))
+    return bool(is_number(last) and is_number(bench.op[at - 2]))
 
 
 @kernel

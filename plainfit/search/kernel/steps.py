@@ -1,9 +1,8 @@
-"""One step of the search: pick a parent, screen changes to it, fit the best and shelve them."""
+"""One step: pick a parent, shortlist changes to it, and fit and shelve the best."""
 
 import math
 
 from plainfit.search.kernel.chance import uniform
-from plainfit.search.kernel.fitting import fit
 from plainfit.search.kernel.guards import guarded_error, is_safe, wildness
 from plainfit.search.kernel.jit import kernel
 from plainfit.search.kernel.layout import (
@@ -18,6 +17,7 @@ from plainfit.search.kernel.layout import (
     Pool,
     Span,
 )
+from plainfit.search.kernel.least_squares import fit
 from plainfit.search.kernel.programs import (
     copy,
     find_intercept,
@@ -28,41 +28,36 @@ from plainfit.search.kernel.programs import (
     without,
 )
 from plainfit.search.kernel.reshaping import edit, expand, gather, link, toggle_intercept
-from plainfit.search.kernel.screening import screen_growth, screen_terms, was_tried
 from plainfit.search.kernel.shelves import aim_at, bar, cell, describe, find_place, pick, shelve
-
-_STEP_WORK = 40_000
-_NURSERY_SHARE, _LIKED_SHARE = 0.3, 0.6  # of the steps
-_EDIT_SHARE = 0.25  # of the steps; the others screen a batch, which grows, adds or changes a term
-_GROWTH_SHARE, _NEW_TERM_SHARE = 0.3, 0.2
-_NEAR_MISS = -0.02  # the margin that a second child needs to be fitted too
-_NURSERY_PROGRESS, _NURSERY_PATIENCE = 0.005, 300  # in mean cost, and in steps
+from plainfit.search.kernel.shortlisting import shortlist_growth, shortlist_terms, was_tried
+from plainfit.search.kernel.tuning import TUNING
 
 
 @kernel
 def step(bench: Bench, pool: Pool, probes: Pool, archive: Archive) -> None:
     bench.top = 0
-    bench.work += _STEP_WORK
+    bench.work += TUNING.step_work
     before = bench.candidates
-    shelf = NURSERY if uniform(bench) < _NURSERY_SHARE else KINDS
-    if bench.steered and uniform(bench) < _LIKED_SHARE:
+    shelf = NURSERY if uniform(bench) < TUNING.nursery_share else KINDS
+    if bench.steered and uniform(bench) < TUNING.liked_share:
         shelf = LIKED
     aim_at(bench, archive, shelf)
     if shelf == NURSERY:
         _tend_nursery(bench, archive)
-    # A steered step may start from any kind: the taste may want what none of the liked has yet.
-    parent = _member(bench, archive, KINDS if shelf == LIKED and uniform(bench) < 0.2 else shelf)
-    donor = _member(bench, archive, NURSERY if shelf == KINDS and uniform(bench) < 0.3 else shelf)
+    stray = shelf == LIKED and uniform(bench) < TUNING.stray_parents
+    parent = _member(bench, archive, KINDS if stray else shelf)
+    stray = shelf == KINDS and uniform(bench) < TUNING.stray_donors
+    donor = _member(bench, archive, NURSERY if stray else shelf)
     for k in range(N_SHORTLISTED):
         bench.margins[k] = -math.inf
     _propose(bench, pool, parent, donor)
-    # An unscreened child counts too, so a budget runs out even when the limits allow nothing.
+    # An edited child counts too, so a budget runs out even when the limits allow nothing.
     bench.candidates = max(bench.candidates, before + 1)
     for k in range(N_SHORTLISTED):
-        if bench.margins[k] > (-math.inf if k == 0 else _NEAR_MISS):
+        if bench.margins[k] > (-math.inf if k == 0 else TUNING.near_miss):
             program = (bench.shortlist[k, 0], bench.shortlist[k, 1])
             was_tried(bench, program, True)
-            audition(bench, pool, probes, archive, program, 20)
+            audition(bench, pool, probes, archive, program, TUNING.tuning_steps)
 
 
 @kernel
@@ -75,7 +70,7 @@ def _member(bench: Bench, archive: Archive, shelf: int) -> Span:
 def _propose(bench: Bench, pool: Pool, parent: Span, donor: Span) -> None:
     """Fill the shortlist with the parent's most promising children."""
     dice = uniform(bench)
-    if dice < _EDIT_SHARE:
+    if dice < TUNING.edit_share:
         if uniform(bench) < 0.15:
             child = link(bench, parent, bench.mean)
         else:
@@ -98,14 +93,14 @@ def _propose(bench: Bench, pool: Pool, parent: Span, donor: Span) -> None:
     if uniform(bench) < (0.08 if found[0] < found[1] else 0.2):
         parent = toggle_intercept(bench, parent)
     dice = uniform(bench)
-    if dice < _GROWTH_SHARE and parent[0] < parent[1]:
-        screen_growth(bench, pool, parent, donor)
+    if dice < TUNING.growth_share and parent[0] < parent[1]:
+        shortlist_growth(bench, pool, parent, donor)
         return
     term = (parent[1], parent[1])
-    if dice > _GROWTH_SHARE + _NEW_TERM_SHARE and parent[0] < parent[1]:
+    if dice > TUNING.growth_share + TUNING.new_term_share and parent[0] < parent[1]:
         term = subtree(bench, parent[1] - 1) if gathered else random_term(bench, parent)
     old = (term[0], max(term[0], term[1] - 1))
-    screen_terms(bench, pool, without(bench, parent, term), old, donor)
+    shortlist_terms(bench, pool, without(bench, parent, term), old, donor)
 
 
 @kernel
@@ -150,9 +145,9 @@ def _tend_nursery(bench: Bench, archive: Archive) -> None:
     for size in range(1, bench.max_size + 1):
         level += bench.bar[size] / bench.max_size
     bench.nursery_idle += 1
-    if level < bench.nursery_best - _NURSERY_PROGRESS:
+    if level < bench.nursery_best - TUNING.nursery_progress:
         bench.nursery_best, bench.nursery_idle = level, 0
-    if bench.nursery_idle < _NURSERY_PATIENCE:
+    if bench.nursery_idle < TUNING.nursery_patience:
         return
     for size in range(bench.max_size + 1):
         first, end = cell(bench, NURSERY, size)

@@ -5,7 +5,6 @@ from plainfit.search.kernel.layout import (
     DEPTH,
     DIV,
     EACH,
-    MAX,
     NESTING,
     ONCE,
     STACKING,
@@ -15,7 +14,7 @@ from plainfit.search.kernel.layout import (
     Span,
     Vector,
 )
-from plainfit.search.kernel.programs import arity, closes_term, weight_replaces_one
+from plainfit.search.kernel.programs import arity, closes_term, is_arithmetic, weight_replaces_one
 
 
 @kernel
@@ -73,6 +72,6 @@ def _longest_paths(bench: Bench, program: Span) -> tuple[int, int, int]:
                 continue
             if arity(op) == 2:
                 paths[top, kind] = max(paths[top, kind], paths[top + 1, kind])
-            paths[top, kind] += op >= MAX if kind == 0 else kind == 1 or op == DIV
+            paths[top, kind] += not is_arithmetic(op) if kind == 0 else kind == 1 or op == DIV
         top += 1
     return nesting, depth, stacking

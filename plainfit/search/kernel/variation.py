@@ -14,9 +14,7 @@ from plainfit.search.kernel.layout import (
     DRAW_RATIO,
     EXP,
     FORBIDDEN,
-    GREATER,
     LOG,
-    MAX,
     MUL,
     ONE,
     POWER,
@@ -29,7 +27,9 @@ from plainfit.search.kernel.layout import (
 )
 from plainfit.search.kernel.programs import (
     arity,
+    compares,
     copy,
+    is_number,
     join,
     node,
     random_subtree,
@@ -50,7 +50,7 @@ def piece(bench: Bench, donor: Span) -> Span:
     """A small tree to build with. Often part of the donor, whose parts have proved useful."""
     dice = uniform(bench)
     tree = random_subtree(bench, donor) if dice < 0.3 else column(bench)
-    if bench.op[tree[1] - 1] <= ONE:
+    if is_number(bench.op[tree[1] - 1]):
         tree = column(bench)
     if dice < 0.2 or dice > 0.65:
         return tree
@@ -105,7 +105,9 @@ def combine(bench: Bench, tree: Span, other: Span) -> Span:
     op, dice = draw(bench, bench.joins), uniform(bench)
     if op != MUL and op != DIV and dice < 0.5:
         # Columns come in different units, so one of them may need a scale.
-        other = with_number(bench, other, MUL, DRAW_RATIO, factor(bench, 1.0 if op >= MAX else 4.0))
+        other = with_number(
+            bench, other, MUL, DRAW_RATIO, factor(bench, 1.0 if compares(op) else 4.0)
+        )
     elif dice > 0.75:
         tree, other = other, tree
     return join(bench, tree, op, other)
@@ -116,13 +118,13 @@ def mutate(bench: Bench, tree: Span, donor: Span) -> Span:
     part = tree if uniform(bench) < 0.2 else random_subtree(bench, tree)
     root, dice = part[1] - 1, uniform(bench)
     op = bench.op[root]
-    if op <= ONE and dice < 0.6:
+    if is_number(op) and dice < 0.6:
         new = _renumber(bench, tree, root)
     elif dice < 0.35:
         new = combine(bench, part, piece(bench, donor))
     elif dice < 0.55:
         new = bend(bench, part)
-    elif dice < 0.7 or op <= ONE:
+    elif dice < 0.7 or is_number(op):
         new = piece(bench, donor)
     elif op >= COLUMN:
         new = column(bench) if dice < 0.95 else node(bench, CONST, _typical(bench, op))
@@ -140,8 +142,8 @@ def argument(bench: Bench, root: int) -> Span:
     if arity(bench.op[root]) == 1:
         return last
     first = subtree(bench, last[0] - 1)
-    if bench.op[first[1] - 1] <= ONE or bench.op[root - 1] <= ONE:
-        return last if bench.op[first[1] - 1] <= ONE else first
+    if is_number(bench.op[first[1] - 1]) or is_number(bench.op[root - 1]):
+        return last if is_number(bench.op[first[1] - 1]) else first
     return first if uniform(bench) < 0.5 else last
 
 
@@ -152,7 +154,7 @@ def _typical(bench: Bench, op: int) -> float:
 
 @kernel
 def _renumber(bench: Bench, tree: Span, at: int) -> Span:
-    if at + 1 < tree[1] and MAX <= bench.op[at + 1] <= GREATER and uniform(bench) < 0.6:
+    if at + 1 < tree[1] and compares(bench.op[at + 1]) and uniform(bench) < 0.6:
         return node(bench, DRAW, 1.0)
     flip = -1.0 if uniform(bench) < 0.15 else 1.0
     return node(bench, CONST, flip * bench.value[at] * factor(bench, 3 * uniform(bench) ** 2))

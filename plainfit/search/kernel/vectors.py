@@ -52,8 +52,16 @@ def sin(x: float) -> float:
 
 
 @kernel
+def cos(x: float) -> float:
+    return sin(x + math.pi / 2)
+
+
+@kernel
 def tanh(x: float) -> float:
     return 1 - 2 / (exp(min(2 * x, 50.0)) + 1)
+
+
+SERIES = {function.__name__: function for function in (exp, log, sin, cos, tanh)}
 
 
 @reduction

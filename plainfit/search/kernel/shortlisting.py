@@ -4,14 +4,12 @@ import math
 
 from plainfit.search.kernel import vectors
 from plainfit.search.kernel.chance import below, uniform
-from plainfit.search.kernel.fitting import linearise, project_residual, solve
 from plainfit.search.kernel.interpreter import forward
 from plainfit.search.kernel.jit import kernel
 from plainfit.search.kernel.layout import (
     ADD,
     ARENA,
     BASIS,
-    COLUMN,
     CONST,
     DIV,
     ERROR_FLOOR,
@@ -36,11 +34,14 @@ from plainfit.search.kernel.layout import (
     Pool,
     Span,
 )
+from plainfit.search.kernel.least_squares import linearise, project_residual, solve
 from plainfit.search.kernel.programs import (
     chain,
     copy,
     count_constants,
     fingerprint,
+    is_draw,
+    is_number,
     join,
     node,
     random_subtree,
@@ -51,25 +52,22 @@ from plainfit.search.kernel.programs import (
     wrap,
 )
 from plainfit.search.kernel.shelves import bar, describe
+from plainfit.search.kernel.tuning import TUNING
 from plainfit.search.kernel.variation import combine, mutate, piece
-
-_CANDIDATE_WORK = 6000  # what making a candidate costs, in operations on one value
-
-_BATCH = 32  # changes screened against one residual
 
 
 @kernel
-def screen_terms(bench: Bench, pool: Pool, rest: Span, old: Span, donor: Span) -> None:
+def shortlist_terms(bench: Bench, pool: Pool, rest: Span, old: Span, donor: Span) -> None:
     """Shortlist `rest` plus one new term: a change to the tree `old`, unless that is empty."""
     error = _prepare(bench, pool, rest, False)
     size, charge, liking = tally(bench, rest)
-    for _ in range(_BATCH if error < math.inf and size <= bench.max_size else 0):
+    for _ in range(TUNING.batch if error < math.inf and size <= bench.max_size else 0):
         top = bench.top
         if top > ARENA // 2:
             break
         term = wrap(bench, _new_tree(bench, rest, old, donor), WEIGHT, 0.0)
         more, dearer, nicer = tally(bench, term)
-        bench.work += _CANDIDATE_WORK
+        bench.work += TUNING.candidate_work
         kept = False
         if size + more - 3 <= bench.max_size and term[1] - term[0] <= MAX_NODES:
             vectors.multiply(pool, SCRATCH, forward(bench, pool, term, True, False), ROOTS)
@@ -96,7 +94,7 @@ def _new_tree(bench: Bench, rest: Span, old: Span, donor: Span) -> Span:
         return piece(bench, donor)
     else:
         tree = random_subtree(bench, rest if rest[0] < rest[1] and uniform(bench) < 0.6 else donor)
-        if bench.op[tree[1] - 1] <= ONE:
+        if is_number(bench.op[tree[1] - 1]):
             return combine(bench, piece(bench, donor), piece(bench, donor))
     tree = mutate(bench, tree, donor)
     if uniform(bench) < 0.2 and _has_no_draws(bench, tree):
@@ -108,13 +106,13 @@ def _new_tree(bench: Bench, rest: Span, old: Span, donor: Span) -> Span:
 def _has_no_draws(bench: Bench, tree: Span) -> bool:
     """A draw reads its neighbours, so a tree that holds one must not be cut up."""
     for i in range(tree[0], tree[1]):  # noqa: SIM110 - numba has no generator expressions
-        if UNIT < bench.op[i] < COLUMN:
+        if is_draw(bench.op[i]):
             return False
     return True
 
 
 @kernel
-def screen_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> None:
+def shortlist_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> None:
     """Shortlist ways to grow inside a term: a part p becomes p + c*piece or p*(1 + c*piece).
 
     At c = 0 nothing has changed, so the derivative by c says how much each would gain.
@@ -122,7 +120,7 @@ def screen_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> None:
     error = _prepare(bench, pool, program, True)
     size, charge, liking = tally(bench, program)
     spare = PIECE + MAX_NODES - 1
-    for _ in range(_BATCH if error < math.inf else 0):
+    for _ in range(TUNING.batch if error < math.inf else 0):
         top = bench.top
         if top > ARENA // 2:
             break
@@ -132,7 +130,7 @@ def screen_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> None:
         new = node(bench, ONE, 1.0) if shifting else copy(bench, piece(bench, donor))
         more, dearer, nicer = tally(bench, new)
         grown = size + more + (0 if shifting else 2)
-        bench.work += _CANDIDATE_WORK
+        bench.work += TUNING.candidate_work
         kept = False
         if grown <= bench.max_size and new[1] - new[0] < MAX_NODES:
             values = forward(bench, pool, new, True, False)
@@ -253,4 +251,6 @@ def was_tried(bench: Bench, program: Span, note: bool) -> bool:
     tried = bench.seen[place] == key
     if note:
         bench.seen[place] = key
-    return bool(tried and (count_constants(bench, program) == 0 or uniform(bench) > 0.1))
+    return bool(
+        tried and (count_constants(bench, program) == 0 or uniform(bench) > TUNING.second_chance)
+    )

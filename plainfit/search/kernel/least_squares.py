@@ -22,6 +22,7 @@ from plainfit.search.kernel.layout import (
     Span,
 )
 from plainfit.search.kernel.programs import count_constants
+from plainfit.search.kernel.tuning import TUNING
 
 
 @kernel
@@ -110,10 +111,10 @@ def fit(bench: Bench, pool: Pool, program: Span, hope: float, steps: int) -> flo
     error = solve(bench, pool, program, False)
     if error == math.inf or count_constants(bench, program) == 0:
         return error
-    damping = 1e-4
+    damping = TUNING.first_damping
     for step in range(steps + 1):
         gain = linearise(bench, pool, program, False)
-        if gain < 3e-4 * error or error < ERROR_FLOOR or step == steps:
+        if gain < TUNING.least_gain * error or error < ERROR_FLOOR or step == steps:
             break
         if error - (4 if step < 2 else 1.5 if step < 6 else 1) * gain > hope:
             break

@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from plainfit import Formula
+from plainfit.errors import PlainfitError
+from plainfit.search import Search
+from plainfit.search.checkpoint import Checkpoint
+from plainfit.search.encoding import decode
+from plainfit.search.kernel import layout as k
+from tests.search.released.make import problem
+
+SAVED = sorted((Path(__file__).parent / "released").glob("*.checkpoint"))
+
+
+def facts(path):
+    return json.loads(path.with_suffix(".json").read_text())
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_a_saved_checkpoint_opens_whole(path):
+    saved, leaves = Checkpoint.from_bytes(path.read_bytes()), problem().inputs.leaves
+    row = pd.DataFrame({"a": [2.0], "b": [3.5], "c": [2.5]})
+    for program, text in zip(saved.programs, facts(path)["members"], strict=True):
+        value = Formula(decode(program, leaves)).predict(row)
+        assert value == pytest.approx(Formula.parse(text).predict(row), rel=0.05), text
+    # It was steered by a dislike of logarithms.
+    assert saved.surrogate[:, :2].sum(axis=1).argmin() == k.LOG
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_a_saved_checkpoint_resumes(path):
+    search = Search.restore(problem(), path.read_bytes())
+    assert (search.candidates, search.taste_version) == (facts(path)["candidates"], 7)
+    restored = {str(member.forms.draft) for member in search.members()}
+    assert len(restored & set(facts(path)["members"])) > 0.8 * len(set(facts(path)["members"]))
+    before = min(member.cost for member in search.members())
+    for _ in range(4):
+        search.advance()
+    assert search.candidates > facts(path)["candidates"]
+    assert min(member.cost for member in search.members()) < before
+
+
+def test_names_and_not_codes_decide_what_a_checkpoint_means(monkeypatch):
+    saved = Checkpoint.from_bytes(SAVED[0].read_bytes())
+    saved.programs = [[(k.COLUMN, 0.0), (k.SIN, 0.0), (k.WEIGHT, 2.0)]]
+    names = list(k.NAMES)
+    monkeypatch.setattr("plainfit.search.checkpoint.NAMES", names)
+    names[k.SIN], names[k.COS] = "cos", "sin"
+    assert Checkpoint.from_bytes(saved.to_bytes()).programs[0][1] == (k.COS, 0.0)
+    names[k.SIN] = "erf"
+    with pytest.raises(PlainfitError, match="erf"):
+        Checkpoint.from_bytes(saved.to_bytes())

@@ -17,7 +17,7 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
         at whichever comes first; with neither, at a million candidates. Only a count is repeatable.
     max_size, max_variables, max_constants : limits on each formula as it is printed.
     digits : the most significant digits of any constant. By default, as many as its accuracy needs.
-    operators : names among ``+ - * / square cube sqrt log exp abs sin cos tanh max min >``.
+    operators : names among ``plainfit.formula.operators.OPERATOR_NAMES``.
     required_variables, excluded_variables : columns that every formula uses, and that none does.
     start_from : formulas of your own for the search to build on.
     taste : a `Taste` (copied, not changed), "size", "phi", or a function from a formula to its

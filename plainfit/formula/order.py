@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
-from plainfit.formula.operation import operation
+from plainfit.formula.operators import operation
 from plainfit.formula.tree import Call, Node, Number
 
 _SYMMETRIC = ("max", "min")

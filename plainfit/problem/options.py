@@ -84,7 +84,7 @@ class SearchOptions:
         _operators,
         str,
         "LIST",
-        "Some of '+ - * / square cube sqrt log exp abs sin cos tanh max min >'.",
+        "The operators to use, such as '+ - * / sqrt log sin >'.",
     )
     max_size: int = _count(40, "The largest size of a formula.", 1, MAX_SIZE)
     max_variables: int | None = _count(None, "The most variables in a formula.", 1)

@@ -9,13 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Number, call
-from plainfit.search.kernel.jit import kernel
+from plainfit.search.kernel.jit import entry_point, kernel
 
 LINE, ABOVE, BELOW, FLOOR, CAP, RAMP, BETWEEN, DISTANCE = SHAPES = range(8)
 EXTRA_SIZE = (0, 2, 2, 2, 2, 4, 4, 3)
@@ -160,7 +159,7 @@ def _try(
                     best[offset, at] = value
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@entry_point
 def _scan(
     values: Any, centre: float, cells: Any, edges: Any, digits: Any,
     host: Any, residual: Any, weights: Any, wanted: int,

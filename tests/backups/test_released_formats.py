@@ -1,6 +1,8 @@
-"""A backup of each released format must restore, and its study go on, for ever."""
+"""What each release stored or backed up must open whole, and its work go on, for ever."""
 
+import asyncio
 import json
+import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -8,33 +10,98 @@ import pytest
 
 from benchmarks.launched import Launched
 from plainfit.runtime.errors import RefusedError
-from tests.backups.make import texts
+from plainfit.runtime.store.backup.restore import restore
+from plainfit.runtime.store.connection import Store
+from tests.backups.make import explained, explanation, texts
 from tests.support.faults import succeed
+from tests.support.nats_servers import contents, nats_servers, opened
 from tests.support.simulated import Simulated
 
+HERE = Path(__file__).parent
+RELEASES = ["release-0.1.0"]
 
-@pytest.mark.parametrize("name", ["format-1"])
-def test_it_restores_and_its_study_goes_on(tmp_path, name):
-    backup = Path(__file__).with_name(f"{name}.plainfit-backup")
-    held = json.loads(backup.with_suffix(".json").read_text())
-    succeed("restore", backup, "--data-dir", tmp_path / "data")
 
+def unpack(name, folder):
+    with tarfile.open(HERE / f"{name}.store.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def upgraded(request, tmp_path_factory):
+    """The owner of today's Plainfit on a release's own files, and what the release said of them."""
+    folder = tmp_path_factory.mktemp("upgraded") / "data"
+    unpack(request.param, folder)
+    with closing(Launched(folder)) as stack:
+        held = json.loads((HERE / f"{request.param}.json").read_text())
+        yield Simulated(stack.token, stack.addresses), held
+    assert not [log.name for log in (folder / "logs").iterdir() if '"ERROR"' in log.read_text()]
+
+
+def check_study(owner, held):
+    for file, rows in held["files"].items():
+        # Later versions may add columns.
+        now = owner.exported(held["study_id"], file)
+        assert [{column: row[column] for column in rows[0]} for row in now] == rows
+
+    erased, done, halfway = map(owner.guest, held["tokens"])
+    done_run, halfway_run = held["runs"]
+    with pytest.raises(RefusedError):
+        erased.grant()
+    assert texts(entry.formula for entry in done.front(done_run).entries) == held["front"]
+    pair = halfway.question(halfway_run).pair
+    assert texts([pair.first, pair.second]) == held["question"]
+    halfway.answer_all(halfway_run)
+    halfway.answer_survey(halfway_run)
+    assert halfway.front(halfway_run).taste_version == 3
+
+
+def test_the_first_backup_format_restores_and_its_study_goes_on(tmp_path):
+    succeed("restore", HERE / "format-1.plainfit-backup", "--data-dir", tmp_path / "data")
     with closing(Launched(tmp_path / "data")) as stack:
-        owner = Simulated(stack.token, stack.addresses)
-        for file, rows in held["files"].items():
-            # Later versions may add columns.
-            now = owner.exported(held["study_id"], file)
-            assert [{column: row[column] for column in rows[0]} for row in now] == rows
+        held = json.loads((HERE / "format-1.json").read_text())
+        check_study(Simulated(stack.token, stack.addresses), held)
 
-        (erased, done, halfway), (done_run, halfway_run) = (
-            map(owner.guest, held["tokens"]),
-            held["runs"],
-        )
-        with pytest.raises(RefusedError):
-            erased.grant()
-        assert texts(entry.formula for entry in done.front(done_run).entries) == held["front"]
-        pair = halfway.question(halfway_run).pair
-        assert texts([pair.first, pair.second]) == held["question"]
-        halfway.answer_all(halfway_run)
-        halfway.answer_survey(halfway_run)
-        assert halfway.front(halfway_run).taste_version == 3
+
+@pytest.mark.parametrize("name", RELEASES)
+def test_a_releases_backup_restores_to_what_its_store_holds(tmp_path, name):
+    async def both(kept, empty):
+        async with opened(kept, Store.connect) as old, opened(empty, Store.connect) as new:
+            await restore(new, HERE / f"{name}.plainfit-backup")
+            return await contents(old), await contents(new)
+
+    with nats_servers(tmp_path / "kept") as kept, nats_servers(tmp_path / "empty") as empty:
+        kept.kill()
+        unpack(name, kept.folders[0])
+        kept.start()
+        stored, restored = asyncio.run(both(kept, empty))
+    assert restored == stored
+    assert all(stored[name] for name in ("PREFERENCE", "KV_searches", "OBJ_tables", "OBJ_models"))
+
+
+def test_its_study_goes_on(upgraded):
+    check_study(*upgraded)
+
+
+def test_its_run_keeps_its_result_and_resumes_from_its_checkpoint(upgraded):
+    owner, run = upgraded[0], upgraded[1]["alone"]
+    assert owner.run(run["run_id"]).answers == 3
+    assert texts(entry.formula for entry in owner.front(run["run_id"]).entries) == run["front"]
+    owner.answer(run["run_id"], 1)
+    front = owner.front(run["run_id"])
+    assert front.taste_version == 4
+    # The checkpoint carries the count.
+    assert front.candidates > run["candidates"]
+
+
+def test_its_paper_run_reaches_its_end(upgraded):
+    owner, run_id = upgraded[0], upgraded[1]["paper"]["run_id"]
+    assert owner.run(run_id).answers == 2
+    assert owner.front(run_id).entries
+
+
+def test_its_explanation_is_kept_and_its_model_explains_another_row(upgraded):
+    owner, held = upgraded[0], upgraded[1]["alone"]
+    kept = explanation(owner, held["explanation_id"])
+    assert texts(entry.formula for entry in kept.front) == held["explanation"]
+    another = explanation(owner, explained(owner, held["black_box_id"], 1))
+    assert another.fidelity == pytest.approx(1)

@@ -14,10 +14,9 @@ from plainfit.runtime.store.backup.file import Writer
 from plainfit.runtime.store.backup.restore import check, restore
 from plainfit.runtime.store.backup.save import save
 from plainfit.runtime.store.connection import FORMAT_VERSION, Store
-from plainfit.runtime.store.streams import extents
 from plainfit.runtime.store.topics import Topic
 from plainfit.v1.backup_pb2 import BackupEntry
-from tests.support.nats_servers import nats_servers, opened
+from tests.support.nats_servers import contents, nats_servers, opened
 
 LOG = Topic("log", UInt64Value)
 JOBS = Topic("job", UInt64Value, keeps="until done")
@@ -39,17 +38,6 @@ async def back_up(servers, path):
 async def restore_into(servers, path):
     async with opened(servers, Store.connect) as store:
         await restore(store, path)
-
-
-async def contents(store):
-    """With the sequences, where they are promised."""
-    return {
-        (layout := extent.layout): [
-            (raw.subject, raw.data, layout.keeps == "all" and raw.sequence)
-            async for raw in (await store.ensure(layout)).messages()
-        ]
-        for extent in await extents(store.connection)
-    }
 
 
 @pytest.fixture

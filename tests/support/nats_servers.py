@@ -1,20 +1,29 @@
 """A real nats-server or cluster of the test's own, on loopback."""
 
 import asyncio
+import os
 import subprocess
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 from plainfit.cli.launcher.nats_server import configuration, find_nats_server
 from plainfit.cli.launcher.ports import free_ports
 from plainfit.runtime.settings import StoreSettings
 from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.streams import extents
 
 TOKEN = "the_token_of_the_test_nats"
 
 
+def nats_server():
+    """The one that `plainfit up` would run."""
+    given = os.environ.get("PLAINFIT_NATS_SERVER")
+    return find_nats_server(Path(given) if given else None)
+
+
 class NatsServers:
     def __init__(self, folder, count, tls):
-        self._program = find_nats_server()
+        self._program = nats_server()
         ports = free_ports([0] * 2 * count)
         self.folders = [folder / f"n{node}" for node in range(count)]
         self.url = ",".join(f"nats://127.0.0.1:{port}" for port in ports[:count])
@@ -23,7 +32,7 @@ class NatsServers:
         self.processes = {}
         routes = ", ".join(f'"nats://127.0.0.1:{port}"' for port in ports[count:])
         for node, place in enumerate(self.folders):
-            config = configuration(self._program, ports[node], TOKEN, tls)
+            config = configuration(ports[node], TOKEN, tls)
             if count > 1:
                 listen = f'listen: "127.0.0.1:{ports[count + node]}"'
                 config += f"server_name: n{node}\n"
@@ -63,6 +72,18 @@ async def opened(servers, how=Store.open):
         yield store
     finally:
         await store.close()
+
+
+async def contents(store):
+    """Of each stream that a backup copies. With the sequences, where they are promised."""
+    return {
+        layout.name: [
+            (raw.subject, raw.data, layout.keeps == "all" and raw.sequence)
+            async for raw in (await store.ensure(layout)).messages()
+        ]
+        for layout in (extent.layout for extent in await extents(store.connection))
+        if layout.name != "KV_format"
+    }
 
 
 async def until(condition, seconds=60):

@@ -28,7 +28,7 @@ x-service: &service
 
 services:
   nats:
-    image: nats:2.11-alpine
+    image: nats:2.10.27-alpine
     restart: unless-stopped
     command: [--config, /etc/nats/plainfit.conf]
     configs:
@@ -95,7 +95,7 @@ configs:
       listen: "0.0.0.0:4222"
       http: "127.0.0.1:8222"
       authorization { token: "${PLAINFIT_NATS_TOKEN}" }
-      jetstream { store_dir: "/data", sync_interval: always }
+      jetstream { store_dir: "/data", sync_interval: always, max_file_store: 1PB }
       include ./tls.conf
       include ./cluster.conf
   # The files in deploy/ fill these in.

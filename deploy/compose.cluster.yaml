@@ -1,6 +1,6 @@
 # Three NATS nodes, each with a copy of every stream. See docs/deployment.md.
 x-node: &node
-  image: nats:2.11-alpine
+  image: nats:2.10.27-alpine
   restart: unless-stopped
   command: [--config, /etc/nats/plainfit.conf]
   configs:

@@ -12,11 +12,11 @@ from pathlib import Path
 import yaml
 
 from plainfit.cli.launcher.children import Child
-from plainfit.cli.launcher.nats_server import find_nats_server
 from plainfit.cli.launcher.ports import free_ports
 from plainfit.cli.launcher.supervisor import Supervisor
 from plainfit.runtime.health import is_serving
 from tests.support.certificates import certify
+from tests.support.nats_servers import nats_server
 from tests.support.simulated import Simulated, eventually
 
 ROOT = Path(__file__).parents[2]
@@ -54,8 +54,6 @@ class OnLoopback:
         text = text.replace('"/data"', f'"{self.folder / name}"').replace(
             "/tls/", f"{self.folder}/"
         )
-        # Older servers lack this option.
-        text = text.replace(", sync_interval: always", "")
         return re.sub(r"([\w.-]+):(\d{4,5})\b", address, text)
 
     def environment(self, name):
@@ -74,7 +72,7 @@ class OnLoopback:
             command = entry_point(service)
         else:
             words = [word.replace("/etc/nats", str(place)) for word in service["command"]]
-            command = [str(find_nats_server()), *words]
+            command = [str(nats_server()), *words]
         return Child(name, command, place / "log", lambda: True, self.environment(name))
 
     def is_healthy(self, name):

@@ -1,6 +1,11 @@
 """The launcher's parts, without starting the system."""
 
+import hashlib
+import io
+import platform
 import socket
+import sys
+import tarfile
 
 import pytest
 
@@ -17,32 +22,49 @@ def program(path, version):
     return path
 
 
-def test_a_named_nats_server_comes_before_the_path(tmp_path, monkeypatch):
-    on_path = program(tmp_path / "nats-server", "2.9.10")
-    named = program(tmp_path / "mine", "2.11.0")
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert nats_server.find_nats_server() == on_path
-    assert nats_server.find_nats_server(named) == named
-    with pytest.raises(PlainfitError, match="is not a program"):
-        nats_server.find_nats_server(tmp_path / "absent")
-
-
-def test_with_no_nats_server_the_message_says_how_to_get_one(tmp_path, monkeypatch):
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    """With only an old server on its PATH, and a package in a folder in place of Debian's."""
+    program(tmp_path / "nats-server", "2.9.10")
+    files = io.BytesIO()
+    with tarfile.open(fileobj=files, mode="w:xz") as tar:
+        tar.add(program(tmp_path / "packaged", "2.10.27"), "./usr/sbin/nats-server")
+    package = tmp_path / "package.deb"
+    package.write_bytes(b"!<arch>\n" + b"data.tar.xz".ljust(60) + files.getvalue())
+    sha256 = hashlib.sha256(package.read_bytes()).hexdigest()
+    urls = [(tmp_path / "moved.deb").as_uri(), package.as_uri()]
+    monkeypatch.setattr(nats_server, "_PACKAGES", {platform.machine(): (sha256, urls)})
+    monkeypatch.setattr(sys, "platform", "linux")
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(nats_server, "_SBIN", ())
-    monkeypatch.setattr(nats_server, "user_cache_path", lambda name: tmp_path)
-    with pytest.raises(PlainfitError, match=r"needs nats-server; .*(brew install|nats\.io)"):
+    monkeypatch.setattr(nats_server, "user_cache_path", lambda name: tmp_path / "cache")
+    return tmp_path
+
+
+def test_a_named_nats_server_comes_before_the_path(machine):
+    with pytest.raises(PlainfitError, match=r"2\.10 or newer"):
+        nats_server.find_nats_server(machine / "nats-server")
+    with pytest.raises(PlainfitError, match="is not a program"):
+        nats_server.find_nats_server(machine / "absent")
+    on_path = program(machine / "nats-server", "2.10.0")
+    named = program(machine / "mine", "2.11.0")
+    assert nats_server.find_nats_server() == on_path
+    assert nats_server.find_nats_server(named) == named
+
+
+def test_an_old_server_is_passed_over_for_one_that_is_fetched_once(machine):
+    fetched = nats_server.find_nats_server()
+    assert fetched.read_text() == (machine / "packaged").read_text()
+    (machine / "package.deb").unlink()
+    assert nats_server.find_nats_server() == fetched
+
+
+def test_a_package_with_another_hash_is_not_used(machine):
+    with (machine / "package.deb").open("ab") as package:
+        package.write(b"\0")
+    with pytest.raises(PlainfitError, match=r"needs nats-server 2\.10 or newer; .*nats\.io"):
         nats_server.find_nats_server()
-
-
-def test_the_configuration_suits_the_server_version(tmp_path):
-    def configuration(version):
-        return nats_server.configuration(program(tmp_path / "server", version), 4000, "token")
-
-    assert "sync_interval" not in configuration("2.9.10")
-    assert "sync_interval: always" in configuration("2.10.0")
-    with pytest.raises(PlainfitError, match=r"2\.9 or newer"):
-        configuration("2.8.4")
+    assert not (machine / "cache").exists()
 
 
 def test_a_taken_port_is_replaced_and_a_free_one_is_kept():

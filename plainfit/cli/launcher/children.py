@@ -31,7 +31,7 @@ class Child:
 def store_child(
     folder: DataFolder, program: Path, port: int, token: str, tls: tuple[str, str] | None = None
 ) -> Child:
-    config = folder.write("nats.conf", configuration(program, port, token, tls))
+    config = folder.write("nats.conf", configuration(port, token, tls))
     command = [str(program), "--config", str(config)]
     ready = partial(_accepts, port)
     return Child(STORE, command, folder.fresh_log(STORE), ready, keep_open=(folder.lock,))

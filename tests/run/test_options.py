@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,9 @@ def test_the_library_the_command_and_the_contracts_offer_the_same_options():
 
 def test_the_manual_names_every_argument():
     manual = (Path(__file__).parents[2] / "docs" / "library.md").read_text("utf-8")
-    assert [name for name in SymbolicRegressor().get_params() if f"`{name}`" not in manual] == []
+    assert [
+        name for name in SymbolicRegressor().get_params() if not re.search(f"`{name}[`=]", manual)
+    ] == []
 
 
 def test_the_arguments_keep_their_places():

@@ -1,5 +1,7 @@
 """What 20 answers buy a simulated user, against searches that were not steered by them.
 
+It runs the loop of the page, in the same stages, on a budget of candidates so that it repeats.
+
 python -m benchmarks.steering DATA, where DATA/regression holds CSV files with the target last.
 """
 

@@ -44,7 +44,7 @@ def steered_turn(
     run.scored, run.excused = effort.scored, () if before.asleep else (UnavailableError,)
     run.work(effort.slices)
     asleep = engine.stalled or run.over
-    record = SearchRecord(taste_version=run.taste_version, progress=run.spent, asleep=asleep)
+    record = SearchRecord(taste_version=run.taste_version or 0, progress=run.spent, asleep=asleep)
     if effort.slices < 1 and not (before.checkpoint or closing or asleep):
         # It has only just branched off, so the shared search's population still stands for it.
         return _pause(engine, record)
@@ -58,7 +58,7 @@ def last_pass_turn(
     """Every slice that counts is steered by the final taste, so this waits for the estimator."""
     run = _following(engine, before, scorer, budget, last_pass=True)
     run.work(TURN_SLICES)
-    record = SearchRecord(taste_version=run.taste_version, progress=run.spent, last_pass=True)
+    record = SearchRecord(taste_version=run.taste_version or 0, progress=run.spent, last_pass=True)
     if run.over:
         front = engine.front(scorer, scorer.cautious)
         # Otherwise an answer came meanwhile, and the front mixes two tastes.
@@ -79,7 +79,7 @@ def timed_turn(
     run = Run(engine, Budget(generations), scorer, steps=before.generation)
     run.work(_TURN_GENERATIONS if hurried else 1)
     record = SearchRecord(
-        taste_version=engine.taste_version, generation=round(run.steps), progress=run.spent
+        taste_version=engine.taste_version or 0, generation=round(run.steps), progress=run.spent
     )
     if run.over:
         return _end(engine, record, engine.front(), final=True)

@@ -1,6 +1,7 @@
-"""Formulas to and from the wire."""
+"""Formulas and a taste's options, to and from the wire."""
 
 from functools import lru_cache
+from typing import Any
 
 from plainfit.formula import Formula
 from plainfit.v1 import common_pb2
@@ -12,6 +13,11 @@ def to_wire(formula: Formula) -> common_pb2.Formula:
 
 def from_wire(formula: common_pb2.Formula) -> Formula:
     return _parse(formula.json)
+
+
+def taste_options(settings: common_pb2.TasteSettings) -> dict[str, Any]:
+    """As `Taste` takes them. Those left empty are not listed."""
+    return {f.name: value for f, value in settings.ListFields() if f.name != "saved_json"}
 
 
 # The same formulas come round again with every new taste version. A hundred runs have about

@@ -1,6 +1,7 @@
 """A taste's answer log: the truth from which every view of a person's answers is rebuilt."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.events import Events
@@ -10,6 +11,8 @@ from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHO
 from plainfit.v1.events_pb2 import Answer, Preference
 
 CHOICES = {CHOICE_FIRST: "first", CHOICE_SECOND: "second", CHOICE_TIE: "tie", CHOICE_SKIP: "skip"}
+# Skips and undos count, so that nobody can fill the store.
+MAX_LOG_ENTRIES = 2000
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,17 @@ class AnswerLog:
 
     def standing(self, version: int | None = None) -> list[Answer]:
         return [entry.given for entry in self.standing_entries(version)]
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """Those that stand, without skips."""
+        return [answer for answer in self.standing() if answer.choice != CHOICE_SKIP]
+
+
+def mispredicted(answer: Answer) -> bool | None:
+    """None unless both the person and the estimator chose a side."""
+    sides = {answer.choice, answer.predicted}
+    return len(sides) == 2 if sides <= {CHOICE_FIRST, CHOICE_SECOND} else None
 
 
 class AnswerLogs:

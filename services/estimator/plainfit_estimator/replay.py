@@ -3,18 +3,11 @@
 from dataclasses import dataclass
 
 from plainfit.formula.operators import DEFAULT_OPERATORS
-from plainfit.runtime.rpc.formulas import from_wire
-from plainfit.runtime.store.answer_log import AnswerLog
+from plainfit.runtime.rpc.formulas import from_wire, taste_options
+from plainfit.runtime.store.answer_log import CHOICES, AnswerLog
 from plainfit.taste import Taste
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import RunRequested
-
-_CHOICES = {
-    pb.CHOICE_FIRST: "first",
-    pb.CHOICE_SECOND: "second",
-    pb.CHOICE_TIE: "tie",
-    pb.CHOICE_SKIP: "skip",
-}
 
 
 @dataclass(frozen=True)
@@ -39,16 +32,8 @@ class Learned:
 
 def replay(run: RunRequested, log: AnswerLog) -> Learned:
     """This blocks, for seconds if it is the first to need torch."""
-    plan = run.plan
-    taste = Taste(
-        run.variables,
-        preset=plan.taste.preset or "default",
-        encoding=plan.taste.encoding or None,
-        warm_up=plan.taste.warm_up or None,
-        question_rule=plan.taste.question_rule or None,
-        operators=_operators(plan.settings),
-        random_state=run.seed,
-    )
+    operators, options = _operators(run.plan.settings), taste_options(run.plan.taste)
+    taste = Taste(run.variables, operators=operators, random_state=run.seed, **options)
     # A saved taste brings its answers. The run's own settings say how they are learned from.
     for first, second, choice in Taste.from_json(log.imported).answers if log.imported else ():
         taste.tell(first, second, choice)
@@ -65,4 +50,4 @@ def _operators(settings: pb.SearchSettings) -> tuple[str, ...] | None:
 
 
 def _tell(taste: Taste, pair: pb.Pair, choice: pb.Choice.ValueType) -> None:
-    taste.tell(from_wire(pair.first), from_wire(pair.second), _CHOICES[choice])
+    taste.tell(from_wire(pair.first), from_wire(pair.second), CHOICES[choice])

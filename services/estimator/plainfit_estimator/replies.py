@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from plainfit.run.questions import next_pair
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
+from plainfit.runtime.store.answer_log import mispredicted
 from plainfit.taste import Taste
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import estimator_pb2 as pb
 from plainfit.v1.events_pb2 import Population
 from plainfit_estimator.replay import Learned
-
-_SIDES = (common.CHOICE_FIRST, common.CHOICE_SECOND)
 
 
 def score(taste: Taste, formulas: Sequence[common.Formula], cautious: bool = False) -> list[float]:
@@ -22,7 +21,7 @@ def propose(learned: Learned, population: Population, answer_goal: int) -> pb.Pr
         learned.taste,
         lambda: map(from_wire, population.formulas),
         lambda: map(from_wire, population.finalists),
-        sum(answer.choice != common.CHOICE_SKIP for answer in learned.log.standing()),
+        len(learned.log.answers),
         answer_goal,
     )
     if pair is None:
@@ -30,14 +29,14 @@ def propose(learned: Learned, population: Population, answer_goal: int) -> pb.Pr
     reply = pb.ProposeResponse(pair=common.Pair(first=to_wire(pair[0]), second=to_wire(pair[1])))
     left, right = learned.taste.score(pair)
     if left != right:
-        reply.predicted = _SIDES[0] if left > right else _SIDES[1]
+        reply.predicted = common.CHOICE_FIRST if left > right else common.CHOICE_SECOND
     return reply
 
 
 def describe(learned: Learned) -> pb.TasteDescription:
     summary = learned.taste.summary()
     # As recorded when each was asked, so that it agrees with the list of answers.
-    judged = [a for a in learned.log.standing() if a.choice in _SIDES and a.predicted in _SIDES]
+    misses = [miss for miss in map(mispredicted, learned.log.answers) if miss is not None]
     return pb.TasteDescription(
         findings=(
             pb.Finding(
@@ -45,8 +44,8 @@ def describe(learned: Learned) -> pb.TasteDescription:
             )
             for f in summary.findings
         ),
-        predictions=len(judged),
-        right_predictions=sum(answer.choice == answer.predicted for answer in judged),
+        predictions=len(misses),
+        right_predictions=misses.count(False),
         settled=summary.settled,
         taste_version=learned.log.version,
     )

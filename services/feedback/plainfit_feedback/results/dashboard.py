@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from statistics import median
 
 from plainfit.runtime.recent import Recent
+from plainfit.runtime.store.answer_log import mispredicted
 from plainfit.v1 import study_pb2 as pb
-from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND
-from plainfit.v1.events_pb2 import Answer
 from plainfit.v1.feedback_store_pb2 import Link
 from plainfit_feedback.journeys.journeys import Journeys, Step, current, stage
 from plainfit_feedback.journeys.surveys import own_share
@@ -16,14 +15,6 @@ from plainfit_feedback.results.figures import RunFacts, Verdict, answer_ranges, 
 from plainfit_feedback.runs.history import latest
 from plainfit_feedback.studies.links import Links
 from plainfit_feedback.studies.study import MAX_PARTICIPANTS, Study
-
-_SIDES = (CHOICE_FIRST, CHOICE_SECOND)
-
-
-def mispredicted(answer: Answer) -> bool | None:
-    if answer.choice in _SIDES and answer.predicted in _SIDES:
-        return answer.choice != answer.predicted
-    return None
 
 
 def progress(
@@ -43,7 +34,7 @@ def progress(
         times = [history.active_time for history in histories]
         times += [step.survey.time for step in steps if step.survey]
         row.active_time.CopyFrom(latest(link.consent_time, *times))
-        if seconds := [a.response_seconds for history in histories for a in history.answers]:
+        if seconds := [a.response_seconds for history in histories for a in history.log.answers]:
             row.answers, row.median_response_seconds = len(seconds), median(seconds)
     return row
 
@@ -86,7 +77,7 @@ class Dashboards:
 
 
 def _facts(step: Step) -> RunFacts:
-    answers = step.history.answers if step.history else []
+    answers = step.history.log.answers if step.history else []
     items = step.survey.items if step.survey else ()
     return RunFacts(
         seconds=tuple(answer.response_seconds for answer in answers),

@@ -9,14 +9,14 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from plainfit.formula.order import unordered
 from plainfit.runtime.rpc.formulas import from_wire
-from plainfit.runtime.store.answer_log import CHOICES
+from plainfit.runtime.store.answer_log import CHOICES, mispredicted
 from plainfit.v1.common_pb2 import CHOICE_SKIP, Formula
 from plainfit.v1.feedback_store_pb2 import Link, SurveyRecord
 from plainfit.v1.search_pb2 import Front
 from plainfit.v1.study_pb2 import Stage
 from plainfit_feedback.journeys.journeys import Step
 from plainfit_feedback.journeys.surveys import own_share, shown
-from plainfit_feedback.results.dashboard import mispredicted, progress
+from plainfit_feedback.results.dashboard import progress
 from plainfit_feedback.runs.history import History
 from plainfit_feedback.studies.study import Study
 
@@ -104,10 +104,10 @@ def _run(step: Step, history: History) -> Row:
         "question_rule": taste.question_rule or None,
         "seed": request.seed,
         "stage": _stage(step.stage),
-        "answers": len(history.answers),
-        "skips": len(history.log.standing()) - len(history.answers),
+        "answers": len(history.log.answers),
+        "skips": len(history.log.standing()) - len(history.log.answers),
         "undos": sum(entry.HasField("withdrawn") for entry in history.log.entries),
-        "mispredictions": sum(bool(mispredicted(answer)) for answer in history.answers),
+        "mispredictions": sum(bool(mispredicted(answer)) for answer in history.log.answers),
         "start_time": _time(request.time),
         "failure": history.failure or (step.survey.failure if step.survey else "") or None,
     }
@@ -140,7 +140,7 @@ def _survey(history: History, record: SurveyRecord) -> Iterator[Row]:
         if not item.choice:
             continue
         row: Row = {
-            "answers": len(history.answers),
+            "answers": len(history.log.answers),
             "position": position,
             "rival_taste": item.pair.rival_taste,
             "tau": item.pair.tau,

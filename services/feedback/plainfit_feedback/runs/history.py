@@ -1,14 +1,13 @@
 """Where a run stands. All of it is derived from events."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from plainfit.runtime.store.answer_log import AnswerLog
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.common_pb2 import CHOICE_SKIP, RunPlan
-from plainfit.v1.events_pb2 import Answer, FinishRequested, RunFinished, RunRequested
+from plainfit.v1.events_pb2 import FinishRequested, RunFinished, RunRequested
 from plainfit_feedback.studies.study import Study
 
 
@@ -24,11 +23,6 @@ class History:
     @property
     def run_id(self) -> str:
         return self.request.run_id
-
-    @cached_property
-    def answers(self) -> list[Answer]:
-        """Those that stand, without skips."""
-        return [answer for answer in self.log.standing() if answer.choice != CHOICE_SKIP]
 
     @property
     def failure(self) -> str:
@@ -62,7 +56,7 @@ class History:
             # An answer slipped in as the run was being ended.
             return True
         goal = self.request.answer_goal
-        if not goal or len(self.answers) != goal:
+        if not goal or len(self.log.answers) != goal:
             return False
         newest = self.log.entries[-1]
         return newest.HasField("given") and newest.given.choice != CHOICE_SKIP
@@ -91,7 +85,7 @@ class History:
             table_name=request.table_name,
             gap_variables=request.gap_variables,
             state=self.state,
-            answers=len(self.answers),
+            answers=len(self.log.answers),
             answer_goal=request.answer_goal,
             taste_version=self.log.version,
             can_undo=self.takes_answers and bool(self.log.standing()),

@@ -5,6 +5,7 @@ import asyncio
 from plainfit.errors import PlainfitError
 from plainfit.runtime.errors import LimitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import taste_options
 from plainfit.taste import Taste
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
 from plainfit.v1.events_pb2 import RunRequested
@@ -29,12 +30,7 @@ def complete(search: SearchSettings, taste: TasteSettings) -> None:
         raise PlainfitError("Only the paper's search runs for a set time; leave the duration out.")
     if search.duration_seconds > _MAX_SECONDS:
         raise PlainfitError(f"Let a run last at most {_MAX_SECONDS // 3600} hours.")
-    Taste(
-        preset=taste.preset,
-        encoding=taste.encoding or None,
-        warm_up=taste.warm_up or None,
-        question_rule=taste.question_rule or None,
-    )
+    Taste(**taste_options(taste))
     if len(taste.saved_json.encode()) > _MAX_TASTE_KIB * 1024:
         raise LimitError(f"A saved taste may have {_MAX_TASTE_KIB} KiB; choose a smaller one.")
     if taste.saved_json:

@@ -8,7 +8,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from plainfit.errors import PlainfitError
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.recent import Recent
-from plainfit.runtime.store.answer_log import CHOICES
+from plainfit.runtime.store.answer_log import CHOICES, MAX_LOG_ENTRIES
 from plainfit.runtime.store.events import Events, Stored
 from plainfit.runtime.store.topics import PREFERENCE
 from plainfit.v1.estimator_pb2 import ProposeRequest, ProposeResponse
@@ -35,6 +35,8 @@ class Questions:
 
     async def next(self, history: History) -> ProposeResponse:
         """No pair if there is none yet, or if the log has grown since `history` was read."""
+        if history.log.version >= MAX_LOG_ENTRIES:
+            return ProposeResponse(exhausted=True)
         return await self._choose(history, await self._at(history.run_id, history.log.version))
 
     async def following(self, history: History) -> ProposeResponse:

@@ -6,7 +6,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.access.grants import OWNER
 from plainfit.runtime.errors import ConflictError, LimitError, NotFoundError
 from plainfit.runtime.store import topics
-from plainfit.runtime.store.answer_log import AnswerLog, AnswerLogs
+from plainfit.runtime.store.answer_log import MAX_LOG_ENTRIES, AnswerLog, AnswerLogs
 from plainfit.runtime.store.events import Events
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1 import events_pb2 as pb
@@ -14,9 +14,6 @@ from plainfit.v1.feedback_store_pb2 import OwnerRun
 from plainfit_feedback.runs.history import History
 from plainfit_feedback.streams import OWNER_RUN
 from plainfit_feedback.studies.study import Study
-
-# Skips and undos count, so that nobody can fill the store.
-MAX_LOG_ENTRIES = 2000
 
 
 def settled_elsewhere() -> ConflictError:

@@ -22,7 +22,7 @@ from plainfit_feedback.journeys.journeys import Journeys
 from plainfit_feedback.runs.history import History
 from plainfit_feedback.runs.plans import ANSWER_GOAL, check_plan
 from plainfit_feedback.runs.questions import Questions
-from plainfit_feedback.runs.runs import MAX_LOG_ENTRIES, Runs
+from plainfit_feedback.runs.runs import Runs
 
 _on_a_run = admits(OWNER, SERVICE, PARTICIPANT)
 
@@ -74,14 +74,10 @@ class FeedbackServicer(FeedbackServiceServicer):
         self, request: pb.NextQuestionRequest, context: object
     ) -> pb.NextQuestionResponse:
         history = await self._door.own_run(request.run_id)
-        if history.log.version >= MAX_LOG_ENTRIES:
-            return pb.NextQuestionResponse(run=history.describe(), exhausted=True)
         proposal = await self._questions.next(history)
-        return pb.NextQuestionResponse(
-            run=history.describe(),
-            pair=proposal.pair if proposal.HasField("pair") else None,
-            exhausted=proposal.exhausted,
-        )
+        pair = proposal.pair if proposal.HasField("pair") else None
+        exhausted = proposal.exhausted
+        return pb.NextQuestionResponse(run=history.describe(), pair=pair, exhausted=exhausted)
 
     @_on_a_run
     async def GiveAnswer(
@@ -106,11 +102,11 @@ class FeedbackServicer(FeedbackServiceServicer):
         self, request: pb.FinishRunRequest, context: object
     ) -> pb.FinishRunResponse:
         history = await self._door.own_run(request.run_id)
-        if history.study and not history.is_over:
-            history.study.check_open()
+        if not history.is_over:
+            if history.study:
+                history.study.check_open()
             if not history.can_finish and not await self._is_exhausted(history):
                 raise ForbiddenError("This study asks for more answers first; go on with the next.")
-        if not history.is_over:
             history = await self._runs.finish(history)
         return pb.FinishRunResponse(run=history.describe())
 
@@ -168,10 +164,7 @@ class FeedbackServicer(FeedbackServiceServicer):
         return history.log.version
 
     async def _is_exhausted(self, history: History) -> bool:
-        if history.timed:
-            return False
-        full = history.log.version >= MAX_LOG_ENTRIES
-        return full or (await self._questions.next(history)).exhausted
+        return not history.timed and (await self._questions.next(history)).exhausted
 
     async def _following(self, history: History) -> Pair | None:
         """The change is stored by now, and must be acknowledged even if the estimator is away."""

@@ -45,7 +45,9 @@ def decode(program: Program, leaves: Sequence[Leaf]) -> Node:
             stack.append(leaves[op - COLUMN])
         elif op in (CONST, ONE):
             stack.append(Number(value))
-        elif op in (WEIGHT, UNIT):
+        elif op == UNIT:
+            stack[-1] = stack[-1] if value > 0 else call("neg", stack[-1])
+        elif op == WEIGHT:
             stack[-1] = call("*", Number(value), stack[-1])
         elif op == POWER:
             stack[-1] = call("**", stack[-1], Number(value))

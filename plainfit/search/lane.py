@@ -28,11 +28,10 @@ class Lane:
         self._n_columns, self.n_codes = len(data), k.COLUMN + len(data)
         weights = problem.sample.weights / problem.sample.weights.mean()
         self._pool = _pool(data, problem.sample.target, weights)
-        per_size = k.KINDS_PER_SIZE + k.NURSERY_PER_SIZE
-        self.archive = np.zeros(k.N_LIKED + (problem.settings.max_size + 1) * per_size, k.SLOT)
+        self.archive = np.zeros(k.N_LIKED + (problem.settings.max_size + 1) * k.PER_SIZE, k.SLOT)
         self.archive["cost"] = np.inf
         place = np.arange(len(self.archive)) - k.N_LIKED
-        self.kept = (place < 0) | (place % per_size < k.KINDS_PER_SIZE)  # all but the nursery
+        self.kept = (place < 0) | (place % k.PER_SIZE < k.PER_SIZE - k.NURSERY_PER_SIZE)
         self._set_limits(problem)
         ranges = self._set_columns(problem, data)
         probes = probe_rows(data, ranges, np.random.default_rng([problem.seed, 2]))

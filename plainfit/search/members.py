@@ -7,7 +7,7 @@ import numpy as np
 
 from plainfit.problem.problem import Problem
 from plainfit.search.forms import Forms
-from plainfit.search.kernel.layout import ERROR_FLOOR, Archive
+from plainfit.search.kernel.layout import ERROR_FLOOR, PLAIN_BIT, Archive
 
 # Fitting a program again changes its constants' last bits, which must not make it a new one.
 _STEADY_BITS = np.int64(-1 << 14)
@@ -20,6 +20,11 @@ class Member(NamedTuple):
     size: int
     kind: int
     liking: float
+
+    @property
+    def plain(self) -> bool:
+        """Simplifying and rounding never tangle a plain member, and now and then untangle one."""
+        return bool(self.kind & PLAIN_BIT)
 
     def surcharge(self, problem: Problem) -> float:
         """What the guards and complexity add to the log of its error, on all training rows."""

@@ -6,7 +6,16 @@ from importlib.resources import files
 from typing import Any
 
 from plainfit.search.kernel.jit import entry_point
-from plainfit.search.kernel.layout import KINDS, LIKED, NAMES, SEARCHED, Archive, Pool, Vector
+from plainfit.search.kernel.layout import (
+    KINDS,
+    LIKED,
+    NAMES,
+    PLAIN,
+    SEARCHED,
+    Archive,
+    Pool,
+    Vector,
+)
 from plainfit.search.kernel.programs import load
 from plainfit.search.kernel.shelves import aim_at, shelve
 from plainfit.search.kernel.steps import audition, step
@@ -47,7 +56,7 @@ def _compile(sources: str) -> tuple[Any, ...]:
             if slots[index].cost < math.inf:
                 bench.top = 0
                 program = load(bench, slots, index)
-                for shelf in (KINDS, LIKED):
+                for shelf in (KINDS, LIKED, PLAIN):
                     shelve(bench, archive, shelf, program, slots[index].cost, slots[index].error)
 
     def count(benches: Vector, slots: Archive, counts: Vector) -> None:

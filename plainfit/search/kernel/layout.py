@@ -47,6 +47,7 @@ NESTING, DEPTH, STACKING = _codes("nesting", "depth", "stacking")
 COLUMN = len(NAMES)  # COLUMN + k reads column k
 # A program's kind has a bit for each of these, and above them its number of variables.
 KIND_CODES = (POWER, *(code for code in SEARCHED if code not in (ADD, SUB)))
+PLAIN_BIT = 1 << CONST  # and this one if it is plain
 
 MAX_COLUMNS = 2048
 MAX_SIZE = 100
@@ -74,8 +75,10 @@ DATA = PIECE + MAX_NODES
 EACH, ONCE = range(2)
 
 # Shelves of the archive.
-KINDS, NURSERY, LIKED = range(3)
-KINDS_PER_SIZE, NURSERY_PER_SIZE, N_LIKED = 10, 3, 64
+N_SHELVES = 4
+KINDS, NURSERY, LIKED, PLAIN = range(N_SHELVES)
+KINDS_PER_SIZE, PLAIN_PER_SIZE, NURSERY_PER_SIZE, N_LIKED = 10, 4, 3, 64
+PER_SIZE = KINDS_PER_SIZE + PLAIN_PER_SIZE + NURSERY_PER_SIZE  # in that order, after the liked
 
 N_SHORTLISTED = 2
 LOTTERY = 256

@@ -1,8 +1,9 @@
-"""The archive's three shelves, and who gets a place on them.
+"""The archive's four shelves, and who gets a place on them.
 
 KINDS keeps the best programs of each size, one of each kind, so that a new taste finds something
-to build on. LIKED keeps those that no other beats on both cost and the surrogate's liking. The
-NURSERY starts again from nothing whenever it stalls, which is how the search leaves a dead end.
+to build on. PLAIN does the same among plain programs, which tangled ones would crowd out. LIKED
+keeps those that no other beats on both cost and the surrogate's liking. The NURSERY starts again
+from nothing whenever it stalls, which is how the search leaves a dead end.
 """
 
 import math
@@ -20,8 +21,11 @@ from plainfit.search.kernel.layout import (
     LOG,
     MAX_NODES,
     N_LIKED,
-    NURSERY,
     NURSERY_PER_SIZE,
+    PER_SIZE,
+    PLAIN,
+    PLAIN_BIT,
+    PLAIN_PER_SIZE,
     POWER,
     SQRT,
     WEIGHT,
@@ -37,7 +41,7 @@ from plainfit.search.kernel.programs import (
     tally,
     weight_replaces_one,
 )
-from plainfit.search.kernel.traits import overall_liking
+from plainfit.search.kernel.traits import is_plain, overall_liking
 
 
 @kernel
@@ -45,17 +49,19 @@ def cell(bench: Bench, shelf: int, size: int) -> tuple[int, int]:
     """The range of slots open to a program of this size."""
     if shelf == LIKED:
         return 0, N_LIKED
-    first = N_LIKED + size * (KINDS_PER_SIZE + NURSERY_PER_SIZE)
+    first = N_LIKED + size * PER_SIZE
     if shelf == KINDS:
         return first, first + KINDS_PER_SIZE
-    return first + KINDS_PER_SIZE, first + KINDS_PER_SIZE + NURSERY_PER_SIZE
+    if shelf == PLAIN:
+        return first + KINDS_PER_SIZE, first + KINDS_PER_SIZE + PLAIN_PER_SIZE
+    return first + PER_SIZE - NURSERY_PER_SIZE, first + PER_SIZE
 
 
 @kernel
 def describe(bench: Bench, program: Span) -> tuple[int, float, float, int]:
     """Size, charge, liking and kind. The size is FORBIDDEN if the program breaks a limit.
 
-    A kind is a set of operators and a number of variables.
+    A kind is a set of operators and a number of variables, with a mark if it is plain.
     """
     size, charge, liking = tally(bench, program)
     if not 0 < program[1] - program[0] <= MAX_NODES or size - 1 > bench.max_size:
@@ -88,7 +94,13 @@ def describe(bench: Bench, program: Span) -> tuple[int, float, float, int]:
         return FORBIDDEN, 0.0, 0.0, 0
     if bench.steered:
         liking += overall_liking(bench, program)
-    return size - 1, charge + LACKING * lacking, liking, operators | n_variables << COLUMN
+    kind = operators | n_variables << COLUMN | PLAIN_BIT * is_plain(bench, program)
+    return size - 1, charge + LACKING * lacking, liking, kind
+
+
+@kernel
+def suits(shelf: int, kind: int) -> bool:
+    return shelf != PLAIN or kind & PLAIN_BIT != 0
 
 
 @kernel
@@ -115,10 +127,12 @@ def find_place(
     first, end = cell(bench, shelf, size)
     if shelf == LIKED:
         return _find_liked_place(archive, cost, liking) if bench.steered else -1
+    if not suits(shelf, kind):
+        return -1
     worst = first
     for index in range(first, end):
         slot = archive[index]
-        if slot.cost < math.inf and slot.kind == kind:
+        if slot.cost < math.inf and slot.kind | PLAIN_BIT == kind | PLAIN_BIT:
             worst = index
             break
         if slot.cost > archive[worst].cost:
@@ -182,7 +196,7 @@ def aim_at(bench: Bench, archive: Archive, shelf: int) -> None:
     bench.shelf = shelf
     best = 0.1 + LACKING * bench.n_required
     for size in range(bench.max_size + 1):
-        first, end = cell(bench, NURSERY if shelf == NURSERY else KINDS, size)
+        first, end = cell(bench, KINDS if shelf == LIKED else shelf, size)
         for index in range(first, end):
             best = min(best, archive[index].cost)
         bench.bar[size] = best

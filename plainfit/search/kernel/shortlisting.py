@@ -22,6 +22,7 @@ from plainfit.search.kernel.layout import (
     NURSERY,
     ONE,
     PIECE,
+    PLAIN,
     RESIDUAL,
     ROOTS,
     SCRATCH,
@@ -51,7 +52,8 @@ from plainfit.search.kernel.programs import (
     with_number,
     wrap,
 )
-from plainfit.search.kernel.shelves import bar, describe
+from plainfit.search.kernel.shelves import bar, describe, suits
+from plainfit.search.kernel.traits import is_plain
 from plainfit.search.kernel.tuning import TUNING
 from plainfit.search.kernel.variation import combine, mutate, piece
 
@@ -69,7 +71,8 @@ def shortlist_terms(bench: Bench, pool: Pool, rest: Span, old: Span, donor: Span
         more, dearer, nicer = tally(bench, term)
         bench.work += TUNING.candidate_work
         kept = False
-        if size + more - 3 <= bench.max_size and term[1] - term[0] <= MAX_NODES:
+        fits = size + more - 3 <= bench.max_size and term[1] - term[0] <= MAX_NODES
+        if fits and (bench.shelf != PLAIN or is_plain(bench, term)):
             vectors.multiply(pool, SCRATCH, forward(bench, pool, term, True, False), ROOTS)
             along, length = _against_residual(bench, pool)
             left = error - along * along / length
@@ -222,8 +225,8 @@ def _promising(bench: Bench, size: int, charge: float, liking: float, error: flo
 
 @kernel
 def _shortlist(bench: Bench, program: Span, error: float) -> bool:
-    size, charge, liking, _ = describe(bench, program)
-    if size == FORBIDDEN or was_tried(bench, program, False):
+    size, charge, liking, kind = describe(bench, program)
+    if size == FORBIDDEN or not suits(bench.shelf, kind) or was_tried(bench, program, False):
         return False
     margin = _margin(bench, size, charge, liking, error)
     place = N_SHORTLISTED

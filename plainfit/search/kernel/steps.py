@@ -10,8 +10,10 @@ from plainfit.search.kernel.layout import (
     FORBIDDEN,
     KINDS,
     LIKED,
+    N_SHELVES,
     N_SHORTLISTED,
     NURSERY,
+    PLAIN,
     Archive,
     Bench,
     Pool,
@@ -28,7 +30,16 @@ from plainfit.search.kernel.programs import (
     without,
 )
 from plainfit.search.kernel.reshaping import edit, expand, gather, link, toggle_intercept
-from plainfit.search.kernel.shelves import aim_at, bar, cell, describe, find_place, pick, shelve
+from plainfit.search.kernel.shelves import (
+    aim_at,
+    bar,
+    cell,
+    describe,
+    find_place,
+    pick,
+    shelve,
+    suits,
+)
 from plainfit.search.kernel.shortlisting import shortlist_growth, shortlist_terms, was_tried
 from plainfit.search.kernel.tuning import TUNING
 
@@ -38,7 +49,8 @@ def step(bench: Bench, pool: Pool, probes: Pool, archive: Archive) -> None:
     bench.top = 0
     bench.work += TUNING.step_work
     before = bench.candidates
-    shelf = NURSERY if uniform(bench) < TUNING.nursery_share else KINDS
+    dice = uniform(bench) - TUNING.nursery_share
+    shelf = NURSERY if dice < 0 else PLAIN if dice < TUNING.plain_share else KINDS
     if bench.steered and uniform(bench) < TUNING.liked_share:
         shelf = LIKED
     aim_at(bench, archive, shelf)
@@ -46,8 +58,8 @@ def step(bench: Bench, pool: Pool, probes: Pool, archive: Archive) -> None:
         _tend_nursery(bench, archive)
     stray = shelf == LIKED and uniform(bench) < TUNING.stray_parents
     parent = _member(bench, archive, KINDS if stray else shelf)
-    stray = shelf == KINDS and uniform(bench) < TUNING.stray_donors
-    donor = _member(bench, archive, NURSERY if stray else shelf)
+    stray = (shelf == KINDS or shelf == PLAIN) and uniform(bench) < TUNING.stray_donors
+    donor = _member(bench, archive, (NURSERY if shelf == KINDS else KINDS) if stray else shelf)
     for k in range(N_SHORTLISTED):
         bench.margins[k] = -math.inf
     _propose(bench, pool, parent, donor)
@@ -77,17 +89,18 @@ def _propose(bench: Bench, pool: Pool, parent: Span, donor: Span) -> None:
             child = edit(
                 bench, gather(bench, parent, 0.5) if uniform(bench) < 0.1 else parent, donor
             )
-        if describe(bench, child)[0] < FORBIDDEN and not was_tried(bench, child, False):
+        size, _, _, kind = describe(bench, child)
+        if size < FORBIDDEN and suits(bench.shelf, kind) and not was_tried(bench, child, False):
             bench.margins[0] = 0.0
             bench.shortlist[0, 0], bench.shortlist[0, 1] = copy(bench, child)
         return
     dice = uniform(bench)
-    gathered = dice < 0.12
+    gathered = dice < 0.12 and bench.shelf != PLAIN
     if gathered:
         parent = gather(bench, parent, 1.0 if dice < 0.05 else 0.5)
-    elif dice < 0.18:
+    elif 0.12 <= dice < 0.18:
         parent = expand(bench, parent)
-    elif dice < 0.3:
+    elif 0.18 <= dice < 0.3:
         parent = without(bench, parent, random_term(bench, parent))
     found = find_intercept(bench, parent)
     if uniform(bench) < (0.08 if found[0] < found[1] else 0.2):
@@ -122,7 +135,7 @@ def audition(
         return
     if error > ERROR_FLOOR:
         cost += wildness(bench, probes, program)
-    for shelf in range(3):
+    for shelf in range(N_SHELVES):
         if shelf != NURSERY or bench.shelf == NURSERY:
             shelve(bench, archive, shelf, program, cost, error)
 
@@ -132,7 +145,7 @@ def _wanted(
     bench: Bench, archive: Archive, cost: float, size: int, liking: float, kind: int
 ) -> bool:
     wanted = False
-    for shelf in range(3):
+    for shelf in range(N_SHELVES):
         if shelf != NURSERY or bench.shelf == NURSERY:
             wanted |= find_place(bench, archive, shelf, cost, size, liking, kind) >= 0
     return wanted

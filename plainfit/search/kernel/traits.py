@@ -1,12 +1,15 @@
-"""What the surrogate sees of a program."""
+"""What the surrogate sees of a program, and whether it is plain."""
 
 from plainfit.search.kernel.jit import kernel
 from plainfit.search.kernel.layout import (
+    COLUMN,
     DEPTH,
     DIV,
     EACH,
+    GREATER,
     NESTING,
     ONCE,
+    POWER,
     STACKING,
     UNIT,
     WEIGHT,
@@ -14,7 +17,41 @@ from plainfit.search.kernel.layout import (
     Span,
     Vector,
 )
-from plainfit.search.kernel.programs import arity, closes_term, is_arithmetic, weight_replaces_one
+from plainfit.search.kernel.programs import (
+    arity,
+    closes_term,
+    compares,
+    is_arithmetic,
+    is_sum,
+    weight_replaces_one,
+)
+
+_NO_VARIABLE, _SEVERAL = -1, -2
+
+
+@kernel
+def is_plain(bench: Bench, program: Span) -> bool:
+    """The rule of `formula.plain`. A bracket with a weight of 1 or -1 is part of the outer sum."""
+    # Of each subtree: whether it holds a function, its variable, and whether it adds several.
+    facts, top = bench.paths, 0
+    for i in range(program[0], program[1]):
+        op = bench.op[i]
+        last, top = top - 1, top - arity(op)
+        if arity(op) == 0:
+            facts[top, 0] = facts[top, 2] = 0
+            facts[top, 1] = bench.variable[op] if op >= COLUMN else _NO_VARIABLE
+        elif op != UNIT:
+            a, b = facts[top, 1], facts[last, 1]
+            both = arity(op) == 2 and a != _NO_VARIABLE and b != _NO_VARIABLE
+            mixes = both and (a != b or a == _SEVERAL)
+            holds, adds = facts[top, 0] | facts[last, 0], facts[top, 2] | facts[last, 2]
+            function = not (is_arithmetic(op) or op == POWER or op == GREATER or op == WEIGHT)
+            if (function and holds) or (mixes and compares(op)) or (adds and not is_sum(op)):
+                return False
+            facts[top, 0], facts[top, 2] = holds | function, adds | (mixes and is_sum(op))
+            facts[top, 1] = _SEVERAL if mixes else b if a == _NO_VARIABLE else a
+        top += not closes_term(op)
+    return True
 
 
 @kernel

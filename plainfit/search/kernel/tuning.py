@@ -6,6 +6,7 @@ from typing import NamedTuple
 class Tuning(NamedTuple):
     # Shares of the steps.
     nursery_share: float = 0.3  # Enough fresh starts to leave a dead end within one search.
+    plain_share: float = 0.25  # Plain formulas are far fewer, and are recommended more often.
     liked_share: float = 0.6  # A taste leads, but the other shelves must go on feeding it.
     stray_parents: float = 0.2  # The taste may want what none of the liked has yet.
     stray_donors: float = 0.3  # Another shelf's parts bring in what this one would never find.

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plainfit import Formula
+from plainfit.formula.simplify import simplify
+from plainfit.formula.tree import Equals, Variable
+from plainfit.search import Problem, Search, SearchSettings
+from plainfit.search.encoding import decode
+from plainfit.search.kernel import layout as k
+from plainfit.search.kernel.traits import is_plain
+from tests.formula.test_properties import seeded
+from tests.support.tables import made_from
+
+LEAVES = [Variable("a"), Variable("b"), Equals("kind", "x"), Equals("kind", "y")]
+BENCH = np.zeros(1, k.BENCH).view(np.recarray)[0]
+BENCH.variable[k.COLUMN : k.COLUMN + 4] = 0, 1, 2, 2
+ENDS = [(k.CONST, 2.5), (k.ONE, 1.0), *((k.COLUMN + place, 0.0) for place in (0, 0, 1, 2, 3))]
+
+
+def calls(inner):
+    def of(code):
+        args = [inner] * k.ARITY[code]
+        return st.tuples(*args).map(lambda args: [*(g for a in args for g in a), (code, 2.0)])
+
+    return st.sampled_from([k.ADD, k.SUB, k.MUL, k.POWER, *k.SEARCHED]).flatmap(of)
+
+
+TREES = st.recursive(st.sampled_from(ENDS).map(lambda gene: [gene]), calls, max_leaves=5)
+CLOSINGS = st.sampled_from([(k.WEIGHT, 1.7), (k.UNIT, 1.0), (k.UNIT, -1.0)])
+
+
+@seeded
+@given(st.lists(st.tuples(TREES, CLOSINGS), min_size=1, max_size=2))
+def test_the_kernel_and_the_formula_agree_on_what_is_plain(terms):
+    program = [gene for tree, closing in terms for gene in (*tree, closing)]
+    BENCH.op[: len(program)] = [op for op, _ in program]
+    verdict, tree = is_plain(BENCH, (0, len(program))), decode(program, LEAVES)
+    assert verdict == Formula(tree).plain
+    assert Formula(simplify(tree)).plain or not verdict
+
+
+@pytest.fixture(scope="module")
+def search():
+    X, y = made_from("log(a + 2*b)*c/(a + c)", noise=0.001)
+    search = Search(Problem(X, y, SearchSettings(max_size=25), seed=0), seed=0, n_jobs=2)
+    for _ in range(3):
+        search.advance()
+    return search
+
+
+def test_a_plain_member_prints_as_a_plain_formula(search):
+    plain = [member for member in search.members() if member.plain]
+    assert len(plain) > 40
+    assert all(member.forms.shown.plain for member in plain)
+
+
+def test_plain_formulas_stay_where_tangled_ones_are_far_better(search):
+    def best(search, size, plain):
+        return min(m.cost for m in search.members() if m.size == size and m.plain == plain)
+
+    before = {size: best(search, size, True) for size in range(15, 26)}
+    assert best(search, 25, False) < before[25] - 1
+    search.steer(lambda formulas: ([-float(formula.plain) for formula in formulas], 0))
+    search.advance()
+    for later in (search, Search.restore(search.problem, search.checkpoint())):
+        assert all(best(later, size, True) <= cost + 1e-3 for size, cost in before.items())

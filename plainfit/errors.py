@@ -12,10 +12,21 @@ class Option(str):
     __slots__ = ()
 
 
+class Sentence(str):
+    """Text that remembers the options in it, for a note that may become a warning or an error."""
+
+    parts: tuple[str, ...]
+
+    def __new__(cls, *parts: str) -> "Sentence":
+        sentence = super().__new__(cls, "".join(parts))
+        sentence.parts = tuple(p for part in parts for p in getattr(part, "parts", [part]))
+        return sentence
+
+
 class _Message(Exception):
     def __init__(self, *parts: str) -> None:
         super().__init__("".join(parts))
-        self.parts = parts
+        self.parts = Sentence(*parts).parts
 
     @property
     def option(self) -> str | None:

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import r2_score
 
 from plainfit import PlainfitError
+from plainfit.formula.tree import Number, walk
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import feedback_pb2, search_pb2
 from plainfit.v1.common_pb2 import OwnFormula
@@ -78,6 +79,7 @@ def test_limits_hold_and_gaps_are_reported_with_no_answers_at_all(person):
     table.loc[:2, "height"] = np.nan
     table.loc[10:20, "shelf"] = np.nan
     limits = {"max_size": 11, "max_variables": 2, "operators": ["+", "*", "sqrt"]}
+    limits |= {"max_constants": 2, "digits": 2, "validation_fraction": 0}
     plan = person.plan(table, required_variables=["shelf"], excluded_variables=["water"], **limits)
     front = person.front(person.start(plan))
 
@@ -86,6 +88,15 @@ def test_limits_hold_and_gaps_are_reported_with_no_answers_at_all(person):
         assert formula.size <= 11
         assert formula.operators <= {"+", "-", "*", "sqrt"}
         assert {"shelf"} <= set(formula.variables) <= {"shelf", "dose"}
+        numbers = [node.value for node in walk(formula.tree) if isinstance(node, Number)]
+        assert len(numbers) <= 2 and all(float(f"{number:.2g}") == number for number in numbers)
+    assert np.isnan(front.entries[0].validation_r2)
+
+
+def test_limits_that_no_formula_can_meet_are_refused_at_the_start(person):
+    table = plants().assign(pot=np.resize(["clay", "tin"], 400))
+    with pytest.raises(PlainfitError, match="has a size of at least 5"):
+        person.start(person.plan(table, required_variables=["pot", "dose"], max_size=4))
 
 
 def test_a_forest_is_explained_near_one_row(person, finished):

@@ -18,7 +18,14 @@ from plainfit.tables.names import fold, match_name, match_names
 from plainfit.tables.numbers import tidy
 from plainfit.tables.options import Options
 from plainfit.tables.read import read_file
-from plainfit.tables.review import DATE, NUMBER, ColumnReview, leak_warnings, review_column
+from plainfit.tables.review import (
+    DATE,
+    NUMBER,
+    ColumnReview,
+    leak_warnings,
+    refuse_held_up,
+    review_column,
+)
 
 _MOST_LINES = 30
 _ASKED = "as you asked"
@@ -97,6 +104,7 @@ def read_for_formula(
         return set(names) - {c for name, c in found if name not in texts and fold(c) == fold(name)}
 
     table = _read(file, reading, not_numbers)
+    refuse_held_up(table, list(table.columns))
     inputs = {
         name: table[column] if fold(column) == fold(name) else as_years(table[column])
         for name, column in sources(list(table.columns)).items()

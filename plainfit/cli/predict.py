@@ -29,7 +29,15 @@ def predict(
     from plainfit.tables.spreadsheet import to_csv
 
     files.check_outputs([output], [saved, file])
-    if output and output.suffix.lower() in (".xlsx", ".xls", ".gz", ".tsv", ".parquet", ".json"):
+    if output and output.suffix.lower() in (
+        ".xlsx",
+        ".xls",
+        ".ods",
+        ".gz",
+        ".tsv",
+        ".parquet",
+        ".json",
+    ):
         raise PlainfitError(f"Predictions are written as CSV; name the output {output.stem}.csv.")
     formula = Formula.load(saved)
     table, inputs = read_for_formula(file, reading, formula)

@@ -24,7 +24,7 @@ from plainfit.search.baseline import Baseline, linear_baseline
 from plainfit.search.forms import Forms
 from plainfit.search.kernel.layout import MAX_COLUMNS
 from plainfit.tables.columns import Numbers, Texts, finite_numbers, prepare_column
-from plainfit.tables.review import doubts
+from plainfit.tables.review import doubts, held_up
 
 _KEPT_FORMS = 2000
 
@@ -91,7 +91,11 @@ class Problem:
             raise _too_wide(len(wanted))
         columns = {}
         for name in wanted:
-            if column := prepare_column(find_column(X, name)):
+            if error := held_up(raw := find_column(X, name)):
+                if name in self.settings.required_variables:
+                    raise PlainfitError(error)
+                self.notes.append(f"{error} Until then that column is left out.")
+            elif column := prepare_column(raw):
                 columns[name] = column
             else:
                 self.notes.append(

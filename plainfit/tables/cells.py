@@ -1,5 +1,6 @@
 """Whether a column of cells holds numbers or text, and what each cell is worth."""
 
+import re
 import unicodedata
 from itertools import islice
 from typing import NoReturn
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
+from plainfit.tables.body import MARK
 from plainfit.tables.numbers import (
     GAP_MARKS,
     SHEET_ERRORS,
@@ -24,6 +26,12 @@ _NEVER_CATEGORIES = frozenset({"#N/A", "<NA>", "NaN", "nan", "\\N"})
 _DOUBTFUL_CATEGORIES = frozenset({"na", "n/a", "null", "?"})
 _POINT_CURRENCIES = frozenset("$£¥₹₩")
 _TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+class StrayCellError(PlainfitError):
+    """A cell that keeps its column, and no other, from being read as numbers."""
+
+    cell = ""
 
 
 class Cells:
@@ -45,11 +53,29 @@ class Cells:
             at: reading for at in self._present if (reading := read_number(self._cells[at]))
         }
         self._words = [at for at in self._present if at not in self._readings]
+        self._gaps = [at for at, cell in enumerate(self._cells) if cell in SHEET_ERRORS]
+        marks = {at for at in self._words if MARK.fullmatch(str(self._cells[at]))}
+        if self._readings:
+            self._gaps += sorted(marks)
+            self._words = [at for at in self._words if at not in marks]
 
     @property
     def marks(self) -> set[str]:
         """The decimal marks that this column proves."""
         return set() if self._words else decimal_marks(self._readings.values())
+
+    def outline(self, mark: str | None) -> tuple[pd.Series, np.ndarray]:
+        """The cells that are numbers; and a code for each label, or for number, gap and word."""
+        first = "," if mark == "," or self.marks == {","} else "."
+        readings = {
+            at: (r.point, r.comma)[:: -1 if first == "," else 1] for at, r in self._readings.items()
+        }
+        values = self._spread(
+            {at: a if a is not None else b or 0 for at, (a, b) in readings.items()}
+        )
+        if 2 * values.count() > len(values) - (self._codes < 0).sum():
+            return values, values.isna().to_numpy() + np.isin(self._codes, self._words).astype(int)
+        return values * np.nan, self._codes + 1
 
     def as_written(self) -> pd.Series:
         texts = [
@@ -66,9 +92,7 @@ class Cells:
         if not self._is_numeric():
             self._note_doubtful_categories()
             return self.as_written()
-        for at, cell in enumerate(self._cells):
-            if cell in SHEET_ERRORS:
-                self._notes.append(f"{self._place(at)}, which is read as a gap.")
+        self._notes += [f"{self._place(at)}, which is read as a gap." for at in self._gaps]
         numbers = self._numbers(self._mark(file_marks, usual_mark))
         for at in islice((at for at, reading in self._readings.items() if reading.unit), 1):
             self._notes.append(
@@ -81,7 +105,7 @@ class Cells:
         if not self._readings:
             return not self._words
         if not self._words:
-            return self._has_one_unit()
+            return self._has_one_unit() and not self._has_codes()
         counts = np.bincount(self._codes[self._codes >= 0])
         in_words, in_numbers = counts[self._words].sum(), counts[list(self._readings)].sum()
         if in_words > in_numbers and len(self._words) >= len(self._readings):
@@ -96,6 +120,18 @@ class Cells:
             )
         self._notes.append(f"{self._place(self._words[0])}, so the column is read as text.")
         return False
+
+    def _has_codes(self) -> bool:
+        """Digits with zeros before them, unless they are months, row numbers or padded amounts."""
+        texts = {at: str(self._cells[at]) for at in self._readings}
+        padded = [at for at, text in texts.items() if re.fullmatch(r"0\d{2,}", text)]
+        if not padded or not all(text.isdigit() for text in texts.values()):
+            return False
+        width, sizes = len(texts[padded[0]]), {len(text.lstrip("0")) for text in texts.values()}
+        if len(texts) > _FEW and (min(sizes) < 2 or (width not in sizes and len(sizes) > 2)):
+            return False
+        self._notes.append(f"{self._place(padded[0])}, so the column is read as text.")
+        return True
 
     def _has_one_unit(self) -> bool:
         units = {reading.unit: at for at, reading in reversed(self._readings.items())}
@@ -126,10 +162,9 @@ class Cells:
         for at, (point, comma, unit) in self._readings.items():
             usual = usual_mark and (usual_mark in str(self._cells[at]) or unit in _POINT_CURRENCIES)
             if point != comma and not usual:
-                self._refuse(
-                    at,
-                    f"which may be {point:g} or {comma:g}; save the numbers without thousands "
-                    "separators, or set decimal to '.' or ','",
+                raise PlainfitError(
+                    f"{self._place(at)}, which may be {point:g} or {comma:g}; save the numbers "
+                    "without thousands separators, or set decimal to '.' or ','."
                 )
         return "."
 
@@ -177,4 +212,6 @@ class Cells:
         return f"Line {line} of {self._options.name} has {text!r} in column {self._name!r}"
 
     def _refuse(self, at: int, why: str) -> NoReturn:
-        raise PlainfitError(f"{self._place(at)}, {why}.")
+        error = StrayCellError(f"{self._place(at)}, {why}.")
+        error.cell = cell_text(self._cells[at])
+        raise error

@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
-from plainfit.tables.cells import Cells
+from plainfit.tables.cells import Cells, StrayCellError
 from plainfit.tables.header import column_names
-from plainfit.tables.layout import Grid
-from plainfit.tables.numbers import read_number
+from plainfit.tables.layout import Grid, also
+from plainfit.tables.numbers import cell_text, read_number
 from plainfit.tables.options import Options
 from plainfit.tables.plain import Plain, plain_numbers
+from plainfit.tables.review import HELD_UP
+from plainfit.tables.summaries import summary_rows
+
+_MOST_COMPARED = 12
 
 
 def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
@@ -17,32 +21,74 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
         raise PlainfitError(f"{options.name} has a header but no rows; add rows below it.")
     places = [at for at, name in enumerate(grid.header) if name != "" or _has_cells(grid.body[at])]
     names = column_names([grid.header[at] for at in places], options, notes)
-    written = {name: grid.body[at] for name, at in zip(names, places, strict=True)}
+    body, texts = grid.body[places].set_axis(names, axis=1), set(options.text(names))
+    columns, marks = _judged(body, grid.usual_mark, options, notes)
+    if lines := list(body.index[_summaries(columns, options.decimal or _one(marks))]):
+        start = next((cell_text(cell)[:40] for cell in body.loc[lines[0]] if cell != ""), "")
+        notes.append(
+            f"Line {lines[0]} ({start!r}) is left out as a summary of the rows above."
+            + also(lines[1:])
+        )
+        body = body.drop(lines)
+        columns, marks = _judged(body, grid.usual_mark, options, notes)
 
-    texts = set(options.text(names))
-    columns: dict[str, Plain | Cells] = {}
-    for name, column in written.items():
-        plain = None if name in texts else plain_numbers(column, options.missing)
-        columns[name] = plain or Cells(name, column, options, notes)
-    marks = set[str]().union(*(column.marks for column in columns.values()))
-    file_mark = next(iter(marks)) if len(marks) == 1 else grid.usual_mark
-
-    table = {}
+    table, held_up = {}, {}
     for name, cells in columns.items():
-        if isinstance(cells, Plain):
-            mark = options.decimal or next(iter(cells.marks), file_mark)
-            if cells.mark in (None, mark):
-                table[name] = _finished(pd.Series(cells.values, grid.body.index), options)
-                continue
-            cells = Cells(name, written[name], options, notes)
-        column = cells.as_written() if name in texts else cells.convert(marks, grid.usual_mark)
+        if name in texts:
+            column = Cells(name, body[name], options, notes).as_written()
+        elif isinstance(cells, Plain):
+            column = pd.Series(cells.values, body.index)
+        else:
+            try:
+                column = cells.convert(marks, grid.usual_mark)
+            except StrayCellError as error:
+                column, held_up[name] = cells.as_written(), [error.cell, str(error)]
+                notes.append(f"{error} Until then that column is left out.")
         table[name] = _finished(column, options)
 
-    unnamed = [grid.header[at] == "" for at in places]
-    if unnamed[0] and not all(unnamed) and not options.names and _counts_rows(table[names[0]]):
+    unnamed, first = [grid.header[at] == "" for at in places], table[names[0]]
+    numbers = first.dtype.kind == "i" and (grid.row_names or _counts_rows(first))
+    if unnamed[0] and not all(unnamed) and not options.names and numbers:
         del table[names[0]]
         notes.append("The first column has no name and only numbers the rows, so it is left out.")
-    return pd.DataFrame(table, copy=False).reset_index(drop=True)
+    elif grid.row_names:
+        notes.append(f"The header is one cell short, so the rows' names are called {names[0]!r}.")
+    frame = pd.DataFrame(table, copy=False).reset_index(drop=True)
+    frame.attrs.update({HELD_UP: held_up} if held_up else {})
+    return frame
+
+
+def _judged(
+    body: pd.DataFrame, usual_mark: str | None, options: Options, notes: list[str]
+) -> tuple[dict[str, Plain | Cells], set[str]]:
+    """Each column, and the decimal marks that they prove."""
+    columns = {
+        name: plain_numbers(body[name], options.missing) or Cells(name, body[name], options, notes)
+        for name in body.columns
+    }
+    texts = set(options.text(list(columns)))
+    marks = set[str]().union(*(c.marks for name, c in columns.items() if name not in texts))
+    for name, cells in columns.items():
+        mark = options.decimal or _one(cells.marks) or _one(marks) or usual_mark
+        if isinstance(cells, Plain) and cells.mark not in (None, mark):
+            columns[name] = Cells(name, body[name], options, notes)
+    return columns, marks
+
+
+def _one(marks: set[str]) -> str | None:
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
+def _summaries(columns: dict[str, Plain | Cells], mark: str | None) -> list[int]:
+    """Judged by the first and last columns, however each is then used."""
+    every, values, labels = list(columns.values()), [], []
+    for cells in every[:_MOST_COMPARED] + every[_MOST_COMPARED:][-4:]:
+        plain = isinstance(cells, Plain)
+        numbers, codes = (cells.values, np.isnan(cells.values)) if plain else cells.outline(mark)
+        values += [numbers] * bool(np.isfinite(numbers).any())
+        # Where every row has a name of its own, no name sets a row apart.
+        labels.append(codes * (codes.max() < 0.7 * len(codes) or codes.max() < 3))
+    return summary_rows(np.transpose(values), np.transpose(labels).astype(int)) if values else []
 
 
 def _has_cells(column: pd.Series) -> bool:
@@ -64,6 +110,4 @@ def _finished(column: pd.Series, options: Options) -> pd.Series:
 
 
 def _counts_rows(column: pd.Series) -> bool:
-    if column.dtype.kind != "i":
-        return False
     return column.iloc[0] in (0, 1) and bool((np.diff(column) == 1).all())

@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import islice, tee
 from typing import IO
 
 import chardet
@@ -13,29 +14,38 @@ import numpy as np
 
 from plainfit.errors import PlainfitError
 from plainfit.tables import limits
-from plainfit.tables.header import Row
-from plainfit.tables.layout import Grid, arrange
+from plainfit.tables.body import Written
+from plainfit.tables.layout import Grid, Layout
+from plainfit.tables.numbers import read_number
 from plainfit.tables.options import Options
 
 # A table has too few words to tell one single-byte encoding from another.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-_SAMPLE_BYTES, _SAMPLE_LINES, _SAMPLE_CHARACTERS = 4000, 100, 50_000
-_ALIGNING_SPACES = re.compile(r"^ +| +(?= |$)", re.MULTILINE)
+_SAMPLE_BYTES, _SAMPLE_LINES, _SAMPLE_CHARACTERS = 16_000_000, 5000, 50_000
 
 
 def read_delimited(stream: IO[bytes], options: Options, notes: list[str]) -> Grid:
-    n_lines, sample = _survey(stream, options.name)
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    encoding = options.encoding or found or "utf-8"
+    n_lines = _count_lines(stream, options.name)
+    stream.seek(0)
+    encoding = (
+        options.encoding
+        or chardet.detect(
+            stream.read(_SAMPLE_BYTES),
+            max_bytes=_SAMPLE_BYTES,
+            include_encodings=_ENCODINGS,
+            compat_names=False,
+        )["encoding"]
+    )
     stream.seek(0)
     text = io.TextIOWrapper(stream, encoding)
     try:
         lines = _lines(text, options.name, notes, not options.encoding and encoding == "cp1252")
-        first = list(islice(lines, _SAMPLE_LINES))
-        separator = options.separator or _find_separator(first)
-        rows = _rows(chain(first, lines), separator, options.name)
+        lines, ahead = tee(lines)
+        separator = options.separator or _find_separator(ahead)
+        del ahead
+        rows = _rows(lines, separator, options.name)
         usual_mark = None if separator == ";" else "."
-        return arrange(rows, n_lines, "str", usual_mark, options, notes)
+        return Layout(rows, n_lines, options).grid("str", usual_mark, notes)
     except UnicodeError:
         raise PlainfitError(
             f"{options.name} is not {encoding} text; save the table as CSV UTF-8 or .xlsx, or set "
@@ -45,29 +55,34 @@ def read_delimited(stream: IO[bytes], options: Options, notes: list[str]) -> Gri
         text.detach()
 
 
-def _survey(stream: IO[bytes], name: str) -> tuple[int, bytes]:
-    """The number of lines, and a sample from the first byte that is not ASCII.
-
-    Nothing else is kept, so that an oversized file is refused quickly and in little memory.
-    """
-    size, lines, sample = 0, 0, b""
+def _count_lines(stream: IO[bytes], name: str) -> int:
+    """Nothing is kept, so that an oversized file is refused quickly and in little memory."""
+    lines = 0
     while block := stream.read(1 << 20):
         codes = np.frombuffer(block, np.uint8)
-        size += len(block)
         lines += int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
-        limits.check_bytes(name, size)
+        limits.check_bytes(name, stream.tell())
         limits.check_limit(name, lines - 1, limits.MAX_ROWS, "rows")
-        if len(sample) < _SAMPLE_BYTES and (sample or not block.isascii()):
-            sample += block[0 if sample else int((codes > 127).argmax()) :][:_SAMPLE_BYTES]
-    return lines, sample
+    return lines
 
 
-def _find_separator(lines: list[str]) -> str:
-    from clevercsv import Detector  # Slow to load, and a search has no use for it.
+def _find_separator(lines: Iterator[str]) -> str:
+    """The one that gives the most rows of one length, and the most cells that are numbers."""
+    sample, size = [], 0
+    for line in islice(lines, _SAMPLE_LINES):
+        if line.strip() and not line.startswith("# "):
+            sample.append(line.strip(" \n")[:_SAMPLE_CHARACTERS])
+            if (size := size + max(len(line), 150)) > _SAMPLE_CHARACTERS and len(sample) > 4:
+                break
 
-    sample = _ALIGNING_SPACES.sub("", "".join(lines)[:_SAMPLE_CHARACTERS])
-    dialect = Detector().detect(sample, delimiters=list(",;\t| "))
-    return (dialect and dialect.delimiter) or ","
+    def merit(separator: str) -> float:
+        rows = [next(csv.reader([s], delimiter=separator, skipinitialspace=True)) for s in sample]
+        parted = [cells for cells in rows if len(cells) > 1]
+        alike = max([(len(rows) - len(parted)) / 2, *Counter(map(len, parted)).values()])
+        numbers = sum(sum(bool(read_number(c.strip())) for c in row) / len(row) for row in parted)
+        return (alike + numbers) * (0.9 if separator == " " else 1)
+
+    return max([s for s in "\t;|" if s in "".join(sample)] + [",", " "], key=merit)
 
 
 def _lines(text: IO[str], name: str, notes: list[str], guessed: bool) -> Iterator[str]:
@@ -87,12 +102,12 @@ def _lines(text: IO[str], name: str, notes: list[str], guessed: bool) -> Iterato
         yield line.removeprefix("\ufeff")
 
 
-def _rows(lines: Iterator[str], separator: str, name: str) -> Iterator[Row]:
+def _rows(lines: Iterator[str], separator: str, name: str) -> Iterator[Written]:
     read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     taken: list[str] = []
 
     def take(line: str) -> str:
-        taken.append(line)
+        taken.append(line := line.rstrip() + "\n" if separator == " " else line)
         return line
 
     start = 1
@@ -100,7 +115,7 @@ def _rows(lines: Iterator[str], separator: str, name: str) -> Iterator[Row]:
         for cells in read(map(take, lines)):
             if len(taken) > 1:  # A stray quote must not swallow the rows after it.
                 next(read(taken, strict=True))
-            yield Row(start, cells)
+            yield start, cells, len(taken[0]) if separator == " " else 0
             start += len(taken)
             taken.clear()
     except csv.Error:

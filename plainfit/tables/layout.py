@@ -1,7 +1,6 @@
-"""The table among a file's titles, blank rows, repeated headers and totals."""
+"""The table among a file's titles, units, remarks, repeated headers and further tables."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -11,15 +10,15 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.tables import limits
-from plainfit.tables.header import Row, find_header
-from plainfit.tables.numbers import GAP_MARKS, Cell, cell_text, read_number, tidy
+from plainfit.tables.body import Body, Row, Written
+from plainfit.tables.header import find_header, has_row_names, header_cells, unit_rows
+from plainfit.tables.numbers import Cell
 from plainfit.tables.options import Options
 
-HEAD_ROWS = 200
-_HEAD_CELLS = 5000
+HEAD_ROWS = 300
+_HEAD_CELLS, _MOST_COMMENTS = 5000, 5000
 _BLOCK_CELLS, _BLOCK_ROWS = 250_000, 300
-_FOOT_ROWS = 20
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_NUMBER = re.compile(r"\W{0,3}\d\S*$")
 
 
 @dataclass
@@ -29,136 +28,176 @@ class Grid:
     header: Sequence[Cell]
     body: pd.DataFrame
     usual_mark: str | None  # What 1.234 has, if nothing says otherwise.
+    row_names: bool = False
     sheets: list[str] = field(default_factory=list)
 
 
-def arrange(
-    rows: Iterator[Row],
-    n_lines: int,
-    dtype: str,
-    usual_mark: str | None,
-    options: Options,
-    notes: list[str],
-) -> Grid:
-    head = _head(rows, n_lines, options)
-    header, start = find_header(head, options, notes)
-    above = [row for row in head if row.line <= start]
-    sample = head[len(above) :]
-    width = _width(header, sample)
-    data = _data(chain(sample, rows), above, width, options.name, notes)
-    blocks = list(_blocks(data, width, dtype))
-    body = _without_footer(pd.concat(blocks), notes) if blocks else pd.DataFrame()
-    return Grid([*(header.cells if header else ()), *[""] * width][:width], body, usual_mark)
-
-
-def _tidied(cells: Iterable[Cell]) -> list[Cell]:
-    return [tidy(cell) if isinstance(cell, str) else cell for cell in cells]
-
-
-def _head(rows: Iterator[Row], n_lines: int, options: Options) -> list[Row]:
+def read_head(rows: Iterator[Written], n_lines: int, options: Options) -> list[Row]:
     """The first rows that are not blank."""
     head: list[Row] = []
-    count = cells = 0
-    for line, written in rows:
-        limits.check_shape(options.name, n_lines - 1, len(written))
-        if (row := Row(line, _tidied(written))).filled:
+    count, numbers, apart = 0, 0, False
+    for written in rows:
+        limits.check_shape(options.name, n_lines - 1, len(written[1]))
+        if (row := Row(written, apart)).cells:
             head.append(row)
-            count += line > (options.header_line or 0)
-            cells += len(written)
-        if count >= HEAD_ROWS or (count >= 10 and cells >= _HEAD_CELLS):
+            if row.line > (options.header_line or 0) and not (
+                row.is_comment and len(head) < _MOST_COMMENTS
+            ):
+                count, numbers = count + 1, numbers + len(row.numbers)
+        apart = not row.cells
+        if count >= HEAD_ROWS or (count >= 30 and numbers >= _HEAD_CELLS):
             break
     return head
 
 
-def _width(header: Row | None, sample: Sequence[Row]) -> int:
-    """The header's cells, less any empty ones at its end that the rows do not have."""
-    usual = Counter(len(row.cells) for row in sample).most_common(1)[0][0] if sample else 0
-    if header is None:
-        return usual
-    return max(len(_trimmed(header.cells)), min(len(header.cells), usual))
+class Layout:
+    def __init__(self, rows: Iterator[Written], n_lines: int, options: Options) -> None:
+        self._rest, self._name = rows, options.name
+        self._changes: dict[str, tuple[str, list[int]]] = {}
+        head = read_head(rows, n_lines, options)
+        if not head:
+            raise PlainfitError(f"{options.name} is empty; choose a file with a header and rows.")
+        given = options.header_line
+        self._body = body = Body([row for row in head if row.line > (given or 0)] or head)
+        header = next((row for row in head if row.line == given), None)
+        if given and not header:
+            raise PlainfitError(
+                f"Line {given} of {options.name} holds no column names; correct header_line."
+            )
+        if header := find_header(head, body) if given is None else header:
+            at = head.index(header)
+            titles = head[:at] if given is None else []
+            beside = titles and not (header.apart or header.reach) and len(titles[-1].filled) > 1
+            if beside or len(titles) > 5 or header.filled.get(0, "").startswith("# "):
+                self._tell("The column names are taken from line {line}.", header)
+            units = unit_rows(head[at + 1 :], body)
+            self._tell("Line {line} is left out as a row of units ({start!r}).", *units)
+            start = at + 1 + len(units)
+        else:
+            full = (row for row in head if body.fits(row) or not (row.words or row.is_comment))
+            start = head.index(next((row for row in full if row.length >= body.width), head[0]))
+            if given is None and not options.names:
+                self._tell(
+                    "Line {line} of {name} holds numbers, so it is read as data and the columns "
+                    "are called column_1, column_2 and so on; name them in the option names, or "
+                    "set header_line to {line} if that line is the header.",
+                    head[start],
+                )
+        self._above, self._sample = {row.cells for row in head[:start]}, head[start:]
+        self._header = header_cells(header, body) if header else []
+        self._row_names = bool(header and has_row_names(header, body))
+        written = max(len(self._header), header.length - header.is_comment) if header else np.inf
+        longest = max(row.length for row in body.rows) if header else body.rows[-1].length
+        self._width = max(len(self._header), int(min(written, longest)))
+        full_rows = (row for row in body.rows if row.length >= self._width)
+        self._reach = min((row.reach for row in full_rows), default=0)
 
+    def grid(self, dtype: str, usual_mark: str | None, notes: list[str]) -> Grid:
+        blocks = list(_blocks(self._data(), self._width, dtype))
+        notes += [note + also(lines[1:]) for note, lines in self._changes.values()]
+        header = [*self._header, *[""] * (self._width - len(self._header))]
+        body = pd.concat(blocks) if blocks else pd.DataFrame()
+        return Grid(header, body, usual_mark, self._row_names)
 
-def _trimmed(cells: Sequence[Cell]) -> tuple[Cell, ...]:
-    return tuple(cells[: max((at for at, cell in enumerate(cells, 1) if cell != ""), default=0)])
+    def _tell(self, text: str, *rows: Row) -> None:
+        for row in rows:
+            note = text.format(line=row.line, start=row.start, name=self._name)
+            self._changes.setdefault(text, (note, []))[1].append(row.line)
 
-
-def _data(
-    rows: Iterable[Row], above: Sequence[Row], width: int, name: str, notes: list[str]
-) -> Iterator[Row]:
-    """The rows that hold data. One of the wrong length is refused, never padded or cut."""
-    repeats = {_trimmed(row.cells) for row in above}
-    openings = {"", *(row.cells[0] for row in above)}
-    footnotes: list[Row] = []
-    repeated = False
-    for row in rows:
-        line, cells = row
-        first = cells[0] if cells else ""
-        if len(cells) != width or (tidy(first) if isinstance(first, str) else first) in openings:
-            if not (filled := _trimmed(_tidied(cells))):
+    def _data(self) -> Iterator[tuple[int, Sequence[Cell]]]:
+        """Rows that do not fit are held until it is known what follows them."""
+        body, width, openings = self._body, self._width, {cells[0] for cells in self._above}
+        probe = min(max(body.numeric, default=0), width - 1)
+        held: list[Row] = []
+        apart = False
+        for written in chain(self._sample, self._rest):
+            if not isinstance(written, Row):
+                line, cells, _ = written
+                if len(cells) == width and not (held or apart) and cells[0] not in openings:
+                    cell = str(cells[probe])
+                    if (_NUMBER.match(cell) if body.numeric else cell) and str(cells[0])[:1] != "#":
+                        yield line, cells
+                        continue
+            row = written if isinstance(written, Row) else Row(written, apart)
+            if apart := not row.cells:
                 continue
-            if filled in repeats:
-                if not repeated:
-                    notes.append(f"Line {line} repeats the header, so it is left out.")
-                repeated = True
+            years = row.apart or held, row.counts_up(), not body.rows[-1].counts_up()
+            fits = body.fits(row) and row.cells not in self._above and not all(years)
+            if not fits and len(held) < HEAD_ROWS:
+                held.append(row)
                 continue
-            if len(cells) == 1 < width and _is_remark(filled[0]) and len(footnotes) < _FOOT_ROWS:
-                footnotes.append(row)
-                continue
-            if len(cells) < width or len(filled) > width:
-                raise _ragged(row, width, name)
-            row = Row(line, cells[:width])
-        if footnotes:
-            raise _ragged(footnotes[0], width, name)
-        yield row
-    notes += [_left_out(row.line, row.cells[0], "a footnote") for row in footnotes]
+            if other := self._other_header(held, row):
+                yield from self._settle(held[: held.index(other)], at_end=True)
+                self._tell(
+                    "Line {line} ({start!r}) starts another table, so the rest of {name} is left "
+                    "out; to read that table, set header_line to {line}.",
+                    other,
+                )
+                return
+            yield from self._settle([*held, row], at_end=False)
+            held.clear()
+        yield from self._settle(held, at_end=True)
+
+    def _other_header(self, held: Sequence[Row], below: Row) -> Row | None:
+        apart = False
+        for row in held if not any(row.cells in self._above for row in held[-3:]) else ():
+            names = len(set(row.filled.values() if row.counts_up() else row.words.values()))
+            apart |= row.apart and not self._body.spaced
+            over = len(row.cells) - len(below.cells) in (0, -1) and not below.apart
+            if apart and over and names >= max(2, len(below.filled) - 1) and not row.is_comment:
+                return row
+            apart |= len(row.filled) == 1
+        return None
+
+    def _settle(self, rows: Sequence[Row], at_end: bool) -> Iterator[tuple[int, Sequence[Cell]]]:
+        body, outside = self._body, False
+        repeats = max((row.line for row in rows if row.cells in self._above), default=0)
+        for row in rows:
+            wide = len(row.cells) > self._width
+            outside |= (row.apart and not body.spaced) or (at_end and wide and not row.numbers)
+            title = row.line < repeats and body.is_title(row)
+            aside = outside and row.words and (at_end or not row.numbers)
+            remark = title or body.is_prose(row) or aside
+            if row.cells in self._above:
+                self._tell("Line {line} repeats the header, so it is left out.", row)
+            elif row.is_comment or (remark and self._width > 1 and not body.recurs(row)):
+                what = "a footnote" if at_end else "a remark"
+                self._tell(f"Line {{line}} ({{start!r}}) is left out as {what}.", row)
+                outside |= at_end
+            else:
+                yield row.line, self._fitted(row)
+
+    def _fitted(self, row: Row) -> list[Cell]:
+        width, extra = self._width, set(row.filled) - set(range(self._width))
+        ends_well = width - 1 in row.numbers and self._body.numeric.isdisjoint(row.words)
+        # Between spaces, a short row that reaches as far as the others lacks a cell in between.
+        hole = row.length < width and row.reach >= max(self._reach, 1)
+        if hole or (extra and not (ends_well and extra <= set(row.words))):
+            fix = "fill its gaps with NA" if hole else "quote any value that holds the separator"
+            raise PlainfitError(
+                f"Line {row.line} of {self._name} ({row.start!r}) has "
+                f"{row.length} cells where the table has {width}; {fix}, or set header_line if "
+                "the names are elsewhere."
+            )
+        if extra:
+            self._tell("Line {line} has a remark after its last column, which is left out.", row)
+        if row.length < width:
+            self._tell("Line {line} ({start!r}) lacks its last cells, which are read as gaps.", row)
+        return [*row.cells, *[""] * width][:width]
 
 
-def _blocks(rows: Iterator[Row], width: int, dtype: str) -> Iterator[pd.DataFrame]:
+def also(lines: Sequence[int]) -> str:
+    """The end of a note that holds for further lines."""
+    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+    listed = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:5]))}{more}"
+    return f" The same goes for {listed}." if lines else ""
+
+
+def _blocks(
+    rows: Iterable[tuple[int, Sequence[Cell]]], width: int, dtype: str
+) -> Iterator[pd.DataFrame]:
     """So that only one block's cells are Python objects at a time."""
-    while True:
-        lines: list[int] = []
-        cells: list[Cell] = []
-        for row in islice(rows, max(_BLOCK_CELLS // width, _BLOCK_ROWS)):
-            lines.append(row.line)
-            cells += row.cells
-        if not lines:
-            return
-        flat = pd.Series(cells, dtype=dtype).array
+    while block := list(islice(rows, max(_BLOCK_CELLS // width, _BLOCK_ROWS))):
+        flat = pd.Series([cell for _, cells in block for cell in cells], dtype=dtype).array
         columns = {at: flat[at::width] for at in range(width)}
-        yield pd.DataFrame(columns, np.array(lines), dtype=dtype, copy=False)
-
-
-def _ragged(row: Row, width: int, name: str) -> PlainfitError:
-    count = len(row.cells)
-    fix = (
-        "put quotes around any value that holds the separator"
-        if count > width
-        else "complete that line or delete it"
-    )
-    start = " | ".join(map(cell_text, row.cells[:8]))[:40]
-    return PlainfitError(
-        f"Line {row.line} of {name} ({start!r}) has {count} {'cell' if count == 1 else 'cells'} "
-        f"where the table has {width}; {fix}, or set header_line if the names are elsewhere."
-    )
-
-
-def _is_remark(cell: Cell) -> bool:
-    return isinstance(cell, str) and (" " in cell or cell == "```") and not read_number(cell)
-
-
-def _without_footer(body: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drop the totals and footnotes that end a report."""
-    for _ in range(min(_FOOT_ROWS, len(body) - 1)):
-        last = {at: cell for at, cell in enumerate(_tidied(body.iloc[-1])) if cell not in GAP_MARKS}
-        place, label = next(iter(last.items()), (0, ""))
-        footnote = len(last) == 1 and _is_remark(label) and (body.iloc[0] != "").sum() > 1
-        if not (footnote or _TOTAL.fullmatch(str(label))) or (body[place] == label).sum() > 1:
-            break
-        what = "a footnote" if footnote else "a summary of the rows above"
-        notes.append(_left_out(body.index[-1], label, what))
-        body = body.iloc[:-1]
-    return body
-
-
-def _left_out(line: int, label: Cell, what: str) -> str:
-    return f"Line {line} ({cell_text(label)[:40]!r}) is left out as {what}."
+        yield pd.DataFrame(columns, np.array([line for line, _ in block]), dtype=dtype, copy=False)

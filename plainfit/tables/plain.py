@@ -19,7 +19,7 @@ class Plain(NamedTuple):
 
 
 def plain_numbers(column: pd.Series, missing: frozenset[str]) -> Plain | None:
-    """None unless each cell is a gap or a finite number without signs of thousands or units."""
+    """None unless each cell is a gap or a finite number with no thousands, unit or padding."""
     if column.dtype.kind in "iuf":
         values = column.to_numpy(float, na_value=np.nan)
         return None if np.isinf(values).any() else Plain(values, None, set())
@@ -27,6 +27,10 @@ def plain_numbers(column: pd.Series, missing: frozenset[str]) -> Plain | None:
         return None
     cells = pc.utf8_trim_whitespace(pa.array(column))
     cells = pc.if_else(pc.is_in(cells, pa.array(sorted(GAP_MARKS | missing))), None, cells)
+    if pc.any(
+        pc.match_substring_regex(cells.filter(pc.starts_with(cells, "0")), r"^0\d+$")
+    ).as_py():
+        return None
     marked = {mark: pc.match_substring(cells, mark) for mark in ".,"}
     mark = next((mark for mark, rows in marked.items() if pc.any(rows).as_py()), None)
     try:

@@ -25,7 +25,7 @@ from plainfit.tables.workbook import read_workbook
 
 Source = str | os.PathLike[str] | IO[bytes]
 
-_READERS = {b"PK\x03\x04": read_workbook, b"PAR1": read_parquet}
+_READERS = {b"PK\x03\x04": read_workbook, b"\xd0\xcf\x11\xe0": read_workbook, b"PAR1": read_parquet}
 _MOST_NOTES = 30
 
 
@@ -53,7 +53,7 @@ def read_table(
     missing: Collection[str] = (),
     text: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Read CSV or its relatives (also gzipped), .xlsx or Parquet, from a path or a binary file.
+    """Read CSV or its relatives (also gzipped), a workbook or Parquet, from a path or binary file.
 
     `name` is what messages call the file. `encoding`, `separator`, `decimal`, `header_line` (from
     1, or 0 for none) and `sheet` are found from the content unless given. `names` replaces the
@@ -119,10 +119,6 @@ def _open(source: Source, name: str) -> Iterator[IO[bytes]]:
         stream.seek(0)
         start = stream.read(4)
         stream.seek(0)
-        if start == b"\xd0\xcf\x11\xe0":
-            raise PlainfitError(
-                f"{name} is an old .xls workbook or has a password; save it as plain .xlsx or CSV."
-            )
         if start.startswith(b"\x1f\x8b"):
             stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb")))
         try:

@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from plainfit.errors import PlainfitError
 from plainfit.tables.dates import YEAR_SUFFIX, holds_dates
 
 NUMBER, CATEGORY, DATE = "number", "category", "date"
+# In a table's `attrs`: for each column of numbers that a cell holds up, that cell and the error.
+HELD_UP = "plainfit_held_up"
 
 _SAMPLE_ROWS = 5000
 _FEWEST_TO_COMPARE = 8
@@ -29,7 +32,7 @@ class ColumnReview:
     name: str
     kind: str
     missing: int
-    left_out: str = ""  # Why: "identifier", "free text", "date", "constant" or "empty".
+    left_out: str = ""  # Why: identifier, free text, date, constant, empty or stray cell.
 
     @property
     def variable(self) -> str:
@@ -37,9 +40,23 @@ class ColumnReview:
         return self.name + YEAR_SUFFIX if self.kind == DATE else self.name
 
 
+def held_up(column: pd.Series) -> str:
+    """The error of a stray cell that the reader found, for as long as the cell is there."""
+    cell, error = column.attrs.get(HELD_UP, {}).get(column.name, ("", ""))
+    return str(error) if error and column.isin([cell]).any() else ""
+
+
+def refuse_held_up(table: pd.DataFrame, names: Collection[str]) -> None:
+    for name in table.attrs.get(HELD_UP, ()):
+        if name in names and name in table and (error := held_up(table[name])):
+            raise PlainfitError(error)
+
+
 def review_column(column: pd.Series) -> ColumnReview:
     name, present = str(column.name), column.dropna()
     missing = len(column) - len(present)
+    if held_up(column):
+        return ColumnReview(name, NUMBER, missing, "stray cell")
     if column.dtype.kind in "biuf":
         kind = NUMBER
     else:

@@ -8,7 +8,7 @@ from plainfit.errors import PlainfitError
 from plainfit.formula.inputs import find_column
 from plainfit.tables.dates import as_years
 from plainfit.tables.names import match_name, match_names
-from plainfit.tables.review import DATE, review_column
+from plainfit.tables.review import DATE, refuse_held_up, review_column
 
 
 def split_target(
@@ -25,6 +25,7 @@ def split_target(
     """
     names = list(map(str, table.columns))
     y = find_column(table, target := match_name(target, names))
+    refuse_held_up(table, [target])
     if y.isna().all():
         raise PlainfitError(f"The target {target!r} is empty; choose a column that has values.")
     if y.dtype.kind not in "biuf" and not text_target:
@@ -36,7 +37,7 @@ def split_target(
     if inputs is None:
         wanted = [name for name in names if name != target]
     else:
-        wanted = match_names(inputs, names)
+        refuse_held_up(table, wanted := match_names(inputs, names))
     if target in wanted:
         raise PlainfitError(f"{target!r} is the target, so take it out of the inputs.")
     X = {}

@@ -1,100 +1,90 @@
-"""Excel workbooks: the sheet that holds the table, and its cells."""
+"""Workbooks (.xlsx, .xls and .ods): the sheet that holds the table, and its cells."""
 
-import datetime
-import warnings
+import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
-from typing import IO, Any
+from functools import partial
+from typing import IO
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from plainfit.errors import PlainfitError
 from plainfit.tables import limits
-from plainfit.tables.header import Row, numeric_places
-from plainfit.tables.layout import HEAD_ROWS, Grid, arrange
+from plainfit.tables.body import Written
+from plainfit.tables.layout import Grid, Layout, read_head
 from plainfit.tables.numbers import Cell, tidy
 from plainfit.tables.options import Options
-
-_SHEET_ROWS = 2**20
+from plainfit.tables.sheet_xml import UNSAVED, check_ods, survey
 
 
 def read_workbook(stream: IO[bytes], options: Options, notes: list[str]) -> Grid:
-    import openpyxl
-
+    name, size = options.name, stream.seek(0, io.SEEK_END)
     try:
-        with zipfile.ZipFile(stream) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        limits.check_limit(options.name, size, limits.MAX_WORKBOOK_BYTES, "bytes unpacked")
-        with warnings.catch_warnings():
-            # It warns of styles and extensions that it would lose on saving.
-            warnings.filterwarnings("ignore", module="openpyxl")
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            sheets = {sheet.title: sheet for sheet in book.worksheets}
-            chosen = _choose_sheet(sheets, options, notes)
-            rows = list(_rows(sheets[chosen], options.name))
-    except (PlainfitError, MemoryError):
+        stream.seek(0)
+        archive = zipfile.ZipFile(stream) if stream.read(2) == b"PK" else None
+        size = sum(member.file_size for member in archive.infolist()) if archive else size
+        limits.check_limit(name, size, limits.MAX_WORKBOOK_BYTES, "bytes unpacked")
+        if archive and "content.xml" in archive.namelist():
+            check_ods(archive.read("content.xml"), name)
+        stream.seek(0)
+        book = CalamineWorkbook.from_filelike(stream)
+        sheets = {s.name: s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet}
+        shown = [title for title, s in sheets.items() if s.visible == SheetVisibleEnum.Visible]
+        load = partial(_rows, book, archive, name)
+        title = _choose_sheet(load, list(sheets) if options.sheet else shown, options, notes)
+        rows = list(load(title, notes))
+    except (PlainfitError, MemoryError, KeyboardInterrupt):
         raise
-    except Exception:  # A damaged workbook fails in openpyxl, zipfile, zlib or the XML parser.
+    except BaseException:  # A damaged workbook fails in zipfile or zlib, or makes calamine panic.
         raise PlainfitError(
-            f"{options.name} is not a readable .xlsx workbook; save it again as .xlsx or CSV."
+            f"{name} is not a readable workbook, or has a password; "
+            "save it again as plain .xlsx or CSV."
         ) from None
-    width = max((len(row.cells) for row in rows), default=0)
-    padded = (Row(line, [*cells, *[""] * (width - len(cells))]) for line, cells in rows)
-    grid = arrange(padded, len(rows), "object", ".", options, notes)
+    grid = Layout(iter(rows), len(rows), options).grid("object", ".", notes)
     return replace(grid, sheets=list(sheets))
 
 
-def _choose_sheet(sheets: dict[str, Any], options: Options, notes: list[str]) -> str:
+def _choose_sheet(
+    load: Callable[..., Iterator[Written]], titles: list[str], options: Options, notes: list[str]
+) -> str:
     if options.sheet is not None:
-        for title in sheets:  # No two titles differ in letter case alone.
+        for title in titles:  # No two titles differ in letter case alone.
             if title.casefold() == options.sheet.casefold():
                 return title
         raise PlainfitError(
             f"{options.name} has no sheet {options.sheet!r}; "
-            f"choose one of {', '.join(map(repr, sheets))}."
+            f"choose one of {', '.join(map(repr, titles))}."
         )
-    heads = {
-        title: list(islice(_rows(sheet, options.name), HEAD_ROWS))
-        for title, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
-    }
-    tables = [
-        title
-        for title, head in heads.items()
-        if numeric_places(head[1:]) and sum(row.filled > 1 for row in head) > 2
-    ]
+    if len(titles) == 1:
+        return titles[0]
+    heads = {t: read_head(load(t, []), 0, options) for t in titles}
+    tables = [t for t in titles if sum(len(r.filled) > 1 and bool(r.numbers) for r in heads[t]) > 1]
     if len(tables) > 1:
         notes.append(f"Sheet {tables[0]!r} is read; set sheet to read {tables[1]!r} instead.")
     return tables[0] if tables else max(heads, key=lambda title: len(heads[title]))
 
 
-def _rows(sheet: Any, name: str) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Some programs record a wrong extent.
-    width = visited = characters = 0
-    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        visited += len(values)
-        if line > _SHEET_ROWS or visited > limits.MAX_CELLS:
-            limits.check_limit(name, line, _SHEET_ROWS, "rows in a sheet")
-            limits.check_limit(name, visited, limits.MAX_CELLS, "cells")
-        if values.count(None) == len(values):
-            continue
-        cells = [_cell(value) for value in values]
-        while cells and cells[-1] == "":
-            cells.pop()
-        width = max(width, len(cells))
-        limits.check_shape(name, line - 1, width)
-        # A workbook stores a repeated text once, and the table stores it each time.
-        characters += sum(len(cell) for cell in cells if isinstance(cell, str))
-        limits.check_bytes(name, characters)
-        if cells:
-            yield Row(line, cells)
+def _rows(
+    book: CalamineWorkbook, archive: zipfile.ZipFile | None, name: str, title: str, notes: list[str]
+) -> Iterator[Written]:
+    failed = survey(archive, title, name) if archive else {}
+    sheet = book.get_sheet_by_name(title)
+    limits.check_shape(name, sheet.height - 1, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
+    if unsaved := [line for (line, _), error in failed.items() if error == UNSAVED]:
+        notes.append(
+            f"{name} has formulas with no saved value ({len(unsaved):,}, from line {unsaved[0]}), "
+            "which are read as gaps; open it in a spreadsheet and save it first."
+        )
+    for (line, column), error in failed.items():
+        if error != UNSAVED and line <= len(rows) and column <= len(rows[0]):
+            rows[line - 1][column - 1] = error
+    for line, values in enumerate(rows, 1):
+        yield line, [_cell(value) for value in values], 0
 
 
 def _cell(value: object) -> Cell:
-    if value is None:
-        return ""
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return value
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    return tidy(str(value))
+        return int(value) if abs(value) < 2**53 and value % 1 == 0 else value
+    return tidy(str(value).replace("\r\n", "\n"))

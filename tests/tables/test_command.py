@@ -114,6 +114,9 @@ def test_a_spoilt_cell_names_its_place_and_the_flag_that_settles_it(fit):
     content = SALES.assign(area=SALES["area"].fillna(-1)).to_csv(index=False).encode()
     content = content.replace(b",-1.0,", b",ask,")
     done = fit(content=content)
+    assert done.code == 0 and "area number 0 left out: stray cell" in lines(done)
+    assert "Line 5 of sales has 'ask'" in done.err
+    done = fit("--keep", "area", content=content)
     assert done.code == 1
     assert "Line 5 of sales has 'ask' in column 'area'" in done.err and "--missing" in done.err
     assert fit("--missing", "ask", content=content).out == fit().out

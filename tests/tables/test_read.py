@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from plainfit import PlainfitError, PlainfitWarning, read_table
-from plainfit.tables import layout, limits
+from plainfit.tables import layout, limits, split_target
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -141,32 +141,22 @@ def test_what_is_left_out_is_told(content, note):
         (" \n,,\n", "t.csv is empty"),
         (HEADER, "header but no rows"),
         (HEADER + "\n,,\n", "header but no rows"),
-        (CLEAN.replace("52.5,3100", "tbd,3100"), "Line 2 .* 'tbd' in column 'area'"),
-        ("city,price\nOslo,tbd\nBern,2\nRome,3\nOslo,4\n", "Line 2 .* 'tbd'"),
         (CLEAN.replace("Malmö", '"Malmö').replace("Bern", '"Bern"'), "Line 3 .* quote"),
         ("a\n1,5\n2,5\n", "Line 2 .* has 2 cells"),
-        (EXPECTED.assign(area=[1, np.inf, 2, 3]).to_parquet(), "Line 2 .* 'inf' in column 'area'"),
         (SAME["parquet"][:200], "not a readable Parquet"),
-        (CLEAN.replace("-71", "about 71"), "Line 3 .* 'about 71' in column 'area'.* correct"),
-        ("Flats\n\n" + CLEAN.replace("Oslo,5", '"O\ns",5').replace("990", "tbd"), "Line 8 .*'tbd'"),
-        (CLEAN.replace("-71", "71%"), "Line 3 .* '71%' .* one unit"),
-        (CLEAN.replace("-71", "inf"), "Line 3 .* 'inf'"),
-        (CLEAN.replace("-71", "1e999"), "Line 3 .* '1e999'"),
-        (CLEAN.replace("-71", "71 m"), "Line 3 .* '71 m' .* one unit"),
         ("a;b\n1.234;1\n2.500;2\n", "Line 2 .* '1.234' .* 1.234 or 1234.* decimal"),
         ('a,b\n"1,234",1\n"2,500",2\n', "Line 2 .* '1,234' .* 1234 or 1.234.* decimal"),
-        (EUROPEAN.replace("0,5", "0.5"), "Line 5 .* '0.5' .* decimal mark is ','"),
         (CLEAN.replace("2450.25", "2,450.25"), "Line 3 .* has 4 cells where the table has 3"),
-        (CLEAN.replace(",-71", ""), "Line 3 .* has 2 cells"),
-        (CLEAN.replace("\nBern", "\nsee below\nBern"), "Line 5 .* has 1 cell "),
+        (ALIGNED.replace("NA", "  "), "Line 4 .* has 2 cells"),
+        ("living area price\n1 2\n3 4\n", "Line 2 .* has 2 cells where the table has 3"),
+        (CLEAN.replace("Bern", "Bern, BE"), "Line 5 .* has 4 cells"),
         (CLEAN.replace("Malmö", '"Malmö'), "Line 3 .* quote"),
         (CLEAN.replace("1800", '"1800'), "Line 4 .* quote"),
         ("都市,価格\n東京、,1\n".encode("shift_jis"), "is not .* text.* set encoding"),
         (CLEAN.replace("Bern", "Be\0rn"), "Line 5 .* NUL"),
         (SAME["gzip"][:-12], "damaged gzip"),
-        (SAME["workbook"][:500], "not a readable .xlsx"),
-        (b"\xd0\xcf\x11\xe0" + bytes(100), "old .xls"),
-        (workbook(data=[*ROWS, ["Rome", "tbd", 1]]), "Line 6 .* 'tbd'"),
+        (SAME["workbook"][:500], "not a readable workbook"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "has a password"),
         (workbook(data=[]), "is empty"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
@@ -174,6 +164,37 @@ def test_what_is_left_out_is_told(content, note):
 def test_what_is_ambiguous_or_broken_is_refused_with_its_place(content, message):
     with pytest.raises(PlainfitError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("52.5,3100", "tbd,3100"), "Line 2 .* 'tbd' in column 'area'"),
+        (EXPECTED.assign(area=[1, np.inf, 2, 3]).to_parquet(), "Line 2 .* 'inf' in column 'area'"),
+        (CLEAN.replace("-71", "about 71"), "Line 3 .* 'about 71' in column 'area'.* correct"),
+        ("Flats\n\n" + CLEAN.replace("Malmö", '"M\nö"').replace("0.5", "tbd"), "Line 8 .*'tbd'"),
+        (CLEAN.replace("-71", "71%"), "Line 3 .* '71%' .* one unit"),
+        (CLEAN.replace("-71", "inf"), "Line 3 .* 'inf'"),
+        (CLEAN.replace("-71", "1e999"), "Line 3 .* '1e999'"),
+        (CLEAN.replace("-71", "71 m"), "Line 3 .* '71 m' .* one unit"),
+        (EUROPEAN.replace("0,5", "0.5"), "Line 5 .* '0.5' .* decimal mark is ','"),
+        (workbook(data=[*ROWS, ["Rome", "tbd", 1]]), "Line 6 .* 'tbd'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_stray_cell_holds_up_only_its_column(content, message):
+    with pytest.warns(PlainfitWarning, match=message):
+        table = read(content)
+    assert list(split_target(table, "price")[0]) == ["city"]
+    for task in (["price", ["AREA"]], ["area"]):
+        with pytest.raises(PlainfitError, match=message):
+            split_target(table, *task)
+    assert "area" in split_target(table.assign(area=table.index * 1.5), "price")[0]
+
+
+def test_a_stray_word_in_the_first_row_is_no_unit():
+    with pytest.warns(PlainfitWarning, match="Line 2 .* 'tbd'"):
+        assert len(read("city,price\nOslo,tbd\nBern,2\nRome,3\nOslo,4\n")) == 4
 
 
 @pytest.mark.parametrize(
@@ -191,7 +212,7 @@ def test_what_is_ambiguous_or_broken_is_refused_with_its_place(content, message)
         ("a,b\n-999.0,1\n3,3\n", {"missing": ["-999"]}, [np.nan, 3]),
         ('a,b\n"1,5",1\n"1,234",2\n', {}, [1.5, 1.234]),
         ("a\tb\n" + "1.234\t1\n" * 300 + "1.234\t1,5\n", {}, [1234] * 301),
-        ("a,A\n07,1\n8,2\n", {"text": ["A"]}, [7, 8]),
+        ("a,A\n7,1\n8,2\n", {"text": ["A"]}, [7, 8]),
         ("?,EU\n2,US\n3,EU\n", {"names": ["a", "b"]}, [np.nan, 2, 3]),
         (pd.DataFrame({"a": np.float32([0.1, np.nan])}).to_parquet(), {}, [0.1, np.nan]),
         (pd.DataFrame({"a": [2**60 + 1]}).to_parquet(), {"text": "a"}, [str(2**60 + 1)]),
@@ -270,7 +291,7 @@ def test_a_long_file_keeps_every_digit_and_a_late_fault_is_found(monkeypatch):
     text = table.to_csv(index=False)
     pd.testing.assert_frame_equal(read(text + "\n" * 300), table, check_exact=True)
     assert read(text + '"1,200",2\n')["a"].iloc[-1] == 1200
-    with pytest.raises(PlainfitError, match=r"Line 1002 .* 'x' in column 'b'"):
+    with pytest.warns(PlainfitWarning, match=r"Line 1002 .* 'x' in column 'b'"):
         read(text + "1,x\n")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from plainfit.errors import PlainfitError
+from plainfit.tables.review import refuse_held_up
 
 
 def model_inputs(
@@ -14,6 +15,7 @@ def model_inputs(
     for name in names:
         if name not in table.columns:
             raise PlainfitError(f"The model reads a column {name!r}; choose a table that has it.")
+    refuse_held_up(table, names or set(table.columns) - {target})
     if names:
         return table[list(names)]
     inputs = table.loc[:, table.columns != target]

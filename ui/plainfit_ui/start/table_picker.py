@@ -15,7 +15,7 @@ _PREVIEW_ROWS = 4
 def pick_table(me: Participant, key: str = "table") -> pb.Table:
     """Also shows the table's size and first rows. Raises PlainfitError for an unreadable file."""
     own, example = st.columns([3, 2])
-    upload = own.file_uploader("Upload your own: CSV, Excel or Parquet", key=f"{key}-file")
+    upload = own.file_uploader("Upload your own: CSV, Excel, ODS or Parquet", key=f"{key}-file")
     tables = {t.name: t for t in me.tables.ListBuiltinTables(pb.ListBuiltinTablesRequest()).tables}
     name = example.selectbox(
         "Or try an example", list(tables), disabled=upload is not None, key=f"{key}-example"

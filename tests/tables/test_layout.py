@@ -1,0 +1,269 @@
+"""One table of houses, as loggers, R, statistics offices and spreadsheet users save it."""
+
+import io
+import subprocess
+import warnings
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from plainfit import PlainfitError, read_table
+from plainfit.tables import split_target
+from tests.tables.test_read import workbook
+
+rng = np.random.default_rng(0)
+HOUSES = pd.DataFrame(
+    {
+        "town": np.repeat(["north", "south", "east"], 8),
+        "area": rng.integers(40, 200, 24),
+        "age": rng.uniform(0, 60, 24).round(1),
+        "price": rng.integers(1000, 7000, 24) * 100,
+    }
+)
+NUMBERS = HOUSES.drop(columns="town")
+NAMES, ROWS = list(HOUSES), HOUSES.values.tolist()
+
+
+def text(rows, separator=","):
+    return "".join(separator.join("" if c is None else str(c) for c in row) + "\n" for row in rows)
+
+
+def read(content, **options):
+    data = content.encode() if isinstance(content, str) else content
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        table = read_table(io.BytesIO(data), name="t", **options)
+    return table, " ".join(str(warning.message) for warning in caught)
+
+
+def summary(label, rows, kind=np.sum, digits=6):
+    return [label, *(round(float(kind([row[at] for row in rows])), digits) for at in (1, 2, 3))]
+
+
+def grouped(label, size=8, kind=np.sum):
+    groups = [ROWS[at : at + size] for at in range(0, 24, size)]
+    return [row for rows in groups for row in (*rows, summary(label, rows, kind))]
+
+
+TOTAL = summary("Total sales", ROWS)
+STATISTICS = {"N": len, "Low": min, "High": max, "Mittel": np.mean, "SD": np.std}
+BELOW_THE_HEADER = {
+    "total": [*ROWS, TOTAL],
+    "unlabelled total": [*ROWS, [None, *TOTAL[1:]]],
+    "total set apart": [*ROWS, [], TOTAL, [], ["Source: land registry"]],
+    "total of one column": [*ROWS, ["Sum", None, None, TOTAL[3]]],
+    "total beside a ratio": [*ROWS, ["All", TOTAL[1], 31.7, TOTAL[3]]],
+    "rounded total": [*ROWS, ["Insgesamt", *(float(f"{v:.3g}") for v in TOTAL[1:])]],
+    "mean": [*ROWS, summary("Moyenne", ROWS, np.mean, 1)],
+    "whole mean": [*ROWS, summary("average", ROWS, np.mean, 0)],
+    "total and mean": [*ROWS, TOTAL, summary("Mean", ROWS, np.mean, 2)],
+    "statistics": [*ROWS, *(summary(name, ROWS, kind, 2) for name, kind in STATISTICS.items())],
+    "subtotals": grouped("Subtotal"),
+    "subtotals and total": [*grouped("Subtotal"), [None, *TOTAL[1:]]],
+    "subtotals of pairs": [*grouped("Sum", 2), TOTAL],
+    "subtotals but the last": grouped(None)[:-1],
+    "a group of one": [*grouped("Sum", 23), TOTAL],
+    "means of groups": grouped("Mean", kind=np.mean),
+    "nested totals": [*grouped("Sum", 4)[:15], summary("Half", ROWS[:12]), *grouped("Sum", 4)[15:]],
+    "units and aliases": [[None, "m2", "yr", "EUR"], ["Town", "Size", "Age", "Cost"], *ROWS],
+    "formats": [["5s", "14n", "14n", "10n"], *ROWS],
+    "ruler": [["-----"] * 4, *ROWS],
+    "second block": [*ROWS[:9], [], ["South"], NAMES, *ROWS[9:]],
+    "close second block": [*ROWS[:9], ["Year", 2024], NAMES, [None, "m2", "yr", "EUR"], *ROWS[9:]],
+    "another table": [*ROWS, [], ["Rents"], ["place", "rent", "fee", "tax"], *ROWS[:5]],
+    "a narrower table": [*ROWS, [], ["tax", "rate"], ["low", 1.5], ["high", 2.5]],
+    "a table by year": [*ROWS, [], ["town", 2021, 2022, 2023], *ROWS[:5]],
+    "legend": [*ROWS, [], ["Special value"], [":", "not available"], ["p", "provisional"]],
+    "close notes": [*ROWS, ["Notes:"], [1, "Provisional"], ["Source:", "An office"]],
+    "details": [*ROWS, [], ["Rows:", 24], ["Exported:", "2024-03-01"]],
+    "comment": [*ROWS[:5], ["# restarted at 12"], *ROWS[5:]],
+}
+ABOVE_THE_HEADER = {
+    "two cells": [["House sales", 2024]],
+    "subtitle": [["House sales"], ["Prepared by", "Finance", "Date", "2024-03-01"]],
+    "wide title": [["Sales", "North", "Finance", "Draft", "Internal"]],
+    "logger": [["TOA5", "mast", "CR1000", 4711, "Std.32", "CPU:a.CR1", 99, "Table1"]],
+    "settings": [[f"Setting {name}:", at] for at, name in enumerate("abcdefghijklmnopqrstuvwxyz")],
+    "comments": [[f"# Remark {at} of the office, on 1 of 3 towns"] for at in range(500)],
+    "prose": [
+        [f"Line {at} tells how it was{' very' * (at % 6)} well measured"] for at in range(90)
+    ],
+}
+FORMS = {
+    "commas": text,
+    "semicolons": lambda rows: text(([*row, *[""] * (4 - len(row))] for row in rows), ";"),
+    "tabs": lambda rows: text(rows, "\t"),
+    "workbook": lambda rows: workbook(data=rows),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("kind", BELOW_THE_HEADER)
+def test_what_is_no_data_is_left_out_with_a_note(kind, form):
+    table, notes = read(FORMS[form]([NAMES, *BELOW_THE_HEADER[kind]]))
+    pd.testing.assert_frame_equal(table, HOUSES)
+    assert "left out" in notes
+
+
+@pytest.mark.parametrize("kind", ["total", "mean", "subtotals", "statistics", "legend"])
+@pytest.mark.parametrize("labels", [None, "area"])
+def test_among_numbers_alone_too(kind, labels):
+    def shorn(row):
+        summarises = labels and len(row) == 4 and row not in ROWS
+        return [row[0], *row[2:]] if summarises else row[-3:]
+
+    table, _ = read(text([NAMES[1:], *map(shorn, BELOW_THE_HEADER[kind])]))
+    pd.testing.assert_frame_equal(table, NUMBERS)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("kind", ABOVE_THE_HEADER)
+def test_the_header_is_the_row_that_fits_the_body(kind, form):
+    rows = [*ABOVE_THE_HEADER[kind], NAMES, [None, "m2", "yr", "EUR"], *ROWS]
+    pd.testing.assert_frame_equal(read(FORMS[form](rows))[0], HOUSES)
+
+
+SPACED = text(NUMBERS.astype(object).values, " ")
+FILES = {
+    "savetxt": "# area age price\n" + SPACED,
+    "savetxt with commas": "# area,age,price\n" + SPACED.replace(" ", ","),
+    "commas in the comment alone": "# area, age, price\n" + SPACED,
+    "comments above": "# Houses for sale\n#\n# Three of them\n# area age price\n" + SPACED,
+    "a comment below": "# area age price\n# in all towns of the north\n" + SPACED,
+    "buoy": "#area age price\n#m2 yr EUR\n" + SPACED,
+    "commented units": "# area age price\n# m2 [yr] EUR\n" + SPACED,
+    "percent sign": "% Houses that were sold in 2024\n% area age price\n" + SPACED,
+    "labelled header": "Model: a line\n\nb1 = 5 2.5\n\nData: area age price\n" + SPACED,
+    "prose below": "area age price\n" + SPACED + "\nData from 3 towns, as of 1 May 2024\n",
+    "provisional": "area age price\n" + SPACED.rstrip() + " Provisional\n",
+    "row names": '"area" "age" "price"\n'
+    + "".join(f'"{3 * at + 2}" {line}\n' for at, line in enumerate(SPACED.splitlines())),
+    "double spacing": NUMBERS.to_csv(index=False).replace("\n", "\n\n"),
+}
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_files_of_programs(kind):
+    pd.testing.assert_frame_equal(read(FILES[kind])[0], NUMBERS)
+
+
+def test_row_names_that_are_text_stay_as_an_identifier():
+    table, notes = read("a\tb\n" + text([[f"car {at}x", at % 3, at * at] for at in range(9)], "\t"))
+    assert list(table) == ["column_1", "a", "b"] and "one cell short" in notes
+    assert list(split_target(table, "b")[0]) == ["a"]
+
+
+@pytest.mark.parametrize("separator", ",; \t")
+def test_rows_may_lack_their_last_cells(separator):
+    rows = [[*row, "sold"] if at in (4, 9) else row for at, row in enumerate(ROWS)]
+    table, notes = read(text([[*NAMES, "remark"], *rows], separator))
+    pd.testing.assert_frame_equal(table[NAMES], HOUSES)
+    assert table["remark"].count() == 2 and "lacks its last cells" in notes
+
+
+@pytest.mark.parametrize("mark", ["***", ":", "…", "----", "/", "[x]", "(D)", "#####"])
+@pytest.mark.parametrize("column", ["area", "price"])
+def test_signs_among_numbers_are_gaps(mark, column):
+    marked = NUMBERS.astype(object)
+    marked.loc[[0, 7, 23], column] = mark
+    table, notes = read(marked.to_csv(index=False))
+    assert list(table.index[table[column].isna()]) == [0, 7, 23]
+    assert f"Line 2 of t has {mark!r} in column {column!r}, which is read as a gap" in notes
+
+
+def test_signs_alone_are_categories_and_so_are_padded_codes():
+    table, notes = read("stars,zip,month\n*,01234,01\n**,90210,12\n*,00501,07\n")
+    assert table.values.tolist() == [["*", "01234", 1], ["**", "90210", 12], ["*", "00501", 7]]
+    assert "'01234' in column 'zip', so the column is read as text" in notes
+
+
+def series(*start, n):
+    values = list(start)
+    while len(values) < n:
+        values.append(sum(values[-len(start) :]))
+    return np.array(values)
+
+
+DESIGN = [[a, b, 3 * a + b] for a in (100, 200) for b in (10, 20)] * 2 + [[150, 15, 465]]
+REAL = {
+    **{f"fibonacci {n}": np.outer(series(1, 1, n=n), [1, 2.5, 7.25]) for n in (3, 9, 10, 30)},
+    "doubling": np.outer([1, *2 ** np.arange(12)], [1, 3.3]),
+    "doses": np.outer([1, 2, 3, 6], [1, 4.71, 0.37]),
+    "a line": np.outer(np.arange(20), [1, 2.5, 7.25]),
+    "constants": np.tile([5, 0, 2.5, 7, 1, 3], (12, 1)),
+    "twins": np.repeat(rng.normal(size=(6, 3)), 2, axis=0),
+    "a centre point": DESIGN,
+    "a sum inside": [*NUMBERS.values[:5], NUMBERS.values[:5].sum(axis=0), *NUMBERS.values[5:]],
+    "a giant": [*NUMBERS.values, 9 * NUMBERS.values[0]],
+}
+
+
+@pytest.mark.parametrize("kind", REAL)
+def test_rows_that_only_look_like_summaries_stay(kind):
+    table, notes = read(pd.DataFrame(REAL[kind]).add_prefix("x").to_csv(index=False))
+    assert (len(table), notes) == (len(REAL[kind]), "")
+
+
+@pytest.mark.parametrize(
+    "last", [["average", 88, 58.0, 283800], ["Total", 70, 3.5, 200100], ["south", None, None, None]]
+)
+def test_a_label_does_not_make_a_summary(last):
+    assert len(read(text([NAMES, *ROWS, last]))[0]) == 25
+
+
+def test_random_tables_keep_their_rows():
+    for seed in range(60):
+        draw = np.random.default_rng(seed)
+        shape = draw.integers(5, 60), draw.integers(1, 8)
+        values = [draw.integers(0, 6, shape), draw.lognormal(2, 1.5, shape).round(1)][seed % 2]
+        table = pd.DataFrame(values).add_prefix("x").mask(draw.random(shape) < 0.03)
+        table["kind"] = draw.choice(list("abc"), len(table), p=[0.6, 0.35, 0.05])
+        assert len(read(table.to_csv(index=False))[0]) == len(table), seed
+
+
+def test_what_a_workbook_hides_is_told():
+    rows = [["a", "b", "c"], ["x_x000D_", 1, "=B2*2"], ["x", "#DIV/0!", "=B3*2"], ["y", 3, 6]]
+    table, notes = read(workbook(data=[[], *([None, *row] for row in rows)]))
+    assert table.fillna(0).values.tolist() == [["x", 1, 0], ["x", 0, 0], ["y", 3, 6]]
+    assert "formulas with no saved value (2, from line 3)" in notes and "save it first" in notes
+    assert "Line 4 of t has '#DIV/0!' in column 'b'" in notes
+
+
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_other_workbooks(tmp_path, kind):
+    sums = ["All", *(f"=SUM({column}2:{column}25)" for column in "BCD")]
+    (tmp_path / "a.xlsx").write_bytes(workbook(about=[["Houses"]], data=[NAMES, *ROWS, sums]))
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", kind, "a.xlsx"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=120, capture_output=True)
+    table, notes = read((tmp_path / f"a.{kind}").read_bytes())
+    pd.testing.assert_frame_equal(table, HOUSES)
+    assert "Line 26 ('All') is left out" in notes
+
+
+def rezipped(content, change):
+    with zipfile.ZipFile(io.BytesIO(content)) as old:
+        return zipped({path: change(old.read(path)) for path in old.namelist()})
+
+
+def zipped(members):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for path, content in members.items():
+            archive.writestr(path, content)
+    return stream.getvalue()
+
+
+def test_a_small_workbook_that_would_fill_the_memory_is_refused_unread():
+    far = b'<row r="90000"><c r="ALL90000"><v>1</v></c></row></sheetData>'
+    repeated = (
+        '<table:table-row table:number-rows-repeated="900000">'
+        '<table:table-cell table:number-columns-repeated="100" office:value-type="float"/>'
+    )
+    for content in (
+        rezipped(workbook(data=ROWS), lambda xml: xml.replace(b"</sheetData>", far)),
+        workbook(data=[["x" * 32_000] * 100] * 160),
+        zipped({"content.xml": repeated}),
+    ):
+        with pytest.raises(PlainfitError, match="past the limit"):
+            read(content)

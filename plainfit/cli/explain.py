@@ -66,8 +66,10 @@ def explain(
     reading: files.Reading,
 ) -> None:
     """Explain a model's prediction for one row with a short formula."""
+    from plainfit.cli.intake import read_task, read_whole
     from plainfit.explain import Explainer
     from plainfit.explain.explainer import check_options
+    from plainfit.explain.models.predictor import Predictor
 
     files.check_outputs(save or (), [file, model, taste])
     for path in save or ():
@@ -78,17 +80,17 @@ def explain(
     if model in _TRAINED:
         if target is None:
             raise PlainfitError("Name the column to predict with --target, or give your --model.")
-        from plainfit.cli.intake import read_task
-
         X, y = read_task(file, reading, target, None, exclude, keep, text_target=True)
         _check_row(row, X)
-        black_box, names = _train(X, y, model, classify, seed)
+        black_box = _train(X, y, model, classify, seed)
     elif classify or exclude or keep:
         raise PlainfitError(
             "Your model is already trained; leave out --classify, --exclude and --keep."
         )
     else:
-        black_box, X, names = _own(Path(model), file, reading, target)
+        black_box, X = Predictor.of(_load(Path(model))).for_table(
+            read_whole(file, reading), target or ""
+        )
         _check_row(row, X)
     explainer = Explainer(
         black_box,
@@ -100,7 +102,6 @@ def explain(
         taste=known_taste,
         preset=preset,
         random_state=seed,
-        output_names=names,
     )
     explanation = explainer.explain(X.iloc[[row - 1]], class_name)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
@@ -115,36 +116,14 @@ def _check_row(row: int, X: "pd.DataFrame") -> None:
         raise PlainfitError(f"The table has {len(X):,} rows; give --row one of them.")
 
 
-def _train(
-    X: "pd.DataFrame", y: "pd.Series", kind: str, classify: bool, seed: int
-) -> tuple[Any, list[str] | None]:
+def _train(X: "pd.DataFrame", y: "pd.Series", kind: str, classify: bool, seed: int) -> Any:
     from plainfit.explain.models.training import KINDS, TrainedModel
-    from plainfit.explain.sampling.background import check_width
 
-    check_width(X.shape[1])
     model = TrainedModel(X, y, kind, classify=classify, seed=seed)
     measure = "accuracy" if model.classes else "R2"
     held = f"{measure} {model.score:.3f} on {model.held_out_rows:,} held-out rows"
     say(f"Trained the {KINDS[kind]} model: {held if model.held_out_rows else 'no rows held out'}.")
-    return model, model.classes or [str(y.name)]
-
-
-def _own(
-    path: Path, file: Path, reading: files.Reading, target: str | None
-) -> tuple[Any, "pd.DataFrame", list[str] | None]:
-    from plainfit.cli.intake import read_whole
-    from plainfit.explain.models.own_model import model_inputs
-    from plainfit.tables.names import match_name
-
-    model, table = _load(path), read_whole(file, reading)
-    target = match_name(target, table.columns) if target else ""
-    names = list(map(str, getattr(model, "feature_names_in_", ())))
-    X = model_inputs(table, names, getattr(model, "n_features_in_", None), target)
-    if hasattr(model, "classes_"):
-        if not hasattr(model, "predict_proba"):
-            model = getattr(model, "decision_function", model)
-        return model, X, None
-    return model, X, [target] if target else None
+    return model
 
 
 def _load(path: Path) -> Any:

@@ -8,9 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from plainfit.errors import PlainfitError
-from plainfit.explain.explanation import Explanation, WhatIf
+from plainfit.explain.explanation import Explanation
 from plainfit.explain.judging import Found, Judge, is_flat
-from plainfit.explain.models.predictor import BlackBox
+from plainfit.explain.models.predictor import Predictor
+from plainfit.explain.parts import WhatIf
 from plainfit.explain.sampling.background import Background
 from plainfit.explain.sampling.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood, Samples
 from plainfit.explain.sampling.spreading import for_fitting, independent, orthogonal
@@ -73,7 +74,9 @@ class Explainer:
         self._seed = secrets.randbits(32) if random_state is None else random_state
         check_count("random_state", self._seed, 0)
         self._background = Background(background)
-        self._black_box = BlackBox(black_box, output_names, self._background.is_frame)
+        self._black_box = Predictor.of(black_box, self._background.is_frame)
+        if output_names is not None:
+            self._black_box = self._black_box.named(output_names)
         self._neighbourhood, self._kernel, self._preset = neighbourhood, kernel, preset
         self._max_features, self._max_size, self._taste = max_features, max_size, taste
 
@@ -111,12 +114,12 @@ class Explainer:
         shown, front, alternatives = judge.judge(found)
         used = [f for entry in (*front, *alternatives) for f in near.used(entry.formula)]
         stability = judge.stability(found.ranked, len(shown.features))
-        name, scale = self._black_box.describe(outputs, column)
+        names, scale = self._black_box.describe(outputs)
         return Explanation(
             **vars(shown),
             black_box_prediction=float(target[0]),
             label=column if width > 1 else None,
-            output_name=name,
+            output_name=names[column],
             scale=scale,
             stability=stability,
             front=front,

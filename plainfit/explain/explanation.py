@@ -1,56 +1,18 @@
 """An explanation as data, in words, and as a saved file."""
 
-import json
-import math
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from plainfit.formula import Formula
+from plainfit.explain import sections
+from plainfit.explain.parts import Alternative, Curve
+from plainfit.explain.saving import from_plain, to_plain
 from plainfit.formula.exports.versioned import read_document, write_document
+from plainfit.report import page
+from plainfit.report.sentences import figure
 
 VERSION = 1
-LOW_FIDELITY = 0.5
-
-
-@dataclass(frozen=True)
-class Term:
-    formula: Formula
-    value: float  # at the row
-    contribution: float  # that value, less the term's average nearby
-    sentence: str
-
-
-@dataclass(frozen=True)
-class Alternative:
-    """A formula that mimics the black box. Its average and contributions sum to its prediction."""
-
-    formula: Formula
-    features: tuple[str, ...]
-    fidelity: float  # weighted R2 against the black box, on fresh samples
-    readability: float
-    formula_prediction: float  # at the row
-    average: float  # nearby
-    terms: tuple[Term, ...]  # largest contribution first
-
-
-@dataclass(frozen=True)
-class Curve:
-    """Both predictions as one feature moves and the others stay."""
-
-    feature: str
-    values: tuple[float, ...] | tuple[str, ...]
-    black_box: tuple[float, ...]
-    formula: tuple[float, ...]
-    own: int | None  # the place of the row's own value; None in a numeric gap
-
-
-@dataclass(frozen=True)
-class WhatIf:
-    black_box_prediction: float
-    formula_prediction: float
-    curves: tuple[Curve, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,21 +70,30 @@ class Explanation(Alternative):
 
     def to_html(self) -> str:
         """A page that needs no other file and no network."""
-        from plainfit.explain.report import page
-
-        return page(self)
+        return page.page("Explanation", self._blocks())
 
     def _repr_html_(self) -> str:
-        from plainfit.explain.report import fragment
+        return page.fragment(self._blocks())
 
-        return fragment(self)
+    def _blocks(self) -> list[str]:
+        front = self.front if self.front[1:] else ()
+        return [
+            page.heading(f"Why {self.subject} is {figure(self.black_box_prediction)}"),
+            page.paragraph(self.summary),
+            *(page.paragraph(note, "note") for note in self.notes),
+            page.formula(self.formula),
+            page.section("What each term does", sections.terms(self)),
+            page.section("What if one value were different?", sections.curves(self.curves)),
+            page.section("From simple to faithful", sections.formulas(front, self)),
+            page.section("With other features", sections.formulas(self.alternatives, self)),
+        ]
 
     def to_json(self) -> str:
-        return write_document("explanation", VERSION, _plain(self))
+        return write_document("explanation", VERSION, to_plain(self))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Explanation":
-        return read_document(text, "explanation", VERSION, _explanation)
+        return read_document(text, "explanation", VERSION, partial(from_plain, cls))
 
     def save(self, path: str | PathLike[str]) -> None:
         """As a page if the name ends in .html, and otherwise as JSON."""
@@ -132,73 +103,3 @@ class Explanation(Alternative):
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Explanation":
         return cls.from_json(Path(path).read_bytes())
-
-
-def figure(value: float, digits: int = 4) -> str:
-    """For reading: so many digits, and never an exponent in place of a few more."""
-    if not math.isfinite(value):
-        return "undefined"
-    return f"{value:z,.0f}" if 10**digits <= round(abs(value)) < 1e12 else f"{value:z.{digits}g}"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Formula):
-        return json.loads(value.to_json())
-    if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, tuple):
-        return list(map(_plain, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _number(value: Any) -> float:
-    return math.nan if value is None else float(value)
-
-
-def _formula(saved: Any) -> Formula:
-    return Formula.from_json(json.dumps(saved))
-
-
-def _shared(saved: dict[str, Any]) -> dict[str, Any]:
-    numbers = ("fidelity", "readability", "formula_prediction", "average")
-    return {name: _number(saved[name]) for name in numbers} | {
-        "formula": _formula(saved["formula"]),
-        "features": tuple(map(str, saved["features"])),
-        "terms": tuple(
-            Term(
-                _formula(t["formula"]),
-                _number(t["value"]),
-                _number(t["contribution"]),
-                str(t["sentence"]),
-            )
-            for t in saved["terms"]
-        ),
-    }
-
-
-def _curve(saved: dict[str, Any]) -> Curve:
-    (first, *_), own = saved["values"], saved["own"]
-    values: Any = tuple(map(str if isinstance(first, str) else float, saved["values"]))
-    lines = [tuple(map(_number, saved[name])) for name in ("black_box", "formula")]
-    if any(len(line) != len(values) for line in lines) or own not in (None, *range(len(values))):
-        raise ValueError(saved["feature"])
-    return Curve(
-        str(saved["feature"]), values, lines[0], lines[1], None if own is None else int(own)
-    )
-
-
-def _explanation(saved: dict[str, Any]) -> Explanation:
-    names = ("output_name", "scale", "preset", "neighbourhood", "kernel")
-    texts: dict[str, Any] = {name: str(saved[name]) for name in names}
-    return Explanation(
-        **_shared(saved),
-        **texts,
-        black_box_prediction=float(saved["black_box_prediction"]),
-        label=None if saved["label"] is None else int(saved["label"]),
-        stability=None if saved["stability"] is None else float(saved["stability"]),
-        front=tuple(Alternative(**_shared(entry)) for entry in saved["front"]),
-        alternatives=tuple(Alternative(**_shared(entry)) for entry in saved["alternatives"]),
-        curves=tuple(map(_curve, saved["curves"])),
-        row={str(name): str(text) for name, text in saved["row"].items()},
-        notes=tuple(map(str, saved["notes"])),
-    )

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plainfit.explain.explanation import LOW_FIDELITY, Alternative, figure
-from plainfit.explain.sampling.features import MISSING
+from plainfit.explain.parts import Alternative, Term
+from plainfit.explain.sampling.features import MISSING, Category
 from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.explain.sampling.ranking import rank_features
-from plainfit.explain.wording import Wording
 from plainfit.formula.operators import Floats
+from plainfit.formula.sums import read_sum, write_sum
 from plainfit.formula.tree import Node
+from plainfit.report.sentences import MOST_NAMED, Wording, figure, listed
 
-Readability = Callable[[Sequence[Node]], Floats]
+Rate = Callable[[Sequence[Node]], Floats]  # gives each tree its readability
 
-_LOW_STABILITY = 0.6
-_MOST_GAPS_NAMED = 5
+LOW_FIDELITY, _LOW_STABILITY = 0.5, 0.6
 
 
 @dataclass(frozen=True)
@@ -43,19 +43,25 @@ def fidelity(predictions: Floats, target: Floats, weights: Floats) -> float:
 
 class Judge:
     def __init__(
-        self, near: Neighbourhood, fresh: Samples, target: Floats, readability: Readability
+        self, near: Neighbourhood, fresh: Samples, target: Floats, readability: Rate
     ) -> None:
         self._near, self._fresh, self._target = near, fresh, target
         self._readability = readability
+        known = {
+            condition: f"{feature.name} is {text}"
+            for feature in near.features
+            if isinstance(feature, Category)
+            for condition, text in zip(feature.conditions, feature.texts, strict=True)
+        }
+        self._wording = Wording(fresh.evaluate, fresh.weights, known=known)
 
     def judge(
         self, found: Found
     ) -> tuple[Alternative, tuple[Alternative, ...], tuple[Alternative, ...]]:
         """The chosen formula, the front and the alternatives. The choice was made before this."""
         trees = list(dict.fromkeys([found.chosen, *found.front, *found.alternatives]))
-        wording = Wording(self._near, self._fresh)
         judged = {
-            tree: self._entry(tree, float(score), wording)
+            tree: self._entry(tree, float(score))
             for tree, score in zip(trees, self._readability(trees), strict=True)
         }
         shown = judged[found.chosen]
@@ -70,9 +76,10 @@ class Judge:
         alternatives = sorted(list(distinct.values())[1:], key=lambda entry: -entry.fidelity)
         return shown, tuple(sorted(front, key=lambda e: -e.readability)), tuple(alternatives)
 
-    def _entry(self, tree: Node, readability: float, wording: Wording) -> Alternative:
+    def _entry(self, tree: Node, readability: float) -> Alternative:
         formula, fresh = self._near.formula(tree), self._fresh
         values = fresh.evaluate(tree)
+        terms = [self._term(weight, factors) for weight, factors in read_sum(tree) if factors]
         return Alternative(
             formula,
             tuple(feature.name for feature in self._near.used(formula)),
@@ -81,7 +88,19 @@ class Judge:
             readability,
             float(values[0]),
             float(np.average(values, weights=fresh.weights)),
-            wording.terms(tree),
+            tuple(sorted(terms, key=lambda term: -np.nan_to_num(abs(term.contribution)))),
+        )
+
+    def _term(self, weight: float, factors: list[Node]) -> Term:
+        formula = self._near.formula(write_sum([(weight, factors)], 0.0))
+        values = self._fresh.evaluate(formula.tree)
+        here = [f"{f.name} is {f.text(f.own)}" for f in self._near.used(formula)[:MOST_NAMED]]
+        sentence = self._wording.sentence(weight, factors)
+        return Term(
+            formula,
+            float(values[0]),
+            float(values[0] - np.average(values, weights=self._fresh.weights)),
+            f"{sentence} Here {listed(here)}." if here else sentence,
         )
 
     def stability(self, ranked: Sequence[int], count: int) -> float | None:
@@ -112,9 +131,9 @@ class Judge:
         if stability is not None and stability < _LOW_STABILITY:
             notes.append("Other samples favour other features, so these are not the only choice.")
         gaps = [f.name for f in self._near.features if f.text(f.own) == MISSING]
-        notes += [f"{name!r} is missing in this row." for name in gaps[:_MOST_GAPS_NAMED]]
-        if gaps[_MOST_GAPS_NAMED:]:
-            notes.append(f"{len(gaps) - _MOST_GAPS_NAMED:,} more of its values are missing.")
+        notes += [f"{name!r} is missing in this row." for name in gaps[:MOST_NAMED]]
+        if gaps[MOST_NAMED:]:
+            notes.append(f"{len(gaps) - MOST_NAMED:,} more of its values are missing.")
         return tuple(notes)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
-from plainfit.explain.explanation import Curve, WhatIf
+from plainfit.explain.parts import Curve, WhatIf
 from plainfit.explain.sampling.features import Category, Feature
 from plainfit.explain.sampling.neighbourhood import Neighbourhood
 from plainfit.formula import Formula

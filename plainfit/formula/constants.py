@@ -1,12 +1,13 @@
 """Fitting a tree's constants to data, and rounding them to the digits that matter."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from plainfit.formula.evaluate import Leaves, Steps
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Call, Node, Number, map_leaves
+from plainfit.formula.simplify import simplify
+from plainfit.formula.tree import Call, Node, Number, map_leaves, walk
 
 # Rounding may cost this share of the error or of the target's variance, whichever is less.
 _ERROR_SHARE, _VARIANCE_SHARE = 0.005, 0.0002
@@ -25,6 +26,34 @@ def constant_places(tree: Node) -> list[int]:
                 yield from flags(arg, node.op == "**" and place == 1)
 
     return [place for place, constant in enumerate(flags(tree, False)) if constant]
+
+
+def least_squares(columns: Floats, target: Floats, weights: Floats) -> tuple[Floats, float]:
+    """Each row of `columns`' coefficient beside an intercept, and the squared error they remove."""
+    design = columns - (columns @ weights)[:, None] / weights.sum()
+    weighted = design * weights
+    gram, pull = weighted @ design.T, weighted @ target
+    solution = np.linalg.solve(gram + np.diag(1e-12 * gram.diagonal() + 1e-300), pull)
+    return solution, float(solution @ pull)
+
+
+def magnitudes(tree: Node) -> set[float]:
+    return {abs(node.value) for node in walk(tree) if isinstance(node, Number)}
+
+
+def sketch(tree: Node) -> Node:
+    """With three digits to each number: good enough to judge its readability."""
+    return map_leaves(tree, lambda n: Number(float(f"{n.value:.3g}")) if type(n) is Number else n)
+
+
+def settle(rounded: Node, round_again: Callable[[Node], Node], operators: Sequence[str]) -> Node:
+    """Simplifies a rounded tree. That may merge constants into a long one, to be rounded again."""
+    for _ in range(3):
+        tree = simplify(rounded, operators)
+        if magnitudes(tree) <= magnitudes(rounded):
+            return tree
+        rounded = round_again(tree)
+    return rounded
 
 
 class Constants:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plainfit.formula import Formula
+from plainfit.formula.constants import settle, sketch
 from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Node, Number, map_leaves, walk
+from plainfit.formula.tree import Node
 from plainfit.problem.rows import REFIT_ROWS, Rows
 from plainfit.search.encoding import Program, decode
 from plainfit.search.kernel.layout import POWER, UNIT
@@ -41,7 +42,7 @@ class Forms:
     @cached_property
     def draft(self) -> Formula:
         """Good enough to judge its readability, and made without touching the data."""
-        return Formula(map_leaves(self.tree, _shorten))
+        return Formula(sketch(self.tree))
 
     @cached_property
     def shown(self) -> Formula:
@@ -69,21 +70,7 @@ class Forms:
         return None if undefined or problem.settings.breach(formula) else result
 
     def _rounded(self, rows: Rows, steps: int, roughness: float = 1.0) -> Formula:
-        problem, tree = self._problem, self.tree
-        for _ in range(3):
-            rounded = problem.polish(tree, rows, steps, roughness=roughness)
-            tree, steps, roughness = simplify(rounded, problem.settings.operators), 0, 1.0
-            # Simplifying may merge rounded constants into a long one, which needs another round.
-            if _numbers(tree) <= _numbers(rounded):
-                break
-        else:
-            tree = problem.polish(tree, rows, 0)
+        problem = self._problem
+        rounded = problem.polish(self.tree, rows, steps, roughness=roughness)
+        tree = settle(rounded, lambda t: problem.polish(t, rows, 0), problem.settings.operators)
         return Formula(tree, problem.inputs.seen)
-
-
-def _numbers(tree: Node) -> set[float]:
-    return {abs(node.value) for node in walk(tree) if isinstance(node, Number)}
-
-
-def _shorten(leaf: Node) -> Node:
-    return Number(float(f"{leaf.value:.3g}")) if isinstance(leaf, Number) else leaf

@@ -77,3 +77,14 @@ def test_a_mistake_is_one_sentence(plainfit, flags, message):
     done = plainfit("explain", "flats.csv", *flags)
     assert done.code == 1
     assert message in done.err.splitlines()[-1]
+
+
+@pytest.mark.parametrize("neighbourhood", ["continuous", "binary"])
+def test_a_column_named_as_text_appears_only_as_its_levels(plainfit, neighbourhood):
+    flats = pd.read_csv("flats.csv").assign(zone=lambda table: table.index % 4 * 3)
+    flats.assign(price=flats.area + 90 * (flats.zone == 6)).to_csv("zones.csv", index=False)
+    flags = ("--text", "zone", "--row", "3", "--neighbourhood", neighbourhood, "--json")
+    found = Explanation.from_json(plainfit("explain", "zones.csv", "--target", "price", *flags).out)
+    assert "(zone == '6')" in str(found.formula)
+    for entry in (*found.front, *found.alternatives):
+        assert str(entry.formula).count("zone") == str(entry.formula).count("(zone == '")

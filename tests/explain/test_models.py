@@ -25,11 +25,11 @@ def test_a_model_trains_on_raw_columns_and_is_scored_on_other_rows(flats, kind):
     assert TrainedModel(flats, cost, kind, classify=False, seed=0).score > 0.9
     grade = pd.Series(np.where(cost > 45, "dear", "cheap")).mask(flats.index == 5)
     model = TrainedModel(flats, grade, kind, classify=False, seed=0)
-    assert (model.classes, model.held_out_rows) == (["cheap", "dear"], 40)
+    assert (model.classes, model.held_out_rows) == (("cheap", "dear"), 40)
     assert np.mean(model(flats).argmax(axis=1) == (cost > 45)) > 0.95
     coin = pd.Series(np.random.default_rng(0).integers(3, 5, 200))
     unlearnable = TrainedModel(flats, coin, kind, classify=True, seed=0)
-    assert unlearnable.classes == ["3", "4"]
+    assert unlearnable.classes == ("3", "4")
     assert unlearnable.score < 0.75
 
 

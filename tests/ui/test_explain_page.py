@@ -32,7 +32,7 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     card, what_if = page.locator(".st-key-card-explanation"), page.locator(".st-key-what-if")
     expect(card).to_contain_text("Near row 2")
     expect(page.get_by_text("it names the right class for")).to_be_visible()
-    expect(page.locator(".plain-findings")).to_contain_text(f"{NAME} is ")
+    expect(page.locator(".pf-report")).to_contain_text(f"{NAME} is ")
 
     model = what_if.locator(".plain-figures dd").first
     expect(model).to_have_text(card.locator("dd").first.inner_text(), **SLOW)
@@ -50,5 +50,5 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     page.goto("about:blank")
     page.set_content(saved["a page"])
     page.get_by_role("slider").first.press("Home")
-    reading = f"model {curve.black_box[0]:.3g}, formula {curve.formula[0]:z.3g}"
+    reading = f"model {curve.black_box[0]:.4g}, formula {curve.formula[0]:z.4g}"
     expect(page.locator("output").first).to_contain_text(reading)

@@ -1,6 +1,7 @@
-"""The model to explain. Whatever it does wrong becomes one sentence."""
+"""The model to explain, with its inputs, outputs and scale. Any fault becomes a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,35 +9,89 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import Floats
-from plainfit.problem.options import check_count
 from plainfit.tables.columns import LARGEST_VALUE
+from plainfit.tables.names import match_name
+from plainfit.tables.review import refuse_held_up
+
+_SCALES = {
+    "predict_proba": "probability",
+    "predict_log_proba": "log-probability",
+    "decision_function": "score",
+}
 
 
 def cause_of(error: Exception) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".rstrip(": .")
 
 
-class BlackBox:
-    def __init__(self, model: Any, output_names: Sequence[object] | None, frames: bool) -> None:
-        self._function = getattr(model, "predict_proba", None) or getattr(model, "predict", model)
-        if not callable(self._function):
+@dataclass(frozen=True)
+class Facts:
+    """What a model says of itself. Whatever it does not say is empty."""
+
+    kind: str = ""
+    inputs: tuple[str, ...] = ()
+    width: int | None = None  # how many inputs it has
+    outputs: tuple[str, ...] = ()  # its classes, its labels, or its target
+    scale: str = "value"
+
+
+class Predictor:
+    def __init__(self, function: Callable[[Any], Any], facts: Facts, frames: bool = True) -> None:
+        """Without `frames`, the function is given arrays."""
+        self.function, self.facts, self._frames = function, facts, frames
+
+    @staticmethod
+    def of(model: Any, frames: bool = True) -> "Predictor":
+        """From a model, one of its methods, or any other function."""
+        if isinstance(model, Predictor):
+            return model
+        scores = ["decision_function"] * hasattr(model, "classes_")
+        methods = (getattr(model, name, None) for name in ("predict_proba", *scores, "predict"))
+        function: Any = next(filter(None, methods), model)
+        if not callable(function):
             raise PlainfitError("Give the black box as a model, or a function like model.predict.")
-        # scikit-learn warns of names that a model was not trained with.
-        owner = getattr(self._function, "__self__", None)
-        unnamed = hasattr(owner, "n_features_in_") and not hasattr(owner, "feature_names_in_")
-        self._frames = frames and not unnamed
-        self._method = getattr(self._function, "__name__", "")
-        self._given = output_names is not None
-        if output_names is None:
-            output_names = getattr(owner, "classes_", ())
-        self._names = (
-            [output_names] if isinstance(output_names, str) else list(map(str, output_names))
+        owner = getattr(function, "__self__", None) or (None if function is model else model)
+        scale = _SCALES.get(getattr(function, "__name__", ""), "value")
+        facts = Facts(
+            "" if owner is None else type(owner).__name__,
+            tuple(map(str, getattr(owner, "feature_names_in_", ()))),
+            getattr(owner, "n_features_in_", None),
+            () if scale == "value" else tuple(map(str, getattr(owner, "classes_", ()))),
+            scale,
         )
+        # scikit-learn warns of names that a model was not trained with.
+        return Predictor(function, facts, frames and bool(facts.inputs or facts.width is None))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return () if self.facts.scale == "value" else self.facts.outputs
+
+    def named(self, outputs: Sequence[object]) -> "Predictor":
+        names = (outputs,) if isinstance(outputs, str) else tuple(map(str, outputs))
+        return Predictor(self.function, replace(self.facts, outputs=names), self._frames)
+
+    def for_table(self, table: pd.DataFrame, target: str) -> tuple["Predictor", pd.DataFrame]:
+        """With the columns that it names, or else all but the target, which may be empty."""
+        names, width = list(self.facts.inputs), self.facts.width
+        target = target and match_name(target, table.columns)
+        for name in set(names) - set(table.columns):
+            raise PlainfitError(f"The model reads a column {name!r}; choose a table that has it.")
+        refuse_held_up(table, names or set(table.columns) - {target})
+        inputs = table[names] if names else table.loc[:, table.columns != target]
+        if not names and width not in (None, inputs.shape[1]):
+            raise PlainfitError(
+                f"The model reads {width:,} unnamed columns, and the table has {inputs.shape[1]:,} "
+                "besides the target; name the target, or give a table of just the model's columns."
+            )
+        lone = target and not self.facts.outputs and self(inputs[:1]).size == 1
+        return self.named([target]) if lone else self, inputs
 
     def __call__(self, rows: pd.DataFrame, width: int | None = None) -> Floats:
         """One column for each output. `width` is how many there were before."""
         try:
-            raw = np.asarray(self._function(self._as_given(rows)))
+            # A copy, since a model may change its input.
+            given = rows.copy() if self._frames else rows.to_numpy(copy=True)
+            raw = np.asarray(self.function(given))
         except (PlainfitError, MemoryError):
             raise
         except Exception as error:
@@ -64,35 +119,28 @@ class BlackBox:
             )
         return outputs
 
-    def _as_given(self, rows: pd.DataFrame) -> Any:
-        """A copy, since a model may change its input."""
-        return rows.copy() if self._frames else rows.to_numpy(copy=True)
+    def describe(self, outputs: Floats) -> tuple[tuple[str, ...], str]:
+        """The name of each output, which is empty for a lone one that has none, and their scale."""
+        width, names, scale = outputs.shape[1], self.facts.outputs, self.facts.scale
+        if (width, len(names)) == (1, 2) and scale != "value":
+            names = names[1:]
+        elif names and len(names) != width and scale != "score":
+            raise PlainfitError(f"Give {width} output_names, one for each output of the black box.")
+        elif len(names) != width:
+            names = tuple(map(str, range(width))) if width > 1 else ("",)
+        shares = width > 1 and outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=1e-3)
+        return names, "probability" if shares and scale == "value" else scale
 
     def column(self, outputs: Floats, label: int | str | None) -> int:
         """The output that a label means; by default the largest on the first row."""
-        width = outputs.shape[1]
-        if self._given and len(self._names) != width:
-            raise PlainfitError(f"Give {width} output_names, one for each output of the black box.")
+        names, _ = self.describe(outputs)
         if label is None:
             return int(outputs[0].argmax())
         if isinstance(label, str):
-            if len(self._names) != width or label not in self._names:
-                known = ", ".join(map(repr, self._names[:20])) if len(self._names) == width else ""
+            if label not in names:
+                known = ", ".join(map(repr, filter(None, names[:20])))
                 raise PlainfitError(f"There is no class {label!r}; choose {known or 'none'}.")
-            return self._names.index(label)
-        check_count("label", label, 0)
-        if label >= width:
-            raise PlainfitError(f"Set label to a column of the output, below {width}.")
+            return names.index(label)
+        if isinstance(label, bool) or label not in range(len(names)):
+            raise PlainfitError(f"Set label to a column of the output, below {len(names)}.")
         return int(label)
-
-    def describe(self, outputs: Floats, column: int) -> tuple[str, str]:
-        """The name of an output, if it has one, and its scale."""
-        width, names = outputs.shape[1], self._names
-        name = names[column] if len(names) == width else "" if width == 1 else str(column)
-        if self._method == "decision_function":
-            return names[1] if (width, len(names)) == (1, 2) else name, "score"
-        if width > 1 and outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=1e-3):
-            return name, "probability"
-        if self._method == "predict_log_proba":
-            return name, "log-probability"
-        return name, "value"

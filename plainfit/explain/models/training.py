@@ -8,6 +8,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from plainfit.errors import PlainfitError
+from plainfit.explain.models.predictor import Facts, Predictor
+from plainfit.explain.sampling.background import check_width
 from plainfit.formula.inputs import as_levels, leaf_values
 from plainfit.formula.operators import Floats
 from plainfit.search import Problem, SearchSettings
@@ -32,12 +34,13 @@ def class_codes(y: pd.Series, classify: bool) -> tuple[Floats, list[str]]:
     return np.append(np.argsort(np.argsort(levels)), np.nan)[codes], sorted(levels)
 
 
-class TrainedModel:
+class TrainedModel(Predictor):
     """Maps raw rows to predictions. Text and gaps are read as a formula reads them."""
 
     def __init__(
         self, X: pd.DataFrame, y: pd.Series, kind: str, *, classify: bool, seed: int
     ) -> None:
+        check_width(X.shape[1])
         target, levels = class_codes(y, classify)
         problem = Problem(X, pd.Series(target, name=y.name), SearchSettings(), seed=seed)
         self._leaves, self._seen = problem.inputs.leaves, problem.inputs.seen
@@ -48,20 +51,22 @@ class TrainedModel:
         with threadpool_limits(1, "openmp"):
             self._model.fit(design, train.target, train.weights)
         seen = self._model.classes_.astype(int) if levels else []
-        self.classes = [levels[code] for code in seen]
+        outputs = tuple(levels[code] for code in seen) or (str(y.name),)
+        scale = "probability" if levels else "value"
+        super().__init__(self._predict, Facts(KINDS[kind], outputs=outputs, scale=scale))
         if levels and len(seen) < 2:
             raise PlainfitError(f"Too few rows differ in {y.name!r} to learn from; add more.")
         self.held_out_rows = int(held.weights.sum())
         self.score = math.nan  # on the held-out rows: accuracy for classes, and else R2
         if len(held):
-            predicted = self(X.iloc[held.positions])
+            predicted = self._predict(X.iloc[held.positions])
             self.score = (
                 float(np.average(seen[predicted.argmax(axis=1)] == held.target, None, held.weights))
                 if levels
                 else held.r2(predicted)
             )
 
-    def __call__(self, rows: pd.DataFrame) -> Floats:
+    def _predict(self, rows: pd.DataFrame) -> Floats:
         predict = self._model.predict_proba if self.classes else self._model.predict
         with threadpool_limits(1, "openmp"):
             return np.asarray(predict(self._design(rows)), float)

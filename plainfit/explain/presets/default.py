@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from plainfit.explain import shapes
-from plainfit.explain.growth import Growth, Style
-from plainfit.explain.judging import Found, Readability
+from plainfit.explain.judging import Found, Rate
 from plainfit.explain.presets.drafts import Draft
+from plainfit.explain.presets.growth import Growth, Style
 from plainfit.explain.presets.searching import search_from, undominated
+from plainfit.explain.presets.sums import Fit, Source
 from plainfit.explain.sampling.features import Numeric
 from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.explain.sampling.ranking import rank_features
-from plainfit.explain.shapes import Grid
-from plainfit.explain.terms import Fit, Leaf
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Variable, size
+from plainfit.search.thresholds import ABOVE, BELOW, BETWEEN, CAP, FLOOR, LINE, RAMP, Grid
 
 SAMPLES = 8192
 _ALTERNATIVES = 3
@@ -23,13 +22,13 @@ _REGROWTHS = 4
 _MOST_ON_FRONT = 8
 # The share of the best fidelity that may be given up for a more readable formula.
 _TIGHT_SLACK, _PLAIN_SLACK, _TASTE_SLACK = 0.002, 0.02, 0.06
-_BRIEF = Style((shapes.LINE, shapes.ABOVE, shapes.RAMP, shapes.BETWEEN), most_factors=1)
+_BRIEF = Style((LINE, ABOVE, RAMP, BETWEEN), most_factors=1)
 # Sums of other kinds, for a taste to choose among.
 _STYLES = (
     Style(most_factors=1),
-    Style((shapes.LINE, shapes.ABOVE, shapes.BELOW, shapes.BETWEEN), most_factors=1),
-    Style((shapes.LINE, shapes.FLOOR, shapes.CAP), most_factors=1),
-    Style((shapes.LINE,), most_factors=2),
+    Style((LINE, ABOVE, BELOW, BETWEEN), most_factors=1),
+    Style((LINE, FLOOR, CAP), most_factors=1),
+    Style((LINE,), most_factors=2),
 )
 
 
@@ -41,9 +40,9 @@ class Finder:
         target: Floats,
         max_features: int | None,
         max_size: int | None,
-        taste: Readability | None,
+        taste: Rate | None,
     ) -> None:
-        self._near, self._taste = near, taste
+        self._near, self._samples, self._taste = near, samples, taste
         self._fit = Fit(target, samples.weights)
         # A condition takes up to five symbols, where a number's name takes one.
         roomy = int(np.clip(10 * (max_features or 10), 40, 100)) if near.binary else 40
@@ -53,15 +52,15 @@ class Finder:
         self._style = Style() if tight else Style(most_factors=2)
         self._slack = _TASTE_SLACK if taste else _TIGHT_SLACK if tight else _PLAIN_SLACK
         self._ranked = rank_features(near, samples, target, self._max_features + _ALTERNATIVES)
-        self._leaves = [
-            self._leaf(tree, place, samples)
+        self._sources = [
+            self._source(tree, place, samples)
             for tree, place in near.leaves(self._ranked, samples, target).items()
         ]
 
     def find(self, rng: np.random.Generator, progress: Callable[[float], None]) -> Found:
-        fit, taste = self._fit, self._taste
-        leaves = self._leaves_of(self._ranked)
-        growth = self._growth(leaves)
+        samples, fit, taste = self._samples, self._fit, self._taste
+        sources = self._sources_of(self._ranked)
+        growth = self._growth(sources)
         sums = growth.grow()
         best = sums[-1]
         for _ in range(_REGROWTHS if best.terms else 0):
@@ -73,23 +72,23 @@ class Finder:
 
         # What is left to say without each of the leading features.
         others = [
-            self._growth(self._leaves_of(p for p in self._ranked if p != place), _BRIEF).grow()
+            self._growth(self._sources_of(p for p in self._ranked if p != place), _BRIEF).grow()
             for place in [p for p in self._ranked if p in best.features][:_ALTERNATIVES]
         ]
         if taste:
-            leaves = self._leaves
-            sums += [m for style in _STYLES for m in self._growth(leaves, style).grow()]
+            sources = self._sources
+            sums += [m for style in _STYLES for m in self._growth(sources, style).grow()]
             sums += [model for path in others for model in path]
-        drafts = [Draft.of_sum(fit, model) for model in sums]
-        if leaves:
+        drafts = [Draft.of_sum(samples, fit, model) for model in sums]
+        if sources:
             limits, seed = (self._max_size, self._max_features), int(rng.integers(2**32))
-            drafts += search_from(sums, fit, leaves, limits, taste, seed)
+            drafts += search_from(sums, samples, fit, sources, limits, taste, seed)
         progress(0.8)
 
         front = self._front(drafts)
         chosen = self._choose(front, self._slack)
         alternatives = [
-            self._choose(self._front([Draft.of_sum(fit, m) for m in path]), _TASTE_SLACK)
+            self._choose(self._front([Draft.of_sum(samples, fit, m) for m in path]), _TASTE_SLACK)
             for path in others
         ]
         return Found(
@@ -99,18 +98,20 @@ class Finder:
             self._ranked,
         )
 
-    def _leaf(self, tree: Node, place: int, samples: Samples) -> Leaf:
+    def _source(self, tree: Node, place: int, samples: Samples) -> Source:
         feature = self._near.features[place]
         number = isinstance(feature, Numeric) and isinstance(tree, Variable)
         whole = isinstance(feature, Numeric) and feature.whole
-        return Leaf(tree, place, Grid.of(samples.evaluate(tree), condition=not number, whole=whole))
+        return Source(
+            tree, place, Grid.of(samples.evaluate(tree), condition=not number, whole=whole)
+        )
 
-    def _leaves_of(self, places: Iterable[int]) -> list[Leaf]:
+    def _sources_of(self, places: Iterable[int]) -> list[Source]:
         allowed = list(places)[: self._max_features]
-        return [leaf for leaf in self._leaves if leaf.feature in allowed]
+        return [source for source in self._sources if source.feature in allowed]
 
-    def _growth(self, leaves: Sequence[Leaf], style: Style | None = None) -> Growth:
-        return Growth(self._fit, leaves, self._max_size, self._max_features, style or self._style)
+    def _growth(self, sources: Sequence[Source], style: Style | None = None) -> Growth:
+        return Growth(self._fit, sources, self._max_size, self._max_features, style or self._style)
 
     def _front(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Most readable first."""

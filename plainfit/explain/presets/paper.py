@@ -10,8 +10,8 @@ import numpy as np
 from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.formula.operators import OPERATORS, Floats
 from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Node, Number, Variable, map_leaves
-from plainfit.search.breeder import Breeder, Genes, to_tree
+from plainfit.formula.tree import Node, Number, Variable
+from plainfit.search.breeder import Breeder, Genes, fold, to_tree
 
 SAMPLES, GENERATIONS = 1000, 1000
 _POPULATION, _TOURNAMENT, _ELITES, _CROSSOVER = 120, 5, 3, 0.9
@@ -36,8 +36,8 @@ def evolve(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Node:
     """The fittest tree of the last generation, simplified."""
-    leaves = list(near.leaves(range(len(near.features)), samples, target))
-    columns = {str(at): samples.evaluate(leaf) for at, leaf in enumerate(leaves)}
+    leaves = near.leaves(range(len(near.features)), samples, target)
+    columns = {part.name: samples.part(part) for part in map(samples.name, leaves)}
     # Every term needs its own weight, so half of all new leaves are constants.
     breeder = Breeder(_OPERATORS, map(Variable, columns), _constant, seed, max(len(columns), 1))
 
@@ -52,7 +52,7 @@ def evolve(
             population = _next_generation(population, breeder, member)
             progress(generation / generations)
     best = to_tree(max(population, key=lambda one: one.fitness).genes)
-    return simplify(map_leaves(best, lambda n: leaves[int(n.name)] if type(n) is Variable else n))
+    return simplify(samples.fill_in(best))
 
 
 def _constant(chance: Random) -> float:
@@ -76,15 +76,10 @@ def _next_generation(
 
 
 def _run(genes: Genes, columns: dict[str, Floats]) -> Any:
-    stack: list[Any] = []
+    def value(leaf: Number | Variable) -> Any:
+        return leaf.value if isinstance(leaf, Number) else columns[leaf.name]
+
     try:
-        for gene in reversed(genes):
-            if gene.arity:
-                stack.append(_OPERATORS[gene.name](stack.pop(), stack.pop()))
-            elif type(leaf := gene.value) is Number:
-                stack.append(leaf.value)
-            else:
-                stack.append(columns[leaf.name])
+        return fold(genes, value, lambda name, *arguments: _OPERATORS[name](*arguments))
     except FloatingPointError:
         return np.inf
-    return stack[0]

@@ -7,13 +7,15 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from plainfit.explain.judging import Readability
-from plainfit.explain.presets.drafts import Draft, fill_in
-from plainfit.explain.shapes import shape_tree, shifted
-from plainfit.explain.terms import Fit, Leaf, Sum, write_sum
-from plainfit.formula.tree import Call, Node, Variable, call, size, variables
+from plainfit.explain.judging import Rate
+from plainfit.explain.presets.drafts import Draft
+from plainfit.explain.presets.sums import Fit, Source, Sum
+from plainfit.explain.sampling.neighbourhood import Samples
+from plainfit.formula.sums import write_sum
+from plainfit.formula.tree import Call, Node, call, size, variables
 from plainfit.search import Problem, Search, SearchSettings
 from plainfit.search.encoding import decode
+from plainfit.search.thresholds import shifted
 
 T = TypeVar("T")
 
@@ -26,22 +28,21 @@ _EDGE = 0.99  # a sum reads better, so the search must beat it by a margin
 
 def search_from(
     sums: Sequence[Sum],
+    samples: Samples,
     fit: Fit,
-    leaves: Sequence[Leaf],
+    sources: Sequence[Source],
     limits: tuple[int, int],
-    taste: Readability | None,
+    taste: Rate | None,
     seed: int,
 ) -> list[Draft]:
     """`limits` are the largest size and the most features; the caller checks them as printed."""
     max_size, max_features = limits
-    names = {leaf.tree: str(at) for at, leaf in enumerate(leaves)}
-    parts = {names[leaf.tree]: (leaf.tree, leaf.grid.values) for leaf in leaves}
-    table = pd.DataFrame({name: values[:_SAMPLES] for name, (_, values) in parts.items()})
+    table = pd.DataFrame({samples.name(s.tree).name: s.grid.values[:_SAMPLES] for s in sources})
     # The search counts a condition as one symbol, and each level as a variable.
-    conditions = all(size(leaf.tree) > 1 for leaf in leaves)
-    spare = len(leaves) - len({leaf.feature for leaf in leaves})
+    conditions = all(size(source.tree) > 1 for source in sources)
+    spare = len(sources) - len({source.feature for source in sources})
     settings = SearchSettings(
-        _OPERATORS if any(len(leaf.grid.edges) for leaf in leaves) else _OPERATORS[:3],
+        _OPERATORS if any(len(source.grid.edges) for source in sources) else _OPERATORS[:3],
         max(1, max_size * 2 // 3) if conditions else max_size,
         max_features + spare,
         validation_fraction=0,
@@ -49,13 +50,13 @@ def search_from(
     target, weights = (fit.target + fit.mean)[:_SAMPLES], fit.weights[:_SAMPLES]
     problem = Problem(table, target, settings, seed=seed, sample_weight=weights)
     starts = sums if taste else sums[::-4]
-    search = Search(problem, seed=seed, start=[_seed(model, names) for model in starts])
+    search = Search(problem, seed=seed, start=[_seed(model, samples) for model in starts])
     if taste is None:
         # What a close fit leaves is usually a curve, where the search gains most.
         search.advance(1.0 if 1e-8 < sums[-1].error / fit.variance < 0.08 else 0.25)
     else:
         for _ in range(_STEERED_SLICES):
-            search.steer(lambda fs: (taste([fill_in(f.tree, parts) for f in fs]), 0), most=90)
+            search.steer(lambda fs: (taste([samples.fill_in(f.tree) for f in fs]), 0), most=90)
             search.advance()
 
     members = search.members()
@@ -64,7 +65,7 @@ def search_from(
         best += undominated(members, lambda m: (-m.liking, m.error))
     drafts = []
     for member in {id(member): member for member in best}.values():
-        draft = Draft.of_tree(fit, decode(member.forms.program, problem.inputs.leaves), parts)
+        draft = Draft.of_tree(samples, fit, decode(member.forms.program, problem.inputs.leaves))
         # A sum's size counts an intercept, which may round to nothing.
         rivals = (model.error / fit.variance for model in sums if model.size <= member.size + 2)
         if taste or draft.error < _EDGE * min(rivals, default=1.0) - 1e-9:
@@ -84,16 +85,12 @@ def undominated(items: Sequence[T], costs: Callable[[T], tuple[float, float]]) -
     return kept
 
 
-def _seed(model: Sum, names: dict[Node, str]) -> Node:
-    def factors(term: int) -> list[Node]:
-        return [
-            shifted(
-                _strict(shape_tree(f.shape, Variable(names[f.leaf.tree]), f.low, f.high)), f.offset
-            )
-            for f in model.terms[term].factors
-        ]
-
-    return write_sum([(2.0, factors(at)) for at in range(len(model.terms))], 2.0)
+def _seed(model: Sum, samples: Samples) -> Node:
+    terms = [
+        (2.0, [shifted(_strict(f.over(samples.name(f.source.tree))), f.offset) for f in t.factors])
+        for t in model.terms
+    ]
+    return write_sum(terms, 2.0)
 
 
 def _strict(node: Node) -> Node:

@@ -16,7 +16,8 @@ from plainfit.formula import Column, Formula
 from plainfit.formula.evaluate import Leaf, evaluate
 from plainfit.formula.inputs import leaf_values, no_such_column
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Missing, Node, Variable
+from plainfit.formula.render import render
+from plainfit.formula.tree import Missing, Node, Variable, map_leaves
 
 NEIGHBOURHOODS = ("continuous", "binary")
 KERNELS = {"root": 0.5, "standard": 1.0}  # the power to which the Gaussian kernel is raised
@@ -31,6 +32,7 @@ class Samples:
     weights: Floats
     columns: Mapping[str, Column]
     _leaves: dict[Leaf, Floats] = field(default_factory=dict)
+    _parts: dict[Node, Node] = field(default_factory=dict)
 
     def evaluate(self, tree: Node) -> Floats:
         """As `Formula.evaluate`, but reading each column once."""
@@ -41,6 +43,18 @@ class Samples:
             return self._leaves[leaf]
 
         return evaluate(tree, read, len(self.weights))
+
+    def name(self, tree: Node) -> Variable:
+        """A column that holds the tree's values and is named by its text, such as `(age > 40)`."""
+        part = Variable(render(tree))
+        self._parts[part] = tree
+        return part
+
+    def part(self, name: Node) -> Floats:
+        return self.evaluate(self._parts[name])
+
+    def fill_in(self, skeleton: Node) -> Node:
+        return map_leaves(skeleton, lambda leaf: self._parts.get(leaf, leaf))
 
 
 class Neighbourhood:

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +9,8 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.explain import Explainer
-from plainfit.explain.models.own_model import model_inputs
-from plainfit.explain.models.training import KINDS, TrainedModel, class_codes
+from plainfit.explain.models.predictor import Predictor
+from plainfit.explain.models.training import TrainedModel, class_codes
 from plainfit.explain.sampling.background import check_width
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.errors import NotFoundError
@@ -20,7 +19,6 @@ from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.buckets import Objects, Records
 from plainfit.runtime.store.connection import Store
 from plainfit.runtime.store.tables import Tables
-from plainfit.tables.names import match_name
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.explainer_store_pb2 import UploadedModel
@@ -31,9 +29,8 @@ _KEPT_MODELS = 3
 
 @dataclass(frozen=True)
 class Ready:
-    predict: Callable[[pd.DataFrame], Any]
+    predict: Predictor
     inputs: pd.DataFrame
-    target: str
     report: pb.BlackBoxReport
 
     def explainer(self, options: pb.ExplanationOptions, taste: Any = None) -> Explainer:
@@ -42,7 +39,6 @@ class Ready:
             self.inputs,
             taste=taste,
             random_state=options.seed,
-            output_names=list(self.report.classes) or ([self.target] if self.target else None),
             **arguments(options),
         )
 
@@ -143,17 +139,16 @@ def _train(X: pd.DataFrame, y: pd.Series, recipe: pb.BlackBox) -> Ready:
     kind = str(recipe.WhichOneof("model"))
     model = TrainedModel(X, y, kind, classify=recipe.classify, seed=task_of(recipe).seed)
     report = pb.BlackBoxReport(
-        kind=KINDS[kind],
+        kind=model.facts.kind,
         classes=model.classes,
         held_out_score=None if math.isnan(model.score) else model.score,
         held_out_rows=model.held_out_rows,
     )
-    return Ready(model, X, str(y.name), report)
+    return Ready(model, X, report)
 
 
 def _load(content: bytes, table: pd.DataFrame, target: str) -> Ready:
-    model, target = Sandbox(content), target and match_name(target, table.columns)
-    facts = model.facts
-    inputs = model_inputs(table, facts.names, facts.width, target)
+    sandbox = Sandbox(content)
+    model, inputs = Predictor(sandbox, sandbox.facts).for_table(table, target)
     check_width(inputs.shape[1])
-    return Ready(model, inputs, target, pb.BlackBoxReport(kind=facts.kind, classes=facts.classes))
+    return Ready(model, inputs, pb.BlackBoxReport(kind=model.facts.kind, classes=model.classes))

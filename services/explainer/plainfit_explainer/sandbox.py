@@ -17,23 +17,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
 from plainfit.errors import PlainfitError
-from plainfit.explain.models.predictor import cause_of
+from plainfit.explain.models.predictor import Facts, Predictor, cause_of
 from plainfit.explain.models.skops_file import load_skops
 
 SECONDS = 120  # to load the model, and for each call
 _MEMORY_BYTES = 4 * 2**30
 _MAX_REPLY_BYTES = 64 * 2**20
 _DONE, _FAILED = b"+", b"-"
-
-
-class Facts(BaseModel):
-    kind: str
-    names: list[str]  # of its columns, if it has any
-    width: int | None
-    classes: list[str]
+_FACTS = TypeAdapter(Facts)
 
 
 class Sandbox:
@@ -71,7 +65,7 @@ class Sandbox:
             )
         self.close = weakref.finalize(self, _stop, child, self._pipe)
         try:
-            return Facts.model_validate_json(self._ask(self._content))
+            return _FACTS.validate_json(self._ask(self._content))
         except PlainfitError:
             self.close()
             raise
@@ -105,22 +99,15 @@ def _serve(pipe: Connection) -> None:
 
     def load(content: bytes) -> bytes:
         nonlocal model
-        model = load_skops(content)
-        facts = Facts(
-            kind=type(model).__name__,
-            names=list(map(str, getattr(model, "feature_names_in_", ()))),
-            width=getattr(model, "n_features_in_", None),
-            classes=list(map(str, model.classes_)) if hasattr(model, "predict_proba") else [],
-        )
-        return facts.model_dump_json().encode()
+        model = Predictor.of(load_skops(content))
+        return _FACTS.dump_json(model.facts)
 
     def predict(parquet: bytes) -> bytes:
         import pyarrow.parquet
 
         rows = pyarrow.parquet.ParquetFile(io.BytesIO(parquet)).read(use_threads=False)
         frame, reply = rows.to_pandas(use_threads=False), io.BytesIO()
-        outputs = getattr(model, "predict_proba", model.predict)(frame)
-        np.save(reply, np.asarray(outputs, float))
+        np.save(reply, model(frame))
         return reply.getvalue()
 
     _answer(pipe, load)

@@ -1,15 +1,15 @@
 """An explanation's terms as bars, and its what-if sliders."""
 
 import math
-from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from plainfit.report.charts import Bar, bars
+from plainfit.report.page import fragment
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit_ui.frame import widgets
@@ -22,20 +22,8 @@ _ACROSS = 3
 
 def terms(entry: pb.ExplanationEntry) -> None:
     widgets.heading("What each term does", 3)
-    sizes = np.nan_to_num([abs(term.contribution) for term in entry.terms])
-    items = ["<li><span></span><small><span>lowers it</span><span>raises it</span></small></li>"]
-    for term, share in zip(entry.terms, (50 * sizes / (sizes.max() or 1)).tolist(), strict=True):
-        up = term.contribution > 0
-        bar = (
-            f"left: {50 if up else 50 - share:.1f}%; width: {share:.1f}%; height: 0.9rem; "
-            f"opacity: 1; border-radius: 2px; background: {charts.GREEN if up else charts.ORANGE}"
-        )
-        items.append(
-            f"<li><span><code>{escape(str(from_wire(term.formula)))}</code><br>"
-            f'{escape(term.sentence)}</span><div class="plain-range" role="img" '
-            f'aria-label="{term.contribution:+.2g}"><i style="{bar}"></i></div></li>'
-        )
-    st.html(f'<ul class="plain-findings">{"".join(items)}</ul>')
+    rows = [Bar(t.sentence, 0, t.contribution, f"{t.contribution:+.2g}") for t in entry.terms]
+    st.html(fragment([bars(rows)]))
     widgets.aside(
         f"Added to the average nearby, {entry.average:.4g}, these give {entry.prediction:.4g}."
     )

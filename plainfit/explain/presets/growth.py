@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plainfit.explain import shapes
-from plainfit.explain.shapes import EXTRA_SIZE, GAIN, WEIGHT
-from plainfit.explain.terms import Factor, Fit, Leaf, Sum, Term
+from plainfit.explain.presets.sums import Factor, Fit, Product, Source, Sum
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import size
+from plainfit.search import thresholds
+from plainfit.search.thresholds import EXTRA_SIZE, GAIN, WEIGHT
 
 _LEAST_GAIN = 0.0003  # of the error, for a larger sum to be worth growing further
 _EXACT = 1e-10
@@ -19,19 +19,19 @@ _EXACT = 1e-10
 class Style:
     """What the terms may look like."""
 
-    shapes: Collection[int] = shapes.SHAPES
+    shapes: Collection[int] = thresholds.SHAPES
     most_factors: int = 5
 
 
 class Growth:
     def __init__(
-        self, fit: Fit, leaves: Sequence[Leaf], max_size: int, max_features: int, style: Style
+        self, fit: Fit, sources: Sequence[Source], max_size: int, max_features: int, style: Style
     ) -> None:
-        self._fit, self._leaves, self._style = fit, leaves, style
+        self._fit, self._sources, self._style = fit, sources, style
         self._max_size, self._max_features = max_size, max_features
         self._best: dict[int, Sum] = {}
 
-    def grow(self, start: Sequence[Term] = ()) -> list[Sum]:
+    def grow(self, start: Sequence[Product] = ()) -> list[Sum]:
         """Ever larger and better sums."""
         self._best = {}
         self._offer(self._fit.reweigh(start))
@@ -52,7 +52,9 @@ class Growth:
         for term in model.terms:
             kept = [factor for factor in term.factors if factor not in lost]
             if kept:
-                terms.append(Term(1.0, tuple(kept) if kept[1:] else (replace(kept[0], offset=0),)))
+                terms.append(
+                    Product(1.0, tuple(kept) if kept[1:] else (replace(kept[0], offset=0),))
+                )
         return self.grow(terms)
 
     def _offer(self, model: Sum) -> None:
@@ -64,47 +66,47 @@ class Growth:
         fit, terms = self._fit, model.terms
         residual = fit.residual(terms)
         full = len(model.features) >= self._max_features
-        leaves = [leaf for leaf in self._leaves if not full or leaf.feature in model.features]
+        sources = [
+            source for source in self._sources if not full or source.feature in model.features
+        ]
         room = self._max_size - model.size
         if room >= 4:
-            self._attach(terms, (), residual, leaves, model.size + 2, at_size)
+            self._attach(terms, (), residual, sources, model.size + 2, at_size)
         for at, term in enumerate(terms if room >= 2 else ()):
-            others, rest = terms[:at] + terms[at + 1 :], residual + term.weight * term.product
+            others, rest = terms[:at] + terms[at + 1 :], residual + term.weight * term.values
             if len(term.factors) < self._style.most_factors:
-                inside = {factor.leaf.feature for factor in term.factors}
-                outside = [leaf for leaf in leaves if leaf.feature not in inside]
+                inside = {factor.source.feature for factor in term.factors}
+                outside = [source for source in sources if source.feature not in inside]
                 self._attach(others, term.factors, rest, outside, model.size, at_size)
             for place, factor in enumerate(term.factors):
-                if len(factor.leaf.grid.edges) or (len(term.factors) > 1 and not factor.offset):
+                if len(factor.source.grid.edges) or (len(term.factors) > 1 and not factor.offset):
                     host = term.without(place).factors
                     self._attach(
-                        others, host, rest, [factor.leaf], model.size - factor.size, at_size
+                        others, host, rest, [factor.source], model.size - factor.size, at_size
                     )
-        for merged in fit.merges(model, residual, self._style.most_factors):
-            self._offer(merged)
 
     def _attach(
         self,
-        others: tuple[Term, ...],
+        others: tuple[Product, ...],
         host: tuple[Factor, ...],
         rest: Floats,
-        leaves: Sequence[Leaf],
+        sources: Sequence[Source],
         base_size: int,
         least_size: int,
     ) -> None:
-        """Offers `others` plus the host times each shape of each leaf, fitted to `rest`."""
+        """Offers `others` plus the host times each shape of each source, fitted to `rest`."""
         fit, best = self._fit, self._best
-        product = Term(1.0, host).product if host else fit.ones
+        product = Product(1.0, host).values if host else fit.ones
         spread = fit.spread(rest)
-        for leaf in leaves:
-            found = leaf.grid.scan(product, rest, fit.weights, self._style.shapes)
-            gains, with_leaf = found[:, :, GAIN].tolist(), base_size + 1 + size(leaf.tree)
-            for shape in self._style.shapes if len(leaf.grid.edges) else [shapes.LINE]:
+        for source in sources:
+            found = source.grid.scan(product, rest, fit.weights, self._style.shapes)
+            gains, with_source = found[:, :, GAIN].tolist(), base_size + 1 + size(source.tree)
+            for shape in self._style.shapes if len(source.grid.edges) else [thresholds.LINE]:
                 for offset, gain in enumerate(gains[shape]):
-                    total, error = with_leaf + EXTRA_SIZE[shape] + 2 * offset, spread - gain
+                    total, error = with_source + EXTRA_SIZE[shape] + 2 * offset, spread - gain
                     if least_size < total <= self._max_size and (
                         error < (best[total].error if total in best else np.inf)
                     ):
                         report = found[shape, offset]
-                        term = Term(report[WEIGHT], (*host, Factor.found(leaf, shape, report)))
+                        term = Product(report[WEIGHT], (*host, Factor.found(source, shape, report)))
                         self._offer(Sum((*others, term), error))

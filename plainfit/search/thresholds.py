@@ -1,7 +1,7 @@
-"""The shapes that one number can take in a term, and the scan for the best of each.
+"""A source of terms: the shapes that thresholds give one column, and the best of each.
 
 Every shape is linear in up to three stretches of a grid of round thresholds. One pass over the
-samples sums their moments in each cell, after which any threshold is scored in constant time.
+rows sums their moments in each cell, after which any threshold is scored in constant time.
 """
 
 import math
@@ -26,7 +26,7 @@ _COARSE = 16  # thresholds are first tried on so many points, or twice as many i
 
 @dataclass(frozen=True)
 class Grid:
-    """One leaf's values on the samples, and the thresholds that may cut them."""
+    """One column's values, and the thresholds that may cut them."""
 
     values: Floats
     centre: float
@@ -35,7 +35,7 @@ class Grid:
     digits: Floats  # beyond the first: for each edge as a cut, and as a bend
 
     @classmethod
-    def of(cls, values: Floats, *, condition: bool, whole: bool) -> "Grid":
+    def of(cls, values: Floats, *, condition: bool = False, whole: bool = False) -> "Grid":
         low, high = (0.0, 0.0) if condition else np.quantile(values, [0.002, 0.998])
         edges, digits = np.zeros(0), np.zeros((2, 0))
         if high - low > 1e-9 * abs(high):
@@ -57,7 +57,9 @@ class Grid:
     ) -> Floats:
         """For each shape, without and with an offset: the best `weight*host*(shape + offset)`.
 
-        Its gain is the variance of `residual` that it explains. The weights must sum to 1.
+        Its gain is the weighted variance of `residual` that it explains, or minus infinity if
+        there is no such term. The weights must sum to 1. For a term by itself, `host` is all ones,
+        and `shape_tree(shape, leaf, *found[shape, 0, [LOW, HIGH]])` writes it.
         """
         found: Floats = _scan(
             self.values, self.centre, self.cells, self.edges, self.digits,
@@ -66,18 +68,8 @@ class Grid:
         return found
 
 
-def shape_values(shape: int, x: Floats, low: float, high: float) -> Floats:
-    if shape in (ABOVE, BELOW, BETWEEN):
-        above = x > low
-        inside = above if shape == ABOVE else ~above if shape == BELOW else above & (x <= high)
-        return inside.astype(float)
-    if shape in (FLOOR, CAP, RAMP):
-        return x.clip(-np.inf if shape == CAP else low, np.inf if shape == FLOOR else high)
-    return x if shape == LINE else np.abs(x - low)
-
-
 def shape_tree(shape: int, leaf: Node, low: float, high: float) -> Node:
-    first, second = Number(low), Number(high)
+    first, second = Number(float(low)), Number(float(high))
     return (
         leaf,
         call(">", leaf, first),
@@ -91,7 +83,7 @@ def shape_tree(shape: int, leaf: Node, low: float, high: float) -> Node:
 
 
 def shifted(node: Node, by: float) -> Node:
-    return call("+" if by > 0 else "-", node, Number(abs(by))) if by else node
+    return call("+" if by > 0 else "-", node, Number(abs(float(by)))) if by else node
 
 
 @kernel

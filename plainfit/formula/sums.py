@@ -1,0 +1,42 @@
+"""A formula as a sum of weighted products: writing one, and taking one apart."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
+from plainfit.formula.tree import Call, Node, Number, call
+
+
+def write_sum(terms: Sequence[tuple[float, Sequence[Node]]], intercept: float) -> Node:
+    """Weighted products in the order given, and then the intercept. Weights of 0 and 1 vanish."""
+    tree: Node | None = None
+    for weight, factors in [*terms, (intercept, [])]:
+        if weight:
+            shown = weight if tree is None else abs(weight)
+            parts: Sequence[Node] = [Number(shown), *factors]
+            if abs(shown) == 1 and factors:
+                parts = factors if shown > 0 else [call("neg", factors[0]), *factors[1:]]
+            product = reduce(lambda left, right: call("*", left, right), parts)
+            tree = product if tree is None else call("+" if weight > 0 else "-", tree, product)
+    return tree or Number(0.0)
+
+
+def read_sum(node: Node, weight: float = 1.0) -> Iterator[tuple[float, list[Node]]]:
+    """Each addend's weight and its other factors, of which an intercept has none."""
+    if isinstance(node, Call) and node.op in ("+", "-"):
+        yield from read_sum(node.args[0], weight)
+        yield from read_sum(node.args[1], weight if node.op == "+" else -weight)
+    else:
+        yield _product(node, weight)
+
+
+def _product(node: Node, weight: float) -> tuple[float, list[Node]]:
+    match node:
+        case Number(value):
+            return weight * value, []
+        case Call("neg", (inner,)):
+            return _product(inner, -weight)
+        case Call("*", (left, right)):
+            weight, first = _product(left, weight)
+            weight, second = _product(right, weight)
+            return weight, first + second
+    return weight, [node]

@@ -1,0 +1,57 @@
+"""The frame and the blocks of an HTML report. It loads nothing, and all text is escaped.
+
+Each block takes plain text and gives HTML, or nothing if it has nothing to show.
+"""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from importlib.resources import files
+
+from plainfit.formula import Formula
+
+
+def page(title: str, blocks: Iterable[str]) -> str:
+    return (
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta name="color-scheme" content="light dark"><title>{escape(title)}</title></head>'
+        '<body style="margin: 1.5rem auto; max-width: 62rem; padding: 0 1rem">'
+        f"{fragment(blocks)}</body></html>\n"
+    )
+
+
+def fragment(blocks: Iterable[str]) -> str:
+    """For a notebook, or a place in another page."""
+    style = (files("plainfit.report") / "page.css").read_text("utf-8")
+    return f'<div class="pf-report"><style>{style}</style>{"".join(blocks)}</div>'
+
+
+def heading(text: str) -> str:
+    return f"<h2>{escape(text)}</h2>"
+
+
+def section(title: str, *blocks: str) -> str:
+    return f"<h3>{escape(title)}</h3>{''.join(blocks)}" if any(blocks) else ""
+
+
+def paragraph(text: str, kind: str = "plain") -> str:
+    """`kind` may be "note", for a warning, or "aside", for small print."""
+    return text and f'<p class="pf-{kind}">{escape(text)}</p>'
+
+
+def formula(shown: Formula) -> str:
+    return f'<p class="pf-formula">{_cell(shown)}</p>{paragraph(shown.fill_note(), "aside")}'
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str | Formula]], marked: int = -1) -> str:
+    body = "".join(
+        f'<tr class="{"pf-shown" * (at == marked)}">'
+        f"{''.join(f'<td>{_cell(cell)}</td>' for cell in row)}</tr>"
+        for at, row in enumerate(rows)
+    )
+    titles = "".join(f"<th>{escape(title)}</th>" for title in head)
+    return body and f"<table><tr>{titles}</tr>{body}</table>"
+
+
+def _cell(value: str | Formula) -> str:
+    return f"<code>{escape(str(value))}</code>" if isinstance(value, Formula) else escape(value)

@@ -4,6 +4,11 @@ from grpc import StatusCode
 
 from plainfit.errors import PlainfitError
 
+DISK_FULL = (
+    "Plainfit's disk is full, so nothing new can be stored. What was stored is safe, "
+    "and Plainfit will carry on once there is room."
+)
+
 
 class NotFoundError(PlainfitError):
     """An id names nothing."""

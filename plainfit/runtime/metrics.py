@@ -14,6 +14,8 @@ DELIVERY_SECONDS = Histogram(
 )
 BACKLOG = Gauge("plainfit_backlog", "Events or jobs waiting at the last delivery", ["stream"])
 STORE_CONNECTED = Gauge("plainfit_store_connected", "1 while NATS is connected, and otherwise 0")
+STORE_FULL = Gauge("plainfit_store_full", "1 while the store's disk is full, and otherwise 0")
+STORE_LOSSES = Gauge("plainfit_store_losses", "Losses to damaged files that have been found")
 
 
 def serve_metrics(host: str, port: int) -> None:

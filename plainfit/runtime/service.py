@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable, Collection, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, NoReturn, TypeVar, cast
 
 import grpc
@@ -24,7 +25,8 @@ from plainfit.runtime.rpc.client import guard, open_channel
 from plainfit.runtime.rpc.gate import Gate
 from plainfit.runtime.rpc.observer import Observer
 from plainfit.runtime.settings import ServiceSettings, load_settings
-from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.audit import Auditor
+from plainfit.runtime.store.connection import OUTAGE, Store, patiently
 from plainfit.runtime.tls import server_credentials
 
 log = logging.getLogger(__name__)
@@ -109,6 +111,9 @@ async def _live(
     register = _Register(server)
     store = await Store.open(settings)
     loops = await build(Service(cast(grpc.aio.Server, register), store, grants), settings)
+    auditor = Auditor(store)
+    await patiently(auditor.audit)
+    loops.append(auditor.keep_watch())
     # Otherwise each full collection walks everything imported, and holds up a click.
     gc.freeze()
     healthy = health.aio.HealthServicer()
@@ -131,9 +136,11 @@ async def _live(
     for task in running:
         task.cancel()
     await asyncio.wait(running, timeout=1)
+    with suppress(*OUTAGE):
+        await asyncio.wait_for(auditor.mark(), timeout=1)
     await store.close()
     for task in done:
-        # A loop ends only by a fault. The process ends with it, to be started afresh.
+        # A loop ends by a fault or a loss. The process ends with it, to be started afresh.
         task.result()
     log.info("Stopped")
 
@@ -152,11 +159,12 @@ def _bind(
 
 
 async def _report(healthy: Any, store: Store) -> None:
-    """A service is healthy while it can reach the store."""
+    """A service is healthy while it can reach the store, and that has room."""
     status = health_pb2.HealthCheckResponse
     while not store.connection.is_closed:
         connected = store.connection.is_connected
         metrics.STORE_CONNECTED.set(connected)
-        await healthy.set("", status.SERVING if connected else status.NOT_SERVING)
+        metrics.STORE_FULL.set(full := store.room.is_full)
+        await healthy.set("", status.SERVING if connected and not full else status.NOT_SERVING)
         await asyncio.sleep(0.5)
     raise ConnectionError("NATS closed the connection for good")

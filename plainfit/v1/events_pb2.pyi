@@ -161,6 +161,23 @@ class Withdrawal(_message.Message):
 Global___Withdrawal: _TypeAlias = Withdrawal  # noqa: Y015
 
 @_typing.final
+class Lost(_message.Message):
+    """Keeps the place of a lost entry, and changes nothing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Lost: _TypeAlias = Lost  # noqa: Y015
+
+@_typing.final
 class ImportedTaste(_message.Message):
     """A taste from elsewhere, to start from. Only a log's first entry can be one."""
 
@@ -196,6 +213,7 @@ class Preference(_message.Message):
     GIVEN_FIELD_NUMBER: _builtins.int
     WITHDRAWN_FIELD_NUMBER: _builtins.int
     IMPORTED_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
     taste_id: _builtins.str
     """The taste."""
     run_id: _builtins.str
@@ -220,6 +238,10 @@ class Preference(_message.Message):
     def imported(self) -> Global___ImportedTaste:
         """A saved taste was brought in."""
 
+    @_builtins.property
+    def lost(self) -> Global___Lost:
+        """The entry that had this version was lost with a damaged file."""
+
     def __init__(
         self,
         *,
@@ -231,12 +253,13 @@ class Preference(_message.Message):
         given: Global___Answer | None = ...,
         withdrawn: Global___Withdrawal | None = ...,
         imported: Global___ImportedTaste | None = ...,
+        lost: Global___Lost | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "given", b"given", "imported", b"imported", "time", b"time", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "given", b"given", "imported", b"imported", "lost", b"lost", "time", b"time", "withdrawn", b"withdrawn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "given", b"given", "imported", b"imported", "previous_sequence", b"previous_sequence", "run_id", b"run_id", "taste_id", b"taste_id", "time", b"time", "version", b"version", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "given", b"given", "imported", b"imported", "lost", b"lost", "previous_sequence", b"previous_sequence", "run_id", b"run_id", "taste_id", b"taste_id", "time", b"time", "version", b"version", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["given", "withdrawn", "imported"]  # noqa: Y015
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["given", "withdrawn", "imported", "lost"]  # noqa: Y015
     _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
 

@@ -3,9 +3,11 @@
 isort:skip_file
 What the services keep in buckets and work queues. proto/README.md lists them and their owners."""
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -38,6 +40,87 @@ class StoreFormat(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___StoreFormat: _TypeAlias = StoreFormat  # noqa: Y015
+
+@_typing.final
+class LedgerRecord(_message.Message):
+    """What the store should hold, by which a damaged file is noticed. A backup leaves it out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class StreamsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___StreamMarks: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___StreamMarks | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    STREAMS_FIELD_NUMBER: _builtins.int
+    LOSSES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def streams(self) -> _containers.MessageMap[_builtins.str, Global___StreamMarks]:
+        """By the stream's name."""
+
+    @_builtins.property
+    def losses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What has been found lost, oldest first, in words for the operator."""
+
+    def __init__(
+        self,
+        *,
+        streams: _abc.Mapping[_builtins.str, Global___StreamMarks] | None = ...,
+        losses: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["losses", b"losses", "streams", b"streams"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LedgerRecord: _TypeAlias = LedgerRecord  # noqa: Y015
+
+@_typing.final
+class StreamMarks(_message.Message):
+    """What one stream should hold."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LAST_SEQUENCE_FIELD_NUMBER: _builtins.int
+    ACCOUNTED_FIELD_NUMBER: _builtins.int
+    AUDITED_FIELD_NUMBER: _builtins.int
+    last_sequence: _builtins.int
+    """The highest sequence that has been seen in it."""
+    accounted: _builtins.bytes
+    """The sequences that were erased or found lost: a little-endian bit set, compressed with zlib."""
+    audited: _builtins.bool
+    """Whether `accounted` has the gaps from before the ledger."""
+    def __init__(
+        self,
+        *,
+        last_sequence: _builtins.int = ...,
+        accounted: _builtins.bytes = ...,
+        audited: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accounted", b"accounted", "audited", b"audited", "last_sequence", b"last_sequence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StreamMarks: _TypeAlias = StreamMarks  # noqa: Y015
 
 @_typing.final
 class SearchRecord(_message.Message):

@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import sys
 
+import psutil
 import pytest
 from google.protobuf.wrappers_pb2 import BytesValue
 
@@ -69,8 +71,11 @@ async def test_a_record_that_changes_often_does_not_fill_the_disk(nats):
                 assert await records.replace(f"run{run}", note(os.urandom(200_000)), after=after)
         held = {e.layout.name: e.messages for e in await extents(store.connection)}
     assert held["KV_notes"] == 10
-    # 60 MB were written. The server frees its files a block at a time.
-    assert len(nats.stored_bytes()) < 30e6
+    # Of the 60 MB that were stored, 2 MB stand.
+    assert len(nats.stored_bytes()) < 3e6
+    if sys.platform == "linux":
+        # Each was written, sent back in base64 and overwritten, and no neighbour was rewritten.
+        assert psutil.Process(nats.processes[0].pid).io_counters().write_chars < 3.5 * 60e6
 
 
 async def test_standard_clients_read_the_buckets(nats):

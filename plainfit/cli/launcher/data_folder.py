@@ -4,6 +4,7 @@ import fcntl
 import os
 import secrets
 import shlex
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from plainfit.runtime.settings import PREFIX
 _FORMAT_VERSION = 1
 # The nats-server of a launcher that was just killed holds the lock until it has stopped.
 _LOCK_SECONDS = 2
+_ROOM_BYTES = 2**20
 
 
 def _new_secret() -> str:
@@ -95,6 +97,17 @@ class DataFolder:
         except FileNotFoundError:
             pass
         return False
+
+    def has_room(self) -> bool:
+        """Tried, because a quota does not show in the free space."""
+        try:
+            with tempfile.TemporaryFile(dir=self.path / "store") as trial:
+                trial.write(os.urandom(_ROOM_BYTES))
+                trial.flush()
+                os.fsync(trial.fileno())
+        except OSError:
+            return False
+        return True
 
     def write(self, name: str | Path, text: str) -> Path:
         """Whole or not at all, and readable by its owner alone."""

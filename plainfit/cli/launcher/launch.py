@@ -10,6 +10,7 @@ from plainfit.cli.launcher.choices import PAGE, SERVICES, Choices
 from plainfit.cli.launcher.data_folder import DataFolder, open_data_folder
 from plainfit.cli.launcher.layout import lay_out
 from plainfit.cli.launcher.routes import Routes
+from plainfit.cli.launcher.store_watch import StoreWatch
 from plainfit.cli.launcher.supervisor import Supervisor
 from plainfit.errors import PlainfitError
 
@@ -36,19 +37,25 @@ def launch(data_dir: Path | None, choices: Choices) -> None:
     with open_data_folder(data_dir) as folder:
         layout = lay_out(folder, choices)
         routes = Routes(folder, layout, choices.outside)
-        stop = _StopSignal()
+        stop, watch, store = _StopSignal(), StoreWatch(folder, _say), layout.children[STORE]
         _say(f"Starting Plainfit. Your data is in {choices.nats_url or folder.path}")
         with closing(Supervisor(folder.path)) as supervisor:
-            for kinds in ([STORE], [*(s for s in SERVICES if s not in choices.outside), PAGE]):
-                for kind in kinds:
-                    supervisor.start(layout.children[kind])
-                _wait_until_ready(supervisor, stop, folder)
+            supervisor.start(store)
+            _wait_until_ready(supervisor, stop, folder)
+            watch.start()
+            for kind in (*(s for s in SERVICES if s not in choices.outside), PAGE):
+                supervisor.start(layout.children[kind])
+            _wait_until_ready(supervisor, stop, folder)
             for service, address in choices.outside.items():
                 _say(f"Using the {service} at {address}. See {folder.path}/service.env")
             if not stop.came:
                 link = layout.link
                 _say(f"\nOpen this link in your browser:\n\n    {link}\n\nCtrl-C stops Plainfit.")
             while not stop.came:
+                if watch.wants_restart.is_set():
+                    supervisor.stop(store)
+                    supervisor.start(store)
+                    watch.wants_restart.clear()
                 for child in supervisor.revive():
                     _say(f"Restarted the {child.name} process, which had stopped; see {child.log}")
                 for service in routes.follow_wishes(supervisor):

@@ -91,5 +91,5 @@ class Gate(grpc.aio.ServerInterceptor):
             log.exception("%s failed", method)
             failure = InternalError.of(self._part)
         sentence = str(failure).encode()[:_MAX_SENTENCE_BYTES].decode(errors="ignore")
-        code = CODES.get(type(failure), grpc.StatusCode.INVALID_ARGUMENT)
+        code = next(code for kind, code in CODES.items() if isinstance(failure, kind))
         await context.abort(code, sentence, ((SENTENCE_KEY, sentence.encode()),))

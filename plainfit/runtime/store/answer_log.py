@@ -79,8 +79,16 @@ class AnswerLogs:
             unseen = await self._events.since(PREFERENCE, taste_id, known.end) or unseen
         entries, sequence = list(known.entries), known.sequence
         for stored in unseen:
-            if _follows(stored.message, len(entries)):
-                entries.append(stored.message)
+            entry = stored.message
+            skipped = entry.version - 1 - len(entries)
+            if 0 < skipped <= entry.previous_sequence - sequence < stored.sequence - sequence:
+                # It links to entries that a damaged file has lost, and counts all the same.
+                entries += [
+                    Preference(version=v + 1, lost={})
+                    for v in range(len(entries), entry.version - 1)
+                ]
+            if _follows(entry, len(entries)):
+                entries.append(entry)
                 sequence = stored.sequence
         return self._known.put(taste_id, AnswerLog(tuple(entries), sequence, unseen[-1].sequence))
 

@@ -17,14 +17,24 @@ from plainfit.runtime.store import topics
 from plainfit.runtime.store.buckets import Objects, Records
 from plainfit.runtime.store.events import Events
 from plainfit.runtime.store.hold import Hold
-from plainfit.runtime.store.streams import CALL_SECONDS, Layout, Stream, ask
+from plainfit.runtime.store.ledger import Ledger
+from plainfit.runtime.store.room import Room
+from plainfit.runtime.store.streams import (
+    CALL_SECONDS,
+    SMALL_BLOCKS,
+    FullError,
+    Layout,
+    Stream,
+    ask,
+)
 from plainfit.runtime.store.streams import OUTAGE as OUTAGE
 from plainfit.runtime.store.topics import M, Topic
 from plainfit.runtime.tls import trusting
-from plainfit.v1.store_pb2 import StoreFormat
+from plainfit.v1.store_pb2 import LedgerRecord, StoreFormat
 
 FORMAT_VERSION = 1
 FORMAT_BUCKET = "format"
+FORMAT_STREAM = Records.layout(FORMAT_BUCKET).name
 FORMAT_KEY = "store"
 # Another key of that bucket, which stands for as long as a restore is incomplete.
 RESTORING = "restoring"
@@ -42,7 +52,9 @@ class Store:
         self.connection = connection
         self.jetstream = connection.jetstream(timeout=CALL_SECONDS)
         self.hold = Hold()
-        self.events = Events(connection, self.hold)
+        self.events = Events(self.named)
+        self.ledger = Ledger(Records(FORMAT_BUCKET, self.named(FORMAT_STREAM), LedgerRecord))
+        self.room = Room(connection, self.named, FORMAT_STREAM, f"$KV.{FORMAT_BUCKET}.trial")
         self._copies = copies
 
     @classmethod
@@ -56,7 +68,8 @@ class Store:
         store = await cls.connect(settings)
         try:
             await store.hold.listen(store.connection)
-            await _patiently(store.check_format)
+            await store.room.listen()
+            await patiently(store.check_format)
             await asyncio.gather(*(store.stream(cast(Topic[Any], t)) for t in topics.ALL))
         except BaseException:
             await store.close()
@@ -73,9 +86,13 @@ class Store:
         return Objects(bucket, await self.ensure(Objects.layout(bucket)), message)
 
     async def ensure(self, layout: Layout) -> Stream:
-        """Makes the stream if it is missing. One that exists keeps its settings."""
-        await _patiently(lambda: self._find_or_create(layout))
-        return Stream(self.connection, layout.name, self.hold)
+        """Makes the stream if it is missing. One that exists keeps its number of copies."""
+        await patiently(lambda: self._find_or_create(layout))
+        return self.named(layout.name)
+
+    def named(self, stream: str) -> Stream:
+        will_erase = None if stream == FORMAT_STREAM else self.ledger.will_erase
+        return Stream(self.connection, stream, self.hold, will_erase)
 
     async def check_format(self) -> int:
         """The store's format, if this Plainfit can use it."""
@@ -97,13 +114,17 @@ class Store:
 
     async def _find_or_create(self, layout: Layout) -> None:
         try:
-            await ask(self.connection, f"STREAM.INFO.{layout.name}")
+            found = (await ask(self.connection, f"STREAM.INFO.{layout.name}"))["config"]
         except NotFoundError:
             configuration = layout.configuration(self._copies)
             await ask(self.connection, f"STREAM.CREATE.{layout.name}", **configuration)
+        else:
+            if layout.has_small_blocks and found["max_msgs"] < 0:
+                # It takes effect at the server's next start.
+                await ask(self.connection, f"STREAM.UPDATE.{layout.name}", **found | SMALL_BLOCKS)
 
 
-async def _patiently(step: Callable[[], Awaitable[T]]) -> T:
+async def patiently(step: Callable[[], Awaitable[T]]) -> T:
     """Repeats a step of setting up, for as long as a cluster may take to elect its leaders."""
     give_up = time.monotonic() + _SET_UP_SECONDS
     while True:
@@ -113,6 +134,10 @@ async def _patiently(step: Callable[[], Awaitable[T]]) -> T:
             if isinstance(error, APIError) and error.err_code == _NOT_A_CLUSTER:
                 raise PlainfitError(
                     "NATS is a single server; set PLAINFIT_NATS_REPLICAS to 1 or use a cluster."
+                ) from None
+            if isinstance(error, FullError):
+                raise PlainfitError(
+                    "The store's disk is full; make room, and start Plainfit again."
                 ) from None
             if time.monotonic() > give_up:
                 raise PlainfitError(

@@ -1,14 +1,12 @@
 """Publishing to a topic, and reading it by subject. Nothing here leaves a consumer behind."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Generic
 
 from google.protobuf.message import DecodeError, Message
-from nats.aio.client import Client
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.store.hold import Hold
 from plainfit.runtime.store.streams import Raw, Stream, checked_key, is_key
 from plainfit.runtime.store.topics import M, Topic
 
@@ -32,9 +30,8 @@ def encode(message: Message) -> bytes:
 
 
 class Events:
-    def __init__(self, connection: Client, hold: Hold) -> None:
-        self._connection = connection
-        self._hold = hold
+    def __init__(self, named: Callable[[str], Stream]) -> None:
+        self._named = named
 
     async def publish(self, topic: Topic[M], key: str, message: M, *, once: str = "") -> None:
         """Within two minutes, the server drops a second message with the same `once`."""
@@ -83,6 +80,11 @@ class Events:
             found.append(_decode(topic, raw))
         return [*found, _decode(topic, newest)]
 
+    async def all(self, topic: Topic[M], after: int) -> AsyncIterator[M]:
+        """Every subject's messages after that sequence."""
+        async for raw in self._stream(topic).messages(after=after):
+            yield _decode(topic, raw).message
+
     async def erase(self, topic: Topic[M], key: str) -> None:
         """Deletes a subject's messages, and overwrites their bytes on disk."""
         await self._stream(topic).erase(_subject(topic, key))
@@ -92,7 +94,7 @@ class Events:
         return [subject.rpartition(".")[2] for subject in subjects]
 
     def _stream(self, topic: Topic[M]) -> Stream:
-        return Stream(self._connection, topic.stream, self._hold)
+        return self._named(topic.stream)
 
 
 def _subject(topic: Topic[M], key: str) -> str:

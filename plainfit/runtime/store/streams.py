@@ -7,7 +7,7 @@ acknowledged, and it leaves nothing behind.
 import base64
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,7 +19,7 @@ from nats.aio.client import Client
 from nats.js.api import Header
 from nats.js.errors import APIError
 
-from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.errors import DISK_FULL, NotFoundError, UnavailableError
 from plainfit.runtime.store.hold import Hold
 
 Keeps = Literal["all", "newest", "until done", "records", "objects"]
@@ -32,6 +32,23 @@ _MARK = "Plainfit keeps: "
 _WRONG_LAST_SEQUENCE = (10071, 10164)
 # Another replica has just deleted the message.
 _GONE_ALREADY = (10043, 10057)
+# The message is the name of a stream that has refused a write for lack of room.
+FULL_SUBJECT = "plainfit.v1.full"
+_NO_ROOM = re.compile(
+    "no space left|quota exceeded|file too large|insufficient (storage )?resources"
+)
+_NO_SUCH_SEQUENCE = 2**62
+# From 2.11.7 the server rewrites a whole block to erase a message. It has no setting for a block's
+# size, but derives one from the product of these limits, which neither binds. With its overhead of
+# 290 bytes, that product is 0 in 64 bits, which gives the smallest: a large message has its own.
+SMALL_BLOCKS = {"max_msgs": 2**62, "max_msg_size": 2**26 + 2}
+
+
+class FullError(UnavailableError, nats.errors.Error):
+    """An outage that lasts until the disk has room."""
+
+    def __str__(self) -> str:
+        return DISK_FULL
 
 
 @dataclass(frozen=True)
@@ -40,11 +57,15 @@ class Layout:
     subjects: tuple[str, ...]
     keeps: Keeps
 
+    @property
+    def has_small_blocks(self) -> bool:
+        return self.keeps in ("newest", "records", "objects")
+
     def configuration(self, copies: int) -> dict[str, Any]:
         # Records keep their revisions, because one that the server drops is not overwritten.
         revisions = {"newest": 1, "records": 64}.get(self.keeps, -1)
         bucket = self.keeps in ("records", "objects")
-        return {
+        return (SMALL_BLOCKS if self.has_small_blocks else {}) | {
             "name": self.name,
             "description": _MARK + self.keeps,
             "subjects": self.subjects,
@@ -114,11 +135,18 @@ async def extents(connection: Client) -> list[Extent]:
 
 
 class Stream:
-    def __init__(self, connection: Client, name: str, hold: Hold) -> None:
+    def __init__(
+        self,
+        connection: Client,
+        name: str,
+        hold: Hold,
+        will_erase: Callable[[str, list[int]], Awaitable[None]] | None = None,
+    ) -> None:
         self._connection = connection
         self._jetstream = connection.jetstream(timeout=CALL_SECONDS)
         self._name = name
         self._hold = hold
+        self._will_erase = will_erase
 
     @property
     def is_held(self) -> bool:
@@ -134,10 +162,35 @@ class Stream:
             headers[Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value] = str(after)
         try:
             return (await self._jetstream.publish(subject, data, headers=headers or None)).seq
-        except APIError as error:
-            if error.err_code in _WRONG_LAST_SEQUENCE:
+        except (APIError, TimeoutError) as error:
+            if isinstance(error, APIError) and error.err_code in _WRONG_LAST_SEQUENCE:
                 return None
+            silent = isinstance(error, TimeoutError) and self._connection.is_connected
+            if _NO_ROOM.search(str(error)) or (silent and await self.is_given_up()):
+                await self._connection.publish(FULL_SUBJECT, self._name.encode())
+                raise FullError from None
             raise
+
+    async def is_given_up(self) -> bool:
+        """After one failed write, newer servers ignore all others. A deletion still says why."""
+        try:
+            await self._ask("MSG.DELETE", seq=_NO_SUCH_SEQUENCE, no_erase=True)
+        except APIError as error:
+            return _NO_ROOM.search(str(error)) is not None
+        return False
+
+    async def skip_to(self, layout: Layout, sequence: int) -> None:
+        """Leaves a gap, so that the next message comes after that sequence."""
+        subject = layout.subjects[0].replace(">", "gap")
+        while (last := (await self._ask("INFO"))["state"]["last_seq"]) < sequence:
+            try:
+                for before in range(last, sequence):
+                    headers = {Header.EXPECTED_LAST_SEQUENCE.value: str(before)}
+                    await self._jetstream.publish(subject, headers=headers)
+            except APIError as error:
+                if error.err_code not in _WRONG_LAST_SEQUENCE:
+                    raise
+        await self._ask("PURGE", filter=subject)
 
     async def last(self, subject: str) -> Raw | None:
         return await self._get(last_by_subj=subject)
@@ -160,8 +213,11 @@ class Stream:
 
     async def erase(self, pattern: str) -> None:
         """Oldest first: nats-server 2.9 loses track of a subject whose newest goes first."""
-        async for found in self.messages(pattern):
-            await self.remove(found.sequence)
+        while sequences := [found.sequence async for found in self.messages(pattern)]:
+            if self._will_erase:
+                await self._will_erase(self._name, sequences)
+            for sequence in sequences:
+                await self.remove(sequence)
 
     async def remove(self, sequence: int) -> None:
         """Overwrites the message on disk, which a purge would not."""

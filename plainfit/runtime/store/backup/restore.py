@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime.store import ledger
 from plainfit.runtime.store.backup.file import read_entries
 from plainfit.runtime.store.buckets import Records
 from plainfit.runtime.store.connection import FORMAT_BUCKET, FORMAT_KEY, RESTORING, Store
@@ -43,6 +44,7 @@ async def restore(store: Store, path: Path) -> BackupHeader:
         # Their sequences must start from 1 again, and their consumers with them.
         await ask(store.connection, f"STREAM.DELETE.{extent.layout.name}")
     await _fill(store, entries)
+    await formats.delete(ledger.KEY)
     await formats.delete(FORMAT_KEY)
     await formats.get_or_create(FORMAT_KEY, restored)
     await formats.delete(RESTORING)
@@ -56,7 +58,9 @@ async def _fill(store: Store, entries: Iterator[BackupEntry]) -> None:
             layout = Layout(saved.name, tuple(saved.subjects), cast(Keeps, saved.keeps))
             stream, last = await store.ensure(layout), 0
         elif layout.keeps == "all":
-            await _skip(store, layout, entry.message.sequence - last - 1)
+            if entry.message.sequence > last + 1:
+                # Log entries name one another by sequence, so the gaps of erasures must stay.
+                await stream.skip_to(layout, entry.message.sequence - 1)
             last = entry.message.sequence
             if await stream.add(entry.message.subject, entry.message.data) != last:
                 raise PlainfitError(
@@ -64,12 +68,3 @@ async def _fill(store: Store, entries: Iterator[BackupEntry]) -> None:
                 )
         else:
             await stream.add(entry.message.subject, entry.message.data)
-
-
-async def _skip(store: Store, layout: Layout, count: int) -> None:
-    """Log entries name one another by sequence, so the gaps that erasures left must stay."""
-    if count > 0:
-        subject = layout.subjects[0].replace(">", "gap")
-        for _ in range(count):
-            await store.jetstream.publish(subject)
-        await store.jetstream.purge_stream(layout.name, subject=subject)

@@ -1,0 +1,162 @@
+"""Finds what damaged files have cost the store, says so, and leaves it fit to go on."""
+
+import asyncio
+import itertools
+import logging
+from contextlib import suppress
+from typing import Any
+
+from nats.js.errors import NotFoundError
+
+from plainfit.runtime import metrics
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.answer_log import AnswerLogs
+from plainfit.runtime.store.connection import FORMAT_STREAM, Store
+from plainfit.runtime.store.ledger import account, accounted, between, bits
+from plainfit.runtime.store.streams import OUTAGE, Extent, Layout, ask, extents
+from plainfit.v1.events_pb2 import Preference
+from plainfit.v1.store_pb2 import LedgerRecord
+
+_TICK_SECONDS = 0.5
+_MARK_TICKS = 4
+# A cluster's new leader may not have applied the newest messages yet.
+_SECOND_LOOK_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class Auditor:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        # How often the connection had been made anew at the last audit.
+        self._audited_at = 0
+
+    async def audit(self) -> None:
+        store = self._store
+        reconnects, before = self._reconnects, await store.ledger.read()
+        layouts = [extent.layout for extent in await self.mark()]
+        lost = {one: gaps for one in layouts if (gaps := await self._missing(one))}
+        if lost:
+            await asyncio.sleep(_SECOND_LOOK_SECONDS)
+            lost = {one: gaps for one in lost if (gaps := lost[one] & await self._missing(one))}
+        for layout, gaps in lost.items():
+            # No sequence is used twice, so no consumer stands past the end.
+            await store.named(layout.name).skip_to(layout, gaps.bit_length() - 1)
+        answers = await self._mend_logs(LedgerRecord() if lost else before)
+        messages: list[str] = []
+
+        def enter(record: LedgerRecord) -> None:
+            messages.clear()
+            for layout, gaps in lost.items():
+                if count := (gaps & ~accounted(record.streams[layout.name])).bit_count():
+                    messages.append(f"at least {count:,} of the messages in {layout.name}")
+                account(record.streams[layout.name], gaps)
+            record.losses.extend([*(one for one in answers if one not in record.losses), *messages])
+
+        for sentence in (await store.ledger.change(enter)).losses[len(before.losses) :]:
+            log.error("The store's files were damaged. Lost: %s", sentence)
+        # Of the services that find a loss, only the one that has entered it.
+        if messages:
+            await self._replay([layout for layout in layouts if layout.keeps == "all"])
+        self._audited_at = reconnects
+
+    async def keep_watch(self) -> None:
+        """Returns if the server comes back with less than it had, which makes every cache wrong."""
+        store, first, known = self._store, self._audited_at, 0
+        for tick in itertools.count():
+            with suppress(*OUTAGE):
+                if self._audited_at != self._reconnects:
+                    await self.audit()
+                if tick % _MARK_TICKS == 0 and not store.room.is_full:
+                    await self.mark()
+                losses = len((await store.ledger.read()).losses)
+                metrics.STORE_LOSSES.set(losses)
+                if self._reconnects == first:
+                    known = losses
+                elif losses > known:
+                    return
+            await store.room.look_again()
+            await asyncio.sleep(_TICK_SECONDS)
+
+    async def mark(self) -> list[Extent]:
+        """Notes how far each stream has come."""
+        found = [e for e in await extents(self._store.connection) if e.layout.name != FORMAT_STREAM]
+
+        def advance(record: LedgerRecord) -> None:
+            for extent in found:
+                marks = record.streams[extent.layout.name]
+                marks.last_sequence = max(marks.last_sequence, extent.last_sequence)
+
+        await self._store.ledger.change(advance)
+        return found
+
+    @property
+    def _reconnects(self) -> int:
+        return int(self._store.connection.stats["reconnects"])
+
+    async def _missing(self, layout: Layout) -> int:
+        """Others may be writing, so what proves a message is read first, and what excuses last."""
+        store, name = self._store, layout.name
+        reached = [(await store.ledger.read()).streams[name].last_sequence]
+        reached += [info["delivered"]["stream_seq"] for info in await self._consumers(name)]
+        info = await ask(store.connection, f"STREAM.INFO.{name}", deleted_details=True)
+        state, gaps = info["state"], 0
+        last = state["last_seq"]
+        if layout.keeps in ("all", "objects", "records"):
+            gaps = between(0, state["first_seq"] - 1 if state["messages"] else last)
+            gaps |= bits(state.get("deleted") or ())
+        if layout.keeps == "records":
+            # Any but the newest may have been replaced.
+            gaps &= 1 << last
+
+        def begin(record: LedgerRecord) -> None:
+            # Nothing is known of the gaps from before the ledger.
+            if not record.streams[name].audited:
+                record.streams[name].audited = True
+                account(record.streams[name], gaps)
+
+        marks = (await store.ledger.change(begin)).streams[name]
+        return gaps & ~accounted(marks) | between(last, max(reached))
+
+    async def _mend_logs(self, since: LedgerRecord) -> list[str]:
+        """Fills each answer log up to the version that others have seen, so none is used twice."""
+        events, sentences = self._store.events, []
+        for topic in (topics.TASTE_UPDATED, topics.FINISH_REQUESTED):
+            seen: Any
+            async for seen in events.all(topic, since.streams[topic.stream].last_sequence):
+                version = seen.version if topic is topics.TASTE_UPDATED else seen.taste_version
+                if sentence := await self._mend_log(seen.run_id, version):
+                    sentences.append(sentence)
+        return sentences
+
+    async def _mend_log(self, run_id: str, version: int) -> str | None:
+        events = self._store.events
+        if (requested := await events.last(topics.RUN_REQUESTED, run_id)) is None:
+            return None
+        run, logs = requested.message, AnswerLogs(events)
+        newest = await events.last(topics.PREFERENCE, run.taste_id)
+        if (newest.message.version if newest else 0) >= version:
+            return None
+        if await events.last(topics.PARTICIPANT_ERASED, run.participant_id):
+            return None
+        answers = await logs.read(run.taste_id)
+        while answers.version < version:
+            entry = Preference(taste_id=run.taste_id, run_id=run_id, lost={})
+            answers = await logs.append(answers, entry)
+        count = sum(entry.HasField("lost") for entry in answers.entries)
+        return f"{count:,} of the {version:,} answers, skips and undos of run {run_id}"
+
+    async def _replay(self, logs: list[Layout]) -> None:
+        """The services receive every event again, and so make again what they derive from them."""
+        connection = self._store.connection
+        for layout in logs:
+            for info in await self._consumers(layout.name):
+                consumer = f"{layout.name}.{info['name']}"
+                with suppress(NotFoundError):
+                    await ask(connection, f"CONSUMER.DELETE.{consumer}")
+                made = {"stream_name": layout.name, "config": info["config"]}
+                await ask(connection, f"CONSUMER.CREATE.{consumer}", **made)
+
+    async def _consumers(self, stream: str) -> list[dict[str, Any]]:
+        listing = await ask(self._store.connection, f"CONSUMER.LIST.{stream}")
+        return [info for info in listing["consumers"] or () if info["config"].get("durable_name")]

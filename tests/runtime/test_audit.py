@@ -1,0 +1,104 @@
+"""What a file that was cut short has cost is told apart from what was erased."""
+
+import asyncio
+import os
+
+import pytest
+from google.protobuf.wrappers_pb2 import BytesValue
+
+from plainfit.runtime.store import audit, topics
+from plainfit.runtime.store.answer_log import AnswerLog, AnswerLogs
+from plainfit.runtime.store.audit import Auditor
+from plainfit.runtime.store.consumers import follow
+from plainfit.v1.events_pb2 import Preference
+from tests.support.nats_servers import opened, until
+
+NOTE = BytesValue(value=b"x" * 100)
+
+
+@pytest.fixture(autouse=True)
+def no_pause(monkeypatch):
+    monkeypatch.setattr(audit, "_SECOND_LOOK_SECONDS", 0)
+
+
+def cut(nats, stream, share, how):
+    """Stops the server that way, and starts it again on a share of the stream's newest file."""
+    getattr(nats.processes[0], how)()
+    nats.processes[0].wait()
+    files = nats.folders[0].glob(f"**/{stream}/msgs/*.blk")
+    file = max(files, key=lambda file: int(file.stem))
+    os.truncate(file, int(file.stat().st_size * share))
+    nats.start()
+
+
+async def losses(store):
+    """Found by several services that start together."""
+    await asyncio.gather(*(Auditor(store).audit() for _ in range(3)))
+    return list((await store.ledger.read()).losses)
+
+
+async def publish(store, key, count):
+    for _ in range(count):
+        await store.events.publish(topics.PREFERENCE, key, Preference(run_id=key, taste_id=key))
+
+
+@pytest.mark.parametrize("how", ["terminate", "kill"])
+@pytest.mark.parametrize(("share", "lost"), [(0.65, 4), (0, 10)])
+async def test_a_logs_loss_is_counted_once_and_its_consumer_goes_on(nats, how, share, lost):
+    seen = []
+
+    async def note(entry):
+        seen.append(entry.run_id)
+
+    async with opened(nats) as store:
+        following = asyncio.create_task(follow(store, topics.PREFERENCE, "reader", note))
+        assert await losses(store) == []
+        await publish(store, "old", 10)
+        await until(lambda: len(seen) == 10)
+        await Auditor(store).mark()
+        following.cancel()
+    cut(nats, "PREFERENCE", share, how)
+
+    async with opened(nats) as store:
+        said = [f"at least {lost} of the messages in PREFERENCE"]
+        assert await losses(store) == said
+        await publish(store, "new", 1)
+        following = asyncio.create_task(follow(store, topics.PREFERENCE, "reader", note))
+        await until(lambda: "new" in seen)
+        following.cancel()
+        assert await losses(store) == said
+
+
+@pytest.mark.parametrize("stream", ["KV_notes", "OBJ_notes"])
+async def test_what_is_erased_or_replaced_is_no_loss_but_a_buckets_end_is(nats, stream):
+    async with opened(nats) as store:
+        records = await store.records("notes", BytesValue)
+        objects = await store.objects("notes", BytesValue)
+        assert await losses(store) == []
+        for key in ("stays", "goes", "last"):
+            old = await records.get_or_create(key, NOTE)
+            await records.replace(key, NOTE, after=old.sequence)
+            await objects.put(key, NOTE)
+            await publish(store, key, 2)
+            if key == "goes":
+                await records.delete(key)
+                await objects.delete(key)
+                await store.events.erase(topics.PREFERENCE, key)
+                assert await losses(store) == []
+        await Auditor(store).mark()
+    cut(nats, stream, 0.9, "terminate")
+    async with opened(nats) as store:
+        assert await losses(store) == [f"at least 1 of the messages in {stream}"]
+
+
+async def test_the_answers_after_a_lost_one_still_count(nats):
+    pair = {"first": {"json": "1"}, "second": {"json": "2"}}
+    async with opened(nats) as store:
+        logs, log = AnswerLogs(store.events), AnswerLog()
+        for _ in range(4):
+            log = await logs.append(
+                log, Preference(taste_id="a", given={"pair": pair, "choice": 1})
+            )
+        await store.named("PREFERENCE").remove(2)
+        read = await AnswerLogs(store.events).read("a")
+    assert [entry.version for entry in read.standing_entries()] == [1, 3, 4]

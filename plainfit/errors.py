@@ -22,6 +22,10 @@ class Sentence(str):
         sentence.parts = tuple(p for part in parts for p in getattr(part, "parts", [part]))
         return sentence
 
+    def filled(self, **values: object) -> "Sentence":
+        """As `format` would fill it."""
+        return Sentence(*(p if isinstance(p, Option) else p.format(**values) for p in self.parts))
+
 
 class _Message(Exception):
     def __init__(self, *parts: str) -> None:

@@ -1,7 +1,6 @@
 """The `plainfit` command. Each subcommand imports what it needs when it runs, to start quickly."""
 
 import io
-import re
 import sys
 import warnings
 from typing import Annotated, NoReturn
@@ -12,18 +11,12 @@ from plainfit.cli.backup import backup, restore
 from plainfit.cli.explain import explain
 from plainfit.cli.export import export
 from plainfit.cli.fit import fit
+from plainfit.cli.options import flag
 from plainfit.cli.predict import predict
 from plainfit.cli.simulate import simulate
 from plainfit.cli.terminal import say
 from plainfit.cli.up import swap, up
 from plainfit.errors import PlainfitError, PlainfitWarning
-
-# The library's messages name its arguments, which are flags here. Quoted text is the user's.
-_ARGUMENT = re.compile(
-    r"""'[^']*'|"[^"]*"|(?:(?<=[Ss]et )|(?<=option )|(?<=correct (?=header_)))"""
-    r"(encoding|separator|decimal|header_line|names|sheet|missing|text|digits|time_limit|start_from"
-    r"|validation_fraction|required_variables|max_(?:size|features|variables|constants|candidates))\b"
-)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -72,11 +65,10 @@ def main() -> None:
 
 
 def _with_flags(message: object) -> str:
-    return _ARGUMENT.sub(lambda m: _flag(m[1]) if m[1] else m[0], str(message))
-
-
-def _flag(argument: str) -> str:
-    return "--require" if argument == "required_variables" else f"--{argument}".replace("_", "-")
+    """The library's messages name its arguments, which are flags here."""
+    if isinstance(message, PlainfitError | PlainfitWarning):
+        return message.spelled(flag)
+    return str(message)
 
 
 def _fail(message: str) -> NoReturn:

@@ -8,7 +8,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError, Sentence
 from plainfit.tables.body import MARK
 from plainfit.tables.numbers import (
     GAP_MARKS,
@@ -115,8 +115,10 @@ class Cells:
         if not (regular and (len(self._readings) <= _FEW or len(self._words) > _FEW)):
             self._refuse(
                 self._words[0],
-                "among numbers; correct or empty that cell, or name the value in the option "
-                "missing or the column in the option text",
+                "among numbers; correct or empty that cell, or name the value in the option ",
+                Option("missing"),
+                " or the column in the option ",
+                Option("text"),
             )
         self._notes.append(f"{self._place(self._words[0])}, so the column is read as text.")
         return False
@@ -146,7 +148,8 @@ class Cells:
             self._refuse(
                 units[named[-1]],
                 "and its other numbers have another unit or none; write them all in one unit, "
-                "or name the column in the option text",
+                "or name the column in the option ",
+                Option("text"),
             )
         self._notes.append(f"{self._place(units[named[-1]])}, so the column is read as text.")
         return False
@@ -164,7 +167,9 @@ class Cells:
             if point != comma and not usual:
                 raise PlainfitError(
                     f"{self._place(at)}, which may be {point:g} or {comma:g}; save the numbers "
-                    "without thousands separators, or set decimal to '.' or ','."
+                    "without thousands separators, or set ",
+                    Option("decimal"),
+                    " to '.' or ','.",
                 )
         return "."
 
@@ -192,8 +197,12 @@ class Cells:
             key = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
             if key in _DOUBTFUL_CATEGORIES and not self._named(cell):
                 self._notes.append(
-                    f"{self._place(at)}, which is kept as a category; "
-                    "if it marks a gap, name it in the option missing."
+                    Sentence(
+                        f"{self._place(at)}, which is kept as a category; "
+                        "if it marks a gap, name it in the option ",
+                        Option("missing"),
+                        ".",
+                    )
                 )
             elif spellings.setdefault(key, text) != text and alike is None:
                 alike = f"{self._place(at)}, which is kept apart from {spellings[key][:40]!r}."
@@ -211,7 +220,7 @@ class Cells:
         text = cell_text(self._cells[at])[:40]
         return f"Line {line} of {self._options.name} has {text!r} in column {self._name!r}"
 
-    def _refuse(self, at: int, why: str) -> NoReturn:
-        error = StrayCellError(f"{self._place(at)}, {why}.")
+    def _refuse(self, at: int, *why: str) -> NoReturn:
+        error = StrayCellError(f"{self._place(at)}, ", *why, ".")
         error.cell = cell_text(self._cells[at])
         raise error

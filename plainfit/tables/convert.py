@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import PlainfitError, Sentence
 from plainfit.tables.cells import Cells, StrayCellError
 from plainfit.tables.header import column_names
 from plainfit.tables.layout import Grid, also
@@ -42,8 +42,8 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
             try:
                 column = cells.convert(marks, grid.usual_mark)
             except StrayCellError as error:
-                column, held_up[name] = cells.as_written(), [error.cell, str(error)]
-                notes.append(f"{error} Until then that column is left out.")
+                column, held_up[name] = cells.as_written(), [error.cell, Sentence(*error.parts)]
+                notes.append(Sentence(*error.parts, " Until then that column is left out."))
         table[name] = _finished(column, options)
 
     unnamed, first = [grid.header[at] == "" for at in places], table[names[0]]

@@ -12,7 +12,7 @@ from typing import IO
 import chardet
 import numpy as np
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError, Sentence
 from plainfit.tables import limits
 from plainfit.tables.body import Written
 from plainfit.tables.layout import Grid, Layout
@@ -48,8 +48,9 @@ def read_delimited(stream: IO[bytes], options: Options, notes: list[str]) -> Gri
         return Layout(rows, n_lines, options).grid("str", usual_mark, notes)
     except UnicodeError:
         raise PlainfitError(
-            f"{options.name} is not {encoding} text; save the table as CSV UTF-8 or .xlsx, or set "
-            "encoding to the one that it has, such as cp1251 or shift_jis."
+            f"{options.name} is not {encoding} text; save the table as CSV UTF-8 or .xlsx, or set ",
+            Option("encoding"),
+            " to the one that it has, such as cp1251 or shift_jis.",
         ) from None
     finally:
         text.detach()
@@ -91,13 +92,19 @@ def _lines(text: IO[str], name: str, notes: list[str], guessed: bool) -> Iterato
         if "\0" in line:
             raise PlainfitError(
                 f"Line {number} of {name} holds a NUL character; save the table as CSV UTF-8, "
-                "or set encoding to the one that it has, such as utf-16-le."
+                "or set ",
+                Option("encoding"),
+                " to the one that it has, such as utf-16-le.",
             )
         if guessed and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", line)):
             guessed = False
             notes.append(
-                f"{name} is read as Western Windows text, so line {number} has {word[0]!r}; "
-                "if that looks wrong, set encoding to another, such as cp1250 or cp1251."
+                Sentence(
+                    f"{name} is read as Western Windows text, so line {number} has {word[0]!r}; "
+                    "if that looks wrong, set ",
+                    Option("encoding"),
+                    " to another, such as cp1250 or cp1251.",
+                )
             )
         yield line.removeprefix("\ufeff")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError, Sentence
 from plainfit.tables.body import Body, Row
 from plainfit.tables.numbers import Cell, cell_text, read_number
 from plainfit.tables.options import Options
@@ -87,8 +87,9 @@ def column_names(header: Sequence[Cell], options: Options, notes: list[str]) -> 
     """A name of its own for each column."""
     if options.names and len(options.names) != len(header):
         raise PlainfitError(
-            f"{options.name} has {len(header)} columns; give as many in the option names, "
-            f"not {len(options.names)}."
+            f"{options.name} has {len(header)} columns; give as many in the option ",
+            Option("names"),
+            f", not {len(options.names)}.",
         )
     written = [re.sub(r"\s*\n\s*", " ", cell_text(cell)) for cell in options.names or header]
     taken = set(written)
@@ -101,8 +102,12 @@ def column_names(header: Sequence[Cell], options: Options, notes: list[str]) -> 
             name = f"{stem}_{copies[stem] + 1}"
         if text and name != text:
             notes.append(
-                f"The header of {options.name} has {text!r} in columns {places[text]} and {place}, "
-                f"so the later is called {name!r}; to choose others, use the option names."
+                Sentence(
+                    f"The header of {options.name} has {text!r} in columns {places[text]} and "
+                    f"{place}, so the later is called {name!r}; to choose others, use the option ",
+                    Option("names"),
+                    ".",
+                )
             )
         places[name] = place
     return list(places)

@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 import pandas as pd
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError, Sentence
 from plainfit.tables import limits
 from plainfit.tables.body import Body, Row, Written
 from plainfit.tables.header import find_header, has_row_names, header_cells, unit_rows
@@ -62,7 +62,9 @@ class Layout:
         header = next((row for row in head if row.line == given), None)
         if given and not header:
             raise PlainfitError(
-                f"Line {given} of {options.name} holds no column names; correct header_line."
+                f"Line {given} of {options.name} holds no column names; correct ",
+                Option("header_line"),
+                ".",
             )
         if header := find_header(head, body) if given is None else header:
             at = head.index(header)
@@ -78,9 +80,14 @@ class Layout:
             start = head.index(next((row for row in full if row.length >= body.width), head[0]))
             if given is None and not options.names:
                 self._tell(
-                    "Line {line} of {name} holds numbers, so it is read as data and the columns "
-                    "are called column_1, column_2 and so on; name them in the option names, or "
-                    "set header_line to {line} if that line is the header.",
+                    Sentence(
+                        "Line {line} of {name} holds numbers, so it is read as data and the "
+                        "columns are called column_1, column_2 and so on; name them in the option ",
+                        Option("names"),
+                        ", or set ",
+                        Option("header_line"),
+                        " to {line} if that line is the header.",
+                    ),
                     head[start],
                 )
         self._above, self._sample = {row.cells for row in head[:start]}, head[start:]
@@ -94,14 +101,14 @@ class Layout:
 
     def grid(self, dtype: str, usual_mark: str | None, notes: list[str]) -> Grid:
         blocks = list(_blocks(self._data(), self._width, dtype))
-        notes += [note + also(lines[1:]) for note, lines in self._changes.values()]
+        notes += [Sentence(note, also(lines[1:])) for note, lines in self._changes.values()]
         header = [*self._header, *[""] * (self._width - len(self._header))]
         body = pd.concat(blocks) if blocks else pd.DataFrame()
         return Grid(header, body, usual_mark, self._row_names)
 
     def _tell(self, text: str, *rows: Row) -> None:
         for row in rows:
-            note = text.format(line=row.line, start=row.start, name=self._name)
+            note = Sentence(text).filled(line=row.line, start=row.start, name=self._name)
             self._changes.setdefault(text, (note, []))[1].append(row.line)
 
     def _data(self) -> Iterator[tuple[int, Sequence[Cell]]]:
@@ -129,8 +136,12 @@ class Layout:
             if other := self._other_header(held, row):
                 yield from self._settle(held[: held.index(other)], at_end=True)
                 self._tell(
-                    "Line {line} ({start!r}) starts another table, so the rest of {name} is left "
-                    "out; to read that table, set header_line to {line}.",
+                    Sentence(
+                        "Line {line} ({start!r}) starts another table, so the rest of {name} is "
+                        "left out; to read that table, set ",
+                        Option("header_line"),
+                        " to {line}.",
+                    ),
                     other,
                 )
                 return
@@ -176,8 +187,9 @@ class Layout:
             fix = "fill its gaps with NA" if hole else "quote any value that holds the separator"
             raise PlainfitError(
                 f"Line {row.line} of {self._name} ({row.start!r}) has "
-                f"{row.length} cells where the table has {width}; {fix}, or set header_line if "
-                "the names are elsewhere."
+                f"{row.length} cells where the table has {width}; {fix}, or set ",
+                Option("header_line"),
+                " if the names are elsewhere.",
             )
         if extra:
             self._tell("Line {line} has a remark after its last column, which is left out.", row)

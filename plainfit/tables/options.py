@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,17 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise PlainfitError(f"Set decimal to '.' or ',', not {self.decimal!r}.")
+            raise PlainfitError("Set ", Option("decimal"), f" to '.' or ',', not {self.decimal!r}.")
         separator = self.separator
         if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-            raise PlainfitError(f"Set separator to one character such as ';', not {separator!r}.")
+            raise PlainfitError(
+                "Set ", Option("separator"), f" to one character such as ';', not {separator!r}."
+            )
         line = self.header_line
         if line is not None and not (isinstance(line, int) and line >= 0):
-            raise PlainfitError(f"Set header_line to a line number, or 0 for none, not {line!r}.")
+            raise PlainfitError(
+                "Set ", Option("header_line"), f" to a line number, or 0 for none, not {line!r}."
+            )
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):

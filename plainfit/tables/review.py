@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import PlainfitError, Sentence
 from plainfit.tables.dates import YEAR_SUFFIX, holds_dates
 
 NUMBER, CATEGORY, DATE = "number", "category", "date"
@@ -43,7 +43,7 @@ class ColumnReview:
 def held_up(column: pd.Series) -> str:
     """The error of a stray cell that the reader found, for as long as the cell is there."""
     cell, error = column.attrs.get(HELD_UP, {}).get(column.name, ("", ""))
-    return str(error) if error and column.isin([cell]).any() else ""
+    return Sentence(error) if error and column.isin([cell]).any() else ""
 
 
 def refuse_held_up(table: pd.DataFrame, names: Collection[str]) -> None:

@@ -9,7 +9,7 @@ from typing import IO
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError, Sentence
 from plainfit.tables import limits
 from plainfit.tables.body import Written
 from plainfit.tables.layout import Grid, Layout, read_head
@@ -61,7 +61,13 @@ def _choose_sheet(
     heads = {t: read_head(load(t, []), 0, options) for t in titles}
     tables = [t for t in titles if sum(len(r.filled) > 1 and bool(r.numbers) for r in heads[t]) > 1]
     if len(tables) > 1:
-        notes.append(f"Sheet {tables[0]!r} is read; set sheet to read {tables[1]!r} instead.")
+        notes.append(
+            Sentence(
+                f"Sheet {tables[0]!r} is read; set ",
+                Option("sheet"),
+                f" to read {tables[1]!r} instead.",
+            )
+        )
     return tables[0] if tables else max(heads, key=lambda title: len(heads[title]))
 
 

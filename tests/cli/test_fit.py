@@ -160,3 +160,17 @@ def test_help_loads_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert all(name in done.stdout for name in ("up", "fit", "predict"))
     assert not re.search(r"\b(pandas|numba|sklearn|grpc)\b", done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "said"),
+    [
+        (["1,2", "2,4", "3,7"], ["-t", "column_2"], "option --names, or set --header-line to 1"),
+        (["set digits,y", "1,2", "2,4", "3,7"], ["-t", "y", "-i", "set digit"], "'set digits'"),
+        (["a,y", "oops,1", *(f"{n},{n}" for n in range(40))], ["-t", "a"], "option --missing"),
+    ],
+)
+def test_only_options_are_spelled_as_flags(plainfit, tmp_path, rows, flags, said):
+    (tmp_path / "small.csv").write_text("\n".join(rows))
+    done = plainfit("fit", "small.csv", "--max-candidates", "50", *flags)
+    assert said in done.err.strip().splitlines()[-1 if done.code else 0]

@@ -5,7 +5,6 @@ from collections.abc import Callable, Container, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -13,44 +12,33 @@ import numpy as np
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula import tree as trees
 from plainfit.formula.evaluate import evaluate
+from plainfit.formula.exports.json_format import from_json, to_json
+from plainfit.formula.exports.to_excel import to_excel
+from plainfit.formula.exports.to_python import to_python
+from plainfit.formula.exports.to_sql import to_sql
+from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import (
-    Column,
     Table,
     as_frame,
     find_column,
     leaf_values,
     outside_training,
 )
+from plainfit.formula.latex import to_latex
 from plainfit.formula.operators import Floats, operator_names
 from plainfit.formula.parse import parse
 from plainfit.formula.plain import is_plain
-from plainfit.formula.render import name_text, number_text, render
+from plainfit.formula.render import name_text, number_text
 from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Node, Variable
 
 
-class Formula:
+class Formula(Expression):
     """An immutable expression over named columns. Two are equal when they print the same."""
-
-    def __init__(self, tree: Node, columns: Mapping[str, Column] | None = None) -> None:
-        self._tree = tree
-        self._text = render(tree)
-        self._variables = trees.variables(tree)
-        self._columns = {n: columns[n] for n in self._variables if columns and n in columns}
 
     @classmethod
     def parse(cls, text: str) -> "Formula":
         """Read text such as ``2.5*rooms + log(`floor area`) + 3*(city == 'Oslo')``."""
         return cls(parse(text))
-
-    @property
-    def tree(self) -> Node:
-        return self._tree
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        """The columns that it reads, in order of first appearance."""
-        return self._variables
 
     @cached_property
     def size(self) -> int:
@@ -65,17 +53,6 @@ class Formula:
     def plain(self) -> bool:
         """No function is inside another, and only the outer sum adds or compares two columns."""
         return is_plain(self._tree)
-
-    @property
-    def columns(self) -> Mapping[str, Column]:
-        """What training saw of each variable; empty for a formula that was only parsed."""
-        return MappingProxyType(self._columns)
-
-    @property
-    def fills(self) -> dict[str, float]:
-        """The value that stands in for a gap in each numeric variable."""
-        read = {node.name for node in trees.walk(self._tree) if isinstance(node, Variable)}
-        return {n: c.fill for n, c in self._columns.items() if c.fill is not None and n in read}
 
     def fill_note(self, only: Container[str] | None = None) -> str:
         """The fills, or those of `only` some variables, as a sentence to show under the formula."""
@@ -110,40 +87,28 @@ class Formula:
         return values
 
     def to_latex(self) -> str:
-        from plainfit.formula.latex import to_latex
-
         return to_latex(self._tree)
 
     def to_sympy(self) -> Any:
-        from plainfit.formula.exports.to_sympy import to_sympy
+        from plainfit.formula.exports.to_sympy import to_sympy  # SymPy is slow to import.
 
         return to_sympy(self)
 
     def to_python(self, name: str = "predict") -> str:
-        from plainfit.formula.exports.to_python import to_python
-
         return to_python(self, name)
 
     def to_excel(self, cells: Mapping[str, str] | None = None) -> str:
-        from plainfit.formula.exports.to_excel import to_excel
-
         return to_excel(self, cells)
 
     def to_sql(self) -> str:
-        from plainfit.formula.exports.to_sql import to_sql
-
         return to_sql(self)
 
     def to_json(self) -> str:
-        from plainfit.formula.exports.json_format import to_json
-
         return to_json(self)
 
     @classmethod
     def from_json(cls, text: str) -> "Formula":
-        from plainfit.formula.exports.json_format import from_json
-
-        return from_json(text)
+        return cls(*from_json(text))
 
     def save(self, path: str | PathLike[str]) -> None:
         Path(path).write_text(self.to_json(), encoding="utf-8")
@@ -154,9 +119,6 @@ class Formula:
             return cls.from_json(Path(path).read_text(encoding="utf-8-sig"))
         except UnicodeDecodeError:
             raise PlainfitError(f"{path} is not a saved formula, which is UTF-8 JSON.") from None
-
-    def __str__(self) -> str:
-        return self._text
 
     def __repr__(self) -> str:
         return f"Formula({self._text!r})"

@@ -7,7 +7,7 @@ from plainfit.formula.exports.json_format import to_json
 from plainfit.formula.exports.to_excel import to_excel_note
 from plainfit.formula.exports.to_python import to_python
 from plainfit.formula.exports.to_sql import to_sql
-from plainfit.formula.formula import Formula
+from plainfit.formula.expression import Expression
 from plainfit.formula.latex import to_latex
 from plainfit.formula.tree import Number, Variable
 
@@ -19,10 +19,10 @@ class Format:
     label: str
     suffix: str
     mime: str
-    render: Callable[[Formula], str]
+    render: Callable[[Expression], str]
 
 
-def _latex_paragraphs(formula: Formula) -> str:
+def _latex_paragraphs(formula: Expression) -> str:
     # Inline maths, because LaTeX never breaks displayed maths across lines.
     text = f"$\\displaystyle {to_latex(formula.tree)}$\n"
     fills = [f"${to_latex(Variable(n))} = {to_latex(Number(v))}$" for n, v in formula.fills.items()]
@@ -31,7 +31,7 @@ def _latex_paragraphs(formula: Formula) -> str:
     return text
 
 
-def _sympy_script(formula: Formula) -> str:
+def _sympy_script(formula: Expression) -> str:
     from plainfit.formula.exports.to_sympy import to_sympy_script  # SymPy is slow to import.
 
     return to_sympy_script(formula)

@@ -4,14 +4,15 @@ import math
 from typing import Any
 
 from plainfit.formula.exports.versioned import read_document, write_document
-from plainfit.formula.formula import Formula
+from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
 from plainfit.formula.parse import parse
+from plainfit.formula.tree import Node
 
 VERSION = 1
 
 
-def to_json(formula: Formula) -> str:
+def to_json(formula: Expression) -> str:
     columns = {
         name: {
             "fill": None if column.fill is None else float(column.fill),
@@ -24,13 +25,13 @@ def to_json(formula: Formula) -> str:
     return write_document("formula", VERSION, {"formula": str(formula), "columns": columns})
 
 
-def from_json(text: str) -> Formula:
+def from_json(text: str) -> tuple[Node, dict[str, Column]]:
     return read_document(text, "formula", VERSION, _formula)
 
 
-def _formula(document: dict[str, Any]) -> Formula:
+def _formula(document: dict[str, Any]) -> tuple[Node, dict[str, Column]]:
     columns = {name: _column(fields) for name, fields in document["columns"].items()}
-    return Formula(parse(document["formula"]), columns)
+    return parse(document["formula"]), columns
 
 
 def _column(fields: dict[str, Any]) -> Column:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.exports.infix import InfixWriter, is_small_power
-from plainfit.formula.formula import Formula
+from plainfit.formula.expression import Expression
 from plainfit.formula.operators import COMPARISONS, SPELLINGS
 from plainfit.formula.render import ATOM, number_text
 from plainfit.formula.tree import Equals, Missing, Node, Number, Variable
@@ -14,7 +14,7 @@ MAX_LENGTH = 8192  # Excel's own limit.
 _REFERENCE = re.compile(r"(?:(?:\w+|'(?:[^']|'')+')!)?\$?[A-Za-z]{1,3}\$?[1-9][0-9]*")
 
 
-def to_excel(formula: Formula, cells: Mapping[str, str] | None = None) -> str:
+def to_excel(formula: Expression, cells: Mapping[str, str] | None = None) -> str:
     """`cells` says where each variable is: by default A2, B2 and so on, in the formula's order."""
     cells = _default_cells(formula) if cells is None else cells
     for name in formula.variables:
@@ -23,13 +23,13 @@ def to_excel(formula: Formula, cells: Mapping[str, str] | None = None) -> str:
     return "=" + _Excel(cells, formula.fills).write(formula.tree)
 
 
-def to_excel_note(formula: Formula) -> str:
+def to_excel_note(formula: Expression) -> str:
     """The formula on the first line, and below it the cells that it reads."""
     key = [f"{cell} holds {name!r}" for name, cell in _default_cells(formula).items()]
     return "\n".join([to_excel(formula), "", *key]).rstrip("\n") + "\n"
 
 
-def _default_cells(formula: Formula) -> dict[str, str]:
+def _default_cells(formula: Expression) -> dict[str, str]:
     return {name: f"{_letters(place)}2" for place, name in enumerate(formula.variables)}
 
 

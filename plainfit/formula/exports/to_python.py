@@ -4,7 +4,7 @@ import keyword
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.exports.infix import InfixWriter, identifiers, is_small_power
-from plainfit.formula.formula import Formula
+from plainfit.formula.expression import Expression
 from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS
 from plainfit.formula.render import ATOM
 from plainfit.formula.tree import Call, Equals, Missing, Node, Variable, walk
@@ -38,7 +38,7 @@ _BUILT_IN = ("abs", "max", "min", "float", "int", "str", "isinstance", "all", "m
 _RESERVED = {*_HELPERS, *_BUILT_IN, "ArithmeticError", "ValueError"}
 
 
-def to_python(formula: Formula, name: str = "predict") -> str:
+def to_python(formula: Expression, name: str = "predict") -> str:
     """The source of `name(row)`, where row maps column names to one row's values."""
     if not name.isidentifier() or keyword.iskeyword(name) or name in _RESERVED:
         raise PlainfitError(f"{name!r} cannot name the function; choose a name such as 'predict'.")

@@ -4,7 +4,7 @@ import sys
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.exports.infix import InfixWriter, is_small_power
-from plainfit.formula.formula import Formula
+from plainfit.formula.expression import Expression
 from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS, Domain
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
 
@@ -12,7 +12,7 @@ MAX_LENGTH = 500_000
 _DOMAINS = {Domain.POSITIVE: ">", Domain.NOT_NEGATIVE: ">="}
 
 
-def to_sql(formula: Formula) -> str:
+def to_sql(formula: Expression) -> str:
     """An expression for a SELECT list. It is NULL where the formula is undefined."""
     return _Sql(formula.fills).finite(formula.tree)
 

@@ -12,7 +12,7 @@ from plainfit.errors import PlainfitError
 from plainfit.formula.exports import sympy_functions
 from plainfit.formula.exports.infix import identifiers
 from plainfit.formula.exports.sympy_functions import Level, equals, fill, missing
-from plainfit.formula.formula import Formula
+from plainfit.formula.expression import Expression
 from plainfit.formula.operators import SPELLINGS
 from plainfit.formula.tree import Equals, Missing, Node, Number, Variable
 
@@ -39,12 +39,12 @@ _CALLS: dict[str, Callable[..., Any]] = {
 }
 
 
-def to_sympy(formula: Formula) -> Any:
+def to_sympy(formula: Expression) -> Any:
     """Each variable is the plain Symbol of its column's name, whatever that name is."""
     return _expression(formula, {name: name for name in formula.variables})
 
 
-def to_sympy_script(formula: Formula) -> str:
+def to_sympy_script(formula: Expression) -> str:
     """Python source that defines `expression` and `symbols`, without needing Plainfit."""
     reserved = {*dir(sympy), *dir(sympy_functions), "expression", "symbols"}
     names = identifiers(formula.variables, reserved | set(dir(builtins)))
@@ -63,7 +63,7 @@ def _is_extended(expression: Any) -> bool:
     return bool(expression.has(fill, missing, equals))
 
 
-def _expression(formula: Formula, names: Mapping[str, str]) -> Any:
+def _expression(formula: Expression, names: Mapping[str, str]) -> Any:
     fills = formula.fills
 
     def build(node: Node) -> Any:

@@ -1,0 +1,40 @@
+"""A tree and what it remembers of its columns: all that an export needs of a formula."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from plainfit.formula import tree as trees
+from plainfit.formula.inputs import Column
+from plainfit.formula.render import render
+from plainfit.formula.tree import Node, Variable
+
+
+class Expression:
+    def __init__(self, tree: Node, columns: Mapping[str, Column] | None = None) -> None:
+        self._tree = tree
+        self._text = render(tree)
+        self._variables = trees.variables(tree)
+        self._columns = {n: columns[n] for n in self._variables if columns and n in columns}
+
+    @property
+    def tree(self) -> Node:
+        return self._tree
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The columns that it reads, in order of first appearance."""
+        return self._variables
+
+    @property
+    def columns(self) -> Mapping[str, Column]:
+        """What training saw of each variable; empty for a formula that was only parsed."""
+        return MappingProxyType(self._columns)
+
+    @property
+    def fills(self) -> dict[str, float]:
+        """The value that stands in for a gap in each numeric variable."""
+        read = {node.name for node in trees.walk(self._tree) if isinstance(node, Variable)}
+        return {n: c.fill for n, c in self._columns.items() if c.fill is not None and n in read}
+
+    def __str__(self) -> str:
+        return self._text

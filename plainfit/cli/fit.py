@@ -81,6 +81,10 @@ def fit(
     save_front: Annotated[
         Path | None, option("FOLDER", "Save every formula in every format.")
     ] = None,
+    dialect: Annotated[
+        Literal["postgres", "mysql", "sqlite", "duckdb", "sqlserver", "bigquery"] | None,
+        typer.Option(help="The database that a saved .sql file is for."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     reading: files.Reading,
 ) -> None:
@@ -91,6 +95,7 @@ def fit(
     from plainfit.tables.names import match_names
 
     _needs("--refit", refit, "--formula", formulas)
+    _needs("--dialect", dialect, "--save", save or save_front)
     _needs("--pick", pick, "--save", save)
     _needs("--save-taste", save_taste, "--ask", ask)
     if ask and taste in ("size", "phi"):
@@ -145,7 +150,7 @@ def fit(
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
             saving.save_taste(model.taste_, save_taste)
-        _save(report, save or [], pick or report.recommended, save_front)
+        _save(report, save or [], pick or report.recommended, save_front, dialect)
     finally:
         print(report.to_json() if as_json else report.to_text())
 
@@ -187,15 +192,17 @@ def _report(
     )
 
 
-def _save(report: "Report", paths: list[Path], pick: int, folder: Path | None) -> None:
+def _save(
+    report: "Report", paths: list[Path], pick: int, folder: Path | None, dialect: str | None
+) -> None:
     from plainfit.cli import saving
 
     formulas = {number: entry.formula for number, entry in report.numbered.items()}
     if folder:
-        saving.save_all(formulas, folder)
+        saving.save_all(formulas, folder, dialect)
         say(f"Saved {len(formulas)} formulas in {folder}.")
     if pick not in formulas:
         raise PlainfitError(f"There is no formula {pick}; set --pick from 1 to {len(formulas)}.")
     for path in paths:
-        saving.save_formula(formulas[pick], path)
+        saving.save_formula(formulas[pick], path, dialect)
         say(f"Saved formula {pick} as {path}.")

@@ -12,22 +12,24 @@ from plainfit.cli.files import check_outputs, check_writable, loses_answers
 from plainfit.cli.terminal import say
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
-from plainfit.formula.exports import FORMATS, Format
+from plainfit.formula.exports import FORMATS, Format, formats
 
 if TYPE_CHECKING:
     from plainfit.taste import Taste
 
 
-def format_of(path: Path) -> Format:
-    matches = [form for form in FORMATS.values() if path.name.lower().endswith(form.suffix)]
+def format_of(path: Path, dialect: str | None = None) -> Format:
+    matches = [
+        form for form in formats(dialect).values() if path.name.lower().endswith(form.suffix)
+    ]
     if not matches:
         known = ", ".join(f"{form.suffix} ({form.label})" for form in FORMATS.values())
         raise PlainfitError(f"Cannot tell the format of {path}; end its name in one of {known}.")
     return max(matches, key=lambda form: len(form.suffix))
 
 
-def save_formula(formula: Formula, path: Path) -> None:
-    path.write_text(format_of(path).render(formula), encoding="utf-8")
+def save_formula(formula: Formula, path: Path, dialect: str | None) -> None:
+    path.write_text(format_of(path, dialect).render(formula), encoding="utf-8")
 
 
 def check_saves(
@@ -69,11 +71,11 @@ def save_taste(taste: "Taste", path: Path) -> None:
     return os.replace(draft, real)
 
 
-def save_all(formulas: Mapping[int, Formula], folder: Path) -> None:
+def save_all(formulas: Mapping[int, Formula], folder: Path, dialect: str | None) -> None:
     folder.mkdir(exist_ok=True)
     for number, formula in formulas.items():
         for form in FORMATS.values():
             try:
-                save_formula(formula, folder / f"formula_{number}{form.suffix}")
+                save_formula(formula, folder / f"formula_{number}{form.suffix}", dialect)
             except PlainfitError as error:
                 say(f"Formula {number} is not saved as {form.label}. {error}")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.formula import Formula
-from plainfit.formula.inputs import Table, as_frame, as_levels, as_numbers, find_column
+from plainfit.formula.inputs import Column, Table, as_frame, as_levels, as_numbers, read_variable
 from plainfit.formula.tree import Equals, Variable, walk
 
 _MAX_ROWS = 300
@@ -30,7 +30,10 @@ def effect_curves(formula: Formula, table: Table, points: int = 40) -> list[Effe
     frame = as_frame(table)
     if not len(frame):
         raise PlainfitError("Effect curves need a table with at least one row.")
-    columns = {name: find_column(frame, name) for name in formula.variables}
+    seen = {name: formula.columns.get(name, Column()) for name in formula.variables}
+    columns = {name: read_variable(frame, name, seen[name]) for name in formula.variables}
+    # The columns are read by now, and a part of a date moves on its own.
+    formula = Formula(formula.tree, {n: Column(c.fill) for n, c in seen.items()})
     # Evenly spaced rows, so that the same table always gives the same curve.
     rows = np.linspace(0, len(frame) - 1, min(len(frame), _MAX_ROWS)).astype(int)
     curves = []

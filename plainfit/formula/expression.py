@@ -5,6 +5,7 @@ from types import MappingProxyType
 
 from plainfit.formula import tree as trees
 from plainfit.formula.inputs import Column
+from plainfit.formula.notation import Notation
 from plainfit.formula.render import render
 from plainfit.formula.tree import Node, Variable
 
@@ -35,6 +36,16 @@ class Expression:
         """The value that stands in for a gap in each numeric variable."""
         read = {node.name for node in trees.walk(self._tree) if isinstance(node, Variable)}
         return {n: c.fill for n, c in self._columns.items() if c.fill is not None and n in read}
+
+    def notation(self, name: str) -> Notation | None:
+        return self._columns[name].notation if name in self._columns else None
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """The table's column for each variable: `sold` for `sold_year`, and else its own."""
+        return {
+            name: (self.notation(name) or Notation()).source or name for name in self._variables
+        }
 
     def __str__(self) -> str:
         return self._text

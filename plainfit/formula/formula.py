@@ -20,7 +20,6 @@ from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import (
     Table,
     as_frame,
-    find_column,
     leaf_values,
     outside_training,
 )
@@ -77,7 +76,7 @@ class Formula(Expression):
         """One value for each row, NaN where it is undefined. Columns are matched by name."""
         frame = as_frame(table)
         values = self.evaluate(frame)
-        beyond = {n: outside_training(find_column(frame, n), c) for n, c in self._columns.items()}
+        beyond = {n: outside_training(frame, n, c) for n, c in self._columns.items()}
         names = [repr(name) for name, rows in beyond.items() if rows.any()]
         if names:
             rows = np.any(list(beyond.values()), axis=0)
@@ -100,8 +99,9 @@ class Formula(Expression):
     def to_excel(self, cells: Mapping[str, str] | None = None) -> str:
         return to_excel(self, cells)
 
-    def to_sql(self) -> str:
-        return to_sql(self)
+    def to_sql(self, dialect: str | None = None) -> str:
+        """For "postgres", "mysql", "sqlite", "duckdb", "sqlserver" or "bigquery"."""
+        return to_sql(self, dialect)
 
     def to_json(self) -> str:
         return to_json(self)

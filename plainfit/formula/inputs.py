@@ -1,20 +1,25 @@
 """How a formula reads a table's columns, and what it remembers of them from training."""
 
 import difflib
+import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import PlainfitError, PlainfitWarning
+from plainfit.formula import cells
+from plainfit.formula.dates import date_notation, read_part
 from plainfit.formula.evaluate import Leaf
+from plainfit.formula.notation import FRACTION, PERCENT, Notation, recorded
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Equals, Missing
 
-Table = pd.DataFrame | pd.Series | Mapping[str, Any]
+Table = Any  # A data frame of any library, one row, or a mapping from names to values.
 
 
 @dataclass(frozen=True)
@@ -24,18 +29,31 @@ class Column:
     fill: float | None = None
     low: float | None = None
     high: float | None = None
-    levels: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()  # Only those that rows shared, and none if there were many.
+    rare: int = 0  # How many rows held another level.
+    notation: Notation | None = None  # None if it was not fitted, or was saved in format 1.
+
+
+def to_pandas(given: Any) -> Any:
+    """A frame or series of another library, such as polars, in pandas. Anything else as it is."""
+    if isinstance(given, pd.DataFrame | pd.Series):
+        return given
+    wrapped = nw.from_native(given, pass_through=True, allow_series=True)
+    if isinstance(wrapped, nw.LazyFrame):
+        wrapped = wrapped.collect()
+    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else given
 
 
 def as_frame(table: Table) -> pd.DataFrame:
     """A frame from a frame, one row, or a mapping from names to columns or single values."""
+    table = to_pandas(table)
     if isinstance(table, pd.DataFrame):
         return table
     if not isinstance(table, pd.Series | Mapping):
         raise PlainfitError(
             "Columns are matched by name, so pass a DataFrame or a dict of columns."
         )
-    columns = dict(table.items())
+    columns = {name: to_pandas(value) for name, value in table.items()}
     single = all(np.ndim(value) == 0 for value in columns.values())
     return pd.DataFrame([columns] if single else columns)
 
@@ -49,13 +67,20 @@ def no_such_column(name: str, names: Iterable[str]) -> PlainfitError:
     return PlainfitError(f"There is no column {name!r}; the columns are {listed or 'none'}.")
 
 
+def _places(frame: pd.DataFrame, name: str) -> NDArray[np.intp]:
+    labels = frame.columns if frame.columns.inferred_type == "string" else frame.columns.map(str)
+    if name not in labels:
+        return np.zeros(0, np.intp)
+    return np.atleast_1d(np.arange(len(labels))[labels.get_loc(name)])
+
+
 def find_column(frame: pd.DataFrame, name: str) -> pd.Series:
-    places = [place for place, label in enumerate(frame.columns) if str(label) == name]
-    if not places:
+    places = _places(frame, name)
+    if not len(places):
         raise no_such_column(name, map(str, frame.columns))
     if len(places) > 1:
         raise PlainfitError(f"{len(places)} columns are named {name!r}; give each its own name.")
-    return frame.iloc[:, places[0]]
+    return frame.iloc[:, int(places[0])]
 
 
 def as_numbers(column: pd.Series) -> Floats:
@@ -63,14 +88,10 @@ def as_numbers(column: pd.Series) -> Floats:
     if column.dtype.kind in "cmM":
         raise PlainfitError(f"Column {column.name!r} holds {column.dtype}; turn it into numbers.")
     if column.dtype.kind not in "biuf":
-        cells = column.astype(object)
-        column = pd.to_numeric(cells.where(cells.notna(), np.nan), errors="coerce")
-        stray = cells[column.isna().to_numpy() & cells.notna().to_numpy()]
-        if len(stray):
-            raise PlainfitError(
-                f"Column {column.name!r} must hold numbers, but holds {stray.iloc[0]!r}; "
-                "correct that value or leave its cell empty."
-            )
+        given = column.astype(object)
+        column = pd.to_numeric(given.where(given.notna(), np.nan), errors="coerce")
+        for stray in given[column.isna().to_numpy() & given.notna().to_numpy()]:
+            raise _not_a_number(column, stray)
     return column.to_numpy(dtype=float, na_value=np.nan)
 
 
@@ -83,25 +104,118 @@ def as_levels(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     return np.append(merged, -1)[codes], list(levels)
 
 
+def read_variable(frame: pd.DataFrame, name: str, seen: Column) -> pd.Series:
+    """The variable's numbers or texts, read from the cells as training read them."""
+    notation = seen.notation
+    if notation is None:
+        return find_column(frame, name)
+    if notation.kind == "date":
+        # A table may hold the part in place of the dates, as the one from `split_target` does.
+        if len(_places(frame, name)) and not len(_places(frame, notation.source)):
+            return find_column(frame, name)
+        return _date_part(find_column(frame, notation.source), notation).rename(name)
+    column = find_column(frame, name)
+    if notation.kind in ("text", "code"):
+        return read_texts(column, notation)
+    return pd.Series(_rescaled(_numbers(column, notation), column, seen), column.index, name=name)
+
+
+def read_texts(column: pd.Series, notation: Notation) -> pd.Series:
+    if not notation.trimmed:
+        return column
+    codes, levels = as_levels(column)
+    texts = [*(cells.text(level, notation.gaps) for level in levels), None]
+    return pd.Series(np.array(texts, object)[codes], column.index, object, column.name)
+
+
 def leaf_values(leaf: Leaf, frame: pd.DataFrame, columns: Mapping[str, Column]) -> Floats:
-    column = find_column(frame, leaf.name)
+    seen = columns.get(leaf.name, Column())
+    column = read_variable(frame, leaf.name, seen)
     if isinstance(leaf, Missing):
         return np.asarray(column.isna(), float)
     if isinstance(leaf, Equals):
-        codes, levels = as_levels(column)
-        return np.array([*(level == leaf.level for level in levels), False], float)[codes]
+        return _holds(column, [leaf.level], seen).astype(float)
     values = as_numbers(column)
-    fill = columns.get(leaf.name, Column()).fill
-    return values if fill is None else np.where(np.isnan(values), fill, values)
+    return values if seen.fill is None else np.where(np.isnan(values), seen.fill, values)
 
 
-def outside_training(column: pd.Series, seen: Column) -> NDArray[np.bool_]:
+def outside_training(frame: pd.DataFrame, name: str, seen: Column) -> NDArray[np.bool_]:
     """The rows whose value lies beyond the range, or is a level, that training never saw."""
+    column = read_variable(frame, name, seen)
     if seen.levels:
-        codes, levels = as_levels(column)
-        known = set(seen.levels)
-        return np.array([*(level not in known for level in levels), False])[codes]
+        unknown = ~_holds(column, seen.levels, seen) & column.notna().to_numpy()
+        # Training's own rare levels are not kept, so as many unknown rows are no news.
+        return np.asarray(unknown & (unknown.sum() > seen.rare))
     if seen.low is None or seen.high is None:
         return np.zeros(len(column), bool)
-    values = as_numbers(column)
+    return _beyond(as_numbers(column), seen)
+
+
+def _beyond(values: Floats, seen: Column) -> NDArray[np.bool_]:
+    if seen.low is None or seen.high is None:
+        return np.zeros(len(values), bool)
     return (values < seen.low) | (values > seen.high)
+
+
+def _holds(column: pd.Series, wanted: Iterable[str], seen: Column) -> NDArray[np.bool_]:
+    spellings = {
+        text for level in wanted for text in (seen.notation or Notation()).spellings(level)
+    }
+    codes, levels = as_levels(column)
+    return np.array([*(level in spellings for level in levels), False])[codes]
+
+
+def _date_part(column: pd.Series, notation: Notation) -> pd.Series:
+    try:
+        return read_part(column, notation)
+    except PlainfitError as refusal:
+        try:  # These dates may be written in another order, and prove it.
+            return read_part(column, replace(date_notation(column), part=notation.part))
+        except PlainfitError:
+            if notation.order != "iso":
+                raise refusal from None
+            raise
+
+
+def _numbers(column: pd.Series, notation: Notation) -> Floats:
+    if column.dtype.kind in "biufcmM":
+        values = as_numbers(column)
+        codes = notation.gap_numbers
+        return np.where(np.isin(values, codes), np.nan, values) if codes else values
+    places, distinct = pd.factorize(column)
+    numbers = []
+    for cell in distinct.tolist():
+        try:
+            numbers.append(cells.number(cell, np.nan, notation.gaps, notation.swaps))
+        except (TypeError, ValueError):
+            raise _not_a_number(column, cell) from None
+    return np.array([*numbers, np.nan])[places]
+
+
+def _rescaled(values: Floats, column: pd.Series, seen: Column) -> Floats:
+    """18% is 18 in a text file and 0.18 in a workbook. It becomes what it was in training."""
+    then, now = ((n or Notation()).swaps for n in (seen.notation, recorded(column)))
+    if column.dtype.kind not in "iuf" or PERCENT not in (*then, *now):
+        return values
+    if (PERCENT in then and FRACTION in now) or (FRACTION in then and PERCENT in now):
+        shift = "e2" if PERCENT in then else "e-2"
+        # By way of the digits, because 100*0.07 is not 7.
+        scaled = np.array([float(f"{v:.15f}{shift}") if np.isfinite(v) else v for v in values])
+        # A workbook may also hold a bare 18.
+        return scaled if _beyond(scaled, seen).sum() <= _beyond(values, seen).sum() else values
+    sizes = np.abs(values[~np.isnan(values)])
+    if PERCENT not in now and (sizes % 1).any() and sizes.max() <= 1 < abs(seen.fill or 0):
+        warnings.warn(
+            f"Column {column.name!r} was fitted in percent, so {sizes.max():g} is read as "
+            f"{sizes.max():g}%; if it holds fractions, multiply it by 100.",
+            PlainfitWarning,
+            stacklevel=2,
+        )
+    return values
+
+
+def _not_a_number(column: pd.Series, cell: object) -> PlainfitError:
+    return PlainfitError(
+        f"Column {column.name!r} must hold numbers, but holds {cell!r}; "
+        "correct that value or leave its cell empty."
+    )

@@ -46,7 +46,10 @@ class Inputs:
         # A formula is checked on the validation rows too, so they need no warning.
         checked = np.append(column.values[validation.positions], self.ranges[name])
         self.seen[name] = Column(
-            float(median), float(np.nanmin(checked)), float(np.nanmax(checked))
+            float(median),
+            float(np.nanmin(checked)),
+            float(np.nanmax(checked)),
+            notation=column.notation,
         )
         gappy = len(values) - len(known) >= _FEWEST_ROWS
         if known.min() < known.max():
@@ -64,10 +67,15 @@ class Inputs:
             (-int(n), level) for n, level in zip(counts[1:], column.levels, strict=True)
         )
         common = [level for n, level in levels if _FEWEST_ROWS <= -n < len(train)]
-        met = np.unique(column.codes[np.append(train.positions, validation.positions)])
-        self.seen[name] = Column(levels=tuple(sorted(column.levels[at] for at in met[met >= 0])))
+        met = np.bincount(column.codes[np.append(train.positions, validation.positions)] + 1)[1:]
+        # A formula is handed on, so it names no level of a single row, and no long list.
+        shared = np.flatnonzero(met >= _FEWEST_ROWS)
+        known = sorted(column.levels[at] for at in shared) if len(shared) <= MOST_LEVELS else []
+        rare = int(met[met < _FEWEST_ROWS].sum()) if known else 0
+        self.seen[name] = Column(levels=tuple(known), rare=rare, notation=column.notation)
         self.leaves += [Equals(name, level) for level in common[:MOST_LEVELS]]
-        if _FEWEST_ROWS <= counts[0] < len(train):
+        # The year already tells where a date is missing.
+        if _FEWEST_ROWS <= counts[0] < len(train) and column.notation.kind != "date":
             self.leaves.append(Missing(name))
         elif not common:
             self.notes.append(

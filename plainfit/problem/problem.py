@@ -23,8 +23,8 @@ from plainfit.problem.typed import fit_typed, free_names
 from plainfit.search.baseline import Baseline, linear_baseline
 from plainfit.search.forms import Forms
 from plainfit.search.kernel.layout import MAX_COLUMNS
-from plainfit.tables.columns import Numbers, Texts, finite_numbers, prepare_column
-from plainfit.tables.review import doubts, held_up
+from plainfit.tables.columns import Numbers, Texts, finite_numbers, prepare_variables
+from plainfit.tables.review import doubts
 
 _KEPT_FORMS = 2000
 
@@ -81,26 +81,23 @@ class Problem:
         self.forms = lru_cache(_KEPT_FORMS)(partial(Forms, self))
 
     def _prepare(self, X: pd.DataFrame) -> dict[str, Numbers | Texts]:
-        for name in (*self.settings.required_variables, *self.settings.excluded_variables):
-            if name not in self._names:
-                raise no_such_column(name, self._names)
-        wanted = [name for name in self._names if name not in self.settings.excluded_variables]
+        excluded = self.settings.excluded_variables
+        wanted = [name for name in self._names if name not in excluded]
         if not wanted:
             raise PlainfitError("There is no input column; choose at least one.")
         if len(wanted) > MAX_COLUMNS:
             raise _too_wide(len(wanted))
-        columns = {}
+        columns, taken = {}, set(self._names)
         for name in wanted:
-            if error := held_up(raw := find_column(X, name)):
-                if name in self.settings.required_variables:
-                    raise PlainfitError(error)
-                self.notes.append(f"{error} Until then that column is left out.")
-            elif column := prepare_column(raw):
-                columns[name] = column
-            else:
-                self.notes.append(
-                    f"Column {name!r} holds dates or times; make it a number to use it."
-                )
+            if not (offered := prepare_variables(find_column(X, name))):
+                self.notes.append(f"Column {name!r} holds times; make it a number to use it.")
+            # The parts of a date give way to columns of the same names.
+            parts = [part for part in offered if part not in taken]
+            self._names += parts
+            columns |= {n: offered[n] for n in (name, *parts) if n in offered and n not in excluded}
+        for name in (*self.settings.required_variables, *excluded):
+            if name not in self._names:
+                raise no_such_column(name, self._names)
         return columns
 
     def _check_inputs(self) -> None:

@@ -1,43 +1,73 @@
 """A raw DataFrame's columns as numbers or as levels."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.inputs import as_levels, as_numbers
+from plainfit.formula.dates import date_variables
+from plainfit.formula.inputs import as_levels, as_numbers, read_texts
+from plainfit.formula.notation import Notation, recorded, text_kind
 from plainfit.formula.operators import Floats
+from plainfit.tables.dates import holds_dates
 
 LARGEST_VALUE = 1e100
+_MOST_CODES = 50
+_BARE = Notation()
 
 
 @dataclass(frozen=True)
 class Numbers:
     values: Floats  # NaN in gaps
+    notation: Notation = _BARE
 
 
 @dataclass(frozen=True)
 class Texts:
     codes: NDArray[np.intp]  # places in `levels`, -1 in gaps
     levels: list[str]
+    notation: Notation = _BARE
 
 
-def prepare_column(column: pd.Series) -> Numbers | Texts | None:
+def prepare_variables(column: pd.Series) -> dict[str, Numbers | Texts]:
+    """The variables that a column offers: itself, or the parts of its dates."""
+    present = column.dropna() if column.dtype.kind in "OMU" else column[:0]
+    if len(present) and not isinstance(column.dtype, pd.CategoricalDtype) and holds_dates(present):
+        with suppress(PlainfitError):  # Text that is no sure date stays text.
+            parts = date_variables(column).items()
+            return {name: p for name, part in parts if (p := prepare_column(*part))}
+    return {str(column.name): p} if (p := prepare_column(column)) else {}
+
+
+def prepare_column(column: pd.Series, notation: Notation | None = None) -> Numbers | Texts | None:
     """None for dates and durations, which have no unit that a formula could show."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return Texts(*as_levels(column))
+    notation = notation or recorded(column) or _BARE
     if column.dtype.kind in "biufc":
-        return Numbers(finite_numbers(column))
+        if column.dtype.kind == "b" or notation.kind in ("text", "code"):
+            notation = Notation("truth" if column.dtype.kind == "b" else "number", notation.gaps)
+        return Numbers(finite_numbers(column), notation)
     if pd.api.types.infer_dtype(column).startswith(("date", "time", "period")):
         return None
+    if not isinstance(column.dtype, pd.CategoricalDtype) and _holds_numbers(column, notation):
+        return Numbers(finite_numbers(column), replace(notation, kind="number"))
+    codes, levels = as_levels(read_texts(column, notation))
+    if notation.kind != "date":
+        trimmed = ("",) if all(level and level == level.strip() for level in levels) else ()
+        notation = Notation(text_kind(levels), notation.gaps or trimmed)
+    return Texts(codes, levels, notation)
+
+
+def _holds_numbers(column: pd.Series, notation: Notation) -> bool:
     distinct = pd.Series(column.dropna().unique(), dtype=object)
+    few = 0 < len(distinct) <= min(_MOST_CODES, len(column) / 2)
+    if notation.kind == "text" or (few and all(str(c) == c and c.isdigit() for c in distinct)):
+        return False  # Digits that were read as text, or made text, are codes.
     numeric = pd.to_numeric(distinct, errors="coerce").notna()
     # Numbers with a stray word are a mistake to report, not hundreds of categories.
-    if numeric.all() or (numeric.sum() >= 10 and numeric.mean() >= 0.8):
-        return Numbers(finite_numbers(column))
-    return Texts(*as_levels(column))
+    return bool(numeric.all() or (numeric.sum() >= 10 and numeric.mean() >= 0.8))
 
 
 def finite_numbers(column: pd.Series) -> Floats:

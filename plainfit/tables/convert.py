@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError, Sentence
+from plainfit.formula.notation import record
 from plainfit.tables.cells import Cells, StrayCellError
 from plainfit.tables.header import column_names
 from plainfit.tables.layout import Grid, also
@@ -12,6 +13,7 @@ from plainfit.tables.options import Options
 from plainfit.tables.plain import Plain, plain_numbers
 from plainfit.tables.review import HELD_UP
 from plainfit.tables.summaries import summary_rows
+from plainfit.tables.written import notation_of
 
 _MOST_COMPARED = 12
 
@@ -55,7 +57,8 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
         notes.append(f"The header is one cell short, so the rows' names are called {names[0]!r}.")
     frame = pd.DataFrame(table, copy=False).reset_index(drop=True)
     frame.attrs.update({HELD_UP: held_up} if held_up else {})
-    return frame
+    read = (name for name in table if name not in held_up)
+    return record(frame, {n: notation_of(body[n], table[n], options.missing) for n in read})
 
 
 def _judged(

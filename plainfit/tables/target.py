@@ -1,14 +1,16 @@
 """Choosing the column to predict, and the columns to predict it from."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.inputs import find_column
-from plainfit.tables.dates import as_years
+from plainfit.formula.dates import date_variables
+from plainfit.formula.inputs import as_frame, find_column
+from plainfit.formula.notation import Notation, record, recorded
 from plainfit.tables.names import match_name, match_names
-from plainfit.tables.review import DATE, refuse_held_up, review_column
+from plainfit.tables.review import CATEGORY, DATE, refuse_held_up, review_column
 
 
 def split_target(
@@ -21,8 +23,9 @@ def split_target(
     """The inputs and the target, which must hold numbers unless `text_target` is set.
 
     By default the inputs are the other columns, less those that their review leaves out. A column
-    of dates that is named as an input becomes a column of years.
+    of dates that is named as an input becomes its year, season, month and weekday.
     """
+    table = as_frame(table)
     names = list(map(str, table.columns))
     y = find_column(table, target := match_name(target, names))
     refuse_held_up(table, [target])
@@ -40,7 +43,7 @@ def split_target(
         refuse_held_up(table, wanted := match_names(inputs, names))
     if target in wanted:
         raise PlainfitError(f"{target!r} is the target, so take it out of the inputs.")
-    X = {}
+    X, notations = {}, {}
     for review in (review_column(columns[name]) for name in wanted):
         if inputs is None and review.left_out:
             continue
@@ -50,10 +53,17 @@ def split_target(
                 f"The years of {review.name!r} would be called {review.variable!r}, which is "
                 "taken; rename one of the two columns."
             )
-        X[review.variable] = as_years(column) if review.kind == DATE else column
+        if review.kind == DATE:
+            for name, (part, notation) in date_variables(column).items():
+                if name not in columns:
+                    X[name], notations[name] = part, notation
+            continue
+        X[review.name], notations[review.name] = column, recorded(column) or Notation()
+        if review.kind == CATEGORY:
+            notations[review.name] = replace(notations[review.name], kind="text")
     if not X:
         raise PlainfitError(
             f"Choose at least one input column besides the target {target!r}"
             + ("; the others are identifiers, free text, dates or constant." if wanted else ".")
         )
-    return pd.DataFrame(X, copy=False), y
+    return record(pd.DataFrame(X, copy=False), notations), y

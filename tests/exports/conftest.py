@@ -1,5 +1,6 @@
 """A table with awkward names, values and gaps, and seeded random formulas over it."""
 
+import subprocess
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,8 @@ from plainfit import Formula
 from plainfit.formula import Column
 from plainfit.formula.operators import OPERATORS
 from plainfit.formula.tree import Call, Equals, Missing, Number, Variable
+from plainfit.search import Problem, SearchSettings
+from tests.exports.databases import SERVERS, program
 
 NAMES = [
     *("E", "lambda", "body mass", "body_mass", "fat_%", "größe", "exp", "max", "math", "row"),
@@ -78,3 +81,35 @@ def agree(table):
         )
 
     return check
+
+
+@pytest.fixture(scope="package", params=SERVERS)
+def database(request):
+    with SERVERS[request.param]() as database:
+        database.dialect = request.param
+        yield database
+
+
+@pytest.fixture
+def calc(tmp_path):
+    """Has LibreOffice open a file and save it as a workbook, with its formulas computed."""
+
+    def convert(path, *options):
+        profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+        command = [program("soffice"), profile, "--headless", *options, "--convert-to", "xlsx"]
+        subprocess.run([*command, "--outdir", "out", path], cwd=tmp_path, check=True, timeout=120)
+        return tmp_path / "out" / f"{path.stem}.xlsx"
+
+    return convert
+
+
+@pytest.fixture(scope="session")
+def fit_on():
+    """A formula as a search of that table would return it."""
+
+    def fit(X, text):
+        settings = SearchSettings(validation_fraction=0)
+        seen = Problem(X, np.arange(len(X)), settings, seed=0).inputs.seen
+        return Formula(Formula.parse(text).tree, seen)
+
+    return fit

@@ -1,9 +1,7 @@
 """Each export, run by the program that it is meant for, gives what the formula predicts."""
 
 import json
-import os
 import runpy
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -50,7 +48,7 @@ def test_python_without_any_installed_package(table, formulas, agree, tmp_path):
         agree(formula, table.apply(runpy.run_path(path)["predict"], axis="columns"))
 
 
-def test_sqlite(table, formulas, agree):
+def test_standard_sql_in_sqlite(table, formulas, agree):
     names = ", ".join('"' + name.replace('"', '""') + '"' for name in table)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE t ({names})")
@@ -60,9 +58,7 @@ def test_sqlite(table, formulas, agree):
             agree(formula, [v for (v,) in database.execute(f"SELECT {formula.to_sql()} FROM t")])
 
 
-def test_libreoffice(table, formulas, agree, tmp_path):
-    if not shutil.which("soffice"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("LibreOffice is absent")
+def test_libreoffice(table, formulas, agree, calc, tmp_path):
     book = openpyxl.Workbook()
     for line, row in enumerate(cells(table), 1):
         places = {name: f"{get_column_letter(at)}{line}" for at, name in enumerate(table, 1)}
@@ -70,10 +66,7 @@ def test_libreoffice(table, formulas, agree, tmp_path):
         if isinstance(row[-1], str):
             book.active.cell(line, len(row)).data_type = "s"
     book.save(tmp_path / "book.xlsx")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "out"]
-    subprocess.run([*command, "book.xlsx"], cwd=tmp_path, check=True, timeout=120)
-    sheet = openpyxl.load_workbook(tmp_path / "out" / "book.xlsx", data_only=True).active
+    sheet = openpyxl.load_workbook(calc(tmp_path / "book.xlsx"), data_only=True).active
     results = sheet.iter_cols(min_col=table.shape[1] + 1, values_only=True)
     for formula, values in zip(formulas, results, strict=True):
         agree(
@@ -110,6 +103,14 @@ def test_sympy_substitutes_and_does_algebra():
     assert Formula(tree.args[0].args[0], {"E": Column(5.0)}).to_sympy().diff(e).doit() == 4 * e
 
 
+@pytest.mark.parametrize(
+    "text", ["(((9*x)**999)**999)**999", "(1/9)**9**9*x", "exp(999*999*999*log(9*x))"]
+)
+def test_sympy_works_out_no_huge_number_exactly(text):
+    exact = Formula.parse(text).to_sympy().atoms(sympy.Rational)
+    assert all(max(abs(number.p), number.q) < 1000 for number in exact)
+
+
 def test_the_excel_download_says_which_cell_holds_what():
     lines = FORMATS["excel"].render(Formula.parse("b + `=cmd`")).splitlines()
     assert lines[0] == '=IF(A2="",NA(),A2+0) + IF(B2="",NA(),B2+0)'
@@ -125,6 +126,9 @@ def test_the_excel_download_says_which_cell_holds_what():
         (lambda: Formula.parse("max(" * 30 + "a" + ", b)" * 30).to_sql(), "too deeply"),
         (lambda: Formula.parse("(" * 20 + "a" + ")**b" * 20).to_excel(), "Excel's limit"),
         (lambda: Formula.parse("max(a, sqrt(-1))").to_sympy(), "undefined on every row"),
+        (lambda: Formula.parse("9**9**9**9*x").to_sympy(), "undefined on every row"),
+        (lambda: Formula.parse("(x - x + 9)**9**9").to_sympy(), "undefined on every row"),
+        (lambda: Formula.parse("sin(exp(exp(exp(9.5))))").to_sympy(), "undefined on every row"),
     ],
 )
 def test_what_cannot_be_exported_is_explained(export, message):

@@ -1,17 +1,18 @@
 """Every form in which a formula leaves Plainfit as a file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from plainfit.formula.exports.json_format import to_json
 from plainfit.formula.exports.to_excel import to_excel_note
 from plainfit.formula.exports.to_python import to_python
-from plainfit.formula.exports.to_sql import to_sql
+from plainfit.formula.exports.to_sql import to_sql_note
 from plainfit.formula.expression import Expression
 from plainfit.formula.latex import to_latex
 from plainfit.formula.tree import Number, Variable
 
-__all__ = ["FORMATS", "Format"]
+__all__ = ["FORMATS", "Format", "formats"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ FORMATS = {
     "sympy": Format("SymPy", ".sympy.py", "text/x-python", _sympy_script),
     "python": Format("Python", ".py", "text/x-python", to_python),
     "excel": Format("Excel", ".txt", "text/plain", to_excel_note),
-    "sql": Format("SQL", ".sql", "application/sql", to_sql),
+    "sql": Format("SQL", ".sql", "application/sql", to_sql_note),
     "json": Format("JSON", ".json", "application/json", to_json),
 }
+
+
+def formats(dialect: str | None) -> dict[str, Format]:
+    """`FORMATS`, with SQL for that database."""
+    return FORMATS | {"sql": replace(FORMATS["sql"], render=partial(to_sql_note, dialect=dialect))}

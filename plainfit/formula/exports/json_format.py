@@ -6,23 +6,30 @@ from typing import Any
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
+from plainfit.formula.notation import Notation
 from plainfit.formula.parse import parse
 from plainfit.formula.tree import Node
 
-VERSION = 1
+VERSION = 2
 
 
 def to_json(formula: Expression) -> str:
-    columns = {
-        name: {
-            "fill": None if column.fill is None else float(column.fill),
-            "low": None if column.low is None else float(column.low),
-            "high": None if column.high is None else float(column.high),
-            "levels": list(column.levels),
-        }
-        for name, column in formula.columns.items()
-    }
+    columns = {name: _fields(column) for name, column in formula.columns.items()}
     return write_document("formula", VERSION, {"formula": str(formula), "columns": columns})
+
+
+def _fields(column: Column) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        key: None if (value := getattr(column, key)) is None else float(value)
+        for key in ("fill", "low", "high")
+    }
+    fields["levels"] = list(column.levels)
+    # Later fields are optional, so that version 1 is read in the same way.
+    if column.rare:
+        fields["rare"] = column.rare
+    if column.notation:
+        fields["notation"] = column.notation.to_fields()
+    return fields
 
 
 def from_json(text: str) -> tuple[Node, dict[str, Column]]:
@@ -39,7 +46,8 @@ def _column(fields: dict[str, Any]) -> Column:
     if not isinstance(levels, list) or not all(isinstance(level, str) for level in levels):
         raise TypeError(levels)
     fill, low, high = (_number(fields[key]) for key in ("fill", "low", "high"))
-    return Column(fill, low, high, tuple(levels))
+    notation = Notation.from_fields(fields["notation"]) if "notation" in fields else None
+    return Column(fill, low, high, tuple(levels), int(fields.get("rare", 0)), notation)
 
 
 def _number(value: Any) -> float | None:

@@ -1,20 +1,22 @@
-"""What SymPy lacks for tables: gaps and categories."""
+"""What SymPy lacks for tables: gaps, categories, dates, and numbers as people write them."""
 
+import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy
 import sympy
 
+from plainfit.formula import cells
 
-def _gaps(values: Any) -> Any:
-    def is_gap(value: Any) -> bool:
-        return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
 
-    return numpy.vectorize(is_gap, [bool])(values)
+def _each(function: Callable[[Any], Any], values: Any, kind: type = float) -> Any:
+    values = numpy.asarray(values)
+    return numpy.array([function(value) for value in values.flat], kind).reshape(values.shape)
 
 
 class Level(sympy.AtomicExpr):  # type: ignore[misc]
-    """A category, to substitute for a text column's symbol."""
+    """A category or any other text, to substitute for a column's symbol."""
 
     is_commutative = True
 
@@ -39,12 +41,40 @@ class Level(sympy.AtomicExpr):  # type: ignore[misc]
     _sympyrepr = _sympystr
 
 
-class fill(sympy.Function):  # type: ignore[misc]
+class _OfCell(sympy.Function):  # type: ignore[misc]
+    """Substituting a cell gives what the lambdified function would."""
+
+    @classmethod
+    def eval(cls, *args: Any) -> Any:
+        if args[0].free_symbols:
+            return None
+        value = cls._imp_(*(a.text if isinstance(a, Level) else float(a) for a in args)).item()
+        if isinstance(value, str):
+            return Level(value)
+        return sympy.nan if value is None else sympy.S(int(value) if value % 1 == 0 else value)
+
+
+class fill(_OfCell):
     """fill(x, median) is x, or the median in a gap. doit() and simplify() leave the bare x."""
 
     @classmethod
-    def eval(cls, x: Any, median: Any) -> Any:
-        return median if x is sympy.nan else x if x.is_number else None
+    def eval(cls, *args: Any) -> Any:
+        x, median = args
+        return median if x is sympy.nan else x if x.is_number else super().eval(x, median)
+
+    def doit(self, **hints: Any) -> Any:
+        return self.args[0].doit(**hints)
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        return sympy.Integer(argindex == 1)
+
+    @staticmethod
+    def _imp_(x: Any, median: Any) -> Any:
+        return _each(lambda value: cells.number(value, median), x)
+
+
+class written(_OfCell):
+    """x, given a notation: the marks of its gaps, and what to replace in a number's text."""
 
     def doit(self, **hints: Any) -> Any:
         return self.args[0]
@@ -53,33 +83,32 @@ class fill(sympy.Function):  # type: ignore[misc]
         return sympy.Integer(argindex == 1)
 
     @staticmethod
-    def _imp_(x: Any, median: Any) -> Any:
-        return numpy.where(_gaps(x), median, x).astype(float)
+    def _imp_(x: Any, notation: str) -> Any:
+        gaps, swaps = json.loads(notation)
+        if swaps is None:
+            return _each(lambda value: cells.text(value, gaps), x, object)
+        return _each(lambda value: cells.number(value, numpy.nan, gaps, swaps), x)
 
 
-class missing(sympy.Function):  # type: ignore[misc]
+class date_part(_OfCell):
+    """The year, season, month or weekday of a date."""
+
+    @staticmethod
+    def _imp_(x: Any, part: str, order: str) -> Any:
+        return _each(lambda value: cells.date_part(value, part, order), x, object)
+
+
+class missing(_OfCell):
     """1 in a gap, which is nan, and 0 elsewhere."""
-
-    @classmethod
-    def eval(cls, x: Any) -> Any:
-        return None if x.free_symbols else sympy.Integer(x is sympy.nan)
 
     @staticmethod
     def _imp_(x: Any) -> Any:
-        return _gaps(x).astype(float)
+        return _each(cells.missing, x)
 
 
-class equals(sympy.Function):  # type: ignore[misc]
-    """1 where a text column holds the level, and 0 elsewhere."""
-
-    @classmethod
-    def eval(cls, x: Any, level: Any) -> Any:
-        return None if x.free_symbols else sympy.Integer(x == level or str(x) == level.text)
+class equals(_OfCell):
+    """1 where a text column holds the level, and else 0. With a third argument, padding counts."""
 
     @staticmethod
-    def _imp_(x: Any, level: str) -> Any:
-        def matches(value: Any) -> bool:
-            whole = isinstance(value, float) and value.is_integer()
-            return str(int(value) if whole else value) == level
-
-        return numpy.vectorize(matches, [float])(x) * ~_gaps(x)
+    def _imp_(x: Any, level: str, padded: float = 0) -> Any:
+        return _each(lambda value: cells.text(value, () if padded else ("",)) == level, x)

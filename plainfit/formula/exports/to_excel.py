@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.exports.excel_cells import ExcelCell
 from plainfit.formula.exports.infix import InfixWriter, is_small_power
 from plainfit.formula.expression import Expression
+from plainfit.formula.notation import PERCENT, Notation
 from plainfit.formula.operators import COMPARISONS, SPELLINGS
 from plainfit.formula.render import ATOM, number_text
 from plainfit.formula.tree import Equals, Missing, Node, Number, Variable
@@ -15,22 +17,31 @@ _REFERENCE = re.compile(r"(?:(?:\w+|'(?:[^']|'')+')!)?\$?[A-Za-z]{1,3}\$?[1-9][0
 
 
 def to_excel(formula: Expression, cells: Mapping[str, str] | None = None) -> str:
-    """`cells` says where each variable is: by default A2, B2 and so on, in the formula's order."""
+    """`cells` says where each column is: by default A2, B2 and so on, in the formula's order."""
     cells = _default_cells(formula) if cells is None else cells
-    for name in formula.variables:
-        if not _REFERENCE.fullmatch(str(cells.get(name, ""))):
-            raise PlainfitError(f"Give {name!r} a cell such as 'B2' in cells.")
-    return "=" + _Excel(cells, formula.fills).write(formula.tree)
+    readers = {}
+    for name, source in formula.sources.items():
+        # A sheet may hold a part of a date in place of the date.
+        own = source not in cells and name in cells
+        if not _REFERENCE.fullmatch(cell := str(cells.get(name if own else source, ""))):
+            raise PlainfitError(f"Give {source!r} a cell such as 'B2' in cells.")
+        notation = None if own else formula.notation(name)
+        readers[name] = ExcelCell(cell, notation or Notation(), formula.fills.get(name))
+    return "=" + _Excel(readers).write(formula.tree)
 
 
 def to_excel_note(formula: Expression) -> str:
     """The formula on the first line, and below it the cells that it reads."""
-    key = [f"{cell} holds {name!r}" for name, cell in _default_cells(formula).items()]
+    key = []
+    for name, cell in _default_cells(formula).items():
+        percent = PERCENT in (formula.notation(name) or Notation()).swaps
+        key.append(f"{cell} holds {name!r}{', as a percentage such as 5%' if percent else ''}")
     return "\n".join([to_excel(formula), "", *key]).rstrip("\n") + "\n"
 
 
 def _default_cells(formula: Expression) -> dict[str, str]:
-    return {name: f"{_letters(place)}2" for place, name in enumerate(formula.variables)}
+    sources = dict.fromkeys(formula.sources.values())
+    return {name: f"{_letters(place)}2" for place, name in enumerate(sources)}
 
 
 def _letters(place: int) -> str:
@@ -38,8 +49,8 @@ def _letters(place: int) -> str:
 
 
 class _Excel(InfixWriter):
-    def __init__(self, cells: Mapping[str, str], fills: dict[str, float]) -> None:
-        self._cells, self._fills = cells, fills
+    def __init__(self, cells: Mapping[str, ExcelCell]) -> None:
+        self._cells = cells
 
     def write(self, node: Node) -> str:
         text = super().write(node)
@@ -54,14 +65,7 @@ class _Excel(InfixWriter):
         return number_text(value).upper()
 
     def leaf(self, node: Variable | Equals | Missing) -> str:
-        cell = self._cells[node.name]
-        if isinstance(node, Missing):
-            return f'IF({cell}="",1,0)'
-        if isinstance(node, Equals):  # The = sign would ignore case.
-            return f"IF(EXACT({cell},{_string(node.level)}),1,0)"
-        fill = self.number(self._fills[node.name]) if node.name in self._fills else "NA()"
-        # A blank would count as 0. Adding 0 makes text an error, which MAX would else skip.
-        return f'IF({cell}="",{fill},{cell}+0)'
+        return self._cells[node.name].write(node)
 
     def call(self, op: str, args: tuple[Node, ...]) -> str:
         if op == "**":
@@ -83,10 +87,3 @@ class _Excel(InfixWriter):
         if isinstance(exponent, Number) and exponent.value % 1:
             return f"IF({a}<0,NA(),{power})"
         return f"IF(AND({a}<0,{b}<>INT({b})),NA(),IF(AND({a}=0,{b}=0),1,{power}))"
-
-
-def _string(text: str) -> str:
-    # Excel allows 255 UTF-16 units between quotes, and a pasted line break would end the cell.
-    pieces = re.findall(r"[\x00-\x1f]|[^\x00-\x1f]{1,120}", text)
-    quoted = (f"CHAR({ord(p)})" if p < " " else '"' + p.replace('"', '""') + '"' for p in pieces)
-    return "&".join(quoted) or '""'

@@ -1,41 +1,41 @@
 """A formula as a Python function that needs only the standard library."""
 
+import ast
+import builtins
+import inspect
 import keyword
+import textwrap
+from collections.abc import Callable
 
 from plainfit.errors import PlainfitError
+from plainfit.formula import cells
 from plainfit.formula.exports.infix import InfixWriter, identifiers, is_small_power
 from plainfit.formula.expression import Expression
+from plainfit.formula.notation import Notation
 from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS
 from plainfit.formula.render import ATOM
 from plainfit.formula.tree import Call, Equals, Missing, Node, Variable, walk
 
-# In order: each may use those above it.
-_HELPERS = {
-    "missing": """\
-    def missing(value):
-        if isinstance(value, str):
-            return value == ""
-        return value is None or str(value) in ("nan", "<NA>", "NaT")
-""",
-    "number": """\
-    def number(value, fill=math.nan):
-        return fill if missing(value) else float(value)
-""",
-    "text": """\
-    def text(value):
-        if isinstance(value, float) and value.is_integer():
-            return str(int(value))
-        return None if missing(value) else str(value)
-""",
-    "finite": """\
+_FINITE = """\
     def finite(value):
         if not math.isfinite(value):
             raise ArithmeticError
         return value
-""",
-}
-_BUILT_IN = ("abs", "max", "min", "float", "int", "str", "isinstance", "all", "map", "math")
-_RESERVED = {*_HELPERS, *_BUILT_IN, "ArithmeticError", "ValueError"}
+"""
+_RESERVED = {*dir(builtins), *dir(cells), "finite"}
+
+
+def cell_functions(*functions: Callable[..., object]) -> list[str]:
+    """The source of functions from `cells`, to stand inside another function in any Python 3."""
+    sources = []
+    for function in functions:
+        [definition] = ast.parse(inspect.getsource(function)).body
+        assert isinstance(definition, ast.FunctionDef)
+        definition.returns = None
+        for argument in definition.args.args:
+            argument.annotation = None
+        sources.append(textwrap.indent(ast.unparse(definition), "    ") + "\n")
+    return sources
 
 
 def to_python(formula: Expression, name: str = "predict") -> str:
@@ -45,27 +45,28 @@ def to_python(formula: Expression, name: str = "predict") -> str:
     leaves = list(walk(formula.tree))
     numeric = dict.fromkeys(node.name for node in leaves if isinstance(node, Variable))
     names = identifiers(numeric, {*_RESERVED, "row"})
-    needed = {
-        "missing": bool(formula.variables),
-        "number": bool(names),
-        "text": any(isinstance(node, Equals) for node in leaves),
-        "finite": True,
+    dated = any((formula.notation(name) or Notation()).kind == "date" for name in formula.variables)
+    needed: dict[Callable[..., object], bool] = {
+        cells.missing: bool(formula.variables),
+        cells.number: bool(names),
+        cells.text: any(isinstance(node, Equals) for node in leaves),
+        cells.date_part: dated,
     }
+    writer = _Python(formula, names)
     lines = [
         "import math\n\n",
         f"def {name}(row):",
         '    """The value for one row, given by column name. NaN where it is undefined."""\n',
-        *(source for helper, source in _HELPERS.items() if needed[helper]),
+        *cell_functions(*(function for function, used in needed.items() if used)),
+        _FINITE,
+        *(f"    {local} = {writer.read_number(column)}" for column, local in names.items()),
     ]
-    for column, local in names.items():
-        fill = f", fill={float(formula.fills[column])!r}" if column in formula.fills else ""
-        lines.append(f"    {local} = number(row[{column!r}]{fill})")
     if names:
         lines.append(f"    if not all(map(math.isfinite, [{', '.join(names.values())}])):")
         lines.append("        return math.nan")
     lines += [
         "    try:",
-        f"        return float(finite({_Python(names).write(formula.tree)}))",
+        f"        return float(finite({writer.write(formula.tree)}))",
         "    except (ArithmeticError, ValueError):",
         "        return math.nan\n",
     ]
@@ -73,14 +74,35 @@ def to_python(formula: Expression, name: str = "predict") -> str:
 
 
 class _Python(InfixWriter):
-    def __init__(self, names: dict[str, str]) -> None:
-        self._names = names
+    def __init__(self, formula: Expression, names: dict[str, str]) -> None:
+        self._formula, self._names = formula, names
+
+    def read_number(self, name: str) -> str:
+        notation, fill = self._notation(name), self._formula.fills.get(name)
+        filled = "" if fill is None else f", fill={float(fill)!r}"
+        swaps = f", swaps={notation.swaps!r}" if notation.swaps and not notation.source else ""
+        return f"number({self._cell(name)}{filled}{self._gaps(name)}{swaps})"
+
+    def _notation(self, name: str) -> Notation:
+        return self._formula.notation(name) or Notation()
+
+    def _gaps(self, name: str) -> str:
+        return f", gaps={gaps!r}" if (gaps := self._notation(name).gaps) else ""
+
+    def _cell(self, name: str) -> str:
+        if not (notation := self._notation(name)).source:
+            return f"row[{name!r}]"
+        part = f"row[{notation.source!r}], {notation.part!r}, {notation.order!r}{self._gaps(name)}"
+        return f"date_part({part}) if {notation.source!r} in row else row[{name!r}]"
 
     def leaf(self, node: Variable | Equals | Missing) -> str:
+        cell = self._cell(node.name) + self._gaps(node.name)
         if isinstance(node, Equals):
-            return f"(text(row[{node.name!r}]) == {node.level!r})"
+            spellings = self._notation(node.name).spellings(node.level)
+            test = f"in {spellings!r}" if spellings[1:] else f"== {node.level!r}"
+            return f"(text({cell}) {test})"
         if isinstance(node, Missing):
-            return f"missing(row[{node.name!r}])"
+            return f"missing({cell})"
         return self._names[node.name]
 
     def divisor(self, node: Node) -> str:

@@ -1,87 +1,261 @@
-"""A formula as an SQL expression."""
+"""A formula as an SQL expression that no row can abort.
 
-import sys
+Most databases raise on overflow, and PostgreSQL on underflow too. So each step carries bounds on
+the size of its value, and is guarded only where those bounds leave what a double can hold.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.exports.infix import InfixWriter, is_small_power
+from plainfit.formula.evaluate import evaluate
+from plainfit.formula.exports.dialects import (
+    DIALECTS,
+    LARGEST_CELL,
+    STANDARD,
+    Dialect,
+    apply,
+    find_dialect,
+)
+from plainfit.formula.exports.sql_cells import SqlCell, as_flag, literal
 from plainfit.formula.expression import Expression
+from plainfit.formula.inputs import Column
+from plainfit.formula.notation import THOUSANDS_POINT
 from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS, Domain
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
+from plainfit.formula.render import ATOM, PRODUCT, SIGN, SUM
+from plainfit.formula.tree import Call, Node, Number, Variable, variables
 
 MAX_LENGTH = 500_000
 _DOMAINS = {Domain.POSITIVE: ">", Domain.NOT_NEGATIVE: ">="}
+_LN10 = math.log(10)
 
 
-def to_sql(formula: Expression) -> str:
+class _Sizes(NamedTuple):
+    """Powers of ten between which a value lies, unless it is 0."""
+
+    least: float
+    most: float
+
+
+_DOUBLE = _Sizes(-323.2, 308.254)
+_TERM = _Sizes(_DOUBLE.least, 306.0)  # A hundred of them can be added.
+_CANCELLED = 17  # Two doubles that differ do so by at least 1e-17 of either.
+_BOUNDED = {"log": 3.0, "sin": 0.0, "cos": 0.0, "tanh": 0.0}
+
+
+class _Step(NamedTuple):
+    text: str
+    sizes: _Sizes
+    binding: int = ATOM
+    constant: float | None = None
+
+    def within(self, least: int) -> str:
+        bracketed = self.binding < least or self.text.startswith("-")
+        return f"({self.text})" if bracketed else self.text
+
+
+def to_sql(formula: Expression, dialect: str | None = None) -> str:
     """An expression for a SELECT list. It is NULL where the formula is undefined."""
-    return _Sql(formula.fills).finite(formula.tree)
+    chosen = _choose(formula, dialect)
+    writer = _Writer(formula, chosen)
+    text = writer.finite(writer.write(formula.tree)).text
+    return _insist_on_columns(formula, text) if chosen is STANDARD else text
 
 
-class _Sql(InfixWriter):
-    def __init__(self, fills: dict[str, float]) -> None:
-        self._fills = fills
+def to_sql_note(formula: Expression, dialect: str | None = None) -> str:
+    """The expression, under a comment that says what it computes."""
+    shown = "".join(c if c.isprintable() else " " for c in str(formula))
+    return f"-- For {_choose(formula, dialect).label}: {shown}\n{to_sql(formula, dialect)}\n"
 
-    def write(self, node: Node) -> str:
-        text = super().write(node)
-        if len(text) > MAX_LENGTH:  # CASE repeats its arguments, so nesting multiplies them.
+
+def _choose(formula: Expression, name: str | None) -> Dialect:
+    if name is not None:
+        return find_dialect(name)
+    # The standard has no way to read a date, or to tell a column's type.
+    notations = filter(None, map(formula.notation, formula.variables))
+    special = any(n.kind == "date" or THOUSANDS_POINT in n.swaps for n in notations)
+    return DIALECTS["sqlite"] if special else STANDARD
+
+
+def _insist_on_columns(formula: Expression, text: str) -> str:
+    """SQLite takes the quoted name of no column for a string. Only there is 'a' LIKE 'A'."""
+    absent = [
+        f"{SqlCell(STANDARD, name, Column()).text} = {STANDARD.string(name)}"
+        for name in formula.variables
+        if name not in formula.columns.get(name, Column()).levels
+        and f"== {name!r})" not in str(formula)
+    ]
+    if not absent:
+        return text
+    overflow = "ABS(-9223372036854775807 - 1)"
+    return f"CASE WHEN 'a' LIKE 'A' AND ({' OR '.join(absent)}) THEN {overflow} ELSE {text} END"
+
+
+class _Writer:
+    def __init__(self, formula: Expression, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._cells = {
+            name: SqlCell(dialect, source, formula.columns.get(name, Column()))
+            for name, source in formula.sources.items()
+        }
+
+    def write(self, node: Node, room: _Sizes = _DOUBLE) -> _Step:
+        """`room` is what the next step can take without a guard of its own."""
+        if not variables(node):
+            return self._constant(float(evaluate(node, lambda leaf: np.zeros(1), 1)[0]))
+        if isinstance(node, Call):
+            step = self._call(node.op, node.args, room)
+        else:
+            assert not isinstance(node, Number)
+            most = 30 if self._dialect is STANDARD else LARGEST_CELL  # It has few guards.
+            sizes = _Sizes(-most, most) if isinstance(node, Variable) else _Sizes(0, 0)
+            step = _Step(self._cells[node.name].write(node), sizes)
+        if len(step.text) > MAX_LENGTH:  # CASE repeats its arguments, so nesting multiplies them.
             raise PlainfitError("This formula nests too deeply for SQL; export a smaller one.")
-        return text
+        return step
 
-    def number(self, value: float) -> str:
-        return repr(float(value) + 0.0)  # Always with a point or exponent: 1/2 is 0 in SQL.
+    def finite(self, step: _Step) -> _Step:
+        """Where overflow gives infinity, the step with NULL in its place."""
+        if step.sizes.most <= _DOUBLE.most or not self._dialect.finite:
+            return step
+        return _Step(apply(self._dialect.finite, step.text), _DOUBLE)
 
-    def leaf(self, node: Variable | Equals | Missing) -> str:
-        column = _quoted(node.name, '"')
-        if isinstance(node, Missing):
-            return f"CASE WHEN {column} IS NULL THEN 1.0 ELSE 0.0 END"
-        if isinstance(node, Equals):
-            level = _quoted(node.level, "'")
-            return f"CASE WHEN {column} = {level} THEN 1.0 ELSE 0.0 END"
-        value = f"CAST({column} AS DOUBLE PRECISION)"
-        if node.name in self._fills:
-            return f"COALESCE({value}, {self.number(self._fills[node.name])})"
-        return value
+    def _constant(self, value: float) -> _Step:
+        if math.isnan(value):
+            return _Step(f"CAST(NULL AS {self._dialect.double})", _Sizes(0, 0))
+        size = math.log10(abs(value) or 1)
+        return _Step(literal(value), _Sizes(size, size), SIGN if value < 0 else ATOM, value)
 
-    def divisor(self, node: Node) -> str:
-        return f"NULLIF({self.finite(node)}, 0.0)"
-
-    def call(self, op: str, args: tuple[Node, ...]) -> str:
-        a, *rest = map(self.finite, args)
-        if sign := _DOMAINS.get(OPERATORS[op].domain):
-            return f"CASE WHEN {a} {sign} 0.0 THEN {SPELLINGS[op].sql}({a}) END"
-        if op in ("max", "min"):  # GREATEST is not everywhere, and may skip a NULL.
-            (b,), wins = rest, ">" if op == "max" else "<"
-            if isinstance(args[1], Number):
-                return f"CASE WHEN {b} {wins} {a} THEN {b} ELSE {a} END"
-            return f"CASE WHEN {a} {wins} {b} THEN {a} WHEN {b} {wins}= {a} THEN {b} END"
+    def _call(self, op: str, args: tuple[Node, ...], room: _Sizes) -> _Step:
+        if op == "neg":
+            a = self.write(args[0], room)
+            return _Step("-" + a.within(ATOM), a.sizes, SIGN)
+        if op in ("+", "-"):
+            return self._sum(op, self.write(args[0], _TERM), self.write(args[1], _TERM))
+        if op in ("*", "/"):
+            return self._product(op, *args, room=room)
+        a, *rest = (self.finite(self.write(arg)) for arg in args)
+        if op == "**":
+            return self._power(a, rest[0], room)
         if op == "between":
-            return f"{_flag(f'{a} < {rest[0]}')}*{_flag(f'{rest[0]} <= {rest[1]}')}".join("()")
+            flags = self._flag(a, "<", rest[0]), self._flag(rest[0], "<=", rest[1])
+            return _Step("*".join(flags), _Sizes(0, 0), PRODUCT)
         if op in COMPARISONS:
-            return _flag(f"{a} {'=' if op == '==' else op} {rest[0]}")
-        return f"{'POWER' if op == '**' else SPELLINGS[op].sql}({', '.join([a, *rest])})"
+            return _Step(self._flag(a, "=" if op == "==" else op, rest[0]), _Sizes(0, 0))
+        return self._extreme(op, a, rest[0]) if rest else self._function(op, a, room)
 
-    def finite(self, node: Node) -> str:
-        text = self.write(node)
-        if _may_overflow(node):
-            return f"CASE WHEN ABS({text}) <= {sys.float_info.max!r} THEN {text} END"
-        return text
+    def _sum(self, op: str, a: _Step, b: _Step) -> _Step:
+        beside = [step.sizes.least for step in (a, b) if step.constant]
+        least = min(beside or [a.sizes.least, b.sizes.least]) - _CANCELLED
+        most = float(np.logaddexp(a.sizes.most * _LN10, b.sizes.most * _LN10)) / _LN10
+        text = f"{a.text} {op} {b.within(PRODUCT)}"
+        if most > _DOUBLE.most and "overflow" in self._dialect.aborts:
+            text = f"CASE WHEN ABS({a.text}) < 1e307 AND ABS({b.text}) < 1e307 THEN {text} END"
+            return _Step(text, _Sizes(least, 307.4))
+        return _Step(text, _Sizes(least, most), SUM)
+
+    def _product(self, op: str, left: Node, right: Node, *, room: _Sizes) -> _Step:
+        sign = 1 if op == "*" else -1
+        if not variables(right):
+            b = self.write(right)
+            a = self.write(left, _shifted(room, sign * b.sizes.most))
+        else:
+            a = self.write(left)
+            scales = op == "*" and a.constant is not None
+            b = self.write(right, _shifted(room, a.sizes.most) if scales else _DOUBLE)
+        second = b.within(SIGN)
+        if op == "/" and not b.constant:
+            b = self.finite(b)
+            second = f"NULLIF({b.text}, 0)"
+        if op == "/" and b.constant == 0:
+            return self._constant(math.nan)
+        first = f"({a.text})" if a.binding == SUM else a.text
+        least, most = sorted(sign * size for size in b.sizes)
+        sizes = _Sizes(a.sizes.least + least, a.sizes.most + most)
+        logarithm = f"{self._log_size(a)} {'+' if op == '*' else '-'} {self._log_size(b)}"
+        return self._guarded(_Step(first + op + second, sizes, PRODUCT), logarithm, room)
+
+    def _power(self, a: _Step, b: _Step, room: _Sizes) -> _Step:
+        power, exponent = b.constant, b.within(ATOM)
+        if power is None:
+            sizes = _Sizes(-math.inf, math.inf)
+            whole = f"{a.text} < 0 AND {b.text} = FLOOR({b.text})"
+            defined = f"{a.text} > 0 OR ({whole}) OR ({a.text} = 0 AND {b.text} >= 0)"
+        else:
+            sizes = _Sizes(*sorted(power * size for size in a.sizes))
+            if power < 0 and not self._dialect.aborts:  # At 0 it is infinite.
+                sizes = sizes._replace(most=math.inf)
+            relation = (">=" if power > 0 else ">") if power % 1 else "<>" if power < 0 else ""
+            defined = relation and f"{a.text} {relation} 0"
+        if b.sizes.most > 300 or b.sizes.least < -300:  # It would overflow in the guard itself.
+            exponent = (
+                f"CASE WHEN ABS({b.text}) > 1e99 THEN SIGN({b.text})*1e99 "
+                f"WHEN ABS({b.text}) < 1e-99 THEN 0 ELSE {b.text} END"
+            )
+        step = _Step(f"POWER({a.text}, {b.text})", sizes)
+        return self._where(defined, self._guarded(step, f"{exponent}*{self._log_size(a)}", room))
+
+    def _function(self, op: str, a: _Step, room: _Sizes) -> _Step:
+        text = self._spelt(op, a.text)
+        least, most = a.sizes
+        if op == "exp":
+            reach = 10 ** min(most, 9) / _LN10
+            return self._guarded(_Step(text, _Sizes(-reach, reach)), a.text, room)
+        if op == "sqrt":
+            least, most = least / 2, most / 2
+        elif op in _BOUNDED:
+            least, most = -20.0 if op in ("log", "cos") else min(least, -20.0), _BOUNDED[op]
+        elif op != "abs":
+            least, most = _DOUBLE
+        relation = _DOMAINS.get(OPERATORS[op].domain)
+        defined = f"{a.text} {relation} 0" if relation else ""
+        return self._where(defined, _Step(text, _Sizes(least, most)))
+
+    def _extreme(self, op: str, a: _Step, b: _Step) -> _Step:
+        sizes = _Sizes(min(a.sizes.least, b.sizes.least), max(a.sizes.most, b.sizes.most))
+        if op in self._dialect.functions:
+            return _Step(self._spelt(op, f"{a.text}, {b.text}"), sizes)
+        wins = ">" if op == "max" else "<"  # Here GREATEST is absent, or skips a NULL.
+        if a.constant is not None:
+            a, b = b, a
+        other = "ELSE" if b.constant is not None else f"WHEN {a.text} {wins}= {b.text} THEN"
+        return _Step(
+            f"CASE WHEN {b.text} {wins} {a.text} THEN {b.text} {other} {a.text} END", sizes
+        )
+
+    def _guarded(self, step: _Step, logarithm: str, room: _Sizes) -> _Step:
+        """NULL above the room, and 0 below it. The natural logarithm of its size tells which."""
+        aborts, (least, most) = self._dialect.aborts, step.sizes
+        low, high = math.ceil(room.least * _LN10), math.floor(room.most * _LN10 * 100) / 100
+        if "underflow" in aborts and least < room.least - 1e-9:
+            place = f"SIGN(FLOOR(({logarithm} + {-low})/{literal(round(high - low, 2))}))"
+            text = f"CASE {place} WHEN 1 THEN NULL WHEN -1 THEN 0 ELSE {step.text} END"
+        elif "overflow" in aborts and most > room.most + 1e-9:
+            text = f"CASE WHEN {logarithm} > {high} THEN NULL ELSE {step.text} END"
+        else:
+            return step._replace(sizes=_Sizes(max(least, -324.0), min(most, 400.0)))
+        return _Step(text, _Sizes(max(least, room.least), min(most, room.most)))
+
+    def _where(self, defined: str, step: _Step) -> _Step:
+        if not defined or "domain" not in self._dialect.aborts:
+            return step
+        return _Step(f"CASE WHEN {defined} THEN {step.text} END", step.sizes)
+
+    def _log_size(self, step: _Step) -> str:
+        if step.constant:
+            return f"({literal(round(math.log(abs(step.constant)), 4))})"
+        return self._spelt("log", f"NULLIF(ABS({step.text}), 0)")
+
+    def _spelt(self, op: str, arguments: str) -> str:
+        return apply(self._dialect.functions.get(op, f"{SPELLINGS[op].sql}(@)"), arguments)
+
+    def _flag(self, a: _Step, relation: str, b: _Step) -> str:
+        condition = f"{a.text} {relation} {b.text}"
+        return as_flag(self._dialect, f"WHEN {condition} THEN 1 WHEN NOT ({condition}) THEN 0")
 
 
-def _may_overflow(node: Node) -> bool:
-    """Whether an exponential or a free power reaches this value through arithmetic alone."""
-    if not isinstance(node, Call):
-        return False
-    if node.op == "exp" or (node.op == "**" and not is_small_power(node.args[1])):
-        return True
-    passes_on = node.op in ("+", "-", "*", "/", "**", "neg", "abs", "sqrt", "max", "min")
-    return passes_on and any(map(_may_overflow, node.args))
-
-
-def _flag(condition: str) -> str:
-    return f"CASE WHEN {condition} THEN 1.0 WHEN NOT {condition} THEN 0.0 END"
-
-
-def _quoted(text: str, quote: str) -> str:
-    if "\0" in text:
-        raise PlainfitError(f"SQL cannot hold the NUL character in {text!r}; rename it.")
-    return quote + text.replace(quote, quote * 2) + quote
+def _shifted(room: _Sizes, size: float) -> _Sizes:
+    """The room for a value that is about to be multiplied by ten to the `size`."""
+    return _Sizes(max(room.least - size, _DOUBLE.least), min(room.most - size, _DOUBLE.most))

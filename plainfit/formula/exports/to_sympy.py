@@ -1,7 +1,9 @@
 """A formula as a SymPy expression, and as a script that builds it."""
 
 import builtins
+import cmath
 import inspect
+import json
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,12 +11,25 @@ from typing import Any
 import sympy
 
 from plainfit.errors import PlainfitError
+from plainfit.formula import cells
 from plainfit.formula.exports import sympy_functions
 from plainfit.formula.exports.infix import identifiers
-from plainfit.formula.exports.sympy_functions import Level, equals, fill, missing
+from plainfit.formula.exports.sympy_functions import (
+    Level,
+    date_part,
+    equals,
+    fill,
+    missing,
+    written,
+)
+from plainfit.formula.exports.to_python import cell_functions
 from plainfit.formula.expression import Expression
+from plainfit.formula.inputs import Column
+from plainfit.formula.notation import FRACTION, Notation
 from plainfit.formula.operators import SPELLINGS
-from plainfit.formula.tree import Equals, Missing, Node, Number, Variable
+from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
+
+_EXACT = 1000  # Exact powers of larger numbers take too long.
 
 
 def _compare(a: Any, relation: str, b: Any) -> Any:
@@ -40,17 +55,17 @@ _CALLS: dict[str, Callable[..., Any]] = {
 
 
 def to_sympy(formula: Expression) -> Any:
-    """Each variable is the plain Symbol of its column's name, whatever that name is."""
-    return _expression(formula, {name: name for name in formula.variables})
+    """Each column is the plain Symbol of its name, whatever that name is."""
+    return _expression(formula, {name: name for name in formula.sources.values()})
 
 
 def to_sympy_script(formula: Expression) -> str:
     """Python source that defines `expression` and `symbols`, without needing Plainfit."""
     reserved = {*dir(sympy), *dir(sympy_functions), "expression", "symbols"}
-    names = identifiers(formula.variables, reserved | set(dir(builtins)))
+    names = identifiers(dict.fromkeys(formula.sources.values()), reserved | set(dir(builtins)))
     expression = _expression(formula, names)
     lines = [
-        *([inspect.getsource(sympy_functions), ""] if _is_extended(expression) else []),
+        *([_own_functions(), ""] if expression.has(fill, missing, equals, date_part) else []),
         "from sympy import *\n",
         *(f"{local} = Symbol({name!r})" for name, local in names.items()),
         f"symbols = [{', '.join(names.values())}]",
@@ -59,26 +74,26 @@ def to_sympy_script(formula: Expression) -> str:
     return "\n".join(lines)
 
 
-def _is_extended(expression: Any) -> bool:
-    return bool(expression.has(fill, missing, equals))
+def _own_functions() -> str:
+    functions = cell_functions(cells.missing, cells.text, cells.number, cells.date_part)
+    copy = ["", "def _cells():", "    import math\n", *functions]
+    copy += ['    return type("cells", (), locals())\n\n', "cells = _cells()"]
+    source = inspect.getsource(sympy_functions)
+    return source.replace("from plainfit.formula import cells", "\n".join(copy))
 
 
 def _expression(formula: Expression, names: Mapping[str, str]) -> Any:
-    fills = formula.fills
+    sources = formula.sources
 
     def build(node: Node) -> Any:
-        match node:
-            case Number(value):
-                return _number(value)
-            case Variable(name):
-                symbol = sympy.Symbol(names[name])
-                return fill(symbol, _number(fills[name])) if name in fills else symbol
-            case Equals(name, level):
-                return equals(sympy.Symbol(names[name]), Level(level))
-            case Missing(name):
-                return missing(sympy.Symbol(names[name]))
+        if isinstance(node, Number):
+            return _number(node.value)
+        if not isinstance(node, Call):
+            symbol = sympy.Symbol(names[sources[node.name]])
+            return _leaf(node, symbol, formula.columns.get(node.name, Column()))
         args = list(map(build, node.args))
-        return _CALLS[node.op](*args) if node.op in _CALLS else _compare(args[0], node.op, args[1])
+        call = _CALLS.get(node.op)
+        return _tamed(call(*args) if call else _compare(args[0], node.op, args[1]))
 
     try:
         return build(formula.tree).xreplace({sympy.zoo: sympy.nan})
@@ -88,6 +103,33 @@ def _expression(formula: Expression, names: Mapping[str, str]) -> Any:
         ) from None
 
 
+def _leaf(leaf: Variable | Equals | Missing, cell: Any, seen: Column) -> Any:
+    notation = seen.notation or Notation()
+    numeric = notation.kind in ("number", "truth")
+    if any(notation.gaps) or (numeric and notation.swaps not in ((), (FRACTION,))):
+        how = [notation.gaps, notation.swaps if numeric else None]
+        cell = written(cell, Level(json.dumps(how, ensure_ascii=False)))
+    if notation.kind == "date":
+        cell = date_part(cell, Level(notation.part), Level(notation.order))
+    if isinstance(leaf, Missing):
+        return missing(cell)
+    if isinstance(leaf, Variable):
+        return cell if seen.fill is None else fill(cell, _number(seen.fill))
+    padded = [1] if any(level != level.strip() for level in (*seen.levels, leaf.level)) else []
+    # A float that is whole is compared without its point.
+    spellings = (s for s in notation.spellings(leaf.level) if s == leaf.level or s[-2:] != ".0")
+    return sympy.Add(*(equals(cell, Level(text), *padded) for text in spellings))
+
+
+def _tamed(step: Any) -> Any:
+    """SymPy has no largest number, so a tower of powers would never finish."""
+    large = {n: sympy.Float(n) for n in step.atoms(sympy.Rational) if max(abs(n.p), n.q) >= _EXACT}
+    step = step.xreplace(large)
+    if step.is_number and step.is_finite and cmath.isinf(complex(step)):
+        raise OverflowError
+    return step
+
+
 def _number(value: float) -> Any:
-    whole = value % 1 == 0 and abs(value) < 1000  # Larger exact powers take too long.
+    whole = value % 1 == 0 and abs(value) < _EXACT
     return sympy.Integer(int(value)) if whole else sympy.Float(repr(float(value)))

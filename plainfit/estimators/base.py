@@ -22,6 +22,7 @@ from sklearn.utils.validation import (
 
 from plainfit.errors import DoubtWarning, Option, PlainfitError
 from plainfit.formula import Formula
+from plainfit.formula.inputs import to_pandas
 from plainfit.formula.operators import Floats
 from plainfit.formula.phi import phi
 from plainfit.problem.options import OPTIONS, SearchOptions, check_choice, check_count, wrong_value
@@ -83,6 +84,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         checkpoint: bytes = getattr(self, "_checkpoint", b"") if self.warm_start else b""
         resuming = bool(checkpoint)
         seed = self._seed if resuming else self._draw_seed()
+        X, y = to_pandas(X), to_pandas(y)
         frame = self._training_frame(X, y)
         if not isinstance(y, pd.Series):
             y = column_or_1d(np.asarray(y), warn=True)
@@ -131,7 +133,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         """New rows, under the names that the formulas know."""
         check_is_fitted(self, "formula_")
         named = hasattr(self, "feature_names_in_")
-        if not isinstance(X, pd.DataFrame):
+        if not isinstance(X := to_pandas(X), pd.DataFrame):
             X = pd.DataFrame(_numbers(X, self), columns=getattr(X, "columns", None))
         if not named or isinstance(X.columns, pd.RangeIndex):
             if X.shape[1] != len(self._names):

@@ -84,6 +84,12 @@ def test_undo_is_a_log_entry_and_brings_the_question_back(stack, person, questio
     with pytest.raises(PlainfitError, match="no answer to undo"):
         person.undo(empty)
 
+    person.give(person.question(run_id), CHOICE_SECOND)
+    again = person.question(run_id)
+    assert again.pair == second.pair
+    person.give(again, CHOICE_FIRST)
+    assert person.question(run_id).pair not in (question.pair, second.pair)
+
 
 def test_a_skip_is_not_counted_and_not_asked_again(person, question):
     pairs = set()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -13,7 +14,7 @@ from plainfit.runtime.store.events import Events, Stored
 from plainfit.runtime.store.topics import PREFERENCE
 from plainfit.v1.estimator_pb2 import ProposeRequest, ProposeResponse
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
-from plainfit.v1.events_pb2 import Answer
+from plainfit.v1.events_pb2 import Answer, Preference
 from plainfit.v1.feedback_pb2 import GiveAnswerRequest
 from plainfit.v1.feedback_store_pb2 import Question
 from plainfit.v1.journey_pb2 import AnswerSurveyRequest
@@ -105,11 +106,21 @@ class Questions:
 
     async def _propose(self, history: History, timeout: float | None) -> ProposeResponse:
         entries = history.log.entries
-        if entries and entries[-1].HasField("withdrawn"):
-            undone = entries[entries[-1].withdrawn.version - 1].given
-            return ProposeResponse(pair=undone.pair, predicted=undone.predicted)
+        if undone := _to_ask_again(entries):
+            return ProposeResponse(pair=undone[-1].pair, predicted=undone[-1].predicted)
         request = ProposeRequest(run_id=history.run_id, min_taste_version=len(entries))
         return await asyncio.to_thread(self._estimator.Propose, request, timeout=timeout)
+
+
+def _to_ask_again(entries: Sequence[Preference]) -> list[Answer]:
+    """The undone answers that have not been given anew, in the order of their undoing."""
+    undone: list[Answer] = []
+    for entry in entries:
+        if entry.HasField("withdrawn"):
+            undone.append(entries[entry.withdrawn.version - 1].given)
+        elif undone:
+            undone = [answer for answer in undone if answer.pair != entry.given.pair]
+    return undone
 
 
 def _version(asked: Stored[Question]) -> int:

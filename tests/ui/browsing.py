@@ -4,15 +4,32 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-# A result is some 15 s of low-priority searching, which other tests can starve of a core.
-expect.set_options(timeout=120_000)
+from plainfit.formula.layout import lay_out
+
+expect.set_options(timeout=30_000)
 
 # Markdown, HTML and LaTeX would each make something of this.
 AWKWARD = "<b>*height*</b> $1 :red[cm]"
 PHONE = {"width": 360, "height": 740}
-# Where each typeset part ends, less where its container ends: positive if it is cut off.
-_OVERFLOW = """(parts) => Math.max(...parts.map((part) => part.getBoundingClientRect().right
-    - part.closest('[data-testid="stElementContainer"]').getBoundingClientRect().right))"""
+_FAULTS = """() => {
+    const faults = [], size = (element) => parseFloat(getComputedStyle(element).fontSize);
+    const main = document.querySelector('[data-testid="stMain"]');
+    if (main.scrollWidth > main.clientWidth) faults.push("The page scrolls sideways");
+    for (const formula of main.querySelectorAll(".katex-html:not(.st-key-unseen *)")) {
+        const room = formula.closest(".stElementContainer").getBoundingClientRect();
+        const source = formula.parentElement.querySelector("annotation").textContent;
+        for (const part of formula.children) {
+            if (part.getBoundingClientRect().right > room.right + 1) faults.push(`Cut: ${source}`);
+        }
+        for (const glyph of formula.querySelectorAll(":is(.mord, .mop, .mbin):not(:has(*))")) {
+            const set = size(glyph) * glyph.currentCSSZoom;
+            if (set < 14 && glyph.textContent) faults.push(`${set} px: ${source}`);
+        }
+    }
+    const sizes = new Set([...main.querySelectorAll(".st-key-pair .katex")].map(size));
+    if (sizes.size > 1) faults.push(`A pair in sizes ${[...sizes]}`);
+    return faults;
+}"""
 
 
 def button(page, name):
@@ -52,18 +69,23 @@ def ready(page, number):
 
 
 def shown(page, card):
-    return page.locator(f".st-key-card-{card} annotation").text_content().strip()
+    parts = page.locator(f".st-key-card-{card} annotation")
+    expect(parts.first).to_be_attached()
+    return [text.strip() for text in parts.all_text_contents()]
+
+
+def typeset(formula):
+    return [part.to_latex() for part in lay_out(formula.tree)]
 
 
 def in_address(page, name):
     return parse_qs(urlsplit(page.url).query)[name][0]
 
 
-def fits(page):
-    """Whether no formula is cut off, and the page does not scroll sideways."""
-    parts = page.locator(".katex-html > span:visible")
-    wider = page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth - main.clientWidth")
-    return wider <= 0 and parts.evaluate_all(_OVERFLOW) <= 1
+def faults(page):
+    """Formulas that are cut off, under 14 px or unequal in a pair, and sideways scrolling."""
+    page.evaluate("document.fonts.ready.then(() => {})")
+    return page.evaluate(_FAULTS)
 
 
 def link(stack, token):

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 from plainfit.explain import Explanation
 from tests.support.simulated import plants
 
-SLOW = {"timeout": 120_000}
 NAME = "<b>soil</b> :red[x]"
 
 
@@ -23,7 +22,7 @@ def explained(device, stack, tmp_path):
     page = device(viewport={"width": 390, "height": 800}, color_scheme="dark")
     page.goto(f"{stack.link}&page=explain&row=2")
     page.locator("input[type=file]").set_input_files(tmp_path / "garden.csv")
-    expect(page.get_by_text("Why the probability of class")).to_be_visible(**SLOW)
+    expect(page.get_by_text("Why the probability of class")).to_be_visible()
     return page
 
 
@@ -35,10 +34,10 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     expect(page.locator(".pf-report")).to_contain_text(f"{NAME} is ")
 
     model = what_if.locator(".plain-figures dd").first
-    expect(model).to_have_text(card.locator("dd").first.inner_text(), **SLOW)
+    expect(model).to_have_text(card.locator("dd").first.inner_text())
     before = model.inner_text()
     what_if.get_by_role("slider", name="water").press("Home")
-    expect(model).not_to_have_text(before, **SLOW)
+    expect(model).not_to_have_text(before)
     assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
 
     saved = {}

@@ -14,10 +14,11 @@ from tests.ui.browsing import (
     charts,
     choose,
     download,
-    fits,
+    faults,
     in_address,
     ready,
     shown,
+    typeset,
     upload,
     vote,
 )
@@ -72,7 +73,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     )
     assert "R²" not in page.inner_text("body")
     question = person.question(in_address(page, "run"))
-    assert shown(page, "first") == from_wire(question.pair.first).to_latex()
+    assert shown(page, "first") == typeset(from_wire(question.pair.first))
     assert question.run.plan.settings.max_size == 17
     assert question.run.plan.settings.required_variables == ["water"]
     expect(page.locator(".st-key-card-first")).to_contain_text("Gaps are filled")
@@ -103,7 +104,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
 
     expect(page.get_by_text("What each variable does")).to_be_visible()
     front = person.front(in_address(page, "run"))
-    assert shown(page, "picked") == recommended(front).to_latex()
+    assert shown(page, "picked") == typeset(recommended(front))
     expect(page.get_by_text("Dropped 2 of 400 rows")).to_be_visible()
     expect(page.locator(".st-key-row-baseline")).to_contain_text(
         f"{front.baseline.validation_r2:.3f}"
@@ -123,8 +124,12 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     page.get_by_label("My formula", exact=True).fill(wide)
     button(page, "Score it").click()
     expect(page.get_by_test_id("stCode")).to_have_text(str(Formula.parse(wide).simplify()))
-    page.wait_for_timeout(500)
-    assert fits(page)
+    own = page.locator(".st-key-card-own")
+    expect(own).to_contain_text("Validation R²")
+    assert shown(page, "own") == typeset(Formula.parse(wide).simplify())
+    own.scroll_into_view_if_needed()
+    expect(button(page, "Score it")).to_be_in_viewport()
+    assert faults(page) == []
 
     button(page, "Explain a row").click()
     expect(page.locator(".st-key-card-explanation")).to_contain_text("predicts")
@@ -174,5 +179,14 @@ def test_the_paper_preset_and_one_of_its_parts_can_be_chosen(page, stack, person
     expect(page.get_by_text(re.compile(r"About \d+ minutes left"))).to_be_visible()
     run = person.run(in_address(page, "run"))
     assert (run.bare, run.duration_seconds, run.plan.taste.preset) == (True, 600, "default")
-    person.finish(run.run_id)
+
+    button(page, "Result").click()
+    expect(page.get_by_text("End this search?")).to_be_visible()
+    button(page, "Go on answering").click()
+    ready(page, 0)
+    assert person.run(run.run_id).takes_answers
+    button(page, "See my result").click()
+    button(page, "End it and see my result").click()
+    expect(page.get_by_text("Predicted against actual")).to_be_visible()
+    button(page, "Questions").click()
     expect(page.get_by_text("takes no more answers")).to_be_visible()

@@ -7,7 +7,18 @@ from playwright.sync_api import expect
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.study_pb2 import CloseStudyRequest, RevokeLinkRequest
 from tests.support.simulated import plants, recommended
-from tests.ui.browsing import AWKWARD, PHONE, button, fits, in_address, link, press, ready, shown
+from tests.ui.browsing import (
+    AWKWARD,
+    PHONE,
+    button,
+    faults,
+    in_address,
+    link,
+    press,
+    ready,
+    shown,
+    typeset,
+)
 
 CONSENT = "# Not a heading\n<img src=x> [nor a link](x) $x^2$"
 
@@ -33,7 +44,7 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
     press(page, "Start")
     ready(page, 0)
     expect(page.locator(".plain-legend")).to_contain_text(f"<i>{AWKWARD}</i>")
-    assert fits(page)
+    assert faults(page) == []
     press(page, "This one, the second")
     ready(page, 1)
     expect(button(page, "This one, the second")).to_be_focused()
@@ -55,9 +66,9 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
     for index, key in enumerate(["ArrowLeft", "t", "ArrowRight", "ArrowLeft"]):
         expect(page.get_by_text(f"Comparison {index + 1} of 4")).to_be_visible()
         ready(page, index)
-        assert shown(page, "second") == from_wire(me.survey(run).pair.second).to_latex()
+        assert shown(page, "second") == typeset(from_wire(me.survey(run).pair.second))
         expect(page.get_by_role("button", name=re.compile("Skip|Undo|taste"))).to_have_count(0)
-        assert fits(page)
+        assert faults(page) == []
         page.keyboard.press(key)
     expect(page.get_by_role("heading")).to_have_text(titles[1])
     everything = b"".join(received)
@@ -69,9 +80,9 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
     me.answer_survey(second)
     page.reload()
     expect(page.get_by_text("Predicted against actual")).to_be_visible()
-    assert shown(page, "picked") == recommended(me.front(run)).to_latex()
+    assert shown(page, "picked") == typeset(recommended(me.front(run)))
     expect(page.get_by_role("radiogroup")).to_contain_text(titles[1])
-    assert fits(page)
+    assert faults(page) == []
     press(page, re.compile("^Your taste"))
     expect(page.get_by_text("You chose the second")).to_be_visible()
     expect(button(page, "Undo")).to_have_count(0)
@@ -92,7 +103,7 @@ def test_a_paper_run_shows_bare_trees_and_its_time(page, stack, person):
     run = me.consent().start_table()
     page.goto(link(stack, me.token))
     ready(page, 0)
-    assert shown(page, "first") == from_wire(me.question(run).pair.first).to_latex()
+    assert shown(page, "first") == typeset(from_wire(me.question(run).pair.first))
     expect(page.get_by_text("Each variable is scaled")).to_be_visible()
     expect(page.get_by_text(re.compile(r"About \d+ minutes left"))).to_be_visible()
     page.keyboard.press("ArrowLeft")

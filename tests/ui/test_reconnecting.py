@@ -3,7 +3,12 @@
 from playwright.sync_api import expect
 
 from tests.support.faults import down
-from tests.ui.browsing import link, ready, vote
+from tests.ui.browsing import button, link, ready, settle, vote
+
+CLICK_ONCE_ENABLED = """(button) => new MutationObserver((_, watch) => {
+    watch.disconnect();
+    button.click();
+}).observe(button, {attributeFilter: ["disabled"]})"""
 
 
 def test_it_says_so_recovers_by_itself_and_keeps_the_vote(page, stack, person):
@@ -26,11 +31,21 @@ def test_it_says_so_recovers_by_itself_and_keeps_the_vote(page, stack, person):
     expect(notice).to_be_hidden()
     ready(page, 3)
     vote(page, "second").click()
-    try:
-        expect(page.locator('.plain-ballot[data-number="4"]')).to_be_attached(timeout=10_000)
-    except AssertionError:
-        # A click just as the page's new server takes over can go unheard. The pair then stays.
-        vote(page, "second").click()
     ready(page, 4)
-    assert me.run(run).answers == 4
+
+    with down(stack, "ui"):
+        expect(notice).to_be_visible()
+        vote(page, "tie").click()
+    ready(page, 5)
+    assert me.run(run).answers == 5
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_click_at_the_moment_of_reconnecting_is_heard(page, stack):
+    page.goto(f"{stack.link}&page=start")
+    expect(button(page, "Start")).to_be_visible()
+    settle(page)
+    with down(stack, "ui"):
+        expect(button(page, "Studies")).to_be_disabled()
+        button(page, "Studies").evaluate(CLICK_ONCE_ENABLED)
+    page.wait_for_url("**page=studies**")

@@ -80,7 +80,11 @@ def test_a_workbook_offers_its_sheets_and_a_text_target_leads_to_an_explanation(
     choose(page, "Sheet", "Early")
     expect(page.get_by_text("sales.xlsx: 25 rows")).to_be_visible()
 
+    page.get_by_role("button", name="Remove gross").click()
     choose(page, "Target", "town")
     button(page, "Explain a model of it").click()
     page.wait_for_url("**page=explain**")
-    assert in_address(page, "target") == "town"
+    expect(page.get_by_text("Model to explain")).to_be_visible()
+    expect(column(page, "town").last).to_have_text("target")
+    expect(column(page, "price").last).to_have_text("input")
+    expect(column(page, "gross").last).to_contain_text("left out")

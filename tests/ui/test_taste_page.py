@@ -9,7 +9,7 @@ from plainfit import Taste, taste
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit_ui.start.method_form import PARTS, PRESETS
-from tests.ui.browsing import button, download, in_address, ready, shown
+from tests.ui.browsing import button, download, in_address, ready, shown, typeset
 
 
 def test_the_panel_undoing_an_old_answer_and_starting_from_a_saved_taste(page, stack, person):
@@ -34,7 +34,7 @@ def test_the_panel_undoing_an_old_answer_and_starting_from_a_saved_taste(page, s
     expect(page.locator(".st-key-answer-3")).to_have_count(0)
     button(page, "Questions").click()
     ready(page, 9)
-    assert shown(page, "first") == formulas[2].to_latex()
+    assert shown(page, "first") == typeset(formulas[2])
     expect(page.get_by_text("7 of 20 answers")).to_be_visible()
 
     button(page, "New search").click()

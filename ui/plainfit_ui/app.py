@@ -6,7 +6,7 @@ import streamlit as st
 
 from plainfit.v1.feedback_pb2 import ROLE_OWNER
 from plainfit_ui import owner
-from plainfit_ui.frame import reconnecting
+from plainfit_ui.frame import choices, reconnecting
 from plainfit_ui.frame.connection import visitor
 from plainfit_ui.frame.widgets import plainly
 from plainfit_ui.participant import journey
@@ -21,7 +21,9 @@ def show() -> None:
     st.html(_STYLE)
     bar = st.container(key="bar", horizontal=True, vertical_alignment="center")
     bar.html(_NAME + reconnecting.BANNER + _SCRIPT, unsafe_allow_javascript=True)
+    reconnecting.offer_redraw()
     with plainly("page"):
+        choices.write_address()  # The browser's Back button brings an older one.
         me = visitor()
         if me.role == ROLE_OWNER:
             owner.show(me, bar)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from plainfit.v1 import feedback_pb2 as pb
+from plainfit_ui.frame import choices
 
 START, QUESTIONS, TASTE, RESULT, EXPLAIN = "start", "questions", "taste", "result", "explain"
 STUDIES, NEW_STUDY, STUDY, THANKS = "studies", "new-study", "study", "thanks"
@@ -12,6 +13,7 @@ STUDIES, NEW_STUDY, STUDY, THANKS = "studies", "new-study", "study", "thanks"
 
 def go(page: str, run_id: str = "", **details: str) -> None:
     place = {"token": st.query_params.get("token", ""), "page": page, "run": run_id} | details
+    place[choices.PARAMETER] = st.query_params.get(choices.PARAMETER, "")
     st.query_params.from_dict({name: value for name, value in place.items() if value})
 
 
@@ -20,7 +22,8 @@ def resume(run: pb.Run) -> None:
 
 
 def go_on_answering(run_id: str) -> None:
-    go(QUESTIONS, run_id, more="yes")
+    choices.keep(f"more-{run_id}", True)
+    go(QUESTIONS, run_id)
 
 
 def menu(labels: Mapping[str, str], here: str, run_id: str) -> None:

@@ -2,7 +2,7 @@ if (!window.plainfitReady) {
   window.plainfitReady = true;
 
   // After a long outage Streamlit waits up to a minute between attempts. A reload is quicker, and
-  // the address holds the person's place.
+  // the address holds the person's place and choices.
   let missedChances = 0;
   setInterval(async () => {
     const offline = !document.querySelector('.stApp[data-test-connection-state="CONNECTED"]');
@@ -11,6 +11,55 @@ if (!window.plainfitReady) {
     missedChances = isBack ? missedChances + 1 : 0;
     if (missedChances > 4) location.reload();
   }, 1500);
+
+  // A server that has restarted does not hear a click on what it has not drawn. So on its return
+  // it is asked to draw the page, and a click meanwhile waits until its button has been drawn.
+  const drawing = () => document.querySelector("[data-drawing]")?.dataset.drawing;
+  const app = (state) => document.querySelector(`.stApp[data-test-${state}]`);
+  let behind = null;
+  const isDrawn = (element) => drawing() !== behind.drawing && !element.closest('[data-stale="true"]');
+  const catchUp = () => {
+    if (!app('connection-state="CONNECTED"')) {
+      behind = { ...behind, drawing: drawing(), asked: false };
+      return;
+    }
+    if (!behind) return;
+    const redraw = document.querySelector(".st-key-redraw button:enabled");
+    if (redraw && !behind.asked) {
+      behind.asked = true;
+      redraw.click();
+    }
+    const { held } = behind;
+    if (held && isDrawn(held)) {
+      behind.held = null;
+      held.click();
+    }
+    if (isDrawn(document.body) && app('script-state="notRunning"') && !behind.held) behind = null;
+  };
+  window.addEventListener("click", (event) => {
+    // The ballot looks after its own votes.
+    const button = event.target.closest?.('[data-testid^="stBaseButton"]');
+    if (!behind || !button || button.closest(".st-key-redraw") || isDrawn(button)) return;
+    behind.held = button;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+  new MutationObserver(catchUp).observe(document.body, {
+    attributeFilter: ["data-test-connection-state", "data-test-script-state", "data-stale", "disabled"],
+    childList: true,
+    subtree: true,
+  });
+
+  // A choice changes the address, but is no place for the Back button to lead to.
+  const place = (address) => {
+    const { searchParams } = new URL(address, location);
+    searchParams.delete("chosen");
+    return String(searchParams);
+  };
+  history.pushState = (state, title, address) => {
+    const how = place(address) === place(location) ? "replaceState" : "pushState";
+    History.prototype[how].call(history, state, title, address);
+  };
 
   // The list of formulas scrolls. Until the person touches it, it keeps the picked one in view.
   for (const kind of ["wheel", "pointerdown", "keydown"]) {
@@ -26,63 +75,6 @@ if (!window.plainfitReady) {
     const top = rows[Math.max(picked - 2, 0)];
     list.scrollTop += top.getBoundingClientRect().top - list.getBoundingClientRect().top;
   };
-
-  // KaTeX cuts a formula into parts after each operator, and a line may end after any of them.
-  // Gathered into the terms of a sum, they let a line end between terms where it can.
-  const termsOf = (parts) => {
-    const terms = [];
-    let depth = 0, ended = true;
-    for (const part of parts) {
-      if (ended) terms.push({ first: part, width: 0 });
-      terms.at(-1).width += part.getBoundingClientRect().width;
-      const count = (kind) => part.querySelectorAll(`:scope > .${kind}`).length;
-      depth += count("mopen") - count("mclose");
-      ended = depth === 0 && /[+\u2212]$/.test(part.textContent);
-    }
-    return terms;
-  };
-
-  // Everything is measured before anything is changed, so the page is laid out once.
-  const fit = () => {
-    const displays = [...document.querySelectorAll(".katex-display")];
-    for (const old of document.querySelectorAll(".katex-html > br")) old.remove();
-    for (const display of displays) display.firstElementChild.style.zoom = "";
-    const measured = displays.map((display) => {
-      const parts = [...display.querySelectorAll(".katex-html > span")];
-      const widest = Math.max(0, ...parts.map((part) => part.getBoundingClientRect().width));
-      const room = display.closest('[data-testid="stElementContainer"]').clientWidth;
-      return { formula: display.firstElementChild, terms: termsOf(parts), widest, room };
-    });
-    for (const { formula, terms, widest, room } of measured.filter((each) => each.room)) {
-      // Slightly smaller type reads better than a break inside a term. One wide fraction or root
-      // has nowhere to wrap, so it is made as small as it must be.
-      const zoomFor = (width) => (width > room ? (0.97 * room) / width : 1);
-      const unbroken = zoomFor(Math.max(...terms.map((term) => term.width)));
-      const zoom = unbroken > 0.85 ? unbroken : zoomFor(widest);
-      if (zoom < 1) formula.style.zoom = zoom;
-      let line = 0;
-      for (const { first, width } of terms) {
-        if (line && (line + width) * zoom > room - 1) {
-          first.before(document.createElement("br"));
-          line = 0;
-        }
-        line += width;
-      }
-    }
-  };
-  let due = false;
-  const fitSoon = () => {
-    if (due) return;
-    due = true;
-    requestAnimationFrame(() => {
-      due = false;
-      fit();
-      revealPicked();
-      changes.takeRecords();
-    });
-  };
-  const changes = new MutationObserver(fitSoon);
-  changes.observe(document.body, { characterData: true, childList: true, subtree: true });
-  window.addEventListener("resize", fitSoon);
-  document.fonts.addEventListener("loadingdone", fitSoon);
+  new MutationObserver(() => requestAnimationFrame(revealPicked))
+    .observe(document.body, { childList: true, subtree: true });
 }

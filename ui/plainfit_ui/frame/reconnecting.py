@@ -1,5 +1,6 @@
 """While a service is away, the page says so and waits where it is, so that no input is lost."""
 
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,6 +24,13 @@ _ONE_GRANT_SECONDS = 15.0
 
 def watched(channel: grpc.Channel) -> grpc.Channel:
     return grpc.intercept_channel(channel, _Watch())
+
+
+def offer_redraw() -> None:
+    """A restarted server knows no button until it has drawn it. page.js has it draw them all."""
+    with st.container(key="redraw"):
+        st.button("Redraw")
+        st.html(f'<i data-drawing="{secrets.token_hex(4)}"></i>')
 
 
 @contextmanager

@@ -16,7 +16,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
+from plainfit.formula.layout import lay_out
 from plainfit.runtime.errors import InternalError, UnavailableError
+from plainfit.v1.search_pb2 import Entry
 from plainfit.v1.table_pb2 import DescribeTableResponse
 from plainfit_ui.frame import reconnecting
 
@@ -54,6 +56,10 @@ def trouble(sentence: str) -> None:
     st.html(f'<div class="plain-trouble" role="alert">{escape(sentence)}</div>')
 
 
+def tag(text: str) -> None:
+    st.html(f'<span class="plain-tag">{escape(text)}</span>')
+
+
 def figures(values: dict[str, str]) -> None:
     cells = (f"<div><dt>{escape(k)}</dt><dd>{escape(v)}</dd></div>" for k, v in values.items())
     st.html(f'<dl class="plain-figures">{"".join(cells)}</dl>')
@@ -66,7 +72,8 @@ def progress(share: float, text: str) -> None:
 
 def typeset(formula: Formula, filled: Container[str] | None = None) -> None:
     """With all its fills under it, or those of the `filled` variables."""
-    st.latex(formula.to_latex())
+    for part in lay_out(formula.tree):
+        st.latex(part.to_latex())
     if fills := formula.fill_note(filled):
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
 
@@ -117,6 +124,17 @@ def score(r2: float) -> str:
     if not math.isfinite(r2):
         return "none"
     return f"{r2:z.3f}" if r2 > -100 else "below -100"
+
+
+def scores(entry: Entry, rival: str, rival_r2: float) -> None:
+    figures(
+        {
+            "Validation R²": score(entry.validation_r2),
+            "Train R²": score(entry.train_r2),
+            "Size": str(entry.size),
+            f"{rival}'s validation R²": score(rival_r2),
+        }
+    )
 
 
 def count(number: int, noun: str) -> str:

@@ -1,5 +1,6 @@
 """Two formulas, and one vote on them."""
 
+import secrets
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import NamedTuple, TypeVar
@@ -82,17 +83,21 @@ class Ballot:
         meanings: Sequence[ColumnMeaning],
     ) -> None:
         sides = {"first": from_wire(pair.first), "second": from_wire(pair.second)}
+        data = {
+            "series": self._key,
+            "number": number,
+            "choices": list(choices),
+            "can_undo": run.can_undo,
+            "drawing": secrets.token_hex(4),
+            "heard": bool(self._refusal) or number == st.session_state.get(self._voted),
+        }
         with st.container(key="beside-legend" if meanings else None):
             with st.container(key="pair"):
                 for name, formula in sides.items():
                     with st.container(key=f"card-{name}"):
                         widgets.typeset(formula, () if run.bare else run.gap_variables)
                 # After the formulas, so that no vote can name a pair that is not yet drawn.
-                _mount(
-                    key=self._key,
-                    data={"number": number, "choices": list(choices), "can_undo": run.can_undo},
-                    on_vote_change=self._keep,
-                )
+                _mount(key=self._key, data=data, on_vote_change=self._keep)
                 if self._refusal:
                     widgets.trouble(self._refusal)
             if meanings:

@@ -7,7 +7,7 @@ import streamlit as st
 from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.frame import choices, navigation, widgets
 from plainfit_ui.questions import asking, taste_panel
 
 _SIGNAL_SECONDS = 12  # A vote that coincides with it is slower.
@@ -31,7 +31,7 @@ def show(me: Participant, run_id: str) -> None:
 
 def _pauses(run: pb.Run) -> bool:
     at_goal = run.answers == run.answer_goal and run.state != pb.RUN_STATE_ASKING
-    return not run.takes_answers or (at_goal and "more" not in st.query_params)
+    return not run.takes_answers or (at_goal and not choices.made(f"more-{run.run_id}"))
 
 
 def _show_pause(me: Participant, run: pb.Run) -> None:

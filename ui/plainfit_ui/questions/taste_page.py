@@ -1,6 +1,7 @@
 """A person's taste: what it has learned, the answers behind it, and a copy to keep."""
 
 import math
+from functools import partial
 
 import streamlit as st
 
@@ -9,8 +10,9 @@ from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import common_pb2 as common
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.frame import choices, widgets
 from plainfit_ui.questions import asking, taste_panel
+from plainfit_ui.start.method_form import start_from_taste, taste_of
 
 _ANSWERS_ON_A_PAGE = 10
 _SAID = {
@@ -35,24 +37,23 @@ def show(me: Participant, run_id: str) -> None:
 
 
 def _offer_to_keep(me: Participant, run: pb.Run) -> None:
-    saved = me.feedback.DownloadTaste(pb.DownloadTasteRequest(run_id=run.run_id)).json
+    saved = taste_of(me, run.run_id)
     if not saved:
         return
     with st.container(horizontal=True):
         widgets.download("Save my taste", saved, "taste.json", "application/json")
         if me.role == pb.ROLE_OWNER:
-            st.button(
-                "Use it on another table",
-                on_click=navigation.go,
-                args=(navigation.START,),
-                kwargs={"taste": run.run_id},
-            )
+            st.button("Use it on another table", on_click=start_from_taste, args=(run.run_id,))
 
 
 def _list(me: Participant, listed: pb.ListAnswersResponse) -> None:
     run, answers = listed.run, listed.answers[::-1]
     pages = math.ceil(len(answers) / _ANSWERS_ON_A_PAGE)
-    start = _ANSWERS_ON_A_PAGE * (st.pagination(pages) - 1) if pages > 1 else 0
+    key = f"answers-{run.run_id}"
+    page = min(choices.recall(key, 1), pages)
+    if pages > 1:
+        page = choices.show(partial(st.pagination, pages, default=page), key, page, pages)
+    start = _ANSWERS_ON_A_PAGE * (page - 1)
     for answer in answers[start : start + _ANSWERS_ON_A_PAGE]:
         with st.container(key=f"answer-{answer.version}"):
             sides = {

@@ -29,7 +29,7 @@ def show(me: Participant, run: Run) -> None:
     if taste.right_predictions < 0.7 * taste.predictions:
         widgets.aside("Surprises are normal: the questions that teach most are the close calls.")
     if taste.settled:
-        st.html(f'<span class="plain-tag">{SETTLED}</span>')
+        widgets.tag(SETTLED)
     elif run.takes_answers:
         widgets.aside("It is still learning: more answers would sharpen it.")
     if taste.findings:

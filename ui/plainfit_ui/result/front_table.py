@@ -1,30 +1,29 @@
 """The front as a table of typeset formulas, none of them cut off."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
+from functools import partial
 from html import escape
 
 import streamlit as st
 
 from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import Baseline, Entry
 from plainfit_ui.frame import widgets
+from plainfit_ui.result import picking
 
 _WIDTHS = [1.1, 7, 3.4]
 
 
 def show(
-    entries: Mapping[str, Entry],
-    tags: Mapping[str, str],
-    baseline: Baseline,
-    picked: str,
-    filled: Container[str],
+    run: Run, entries: Mapping[str, Entry], tags: Mapping[str, str], baseline: Baseline, picked: str
 ) -> None:
     with st.container(key="front", gap=None):
         _text_row("head", "Formula", _cells("Size", "Train R²", "Validation R²"))
         _text_row("baseline", "Linear regression, for comparison", _scores(baseline))
         with st.container(key="entries", gap=None):
             for key, entry in entries.items():
-                _entry_row(key, entry, tags.get(key), key == picked, filled)
+                _entry_row(run, key, entry, tags.get(key), key == picked)
 
 
 def _text_row(key: str, label: str, cells: str) -> None:
@@ -34,22 +33,17 @@ def _text_row(key: str, label: str, cells: str) -> None:
         numbers.html(cells)
 
 
-def _entry_row(
-    key: str, entry: Entry, tag: str | None, picked: bool, filled: Container[str]
-) -> None:
+def _entry_row(run: Run, key: str, entry: Entry, tag: str | None, picked: bool) -> None:
     with st.container(key=f"row-{key}"):
         button, name, numbers = st.columns(_WIDTHS, vertical_alignment="center")
         label = "Shown" if picked else "Pick"
-        button.button(label, key=f"pick-{key}", disabled=picked, on_click=_pick, args=(key,))
+        pick = partial(picking.pick, run.run_id, key, entry)
+        button.button(label, key=f"pick-{key}", disabled=picked, on_click=pick)
         with name, st.container(gap=None):
             if tag:
-                st.html(f'<span class="plain-tag">{escape(tag)}</span>')
-            widgets.typeset(from_wire(entry.formula), filled)
+                widgets.tag(tag)
+            widgets.typeset(from_wire(entry.formula), run.gap_variables)
         numbers.html(_scores(entry))
-
-
-def _pick(key: str) -> None:
-    st.query_params["pick"] = key
 
 
 def _scores(scored: Entry | Baseline) -> str:

@@ -1,49 +1,56 @@
-"""A formula of the person's own, on the result page. It is kept in the address."""
+"""A formula of the person's own, on the result page."""
 
 import streamlit as st
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import AssessFormulaRequest, Entry
-from plainfit_ui.frame import widgets
-from plainfit_ui.start.plan_form import OWN_FORMULA_HELP
+from plainfit_ui.frame import choices, widgets
+from plainfit_ui.result import picking
+from plainfit_ui.start.method_form import PAPER, taste_of
+from plainfit_ui.start.plan_form import ask_own_formula
 from plainfit_ui.start.start_page import start_run
 
-KEY = "own"
 
+def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
+    """Shows the form, and under it the score of what was typed there or at the start."""
+    given, refit_key = run.plan.own_formula, f"refit-{run.run_id}"
 
-def assess(me: Participant, run: Run) -> Entry | None:
-    """Shows the form, and scores what was last typed in it or given at the start."""
-    own = run.plan.own_formula
-    if "own" in st.query_params:
-        own = OwnFormula(text=st.query_params["own"], refit="refit" in st.query_params)
+    def pick(refit: bool) -> None:
+        choices.keep(refit_key, refit)
+        picking.pick(run.run_id, picking.OWN)
+
     widgets.heading("A formula of my own", 3)
-    with st.form("own", border=False):
-        text = st.text_input("My formula", own.text, key="own-text", help=OWN_FORMULA_HELP).strip()
-        with st.container(horizontal=True):
-            st.form_submit_button("Score it", on_click=_keep, args=(False,))
-            st.form_submit_button("Refit its numbers", on_click=_keep, args=(True,))
-            restart = st.form_submit_button("Start a new search from it")
-    with widgets.plainly("own"):
+    text = ask_own_formula(f"formula-{run.run_id}", given.text)
+    with st.container(horizontal=True):
+        st.button("Score it", on_click=pick, args=(False,))
+        st.button("Refit its numbers", on_click=pick, args=(True,))
+        restart = run.plan.settings.preset != PAPER and st.button("Start a new search from it")
+    own = OwnFormula(text=text, refit=choices.recall(refit_key, given.refit))
+    with st.container(), widgets.plainly("own"):
         if restart:
-            start_run(me, _starting_from(run.plan, text))
-        if own.text:
+            start_run(me, _starting_from(me, run, own))
+        if text:
             request = AssessFormulaRequest(run_id=run.run_id, formula=own)
-            return me.search.AssessFormula(request, timeout=LONG_DEADLINE_SECONDS).entry
+            entry = me.search.AssessFormula(request, timeout=LONG_DEADLINE_SECONDS).entry
+            with st.container(key="card-own", border=True):
+                widgets.tag("Refitted" if own.refit else "As written")
+                widgets.typeset(from_wire(entry.formula))
+                widgets.scores(entry, "The recommended formula", recommended.validation_r2)
+            return entry
     return None
 
 
-def _keep(refit: bool) -> None:
-    st.query_params.update(own=st.session_state["own-text"].strip(), pick=KEY, refit="yes")
-    if not refit:
-        del st.query_params["refit"]
-
-
-def _starting_from(plan: RunPlan, text: str) -> RunPlan:
-    new = RunPlan(
-        task=plan.task, settings=plan.settings, taste=plan.taste, own_formula=OwnFormula(text=text)
-    )
-    new.settings.start_from[:] = [text]
-    return new
+def _starting_from(me: Participant, run: Run, own: OwnFormula) -> RunPlan:
+    if not own.text:
+        raise PlainfitError("Type a formula to start from.")
+    plan = RunPlan()
+    plan.CopyFrom(run.plan)
+    plan.own_formula.CopyFrom(own)
+    plan.settings.start_from[:] = [own.text]
+    plan.taste.saved_json = taste_of(me, run.run_id)
+    return plan

@@ -11,14 +11,34 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import ROLE_OWNER, FinishRunRequest, GetRunRequest, Run
 from plainfit.v1.search_pb2 import Entry, Front, GetFrontRequest, InspectFormulaRequest
 from plainfit_ui.frame import navigation, widgets
-from plainfit_ui.result import charts, downloads, front_table, own_formula
+from plainfit_ui.result import charts, downloads, front_table, own_formula, picking
 
 _CURVES_IN_A_ROW = 3
 
 
 def show(me: Participant, run_id: str) -> None:
-    run, front = _finish(me, run_id)
-    target = run.plan.task.target
+    run = me.feedback.GetRun(GetRunRequest(run_id=run_id)).run
+    # Such a search cannot be taken up again.
+    would_end = bool(run.duration_seconds) and run.takes_answers
+    with widgets.place_for(would_end, (True, False)):
+        if would_end:
+            _ask_to_end(me, run)
+        else:
+            _show_result(me, *_finish(me, run_id))
+
+
+def _ask_to_end(me: Participant, run: Run) -> None:
+    widgets.heading("End this search?")
+    widgets.aside("It is still running. To show its result ends it for good: no more answers.")
+    with st.container(horizontal=True):
+        st.button("Go on answering", type="primary", on_click=navigation.resume, args=(run,))
+        if st.button("End it and see my result"):
+            me.feedback.FinishRun(FinishRunRequest(run_id=run.run_id))
+            st.rerun()
+
+
+def _show_result(me: Participant, run: Run, front: Front) -> None:
+    run_id, target = run.run_id, run.plan.task.target
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.heading(f"Your formula for {target}")
         if run.takes_answers:
@@ -31,26 +51,25 @@ def show(me: Participant, run_id: str) -> None:
 
     recommended = str(front.recommended)
     entries = {str(at): entry for at, entry in enumerate(front.entries)}
-    tags = {recommended: "Recommended", own_formula.KEY: "Your own"}
-    own = own_formula.assess(me, run) if me.role == ROLE_OWNER else None
-    if own is not None:
-        entries[own_formula.KEY] = own
-    picked = asked if (asked := st.query_params.get("pick", "")) in entries else recommended
+    tags = {recommended: "Recommended", picking.OWN: "Your own", picking.EARLIER: "Picked earlier"}
+    if me.role == ROLE_OWNER and (own := own_formula.assess(me, run, entries[recommended])):
+        entries[picking.OWN] = own
 
     with top:
+        picked = picking.picked(me, run_id, entries, recommended)
         widgets.notes(front.notes)
         left, right = st.columns([3, 2], gap="large")
         with left:
             _show_picked(entries[picked], tags.get(picked, "Your pick"), front)
         with right:
-            charts.trade_off(front, entries[picked], [] if own is None else [own])
+            charts.trade_off(front, entries[picked], list(entries.values())[len(front.entries) :])
             widgets.aside(
                 "Each dot is a formula; the one shown is ringed. An R² of 1 is perfect and "
                 "0 is no better than the average. The search never saw the validation rows."
             )
     with table:
         widgets.heading("Pick another: from the easiest to the most accurate", 3)
-        front_table.show(entries, tags, front.baseline, picked, run.gap_variables)
+        front_table.show(run, entries, tags, front.baseline, picked)
     with closer:
         _look_closer(me, run, entries[picked])
 
@@ -75,16 +94,9 @@ def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
 def _show_picked(entry: Entry, tag: str, front: Front) -> None:
     formula = from_wire(entry.formula)
     with st.container(key="card-picked", border=True):
-        st.html(f'<span class="plain-tag">{tag}</span>')
+        widgets.tag(tag)
         widgets.typeset(formula)
-        widgets.figures(
-            {
-                "Validation R²": widgets.score(entry.validation_r2),
-                "Train R²": widgets.score(entry.train_r2),
-                "Size": str(entry.size),
-                "Linear regression's validation R²": widgets.score(front.baseline.validation_r2),
-            }
-        )
+        widgets.scores(entry, "Linear regression", front.baseline.validation_r2)
     downloads.offer(formula)
 
 

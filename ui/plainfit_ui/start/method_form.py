@@ -1,12 +1,15 @@
 """The controls that choose a preset, its parts, and a taste to start from."""
 
+from functools import partial
+
 import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
 from plainfit.v1.feedback_pb2 import DownloadTasteRequest
-from plainfit_ui.frame import widgets
+from plainfit_ui.frame import choices, navigation, widgets
+from plainfit_ui.start import uploads
 
 PAPER = "paper"
 PRESETS = {"default": "default: our best method", PAPER: "paper: ML-PIE as published"}
@@ -32,41 +35,43 @@ PARTS = {
 }
 _OWN = "The preset's own"
 _MOST_TASTE_MB = 1
+_EARLIER = "method-earlier"
 
 
-def ask_method(me: Participant, key: str = "method") -> RunPlan:
+def ask_method(me: Participant) -> RunPlan:
     """A plan that holds only the preset and the taste's settings, to be merged with the rest."""
-    earlier = st.query_params.get("taste", "")
-    with st.expander("Method and saved taste", expanded=bool(earlier)):
-        search = ask_preset(key)
-        taste = ask_taste(key)
-        if earlier and st.checkbox("Start from the taste of my earlier search", True):
-            taste.saved_json = me.feedback.DownloadTaste(DownloadTasteRequest(run_id=earlier)).json
+    earlier, label = choices.recall(_EARLIER, ""), "Start from the taste of my earlier search"
+    with st.expander("Method and saved taste", expanded=choices.made("method-")):
+        search = ask_preset("method")
+        taste = ask_taste("method")
+        if earlier and choices.value(st.checkbox, label, True, f"{_EARLIER}-wanted"):
+            taste.saved_json = taste_of(me, earlier)
         else:
-            taste.saved_json = ask_saved_taste(key)
+            taste.saved_json = ask_saved_taste("method")
     return RunPlan(settings=search, taste=taste)
 
 
+def start_from_taste(run_id: str) -> None:
+    choices.keep(_EARLIER, run_id)
+    choices.keep(f"{_EARLIER}-wanted", True)
+    navigation.go(navigation.START)
+
+
+def taste_of(me: Participant, run_id: str) -> str:
+    """Empty if the estimator cannot export one."""
+    return me.feedback.DownloadTaste(DownloadTasteRequest(run_id=run_id)).json
+
+
 def ask_preset(key: str, usual: str = "default") -> SearchSettings:
-    preset = st.radio(
-        "Preset",
-        PRESETS,
-        list(PRESETS).index(usual),
-        PRESETS.__getitem__,
-        key=f"{key}-preset",
-        horizontal=True,
-    )
+    radio = partial(st.radio, format_func=PRESETS.__getitem__, horizontal=True)
+    preset = choices.one(radio, "Preset", PRESETS, usual, f"{key}-preset")
     if preset != PAPER:
         return SearchSettings(preset=preset)
-    minutes = st.number_input(
+    minutes = choices.value(
+        partial(st.number_input, min_value=0.5, max_value=60.0, step=0.5, format="%g", width=260),
         "Minutes for its 50 generations",
-        0.5,
-        60.0,
         10.0,
-        0.5,
-        format="%g",
-        key=f"{key}-minutes",
-        width=260,
+        f"{key}-minutes",
         help="It asks questions for this long, and then ends by itself.",
     )
     return SearchSettings(preset=preset, duration_seconds=round(60 * minutes))
@@ -76,10 +81,8 @@ def ask_taste(key: str) -> TasteSettings:
     taste = TasteSettings()
     for cell, (field, (label, names)) in zip(st.columns(len(PARTS)), PARTS.items(), strict=True):
         every = {"": _OWN, **names}
-        name = cell.selectbox(
-            label, every, format_func=every.__getitem__, key=f"{key}-taste-{field}"
-        )
-        setattr(taste, field, name)
+        box = partial(cell.selectbox, format_func=every.__getitem__)
+        setattr(taste, field, choices.one(box, label, every, "", f"{key}-taste-{field}"))
     return taste
 
 
@@ -93,16 +96,18 @@ def in_words(taste: TasteSettings) -> str:
 
 
 def ask_saved_taste(key: str) -> str:
-    upload = st.file_uploader(
+    upload = uploads.ask(
         "A saved taste to start from",
-        "json",
-        key=f"{key}-saved",
+        f"{key}-saved",
+        type="json",
         max_upload_size=_MOST_TASTE_MB,
         help="Saved on the page Your taste. What it knows of operators and shape carries over.",
     )
     if upload is None:
         return ""
-    if not upload.size:
+    if upload.content is None:
+        raise PlainfitError(f"Upload {upload.name} again, or remove it.")
+    if not upload.content:
         raise PlainfitError(f"{upload.name} is empty; save the taste again.")
     widgets.aside(f"The search starts from the taste in {upload.name}.")
-    return upload.getvalue().decode("utf-8-sig", "replace")
+    return upload.content.decode("utf-8-sig", "replace")

@@ -1,5 +1,9 @@
 """The controls that make a run's plan."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from plainfit.errors import PlainfitError
@@ -7,13 +11,10 @@ from plainfit.formula.operators import DEFAULT_OPERATORS, OPERATOR_NAMES
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
+from plainfit_ui.frame import choices, widgets
 from plainfit_ui.start.method_form import PAPER, ask_method
-from plainfit_ui.start.task_form import ask_task, variables
+from plainfit_ui.start.task_form import ask_task, scope, variables
 
-OWN_FORMULA_HELP = (
-    "Use the column names, with back ticks around any that has spaces or signs. "
-    "Short names that are not columns, such as a or k1, stand for numbers to be fitted."
-)
 _SCORE, _REFIT, _START = "Score it as written", "Refit its numbers", "Start the search from it"
 _USUAL_SIZE, _MOST_SIZE = 40, 100
 
@@ -21,20 +22,38 @@ _USUAL_SIZE, _MOST_SIZE = 40, 100
 def ask_plan(me: Participant, table: Table) -> RunPlan:
     task = ask_task(me, table)
     plan = RunPlan(task=task)
-    limits, own = st.container(), st.container()
+    limits, validation, own = st.container(), st.container(), st.container()
     plan.MergeFrom(ask_method(me))
     # The paper's search has its own operators and limits, and starts from random trees.
     free = plan.settings.preset != PAPER
+    key = scope("limits", table)
     if free:
-        with limits.expander("Limits on the formulas"):
-            plan.settings.MergeFrom(_ask_settings(variables(me, table, task)))
-    with own.expander("A formula of my own"):
-        text = st.text_input("My formula", placeholder="a*x + b", help=OWN_FORMULA_HELP).strip()
-        use = st.radio("What to do with it", [_SCORE, _REFIT, *[_START] * free], horizontal=True)
+        with limits.expander("Limits on the formulas", choices.made(key)):
+            plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key))
+    with validation:
+        plan.settings.MergeFrom(_ask_validation(scope("validation", table)))
+    key = scope("own", table)
+    with own.expander("A formula of my own", choices.made(key)):
+        text = ask_own_formula(f"{key}text")
+        uses = [_SCORE, _REFIT, *[_START] * free]
+        use = choices.one(
+            st.radio, "What to do with it", uses, _SCORE, f"{key}use", horizontal=True
+        )
+        if choices.recall(f"{key}use", use) != use:
+            widgets.notes(["The paper's search starts from random trees, so yours is only scored."])
     if text:
         plan.own_formula.CopyFrom(OwnFormula(text=text, refit=use == _REFIT))
         plan.settings.start_from.extend([text] if use == _START else [])
     return plan
+
+
+def ask_own_formula(key: str, usual: str = "") -> str:
+    how = (
+        "Use the column names, with back ticks around any that has spaces or signs. "
+        "Short names that are not columns, such as a or k1, stand for numbers to be fitted."
+    )
+    box = partial(st.text_input, placeholder="a*x + b", help=how)
+    return str(choices.value(box, "My formula", usual, key)).strip()
 
 
 def check_filled_in(plan: RunPlan) -> None:
@@ -45,17 +64,39 @@ def check_filled_in(plan: RunPlan) -> None:
         raise PlainfitError("Choose at least one operator, under Limits on the formulas.")
 
 
-def _ask_settings(inputs: list[str]) -> SearchSettings:
-    operators = st.multiselect(
-        "Operators", OPERATOR_NAMES, DEFAULT_OPERATORS, help="`>` makes terms such as (age > 28)."
-    )
-    size, most, required, excluded = st.columns([1, 1, 2, 2])
-    return SearchSettings(
-        operators=operators,
-        max_size=size.number_input(
-            "Largest size", 1, _MOST_SIZE, _USUAL_SIZE, help="Symbols, as printed."
-        ),
-        max_variables=most.number_input("Most variables", 1, 1000, None, placeholder="any"),
-        required_variables=required.multiselect("Required variables", inputs, key="required"),
-        excluded_variables=excluded.multiselect("Excluded variables", inputs, key="excluded"),
-    )
+def _ask_limits(inputs: list[str], key: str) -> SearchSettings:
+    def most(label: str, low: int, high: int, usual: int | None = None, help: str = "") -> Any:
+        box = partial(st.number_input, min_value=low, max_value=high, placeholder="any", help=help)
+        return choices.value(box, label, usual, key + label)
+
+    def some(label: str, options: Sequence[str], usual: Sequence[str] = (), help: str = "") -> Any:
+        return choices.several(label, options, usual, key + label, help=help)
+
+    conditions = "`>` makes terms such as (age > 28)."
+    operators = some("Operators", OPERATOR_NAMES, DEFAULT_OPERATORS, conditions)
+    with st.grid(min_column_width=190):
+        settings = SearchSettings(
+            operators=operators,
+            max_size=most("Largest size", 1, _MOST_SIZE, _USUAL_SIZE, "Symbols, as printed."),
+            max_variables=most("Most variables", 1, 1000),
+            max_constants=most("Most constants", 0, _MOST_SIZE),
+            digits=most("Most digits in a constant", 1, 15, help="Significant digits."),
+        )
+    with st.grid(min_column_width=280):
+        settings.required_variables.extend(some("Required variables", inputs))
+        settings.excluded_variables.extend(some("Excluded variables", inputs))
+    return settings
+
+
+def _ask_validation(key: str) -> SearchSettings:
+    with st.expander("How accuracy is checked", choices.made(key)):
+        share = choices.value(
+            partial(st.number_input, min_value=0.0, max_value=0.5, step=0.05, format="%g"),
+            "Share of the rows to keep from the search",
+            None,
+            f"{key}share",
+            placeholder="The preset's own",
+            help="From 0 to 0.5. Validation R² is then measured on those rows.",
+            width=320,
+        )
+    return SearchSettings(validation_fraction=share)

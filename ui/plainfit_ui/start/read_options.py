@@ -1,11 +1,13 @@
 """The controls that settle how a file is read, labelled with the words of the reader's messages."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from plainfit.v1.table_pb2 import AddTableResponse, ReadOptions
+from plainfit_ui.frame import choices
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030", "mac_roman")
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "spaces": " "}
@@ -16,7 +18,7 @@ def chosen(key: str) -> ReadOptions:
     """What the controls hold, which is known before they are drawn."""
 
     def value(name: str) -> Any:
-        return st.session_state.get(f"{key}-{name}")
+        return choices.recall(f"{key}-{name}", None)
 
     return ReadOptions(
         encoding=value("encoding"),
@@ -35,39 +37,25 @@ def ask(key: str, known: AddTableResponse, *, failed: bool) -> None:
     opened = st.session_state[f"{key}-open"] = failed or st.session_state.get(f"{key}-open", False)
 
     def one(label: str, name: str, options: Sequence[str], *, others: bool = True) -> None:
-        st.selectbox(
-            label,
-            options,
-            None,
-            key=f"{key}-{name}",
-            placeholder="automatic",
-            accept_new_options=others,
-        )
+        box = partial(st.selectbox, placeholder="automatic")
+        choices.one(box, label, options, None, f"{key}-{name}", accept_new_options=others)
 
     def several(label: str, name: str, options: Sequence[str]) -> None:
-        st.multiselect(
-            label,
-            options,
-            key=f"{key}-{name}",
-            placeholder="Type, then Enter",
-            accept_new_options=True,
+        hint = "Type, then Enter"
+        choices.several(
+            label, options, [], f"{key}-{name}", placeholder=hint, accept_new_options=True
         )
 
-    with st.expander("How to read the file", expanded=opened or len(known.sheets) > 1):
+    with st.expander("How to read the file", opened or len(known.sheets) > 1 or choices.made(key)):
         with st.grid(min_column_width=190):
             one("Sheet", "sheet", list(known.sheets))
             one("Encoding", "encoding", _ENCODINGS)
             one("Separator", "separator", list(_SEPARATORS))
             one("Decimal mark", "decimal", list(_DECIMALS), others=False)
-            st.number_input(
-                "Header line; 0 for none",
-                0,
-                10_000,
-                None,
-                key=f"{key}-header",
-                placeholder="automatic",
-            )
+            line = partial(st.number_input, min_value=0, max_value=10_000, placeholder="automatic")
+            choices.value(line, "Header line; 0 for none", None, f"{key}-header")
         with st.grid(min_column_width=280):
             several("Missing: further values that mark a gap", "missing", [])
             several("Text: columns of categories", "text", [c.name for c in known.table.columns])
-            st.text_input("Names: one for each column", key=f"{key}-names", placeholder="a, b, c")
+            names = partial(st.text_input, placeholder="a, b, c")
+            choices.value(names, "Names: one for each column", "", f"{key}-names")

@@ -9,9 +9,11 @@ from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, Task
 from plainfit.v1.feedback_pb2 import ListRunsRequest, Run, StartRunRequest
-from plainfit_ui.frame import navigation, widgets
+from plainfit.v1.table_pb2 import Table
+from plainfit_ui.frame import choices, navigation, widgets
 from plainfit_ui.start.plan_form import ask_plan, check_filled_in
 from plainfit_ui.start.table_picker import pick_table
+from plainfit_ui.start.task_form import scope
 
 _RECENT_RUNS = 5
 
@@ -53,20 +55,22 @@ def _new_run(me: Participant) -> None:
     widgets.heading("2. Say what to predict", 3)
     plan = ask_plan(me, table)
     if not next(column.numeric for column in table.columns if column.name == plan.task.target):
-        _offer_explanation(plan.task)
+        _offer_explanation(table, plan.task)
     if st.button("Start", key="start", type="primary", width=200):
         check_filled_in(plan)
         start_run(me, plan)
 
 
-def _offer_explanation(task: Task) -> None:
+def _offer_explanation(table: Table, task: Task) -> None:
     widgets.notes(
         ["A formula predicts numbers. For a target of text, Plainfit can explain a model."]
     )
-    place = {"table": task.table_id, "target": task.target}
-    st.button(
-        "Explain a model of it", on_click=navigation.go, args=(navigation.EXPLAIN,), kwargs=place
-    )
+
+    def go() -> None:
+        choices.copy(scope("task", table), scope("explained", table))
+        navigation.go(navigation.EXPLAIN, table=task.table_id, target=task.target)
+
+    st.button("Explain a model of it", on_click=go)
 
 
 def _list(runs: list[Run]) -> None:

@@ -1,13 +1,13 @@
 """Choosing a built-in table, or uploading a file."""
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import table_pb2 as pb
-from plainfit_ui.frame import widgets
-from plainfit_ui.start import read_options
+from plainfit_ui.frame import choices, widgets
+from plainfit_ui.start import read_options, uploads
 
 _PREVIEW_ROWS = 4
 
@@ -15,10 +15,16 @@ _PREVIEW_ROWS = 4
 def pick_table(me: Participant, key: str = "table") -> pb.Table:
     """Also shows the table's size and first rows. Raises PlainfitError for an unreadable file."""
     own, example = st.columns([3, 2])
-    upload = own.file_uploader("Upload your own: CSV, Excel, ODS or Parquet", key=f"{key}-file")
+    with own:
+        upload = uploads.ask("Upload your own: CSV, Excel, ODS or Parquet", f"{key}-file")
     tables = {t.name: t for t in me.tables.ListBuiltinTables(pb.ListBuiltinTablesRequest()).tables}
-    name = example.selectbox(
-        "Or try an example", list(tables), disabled=upload is not None, key=f"{key}-example"
+    name = choices.one(
+        example.selectbox,
+        "Or try an example",
+        tables,
+        next(iter(tables)),
+        f"{key}-example",
+        disabled=upload is not None,
     )
     with st.container():
         table = tables[name] if upload is None else _read(me, upload, key)
@@ -29,19 +35,30 @@ def pick_table(me: Participant, key: str = "table") -> pb.Table:
     return table
 
 
-def _read(me: Participant, upload: UploadedFile, key: str) -> pb.Table:
+def describe(me: Participant, table_id: str) -> pb.Table:
+    request = pb.DescribeTableRequest(table_id=table_id, row_count=1)
+    return me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS).table
+
+
+def _read(me: Participant, upload: uploads.Upload, key: str) -> pb.Table:
     """Sends the file once for each set of options, however often the page is redrawn."""
-    key = f"{key}-{upload.file_id}"
-    options, state = read_options.chosen(key), st.session_state
+    read, key = f"{key}-read-{upload.name}-", f"{key}-{upload.file_id}"
+    if upload.content is None:
+        if not (table_id := choices.recall(f"{read}id", "")):
+            raise PlainfitError(f"Upload {upload.name} again.")
+        widgets.aside("To change how the file is read, upload it again.")
+        return describe(me, table_id)
+    options, state = read_options.chosen(f"{read}option"), st.session_state
     controls = st.container()
     try:
         if state.get(f"{key}-sent") != options:
             with st.spinner("Reading the file"):
-                state[f"{key}-added"] = me.add_table(upload.name, upload.getvalue(), options)
+                state[f"{key}-added"] = me.add_table(upload.name, upload.content, options)
             state[f"{key}-sent"] = options
+            choices.keep(f"{read}id", state[f"{key}-added"].table.table_id)
     finally:  # The controls come last, to offer the sheets and columns that were found.
         added: pb.AddTableResponse = state.get(f"{key}-added", pb.AddTableResponse())
         with controls:
-            read_options.ask(key, added, failed=state.get(f"{key}-sent") != options)
+            read_options.ask(f"{read}option", added, failed=state.get(f"{key}-sent") != options)
     widgets.notes(added.notes)
     return added.table

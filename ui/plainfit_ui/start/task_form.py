@@ -1,13 +1,16 @@
 """The controls that choose a target and its inputs."""
 
+from functools import partial
+
 import streamlit as st
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.table_pb2 import ColumnReview, ReviewTableRequest, Table
-from plainfit_ui.frame import widgets
+from plainfit_ui.frame import choices, widgets
 
 _ROWS_IN_VIEW, _MOST_LISTED = 12, 300
 
@@ -20,22 +23,52 @@ def ask_task(
     usable = [c for c in _review(me, table, "", key) if not c.left_out]
     likely = [c.name for c in usable if text_target or c.kind == "number"]
     left, right = st.columns([1, 3])
-    target = left.selectbox(
-        "Target: the column to predict",
-        names,
-        names.index(table.usual_target or (likely or names)[-1]),
-        key=f"{key}-target-{table.table_id}",
-    )
-    inputs = right.multiselect(
-        "Inputs: the columns to predict it from",
-        [name for name in names if name != target],
-        [column.name for column in usable if column.name != target],
-        key=f"{key}-inputs-{table.table_id}-{target}",
-        wrap=True,
-    )
+    own = scope(key, table)
+    # A guess that was left standing is as good as a choice, for as long as it makes sense.
+    usual = table.usual_target or choices.recall(f"{own}guess", "")
+    if not table.usual_target and usual not in likely:
+        usual = (likely or names)[-1]
+        choices.keep(f"{own}guess", usual)
+    earlier = choices.recall(f"{own}target", None)
+    # Never another column in its place, unasked.
+    lost = earlier is not None and earlier not in names
+    label = "Target: the column to predict"
+    target = choices.one(left.selectbox, label, names, None if lost else usual, f"{own}target")
+    if target is None:
+        raise PlainfitError(f"The table now has no column {earlier!r}; choose the target again.")
+    with right:
+        others = [name for name in names if name != target]
+        inputs = _ask_inputs(others, [c.name for c in usable if c.name != target], own)
     task = Task(table_id=table.table_id, target=target, inputs=inputs)
     _show_columns(_review(me, table, target, key), task)
     return task
+
+
+def scope(key: str, table: Table) -> str:
+    """Choices about a table go by its name, because each way of reading it has another id."""
+    return f"{key}-{table.name}-"
+
+
+def _ask_inputs(names: list[str], usual: list[str], own: str) -> list[str]:
+    """What was added and removed is kept, or if less is left than was removed, what is left."""
+    key = f"{own}inputs"
+    was: dict[str, list[str]] = choices.recall(key, {"added": [], "removed": []})
+    offered, removed = set(names), set(was.get("removed", usual))
+    wanted = [*(name for name in usual if name not in removed), *was["added"]]
+
+    def change(now: list[str]) -> None:
+        away = {part: [name for name in was[part] if name not in offered] for part in was}
+        gone = sorted({*usual, *removed} & offered - set(now))
+        if len(now) < len(gone) or "removed" not in was:
+            choices.keep(key, {"added": away["added"] + now})
+        else:
+            added = [name for name in now if name in was["added"] or name not in usual]
+            choices.keep(key, {"added": away["added"] + added, "removed": away["removed"] + gone})
+
+    shown = [name for name in dict.fromkeys(wanted) if name in offered]
+    label = "Inputs: the columns to predict it from"
+    draw = partial(st.multiselect, label, names, shown, wrap=True)
+    return choices.show(draw, key, shown, [names, usual], change=change)
 
 
 def variables(me: Participant, table: Table, task: Task, key: str = "task") -> list[str]:

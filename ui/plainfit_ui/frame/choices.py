@@ -1,0 +1,134 @@
+"""What the person has chosen, and widgets that show it. It stays until they change it.
+
+Streamlit forgets a widget that is not drawn, or whose options change. So the choices are kept apart
+from the widgets: in the session, and in the address for the session after a reload.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import streamlit as st
+
+T = TypeVar("T")
+
+PARAMETER = "chosen"
+# Proxies commonly refuse a request line of 8 KB.
+_MOST_IN_ADDRESS, _MOST_BYTES = 6000, 1_000_000
+
+
+def recall(key: str, usual: T) -> T:
+    value: T = _all().get(key, usual)
+    return value
+
+
+def keep(key: str, value: object) -> None:
+    _all().pop(key, None)  # The newest come last.
+    _all()[key] = value
+    write_address()
+
+
+def made(*prefixes: str) -> bool:
+    return any(key.startswith(prefixes) for key in _all())
+
+
+def copy(source: str, to: str) -> None:
+    """Replaces the choices whose keys begin with `to` by those that begin with `source`."""
+    for key in [key for key in _all() if key.startswith(to)]:
+        del _all()[key]
+    for key in [key for key in _all() if key.startswith(source)]:
+        keep(to + key.removeprefix(source), _all()[key])
+
+
+def write_address() -> None:
+    """If they do not all fit, the oldest last only as long as the session."""
+    items = list(_all().items())
+    while len(text := _pack(dict(items))) > _MOST_IN_ADDRESS:
+        del items[0]
+    if items and st.query_params.get(PARAMETER) != text:
+        st.query_params[PARAMETER] = text
+
+
+def one(
+    widget: Callable[..., Any],
+    label: str,
+    options: Collection[str],
+    usual: str | None,
+    key: str,
+    **more: Any,
+) -> Any:
+    """A radio or a selectbox. A choice that is not on offer is kept for when it is again."""
+    offered, chosen = list(options), recall(key, usual)
+    if more.get("accept_new_options") and chosen is not None and chosen not in offered:
+        offered.append(chosen)
+    chosen = chosen if chosen in offered else usual
+    index = None if usual is None else offered.index(chosen or "")
+    draw = partial(widget, label, offered, index, **more)
+    return show(draw, key, chosen, [list(options), usual], clearable=usual is None)
+
+
+def several(
+    label: str, options: Sequence[str], usual: Sequence[str], key: str, **more: Any
+) -> list[str]:
+    chosen = recall(key, list(usual))
+    offered = dict.fromkeys([*options, *chosen] if more.get("accept_new_options") else options)
+    shown = [each for each in chosen if each in offered]
+    hidden = [each for each in chosen if each not in offered]
+    draw = partial(st.multiselect, label, list(offered), shown, **more)
+    # One that takes anything never has to begin anew.
+    offer = None if more.get("accept_new_options") else list(options)
+    return show(draw, key, shown, offer, change=lambda now: keep(key, hidden + now))
+
+
+def value(widget: Callable[..., Any], label: str, usual: Any, key: str, **more: Any) -> Any:
+    """A number, a text or a tick."""
+    chosen = recall(key, usual)
+    draw = partial(widget, label, value=None if usual is None else chosen, **more)
+    return show(draw, key, chosen, usual, clearable=usual is None)
+
+
+def show(
+    draw: Callable[..., T],
+    key: str,
+    chosen: T,
+    offer: object,
+    *,
+    change: Callable[[T], None] | None = None,
+    clearable: bool = False,
+) -> T:
+    """Draws a widget whose default is `chosen`. It begins anew whenever the `offer` changes.
+
+    Streamlit lets a person clear a widget only if it has no default, so that one is set instead.
+    """
+    own_key = f"{key}-{zlib.crc32(repr(offer).encode()):x}"
+    heard = change or partial(keep, key)
+    if clearable and chosen is not None:
+        st.session_state.setdefault(own_key, chosen)
+    # The callback hears of a change that comes with a click that leaves the page.
+    now = draw(key=own_key, on_change=lambda: heard(st.session_state[own_key]))
+    if now != chosen:  # A session's first drawing has no callbacks yet.
+        heard(now)
+    return now
+
+
+def _all() -> dict[str, Any]:
+    if PARAMETER not in st.session_state:
+        st.session_state[PARAMETER] = _unpack(st.query_params.get(PARAMETER, ""))
+    everything: dict[str, Any] = st.session_state[PARAMETER]
+    return everything
+
+
+def _pack(chosen: dict[str, Any]) -> str:
+    return base64.urlsafe_b64encode(zlib.compress(json.dumps(chosen).encode())).decode().rstrip("=")
+
+
+def _unpack(text: str) -> dict[str, Any]:
+    """A link that was cut short has none."""
+    try:
+        packed = base64.urlsafe_b64decode(text + "==")
+        return dict(json.loads(zlib.decompressobj().decompress(packed, _MOST_BYTES)))
+    except (ValueError, TypeError, zlib.error):
+        return {}

@@ -53,9 +53,10 @@ class Part(NamedTuple):
 
 def lay_out(tree: Node, width: float = PHONE_WIDTH) -> list[Part]:
     """The formula, and then its named parts in order of first use."""
-    parts = []
+    parts: list[Part] = []
     for name, node in _name_parts(tree, width - _BESIDE):
-        label = [_Atom(rf"\text{{{name}}} = ", len(name) + 1.35)] if name else []
+        source = rf"\text{{{'and' if parts[1:] else 'where'} {name}}} = "
+        label = [_Atom(source, _width(_read(source)))] if name else []
         atoms = [*label, *_opened(_read(to_latex(node)), width - _BESIDE)]
         pieces = tuple(map(_write, _split(atoms, width, outer=True)))
         parts.append(Part(name, node, pieces))
@@ -221,7 +222,8 @@ def _write(piece: Sequence[_Atom]) -> str:
     # A sign that opens a piece is spaced as if something stood before it.
     source = "{}" if _RELATION <= piece[0].before <= _PRODUCT else ""
     for letters, atoms in groupby(piece, lambda atom: atom.letter):
-        source += rf"\text{{{_join(atoms)}}}" if letters else _join(atoms)
+        run = _join(atoms)
+        source += rf"\text{{{run}}}" if letters else run
     return source
 
 

@@ -31,6 +31,9 @@ services:
     image: nats:2.10.27-alpine
     restart: unless-stopped
     command: [--config, /etc/nats/plainfit.conf]
+    environment:
+      # Compose makes a container anew when its environment changes, but not when a config does.
+      PLAINFIT_NATS_TOKEN: ${PLAINFIT_NATS_TOKEN:?set it in .env, as docs/deployment.md shows}
     configs:
       - source: nats
         target: /etc/nats/plainfit.conf
@@ -72,6 +75,7 @@ services:
     environment:
       PLAINFIT_HOST: 0.0.0.0
       PLAINFIT_PORT: "8501"
+      PLAINFIT_PUBLIC_URL: ${PLAINFIT_PUBLIC_URL:-}
       PLAINFIT_FEEDBACK_ADDRESS: feedback:50051
       PLAINFIT_SEARCH_ADDRESS: search:50051
       PLAINFIT_EXPLAINER_ADDRESS: explainer:50051

@@ -14,6 +14,10 @@ x-node: &node
     timeout: 3s
     start_period: 1m
 
+# As in compose.yaml, so that a changed token reaches the node.
+x-token: &token
+  PLAINFIT_NATS_TOKEN: ${PLAINFIT_NATS_TOKEN:?set it in .env, as docs/deployment.md shows}
+
 x-service: &service
   environment:
     PLAINFIT_NATS_URL: nats://nats:4222,nats://nats-2:4222,nats://nats-3:4222
@@ -27,11 +31,11 @@ services:
     depends_on: [nats-2, nats-3]
   nats-2:
     <<: *node
-    environment: { NODE: nats-2 }
+    environment: { <<: *token, NODE: nats-2 }
     volumes: [store-2:/data]
   nats-3:
     <<: *node
-    environment: { NODE: nats-3 }
+    environment: { <<: *token, NODE: nats-3 }
     volumes: [store-3:/data]
   search: *service
   estimator: *service

@@ -10,8 +10,10 @@ from functools import partial, reduce
 from pathlib import Path
 
 import yaml
+from websockets.sync.client import connect
 
 from plainfit.cli.launcher.children import Child
+from plainfit.cli.launcher.nats_server import FETCHED_VERSION
 from plainfit.cli.launcher.ports import free_ports
 from plainfit.cli.launcher.supervisor import Supervisor
 from plainfit.runtime.health import is_serving
@@ -108,6 +110,14 @@ def test_only_the_page_is_published_and_no_secret_has_a_default(tmp_path):
     assert not any("$" in word for s in services.values() for word in s.get("command", ()))
 
 
+def test_every_nats_node_is_the_tested_one_and_is_made_anew_for_a_changed_token(tmp_path):
+    nodes = [s for s in OnLoopback(FILES, tmp_path).services.values() if "image" in s]
+    assert len(nodes) == 3
+    for node in nodes:
+        assert node["image"] == f"nats:{FETCHED_VERSION}-alpine"
+        assert node["environment"]["PLAINFIT_NATS_TOKEN"].startswith("${PLAINFIT_NATS_TOKEN")
+
+
 def test_a_missing_setting_is_named_and_a_short_secret_is_not_shown():
     environment = os.environ | {"PLAINFIT_LINK_TOKEN": "hunter2"}
     command = [sys.executable, "-m", "plainfit_feedback"]
@@ -122,6 +132,7 @@ def test_a_missing_setting_is_named_and_a_short_secret_is_not_shown():
 def test_the_entry_points_serve_a_run_with_the_settings_of_all_the_files(tmp_path, monkeypatch):
     monkeypatch.setenv("PLAINFIT_TLS_CA", certify(tmp_path)["PLAINFIT_TLS_CA"])
     compose = OnLoopback(FILES, tmp_path)
+    compose.services["ui"]["environment"]["PLAINFIT_PUBLIC_URL"] = "https://formulas.example/"
     ours = [name for name, service in compose.services.items() if "build" in service]
     addresses = {name: compose.translate(name, f"{name}:50051") for name in ours if name != "ui"}
     assert not compose.is_healthy("feedback") and not compose.is_healthy("ui")
@@ -135,6 +146,9 @@ def test_the_entry_points_serve_a_run_with_the_settings_of_all_the_files(tmp_pat
         )
         for name in ("feedback", "ui"):
             eventually(partial(compose.is_healthy, name))
+        # What a proxy that rewrites Host passes on: the browser's Origin, and the page's own Host.
+        page = f"ws://{compose.translate('ui', 'ui:8501')}/_stcore/stream"
+        connect(page, origin="https://formulas.example", proxy=None).close()
         person = Simulated("value_of_PLAINFIT_LINK_TOKEN", addresses)
         assert person.answer(person.start(person.cheap_plan()), 3).answers == 3
     assert not [child.name for child in children if '"ERROR"' in child.log.read_text()]

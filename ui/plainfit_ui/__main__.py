@@ -50,6 +50,8 @@ def main() -> None:
     import_module("plainfit_ui.app")
     gc.freeze()
     options = _OPTIONS | {"server.address": settings.host, "server.port": settings.port}
+    if url := settings.public_url:
+        options["server.corsAllowedOrigins"] = f"{url.scheme}://{url.host}"
     cli.main(["run", str(_SCRIPT), *(f"--{name}={value}" for name, value in options.items())])
 
 

@@ -23,7 +23,8 @@ from plainfit.errors import PlainfitError
 # Older ones acknowledge a message up to a minute before it is on the disk.
 _OLDEST = (2, 10)
 _SBIN = ("/usr/local/sbin", "/usr/sbin", "/sbin")
-_POOL = "https://deb.debian.org/debian/pool/main/n/nats-server/nats-server_2.10.27-1+b2"
+FETCHED_VERSION = "2.10.27"
+_POOL = f"https://deb.debian.org/debian/pool/main/n/nats-server/nats-server_{FETCHED_VERSION}-1+b2"
 # It keeps every package that has left the pool, by its SHA-1.
 _SNAPSHOTS = "https://snapshot.debian.org/file"
 # Debian 13's build, which runs on any Linux with glibc 2.34: its SHA-256, and where to get it.

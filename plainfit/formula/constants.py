@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from plainfit.formula.evaluate import Leaves, Steps
+from plainfit.formula.exponents import exponent_value, is_fitted, simple_exponents, with_thirds
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Call, Node, Number, map_leaves, walk
@@ -13,19 +14,24 @@ from plainfit.formula.tree import Call, Node, Number, map_leaves, walk
 _ERROR_SHARE, _VARIANCE_SHARE = 0.005, 0.0002
 # And always this much of the variance, so that an exact fit stops at about five digits.
 _EXACT_SHARE = 1e-9
+# A simple exponent fits as well if it is within two standard errors: 95% of chi-squared.
+_CHANCE = 3.84
+
+
+def _numbers(node: Node, exponent: bool = False) -> Iterator[tuple[bool, bool]]:
+    """Of each number, from the left: whether it is a constant, and whether it is an exponent."""
+    if isinstance(node, Number):
+        yield not exponent or is_fitted(node), exponent
+    elif exponent and exponent_value(node) is not None:
+        yield from [(False, True)] * 2
+    elif isinstance(node, Call):
+        for place, arg in enumerate(node.args):
+            yield from _numbers(arg, node.op == "**" and place == 1)
 
 
 def constant_places(tree: Node) -> list[int]:
-    """Which of the tree's numbers, from the left, are constants. An exponent is not one."""
-
-    def flags(node: Node, exponent: bool) -> Iterator[bool]:
-        if isinstance(node, Number):
-            yield not exponent
-        elif isinstance(node, Call):
-            for place, arg in enumerate(node.args):
-                yield from flags(arg, node.op == "**" and place == 1)
-
-    return [place for place, constant in enumerate(flags(tree, False)) if constant]
+    """Which of the tree's numbers, from the left, are constants. A simple exponent is not one."""
+    return [place for place, (constant, _) in enumerate(_numbers(tree)) if constant]
 
 
 def least_squares(columns: Floats, target: Floats, weights: Floats) -> tuple[Floats, float]:
@@ -73,10 +79,13 @@ class Constants:
         self._tree, self._target, self._roots = tree, target, np.sqrt(weights)
         self._steps = Steps(tree, leaves)
         self._spread = float(weights @ (target - np.average(target, weights=weights)) ** 2)
-        self.places = (
-            [[p] for p in constant_places(tree)] if places is None else list(map(list, places))
-        )
         self.numbers = self._steps.numbers
+        # A person who names the constants wants their best values, not ones that may be as good.
+        self._chance, self._settled = _CHANCE if places is None else 0.0, False
+        self._free([[p] for p in constant_places(tree)] if places is None else places)
+
+    def _free(self, places: Sequence[Sequence[int]]) -> None:
+        self.places = list(map(list, places))
         self._spreading = np.zeros((len(self.places), len(self.numbers)))
         for row, group in zip(self._spreading, self.places, strict=True):
             row[group] = 1.0
@@ -84,7 +93,8 @@ class Constants:
     @property
     def tree(self) -> Node:
         numbers = iter(self.numbers.tolist())
-        return map_leaves(self._tree, lambda n: Number(next(numbers)) if type(n) is Number else n)
+        tree = map_leaves(self._tree, lambda n: Number(next(numbers)) if type(n) is Number else n)
+        return with_thirds(tree) if self._settled else tree
 
     @np.errstate(all="ignore")
     def fit(self, iterations: int) -> float:
@@ -120,9 +130,8 @@ class Constants:
             return
         exact = _EXACT_SHARE * self._spread
         budget = roughness * min(_ERROR_SHARE * error, _VARIANCE_SHARE * self._spread) + exact
-        slopes, lengths = self._slopes()
-        # How the best values of the others follow when one constant is moved.
-        follow = np.linalg.inv(slopes @ slopes.T + 1e-11 * np.eye(len(slopes)))
+        error = self._settle_exponents(error, budget, max_digits)
+        follow, lengths = self._following()
         # The loosest go first: they lose most digits while the others can still follow.
         looseness = (
             np.sqrt(np.abs(follow.diagonal())) / lengths / np.abs(self._spreading @ self.numbers)
@@ -150,6 +159,33 @@ class Constants:
                     self.numbers = best
                     break
             follow = follow - np.outer(follow[index], follow[index]) / stiffness
+
+    def _settle_exponents(self, error: float, budget: float, max_digits: int | None) -> float:
+        """Fix each exponent at the simplest value that fits as well, and return the new error."""
+        exponents = [[p] for p, (_, exponent) in enumerate(_numbers(self._tree)) if exponent]
+        for place in [group for group in exponents if group in self.places]:
+            numbers, places = self.numbers, self.places
+            spare = budget + error * self._chance / max(len(self._target) - len(places), 1)
+            index, value = places.index(place), numbers[place[0]]
+            follow, lengths = self._following()
+            reach = 2 * np.sqrt(spare * abs(follow[index, index])) / lengths[index]
+            self._free([group for group in places if group != place])
+            for simple in simple_exponents(value, max_digits):
+                self.numbers = numbers.copy()
+                self.numbers[place] = simple
+                if abs(simple - value) <= reach and (trial := self.fit(6)) <= error + spare:
+                    error, self._settled = trial, True
+                    break
+            else:
+                self.numbers = numbers
+                self._free(places)
+        return error
+
+    def _following(self) -> tuple[Floats, Floats]:
+        """How the best values of the others follow when one constant is moved, and its length."""
+        self._steps.run(self.numbers)
+        slopes, lengths = self._slopes()
+        return np.linalg.inv(slopes @ slopes.T + 1e-11 * np.eye(len(slopes))), lengths
 
     def _error(self, numbers: Floats) -> tuple[float, Floats]:
         residual = (self._target - self._steps.run(numbers)) * self._roots

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.tree import Call, Node, Number, walk
+from plainfit.formula.exponents import exponent_value
+from plainfit.formula.tree import Call, Node, Number
 
 Floats = NDArray[np.float64]
 Range = tuple[float, float]
@@ -74,6 +75,11 @@ def _quotient_range(a: float, b: float, c: float, d: float) -> Range:
     return min(a / c, a / d, b / c, b / d), max(a / c, a / d, b / c, b / d)
 
 
+def _power_range(a: float, b: float, c: float, d: float) -> Range:
+    """Of a positive base."""
+    return min(a**c, a**d, b**c, b**d), max(a**c, a**d, b**c, b**d)
+
+
 # fmt: off
 OPERATORS = {
     "+": Operator(
@@ -89,7 +95,10 @@ OPERATORS = {
         2, np.divide, lambda y, a, b: (1 / b, -y / b), _quotient_range, Odds(1.5, 6), "division",
         domain=Domain.NOT_ZERO,
     ),
-    "**": Operator(2, np.power, lambda y, a, b: (b * a ** (b - 1), y * np.log(np.abs(a)))),
+    "**": Operator(
+        2, np.power, lambda y, a, b: (b * y / (a + (a == 0)), y * np.log(np.abs(a))),
+        _power_range, Odds(0.7), "fitted power",
+    ),
     "neg": Operator(1, np.negative, lambda y, a: (-1.0,)),
     "sqrt": Operator(
         1, np.sqrt, lambda y, a: (0.5 / y,), lambda a, b: (np.sqrt(a), np.sqrt(b)), Odds(1.5),
@@ -143,8 +152,8 @@ COMPARISONS = (">", ">=", "<", "<=", "==", "between")
 ARITHMETIC = frozenset("+-*/")
 POWERS = {2.0: "square", 3.0: "cube"}
 
-OPERATOR_NAMES = ("+", "-", "*", "/", "square", "cube", *FUNCTIONS, ">")
-DEFAULT_OPERATORS = ("+", "-", "*", "/", "square", "cube", "sqrt", "log", "exp", "max", "min")
+OPERATOR_NAMES = ("+", "-", "*", "/", "square", "cube", "power", *FUNCTIONS, ">")
+DEFAULT_OPERATORS = (*"+-*/", "square", "cube", "power", "sqrt", "log", "exp", "max", "min")
 
 
 def check_operators(names: Iterable[str] | str) -> tuple[str, ...]:
@@ -166,10 +175,16 @@ def operation(node: Call) -> tuple[str, tuple[Node, ...]]:
     exponent = node.args[1].value if isinstance(node.args[1], Number) else np.nan
     if exponent in POWERS:
         return POWERS[exponent], node.args[:1]
-    # Any other power is named after the nearer of the two that can be chosen.
+    if exponent % 1 != 0 or exponent < 2:
+        return "power", node.args
+    # A higher whole power is named after the nearer of the two that combine into it.
     return "cube" if exponent % 3 == 0 else "square", node.args
 
 
 def operator_names(tree: Node) -> frozenset[str]:
-    """The names of the operators that a tree shows."""
-    return frozenset(operation(node)[0] for node in walk(tree) if isinstance(node, Call))
+    """The names of the operators that a tree shows. The bar in a**(1/3) is part of the power."""
+    if not isinstance(tree, Call):
+        return frozenset()
+    fixed = tree.op == "**" and exponent_value(tree.args[1]) is not None
+    inner = map(operator_names, tree.args[:1] if fixed else tree.args)
+    return frozenset([operation(tree)[0]]).union(*inner)

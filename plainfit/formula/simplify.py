@@ -6,6 +6,7 @@ from functools import cache, lru_cache, reduce
 
 import numpy as np
 
+from plainfit.formula.exponents import with_thirds
 from plainfit.formula.operators import COMPARISONS, OPERATOR_NAMES, OPERATORS
 from plainfit.formula.render import render
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, call, size
@@ -53,16 +54,19 @@ class _Simplifier:
                 return _add({}, self._read(arg), -1.0)
             case Call("*" | "/" as op, (left, right)):
                 return self._multiply([(left, 1), (right, 1 if op == "*" else -1)])
-            case Call(op, args):
-                args = tuple(map(self.tidy, args))
+            case Call(op, given):
+                args = tuple(map(self.tidy, given))
                 if op == "**" and isinstance(power := args[1], Number):
                     exponent = float(power.value)
-                    if exponent.is_integer() and abs(exponent) <= _MAX_EXPONENT:
+                    least = -_MAX_EXPONENT if self._divide else 0
+                    if exponent.is_integer() and least <= exponent <= _MAX_EXPONENT:
                         return self._multiply([(args[0], int(exponent))])
                 rewritten = _rewrite(op, args)
                 if rewritten is not None:
                     return self._read(rewritten)
                 node = Call(op, args)
+                if op == "**" and isinstance(given[1], Call):  # 1/3 reads better than its decimals.
+                    node = with_thirds(node)
         return {((node, 1),): 1.0}
 
     def _multiply(self, parts: list[tuple[Node, int]]) -> Sum:

@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from plainfit.formula.evaluate import Leaf
+from plainfit.formula.exponents import exponent_value
 from plainfit.formula.tree import Call, Node, Number, call
 from plainfit.search.kernel import layout
 from plainfit.search.kernel.layout import (
@@ -98,6 +99,8 @@ def _genes(node: Node, codes: dict[Leaf, int]) -> Program:
             return _genes(call("*", arg, Number(-1.0)), codes)
         case Call("**", (base, Number(power))) if power in range(2, _LARGEST_EXPONENT + 1):
             return [*_genes(base, codes), (POWER, power)]
+        case Call("**", (base, exponent)) if (fitted := exponent_value(exponent)) is not None:
+            return [*_genes(base, codes), (CONST, fitted), (layout.RAISE, 0.0)]
         case Call("<", (left, right)):
             return _genes(call(">", right, left), codes)
         case Call(op, args):

@@ -54,7 +54,7 @@ class Lane:
         bench["size"] = 1
         bench["size"][k.WEIGHT] = 3
         for code in k.SEARCHED:
-            if k.NAMES[code] not in settings.operators:
+            if ("power" if code == k.RAISE else k.NAMES[code]) not in settings.operators:
                 bench["size"][code] = k.FORBIDDEN
         square, cube = ("square" in settings.operators), ("cube" in settings.operators)
         exponents = {2: 8 * square, 3: 4 * cube, 4: square, 5: square * cube, 6: square * cube / 2}
@@ -81,6 +81,7 @@ class Lane:
         charge = self.bench["charge"]
         charge[:] = TUNING.node_charge
         charge[k.WEIGHT] = 0.0  # Leaving rows out has already made it pay.
+        charge[k.RAISE] = TUNING.raise_charge
         charge[k.ONE] = TUNING.one_charge
         charge[k.COLUMN :] = math.log(1 + self._n_columns) / 2
         charge *= float(weights @ weights) / weights.sum() ** 2

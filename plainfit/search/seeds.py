@@ -12,6 +12,7 @@ from plainfit.formula.tree import Node, Number, Variable, call
 from plainfit.problem.problem import Problem
 
 _WEIGHT = Number(2.0)  # any number: the kernel refits it
+_NEAR_HALF = 0.03  # an exponent this near a half or a whole is also tried as one
 
 
 def seeds(problem: Problem, data: Floats) -> Iterator[Node]:
@@ -31,9 +32,12 @@ def seeds(problem: Problem, data: Floats) -> Iterator[Node]:
     if positive and rows.sum() > 2:
         logs, target = np.log(data[positive][:, rows]), np.log(np.abs(sample.target[rows]))
         for chosen, powers in _forward(logs, target, sample.weights[rows], 10):
-            for step in (1.0, 0.5):
-                rounded = np.clip(np.round(powers / step) * step, -6, 6)
-                law = _power_law([leaves[positive[k]] for k in chosen], rounded)
+            halves = np.clip(np.round(2 * powers) / 2, -6, 6)
+            choices = [np.clip(np.round(powers), -6, 6), halves]
+            if "power" in settings.operators:
+                choices += [powers, np.where(abs(powers - halves) < _NEAR_HALF, halves, powers)]
+            for exponents in choices:
+                law = _power_law([leaves[positive[k]] for k in chosen], exponents)
                 yield simplify(law, settings.operators)
 
 
@@ -60,8 +64,9 @@ def _forward(
 def _power_law(leaves: Sequence[Leaf], powers: Floats) -> Node:
     tree: Node = _WEIGHT
     for leaf, power in zip(leaves, powers.tolist(), strict=True):
-        tree = call("*", tree, call("**", leaf, Number(float(int(power)))))
-        if power % 1:
+        exponent = power if power % 0.5 else float(int(power))
+        tree = call("*", tree, call("**", leaf, Number(exponent)))
+        if power != exponent:
             tree = call("*" if power > 0 else "/", tree, call("sqrt", leaf))
     return tree
 

@@ -17,7 +17,14 @@ ENCODINGS = ("counts", "levels", "one-hot")
 _SCALING_TREES = 1000
 # What stands in for an operator of formulas that has no slot of its own.
 _KIN = dict.fromkeys(FUNCTIONS, "log")
-_KIN |= {"square": "cube", "cube": "square", "min": "max", "max": "min", ">": "max"}
+_KIN |= {
+    "square": "cube",
+    "cube": "square",
+    "power": "cube",
+    "min": "max",
+    "max": "min",
+    ">": "max",
+}
 
 
 class Encoding:

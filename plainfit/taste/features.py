@@ -19,7 +19,8 @@ from plainfit.formula.render import number_text
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, size
 
 PRIMITIVES = (*OPERATOR_NAMES, "==", "missing")
-_FAMILIES = {"*": "*", "/": "/", "square": "power", "cube": "power", "max": "max", "min": "max"}
+_FAMILIES = {"*": "*", "/": "/", "max": "max", "min": "max"}
+_FAMILIES |= dict.fromkeys(("square", "cube", "power"), "power")
 _LEVELS = 4
 AT_LEVEL = tuple(
     f"{family} at {level}"
@@ -86,7 +87,7 @@ _FIRST_LEVEL = {
     if name not in ("+", "-")
 }
 # The characters that an operator takes up when rendered. A function takes its name and brackets.
-_WIDTHS = {"+": 3, "-": 3, "*": 2, ">": 5, "square": 1, "cube": 1, "sqrt": 2, "abs": 2}
+_WIDTHS = {"+": 3, "-": 3, "*": 2, ">": 5, "square": 1, "cube": 1, "power": 1, "sqrt": 2, "abs": 2}
 
 
 class Profile(NamedTuple):

@@ -30,8 +30,9 @@ class PrimitiveSet:
     def of_formulas(
         cls, variables: Iterable[str], operators: Iterable[str] = PAPER_OPERATORS
     ) -> "PrimitiveSet":
-        arities = ((op, 1 if op in POWERS.values() else OPERATORS[op].arity) for op in operators)
-        return cls(tuple(arities), tuple(dict.fromkeys(variables)))
+        arities = {name: op.arity for name, op in OPERATORS.items()} | {"power": 2}
+        arities |= dict.fromkeys(POWERS.values(), 1)
+        return cls(tuple((op, arities[op]) for op in operators), tuple(dict.fromkeys(variables)))
 
     @property
     def arity(self) -> int:

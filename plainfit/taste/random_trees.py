@@ -28,7 +28,7 @@ def as_formula(tree: Tree, rng: np.random.Generator) -> Formula:
         if tree.label in _EXPONENTS and tree.children:
             return call("**", node(tree.children[0]), Number(_EXPONENTS[tree.label]))
         if tree.children:
-            return call(tree.label, *map(node, tree.children))
+            return call("**" if tree.label == "power" else tree.label, *map(node, tree.children))
         return Number(round(rng.uniform(-5, 5), 2)) if tree.label == CONSTANT else Variable(tree[0])
 
     return Formula(node(tree))

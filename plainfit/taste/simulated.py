@@ -19,7 +19,8 @@ from plainfit.taste.primitives import CONSTANT, Tree, as_tree, placed
 User = Callable[[Formula], float]
 
 # The paper's spreads for W, LW and NW. An operator that it lacks costs as its nearest kin does.
-_SPREADS = {"+": 1, "-": 1, "*": 3, "/": 8, "cube": 8, "square": 8, "max": 15, "min": 15, ">": 15}
+_SPREADS = {"+": 1, "-": 1, "*": 3, "/": 8, "max": 15, "min": 15, ">": 15}
+_SPREADS |= dict.fromkeys(("cube", "square", "power"), 8)
 _FUNCTION_SPREAD, _VARIABLE_SPREAD, _CONSTANT_SPREAD = 30, 0.8, 0.5
 _LAST_LEVEL = 4
 _SETTLING = 10  # The answers over which a drifting user's first taste fades.

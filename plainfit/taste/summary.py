@@ -31,6 +31,7 @@ _OPERATORS = {
     "*": (OPERATORS["*"].noun, "{v}*{u}"),
     "square": ("square", "{v}**2"),
     "cube": ("cube", "{v}**3"),
+    "power": (OPERATORS["**"].noun, "{v}**0.7"),
     **{
         f: (OPERATORS[f].noun, f + "({v}" + ", 2" * (OPERATORS[f].arity - 1) + ")")
         for f in FUNCTIONS

@@ -7,7 +7,7 @@ from plainfit.search import Problem, Search, SearchSettings
 from plainfit.search.checkpoint import FORMAT_VERSION
 from tests.support.tables import made_from
 
-EVERY_OPERATOR = "+ - * / square cube sqrt log exp abs sin cos tanh max min >"
+EVERY_OPERATOR = "+ - * / square cube power sqrt log exp abs sin cos tanh max min >"
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ ENDS = [(k.CONST, 2.5), (k.ONE, 1.0), *((k.COLUMN + place, 0.0) for place in (0,
 
 def calls(inner):
     def of(code):
-        args = [inner] * k.ARITY[code]
+        args = [inner, st.just([(k.CONST, 0.7)])] if code == k.RAISE else [inner] * k.ARITY[code]
         return st.tuples(*args).map(lambda args: [*(g for a in args for g in a), (code, 2.0)])
 
     return st.sampled_from([k.ADD, k.SUB, k.MUL, k.POWER, *k.SEARCHED]).flatmap(of)

@@ -80,11 +80,12 @@ def test_weights_decide_which_rows_matter():
 
 
 def test_a_warm_start_keeps_what_was_found(noisy):
-    model = fitted(*noisy, 150_000, warm_start=True)
+    operators = "+ - * / square cube sqrt log exp max min"  # With power, a seed nearly fits.
+    model = fitted(*noisy, 150_000, warm_start=True, operators=operators)
     best = model.front_["train_r2"].max()
     model.set_params(max_candidates=1).fit(*noisy)
     assert model.front_["train_r2"].max() == pytest.approx(best, abs=1e-3)
-    assert fitted(*noisy, 1).front_["train_r2"].max() < best - 0.02
+    assert fitted(*noisy, 1, operators=operators).front_["train_r2"].max() < best - 0.02
 
 
 def test_an_interruption_keeps_the_front(noisy):

@@ -12,6 +12,7 @@ from plainfit.search.kernel.layout import (
     DOMAIN,
     EXP,
     GREATER,
+    RAISE,
     RESIDUAL,
     SCRATCH,
     SIN,
@@ -23,7 +24,8 @@ from plainfit.search.kernel.operations import bounds
 from plainfit.search.kernel.programs import arity, closes_term, compares, is_sum
 from plainfit.search.kernel.tuning import TUNING
 
-_ANY, _NOT_NEGATIVE, _NOT_ZERO = map(int, (Domain.ANY, Domain.NOT_NEGATIVE, Domain.NOT_ZERO))
+_ANY, _POSITIVE = int(Domain.ANY), int(Domain.POSITIVE)
+_NOT_NEGATIVE, _NOT_ZERO = int(Domain.NOT_NEGATIVE), int(Domain.NOT_ZERO)
 
 
 @reduction
@@ -63,7 +65,7 @@ def wildness(bench: Bench, probes: Pool, program: Span) -> float:
 
 @kernel
 def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
-    """After `fit`: whether every divisor, root and logarithm keeps clear of zero.
+    """After `fit`: whether every divisor, root, power and logarithm keeps clear of zero.
 
     Interval arithmetic over the columns' widened ranges proves it for most. Where it cannot,
     as with a - b when a always exceeds b, the sample must keep a wide berth.
@@ -77,9 +79,11 @@ def is_safe(bench: Bench, pool: Pool, program: Span) -> bool:
         else:
             if not _keeps_clear(bench, pool, DOMAIN[op], i - 1):
                 return False
+            ends, left = bench.bounds, bench.left[i]
+            if op == RAISE and not _keeps_clear(bench, pool, _POSITIVE, left):
+                return False
             if not _earns_its_place(bench, pool, op, i):
                 return False
-            ends, left = bench.bounds, bench.left[i]
             low, high = bounds(
                 op, ends[left, 0], ends[left, 1], ends[i - 1, 0], ends[i - 1, 1], value
             )
@@ -120,6 +124,8 @@ def _earns_its_place(bench: Bench, pool: Pool, op: int, i: int) -> bool:
             under += pool[a, j] < pool[b, j]
         under = pool.shape[1] - above if op == GREATER else under
         return bool(min(above, under) >= max(1, min(TUNING.fewest_on_a_side, bench.n_rows // 10)))
+    if op == RAISE:
+        return bool(TUNING.flattest_power < abs(bench.bounds[i - 1, 0]) < TUNING.steepest_power)
     if not (op == ABS or op == EXP or op == SIN or op == COS):
         return True
     low, high = vectors.extremes(pool, bench.row[i - 1])

@@ -14,6 +14,7 @@ from plainfit.search.kernel.layout import (
     MAX_NODES,
     PIECE,
     POWER,
+    RAISE,
     ROOTS,
     SLOPES,
     VALUES,
@@ -55,12 +56,18 @@ def forward(bench: Bench, pool: Pool, span: Span, piece: bool, again: bool) -> i
                 continue
             if bench.tunable[here] or not again:
                 apply(op, pool, out, bench.row[left], bench.row[here - 1], bench.value[at])
-                cheap = is_arithmetic(op) or compares(op) or op == POWER
-                bench.work += pool.shape[1] * (1 if cheap else TUNING.function_work)
+                bench.work += pool.shape[1] * _work(op)
         bench.row[here] = out
         bench.stack[depth] = here
         depth += 1
     return int(bench.row[shift + span[1] - span[0] - 1]) if span[1] > span[0] else first
+
+
+@kernel
+def _work(op: int) -> int:
+    if is_arithmetic(op) or compares(op) or op == POWER:
+        return 1
+    return TUNING.raise_work if op == RAISE else TUNING.function_work
 
 
 @kernel

@@ -38,6 +38,7 @@ CONST, ONE, WEIGHT, UNIT, POWER = _codes("constant", "one", "weight", "unit", "w
 # The operators that some move or guard knows by name. Others need no mention.
 ADD, SUB, MUL, DIV, MAX, MIN, GREATER = _codes("+", "-", "*", "/", "max", "min", ">")
 SQRT, LOG, EXP, ABS, SIN, COS, TANH = _codes("sqrt", "log", "exp", "abs", "sin", "cos", "tanh")
+RAISE = CODES["**"]  # a fitted power: a positive base, and a CONST for its exponent
 # Constants that take their scale from the data when first evaluated, and then become CONST:
 # a multiple of the value before them on a random row, of its inverse, or of the ratio of two.
 DRAW, DRAW_INVERSE, DRAW_RATIO = _codes("draw", "draw inverse", "draw ratio")

@@ -12,6 +12,8 @@ from plainfit.search.kernel.chance import below
 from plainfit.search.kernel.jit import kernel
 from plainfit.search.kernel.layout import (
     COLUMN,
+    CONST,
+    DIV,
     EXP,
     FORBIDDEN,
     KINDS,
@@ -27,6 +29,7 @@ from plainfit.search.kernel.layout import (
     PLAIN_BIT,
     PLAIN_PER_SIZE,
     POWER,
+    RAISE,
     SQRT,
     WEIGHT,
     Archive,
@@ -107,6 +110,12 @@ def suits(shelf: int, kind: int) -> bool:
 def _is_idle(bench: Bench, at: int) -> bool:
     """Whether the call would fold away, or is a roundabout way to write something plainer."""
     op, last = bench.op[at], bench.op[at - 1]
+    if op == RAISE:
+        base = bench.op[at - 2]
+        merges = base == POWER or base == SQRT or base == EXP or base == RAISE
+        return bool(last != CONST or is_number(base) or merges)
+    if last == RAISE and (op == DIV or op == POWER or op == SQRT or op == LOG):
+        return True
     if arity(op) == 1:
         if is_number(last) or bench.two_valued[last]:
             return True

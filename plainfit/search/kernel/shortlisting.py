@@ -15,6 +15,7 @@ from plainfit.search.kernel.layout import (
     ERROR_FLOOR,
     EXP,
     FORBIDDEN,
+    LOG,
     MAX_NODES,
     MUL,
     N_SEEN,
@@ -23,6 +24,7 @@ from plainfit.search.kernel.layout import (
     ONE,
     PIECE,
     PLAIN,
+    RAISE,
     RESIDUAL,
     ROOTS,
     SCRATCH,
@@ -116,9 +118,9 @@ def _has_no_draws(bench: Bench, tree: Span) -> bool:
 
 @kernel
 def shortlist_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> None:
-    """Shortlist ways to grow inside a term: a part p becomes p + c*piece or p*(1 + c*piece).
+    """Shortlist ways to grow inside a term: p + c*piece, p*(1 + c*piece) or p*piece**c.
 
-    At c = 0 nothing has changed, so the derivative by c says how much each would gain.
+    At c = 0 the part p has not changed, so the derivative by c says how much each would gain.
     """
     error = _prepare(bench, pool, program, True)
     size, charge, liking = tally(bench, program)
@@ -130,8 +132,16 @@ def shortlist_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> No
         part, adding = random_subtree(bench, program), uniform(bench) < 0.5
         at = part[1] - 1 - program[0]
         shifting = adding and uniform(bench) < 0.15
-        new = node(bench, ONE, 1.0) if shifting else copy(bench, piece(bench, donor))
-        more, dearer, nicer = tally(bench, new)
+        raising = bench.size[RAISE] < FORBIDDEN and uniform(bench) < TUNING.raising_share
+        adding, shifting = adding and not raising, shifting and not raising
+        itself = raising and uniform(bench) < 0.5  # The piece is p, which becomes p**(1 + c).
+        if shifting:
+            new = node(bench, ONE, 1.0)
+        else:
+            new = copy(bench, part if itself else piece(bench, donor))
+        more, dearer, nicer = (-1, 0.0, 0.0) if itself else tally(bench, new)
+        if raising:
+            new, dearer = wrap(bench, new, LOG, 0.0), dearer + bench.charge[RAISE]
         grown = size + more + (0 if shifting else 2)
         bench.work += TUNING.candidate_work
         kept = False
@@ -147,6 +157,9 @@ def shortlist_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> No
             if _promising(bench, grown, charge + dearer, liking + nicer, left):
                 if shifting:
                     new = with_number(bench, part, ADD, CONST, c)
+                elif raising:
+                    new = with_number(bench, (new[0], new[1] - 1), RAISE, CONST, c + itself)
+                    new = new if itself else join(bench, part, MUL, new)
                 elif adding:
                     new = _added(bench, part, new, c)
                 else:

@@ -16,6 +16,7 @@ class Tuning(NamedTuple):
     # One step.
     whole_power_odds: float = 3.0  # Beside the table's odds: it stands for square and cube both.
     batch: int = 32  # Enough changes to repay the projection of the parent.
+    raising_share: float = 0.1  # Of growth: one exponent has far fewer choices than a new factor.
     near_miss: float = -0.02  # Tuning may make up this much, so a second child is fitted too.
     second_chance: float = 0.1  # From other constants, a structure may reach a better fit.
     nursery_progress: float = 0.005  # In mean cost: less is polish, which the kinds do as well.
@@ -24,6 +25,7 @@ class Tuning(NamedTuple):
     step_work: int = 40_000
     candidate_work: int = 6000
     function_work: int = 4
+    raise_work: int = 24
     # Levenberg-Marquardt.
     tuning_steps: int = 20  # Few fits need more, and their children carry on.
     least_gain: float = 3e-4  # As a share of the error: less changes no ranking.
@@ -31,6 +33,7 @@ class Tuning(NamedTuple):
     # Charges, for each effective row. Luck has far more operators to try than columns, so it is
     # they that must pay, or a noisy table's weak linear effects lose out to chance curves.
     node_charge: float = 4.5
+    raise_charge: float = 9.0  # With its exponent, a fitted power then costs what exp(c*a) does.
     one_charge: float = 0.2  # A 1 is not chosen from anything; this only breaks ties.
     # Guards.
     leverage_toll: float = 2.0  # Leaving a row out understates the risk of one that sets a number.
@@ -40,6 +43,8 @@ class Tuning(NamedTuple):
     still: float = 0.02  # In a max, a side that varies this much less mimics a constant.
     most_radians: float = 100.0  # A faster wave can pass through any points.
     largest_exponential: float = 30.0  # Beyond it, exp singles out one row.
+    flattest_power: float = 0.05  # A flatter one is a logarithm, between huge constants.
+    steepest_power: float = 6.0  # A steeper one singles out the last rows.
     wildness: float = 2.0  # A wild prediction is worse than an equal error on a known row.
     wildest: float = 0.5  # A law with a long tail must still be able to win by its fit.
 

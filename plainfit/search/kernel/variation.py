@@ -18,6 +18,7 @@ from plainfit.search.kernel.layout import (
     MUL,
     ONE,
     POWER,
+    RAISE,
     SIN,
     SQRT,
     SUB,
@@ -74,6 +75,10 @@ def bend(bench: Bench, tree: Span) -> Span:
         return join(bench, node(bench, ONE, 1.0), DIV, tree)
     if op == ADD:
         return _shift(bench, tree)
+    if op == RAISE:
+        return with_number(
+            bench, tree, op, CONST, (-0.7 if dice < 0.3 else 0.7) * factor(bench, 2.0)
+        )
     if arity(op) == 2:
         return with_number(bench, tree, op, DRAW, 1.0)
     if op == ABS or (op == POWER and dice < 0.25):

@@ -61,7 +61,12 @@ def tanh(x: float) -> float:
     return 1 - 2 / (exp(min(2 * x, 50.0)) + 1)
 
 
-SERIES = {function.__name__: function for function in (exp, log, sin, cos, tanh)}
+@kernel
+def power(x: float, exponent: float) -> float:
+    return exp(exponent * log(x))
+
+
+SERIES = {function.__name__: function for function in (exp, log, sin, cos, tanh, power)}
 
 
 @reduction

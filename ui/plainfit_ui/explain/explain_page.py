@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -12,8 +13,9 @@ from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.feedback_pb2 import GetRunRequest, Run
 from plainfit.v1.table_pb2 import DescribeTableRequest
 from plainfit_ui.explain import explain_charts, explain_form
-from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.frame import choices, navigation, widgets
 from plainfit_ui.result import downloads
+from plainfit_ui.start.table_picker import describe
 
 _STAGES = {
     pb.ExplanationProgress.STAGE_QUEUED: "Waiting for a turn",
@@ -43,7 +45,7 @@ def show(me: Participant, run_id: str) -> None:
         min_taste_version=run.taste_version,
     )
     class_key = f"class-{black_box_id}"
-    if (class_name := st.session_state.get(class_key)) is not None:
+    if (class_name := choices.recall(class_key, None)) is not None:
         request.options.class_name = class_name
     key = me.explainer.RequestExplanation(request).explanation_id
     explanation = _wait(me, key)
@@ -54,8 +56,8 @@ def show(me: Participant, run_id: str) -> None:
     with st.container(horizontal=True):
         entry = entries[_ask_entry(explanation, entries, key)]
         if classes := list(explanation.black_box.classes):
-            hint = "The predicted one"
-            st.selectbox("Class", classes, None, key=class_key, placeholder=hint, width=220)
+            box = partial(st.selectbox, placeholder="The predicted one", width=220)
+            choices.one(box, "Class", classes, None, class_key)
     _card(explanation, entry, request.row)
     if entry.terms:
         explain_charts.terms(entry)
@@ -64,15 +66,10 @@ def show(me: Participant, run_id: str) -> None:
 
 
 def _ask_row(me: Participant, table_id: str) -> int:
-    def keep() -> None:
-        st.query_params["row"] = str(st.session_state[f"explained-{table_id}"])
-
-    table = me.tables.DescribeTable(DescribeTableRequest(table_id=table_id, row_count=1)).table
-    asked = min(navigation.number_in_address("row") or 1, table.rows)
-    label = f"Row, from 1 to {table.rows:,}"
-    row = st.number_input(
-        label, 1, table.rows, asked, key=f"explained-{table_id}", width=220, on_change=keep
-    )
+    rows = describe(me, table_id).rows
+    asked = min(navigation.number_in_address("row") or 1, rows)
+    box = partial(st.number_input, min_value=1, max_value=rows, width=220)
+    row: int = choices.value(box, f"Row, from 1 to {rows:,}", asked, f"row-{table_id}")
     request = DescribeTableRequest(table_id=table_id, first_row=row - 1, row_count=1)
     widgets.rows(me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))
     return row - 1

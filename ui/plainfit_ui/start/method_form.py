@@ -105,9 +105,7 @@ def ask_saved_taste(key: str) -> str:
     )
     if upload is None:
         return ""
-    if upload.content is None:
-        raise PlainfitError(f"Upload {upload.name} again, or remove it.")
-    if not upload.content:
+    if not upload.read():
         raise PlainfitError(f"{upload.name} is empty; save the taste again.")
     widgets.aside(f"The search starts from the taste in {upload.name}.")
-    return upload.content.decode("utf-8-sig", "replace")
+    return upload.read().decode("utf-8-sig", "replace")

@@ -7,7 +7,7 @@ import streamlit as st
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
-from plainfit.v1.common_pb2 import RunPlan, Task
+from plainfit.v1.common_pb2 import RunPlan
 from plainfit.v1.feedback_pb2 import ListRunsRequest, Run, StartRunRequest
 from plainfit.v1.table_pb2 import Table
 from plainfit_ui.frame import choices, navigation, widgets
@@ -55,20 +55,21 @@ def _new_run(me: Participant) -> None:
     widgets.heading("2. Say what to predict", 3)
     plan = ask_plan(me, table)
     if not next(column.numeric for column in table.columns if column.name == plan.task.target):
-        _offer_explanation(table, plan.task)
+        _offer_explanation(table)
     if st.button("Start", key="start", type="primary", width=200):
         check_filled_in(plan)
         start_run(me, plan)
 
 
-def _offer_explanation(table: Table, task: Task) -> None:
+def _offer_explanation(table: Table) -> None:
     widgets.notes(
         ["A formula predicts numbers. For a target of text, Plainfit can explain a model."]
     )
 
     def go() -> None:
+        choices.copy("table-", "explained-table-")
         choices.copy(scope("task", table), scope("explained", table))
-        navigation.go(navigation.EXPLAIN, table=task.table_id, target=task.target)
+        navigation.go(navigation.EXPLAIN)
 
     st.button("Explain a model of it", on_click=go)
 

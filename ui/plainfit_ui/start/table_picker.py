@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import table_pb2 as pb
@@ -42,23 +41,21 @@ def describe(me: Participant, table_id: str) -> pb.Table:
 
 def _read(me: Participant, upload: uploads.Upload, key: str) -> pb.Table:
     """Sends the file once for each set of options, however often the page is redrawn."""
-    read, key = f"{key}-read-{upload.name}-", f"{key}-{upload.file_id}"
-    if upload.content is None:
-        if not (table_id := choices.recall(f"{read}id", "")):
-            raise PlainfitError(f"Upload {upload.name} again.")
+    read, key = f"{key}-read-{upload.name}", f"{key}-{upload.file_id}"
+    if upload.content is None and (table_id := choices.recall(f"{key}-id", "")):
         widgets.aside("To change how the file is read, upload it again.")
         return describe(me, table_id)
-    options, state = read_options.chosen(f"{read}option"), st.session_state
+    options, state = read_options.chosen(read), st.session_state
     controls = st.container()
     try:
         if state.get(f"{key}-sent") != options:
             with st.spinner("Reading the file"):
-                state[f"{key}-added"] = me.add_table(upload.name, upload.content, options)
+                state[f"{key}-added"] = me.add_table(upload.name, upload.read(), options)
             state[f"{key}-sent"] = options
-            choices.keep(f"{read}id", state[f"{key}-added"].table.table_id)
+            choices.keep(f"{key}-id", state[f"{key}-added"].table.table_id)
     finally:  # The controls come last, to offer the sheets and columns that were found.
         added: pb.AddTableResponse = state.get(f"{key}-added", pb.AddTableResponse())
         with controls:
-            read_options.ask(f"{read}option", added, failed=state.get(f"{key}-sent") != options)
+            read_options.ask(read, added, failed=state.get(f"{key}-sent") != options)
     widgets.notes(added.notes)
     return added.table

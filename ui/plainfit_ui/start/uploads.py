@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from plainfit.errors import PlainfitError
 from plainfit_ui.frame import choices, widgets
 
 
@@ -12,6 +13,11 @@ class Upload(NamedTuple):
     name: str
     content: bytes | None
     """None once the page's server has let go of it."""
+
+    def read(self) -> bytes:
+        if self.content is None:
+            raise PlainfitError(f"Upload {self.name} again, or remove it.")
+        return self.content
 
 
 def ask(label: str, key: str, **more: Any) -> Upload | None:

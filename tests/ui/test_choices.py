@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from plainfit import Taste
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.feedback_pb2 import DownloadTasteRequest
+from plainfit_ui.frame import choices
 from tests.support.simulated import plants
 from tests.ui.browsing import (
     button,
@@ -108,3 +109,14 @@ def test_a_pick_and_an_own_formula_stay_and_a_new_search_keeps_the_taste(page, s
     assert person.run(new).plan.settings.start_from == ["2*log(dose) + water"]
     saved = person.feedback.DownloadTaste(DownloadTasteRequest(run_id=new)).json
     assert len(Taste.from_json(saved).answers) == 8
+
+    gone = choices._pack({f"pick-{run}": "1.234*shelf"})
+    page.goto(f"{stack.link}&page=result&run={run}&chosen={gone}")
+    expect(page.locator(".st-key-card-picked")).to_contain_text("Picked earlier")
+    expect(page.get_by_test_id("stCode").first).to_have_text("1.234*shelf")
+
+    button(page, "Your taste").click()
+    button(page, "Use it on another table").click()
+    button(page, "Studies").click()
+    button(page, "New search").click()
+    expect(page.get_by_label("Start from the taste of my earlier search")).to_be_checked()

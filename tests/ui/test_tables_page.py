@@ -41,11 +41,12 @@ def test_a_messy_file_is_shown_as_read_and_each_choice_can_be_overruled(page, st
     text = "Försäljning\n\n" + sales().to_csv(sep=";", decimal=",", na_rep="ask", index=False)
     page.goto(f"{stack.link}&page=start")
     send(page, "sales.csv", text.encode("cp1252"))
-    expect(page.get_by_role("alert")).to_contain_text(
-        f"Line 11 of sales.csv has 'ask' in column '{AWKWARD}'"
-    )
+    stray = page.get_by_text(f"Line 11 of sales.csv has 'ask' in column '{AWKWARD}'")
+    expect(stray).to_be_visible()
+    page.get_by_text("How to read the file").click()
     page.get_by_role("combobox", name="Missing").fill("ask")
     page.keyboard.press("Enter")
+    expect(stray).to_have_count(0)
     expect(page.get_by_text("sales.csv: 60 rows, 7 columns")).to_be_visible()
     page.keyboard.press("Escape")
 

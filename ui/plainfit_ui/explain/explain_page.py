@@ -118,7 +118,7 @@ def _card(explanation: pb.Explanation, entry: pb.ExplanationEntry, row: int) -> 
     real, recommended = explanation.black_box_prediction, entry.formula == explanation.formula
     gap = entry.prediction - real
     with st.container(key="card-explanation", border=True):
-        st.html(f'<span class="plain-tag">Near row {row + 1:,}</span>')
+        widgets.tag(f"Near row {row + 1:,}")
         widgets.typeset(from_wire(entry.formula))
         widgets.figures(
             {

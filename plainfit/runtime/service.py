@@ -23,7 +23,6 @@ from plainfit.runtime.access.grants import OWNER, SERVICE, Grants
 from plainfit.runtime.logs import start_logging
 from plainfit.runtime.rpc.client import guard, open_channel
 from plainfit.runtime.rpc.gate import Gate
-from plainfit.runtime.rpc.observer import Observer
 from plainfit.runtime.settings import ServiceSettings, load_settings
 from plainfit.runtime.store.audit import Auditor
 from plainfit.runtime.store.connection import OUTAGE, Store, patiently
@@ -107,7 +106,7 @@ async def _live(
     loop.set_default_executor(ThreadPoolExecutor(32))
     grants = Grants(settings.grant_secret.get_secret_value())
     credentials = server_credentials(settings)
-    server = grpc.aio.server(interceptors=[Observer(Gate(name, grants, holders))], options=_OPTIONS)
+    server = grpc.aio.server(interceptors=[Gate(name, grants, holders)], options=_OPTIONS)
     register = _Register(server)
     store = await Store.open(settings)
     loops = await build(Service(cast(grpc.aio.Server, register), store, grants), settings)

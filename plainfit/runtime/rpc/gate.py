@@ -19,6 +19,7 @@ from plainfit.runtime.errors import (
     UnavailableError,
     UnsupportedError,
 )
+from plainfit.runtime.rpc.observer import Context, observed
 from plainfit.runtime.settings import load_settings
 from plainfit.runtime.store.connection import OUTAGE
 
@@ -45,20 +46,19 @@ class Gate(grpc.aio.ServerInterceptor):
             return handler
         method = handler.unary_unary or handler.stream_unary or handler.unary_stream
 
-        async def reply(request: Any, context: grpc.aio.ServicerContext[Any, Any]) -> Any:
-            async with self._reporting(details.method, context):
-                self._admit(details, method)
-                return await method(request, context)
-
-        async def replies(request: Any, context: grpc.aio.ServicerContext[Any, Any]) -> None:
-            async with self._reporting(details.method, context):
-                self._admit(details, method)
-                async for part in method(request, context):
-                    await context.write(part)
+        async def reply(request: Any, context: Context) -> Any:
+            with observed(details.method, request, context):
+                async with self._reporting(details.method, context):
+                    self._admit(details, method)
+                    if not handler.response_streaming:
+                        return await method(request, context)
+                    async for part in method(request, context):
+                        await context.write(part)
+            return None
 
         codecs = handler.request_deserializer, handler.response_serializer
         if handler.response_streaming:
-            return grpc.unary_stream_rpc_method_handler(replies, *codecs)
+            return grpc.unary_stream_rpc_method_handler(reply, *codecs)
         if handler.request_streaming:
             return grpc.stream_unary_rpc_method_handler(reply, *codecs)
         return grpc.unary_unary_rpc_method_handler(reply, *codecs)
@@ -74,9 +74,7 @@ class Gate(grpc.aio.ServerInterceptor):
         CALLER.set(who)
 
     @asynccontextmanager
-    async def _reporting(
-        self, method: str, context: grpc.aio.ServicerContext[Any, Any]
-    ) -> AsyncIterator[None]:
+    async def _reporting(self, method: str, context: Context) -> AsyncIterator[None]:
         try:
             yield
             return

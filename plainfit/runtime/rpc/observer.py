@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,9 +10,6 @@ import grpc
 
 from plainfit.runtime import logs, metrics
 
-_OURS = "/plainfit."
-# The gate makes a coroutine of each.
-_KINDS = ("unary_unary", "stream_unary", "unary_stream")
 # The page repeats these for as long as it is open.
 _READS = ("Get", "List", "Describe", "Next", "Score", "Propose")
 
@@ -20,31 +17,9 @@ log = logging.getLogger(__name__)
 Context = grpc.aio.ServicerContext[Any, Any]
 
 
-class Observer(grpc.aio.ServerInterceptor):
-    """Stands outside the gate, to see the calls that it refuses as well."""
-
-    def __init__(self, gate: grpc.aio.ServerInterceptor) -> None:
-        self._gate = gate
-
-    async def intercept_service(
-        self, continuation: Callable[[Any], Awaitable[Any]], details: grpc.HandlerCallDetails
-    ) -> Any:
-        handler: Any = await self._gate.intercept_service(continuation, details)
-        if handler is None or not details.method.startswith(_OURS):
-            return handler
-        method = details.method.rpartition("/")[2]
-
-        kind = next(kind for kind in _KINDS if getattr(handler, kind))
-
-        async def observed(request: Any, context: Context) -> Any:
-            with _observed(method, request, context):
-                return await getattr(handler, kind)(request, context)
-
-        return handler._replace(**{kind: observed})
-
-
 @contextmanager
-def _observed(method: str, request: object, context: Context) -> Iterator[None]:
+def observed(path: str, request: object, context: Context) -> Iterator[None]:
+    method = path.rpartition("/")[2]
     started, code = time.monotonic(), grpc.StatusCode.CANCELLED
     with logs.concerning(request):
         try:

@@ -8,8 +8,13 @@ from typing import cast
 from plainfit.errors import PlainfitError
 from plainfit.runtime.store import ledger
 from plainfit.runtime.store.backup.file import read_entries
-from plainfit.runtime.store.buckets import Records
-from plainfit.runtime.store.connection import FORMAT_BUCKET, FORMAT_KEY, RESTORING, Store
+from plainfit.runtime.store.connection import (
+    FORMAT_BUCKET,
+    FORMAT_KEY,
+    FORMAT_STREAM,
+    RESTORING,
+    Store,
+)
 from plainfit.runtime.store.hold import is_in_use
 from plainfit.runtime.store.streams import Keeps, Layout, ask, extents
 from plainfit.v1.backup_pb2 import BackupEntry, BackupHeader
@@ -29,9 +34,7 @@ async def restore(store: Store, path: Path) -> BackupHeader:
     header = next(entries).header
     restored = StoreFormat(version=header.store_format)
     formats = await store.records(FORMAT_BUCKET, StoreFormat)
-    found = [
-        e for e in await extents(store.connection) if e.layout != Records.layout(FORMAT_BUCKET)
-    ]
+    found = [e for e in await extents(store.connection) if e.layout.name != FORMAT_STREAM]
     # A deployment that was only started and looked at has the example tables. Those may stay.
     others = [extent for extent in found if extent.layout.keeps != "objects"]
     if any(extent.messages for extent in others) and not await formats.get(RESTORING):

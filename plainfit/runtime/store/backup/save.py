@@ -12,8 +12,7 @@ from typing import IO
 from plainfit.errors import PlainfitError
 from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.store.backup.file import Writer
-from plainfit.runtime.store.buckets import Records
-from plainfit.runtime.store.connection import FORMAT_BUCKET, Store
+from plainfit.runtime.store.connection import FORMAT_STREAM, Store
 from plainfit.runtime.store.hold import holding
 from plainfit.runtime.store.streams import Extent, extents
 from plainfit.v1.backup_pb2 import BackupEntry, BackupHeader, BackupMessage, BackupStream
@@ -52,7 +51,7 @@ async def _copy_store(store: Store, header: BackupHeader, writer: Writer) -> Non
         # Listed again, because one listing does not see all streams at the same instant.
         listed = await extents(store.connection)
         for extent in sorted(listed, key=lambda extent: _ORDER.index(extent.layout.keeps)):
-            if extent.layout != Records.layout(FORMAT_BUCKET):
+            if extent.layout.name != FORMAT_STREAM:
                 await _copy_stream(store, extent, moment, writer)
             held.discard(extent.layout.name)
 

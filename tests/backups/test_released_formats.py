@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.launched import Launched
 from plainfit.runtime.errors import RefusedError
+from plainfit.runtime.store.audit import Auditor
 from plainfit.runtime.store.backup.restore import restore
 from plainfit.runtime.store.connection import Store
 from tests.backups.make import explained, explanation, texts
@@ -69,13 +70,26 @@ def test_a_releases_backup_restores_to_what_its_store_holds(tmp_path, name):
             await restore(new, HERE / f"{name}.plainfit-backup")
             return await contents(old), await contents(new)
 
+    unpack(name, tmp_path / "kept" / "n0")
     with nats_servers(tmp_path / "kept") as kept, nats_servers(tmp_path / "empty") as empty:
-        kept.kill()
-        unpack(name, kept.folders[0])
-        kept.start()
         stored, restored = asyncio.run(both(kept, empty))
     assert restored == stored
     assert all(stored[name] for name in ("PREFERENCE", "KV_searches", "OBJ_tables", "OBJ_models"))
+
+
+@pytest.mark.parametrize("name", RELEASES)
+def test_a_releases_store_has_lost_nothing_at_this_start_or_the_next(tmp_path, name):
+    async def losses(nats):
+        async with opened(nats) as store:
+            await Auditor(store).audit()
+            return (await store.ledger.read()).losses
+
+    unpack(name, tmp_path / "n0")
+    for _ in range(2):
+        with nats_servers(tmp_path) as nats:
+            assert not asyncio.run(losses(nats))
+            nats.processes[0].terminate()
+            nats.processes[0].wait()
 
 
 def test_its_study_goes_on(upgraded):

@@ -21,12 +21,11 @@ def no_pause(monkeypatch):
     monkeypatch.setattr(audit, "_SECOND_LOOK_SECONDS", 0)
 
 
-def cut(nats, stream, share, how):
+def cut(nats, stream, share, how, files="msgs/*.blk"):
     """Stops the server that way, and starts it again on a share of the stream's newest file."""
     getattr(nats.processes[0], how)()
     nats.processes[0].wait()
-    files = nats.folders[0].glob(f"**/{stream}/msgs/*.blk")
-    file = max(files, key=lambda file: int(file.stem))
+    file = max(nats.folders[0].glob(f"**/{stream}/{files}"), key=lambda f: f.name.zfill(12))
     os.truncate(file, int(file.stat().st_size * share))
     nats.start()
 
@@ -102,3 +101,17 @@ async def test_the_answers_after_a_lost_one_still_count(nats):
         await store.named("PREFERENCE").remove(2)
         read = await AnswerLogs(store.events).read("a")
     assert [entry.version for entry in read.standing_entries()] == [1, 3, 4]
+
+
+async def test_a_consumer_whose_own_file_is_cut_starts_again(nats):
+    async with opened(nats) as store:
+        if store.connection.connected_server_version.minor > 10:
+            pytest.skip("this server refuses the consumer until its folder is deleted")
+        await publish(store, "old", 1)
+        reader = await store.jetstream.pull_subscribe("", "reader", "PREFERENCE")
+        await (await reader.fetch())[0].ack_sync()
+    cut(nats, "PREFERENCE", 0.5, "terminate", "obs/reader/o.dat")
+    async with opened(nats) as store:
+        assert await losses(store) == []
+        reader = await store.jetstream.pull_subscribe("", "reader", "PREFERENCE")
+        assert (await reader.fetch())[0].metadata.sequence.stream == 1

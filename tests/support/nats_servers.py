@@ -37,7 +37,7 @@ class NatsServers:
                 listen = f'listen: "127.0.0.1:{ports[count + node]}"'
                 config += f"server_name: n{node}\n"
                 config += f"cluster {{ name: test, {listen}, routes: [{routes}] }}\n"
-            place.mkdir(parents=True)
+            place.mkdir(parents=True, exist_ok=True)
             (place / "nats.conf").write_text(config)
 
     def start(self, node=0):

@@ -21,6 +21,8 @@ _TICK_SECONDS = 0.5
 _MARK_TICKS = 4
 # A cluster's new leader may not have applied the newest messages yet.
 _SECOND_LOOK_SECONDS = 1
+# Where a consumer stands if the server could not read its state.
+_NOWHERE = 2**64 - 1
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +100,8 @@ class Auditor:
         """Others may be writing, so what proves a message is read first, and what excuses last."""
         store, name = self._store, layout.name
         reached = [(await store.ledger.read()).streams[name].last_sequence]
-        reached += [info["delivered"]["stream_seq"] for info in await self._consumers(name)]
+        consumers = await self._consumers(name)
+        reached += [one["delivered"]["stream_seq"] for one in consumers]
         info = await ask(store.connection, f"STREAM.INFO.{name}", deleted_details=True)
         state, gaps = info["state"], 0
         last = state["last_seq"]
@@ -109,13 +112,17 @@ class Auditor:
             # Any but the newest may have been replaced.
             gaps &= 1 << last
 
-        def begin(record: LedgerRecord) -> None:
+        def excuse(record: LedgerRecord) -> None:
+            marks = record.streams[name]
             # Nothing is known of the gaps from before the ledger.
-            if not record.streams[name].audited:
-                record.streams[name].audited = True
-                account(record.streams[name], gaps)
+            if not marks.audited:
+                marks.audited = True
+                account(marks, gaps if state["messages"] else between(0, last))
+            # An upgraded server may forget how far an empty queue had come.
+            for one in consumers if layout.keeps == "until done" else ():
+                account(marks, between(last, one["ack_floor"]["stream_seq"]))
 
-        marks = (await store.ledger.change(begin)).streams[name]
+        marks = (await store.ledger.change(excuse)).streams[name]
         return gaps & ~accounted(marks) | between(last, max(reached))
 
     async def _mend_logs(self, since: LedgerRecord) -> list[str]:
@@ -148,15 +155,23 @@ class Auditor:
 
     async def _replay(self, logs: list[Layout]) -> None:
         """The services receive every event again, and so make again what they derive from them."""
-        connection = self._store.connection
         for layout in logs:
             for info in await self._consumers(layout.name):
-                consumer = f"{layout.name}.{info['name']}"
-                with suppress(NotFoundError):
-                    await ask(connection, f"CONSUMER.DELETE.{consumer}")
-                made = {"stream_name": layout.name, "config": info["config"]}
-                await ask(connection, f"CONSUMER.CREATE.{consumer}", **made)
+                await self._renew(info)
+
+    async def _renew(self, info: dict[str, Any]) -> None:
+        connection, consumer = self._store.connection, f"{info['stream_name']}.{info['name']}"
+        with suppress(NotFoundError):
+            await ask(connection, f"CONSUMER.DELETE.{consumer}")
+        made = {"stream_name": info["stream_name"], "config": info["config"]}
+        await ask(connection, f"CONSUMER.CREATE.{consumer}", **made)
 
     async def _consumers(self, stream: str) -> list[dict[str, Any]]:
-        listing = await ask(self._store.connection, f"CONSUMER.LIST.{stream}")
-        return [info for info in listing["consumers"] or () if info["config"].get("durable_name")]
+        """The durable ones. Any whose own file was damaged starts again instead."""
+        listing, sound = await ask(self._store.connection, f"CONSUMER.LIST.{stream}"), []
+        for info in listing["consumers"] or ():
+            if info["delivered"]["stream_seq"] == _NOWHERE:
+                await self._renew(info)
+            elif info["config"].get("durable_name"):
+                sound.append(info)
+        return sound

@@ -10,6 +10,8 @@ import grpc
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from plainfit.runtime.errors import DISK_FULL
+
 # How long one call waits. After that the page is drawn again, and goes on waiting.
 PATIENCE_SECONDS = 30.0
 # page.css shows it while the page's own server is away, and `notice` while a service is.
@@ -34,10 +36,13 @@ def offer_redraw() -> None:
 
 
 @contextmanager
-def notice() -> Iterator[Callable[[], None]]:
+def notice(reason: str) -> Iterator[Callable[[], None]]:
     """Shows the banner meanwhile. Gives a pause, which a click elsewhere on the page can end."""
     # A mark for page.css. A style would do as well, but a fragment cannot take one back.
-    shown = st.html('<i class="plain-waiting"></i>')
+    mark = '<i class="plain-waiting"></i>'
+    if reason == DISK_FULL:
+        mark = f'<p class="plain-away" role="status" style="display: block">{DISK_FULL}</p>'
+    shown = st.html(mark)
 
     def pause() -> None:
         time.sleep(_PAUSE_SECONDS)
@@ -62,7 +67,7 @@ def _repeat(send: Callable[[], Any]) -> Any:
     # A download is made outside any page, where there is nobody to tell.
     if outcome.code() == grpc.StatusCode.UNAVAILABLE and get_script_run_ctx(suppress_warning=True):
         give_up = time.monotonic() + _ONE_GRANT_SECONDS
-        with notice() as pause:
+        with notice(outcome.details()) as pause:
             while outcome.code() == grpc.StatusCode.UNAVAILABLE and time.monotonic() < give_up:
                 pause()
                 outcome = send()

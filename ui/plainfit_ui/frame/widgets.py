@@ -159,8 +159,8 @@ def plainly(key: str) -> Iterator[None]:
     """Shows a failure inside as one sentence, in place of the rest of the block."""
     try:
         yield
-    except UnavailableError:
-        with reconnecting.notice() as pause:
+    except UnavailableError as error:
+        with reconnecting.notice(str(error)) as pause:
             pause()
         st.rerun()
     except PlainfitError as error:

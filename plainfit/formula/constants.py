@@ -185,7 +185,8 @@ class Constants:
         """How the best values of the others follow when one constant is moved, and its length."""
         self._steps.run(self.numbers)
         slopes, lengths = self._slopes()
-        return np.linalg.inv(slopes @ slopes.T + 1e-11 * np.eye(len(slopes))), lengths
+        gram = slopes @ slopes.T + 1e-11 * np.eye(len(slopes))
+        return np.asarray(np.linalg.inv(gram), float), lengths
 
     def _error(self, numbers: Floats) -> tuple[float, Floats]:
         residual = (self._target - self._steps.run(numbers)) * self._roots

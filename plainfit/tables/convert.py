@@ -57,8 +57,10 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
         notes.append(f"The header is one cell short, so the rows' names are called {names[0]!r}.")
     frame = pd.DataFrame(table, copy=False).reset_index(drop=True)
     frame.attrs.update({HELD_UP: held_up} if held_up else {})
+    bare = {name for name, c in columns.items() if isinstance(c, Plain) and c.mark != ","}
     read = (name for name in table if name not in held_up)
-    return record(frame, {n: notation_of(body[n], table[n], options.missing) for n in read})
+    notations = {n: notation_of(body[n], table[n], options.missing, n in bare) for n in read}
+    return record(frame, notations)
 
 
 def _judged(

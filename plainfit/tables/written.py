@@ -10,12 +10,15 @@ from plainfit.formula.notation import DECIMAL_COMMA, FRACTION, THOUSANDS_POINT, 
 from plainfit.tables.numbers import cell_text, read_number, tidy
 
 
-def notation_of(written: pd.Series, read: pd.Series, missing: Collection[str]) -> Notation:
-    marks = {tidy(cell_text(cell)) for cell in written[read.isna()].dropna().unique()}
-    gaps = tuple(sorted({"", *missing, *marks}))
+def notation_of(
+    written: pd.Series, read: pd.Series, missing: Collection[str], bare: bool
+) -> Notation:
+    """`bare` says that each cell is a gap or a number as a program would write it."""
+    marks = written[read.isna()].dropna().unique() if read.hasnans else ()
+    gaps = tuple(sorted({"", *missing, *(tidy(cell_text(cell)) for cell in marks)}))
     if read.dtype.kind not in "biuf":
         return Notation("text", gaps)
-    if written.dtype.kind in "iuf":
+    if bare and written.dtype != object:
         return Notation("number", gaps)
     texts = written.where(written.map(type).eq(str)) if written.dtype == object else written
     stored = (texts.isna() & read.notna()).any()  # as numbers, in a workbook

@@ -1,8 +1,14 @@
+import io
 import json
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from plainfit import Formula, PlainfitError
+from tests.cli.conftest import plainfit  # noqa: F401
+
+SAVED = Path(__file__).parent / "saved"
 
 VERSION_1 = {
     "format": "plainfit-formula",
@@ -37,6 +43,10 @@ def test_version_1_opens():
         ({"format": "plainfit-taste"}, "not a saved formula"),
         ({"formula": "__import__('os')"}, "damaged"),
         ({"columns": []}, "damaged"),
+        (
+            {"columns": {"city": {**VERSION_1["columns"]["city"], "notation": {"order": "x"}}}},
+            "damaged",
+        ),
         ({"columns": {"city": {"fill": "1); --", "low": 0, "high": 1, "levels": []}}}, "damaged"),
     ],
 )
@@ -49,3 +59,19 @@ def test_other_documents_are_refused(change, message):
 def test_other_files_are_refused(text):
     with pytest.raises(PlainfitError, match="not a saved formula"):
         Formula.from_json(text)
+
+
+def test_a_saved_file_of_each_version_predicts(plainfit):  # noqa: F811
+    def predict(version):
+        return plainfit("predict", str(SAVED / f"format-{version}.json"), str(SAVED / "sales.csv"))
+
+    assert predict(1).out == (SAVED / "format-1.csv").read_text()  # As 0.1.0 wrote it.
+    Formula.load(SAVED / "format-1.json").save("again.json")
+    assert plainfit("predict", "again.json", str(SAVED / "sales.csv")).out == predict(1).out
+    first, second = (pd.read_csv(io.StringIO(predict(v).out))["prediction"] for v in (1, 2))
+    assert (first - second).between(0, 20 / 365).all()  # Version 2 ignores the time of day.
+
+
+def test_a_field_that_it_does_not_know_is_ignored():
+    saved = json.loads((SAVED / "format-2.json").read_text())
+    assert Formula.from_json(json.dumps(saved | {"later": 1})).sources["sold_year"] == "sold"

@@ -119,6 +119,10 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(page.get_by_test_id("stCode")).to_have_text(str(picked))
     for form in FORMATS.values():
         assert download(page, form.label).read_text("utf-8") == form.render(picked)
+    page.get_by_label("Database for the SQL").click()
+    page.get_by_role("option", name="PostgreSQL").click()
+    expect(page).to_have_url(re.compile("chosen="))
+    assert picked.to_sql("postgres") in download(page, "SQL").read_text("utf-8")
 
     wide = f"1/({' + '.join(f'{k}*water**{k}' for k in range(2, 18))})"
     page.get_by_label("My formula", exact=True).fill(wide)

@@ -4,14 +4,21 @@ import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
-from plainfit.formula.exports import FORMATS
-from plainfit_ui.frame import widgets
+from plainfit.formula.exports import formats
+from plainfit.formula.exports.dialects import DIALECTS
+from plainfit_ui.frame import choices, widgets
+
+_DATABASES = {"Standard SQL": None} | {dialect.label: key for key, dialect in DIALECTS.items()}
 
 
 def offer(formula: Formula) -> None:
     refusals = []
-    with st.container(horizontal=True):
-        for name, form in FORMATS.items():
+    buttons = st.container(horizontal=True)
+    database = choices.one(
+        st.selectbox, "Database for the SQL", _DATABASES, "Standard SQL", "database", width=220
+    )
+    with buttons:
+        for name, form in formats(_DATABASES[database]).items():
             try:
                 content = form.render(formula)
             except PlainfitError as error:

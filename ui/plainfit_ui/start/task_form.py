@@ -92,7 +92,8 @@ def _show_columns(columns: list[ColumnReview], task: Task) -> None:
 
     def use(column: ColumnReview) -> str:
         if column.name in inputs:
-            return "input" if column.variable == column.name else f"input, as {column.variable}"
+            parts = f", as {column.variable} and any season, month and weekday"
+            return "input" + parts * (column.variable != column.name)
         if column.name == task.target:
             return "target"
         return f"left out: {column.left_out or 'as you asked'}"

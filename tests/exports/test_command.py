@@ -18,7 +18,7 @@ def test_codes_and_weekdays_are_found_and_exported(plainfit):  # noqa: F811
     rng = np.random.default_rng(0)
     days = pd.date_range("2023-01-01", periods=120, freq="3D")
     table = pd.DataFrame({"sold": days.strftime("%d/%m/%Y"), "zone": rng.choice([3, 6, 7], 120)})
-    table["price"] = 80 * (table["zone"] == 6) + 30 * (days.weekday == 5) + 100
+    table["price"] = 80 * (table["zone"] == 6) + 30 * (days.day_of_week == 5) + 100
     table.to_csv("sales.csv", index=False)
     flags = "-t price --text zone --keep sold --max-candidates 30000 --dialect sqlite"
     done = plainfit("fit", "sales.csv", *flags.split(), "--save", "f.json", "--save", "f.sql")

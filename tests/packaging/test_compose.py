@@ -148,7 +148,8 @@ def test_the_entry_points_serve_a_run_with_the_settings_of_all_the_files(tmp_pat
             eventually(partial(compose.is_healthy, name))
         # What a proxy that rewrites Host passes on: the browser's Origin, and the page's own Host.
         page = f"ws://{compose.translate('ui', 'ui:8501')}/_stcore/stream"
-        connect(page, origin="https://formulas.example", proxy=None).close()
+        with connect(page, origin="https://formulas.example", proxy=None) as socket:
+            assert socket.response.status_code == 101
         person = Simulated("value_of_PLAINFIT_LINK_TOKEN", addresses)
         assert person.answer(person.start(person.cheap_plan()), 3).answers == 3
     assert not [child.name for child in children if '"ERROR"' in child.log.read_text()]

@@ -52,7 +52,7 @@ def find_nats_server(given: Path | None = None) -> Path:
             )
         return Path(found).absolute()
     cached = user_cache_path("plainfit") / "nats-server"
-    for place in (*os.get_exec_path(), *_SBIN, cached.parent):
+    for place in (*os.get_exec_path(), *_SBIN, str(cached.parent)):
         if _is_new_enough(program := Path(place, cached.name).absolute()):
             return program
     if sys.platform == "linux" and platform.machine() in _PACKAGES:

@@ -8,7 +8,7 @@ from plainfit.runtime.store.events import Events
 from plainfit.runtime.store.runs import no_such_run
 from plainfit.runtime.store.topics import PREFERENCE
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_SKIP, CHOICE_TIE
-from plainfit.v1.events_pb2 import Answer, Preference
+from plainfit.v1.events_pb2 import Answer, Lost, Preference
 
 CHOICES = {CHOICE_FIRST: "first", CHOICE_SECOND: "second", CHOICE_TIE: "tie", CHOICE_SKIP: "skip"}
 # Skips and undos count, so that nobody can fill the store.
@@ -84,7 +84,7 @@ class AnswerLogs:
             if 0 < skipped <= entry.previous_sequence - sequence < stored.sequence - sequence:
                 # It links to entries that a damaged file has lost, and counts all the same.
                 entries += [
-                    Preference(version=v + 1, lost={})
+                    Preference(version=v + 1, lost=Lost())
                     for v in range(len(entries), entry.version - 1)
                 ]
             if _follows(entry, len(entries)):

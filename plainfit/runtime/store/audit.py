@@ -14,7 +14,7 @@ from plainfit.runtime.store.answer_log import AnswerLogs
 from plainfit.runtime.store.connection import FORMAT_STREAM, Store
 from plainfit.runtime.store.ledger import account, accounted, between, bits
 from plainfit.runtime.store.streams import OUTAGE, Extent, Layout, ask, extents
-from plainfit.v1.events_pb2 import Preference
+from plainfit.v1.events_pb2 import Lost, Preference
 from plainfit.v1.store_pb2 import LedgerRecord
 
 _TICK_SECONDS = 0.5
@@ -107,7 +107,8 @@ class Auditor:
         last = state["last_seq"]
         if layout.keeps in ("all", "objects", "records"):
             gaps = between(0, state["first_seq"] - 1 if state["messages"] else last)
-            gaps |= bits(state.get("deleted") or ())
+            # A new stream may list sequence 0 as deleted.
+            gaps |= bits(state.get("deleted") or ()) & between(0, last)
         if layout.keeps == "records":
             # Any but the newest may have been replaced.
             gaps &= 1 << last
@@ -128,8 +129,8 @@ class Auditor:
     async def _mend_logs(self, since: LedgerRecord) -> list[str]:
         """Fills each answer log up to the version that others have seen, so none is used twice."""
         events, sentences = self._store.events, []
-        for topic in (topics.TASTE_UPDATED, topics.FINISH_REQUESTED):
-            seen: Any
+        witnesses: list[topics.Topic[Any]] = [topics.TASTE_UPDATED, topics.FINISH_REQUESTED]
+        for topic in witnesses:
             async for seen in events.all(topic, since.streams[topic.stream].last_sequence):
                 version = seen.version if topic is topics.TASTE_UPDATED else seen.taste_version
                 if sentence := await self._mend_log(seen.run_id, version):
@@ -148,7 +149,7 @@ class Auditor:
             return None
         answers = await logs.read(run.taste_id)
         while answers.version < version:
-            entry = Preference(taste_id=run.taste_id, run_id=run_id, lost={})
+            entry = Preference(taste_id=run.taste_id, run_id=run_id, lost=Lost())
             answers = await logs.append(answers, entry)
         count = sum(entry.HasField("lost") for entry in answers.entries)
         return f"{count:,} of the {version:,} answers, skips and undos of run {run_id}"

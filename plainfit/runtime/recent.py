@@ -45,3 +45,7 @@ class Recent(Generic[V]):
         value, weight, _ = self._values.pop(key)
         self._room += weight
         return value
+
+    def clear(self) -> None:
+        for key in list(self._values):
+            self.take(key)

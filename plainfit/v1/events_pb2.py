@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from plainfit.v1 import common_pb2 as plainfit_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plainfit/v1/events.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\"\xc0\x02\n\x0cRunRequested\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x16\n\x0eparticipant_id\x18\x02 \x01(\t\x12\x10\n\x08taste_id\x18\x03 \x01(\t\x12\x18\n\x10shared_search_id\x18\x04 \x01(\t\x12\"\n\x04plan\x18\x05 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x11\n\tvariables\x18\x06 \x03(\t\x12\x13\n\x0b\x61nswer_goal\x18\x07 \x01(\r\x12\x12\n\ntable_name\x18\x08 \x01(\t\x12(\n\x04time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rgap_variables\x18\n \x03(\t\x12\x10\n\x08study_id\x18\x0b \x01(\t\x12\x0b\n\x03\x61rm\x18\x0c \x01(\t\x12\x0e\n\x06survey\x18\r \x01(\x08\x12\x0c\n\x04seed\x18\x0e \x01(\r\"\x90\x01\n\x06\x41nswer\x12\x1f\n\x04pair\x18\x01 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12#\n\x06\x63hoice\x18\x02 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12&\n\tpredicted\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x18\n\x10response_seconds\x18\x04 \x01(\x01\"\x1d\n\nWithdrawal\x12\x0f\n\x07version\x18\x01 \x01(\r\"\x06\n\x04Lost\"\x1d\n\rImportedTaste\x12\x0c\n\x04json\x18\x01 \x01(\t\"\xb5\x02\n\nPreference\x12\x10\n\x08taste_id\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x19\n\x11previous_sequence\x18\x04 \x01(\x04\x12(\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x05given\x18\x06 \x01(\x0b\x32\x13.plainfit.v1.AnswerH\x00\x12,\n\twithdrawn\x18\x07 \x01(\x0b\x32\x17.plainfit.v1.WithdrawalH\x00\x12.\n\x08imported\x18\x08 \x01(\x0b\x32\x1a.plainfit.v1.ImportedTasteH\x00\x12!\n\x04lost\x18\t \x01(\x0b\x32\x11.plainfit.v1.LostH\x00\x42\x08\n\x06\x63hange\"b\n\x0f\x46inishRequested\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"p\n\nPopulation\x12\x11\n\tsearch_id\x18\x01 \x01(\t\x12&\n\x08\x66ormulas\x18\x02 \x03(\x0b\x32\x14.plainfit.v1.Formula\x12\'\n\tfinalists\x18\x03 \x03(\x0b\x32\x14.plainfit.v1.Formula\"A\n\x0cTasteUpdated\x12\x10\n\x08taste_id\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\"T\n\x0bRunFinished\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12\x0f\n\x07\x66\x61ilure\x18\x03 \x01(\t\x12\r\n\x05\x66inal\x18\x04 \x01(\x08\"*\n\x10\x45xplanationReady\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\t\"!\n\x0fSurveyCompleted\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"N\n\x11ParticipantErased\x12\x16\n\x0eparticipant_id\x18\x01 \x01(\t\x12\x10\n\x08study_id\x18\x02 \x01(\t\x12\x0f\n\x07run_ids\x18\x03 \x03(\t\";\n\x10\x45rasureConfirmed\x12\x16\n\x0eparticipant_id\x18\x01 \x01(\t\x12\x0f\n\x07service\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plainfit/v1/events.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\"\xc0\x02\n\x0cRunRequested\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x16\n\x0eparticipant_id\x18\x02 \x01(\t\x12\x10\n\x08taste_id\x18\x03 \x01(\t\x12\x18\n\x10shared_search_id\x18\x04 \x01(\t\x12\"\n\x04plan\x18\x05 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x11\n\tvariables\x18\x06 \x03(\t\x12\x13\n\x0b\x61nswer_goal\x18\x07 \x01(\r\x12\x12\n\ntable_name\x18\x08 \x01(\t\x12(\n\x04time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rgap_variables\x18\n \x03(\t\x12\x10\n\x08study_id\x18\x0b \x01(\t\x12\x0b\n\x03\x61rm\x18\x0c \x01(\t\x12\x0e\n\x06survey\x18\r \x01(\x08\x12\x0c\n\x04seed\x18\x0e \x01(\r\"\xa6\x01\n\x06\x41nswer\x12\x1f\n\x04pair\x18\x01 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12#\n\x06\x63hoice\x18\x02 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12&\n\tpredicted\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x18\n\x10response_seconds\x18\x04 \x01(\x01\x12\x14\n\x0cscreen_width\x18\x05 \x01(\r\"\x1d\n\nWithdrawal\x12\x0f\n\x07version\x18\x01 \x01(\r\"\x06\n\x04Lost\"\x1d\n\rImportedTaste\x12\x0c\n\x04json\x18\x01 \x01(\t\"\xb5\x02\n\nPreference\x12\x10\n\x08taste_id\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x19\n\x11previous_sequence\x18\x04 \x01(\x04\x12(\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x05given\x18\x06 \x01(\x0b\x32\x13.plainfit.v1.AnswerH\x00\x12,\n\twithdrawn\x18\x07 \x01(\x0b\x32\x17.plainfit.v1.WithdrawalH\x00\x12.\n\x08imported\x18\x08 \x01(\x0b\x32\x1a.plainfit.v1.ImportedTasteH\x00\x12!\n\x04lost\x18\t \x01(\x0b\x32\x11.plainfit.v1.LostH\x00\x42\x08\n\x06\x63hange\"b\n\x0f\x46inishRequested\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"p\n\nPopulation\x12\x11\n\tsearch_id\x18\x01 \x01(\t\x12&\n\x08\x66ormulas\x18\x02 \x03(\x0b\x32\x14.plainfit.v1.Formula\x12\'\n\tfinalists\x18\x03 \x03(\x0b\x32\x14.plainfit.v1.Formula\"A\n\x0cTasteUpdated\x12\x10\n\x08taste_id\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\"T\n\x0bRunFinished\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12\x0f\n\x07\x66\x61ilure\x18\x03 \x01(\t\x12\r\n\x05\x66inal\x18\x04 \x01(\x08\"*\n\x10\x45xplanationReady\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\t\"!\n\x0fSurveyCompleted\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"N\n\x11ParticipantErased\x12\x16\n\x0eparticipant_id\x18\x01 \x01(\t\x12\x10\n\x08study_id\x18\x02 \x01(\t\x12\x0f\n\x07run_ids\x18\x03 \x03(\t\"\xa3\x01\n\x07\x44\x65leted\x12\x13\n\x0b\x64\x65letion_id\x18\x01 \x01(\t\x12\x0f\n\x07run_ids\x18\x02 \x03(\t\x12\x10\n\x08link_ids\x18\x03 \x03(\t\x12\x12\n\nsearch_ids\x18\x04 \x03(\t\x12\x10\n\x08study_id\x18\x05 \x01(\t\x12\x10\n\x08table_id\x18\x06 \x01(\t\x12\x10\n\x08model_id\x18\x07 \x01(\t\x12\x16\n\x0e\x65xplanation_id\x18\x08 \x01(\t\";\n\x10\x45rasureConfirmed\x12\x16\n\x0eparticipant_id\x18\x01 \x01(\t\x12\x0f\n\x07service\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,29 +36,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RUNREQUESTED']._serialized_start=101
   _globals['_RUNREQUESTED']._serialized_end=421
   _globals['_ANSWER']._serialized_start=424
-  _globals['_ANSWER']._serialized_end=568
-  _globals['_WITHDRAWAL']._serialized_start=570
-  _globals['_WITHDRAWAL']._serialized_end=599
-  _globals['_LOST']._serialized_start=601
-  _globals['_LOST']._serialized_end=607
-  _globals['_IMPORTEDTASTE']._serialized_start=609
-  _globals['_IMPORTEDTASTE']._serialized_end=638
-  _globals['_PREFERENCE']._serialized_start=641
-  _globals['_PREFERENCE']._serialized_end=950
-  _globals['_FINISHREQUESTED']._serialized_start=952
-  _globals['_FINISHREQUESTED']._serialized_end=1050
-  _globals['_POPULATION']._serialized_start=1052
-  _globals['_POPULATION']._serialized_end=1164
-  _globals['_TASTEUPDATED']._serialized_start=1166
-  _globals['_TASTEUPDATED']._serialized_end=1231
-  _globals['_RUNFINISHED']._serialized_start=1233
-  _globals['_RUNFINISHED']._serialized_end=1317
-  _globals['_EXPLANATIONREADY']._serialized_start=1319
-  _globals['_EXPLANATIONREADY']._serialized_end=1361
-  _globals['_SURVEYCOMPLETED']._serialized_start=1363
-  _globals['_SURVEYCOMPLETED']._serialized_end=1396
-  _globals['_PARTICIPANTERASED']._serialized_start=1398
-  _globals['_PARTICIPANTERASED']._serialized_end=1476
-  _globals['_ERASURECONFIRMED']._serialized_start=1478
-  _globals['_ERASURECONFIRMED']._serialized_end=1537
+  _globals['_ANSWER']._serialized_end=590
+  _globals['_WITHDRAWAL']._serialized_start=592
+  _globals['_WITHDRAWAL']._serialized_end=621
+  _globals['_LOST']._serialized_start=623
+  _globals['_LOST']._serialized_end=629
+  _globals['_IMPORTEDTASTE']._serialized_start=631
+  _globals['_IMPORTEDTASTE']._serialized_end=660
+  _globals['_PREFERENCE']._serialized_start=663
+  _globals['_PREFERENCE']._serialized_end=972
+  _globals['_FINISHREQUESTED']._serialized_start=974
+  _globals['_FINISHREQUESTED']._serialized_end=1072
+  _globals['_POPULATION']._serialized_start=1074
+  _globals['_POPULATION']._serialized_end=1186
+  _globals['_TASTEUPDATED']._serialized_start=1188
+  _globals['_TASTEUPDATED']._serialized_end=1253
+  _globals['_RUNFINISHED']._serialized_start=1255
+  _globals['_RUNFINISHED']._serialized_end=1339
+  _globals['_EXPLANATIONREADY']._serialized_start=1341
+  _globals['_EXPLANATIONREADY']._serialized_end=1383
+  _globals['_SURVEYCOMPLETED']._serialized_start=1385
+  _globals['_SURVEYCOMPLETED']._serialized_end=1418
+  _globals['_PARTICIPANTERASED']._serialized_start=1420
+  _globals['_PARTICIPANTERASED']._serialized_end=1498
+  _globals['_DELETED']._serialized_start=1501
+  _globals['_DELETED']._serialized_end=1664
+  _globals['_ERASURECONFIRMED']._serialized_start=1666
+  _globals['_ERASURECONFIRMED']._serialized_end=1725
 # @@protoc_insertion_point(module_scope)

@@ -112,12 +112,15 @@ class Answer(_message.Message):
     CHOICE_FIELD_NUMBER: _builtins.int
     PREDICTED_FIELD_NUMBER: _builtins.int
     RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
+    SCREEN_WIDTH_FIELD_NUMBER: _builtins.int
     choice: _common_pb2.Choice.ValueType
     """What the person said."""
     predicted: _common_pb2.Choice.ValueType
     """The side that the estimator expected before the answer. Unspecified if it expected neither."""
     response_seconds: _builtins.float
     """How long the person took."""
+    screen_width: _builtins.int
+    """The browser window's width in CSS pixels. Zero if it is not known."""
     @_builtins.property
     def pair(self) -> _common_pb2.Pair:
         """The formulas as they were shown."""
@@ -129,10 +132,11 @@ class Answer(_message.Message):
         choice: _common_pb2.Choice.ValueType = ...,
         predicted: _common_pb2.Choice.ValueType = ...,
         response_seconds: _builtins.float = ...,
+        screen_width: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "pair", b"pair", "predicted", b"predicted", "response_seconds", b"response_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "pair", b"pair", "predicted", b"predicted", "response_seconds", b"response_seconds", "screen_width", b"screen_width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -472,15 +476,73 @@ class ParticipantErased(_message.Message):
 Global___ParticipantErased: _TypeAlias = ParticipantErased  # noqa: Y015
 
 @_typing.final
+class Deleted(_message.Message):
+    """Everything named here is to be deleted, with all that was made from it. It holds only ids, and
+    stays. A large study takes several.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DELETION_ID_FIELD_NUMBER: _builtins.int
+    RUN_IDS_FIELD_NUMBER: _builtins.int
+    LINK_IDS_FIELD_NUMBER: _builtins.int
+    SEARCH_IDS_FIELD_NUMBER: _builtins.int
+    STUDY_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    EXPLANATION_ID_FIELD_NUMBER: _builtins.int
+    deletion_id: _builtins.str
+    """Names this event in its confirmations."""
+    study_id: _builtins.str
+    """A study's log, or empty."""
+    table_id: _builtins.str
+    """A table, with its black boxes and their explanations, or empty."""
+    model_id: _builtins.str
+    """An uploaded model, with its black boxes and their explanations, or empty."""
+    explanation_id: _builtins.str
+    """One explanation, or empty."""
+    @_builtins.property
+    def run_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Runs, with their tastes and explanations."""
+
+    @_builtins.property
+    def link_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Personal and open links."""
+
+    @_builtins.property
+    def search_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Shared searches, with their rivals."""
+
+    def __init__(
+        self,
+        *,
+        deletion_id: _builtins.str = ...,
+        run_ids: _abc.Iterable[_builtins.str] | None = ...,
+        link_ids: _abc.Iterable[_builtins.str] | None = ...,
+        search_ids: _abc.Iterable[_builtins.str] | None = ...,
+        study_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        model_id: _builtins.str = ...,
+        explanation_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deletion_id", b"deletion_id", "explanation_id", b"explanation_id", "link_ids", b"link_ids", "model_id", b"model_id", "run_ids", b"run_ids", "search_ids", b"search_ids", "study_id", b"study_id", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Deleted: _TypeAlias = Deleted  # noqa: Y015
+
+@_typing.final
 class ErasureConfirmed(_message.Message):
-    """A service has deleted what it kept about a participant."""
+    """A service has deleted its part of a `ParticipantErased` or a `Deleted`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PARTICIPANT_ID_FIELD_NUMBER: _builtins.int
     SERVICE_FIELD_NUMBER: _builtins.int
     participant_id: _builtins.str
-    """The participant."""
+    """The participant, or the deletion's id."""
     service: _builtins.str
     """"feedback", "search", "estimator" or "explainer"."""
     def __init__(

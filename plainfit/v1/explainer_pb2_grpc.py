@@ -66,6 +66,26 @@ class ExplainerServiceStub:
                 request_serializer=plainfit_dot_v1_dot_explainer__pb2.ExportExplanationRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_explainer__pb2.ExportExplanationResponse.FromString,
                 _registered_method=True)
+        self.ListModels = channel.unary_unary(
+                '/plainfit.v1.ExplainerService/ListModels',
+                request_serializer=plainfit_dot_v1_dot_explainer__pb2.ListModelsRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_explainer__pb2.ListModelsResponse.FromString,
+                _registered_method=True)
+        self.ListExplanations = channel.unary_unary(
+                '/plainfit.v1.ExplainerService/ListExplanations',
+                request_serializer=plainfit_dot_v1_dot_explainer__pb2.ListExplanationsRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_explainer__pb2.ListExplanationsResponse.FromString,
+                _registered_method=True)
+        self.DeleteModel = channel.unary_unary(
+                '/plainfit.v1.ExplainerService/DeleteModel',
+                request_serializer=plainfit_dot_v1_dot_explainer__pb2.DeleteModelRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_explainer__pb2.DeleteModelResponse.FromString,
+                _registered_method=True)
+        self.DeleteExplanation = channel.unary_unary(
+                '/plainfit.v1.ExplainerService/DeleteExplanation',
+                request_serializer=plainfit_dot_v1_dot_explainer__pb2.DeleteExplanationRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_explainer__pb2.DeleteExplanationResponse.FromString,
+                _registered_method=True)
 
 
 class ExplainerServiceServicer:
@@ -117,6 +137,34 @@ class ExplainerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListModels(self, request, context):
+        """The models that were uploaded. This call and the next three are for the owner.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListExplanations(self, request, context):
+        """The owner's explanations.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteModel(self, request, context):
+        """Deletes an uploaded model, with its explanations.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteExplanation(self, request, context):
+        """Deletes an explanation.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExplainerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -149,6 +197,26 @@ def add_ExplainerServiceServicer_to_server(servicer, server):
                     servicer.ExportExplanation,
                     request_deserializer=plainfit_dot_v1_dot_explainer__pb2.ExportExplanationRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_explainer__pb2.ExportExplanationResponse.SerializeToString,
+            ),
+            'ListModels': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListModels,
+                    request_deserializer=plainfit_dot_v1_dot_explainer__pb2.ListModelsRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_explainer__pb2.ListModelsResponse.SerializeToString,
+            ),
+            'ListExplanations': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListExplanations,
+                    request_deserializer=plainfit_dot_v1_dot_explainer__pb2.ListExplanationsRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_explainer__pb2.ListExplanationsResponse.SerializeToString,
+            ),
+            'DeleteModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteModel,
+                    request_deserializer=plainfit_dot_v1_dot_explainer__pb2.DeleteModelRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_explainer__pb2.DeleteModelResponse.SerializeToString,
+            ),
+            'DeleteExplanation': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteExplanation,
+                    request_deserializer=plainfit_dot_v1_dot_explainer__pb2.DeleteExplanationRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_explainer__pb2.DeleteExplanationResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -315,6 +383,114 @@ class ExplainerService:
             '/plainfit.v1.ExplainerService/ExportExplanation',
             plainfit_dot_v1_dot_explainer__pb2.ExportExplanationRequest.SerializeToString,
             plainfit_dot_v1_dot_explainer__pb2.ExportExplanationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListModels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.ExplainerService/ListModels',
+            plainfit_dot_v1_dot_explainer__pb2.ListModelsRequest.SerializeToString,
+            plainfit_dot_v1_dot_explainer__pb2.ListModelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListExplanations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.ExplainerService/ListExplanations',
+            plainfit_dot_v1_dot_explainer__pb2.ListExplanationsRequest.SerializeToString,
+            plainfit_dot_v1_dot_explainer__pb2.ListExplanationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.ExplainerService/DeleteModel',
+            plainfit_dot_v1_dot_explainer__pb2.DeleteModelRequest.SerializeToString,
+            plainfit_dot_v1_dot_explainer__pb2.DeleteModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteExplanation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.ExplainerService/DeleteExplanation',
+            plainfit_dot_v1_dot_explainer__pb2.DeleteExplanationRequest.SerializeToString,
+            plainfit_dot_v1_dot_explainer__pb2.DeleteExplanationResponse.FromString,
             options,
             channel_credentials,
             insecure,

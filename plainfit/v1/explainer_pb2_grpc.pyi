@@ -51,6 +51,14 @@ class ExplainerServiceStub:
     """
     ExportExplanation: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.ExportExplanationRequest, _explainer_pb2.ExportExplanationResponse]
     """A finished explanation as files."""
+    ListModels: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.ListModelsRequest, _explainer_pb2.ListModelsResponse]
+    """The models that were uploaded. This call and the next three are for the owner."""
+    ListExplanations: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.ListExplanationsRequest, _explainer_pb2.ListExplanationsResponse]
+    """The owner's explanations."""
+    DeleteModel: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.DeleteModelRequest, _explainer_pb2.DeleteModelResponse]
+    """Deletes an uploaded model, with its explanations."""
+    DeleteExplanation: _grpc.UnaryUnaryMultiCallable[_explainer_pb2.DeleteExplanationRequest, _explainer_pb2.DeleteExplanationResponse]
+    """Deletes an explanation."""
 
 @_typing.type_check_only
 class ExplainerServiceAsyncStub(ExplainerServiceStub):
@@ -75,6 +83,14 @@ class ExplainerServiceAsyncStub(ExplainerServiceStub):
     """
     ExportExplanation: _aio.UnaryUnaryMultiCallable[_explainer_pb2.ExportExplanationRequest, _explainer_pb2.ExportExplanationResponse]  # type: ignore[assignment]
     """A finished explanation as files."""
+    ListModels: _aio.UnaryUnaryMultiCallable[_explainer_pb2.ListModelsRequest, _explainer_pb2.ListModelsResponse]  # type: ignore[assignment]
+    """The models that were uploaded. This call and the next three are for the owner."""
+    ListExplanations: _aio.UnaryUnaryMultiCallable[_explainer_pb2.ListExplanationsRequest, _explainer_pb2.ListExplanationsResponse]  # type: ignore[assignment]
+    """The owner's explanations."""
+    DeleteModel: _aio.UnaryUnaryMultiCallable[_explainer_pb2.DeleteModelRequest, _explainer_pb2.DeleteModelResponse]  # type: ignore[assignment]
+    """Deletes an uploaded model, with its explanations."""
+    DeleteExplanation: _aio.UnaryUnaryMultiCallable[_explainer_pb2.DeleteExplanationRequest, _explainer_pb2.DeleteExplanationResponse]  # type: ignore[assignment]
+    """Deletes an explanation."""
 
 class ExplainerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Every call is safe to repeat. A study's participant may explain only models trained on the task
@@ -132,5 +148,37 @@ class ExplainerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_explainer_pb2.ExportExplanationResponse, _abc.Awaitable[_explainer_pb2.ExportExplanationResponse]]:
         """A finished explanation as files."""
+
+    @_abc_1.abstractmethod
+    def ListModels(
+        self,
+        request: _explainer_pb2.ListModelsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_explainer_pb2.ListModelsResponse, _abc.Awaitable[_explainer_pb2.ListModelsResponse]]:
+        """The models that were uploaded. This call and the next three are for the owner."""
+
+    @_abc_1.abstractmethod
+    def ListExplanations(
+        self,
+        request: _explainer_pb2.ListExplanationsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_explainer_pb2.ListExplanationsResponse, _abc.Awaitable[_explainer_pb2.ListExplanationsResponse]]:
+        """The owner's explanations."""
+
+    @_abc_1.abstractmethod
+    def DeleteModel(
+        self,
+        request: _explainer_pb2.DeleteModelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_explainer_pb2.DeleteModelResponse, _abc.Awaitable[_explainer_pb2.DeleteModelResponse]]:
+        """Deletes an uploaded model, with its explanations."""
+
+    @_abc_1.abstractmethod
+    def DeleteExplanation(
+        self,
+        request: _explainer_pb2.DeleteExplanationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_explainer_pb2.DeleteExplanationResponse, _abc.Awaitable[_explainer_pb2.DeleteExplanationResponse]]:
+        """Deletes an explanation."""
 
 def add_ExplainerServiceServicer_to_server(servicer: ExplainerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

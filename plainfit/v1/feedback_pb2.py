@@ -27,17 +27,17 @@ from plainfit.v1 import common_pb2 as plainfit_dot_v1_dot_common__pb2
 from plainfit.v1 import estimator_pb2 as plainfit_dot_v1_dot_estimator__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplainfit/v1/feedback.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\x1a\x1bplainfit/v1/estimator.proto\"\x9e\x03\n\x03Run\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\"\n\x04plan\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\ntable_name\x18\x03 \x01(\t\x12$\n\x05state\x18\x04 \x01(\x0e\x32\x15.plainfit.v1.RunState\x12\x0f\n\x07\x61nswers\x18\x05 \x01(\r\x12\x13\n\x0b\x61nswer_goal\x18\x06 \x01(\r\x12\x15\n\rtaste_version\x18\x07 \x01(\r\x12\x10\n\x08\x63\x61n_undo\x18\x08 \x01(\x08\x12/\n\x0b\x61\x63tive_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66\x61ilure\x18\n \x01(\t\x12\x15\n\rgap_variables\x18\x0b \x03(\t\x12\x0c\n\x04\x62\x61re\x18\x0c \x01(\x08\x12.\n\nstart_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x10\x64uration_seconds\x18\x0e \x01(\r\x12\x15\n\rtakes_answers\x18\x0f \x01(\x08\x12\x12\n\ncan_finish\x18\x10 \x01(\x08\"\x1c\n\x0bJoinRequest\x12\r\n\x05token\x18\x01 \x01(\t\"X\n\x0cJoinResponse\x12\r\n\x05grant\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.plainfit.v1.Role\"I\n\x0fStartRunRequest\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"1\n\x10StartRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"8\n\x0fListRunsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\"K\n\x10ListRunsResponse\x12\x1e\n\x04runs\x18\x01 \x03(\x0b\x32\x10.plainfit.v1.Run\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"/\n\x0eGetRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"%\n\x13NextQuestionRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"i\n\x14NextQuestionResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x11\n\texhausted\x18\x03 \x01(\x08\"\xa6\x01\n\x11GiveAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x1d\n\x10response_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\twith_next\x18\x05 \x01(\x08\x42\x13\n\x11_response_seconds\"T\n\x12GiveAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04next\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\"R\n\x11UndoAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12\x16\n\x0e\x61nswer_version\x18\x03 \x01(\r\"T\n\x12UndoAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04next\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\"\"\n\x10\x46inishRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"2\n\x11\x46inishRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"!\n\x0fRetryRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"1\n\x10RetryRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\x8c\x01\n\x0bGivenAnswer\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12&\n\tpredicted\x18\x04 \x01(\x0e\x32\x13.plainfit.v1.Choice\"K\n\x12ListAnswersRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\"x\n\x13ListAnswersResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12)\n\x07\x61nswers\x18\x02 \x03(\x0b\x32\x18.plainfit.v1.GivenAnswer\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"!\n\x0fGetTasteRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"F\n\x10GetTasteResponse\x12\x32\n\x0b\x64\x65scription\x18\x01 \x01(\x0b\x32\x1d.plainfit.v1.TasteDescription\"&\n\x14\x44ownloadTasteRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"%\n\x15\x44ownloadTasteResponse\x12\x0c\n\x04json\x18\x01 \x01(\t*T\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_OWNER\x10\x01\x12\x14\n\x10ROLE_PARTICIPANT\x10\x02\x12\x10\n\x0cROLE_VISITOR\x10\x03*\x82\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10RUN_STATE_ASKING\x10\x01\x12\x17\n\x13RUN_STATE_FINISHING\x10\x02\x12\x16\n\x12RUN_STATE_FINISHED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x32\x9e\x07\n\x0f\x46\x65\x65\x64\x62\x61\x63kService\x12;\n\x04Join\x12\x18.plainfit.v1.JoinRequest\x1a\x19.plainfit.v1.JoinResponse\x12G\n\x08StartRun\x12\x1c.plainfit.v1.StartRunRequest\x1a\x1d.plainfit.v1.StartRunResponse\x12G\n\x08ListRuns\x12\x1c.plainfit.v1.ListRunsRequest\x1a\x1d.plainfit.v1.ListRunsResponse\x12\x41\n\x06GetRun\x12\x1a.plainfit.v1.GetRunRequest\x1a\x1b.plainfit.v1.GetRunResponse\x12S\n\x0cNextQuestion\x12 .plainfit.v1.NextQuestionRequest\x1a!.plainfit.v1.NextQuestionResponse\x12M\n\nGiveAnswer\x12\x1e.plainfit.v1.GiveAnswerRequest\x1a\x1f.plainfit.v1.GiveAnswerResponse\x12M\n\nUndoAnswer\x12\x1e.plainfit.v1.UndoAnswerRequest\x1a\x1f.plainfit.v1.UndoAnswerResponse\x12J\n\tFinishRun\x12\x1d.plainfit.v1.FinishRunRequest\x1a\x1e.plainfit.v1.FinishRunResponse\x12G\n\x08RetryRun\x12\x1c.plainfit.v1.RetryRunRequest\x1a\x1d.plainfit.v1.RetryRunResponse\x12P\n\x0bListAnswers\x12\x1f.plainfit.v1.ListAnswersRequest\x1a .plainfit.v1.ListAnswersResponse\x12G\n\x08GetTaste\x12\x1c.plainfit.v1.GetTasteRequest\x1a\x1d.plainfit.v1.GetTasteResponse\x12V\n\rDownloadTaste\x12!.plainfit.v1.DownloadTasteRequest\x1a\".plainfit.v1.DownloadTasteResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplainfit/v1/feedback.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\x1a\x1bplainfit/v1/estimator.proto\"\x9e\x03\n\x03Run\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\"\n\x04plan\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\ntable_name\x18\x03 \x01(\t\x12$\n\x05state\x18\x04 \x01(\x0e\x32\x15.plainfit.v1.RunState\x12\x0f\n\x07\x61nswers\x18\x05 \x01(\r\x12\x13\n\x0b\x61nswer_goal\x18\x06 \x01(\r\x12\x15\n\rtaste_version\x18\x07 \x01(\r\x12\x10\n\x08\x63\x61n_undo\x18\x08 \x01(\x08\x12/\n\x0b\x61\x63tive_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66\x61ilure\x18\n \x01(\t\x12\x15\n\rgap_variables\x18\x0b \x03(\t\x12\x0c\n\x04\x62\x61re\x18\x0c \x01(\x08\x12.\n\nstart_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x18\n\x10\x64uration_seconds\x18\x0e \x01(\r\x12\x15\n\rtakes_answers\x18\x0f \x01(\x08\x12\x12\n\ncan_finish\x18\x10 \x01(\x08\"\x1c\n\x0bJoinRequest\x12\r\n\x05token\x18\x01 \x01(\t\"X\n\x0cJoinResponse\x12\r\n\x05grant\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.plainfit.v1.Role\"I\n\x0fStartRunRequest\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"1\n\x10StartRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"8\n\x0fListRunsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\"K\n\x10ListRunsResponse\x12\x1e\n\x04runs\x18\x01 \x03(\x0b\x32\x10.plainfit.v1.Run\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1f\n\rGetRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"/\n\x0eGetRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"%\n\x13NextQuestionRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"i\n\x14NextQuestionResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x11\n\texhausted\x18\x03 \x01(\x08\"\xbc\x01\n\x11GiveAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x1d\n\x10response_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\twith_next\x18\x05 \x01(\x08\x12\x14\n\x0cscreen_width\x18\x06 \x01(\rB\x13\n\x11_response_seconds\"T\n\x12GiveAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04next\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\"R\n\x11UndoAnswerRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\rtaste_version\x18\x02 \x01(\r\x12\x16\n\x0e\x61nswer_version\x18\x03 \x01(\r\"T\n\x12UndoAnswerResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x1f\n\x04next\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\"\"\n\x10\x46inishRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"2\n\x11\x46inishRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"!\n\x0fRetryRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"1\n\x10RetryRunResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\x8c\x01\n\x0bGivenAnswer\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12&\n\tpredicted\x18\x04 \x01(\x0e\x32\x13.plainfit.v1.Choice\"K\n\x12ListAnswersRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\"x\n\x13ListAnswersResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\x12)\n\x07\x61nswers\x18\x02 \x03(\x0b\x32\x18.plainfit.v1.GivenAnswer\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"!\n\x0fGetTasteRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"F\n\x10GetTasteResponse\x12\x32\n\x0b\x64\x65scription\x18\x01 \x01(\x0b\x32\x1d.plainfit.v1.TasteDescription\"&\n\x14\x44ownloadTasteRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"%\n\x15\x44ownloadTasteResponse\x12\x0c\n\x04json\x18\x01 \x01(\t\"\"\n\x10\x44\x65leteRunRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"<\n\x11\x44\x65leteRunResponse\x12\'\n\x08\x64\x65letion\x18\x01 \x01(\x0b\x32\x15.plainfit.v1.Deletion\"&\n\x12\x44\x65leteTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\">\n\x13\x44\x65leteTableResponse\x12\'\n\x08\x64\x65letion\x18\x01 \x01(\x0b\x32\x15.plainfit.v1.Deletion*T\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_OWNER\x10\x01\x12\x14\n\x10ROLE_PARTICIPANT\x10\x02\x12\x10\n\x0cROLE_VISITOR\x10\x03*\x82\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10RUN_STATE_ASKING\x10\x01\x12\x17\n\x13RUN_STATE_FINISHING\x10\x02\x12\x16\n\x12RUN_STATE_FINISHED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x32\xbc\x08\n\x0f\x46\x65\x65\x64\x62\x61\x63kService\x12;\n\x04Join\x12\x18.plainfit.v1.JoinRequest\x1a\x19.plainfit.v1.JoinResponse\x12G\n\x08StartRun\x12\x1c.plainfit.v1.StartRunRequest\x1a\x1d.plainfit.v1.StartRunResponse\x12G\n\x08ListRuns\x12\x1c.plainfit.v1.ListRunsRequest\x1a\x1d.plainfit.v1.ListRunsResponse\x12\x41\n\x06GetRun\x12\x1a.plainfit.v1.GetRunRequest\x1a\x1b.plainfit.v1.GetRunResponse\x12S\n\x0cNextQuestion\x12 .plainfit.v1.NextQuestionRequest\x1a!.plainfit.v1.NextQuestionResponse\x12M\n\nGiveAnswer\x12\x1e.plainfit.v1.GiveAnswerRequest\x1a\x1f.plainfit.v1.GiveAnswerResponse\x12M\n\nUndoAnswer\x12\x1e.plainfit.v1.UndoAnswerRequest\x1a\x1f.plainfit.v1.UndoAnswerResponse\x12J\n\tFinishRun\x12\x1d.plainfit.v1.FinishRunRequest\x1a\x1e.plainfit.v1.FinishRunResponse\x12G\n\x08RetryRun\x12\x1c.plainfit.v1.RetryRunRequest\x1a\x1d.plainfit.v1.RetryRunResponse\x12P\n\x0bListAnswers\x12\x1f.plainfit.v1.ListAnswersRequest\x1a .plainfit.v1.ListAnswersResponse\x12G\n\x08GetTaste\x12\x1c.plainfit.v1.GetTasteRequest\x1a\x1d.plainfit.v1.GetTasteResponse\x12V\n\rDownloadTaste\x12!.plainfit.v1.DownloadTasteRequest\x1a\".plainfit.v1.DownloadTasteResponse\x12J\n\tDeleteRun\x12\x1d.plainfit.v1.DeleteRunRequest\x1a\x1e.plainfit.v1.DeleteRunResponse\x12P\n\x0b\x44\x65leteTable\x12\x1f.plainfit.v1.DeleteTableRequest\x1a .plainfit.v1.DeleteTableResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plainfit.v1.feedback_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROLE']._serialized_start=2284
-  _globals['_ROLE']._serialized_end=2368
-  _globals['_RUNSTATE']._serialized_start=2371
-  _globals['_RUNSTATE']._serialized_end=2501
+  _globals['_ROLE']._serialized_start=2508
+  _globals['_ROLE']._serialized_end=2592
+  _globals['_RUNSTATE']._serialized_start=2595
+  _globals['_RUNSTATE']._serialized_end=2725
   _globals['_RUN']._serialized_start=132
   _globals['_RUN']._serialized_end=546
   _globals['_JOINREQUEST']._serialized_start=548
@@ -61,35 +61,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NEXTQUESTIONRESPONSE']._serialized_start=1050
   _globals['_NEXTQUESTIONRESPONSE']._serialized_end=1155
   _globals['_GIVEANSWERREQUEST']._serialized_start=1158
-  _globals['_GIVEANSWERREQUEST']._serialized_end=1324
-  _globals['_GIVEANSWERRESPONSE']._serialized_start=1326
-  _globals['_GIVEANSWERRESPONSE']._serialized_end=1410
-  _globals['_UNDOANSWERREQUEST']._serialized_start=1412
-  _globals['_UNDOANSWERREQUEST']._serialized_end=1494
-  _globals['_UNDOANSWERRESPONSE']._serialized_start=1496
-  _globals['_UNDOANSWERRESPONSE']._serialized_end=1580
-  _globals['_FINISHRUNREQUEST']._serialized_start=1582
-  _globals['_FINISHRUNREQUEST']._serialized_end=1616
-  _globals['_FINISHRUNRESPONSE']._serialized_start=1618
-  _globals['_FINISHRUNRESPONSE']._serialized_end=1668
-  _globals['_RETRYRUNREQUEST']._serialized_start=1670
-  _globals['_RETRYRUNREQUEST']._serialized_end=1703
-  _globals['_RETRYRUNRESPONSE']._serialized_start=1705
-  _globals['_RETRYRUNRESPONSE']._serialized_end=1754
-  _globals['_GIVENANSWER']._serialized_start=1757
-  _globals['_GIVENANSWER']._serialized_end=1897
-  _globals['_LISTANSWERSREQUEST']._serialized_start=1899
-  _globals['_LISTANSWERSREQUEST']._serialized_end=1974
-  _globals['_LISTANSWERSRESPONSE']._serialized_start=1976
-  _globals['_LISTANSWERSRESPONSE']._serialized_end=2096
-  _globals['_GETTASTEREQUEST']._serialized_start=2098
-  _globals['_GETTASTEREQUEST']._serialized_end=2131
-  _globals['_GETTASTERESPONSE']._serialized_start=2133
-  _globals['_GETTASTERESPONSE']._serialized_end=2203
-  _globals['_DOWNLOADTASTEREQUEST']._serialized_start=2205
-  _globals['_DOWNLOADTASTEREQUEST']._serialized_end=2243
-  _globals['_DOWNLOADTASTERESPONSE']._serialized_start=2245
-  _globals['_DOWNLOADTASTERESPONSE']._serialized_end=2282
-  _globals['_FEEDBACKSERVICE']._serialized_start=2504
-  _globals['_FEEDBACKSERVICE']._serialized_end=3430
+  _globals['_GIVEANSWERREQUEST']._serialized_end=1346
+  _globals['_GIVEANSWERRESPONSE']._serialized_start=1348
+  _globals['_GIVEANSWERRESPONSE']._serialized_end=1432
+  _globals['_UNDOANSWERREQUEST']._serialized_start=1434
+  _globals['_UNDOANSWERREQUEST']._serialized_end=1516
+  _globals['_UNDOANSWERRESPONSE']._serialized_start=1518
+  _globals['_UNDOANSWERRESPONSE']._serialized_end=1602
+  _globals['_FINISHRUNREQUEST']._serialized_start=1604
+  _globals['_FINISHRUNREQUEST']._serialized_end=1638
+  _globals['_FINISHRUNRESPONSE']._serialized_start=1640
+  _globals['_FINISHRUNRESPONSE']._serialized_end=1690
+  _globals['_RETRYRUNREQUEST']._serialized_start=1692
+  _globals['_RETRYRUNREQUEST']._serialized_end=1725
+  _globals['_RETRYRUNRESPONSE']._serialized_start=1727
+  _globals['_RETRYRUNRESPONSE']._serialized_end=1776
+  _globals['_GIVENANSWER']._serialized_start=1779
+  _globals['_GIVENANSWER']._serialized_end=1919
+  _globals['_LISTANSWERSREQUEST']._serialized_start=1921
+  _globals['_LISTANSWERSREQUEST']._serialized_end=1996
+  _globals['_LISTANSWERSRESPONSE']._serialized_start=1998
+  _globals['_LISTANSWERSRESPONSE']._serialized_end=2118
+  _globals['_GETTASTEREQUEST']._serialized_start=2120
+  _globals['_GETTASTEREQUEST']._serialized_end=2153
+  _globals['_GETTASTERESPONSE']._serialized_start=2155
+  _globals['_GETTASTERESPONSE']._serialized_end=2225
+  _globals['_DOWNLOADTASTEREQUEST']._serialized_start=2227
+  _globals['_DOWNLOADTASTEREQUEST']._serialized_end=2265
+  _globals['_DOWNLOADTASTERESPONSE']._serialized_start=2267
+  _globals['_DOWNLOADTASTERESPONSE']._serialized_end=2304
+  _globals['_DELETERUNREQUEST']._serialized_start=2306
+  _globals['_DELETERUNREQUEST']._serialized_end=2340
+  _globals['_DELETERUNRESPONSE']._serialized_start=2342
+  _globals['_DELETERUNRESPONSE']._serialized_end=2402
+  _globals['_DELETETABLEREQUEST']._serialized_start=2404
+  _globals['_DELETETABLEREQUEST']._serialized_end=2442
+  _globals['_DELETETABLERESPONSE']._serialized_start=2444
+  _globals['_DELETETABLERESPONSE']._serialized_end=2506
+  _globals['_FEEDBACKSERVICE']._serialized_start=2728
+  _globals['_FEEDBACKSERVICE']._serialized_end=3812
 # @@protoc_insertion_point(module_scope)

@@ -443,6 +443,7 @@ class GiveAnswerRequest(_message.Message):
     CHOICE_FIELD_NUMBER: _builtins.int
     RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
     WITH_NEXT_FIELD_NUMBER: _builtins.int
+    SCREEN_WIDTH_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     taste_version: _builtins.int
@@ -453,6 +454,8 @@ class GiveAnswerRequest(_message.Message):
     """How long the pair was on show. Unset means the time since it was first handed out."""
     with_next: _builtins.bool
     """Asks for the next question in the reply, which saves a call."""
+    screen_width: _builtins.int
+    """The browser window's width in CSS pixels. Zero if it is not known."""
     def __init__(
         self,
         *,
@@ -461,10 +464,11 @@ class GiveAnswerRequest(_message.Message):
         choice: _common_pb2.Choice.ValueType = ...,
         response_seconds: _builtins.float | None = ...,
         with_next: _builtins.bool = ...,
+        screen_width: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds", "response_seconds", b"response_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds", "choice", b"choice", "response_seconds", b"response_seconds", "run_id", b"run_id", "taste_version", b"taste_version", "with_next", b"with_next"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds", "choice", b"choice", "response_seconds", b"response_seconds", "run_id", b"run_id", "screen_width", b"screen_width", "taste_version", b"taste_version", "with_next", b"with_next"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__response_seconds: _TypeAlias = _typing.Literal["response_seconds"]  # noqa: Y015
     _WhichOneofArgType__response_seconds: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds"]  # noqa: Y015
@@ -843,3 +847,95 @@ class DownloadTasteResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DownloadTasteResponse: _TypeAlias = DownloadTasteResponse  # noqa: Y015
+
+@_typing.final
+class DeleteRunRequest(_message.Message):
+    """See DeleteRun."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteRunRequest: _TypeAlias = DeleteRunRequest  # noqa: Y015
+
+@_typing.final
+class DeleteRunResponse(_message.Message):
+    """See DeleteRun."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DELETION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def deletion(self) -> _common_pb2.Deletion:
+        """How far it has come."""
+
+    def __init__(
+        self,
+        *,
+        deletion: _common_pb2.Deletion | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deletion", b"deletion"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deletion", b"deletion"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteRunResponse: _TypeAlias = DeleteRunResponse  # noqa: Y015
+
+@_typing.final
+class DeleteTableRequest(_message.Message):
+    """See DeleteTable."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteTableRequest: _TypeAlias = DeleteTableRequest  # noqa: Y015
+
+@_typing.final
+class DeleteTableResponse(_message.Message):
+    """See DeleteTable."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DELETION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def deletion(self) -> _common_pb2.Deletion:
+        """How far it has come."""
+
+    def __init__(
+        self,
+        *,
+        deletion: _common_pb2.Deletion | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deletion", b"deletion"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deletion", b"deletion"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteTableResponse: _TypeAlias = DeleteTableResponse  # noqa: Y015

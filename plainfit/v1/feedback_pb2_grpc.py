@@ -95,6 +95,16 @@ class FeedbackServiceStub:
                 request_serializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.FromString,
                 _registered_method=True)
+        self.DeleteRun = channel.unary_unary(
+                '/plainfit.v1.FeedbackService/DeleteRun',
+                request_serializer=plainfit_dot_v1_dot_feedback__pb2.DeleteRunRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_feedback__pb2.DeleteRunResponse.FromString,
+                _registered_method=True)
+        self.DeleteTable = channel.unary_unary(
+                '/plainfit.v1.FeedbackService/DeleteTable',
+                request_serializer=plainfit_dot_v1_dot_feedback__pb2.DeleteTableRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_feedback__pb2.DeleteTableResponse.FromString,
+                _registered_method=True)
 
 
 class FeedbackServiceServicer:
@@ -186,6 +196,20 @@ class FeedbackServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteRun(self, request, context):
+        """Deletes one of the owner's runs, with its answers, results and explanations. For the owner.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteTable(self, request, context):
+        """Deletes a table that no study uses, with its runs and explanations. For the owner.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FeedbackServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -248,6 +272,16 @@ def add_FeedbackServiceServicer_to_server(servicer, server):
                     servicer.DownloadTaste,
                     request_deserializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.SerializeToString,
+            ),
+            'DeleteRun': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteRun,
+                    request_deserializer=plainfit_dot_v1_dot_feedback__pb2.DeleteRunRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_feedback__pb2.DeleteRunResponse.SerializeToString,
+            ),
+            'DeleteTable': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteTable,
+                    request_deserializer=plainfit_dot_v1_dot_feedback__pb2.DeleteTableRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_feedback__pb2.DeleteTableResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -575,6 +609,60 @@ class FeedbackService:
             '/plainfit.v1.FeedbackService/DownloadTaste',
             plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.SerializeToString,
             plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.FeedbackService/DeleteRun',
+            plainfit_dot_v1_dot_feedback__pb2.DeleteRunRequest.SerializeToString,
+            plainfit_dot_v1_dot_feedback__pb2.DeleteRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteTable(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.FeedbackService/DeleteTable',
+            plainfit_dot_v1_dot_feedback__pb2.DeleteTableRequest.SerializeToString,
+            plainfit_dot_v1_dot_feedback__pb2.DeleteTableResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -59,6 +59,10 @@ class FeedbackServiceStub:
     """What the taste has learned. A participant must have answered the run's survey."""
     DownloadTaste: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.DownloadTasteRequest, _feedback_pb2.DownloadTasteResponse]
     """The taste as a file. A participant must have answered the run's survey."""
+    DeleteRun: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.DeleteRunRequest, _feedback_pb2.DeleteRunResponse]
+    """Deletes one of the owner's runs, with its answers, results and explanations. For the owner."""
+    DeleteTable: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.DeleteTableRequest, _feedback_pb2.DeleteTableResponse]
+    """Deletes a table that no study uses, with its runs and explanations. For the owner."""
 
 @_typing.type_check_only
 class FeedbackServiceAsyncStub(FeedbackServiceStub):
@@ -91,6 +95,10 @@ class FeedbackServiceAsyncStub(FeedbackServiceStub):
     """What the taste has learned. A participant must have answered the run's survey."""
     DownloadTaste: _aio.UnaryUnaryMultiCallable[_feedback_pb2.DownloadTasteRequest, _feedback_pb2.DownloadTasteResponse]  # type: ignore[assignment]
     """The taste as a file. A participant must have answered the run's survey."""
+    DeleteRun: _aio.UnaryUnaryMultiCallable[_feedback_pb2.DeleteRunRequest, _feedback_pb2.DeleteRunResponse]  # type: ignore[assignment]
+    """Deletes one of the owner's runs, with its answers, results and explanations. For the owner."""
+    DeleteTable: _aio.UnaryUnaryMultiCallable[_feedback_pb2.DeleteTableRequest, _feedback_pb2.DeleteTableResponse]  # type: ignore[assignment]
+    """Deletes a table that no study uses, with its runs and explanations. For the owner."""
 
 class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
     """Every call is safe to repeat. A participant reaches only their own runs."""
@@ -192,5 +200,21 @@ class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_feedback_pb2.DownloadTasteResponse, _abc.Awaitable[_feedback_pb2.DownloadTasteResponse]]:
         """The taste as a file. A participant must have answered the run's survey."""
+
+    @_abc_1.abstractmethod
+    def DeleteRun(
+        self,
+        request: _feedback_pb2.DeleteRunRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.DeleteRunResponse, _abc.Awaitable[_feedback_pb2.DeleteRunResponse]]:
+        """Deletes one of the owner's runs, with its answers, results and explanations. For the owner."""
+
+    @_abc_1.abstractmethod
+    def DeleteTable(
+        self,
+        request: _feedback_pb2.DeleteTableRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.DeleteTableResponse, _abc.Awaitable[_feedback_pb2.DeleteTableResponse]]:
+        """Deletes a table that no study uses, with its runs and explanations. For the owner."""
 
 def add_FeedbackServiceServicer_to_server(servicer: FeedbackServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -29,7 +29,7 @@ from plainfit.v1 import search_pb2 as plainfit_dot_v1_dot_search__pb2
 from plainfit.v1 import study_pb2 as plainfit_dot_v1_dot_study__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n plainfit/v1/feedback_store.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\x1a\x18plainfit/v1/events.proto\x1a\x18plainfit/v1/search.proto\x1a\x17plainfit/v1/study.proto\"\x8a\x02\n\nStudyEntry\x12\x0f\n\x07version\x18\x01 \x01(\r\x12,\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x19.plainfit.v1.StudyCreatedH\x00\x12\'\n\x07invited\x18\x03 \x01(\x0b\x32\x14.plainfit.v1.InvitedH\x00\x12\'\n\x06opened\x18\x04 \x01(\x0b\x32\x15.plainfit.v1.OpenLinkH\x00\x12*\n\x08\x65nrolled\x18\x05 \x01(\x0b\x32\x16.plainfit.v1.EnrolmentH\x00\x12\x11\n\x07revoked\x18\x06 \x01(\tH\x00\x12\x10\n\x06\x65rased\x18\x07 \x01(\tH\x00\x12\x10\n\x06\x63losed\x18\x08 \x01(\x08H\x00\x42\x08\n\x06\x63hange\"\x8b\x01\n\x0cStudyCreated\x12(\n\x06\x64\x65sign\x18\x01 \x01(\x0b\x32\x18.plainfit.v1.StudyDesign\x12\'\n\x04runs\x18\x02 \x03(\x0b\x32\x19.plainfit.v1.RunRequested\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\"\n\x07Invited\x12\x17\n\x0fparticipant_ids\x18\x01 \x03(\t\"V\n\tEnrolment\x12\x16\n\x0eparticipant_id\x18\x01 \x01(\t\x12\x14\n\x0copen_link_id\x18\x02 \x01(\t\x12\x0b\n\x03\x61rm\x18\x03 \x01(\r\x12\x0e\n\x06tables\x18\x04 \x03(\r\"Y\n\x04Link\x12\x10\n\x08study_id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x30\n\x0c\x63onsent_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\n\n\x08OwnerRun\"\x94\x01\n\x08Question\x12\x15\n\rtaste_version\x18\x01 \x01(\r\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12&\n\tpredicted\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12(\n\x04time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x85\x01\n\nSurveyItem\x12%\n\x04pair\x18\x01 \x01(\x0b\x32\x17.plainfit.v1.SurveyPair\x12\x11\n\town_first\x18\x02 \x01(\x08\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x18\n\x10response_seconds\x18\x04 \x01(\x01\"q\n\x0cSurveyRecord\x12&\n\x05items\x18\x01 \x03(\x0b\x32\x17.plainfit.v1.SurveyItem\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66\x61ilure\x18\x03 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n plainfit/v1/feedback_store.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/common.proto\x1a\x18plainfit/v1/events.proto\x1a\x18plainfit/v1/search.proto\x1a\x17plainfit/v1/study.proto\"\x8a\x02\n\nStudyEntry\x12\x0f\n\x07version\x18\x01 \x01(\r\x12,\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x19.plainfit.v1.StudyCreatedH\x00\x12\'\n\x07invited\x18\x03 \x01(\x0b\x32\x14.plainfit.v1.InvitedH\x00\x12\'\n\x06opened\x18\x04 \x01(\x0b\x32\x15.plainfit.v1.OpenLinkH\x00\x12*\n\x08\x65nrolled\x18\x05 \x01(\x0b\x32\x16.plainfit.v1.EnrolmentH\x00\x12\x11\n\x07revoked\x18\x06 \x01(\tH\x00\x12\x10\n\x06\x65rased\x18\x07 \x01(\tH\x00\x12\x10\n\x06\x63losed\x18\x08 \x01(\x08H\x00\x42\x08\n\x06\x63hange\"\xb1\x01\n\x0cStudyCreated\x12(\n\x06\x64\x65sign\x18\x01 \x01(\x0b\x32\x18.plainfit.v1.StudyDesign\x12\'\n\x04runs\x18\x02 \x03(\x0b\x32\x19.plainfit.v1.RunRequested\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\ttrial_arm\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x0c\n\n_trial_arm\"\"\n\x07Invited\x12\x17\n\x0fparticipant_ids\x18\x01 \x03(\t\"V\n\tEnrolment\x12\x16\n\x0eparticipant_id\x18\x01 \x01(\t\x12\x14\n\x0copen_link_id\x18\x02 \x01(\t\x12\x0b\n\x03\x61rm\x18\x03 \x01(\r\x12\x0e\n\x06tables\x18\x04 \x03(\r\"Y\n\x04Link\x12\x10\n\x08study_id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x30\n\x0c\x63onsent_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\n\n\x08OwnerRun\"\x94\x01\n\x08Question\x12\x15\n\rtaste_version\x18\x01 \x01(\r\x12\x1f\n\x04pair\x18\x02 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12&\n\tpredicted\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12(\n\x04time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x9b\x01\n\nSurveyItem\x12%\n\x04pair\x18\x01 \x01(\x0b\x32\x17.plainfit.v1.SurveyPair\x12\x11\n\town_first\x18\x02 \x01(\x08\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x18\n\x10response_seconds\x18\x04 \x01(\x01\x12\x14\n\x0cscreen_width\x18\x05 \x01(\r\"q\n\x0cSurveyRecord\x12&\n\x05items\x18\x01 \x03(\x0b\x32\x17.plainfit.v1.SurveyItem\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66\x61ilure\x18\x03 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,19 +39,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STUDYENTRY']._serialized_start=186
   _globals['_STUDYENTRY']._serialized_end=452
   _globals['_STUDYCREATED']._serialized_start=455
-  _globals['_STUDYCREATED']._serialized_end=594
-  _globals['_INVITED']._serialized_start=596
-  _globals['_INVITED']._serialized_end=630
-  _globals['_ENROLMENT']._serialized_start=632
-  _globals['_ENROLMENT']._serialized_end=718
-  _globals['_LINK']._serialized_start=720
-  _globals['_LINK']._serialized_end=809
-  _globals['_OWNERRUN']._serialized_start=811
-  _globals['_OWNERRUN']._serialized_end=821
-  _globals['_QUESTION']._serialized_start=824
-  _globals['_QUESTION']._serialized_end=972
-  _globals['_SURVEYITEM']._serialized_start=975
-  _globals['_SURVEYITEM']._serialized_end=1108
-  _globals['_SURVEYRECORD']._serialized_start=1110
-  _globals['_SURVEYRECORD']._serialized_end=1223
+  _globals['_STUDYCREATED']._serialized_end=632
+  _globals['_INVITED']._serialized_start=634
+  _globals['_INVITED']._serialized_end=668
+  _globals['_ENROLMENT']._serialized_start=670
+  _globals['_ENROLMENT']._serialized_end=756
+  _globals['_LINK']._serialized_start=758
+  _globals['_LINK']._serialized_end=847
+  _globals['_OWNERRUN']._serialized_start=849
+  _globals['_OWNERRUN']._serialized_end=859
+  _globals['_QUESTION']._serialized_start=862
+  _globals['_QUESTION']._serialized_end=1010
+  _globals['_SURVEYITEM']._serialized_start=1013
+  _globals['_SURVEYITEM']._serialized_end=1168
+  _globals['_SURVEYRECORD']._serialized_start=1170
+  _globals['_SURVEYRECORD']._serialized_end=1283
 # @@protoc_insertion_point(module_scope)

@@ -25,7 +25,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class StudyEntry(_message.Message):
-    """One entry of a study's log. Entries are never deleted, so they say nothing personal."""
+    """One entry of a study's log. Entries go only with the study, so they say nothing personal."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -92,6 +92,9 @@ class StudyCreated(_message.Message):
     DESIGN_FIELD_NUMBER: _builtins.int
     RUNS_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    TRIAL_ARM_FIELD_NUMBER: _builtins.int
+    trial_arm: _builtins.int
+    """Set if it is only the organiser's trial, to the arm that they chose."""
     @_builtins.property
     def design(self) -> _study_pb2.StudyDesign:
         """With defaults filled in."""
@@ -110,12 +113,15 @@ class StudyCreated(_message.Message):
         design: _study_pb2.StudyDesign | None = ...,
         runs: _abc.Iterable[_events_pb2.RunRequested] | None = ...,
         time: _timestamp_pb2.Timestamp | None = ...,
+        trial_arm: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["design", b"design", "time", b"time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_trial_arm", b"_trial_arm", "design", b"design", "time", b"time", "trial_arm", b"trial_arm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["design", b"design", "runs", b"runs", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_trial_arm", b"_trial_arm", "design", b"design", "runs", b"runs", "time", b"time", "trial_arm", b"trial_arm"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__trial_arm: _TypeAlias = _typing.Literal["trial_arm"]  # noqa: Y015
+    _WhichOneofArgType__trial_arm: _TypeAlias = _typing.Literal["_trial_arm", b"_trial_arm"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__trial_arm) -> _WhichOneofReturnType__trial_arm | None: ...
 
 Global___StudyCreated: _TypeAlias = StudyCreated  # noqa: Y015
 
@@ -276,12 +282,15 @@ class SurveyItem(_message.Message):
     OWN_FIRST_FIELD_NUMBER: _builtins.int
     CHOICE_FIELD_NUMBER: _builtins.int
     RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
+    SCREEN_WIDTH_FIELD_NUMBER: _builtins.int
     own_first: _builtins.bool
     """Whether the own formula is shown on the left."""
     choice: _common_pb2.Choice.ValueType
     """Unspecified until it is answered."""
     response_seconds: _builtins.float
     """How long the person took."""
+    screen_width: _builtins.int
+    """The browser window's width in CSS pixels. Zero if it is not known."""
     @_builtins.property
     def pair(self) -> _search_pb2.SurveyPair:
         """The own formula and its rival."""
@@ -293,10 +302,11 @@ class SurveyItem(_message.Message):
         own_first: _builtins.bool = ...,
         choice: _common_pb2.Choice.ValueType = ...,
         response_seconds: _builtins.float = ...,
+        screen_width: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "own_first", b"own_first", "pair", b"pair", "response_seconds", b"response_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "own_first", b"own_first", "pair", b"pair", "response_seconds", b"response_seconds", "screen_width", b"screen_width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

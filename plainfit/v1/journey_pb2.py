@@ -27,39 +27,43 @@ from plainfit.v1 import feedback_pb2 as plainfit_dot_v1_dot_feedback__pb2
 from plainfit.v1 import study_pb2 as plainfit_dot_v1_dot_study__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19plainfit/v1/journey.proto\x12\x0bplainfit.v1\x1a\x18plainfit/v1/common.proto\x1a\x1aplainfit/v1/feedback.proto\x1a\x17plainfit/v1/study.proto\"x\n\x0cJourneyTable\x12&\n\x05table\x18\x01 \x01(\x0b\x32\x17.plainfit.v1.StudyTable\x12!\n\x05stage\x18\x02 \x01(\x0e\x32\x12.plainfit.v1.Stage\x12\x1d\n\x03run\x18\x03 \x01(\x0b\x32\x10.plainfit.v1.Run\"\xe4\x01\n\x07Journey\x12\x12\n\nstudy_name\x18\x01 \x01(\t\x12\x14\n\x0c\x63onsent_text\x18\x02 \x01(\t\x12!\n\x05stage\x18\x03 \x01(\x0e\x32\x12.plainfit.v1.Stage\x12)\n\x06tables\x18\x04 \x03(\x0b\x32\x19.plainfit.v1.JourneyTable\x12\x0f\n\x07\x63urrent\x18\x05 \x01(\r\x12\x13\n\x0btable_count\x18\x06 \x01(\r\x12\x13\n\x0b\x61nswer_goal\x18\x07 \x01(\r\x12\x0e\n\x06\x63losed\x18\x08 \x01(\x08\x12\x16\n\x0eparticipant_id\x18\t \x01(\t\"X\n\x06Survey\x12\x10\n\x08\x61nswered\x18\x01 \x01(\r\x12\r\n\x05total\x18\x02 \x01(\r\x12\x1f\n\x04pair\x18\x03 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x0c\n\x04\x64one\x18\x04 \x01(\x08\"\x13\n\x11GetJourneyRequest\";\n\x12GetJourneyResponse\x12%\n\x07journey\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Journey\"$\n\x0e\x43onsentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\" \n\x0f\x43onsentResponse\x12\r\n\x05token\x18\x01 \x01(\t\"\"\n\x11StartTableRequest\x12\r\n\x05index\x18\x01 \x01(\r\"3\n\x12StartTableResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\"\n\x10GetSurveyRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"8\n\x11GetSurveyResponse\x12#\n\x06survey\x18\x01 \x01(\x0b\x32\x13.plainfit.v1.Survey\"\x8d\x01\n\x13\x41nswerSurveyRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05index\x18\x02 \x01(\r\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x1d\n\x10response_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x13\n\x11_response_seconds\";\n\x14\x41nswerSurveyResponse\x12#\n\x06survey\x18\x01 \x01(\x0b\x32\x13.plainfit.v1.Survey2\x95\x03\n\x0eJourneyService\x12M\n\nGetJourney\x12\x1e.plainfit.v1.GetJourneyRequest\x1a\x1f.plainfit.v1.GetJourneyResponse\x12\x44\n\x07\x43onsent\x12\x1b.plainfit.v1.ConsentRequest\x1a\x1c.plainfit.v1.ConsentResponse\x12M\n\nStartTable\x12\x1e.plainfit.v1.StartTableRequest\x1a\x1f.plainfit.v1.StartTableResponse\x12J\n\tGetSurvey\x12\x1d.plainfit.v1.GetSurveyRequest\x1a\x1e.plainfit.v1.GetSurveyResponse\x12S\n\x0c\x41nswerSurvey\x12 .plainfit.v1.AnswerSurveyRequest\x1a!.plainfit.v1.AnswerSurveyResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19plainfit/v1/journey.proto\x12\x0bplainfit.v1\x1a\x18plainfit/v1/common.proto\x1a\x1aplainfit/v1/feedback.proto\x1a\x17plainfit/v1/study.proto\"\x92\x01\n\x0cJourneyTable\x12&\n\x05table\x18\x01 \x01(\x0b\x32\x17.plainfit.v1.StudyTable\x12!\n\x05stage\x18\x02 \x01(\x0e\x32\x12.plainfit.v1.Stage\x12\x1d\n\x03run\x18\x03 \x01(\x0b\x32\x10.plainfit.v1.Run\x12\x18\n\x10\x64uration_seconds\x18\x04 \x01(\r\"\x81\x02\n\x07Journey\x12\x12\n\nstudy_name\x18\x01 \x01(\t\x12\x14\n\x0c\x63onsent_text\x18\x02 \x01(\t\x12!\n\x05stage\x18\x03 \x01(\x0e\x32\x12.plainfit.v1.Stage\x12)\n\x06tables\x18\x04 \x03(\x0b\x32\x19.plainfit.v1.JourneyTable\x12\x0f\n\x07\x63urrent\x18\x05 \x01(\r\x12\x13\n\x0btable_count\x18\x06 \x01(\r\x12\x13\n\x0b\x61nswer_goal\x18\x07 \x01(\r\x12\x0e\n\x06\x63losed\x18\x08 \x01(\x08\x12\x16\n\x0eparticipant_id\x18\t \x01(\t\x12\x0c\n\x04\x66ull\x18\n \x01(\x08\x12\r\n\x05trial\x18\x0b \x01(\x08\"X\n\x06Survey\x12\x10\n\x08\x61nswered\x18\x01 \x01(\r\x12\r\n\x05total\x18\x02 \x01(\r\x12\x1f\n\x04pair\x18\x03 \x01(\x0b\x32\x11.plainfit.v1.Pair\x12\x0c\n\x04\x64one\x18\x04 \x01(\x08\"\x13\n\x11GetJourneyRequest\";\n\x12GetJourneyResponse\x12%\n\x07journey\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Journey\"$\n\x0e\x43onsentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\" \n\x0f\x43onsentResponse\x12\r\n\x05token\x18\x01 \x01(\t\"\"\n\x11StartTableRequest\x12\r\n\x05index\x18\x01 \x01(\r\"3\n\x12StartTableResponse\x12\x1d\n\x03run\x18\x01 \x01(\x0b\x32\x10.plainfit.v1.Run\"\"\n\x10GetSurveyRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"8\n\x11GetSurveyResponse\x12#\n\x06survey\x18\x01 \x01(\x0b\x32\x13.plainfit.v1.Survey\"\xa3\x01\n\x13\x41nswerSurveyRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05index\x18\x02 \x01(\r\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.plainfit.v1.Choice\x12\x1d\n\x10response_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x0cscreen_width\x18\x05 \x01(\rB\x13\n\x11_response_seconds\";\n\x14\x41nswerSurveyResponse\x12#\n\x06survey\x18\x01 \x01(\x0b\x32\x13.plainfit.v1.Survey\"\x11\n\x0fWithdrawRequest\"\x12\n\x10WithdrawResponse2\xde\x03\n\x0eJourneyService\x12M\n\nGetJourney\x12\x1e.plainfit.v1.GetJourneyRequest\x1a\x1f.plainfit.v1.GetJourneyResponse\x12\x44\n\x07\x43onsent\x12\x1b.plainfit.v1.ConsentRequest\x1a\x1c.plainfit.v1.ConsentResponse\x12M\n\nStartTable\x12\x1e.plainfit.v1.StartTableRequest\x1a\x1f.plainfit.v1.StartTableResponse\x12J\n\tGetSurvey\x12\x1d.plainfit.v1.GetSurveyRequest\x1a\x1e.plainfit.v1.GetSurveyResponse\x12S\n\x0c\x41nswerSurvey\x12 .plainfit.v1.AnswerSurveyRequest\x1a!.plainfit.v1.AnswerSurveyResponse\x12G\n\x08Withdraw\x12\x1c.plainfit.v1.WithdrawRequest\x1a\x1d.plainfit.v1.WithdrawResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plainfit.v1.journey_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JOURNEYTABLE']._serialized_start=121
-  _globals['_JOURNEYTABLE']._serialized_end=241
-  _globals['_JOURNEY']._serialized_start=244
-  _globals['_JOURNEY']._serialized_end=472
-  _globals['_SURVEY']._serialized_start=474
-  _globals['_SURVEY']._serialized_end=562
-  _globals['_GETJOURNEYREQUEST']._serialized_start=564
-  _globals['_GETJOURNEYREQUEST']._serialized_end=583
-  _globals['_GETJOURNEYRESPONSE']._serialized_start=585
-  _globals['_GETJOURNEYRESPONSE']._serialized_end=644
-  _globals['_CONSENTREQUEST']._serialized_start=646
-  _globals['_CONSENTREQUEST']._serialized_end=682
-  _globals['_CONSENTRESPONSE']._serialized_start=684
-  _globals['_CONSENTRESPONSE']._serialized_end=716
-  _globals['_STARTTABLEREQUEST']._serialized_start=718
-  _globals['_STARTTABLEREQUEST']._serialized_end=752
-  _globals['_STARTTABLERESPONSE']._serialized_start=754
-  _globals['_STARTTABLERESPONSE']._serialized_end=805
-  _globals['_GETSURVEYREQUEST']._serialized_start=807
-  _globals['_GETSURVEYREQUEST']._serialized_end=841
-  _globals['_GETSURVEYRESPONSE']._serialized_start=843
-  _globals['_GETSURVEYRESPONSE']._serialized_end=899
-  _globals['_ANSWERSURVEYREQUEST']._serialized_start=902
-  _globals['_ANSWERSURVEYREQUEST']._serialized_end=1043
-  _globals['_ANSWERSURVEYRESPONSE']._serialized_start=1045
-  _globals['_ANSWERSURVEYRESPONSE']._serialized_end=1104
-  _globals['_JOURNEYSERVICE']._serialized_start=1107
-  _globals['_JOURNEYSERVICE']._serialized_end=1512
+  _globals['_JOURNEYTABLE']._serialized_start=122
+  _globals['_JOURNEYTABLE']._serialized_end=268
+  _globals['_JOURNEY']._serialized_start=271
+  _globals['_JOURNEY']._serialized_end=528
+  _globals['_SURVEY']._serialized_start=530
+  _globals['_SURVEY']._serialized_end=618
+  _globals['_GETJOURNEYREQUEST']._serialized_start=620
+  _globals['_GETJOURNEYREQUEST']._serialized_end=639
+  _globals['_GETJOURNEYRESPONSE']._serialized_start=641
+  _globals['_GETJOURNEYRESPONSE']._serialized_end=700
+  _globals['_CONSENTREQUEST']._serialized_start=702
+  _globals['_CONSENTREQUEST']._serialized_end=738
+  _globals['_CONSENTRESPONSE']._serialized_start=740
+  _globals['_CONSENTRESPONSE']._serialized_end=772
+  _globals['_STARTTABLEREQUEST']._serialized_start=774
+  _globals['_STARTTABLEREQUEST']._serialized_end=808
+  _globals['_STARTTABLERESPONSE']._serialized_start=810
+  _globals['_STARTTABLERESPONSE']._serialized_end=861
+  _globals['_GETSURVEYREQUEST']._serialized_start=863
+  _globals['_GETSURVEYREQUEST']._serialized_end=897
+  _globals['_GETSURVEYRESPONSE']._serialized_start=899
+  _globals['_GETSURVEYRESPONSE']._serialized_end=955
+  _globals['_ANSWERSURVEYREQUEST']._serialized_start=958
+  _globals['_ANSWERSURVEYREQUEST']._serialized_end=1121
+  _globals['_ANSWERSURVEYRESPONSE']._serialized_start=1123
+  _globals['_ANSWERSURVEYRESPONSE']._serialized_end=1182
+  _globals['_WITHDRAWREQUEST']._serialized_start=1184
+  _globals['_WITHDRAWREQUEST']._serialized_end=1201
+  _globals['_WITHDRAWRESPONSE']._serialized_start=1203
+  _globals['_WITHDRAWRESPONSE']._serialized_end=1221
+  _globals['_JOURNEYSERVICE']._serialized_start=1224
+  _globals['_JOURNEYSERVICE']._serialized_end=1702
 # @@protoc_insertion_point(module_scope)

@@ -30,8 +30,11 @@ class JourneyTable(_message.Message):
     TABLE_FIELD_NUMBER: _builtins.int
     STAGE_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
+    DURATION_SECONDS_FIELD_NUMBER: _builtins.int
     stage: _study_pb2.Stage.ValueType
     """Never CONSENT."""
+    duration_seconds: _builtins.int
+    """The time on its clock, which stops while they are away. Zero if it goes by answers."""
     @_builtins.property
     def table(self) -> _study_pb2.StudyTable:
         """Its task, title and legend."""
@@ -46,10 +49,11 @@ class JourneyTable(_message.Message):
         table: _study_pb2.StudyTable | None = ...,
         stage: _study_pb2.Stage.ValueType = ...,
         run: _feedback_pb2.Run | None = ...,
+        duration_seconds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "stage", b"stage", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration_seconds", b"duration_seconds", "run", b"run", "stage", b"stage", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -70,6 +74,8 @@ class Journey(_message.Message):
     ANSWER_GOAL_FIELD_NUMBER: _builtins.int
     CLOSED_FIELD_NUMBER: _builtins.int
     PARTICIPANT_ID_FIELD_NUMBER: _builtins.int
+    FULL_FIELD_NUMBER: _builtins.int
+    TRIAL_FIELD_NUMBER: _builtins.int
     study_name: _builtins.str
     """The study's name."""
     consent_text: _builtins.str
@@ -86,6 +92,10 @@ class Journey(_message.Message):
     """Whether the study is closed, so that only results already reached can be seen."""
     participant_id: _builtins.str
     """What to quote to the organiser, to be erased. Empty for a visitor."""
+    full: _builtins.bool
+    """For a visitor: whether every place on their link is taken."""
+    trial: _builtins.bool
+    """Whether this is the organiser's trial, of which nothing is kept."""
     @_builtins.property
     def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___JourneyTable]:
         """In the participant's order. Empty before consent."""
@@ -102,10 +112,12 @@ class Journey(_message.Message):
         answer_goal: _builtins.int = ...,
         closed: _builtins.bool = ...,
         participant_id: _builtins.str = ...,
+        full: _builtins.bool = ...,
+        trial: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_goal", b"answer_goal", "closed", b"closed", "consent_text", b"consent_text", "current", b"current", "participant_id", b"participant_id", "stage", b"stage", "study_name", b"study_name", "table_count", b"table_count", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_goal", b"answer_goal", "closed", b"closed", "consent_text", b"consent_text", "current", b"current", "full", b"full", "participant_id", b"participant_id", "stage", b"stage", "study_name", b"study_name", "table_count", b"table_count", "tables", b"tables", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -334,6 +346,7 @@ class AnswerSurveyRequest(_message.Message):
     INDEX_FIELD_NUMBER: _builtins.int
     CHOICE_FIELD_NUMBER: _builtins.int
     RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
+    SCREEN_WIDTH_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     index: _builtins.int
@@ -342,6 +355,8 @@ class AnswerSurveyRequest(_message.Message):
     """First, second or tie."""
     response_seconds: _builtins.float
     """How long the pair was on show. Unset means the time since it was first ready."""
+    screen_width: _builtins.int
+    """The browser window's width in CSS pixels. Zero if it is not known."""
     def __init__(
         self,
         *,
@@ -349,10 +364,11 @@ class AnswerSurveyRequest(_message.Message):
         index: _builtins.int = ...,
         choice: _common_pb2.Choice.ValueType = ...,
         response_seconds: _builtins.float | None = ...,
+        screen_width: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds", "response_seconds", b"response_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds", "choice", b"choice", "index", b"index", "response_seconds", b"response_seconds", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds", "choice", b"choice", "index", b"index", "response_seconds", b"response_seconds", "run_id", b"run_id", "screen_width", b"screen_width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__response_seconds: _TypeAlias = _typing.Literal["response_seconds"]  # noqa: Y015
     _WhichOneofArgType__response_seconds: _TypeAlias = _typing.Literal["_response_seconds", b"_response_seconds"]  # noqa: Y015
@@ -383,3 +399,37 @@ class AnswerSurveyResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AnswerSurveyResponse: _TypeAlias = AnswerSurveyResponse  # noqa: Y015
+
+@_typing.final
+class WithdrawRequest(_message.Message):
+    """See Withdraw."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WithdrawRequest: _TypeAlias = WithdrawRequest  # noqa: Y015
+
+@_typing.final
+class WithdrawResponse(_message.Message):
+    """See Withdraw."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WithdrawResponse: _TypeAlias = WithdrawResponse  # noqa: Y015

@@ -60,6 +60,11 @@ class JourneyServiceStub:
                 request_serializer=plainfit_dot_v1_dot_journey__pb2.AnswerSurveyRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_journey__pb2.AnswerSurveyResponse.FromString,
                 _registered_method=True)
+        self.Withdraw = channel.unary_unary(
+                '/plainfit.v1.JourneyService/Withdraw',
+                request_serializer=plainfit_dot_v1_dot_journey__pb2.WithdrawRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_journey__pb2.WithdrawResponse.FromString,
+                _registered_method=True)
 
 
 class JourneyServiceServicer:
@@ -101,6 +106,14 @@ class JourneyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Withdraw(self, request, context):
+        """Erases the caller, as `StudyService.EraseParticipant` does. Their link ends with it, so a
+        repeat is UNAUTHENTICATED once their grant has run out.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_JourneyServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -128,6 +141,11 @@ def add_JourneyServiceServicer_to_server(servicer, server):
                     servicer.AnswerSurvey,
                     request_deserializer=plainfit_dot_v1_dot_journey__pb2.AnswerSurveyRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_journey__pb2.AnswerSurveyResponse.SerializeToString,
+            ),
+            'Withdraw': grpc.unary_unary_rpc_method_handler(
+                    servicer.Withdraw,
+                    request_deserializer=plainfit_dot_v1_dot_journey__pb2.WithdrawRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_journey__pb2.WithdrawResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -266,6 +284,33 @@ class JourneyService:
             '/plainfit.v1.JourneyService/AnswerSurvey',
             plainfit_dot_v1_dot_journey__pb2.AnswerSurveyRequest.SerializeToString,
             plainfit_dot_v1_dot_journey__pb2.AnswerSurveyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Withdraw(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.JourneyService/Withdraw',
+            plainfit_dot_v1_dot_journey__pb2.WithdrawRequest.SerializeToString,
+            plainfit_dot_v1_dot_journey__pb2.WithdrawResponse.FromString,
             options,
             channel_credentials,
             insecure,

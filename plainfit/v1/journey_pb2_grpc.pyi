@@ -43,6 +43,10 @@ class JourneyServiceStub:
     """The first unanswered pair of a run's blind survey."""
     AnswerSurvey: _grpc.UnaryUnaryMultiCallable[_journey_pb2.AnswerSurveyRequest, _journey_pb2.AnswerSurveyResponse]
     """Records a choice. ABORTED means that another was recorded for that pair."""
+    Withdraw: _grpc.UnaryUnaryMultiCallable[_journey_pb2.WithdrawRequest, _journey_pb2.WithdrawResponse]
+    """Erases the caller, as `StudyService.EraseParticipant` does. Their link ends with it, so a
+    repeat is UNAUTHENTICATED once their grant has run out.
+    """
 
 @_typing.type_check_only
 class JourneyServiceAsyncStub(JourneyServiceStub):
@@ -59,6 +63,10 @@ class JourneyServiceAsyncStub(JourneyServiceStub):
     """The first unanswered pair of a run's blind survey."""
     AnswerSurvey: _aio.UnaryUnaryMultiCallable[_journey_pb2.AnswerSurveyRequest, _journey_pb2.AnswerSurveyResponse]  # type: ignore[assignment]
     """Records a choice. ABORTED means that another was recorded for that pair."""
+    Withdraw: _aio.UnaryUnaryMultiCallable[_journey_pb2.WithdrawRequest, _journey_pb2.WithdrawResponse]  # type: ignore[assignment]
+    """Erases the caller, as `StudyService.EraseParticipant` does. Their link ends with it, so a
+    repeat is UNAUTHENTICATED once their grant has run out.
+    """
 
 class JourneyServiceServicer(metaclass=_abc_1.ABCMeta):
     """For a study's links only. Every call is safe to repeat, and none names an arm or a survey's side."""
@@ -102,5 +110,15 @@ class JourneyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_journey_pb2.AnswerSurveyResponse, _abc.Awaitable[_journey_pb2.AnswerSurveyResponse]]:
         """Records a choice. ABORTED means that another was recorded for that pair."""
+
+    @_abc_1.abstractmethod
+    def Withdraw(
+        self,
+        request: _journey_pb2.WithdrawRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_journey_pb2.WithdrawResponse, _abc.Awaitable[_journey_pb2.WithdrawResponse]]:
+        """Erases the caller, as `StudyService.EraseParticipant` does. Their link ends with it, so a
+        repeat is UNAUTHENTICATED once their grant has run out.
+        """
 
 def add_JourneyServiceServicer_to_server(servicer: JourneyServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

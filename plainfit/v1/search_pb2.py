@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from plainfit.v1 import common_pb2 as plainfit_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plainfit/v1/search.proto\x12\x0bplainfit.v1\x1a\x18plainfit/v1/common.proto\"\x9e\x01\n\x05\x45ntry\x12%\n\x07\x66ormula\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12\x0c\n\x04size\x18\x02 \x01(\r\x12\x13\n\x0breadability\x18\x03 \x01(\x01\x12\x10\n\x08train_r2\x18\x04 \x01(\x01\x12\x15\n\rvalidation_r2\x18\x05 \x01(\x01\x12\"\n\x04\x62\x61re\x18\x06 \x01(\x0b\x32\x14.plainfit.v1.Formula\"A\n\x08\x42\x61seline\x12\x0c\n\x04size\x18\x01 \x01(\r\x12\x10\n\x08train_r2\x18\x02 \x01(\x01\x12\x15\n\rvalidation_r2\x18\x03 \x01(\x01\"\xa4\x01\n\x05\x46ront\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.plainfit.v1.Entry\x12\x13\n\x0brecommended\x18\x02 \x01(\r\x12\'\n\x08\x62\x61seline\x18\x03 \x01(\x0b\x32\x15.plainfit.v1.Baseline\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x15\n\rtaste_version\x18\x05 \x01(\r\x12\x12\n\ncandidates\x18\x06 \x01(\x04\"T\n\x0b\x45\x66\x66\x65\x63tCurve\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\x01\x12\x0e\n\x06levels\x18\x03 \x03(\t\x12\x13\n\x0bpredictions\x18\x04 \x03(\x01\"6\n\x10\x43heckPlanRequest\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\"k\n\x11\x43heckPlanResponse\x12\x18\n\x10shared_search_id\x18\x01 \x01(\t\x12\x11\n\tvariables\x18\x02 \x03(\t\x12\x12\n\ntable_name\x18\x03 \x01(\t\x12\x15\n\rgap_variables\x18\x04 \x03(\t\"<\n\x0fGetFrontRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\"G\n\x10GetFrontResponse\x12!\n\x05\x66ront\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Front\x12\x10\n\x08progress\x18\x02 \x01(\x01\"$\n\x12GetProgressRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"s\n\x13GetProgressResponse\x12\r\n\x05turns\x18\x01 \x01(\r\x12\x0e\n\x06\x61sleep\x18\x02 \x01(\x08\x12\x12\n\ngeneration\x18\x03 \x01(\r\x12\x13\n\x0bgenerations\x18\x04 \x01(\r\x12\x14\n\x0cseconds_left\x18\x05 \x01(\x01\"r\n\nSurveyPair\x12\x0b\n\x03tau\x18\x01 \x01(\r\x12\x13\n\x0brival_taste\x18\x02 \x01(\t\x12\x1f\n\x03own\x18\x03 \x01(\x0b\x32\x12.plainfit.v1.Entry\x12!\n\x05rival\x18\x04 \x01(\x0b\x32\x12.plainfit.v1.Entry\"B\n\x15GetSurveyPairsRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\"@\n\x16GetSurveyPairsResponse\x12&\n\x05pairs\x18\x01 \x03(\x0b\x32\x17.plainfit.v1.SurveyPair\"&\n\x14RestartSearchRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x17\n\x15RestartSearchResponse\"P\n\x14\x41ssessFormulaRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12(\n\x07\x66ormula\x18\x02 \x01(\x0b\x32\x17.plainfit.v1.OwnFormula\":\n\x15\x41ssessFormulaResponse\x12!\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Entry\"N\n\x15InspectFormulaRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12%\n\x07\x66ormula\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.Formula\"z\n\x16InspectFormulaResponse\x12\x0e\n\x06\x61\x63tual\x18\x01 \x03(\x01\x12\x11\n\tpredicted\x18\x02 \x03(\x01\x12\x12\n\nvalidation\x18\x03 \x03(\x08\x12)\n\x07\x65\x66\x66\x65\x63ts\x18\x04 \x03(\x0b\x32\x18.plainfit.v1.EffectCurve2\xdc\x04\n\rSearchService\x12J\n\tCheckPlan\x12\x1d.plainfit.v1.CheckPlanRequest\x1a\x1e.plainfit.v1.CheckPlanResponse\x12G\n\x08GetFront\x12\x1c.plainfit.v1.GetFrontRequest\x1a\x1d.plainfit.v1.GetFrontResponse\x12P\n\x0bGetProgress\x12\x1f.plainfit.v1.GetProgressRequest\x1a .plainfit.v1.GetProgressResponse\x12Y\n\x0eGetSurveyPairs\x12\".plainfit.v1.GetSurveyPairsRequest\x1a#.plainfit.v1.GetSurveyPairsResponse\x12V\n\rRestartSearch\x12!.plainfit.v1.RestartSearchRequest\x1a\".plainfit.v1.RestartSearchResponse\x12V\n\rAssessFormula\x12!.plainfit.v1.AssessFormulaRequest\x1a\".plainfit.v1.AssessFormulaResponse\x12Y\n\x0eInspectFormula\x12\".plainfit.v1.InspectFormulaRequest\x1a#.plainfit.v1.InspectFormulaResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plainfit/v1/search.proto\x12\x0bplainfit.v1\x1a\x18plainfit/v1/common.proto\"\x9e\x01\n\x05\x45ntry\x12%\n\x07\x66ormula\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12\x0c\n\x04size\x18\x02 \x01(\r\x12\x13\n\x0breadability\x18\x03 \x01(\x01\x12\x10\n\x08train_r2\x18\x04 \x01(\x01\x12\x15\n\rvalidation_r2\x18\x05 \x01(\x01\x12\"\n\x04\x62\x61re\x18\x06 \x01(\x0b\x32\x14.plainfit.v1.Formula\"A\n\x08\x42\x61seline\x12\x0c\n\x04size\x18\x01 \x01(\r\x12\x10\n\x08train_r2\x18\x02 \x01(\x01\x12\x15\n\rvalidation_r2\x18\x03 \x01(\x01\"\xa4\x01\n\x05\x46ront\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.plainfit.v1.Entry\x12\x13\n\x0brecommended\x18\x02 \x01(\r\x12\'\n\x08\x62\x61seline\x18\x03 \x01(\x0b\x32\x15.plainfit.v1.Baseline\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x15\n\rtaste_version\x18\x05 \x01(\r\x12\x12\n\ncandidates\x18\x06 \x01(\x04\"T\n\x0b\x45\x66\x66\x65\x63tCurve\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\x01\x12\x0e\n\x06levels\x18\x03 \x03(\t\x12\x13\n\x0bpredictions\x18\x04 \x03(\x01\"6\n\x10\x43heckPlanRequest\x12\"\n\x04plan\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.RunPlan\"k\n\x11\x43heckPlanResponse\x12\x18\n\x10shared_search_id\x18\x01 \x01(\t\x12\x11\n\tvariables\x18\x02 \x03(\t\x12\x12\n\ntable_name\x18\x03 \x01(\t\x12\x15\n\rgap_variables\x18\x04 \x03(\t\"<\n\x0fGetFrontRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\"G\n\x10GetFrontResponse\x12!\n\x05\x66ront\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Front\x12\x10\n\x08progress\x18\x02 \x01(\x01\"$\n\x12GetProgressRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x8a\x01\n\x13GetProgressResponse\x12\r\n\x05turns\x18\x01 \x01(\r\x12\x0e\n\x06\x61sleep\x18\x02 \x01(\x08\x12\x12\n\ngeneration\x18\x03 \x01(\r\x12\x13\n\x0bgenerations\x18\x04 \x01(\r\x12\x14\n\x0cseconds_left\x18\x05 \x01(\x01\x12\x15\n\rclock_stopped\x18\x06 \x01(\x08\"r\n\nSurveyPair\x12\x0b\n\x03tau\x18\x01 \x01(\r\x12\x13\n\x0brival_taste\x18\x02 \x01(\t\x12\x1f\n\x03own\x18\x03 \x01(\x0b\x32\x12.plainfit.v1.Entry\x12!\n\x05rival\x18\x04 \x01(\x0b\x32\x12.plainfit.v1.Entry\"B\n\x15GetSurveyPairsRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x19\n\x11min_taste_version\x18\x02 \x01(\r\"@\n\x16GetSurveyPairsResponse\x12&\n\x05pairs\x18\x01 \x03(\x0b\x32\x17.plainfit.v1.SurveyPair\"&\n\x14RestartSearchRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x17\n\x15RestartSearchResponse\"P\n\x14\x41ssessFormulaRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12(\n\x07\x66ormula\x18\x02 \x01(\x0b\x32\x17.plainfit.v1.OwnFormula\":\n\x15\x41ssessFormulaResponse\x12!\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Entry\"N\n\x15InspectFormulaRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12%\n\x07\x66ormula\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.Formula\"z\n\x16InspectFormulaResponse\x12\x0e\n\x06\x61\x63tual\x18\x01 \x03(\x01\x12\x11\n\tpredicted\x18\x02 \x03(\x01\x12\x12\n\nvalidation\x18\x03 \x03(\x08\x12)\n\x07\x65\x66\x66\x65\x63ts\x18\x04 \x03(\x0b\x32\x18.plainfit.v1.EffectCurve2\xdc\x04\n\rSearchService\x12J\n\tCheckPlan\x12\x1d.plainfit.v1.CheckPlanRequest\x1a\x1e.plainfit.v1.CheckPlanResponse\x12G\n\x08GetFront\x12\x1c.plainfit.v1.GetFrontRequest\x1a\x1d.plainfit.v1.GetFrontResponse\x12P\n\x0bGetProgress\x12\x1f.plainfit.v1.GetProgressRequest\x1a .plainfit.v1.GetProgressResponse\x12Y\n\x0eGetSurveyPairs\x12\".plainfit.v1.GetSurveyPairsRequest\x1a#.plainfit.v1.GetSurveyPairsResponse\x12V\n\rRestartSearch\x12!.plainfit.v1.RestartSearchRequest\x1a\".plainfit.v1.RestartSearchResponse\x12V\n\rAssessFormula\x12!.plainfit.v1.AssessFormulaRequest\x1a\".plainfit.v1.AssessFormulaResponse\x12Y\n\x0eInspectFormula\x12\".plainfit.v1.InspectFormulaRequest\x1a#.plainfit.v1.InspectFormulaResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -50,26 +50,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETFRONTRESPONSE']._serialized_end=846
   _globals['_GETPROGRESSREQUEST']._serialized_start=848
   _globals['_GETPROGRESSREQUEST']._serialized_end=884
-  _globals['_GETPROGRESSRESPONSE']._serialized_start=886
-  _globals['_GETPROGRESSRESPONSE']._serialized_end=1001
-  _globals['_SURVEYPAIR']._serialized_start=1003
-  _globals['_SURVEYPAIR']._serialized_end=1117
-  _globals['_GETSURVEYPAIRSREQUEST']._serialized_start=1119
-  _globals['_GETSURVEYPAIRSREQUEST']._serialized_end=1185
-  _globals['_GETSURVEYPAIRSRESPONSE']._serialized_start=1187
-  _globals['_GETSURVEYPAIRSRESPONSE']._serialized_end=1251
-  _globals['_RESTARTSEARCHREQUEST']._serialized_start=1253
-  _globals['_RESTARTSEARCHREQUEST']._serialized_end=1291
-  _globals['_RESTARTSEARCHRESPONSE']._serialized_start=1293
-  _globals['_RESTARTSEARCHRESPONSE']._serialized_end=1316
-  _globals['_ASSESSFORMULAREQUEST']._serialized_start=1318
-  _globals['_ASSESSFORMULAREQUEST']._serialized_end=1398
-  _globals['_ASSESSFORMULARESPONSE']._serialized_start=1400
-  _globals['_ASSESSFORMULARESPONSE']._serialized_end=1458
-  _globals['_INSPECTFORMULAREQUEST']._serialized_start=1460
-  _globals['_INSPECTFORMULAREQUEST']._serialized_end=1538
-  _globals['_INSPECTFORMULARESPONSE']._serialized_start=1540
-  _globals['_INSPECTFORMULARESPONSE']._serialized_end=1662
-  _globals['_SEARCHSERVICE']._serialized_start=1665
-  _globals['_SEARCHSERVICE']._serialized_end=2269
+  _globals['_GETPROGRESSRESPONSE']._serialized_start=887
+  _globals['_GETPROGRESSRESPONSE']._serialized_end=1025
+  _globals['_SURVEYPAIR']._serialized_start=1027
+  _globals['_SURVEYPAIR']._serialized_end=1141
+  _globals['_GETSURVEYPAIRSREQUEST']._serialized_start=1143
+  _globals['_GETSURVEYPAIRSREQUEST']._serialized_end=1209
+  _globals['_GETSURVEYPAIRSRESPONSE']._serialized_start=1211
+  _globals['_GETSURVEYPAIRSRESPONSE']._serialized_end=1275
+  _globals['_RESTARTSEARCHREQUEST']._serialized_start=1277
+  _globals['_RESTARTSEARCHREQUEST']._serialized_end=1315
+  _globals['_RESTARTSEARCHRESPONSE']._serialized_start=1317
+  _globals['_RESTARTSEARCHRESPONSE']._serialized_end=1340
+  _globals['_ASSESSFORMULAREQUEST']._serialized_start=1342
+  _globals['_ASSESSFORMULAREQUEST']._serialized_end=1422
+  _globals['_ASSESSFORMULARESPONSE']._serialized_start=1424
+  _globals['_ASSESSFORMULARESPONSE']._serialized_end=1482
+  _globals['_INSPECTFORMULAREQUEST']._serialized_start=1484
+  _globals['_INSPECTFORMULAREQUEST']._serialized_end=1562
+  _globals['_INSPECTFORMULARESPONSE']._serialized_start=1564
+  _globals['_INSPECTFORMULARESPONSE']._serialized_end=1686
+  _globals['_SEARCHSERVICE']._serialized_start=1689
+  _globals['_SEARCHSERVICE']._serialized_end=2293
 # @@protoc_insertion_point(module_scope)

@@ -332,6 +332,7 @@ class GetProgressResponse(_message.Message):
     GENERATION_FIELD_NUMBER: _builtins.int
     GENERATIONS_FIELD_NUMBER: _builtins.int
     SECONDS_LEFT_FIELD_NUMBER: _builtins.int
+    CLOCK_STOPPED_FIELD_NUMBER: _builtins.int
     turns: _builtins.int
     """How many turns of work the run's own search has had."""
     asleep: _builtins.bool
@@ -342,6 +343,8 @@ class GetProgressResponse(_message.Message):
     """The generations after which a `paper` run ends by itself. Zero for any other run."""
     seconds_left: _builtins.float
     """The seconds until a `paper` run's last generation is due."""
+    clock_stopped: _builtins.bool
+    """Whether a participant's `paper` run waits for their next answer, since they seem to be away."""
     def __init__(
         self,
         *,
@@ -350,10 +353,11 @@ class GetProgressResponse(_message.Message):
         generation: _builtins.int = ...,
         generations: _builtins.int = ...,
         seconds_left: _builtins.float = ...,
+        clock_stopped: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "generation", b"generation", "generations", b"generations", "seconds_left", b"seconds_left", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "clock_stopped", b"clock_stopped", "generation", b"generation", "generations", b"generations", "seconds_left", b"seconds_left", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -98,7 +98,7 @@ class StudyTable(_message.Message):
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     LEGEND_FIELD_NUMBER: _builtins.int
     title: _builtins.str
-    """What participants see it called. Empty means the table's name."""
+    """What participants see it called; unique in the study. Empty means the table's name."""
     description: _builtins.str
     """Plain text that introduces it."""
     @_builtins.property
@@ -1154,3 +1154,103 @@ class EraseParticipantResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EraseParticipantResponse: _TypeAlias = EraseParticipantResponse  # noqa: Y015
+
+@_typing.final
+class DeleteStudyRequest(_message.Message):
+    """See DeleteStudy."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STUDY_ID_FIELD_NUMBER: _builtins.int
+    study_id: _builtins.str
+    """The study."""
+    def __init__(
+        self,
+        *,
+        study_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["study_id", b"study_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteStudyRequest: _TypeAlias = DeleteStudyRequest  # noqa: Y015
+
+@_typing.final
+class DeleteStudyResponse(_message.Message):
+    """See DeleteStudy."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DELETION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def deletion(self) -> _common_pb2.Deletion:
+        """How far it has come."""
+
+    def __init__(
+        self,
+        *,
+        deletion: _common_pb2.Deletion | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deletion", b"deletion"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deletion", b"deletion"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteStudyResponse: _TypeAlias = DeleteStudyResponse  # noqa: Y015
+
+@_typing.final
+class TryStudyRequest(_message.Message):
+    """See TryStudy."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DESIGN_FIELD_NUMBER: _builtins.int
+    ARM_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    arm: _builtins.int
+    """The arm to be in, from 0."""
+    request_id: _builtins.str
+    """Any text unique to this request. Repeating the request gives the same link."""
+    @_builtins.property
+    def design(self) -> Global___StudyDesign:
+        """What to try."""
+
+    def __init__(
+        self,
+        *,
+        design: Global___StudyDesign | None = ...,
+        arm: _builtins.int = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["design", b"design"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "design", b"design", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TryStudyRequest: _TypeAlias = TryStudyRequest  # noqa: Y015
+
+@_typing.final
+class TryStudyResponse(_message.Message):
+    """See TryStudy."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """For `FeedbackService.Join`, and the page's address."""
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TryStudyResponse: _TypeAlias = TryStudyResponse  # noqa: Y015

@@ -85,6 +85,16 @@ class StudyServiceStub:
                 request_serializer=plainfit_dot_v1_dot_study__pb2.EraseParticipantRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_study__pb2.EraseParticipantResponse.FromString,
                 _registered_method=True)
+        self.DeleteStudy = channel.unary_unary(
+                '/plainfit.v1.StudyService/DeleteStudy',
+                request_serializer=plainfit_dot_v1_dot_study__pb2.DeleteStudyRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_study__pb2.DeleteStudyResponse.FromString,
+                _registered_method=True)
+        self.TryStudy = channel.unary_unary(
+                '/plainfit.v1.StudyService/TryStudy',
+                request_serializer=plainfit_dot_v1_dot_study__pb2.TryStudyRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_study__pb2.TryStudyResponse.FromString,
+                _registered_method=True)
 
 
 class StudyServiceServicer:
@@ -161,6 +171,21 @@ class StudyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteStudy(self, request, context):
+        """Deletes a study, with its links and everything about its participants. Its tables stay.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TryStudy(self, request, context):
+        """Gives a personal link to an unlisted copy of a design. `JourneyService.Withdraw` deletes the
+        copy, and so do twelve hours.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_StudyServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -213,6 +238,16 @@ def add_StudyServiceServicer_to_server(servicer, server):
                     servicer.EraseParticipant,
                     request_deserializer=plainfit_dot_v1_dot_study__pb2.EraseParticipantRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_study__pb2.EraseParticipantResponse.SerializeToString,
+            ),
+            'DeleteStudy': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteStudy,
+                    request_deserializer=plainfit_dot_v1_dot_study__pb2.DeleteStudyRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_study__pb2.DeleteStudyResponse.SerializeToString,
+            ),
+            'TryStudy': grpc.unary_unary_rpc_method_handler(
+                    servicer.TryStudy,
+                    request_deserializer=plainfit_dot_v1_dot_study__pb2.TryStudyRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_study__pb2.TryStudyResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -486,6 +521,60 @@ class StudyService:
             '/plainfit.v1.StudyService/EraseParticipant',
             plainfit_dot_v1_dot_study__pb2.EraseParticipantRequest.SerializeToString,
             plainfit_dot_v1_dot_study__pb2.EraseParticipantResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteStudy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.StudyService/DeleteStudy',
+            plainfit_dot_v1_dot_study__pb2.DeleteStudyRequest.SerializeToString,
+            plainfit_dot_v1_dot_study__pb2.DeleteStudyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TryStudy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.StudyService/TryStudy',
+            plainfit_dot_v1_dot_study__pb2.TryStudyRequest.SerializeToString,
+            plainfit_dot_v1_dot_study__pb2.TryStudyResponse.FromString,
             options,
             channel_credentials,
             insecure,

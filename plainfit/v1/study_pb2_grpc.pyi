@@ -53,6 +53,12 @@ class StudyServiceStub:
     """Everything about a study, as tidy CSV files and one JSON file."""
     EraseParticipant: _grpc.UnaryUnaryMultiCallable[_study_pb2.EraseParticipantRequest, _study_pb2.EraseParticipantResponse]
     """Starts deleting everything about a participant. Repeat it to see how far that has come."""
+    DeleteStudy: _grpc.UnaryUnaryMultiCallable[_study_pb2.DeleteStudyRequest, _study_pb2.DeleteStudyResponse]
+    """Deletes a study, with its links and everything about its participants. Its tables stay."""
+    TryStudy: _grpc.UnaryUnaryMultiCallable[_study_pb2.TryStudyRequest, _study_pb2.TryStudyResponse]
+    """Gives a personal link to an unlisted copy of a design. `JourneyService.Withdraw` deletes the
+    copy, and so do twelve hours.
+    """
 
 @_typing.type_check_only
 class StudyServiceAsyncStub(StudyServiceStub):
@@ -79,6 +85,12 @@ class StudyServiceAsyncStub(StudyServiceStub):
     """Everything about a study, as tidy CSV files and one JSON file."""
     EraseParticipant: _aio.UnaryUnaryMultiCallable[_study_pb2.EraseParticipantRequest, _study_pb2.EraseParticipantResponse]  # type: ignore[assignment]
     """Starts deleting everything about a participant. Repeat it to see how far that has come."""
+    DeleteStudy: _aio.UnaryUnaryMultiCallable[_study_pb2.DeleteStudyRequest, _study_pb2.DeleteStudyResponse]  # type: ignore[assignment]
+    """Deletes a study, with its links and everything about its participants. Its tables stay."""
+    TryStudy: _aio.UnaryUnaryMultiCallable[_study_pb2.TryStudyRequest, _study_pb2.TryStudyResponse]  # type: ignore[assignment]
+    """Gives a personal link to an unlisted copy of a design. `JourneyService.Withdraw` deletes the
+    copy, and so do twelve hours.
+    """
 
 class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
     """For the owner only. Every call is safe to repeat."""
@@ -162,5 +174,23 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_study_pb2.EraseParticipantResponse, _abc.Awaitable[_study_pb2.EraseParticipantResponse]]:
         """Starts deleting everything about a participant. Repeat it to see how far that has come."""
+
+    @_abc_1.abstractmethod
+    def DeleteStudy(
+        self,
+        request: _study_pb2.DeleteStudyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_study_pb2.DeleteStudyResponse, _abc.Awaitable[_study_pb2.DeleteStudyResponse]]:
+        """Deletes a study, with its links and everything about its participants. Its tables stay."""
+
+    @_abc_1.abstractmethod
+    def TryStudy(
+        self,
+        request: _study_pb2.TryStudyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_study_pb2.TryStudyResponse, _abc.Awaitable[_study_pb2.TryStudyResponse]]:
+        """Gives a personal link to an unlisted copy of a design. `JourneyService.Withdraw` deletes the
+        copy, and so do twelve hours.
+        """
 
 def add_StudyServiceServicer_to_server(servicer: StudyServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -45,6 +45,11 @@ class TableServiceStub:
                 request_serializer=plainfit_dot_v1_dot_table__pb2.ListBuiltinTablesRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_table__pb2.ListBuiltinTablesResponse.FromString,
                 _registered_method=True)
+        self.ListTables = channel.unary_unary(
+                '/plainfit.v1.TableService/ListTables',
+                request_serializer=plainfit_dot_v1_dot_table__pb2.ListTablesRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_table__pb2.ListTablesResponse.FromString,
+                _registered_method=True)
         self.DescribeTable = channel.unary_unary(
                 '/plainfit.v1.TableService/DescribeTable',
                 request_serializer=plainfit_dot_v1_dot_table__pb2.DescribeTableRequest.SerializeToString,
@@ -70,6 +75,13 @@ class TableServiceServicer:
 
     def ListBuiltinTables(self, request, context):
         """The example tables that come with Plainfit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTables(self, request, context):
+        """The tables that were added. `FeedbackService.DeleteTable` deletes one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -101,6 +113,11 @@ def add_TableServiceServicer_to_server(servicer, server):
                     servicer.ListBuiltinTables,
                     request_deserializer=plainfit_dot_v1_dot_table__pb2.ListBuiltinTablesRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_table__pb2.ListBuiltinTablesResponse.SerializeToString,
+            ),
+            'ListTables': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTables,
+                    request_deserializer=plainfit_dot_v1_dot_table__pb2.ListTablesRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_table__pb2.ListTablesResponse.SerializeToString,
             ),
             'DescribeTable': grpc.unary_unary_rpc_method_handler(
                     servicer.DescribeTable,
@@ -168,6 +185,33 @@ class TableService:
             '/plainfit.v1.TableService/ListBuiltinTables',
             plainfit_dot_v1_dot_table__pb2.ListBuiltinTablesRequest.SerializeToString,
             plainfit_dot_v1_dot_table__pb2.ListBuiltinTablesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTables(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.TableService/ListTables',
+            plainfit_dot_v1_dot_table__pb2.ListTablesRequest.SerializeToString,
+            plainfit_dot_v1_dot_table__pb2.ListTablesResponse.FromString,
             options,
             channel_credentials,
             insecure,

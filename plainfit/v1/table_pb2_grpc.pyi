@@ -37,6 +37,8 @@ class TableServiceStub:
     """Reads a file and keeps it as an immutable table."""
     ListBuiltinTables: _grpc.UnaryUnaryMultiCallable[_table_pb2.ListBuiltinTablesRequest, _table_pb2.ListBuiltinTablesResponse]
     """The example tables that come with Plainfit."""
+    ListTables: _grpc.UnaryUnaryMultiCallable[_table_pb2.ListTablesRequest, _table_pb2.ListTablesResponse]
+    """The tables that were added. `FeedbackService.DeleteTable` deletes one."""
     DescribeTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.DescribeTableRequest, _table_pb2.DescribeTableResponse]
     """A table's columns, and some of its rows."""
     ReviewTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.ReviewTableRequest, _table_pb2.ReviewTableResponse]
@@ -51,6 +53,8 @@ class TableServiceAsyncStub(TableServiceStub):
     """Reads a file and keeps it as an immutable table."""
     ListBuiltinTables: _aio.UnaryUnaryMultiCallable[_table_pb2.ListBuiltinTablesRequest, _table_pb2.ListBuiltinTablesResponse]  # type: ignore[assignment]
     """The example tables that come with Plainfit."""
+    ListTables: _aio.UnaryUnaryMultiCallable[_table_pb2.ListTablesRequest, _table_pb2.ListTablesResponse]  # type: ignore[assignment]
+    """The tables that were added. `FeedbackService.DeleteTable` deletes one."""
     DescribeTable: _aio.UnaryUnaryMultiCallable[_table_pb2.DescribeTableRequest, _table_pb2.DescribeTableResponse]  # type: ignore[assignment]
     """A table's columns, and some of its rows."""
     ReviewTable: _aio.UnaryUnaryMultiCallable[_table_pb2.ReviewTableRequest, _table_pb2.ReviewTableResponse]  # type: ignore[assignment]
@@ -74,6 +78,14 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_table_pb2.ListBuiltinTablesResponse, _abc.Awaitable[_table_pb2.ListBuiltinTablesResponse]]:
         """The example tables that come with Plainfit."""
+
+    @_abc_1.abstractmethod
+    def ListTables(
+        self,
+        request: _table_pb2.ListTablesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.ListTablesResponse, _abc.Awaitable[_table_pb2.ListTablesResponse]]:
+        """The tables that were added. `FeedbackService.DeleteTable` deletes one."""
 
     @_abc_1.abstractmethod
     def DescribeTable(

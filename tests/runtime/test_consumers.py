@@ -184,8 +184,8 @@ async def test_an_erasure_is_carried_out_though_its_delivery_was_refused(nats, m
     monkeypatch.setattr(erasure, "_CATCH_UP_SECONDS", 0.05)
     tries = []
 
-    async def erase(run_id):
-        tries.append(run_id)
+    async def erase(doomed):
+        tries.extend(doomed.run_ids)
         if len(tries) < 5:
             raise PlainfitError("Not now.")
 
@@ -195,7 +195,7 @@ async def test_an_erasure_is_carried_out_though_its_delivery_was_refused(nats, m
         loops = erasure.erasure_loops(store, "search", forget=print, erase=erase)
         tasks = [asyncio.create_task(loop) for loop in loops]
         async with asyncio.timeout(60):
-            while await erasure.confirmations(store.events, "p") != ["search"]:
+            while (await erasure.progress(store.events, ["p"])).confirmed_by != ["search"]:
                 await asyncio.sleep(0.05)
         for task in tasks:
             task.cancel()

@@ -114,7 +114,7 @@ FOR_VISITORS = {"Join", "GetJourney", "Consent"}
 FOR_PARTICIPANTS = FOR_VISITORS | {
     *("StartTable", "GetSurvey", "AnswerSurvey", "ListRuns", "GetRun", "NextQuestion"),
     *("GiveAnswer", "UndoAnswer", "FinishRun", "ListAnswers", "GetTaste", "DownloadTaste"),
-    "RetryRun",
+    *("RetryRun", "Withdraw"),
     *("GetFront", "GetProgress", "AssessFormula", "InspectFormula", "DescribeTable"),
     *("AddBlackBox", "RequestExplanation", "GetExplanation", "WhatIf", "ExportExplanation"),
 }

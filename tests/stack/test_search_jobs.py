@@ -8,14 +8,17 @@ import pytest
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store import topics
-from plainfit.v1.events_pb2 import RunRequested
+from plainfit.runtime.store.answer_log import AnswerLog
+from plainfit.v1.events_pb2 import Preference, RunRequested
 from plainfit.v1.feedback_pb2 import RUN_STATE_FAILED
+from plainfit.v1.search_pb2 import GetProgressRequest
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
+from plainfit_feedback.studies.studies import Studies
 from plainfit_search.pruning import prune
-from plainfit_search.schedule import Effort, Need, last_pass_slices, need
+from plainfit_search.schedule import Clock, Effort, Need, last_pass_slices, need
 from plainfit_search.searches import Searches, Turn
 from tests.support.faults import in_store
-from tests.support.simulated import eventually
+from tests.support.simulated import cheap_arm, eventually
 
 FINISHED = {"taste_version": 5, "last_pass": True, "asleep": True, "front": b"..."}
 
@@ -125,3 +128,50 @@ def test_a_run_that_cannot_be_searched_says_why(stack, person):
 
     eventually(lambda: person.run(run_id).state == RUN_STATE_FAILED)
     assert "no such table" in person.run(run_id).failure
+
+
+def test_a_participants_clock_stops_while_they_are_away():
+    plan = {"settings": {"preset": "paper", "duration_seconds": 600}}
+    run = RunRequested(study_id="s", plan=plan, time={"seconds": 1000})
+    times = 1010, 1020, 90_000, 90_005
+    log = AnswerLog(tuple(Preference(time={"seconds": at}) for at in times))
+    before = AnswerLog(log.entries[:2])
+
+    def read(run, log, now):
+        clock = Clock.of(run, log, now)
+        return clock.seconds, clock.stopped
+
+    assert read(run, before, 1030) == (30, False)
+    assert read(run, before, 5000) == read(run, before, 89_000) == (50, True)
+    assert read(run, log, 90_010) == (60, False)
+    assert Clock.of(run, log, 90_010).until(50) == 540
+    assert read(RunRequested(plan=plan, time=run.time), before, 5000) == (4000, False)
+
+
+def test_a_paper_search_waits_for_a_participant_who_has_left_and_goes_on_at_their_answer(
+    stack, person
+):
+    study_id = person.create_study(arms=[cheap_arm(600)], skip_survey=True)
+    guest = person.invite(study_id)[0].consent()
+    study = in_store(stack, lambda store: Studies(store.events).get(study_id))
+    run_id = study.run_id(guest.where().participant_id, 0)
+    # They started the table a day ago.
+    request = RunRequested(run_id=run_id, taste_id=run_id, study_id=study_id)
+    request.MergeFrom(study.template(0, 0))
+    request.participant_id, request.time.seconds = (
+        guest.where().participant_id,
+        int(time.time()) - 86400,
+    )
+    in_store(stack, lambda store: store.events.publish(topics.RUN_REQUESTED, run_id, request))
+
+    def progress():
+        return guest.search.GetProgress(GetProgressRequest(run_id=run_id))
+
+    def is_queued():
+        return run_id in in_store(stack, lambda store: store.events.keys(topics.SEARCH_JOB))
+
+    eventually(lambda: progress().generation == 2 and not is_queued())
+    assert (progress().clock_stopped, progress().seconds_left) == (True, 570)
+    assert guest.answer(run_id, 1).takes_answers
+    assert not progress().clock_stopped
+    eventually(is_queued)

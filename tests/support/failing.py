@@ -16,7 +16,7 @@ def give_up(stack, run_id, step=2**31, rivals=False):
 
     async def act(store):
         searches, events = await Searches.open(store), store.events
-        worker = Worker(events, RequestedRuns(events), Queues(store), searches, None)
+        worker = Worker(events, RequestedRuns(events), Queues(store), searches, None, None)
         job = SearchJob(run_id=run_id, step=step, rivals=rivals)
         await worker.give_up(topics.LAST_PASS_JOB, job, REASON)
 

@@ -111,6 +111,13 @@ class Objects(Generic[M]):
         subjects = await self._stream.subjects(self._chunks + pattern)
         return sorted({s.removeprefix(self._chunks).rpartition(".")[0] for s in subjects})
 
+    async def sequences(self) -> dict[str, int]:
+        """For each whole object, a number that is higher if it was written later."""
+        found = {
+            name: await self._stream.last(self._description(name)) for name in await self.names()
+        }
+        return {name: described.sequence for name, described in found.items() if described}
+
     async def delete(self, name: str) -> None:
         """Overwrites it on disk, and leaves no trace."""
         await self._stream.erase(self._description(checked_key(name)))

@@ -64,7 +64,7 @@ async def follow(
 
 async def overhear(store: Store, topic: Topic[M], handle: Callable[[M], Awaitable[None]]) -> None:
     """For warming caches: every replica gets each event, and may miss some. Never returns."""
-    subscription = await store.connection.subscribe(topic.subject(">"), pending_msgs_limit=8)
+    subscription = await store.connection.subscribe(topic.subject(">"), pending_bytes_limit=2**22)
     async for delivery in subscription.messages:
         try:
             if (event := _read(topic, delivery)) is not None:

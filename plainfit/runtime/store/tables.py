@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from plainfit.runtime.erasure import check_not_being_deleted
 from plainfit.runtime.errors import LimitError, NotFoundError
-from plainfit.runtime.ids import derive_id, is_id
+from plainfit.runtime.ids import derive_id
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.buckets import Objects
 from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.events import Events
 from plainfit.tables import split_target
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.table_pb2 import Column, StoredTable, Table
@@ -30,13 +32,15 @@ class LoadedTable:
 
 
 class Tables:
-    def __init__(self, objects: Objects[StoredTable]) -> None:
+    def __init__(self, objects: Objects[StoredTable], events: Events) -> None:
         self._objects = objects
+        self._events = events
+        self._described: Recent[Table] = Recent(4096)
         self._loaded: Recent[LoadedTable] = Recent(3)
 
     @classmethod
     async def open(cls, store: Store) -> "Tables":
-        return cls(await store.objects("tables", StoredTable))
+        return cls(await store.objects("tables", StoredTable), store.events)
 
     async def add(self, name: str, frame: pd.DataFrame, usual_target: str = "") -> Table:
         parquet = await asyncio.to_thread(lambda: frame.to_parquet(index=False))
@@ -50,17 +54,47 @@ class Tables:
                 f"The names of {name}'s columns take over {_MAX_NAMES_MIB} MiB; shorten them."
             )
         table.table_id = derive_id(table, parquet)
+        await check_not_being_deleted(self._events, table.table_id)
         if not await self._objects.has(table.table_id):
             await self._objects.put(table.table_id, StoredTable(table=table, parquet=parquet))
         return table
 
+    async def check(self, table_id: str) -> None:
+        """That it is still there, whatever a cache says."""
+        if not await self._objects.has(table_id):
+            raise _no_such_table()
+
     async def get(self, table_id: str) -> LoadedTable:
+        await self.check(table_id)
         if (loaded := self._loaded.get(table_id)) is not None:
             return loaded
-        stored = await self._objects.get(table_id) if is_id(table_id) else None
-        if stored is None:
-            raise NotFoundError("There is no such table here; add the file again.")
+        if (stored := await self._objects.get(table_id)) is None:
+            raise _no_such_table()
         frame = await asyncio.to_thread(lambda: pd.read_parquet(io.BytesIO(stored.parquet)))
-        # A copy, because a part of a message keeps the whole of it in memory.
-        description = Table.FromString(stored.table.SerializeToString())
-        return self._loaded.put(table_id, LoadedTable(description, frame))
+        return self._loaded.put(table_id, LoadedTable(_description(stored), frame))
+
+    async def all(self) -> list[tuple[int, Table]]:
+        """Each with a number that is higher if it was added later."""
+        found = []
+        for table_id, sequence in (await self._objects.sequences()).items():
+            if not self._described.get(table_id) and (stored := await self._objects.get(table_id)):
+                self._described.put(table_id, _description(stored))
+            if table := self._described.get(table_id):
+                found.append((sequence, table))
+        return found
+
+    async def delete(self, table_id: str) -> None:
+        await self._objects.delete(table_id)
+
+    def forget(self, table_id: str) -> None:
+        self._loaded.take(table_id)
+        self._described.take(table_id)
+
+
+def _description(stored: StoredTable) -> Table:
+    """A copy, because a part of a message keeps the whole of it in memory."""
+    return Table.FromString(stored.table.SerializeToString())
+
+
+def _no_such_table() -> NotFoundError:
+    return NotFoundError("There is no such table here; add the file again.")

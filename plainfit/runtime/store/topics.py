@@ -35,6 +35,7 @@ RUN_FINISHED = Topic("run_finished", events.RunFinished)
 EXPLANATION_READY = Topic("explanation_ready", events.ExplanationReady)
 SURVEY_COMPLETED = Topic("survey_completed", events.SurveyCompleted)
 PARTICIPANT_ERASED = Topic("participant_erased", events.ParticipantErased)
+DELETED = Topic("deleted", events.Deleted)
 ERASURE_CONFIRMED = Topic("erasure_confirmed", events.ErasureConfirmed)
 SEARCH_JOB = Topic("search_job", stored.SearchJob, keeps="until done")
 LAST_PASS_JOB = Topic("last_pass_job", stored.SearchJob, keeps="until done")
@@ -50,6 +51,7 @@ ALL = (
     EXPLANATION_READY,
     SURVEY_COMPLETED,
     PARTICIPANT_ERASED,
+    DELETED,
     ERASURE_CONFIRMED,
     SEARCH_JOB,
     LAST_PASS_JOB,

@@ -8,7 +8,7 @@ from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.answer_log import AnswerLogs
 from plainfit.runtime.store.events import Events
 from plainfit.runtime.store.runs import RequestedRuns
-from plainfit.v1.events_pb2 import RunRequested
+from plainfit.v1.events_pb2 import Deleted, RunRequested
 from plainfit_estimator.replay import Learned, replay
 
 
@@ -41,7 +41,8 @@ class Tastes:
         """The taste as this replica last saw it, if it has been serving the run."""
         return self._learned.get(run_id)
 
-    def forget(self, run_id: str) -> None:
-        self._runs.forget(run_id)
-        self._logs.forget(run_id)
-        self._learned.take(run_id)
+    def forget(self, doomed: Deleted) -> None:
+        for run_id in doomed.run_ids:
+            self._runs.forget(run_id)
+            self._logs.forget(run_id)
+            self._learned.take(run_id)

@@ -29,7 +29,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     worker = Worker(black_boxes, explanations, estimator)
     return [
         work(store, topics.EXPLANATION_JOB, "explainer", worker.do, worker.give_up),
-        *erasure_loops(store, "explainer", forget=runs.forget, erase=explanations.erase),
+        *erasure_loops(store, "explainer", forget=servicer.forget, erase=servicer.erase),
     ]
 
 

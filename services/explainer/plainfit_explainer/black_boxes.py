@@ -21,6 +21,7 @@ from plainfit.runtime.store.connection import Store
 from plainfit.runtime.store.tables import Tables
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.common_pb2 import Task
+from plainfit.v1.events_pb2 import Deleted
 from plainfit.v1.explainer_store_pb2 import UploadedModel
 from plainfit_explainer.sandbox import Sandbox
 
@@ -69,6 +70,7 @@ class BlackBoxes:
         self._recipes = recipes
         self._uploads = uploads
         self._ready: Recent[Ready] = Recent(_KEPT_MODELS)
+        self._listed: Recent[pb.ListedModel] = Recent(4096)
         self._making = asyncio.Lock()
         self._compute = Compute(low_priority=True)
 
@@ -80,12 +82,49 @@ class BlackBoxes:
             await store.objects("models", UploadedModel),
         )
 
-    async def upload(self, content: bytes) -> str:
+    async def upload(self, content: bytes, name: str) -> str:
         model_id = derive_id(content)
         if not await self._uploads.has(model_id):
             await self._compute(lambda: Sandbox(content).close())
-            await self._uploads.put(model_id, UploadedModel(content=content))
+            await self._uploads.put(model_id, UploadedModel(content=content, name=name))
         return model_id
+
+    async def models(self) -> list[tuple[int, pb.ListedModel]]:
+        """Each with a number that is higher if it was uploaded later."""
+        found = []
+        for key, sequence in (await self._uploads.sequences()).items():
+            if not self._listed.get(key) and (upload := await self._uploads.get(key)):
+                size = len(upload.content)
+                self._listed.put(key, pb.ListedModel(model_id=key, name=upload.name, bytes=size))
+            if model := self._listed.get(key):
+                found.append((sequence, model))
+        return found
+
+    async def check_model(self, model_id: str) -> None:
+        if not await self._uploads.has(model_id):
+            raise _no_such_model()
+
+    async def made_of(self, doomed: Deleted) -> set[str]:
+        """The black boxes that go with a table or a model."""
+        found = set()
+        for key in await self._recipes.keys() if doomed.table_id or doomed.model_id else ():
+            if stored := await self._recipes.get(key):
+                parts = {task_of(stored.message).table_id, stored.message.own.model_id} - {""}
+                if parts & {doomed.table_id, doomed.model_id}:
+                    found.add(key)
+        return found
+
+    async def erase(self, doomed: Deleted, black_box_ids: set[str]) -> None:
+        if doomed.model_id:
+            await self._uploads.delete(doomed.model_id)
+        for key in black_box_ids:
+            await self._recipes.delete(key)
+
+    def forget(self, doomed: Deleted) -> None:
+        if doomed.table_id or doomed.model_id:
+            self._tables.forget(doomed.table_id)
+            self._listed.take(doomed.model_id)
+            self._ready.clear()
 
     async def add(self, recipe: pb.BlackBox) -> str:
         """Raises now, rather than in the queue, for a wrong table, target, input or model."""
@@ -130,9 +169,13 @@ class BlackBoxes:
             model_id = recipe.own.model_id
             upload = await self._uploads.get(model_id) if is_id(model_id) else None
             if upload is None:
-                raise NotFoundError("There is no such model here; upload it again.")
+                raise _no_such_model()
             loaded = await self._compute(_load, upload.content, table.frame, task.target)
             return self._ready.put(black_box_id, loaded)
+
+
+def _no_such_model() -> NotFoundError:
+    return NotFoundError("There is no such model here; upload it again.")
 
 
 def _train(X: pd.DataFrame, y: pd.Series, recipe: pb.BlackBox) -> Ready:

@@ -1,5 +1,8 @@
 """The record of each explanation, from its request to its result or its erasure."""
 
+from collections.abc import AsyncIterator, Collection
+
+from plainfit.runtime.erasure import check_not_being_deleted
 from plainfit.runtime.errors import LimitError, NotFoundError
 from plainfit.runtime.ids import derive_id, is_id
 from plainfit.runtime.store import topics
@@ -7,7 +10,7 @@ from plainfit.runtime.store.buckets import Records
 from plainfit.runtime.store.connection import Store
 from plainfit.runtime.store.consumers import backlog
 from plainfit.runtime.store.events import Stored
-from plainfit.v1.events_pb2 import ExplanationReady
+from plainfit.v1.events_pb2 import Deleted, ExplanationReady
 from plainfit.v1.explainer_pb2 import ExplanationProgress, RequestExplanationRequest
 from plainfit.v1.explainer_store_pb2 import ExplanationJob, ExplanationRecord
 
@@ -45,6 +48,7 @@ class Explanations:
         before = await self.find(explanation_id)
         under_way = before is not None and before.message.HasField("progress")
         if not under_way:
+            await check_not_being_deleted(self._store.events, explanation_id)
             await self._check_room(request.run_id if rationed and not before else None)
             queued = ExplanationProgress(stage=ExplanationProgress.STAGE_QUEUED)
             record = ExplanationRecord(request=request, progress=queued)
@@ -82,8 +86,20 @@ class Explanations:
                 topics.EXPLANATION_READY, explanation_id, ready, once=once
             )
 
-    async def erase(self, run_id: str) -> None:
-        for explanation_id in await self._ids_of(run_id):
+    async def all(self) -> AsyncIterator[tuple[str, Stored[ExplanationRecord]]]:
+        for key in await self._records.keys():
+            if found := await self._records.get(key):
+                yield key.replace(".", ""), found
+
+    async def erase(self, doomed: Deleted, black_box_ids: Collection[str]) -> None:
+        ids = [doomed.explanation_id] if doomed.explanation_id else []
+        for run_id in doomed.run_ids:
+            ids += await self._ids_of(run_id)
+        if black_box_ids:
+            async for explanation_id, found in self.all():
+                if found.message.request.black_box_id in black_box_ids:
+                    ids.append(explanation_id)
+        for explanation_id in ids:
             # The record goes last, since only it leads to the event.
             await self._store.events.erase(topics.EXPLANATION_READY, explanation_id)
             await self._records.delete(_key(explanation_id))

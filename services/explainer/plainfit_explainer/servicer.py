@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from plainfit.errors import PlainfitError
 from plainfit.explain import Explanation
@@ -10,14 +11,17 @@ from plainfit.formula import Formula
 from plainfit.runtime.access import Access, admits, caller, check_table
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.compute import Compute
+from plainfit.runtime.erasure import check_not_being_deleted, delete
 from plainfit.runtime.errors import ForbiddenError, LimitError, NotFoundError
+from plainfit.runtime.ids import derive_id
 from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.pages import page
 from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.runtime.store.events import Events
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
-from plainfit.v1.events_pb2 import RunRequested
+from plainfit.v1.events_pb2 import Deleted, RunRequested
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceServicer
 from plainfit.v1.explainer_store_pb2 import ExplanationRecord
 from plainfit_explainer.black_boxes import BlackBoxes, arguments, task_of
@@ -25,7 +29,7 @@ from plainfit_explainer.explanations import Explanations, no_such_explanation
 from plainfit_explainer.messages import explanation_message, what_if_message
 
 MAX_MODEL_MIB = 100
-_LONGEST_CLASS_NAME = 10_000
+_LONGEST_NAME, _LONGEST_CLASS_NAME = 200, 10_000
 
 
 class ExplainerServicer(ExplainerServiceServicer):
@@ -37,6 +41,8 @@ class ExplainerServicer(ExplainerServiceServicer):
         explanations: Explanations,
         estimator: EstimatorServiceStub,
     ) -> None:
+        self._events = events
+        self._runs = runs
         self._access = Access(events, runs)
         self._black_boxes = black_boxes
         self._explanations = explanations
@@ -47,12 +53,14 @@ class ExplainerServicer(ExplainerServiceServicer):
     async def UploadModel(
         self, request_iterator: AsyncIterator[pb.UploadModelRequest], context: object
     ) -> pb.UploadModelResponse:
-        content = bytearray()
+        content, name = bytearray(), ""
         async for part in request_iterator:
+            name = name if content else name or part.name[:_LONGEST_NAME]
             content += part.content
             if len(content) > MAX_MODEL_MIB * 2**20:
                 raise LimitError(f"The model is above {MAX_MODEL_MIB} MiB; upload a smaller one.")
-        return pb.UploadModelResponse(model_id=await self._black_boxes.upload(bytes(content)))
+        await check_not_being_deleted(self._events, derive_id(whole := bytes(content)))
+        return pb.UploadModelResponse(model_id=await self._black_boxes.upload(whole, name))
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def AddBlackBox(
@@ -120,6 +128,56 @@ class ExplainerServicer(ExplainerServiceServicer):
         saved = (await self._finished(request.explanation_id)).made.json
         html = await self._compute(lambda: Explanation.from_json(saved).to_html())
         return pb.ExportExplanationResponse(json=saved, html=html)
+
+    async def ListModels(
+        self, request: pb.ListModelsRequest, context: object
+    ) -> pb.ListModelsResponse:
+        models = [((-at, ""), model) for at, model in await self._black_boxes.models()]
+        return page(pb.ListModelsResponse(), request, models=models)
+
+    async def ListExplanations(
+        self, request: pb.ListExplanationsRequest, context: object
+    ) -> pb.ListExplanationsResponse:
+        listed = []
+        async for key, found in self._explanations.all():
+            asked = found.message.request
+            with suppress(NotFoundError):  # It is being deleted.
+                if not (asked.run_id and (await self._runs.get(asked.run_id)).study_id):
+                    recipe = await self._black_boxes.recipe(asked.black_box_id)
+                    item = pb.ListedExplanation(explanation_id=key, request=asked, black_box=recipe)
+                    listed.append(((-found.sequence, ""), item))
+        return page(pb.ListExplanationsResponse(), request, explanations=listed)
+
+    async def DeleteModel(
+        self, request: pb.DeleteModelRequest, context: object
+    ) -> pb.DeleteModelResponse:
+        async def find() -> list[Deleted]:
+            await self._black_boxes.check_model(request.model_id)
+            return [Deleted(model_id=request.model_id)]
+
+        deletion = await delete(self._events, request.model_id, find, self.erase)
+        return pb.DeleteModelResponse(deletion=deletion)
+
+    async def DeleteExplanation(
+        self, request: pb.DeleteExplanationRequest, context: object
+    ) -> pb.DeleteExplanationResponse:
+        async def find() -> list[Deleted]:
+            await self._explanations.get(request.explanation_id)
+            return [Deleted(explanation_id=request.explanation_id)]
+
+        deletion = await delete(self._events, request.explanation_id, find, self.erase)
+        return pb.DeleteExplanationResponse(deletion=deletion)
+
+    async def erase(self, doomed: Deleted) -> None:
+        # The recipes go last, since only they lead to their explanations.
+        black_box_ids = await self._black_boxes.made_of(doomed)
+        await self._explanations.erase(doomed, black_box_ids)
+        await self._black_boxes.erase(doomed, black_box_ids)
+
+    def forget(self, doomed: Deleted) -> None:
+        self._black_boxes.forget(doomed)
+        for run_id in doomed.run_ids:
+            self._runs.forget(run_id)
 
     async def _record(self, explanation_id: str) -> ExplanationRecord:
         """If it is the caller's. Another's looks the same as none."""

@@ -6,14 +6,14 @@ from pydantic import PositiveInt
 
 from plainfit.runtime.access import Access
 from plainfit.runtime.access.rates import Rates, RateSettings
-from plainfit.runtime.erasure import participant_loops
+from plainfit.runtime.erasure import erasure_loops
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, Secret, ServiceSettings
 from plainfit.runtime.store.backup.servicer import BackupServicer
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1.backup_pb2_grpc import add_BackupServiceServicer_to_server
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
-from plainfit.v1.events_pb2 import ParticipantErased
+from plainfit.v1.events_pb2 import Deleted
 from plainfit.v1.feedback_pb2_grpc import add_FeedbackServiceServicer_to_server
 from plainfit.v1.journey_pb2_grpc import add_JourneyServiceServicer_to_server
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
@@ -21,6 +21,7 @@ from plainfit.v1.study_pb2_grpc import add_StudyServiceServicer_to_server
 from plainfit.v1.table_pb2_grpc import TableServiceStub
 from plainfit_feedback import streams
 from plainfit_feedback.door import Door
+from plainfit_feedback.erasing import Erasures
 from plainfit_feedback.journeys.journeys import Journeys
 from plainfit_feedback.journeys.servicer import JourneyServicer
 from plainfit_feedback.journeys.surveys import Surveys
@@ -29,7 +30,6 @@ from plainfit_feedback.results.export import Exports
 from plainfit_feedback.runs.questions import Questions
 from plainfit_feedback.runs.runs import Runs
 from plainfit_feedback.runs.servicer import FeedbackServicer
-from plainfit_feedback.studies.erasing import Erasures
 from plainfit_feedback.studies.links import Links
 from plainfit_feedback.studies.servicer import StudyServicer
 from plainfit_feedback.studies.studies import Studies
@@ -58,7 +58,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     journeys = Journeys(runs, surveys)
     dashboards = Dashboards(links, journeys)
     exports = Exports(links, journeys, search)
-    erasures = Erasures(events, studies)
+    erasures = Erasures(events, studies, runs, tables)
     door = Door(
         settings.link_token.get_secret_value(),
         service.grants,
@@ -69,22 +69,29 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
         runs,
     )
     add_FeedbackServiceServicer_to_server(
-        FeedbackServicer(door, runs, questions, journeys, search, estimator),
+        FeedbackServicer(door, runs, questions, journeys, erasures, search, estimator),
         server,
     )
-    add_JourneyServiceServicer_to_server(JourneyServicer(door, links, journeys, surveys), server)
+    add_JourneyServiceServicer_to_server(
+        JourneyServicer(door, links, journeys, surveys, erasures), server
+    )
     add_StudyServiceServicer_to_server(
         StudyServicer(studies, links, dashboards, exports, erasures, search, tables), server
     )
     add_BackupServiceServicer_to_server(BackupServicer(service.store), server)
 
-    def forget(event: ParticipantErased) -> None:
-        dashboards.forget(event.participant_id)
-        for run_id in event.run_ids:
+    def forget(doomed: Deleted) -> None:
+        studies.forget(doomed.study_id)
+        for participant_id in doomed.link_ids:
+            dashboards.forget(participant_id)
+        for run_id in doomed.run_ids:
             runs.forget(run_id)
             questions.forget(run_id)
 
-    return participant_loops(service.store, "feedback", forget=forget, erase=erasures.carry_out)
+    return [
+        *erasure_loops(service.store, "feedback", forget=forget, erase=erasures.carry_out),
+        erasures.keep_ending_trials(),
+    ]
 
 
 if __name__ == "__main__":

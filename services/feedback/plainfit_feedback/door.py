@@ -57,9 +57,7 @@ class Door:
 
     async def study(self) -> Study:
         """The caller's. Their link is checked anew, so revoking it works at once."""
-        study = await self._studies.get(caller().study_id)
-        study.check_link(caller().link_id)
-        return study
+        return await self._studies.of_link(caller().study_id, caller().link_id)
 
     async def run(self, run_id: str, *, writing_after: int | None = None) -> History:
         study = None if caller().trusted else await self.study()

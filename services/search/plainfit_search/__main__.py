@@ -13,6 +13,7 @@ from plainfit.runtime.store.consumers import follow, work
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.runtime.store.tables import Tables
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
+from plainfit.v1.events_pb2 import Deleted
 from plainfit.v1.search_pb2_grpc import add_SearchServiceServicer_to_server
 from plainfit.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 from plainfit_search.problems import Problems
@@ -43,10 +44,15 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     events, runs, queues = store.events, RequestedRuns(store.events), Queues(store)
     # A thread for each job of both queues, and one for first questions.
     runner = Runner(problems, searches, estimator, threads=2 * _JOBS_AT_ONCE + 1)
-    worker = Worker(events, runs, queues, searches, runner)
+    worker = Worker(events, runs, queues, searches, tables, runner)
     servicer = SearchServicer(Access(events, runs), problems, searches, queues, worker, estimator)
     add_SearchServiceServicer_to_server(servicer, service.server)
     add_TableServiceServicer_to_server(TableServicer(tables), service.server)
+
+    def forget(doomed: Deleted) -> None:
+        problems.forget(doomed)
+        worker.forget(doomed)
+
     jobs = [(topics.SEARCH_JOB, worker.take_turn), (topics.LAST_PASS_JOB, worker.finish)]
     return [
         follow(store, topics.RUN_REQUESTED, CONSUMER, worker.on_run),
@@ -56,7 +62,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
             work(store, queue, CONSUMER, handle, partial(worker.give_up, queue))
             for queue, handle in jobs * _JOBS_AT_ONCE
         ),
-        *erasure_loops(store, "search", forget=worker.forget, erase=searches.erase),
+        *erasure_loops(store, "search", forget=forget, erase=worker.erase),
         keep_pruning(searches, events),
     ]
 

@@ -13,6 +13,7 @@ from plainfit.runtime.store.tables import LoadedTable, Tables
 from plainfit.search import Problem
 from plainfit.search.engines import method_of
 from plainfit.v1 import common_pb2 as pb
+from plainfit.v1.events_pb2 import Deleted
 
 _MEMORY = 800 * 2**20
 # What a problem's own cache of formulas grows to.
@@ -57,6 +58,7 @@ class Problems:
         self._preparing = Locks()
 
     async def get(self, plan: pb.RunPlan) -> Prepared:
+        await self._tables.check(plan.task.table_id)
         key = shared_search_id(plan)
         async with self._preparing[key]:
             if prepared := self._prepared.get(key):
@@ -64,6 +66,11 @@ class Problems:
             table = await self._tables.get(plan.task.table_id)
             prepared = await asyncio.to_thread(_prepare, table, plan)
             return self._prepared.put(key, prepared, prepared.table_bytes + _FORMS_BYTES)
+
+    def forget(self, doomed: Deleted) -> None:
+        if doomed.table_id:
+            self._tables.forget(doomed.table_id)
+            self._prepared.clear()
 
 
 def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:

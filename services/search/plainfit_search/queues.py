@@ -23,9 +23,9 @@ class Queues:
         await self._events.publish(LAST_PASS_JOB, run_id, SearchJob(run_id=run_id))
 
     async def rivals(self, run: RunRequested, *, early: bool) -> None:
-        """One job serves all who share the rivals, unless such a job was queued lately."""
+        """One job serves all of a study who share the rivals, unless one was queued lately."""
         job = SearchJob(run_id=run.run_id, rivals=True, early=early)
-        once = f"{run.shared_search_id}.{early}"
+        once = f"{run.study_id}.{run.shared_search_id}.{early}"
         await self._events.publish(LAST_PASS_JOB, run.run_id, job, once=once)
 
     async def again(self, queue: Topic[SearchJob], job: SearchJob, step: int) -> None:

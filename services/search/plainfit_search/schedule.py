@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 
 from plainfit.run.budget import LAST_PASS_STEPS
+from plainfit.runtime.store.answer_log import MAX_LOG_ENTRIES, AnswerLog
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search.problems import generations
@@ -14,6 +16,8 @@ TURN_SLICES = 4
 FIRST_SLICES = 2
 # About what a run gets from its answers and its last pass when many share the machine.
 RIVAL_SLICES = 48
+# A participant who has not answered for this long is away. A slow reader only gains time.
+AWAY_SECONDS = 30
 
 # All the runs in the queue share this much searching in each round, so that rounds stay short.
 _ROUND_SLICES = 20
@@ -60,7 +64,30 @@ def need(record: SearchRecord, taste_version: int, finish_version: int | None) -
     return Need.NOTHING if record.asleep and record.taste_version == newest else Need.SEARCH
 
 
-def due_time(run: RunRequested, generation: int) -> float:
-    """When a timed run is to breed that generation, in seconds since the epoch."""
-    start = run.time.ToMilliseconds() / 1000
-    return start + run.plan.settings.duration_seconds * generation / generations(run.plan)
+@dataclass(frozen=True)
+class Clock:
+    """A timed run's. It is worked out from the answer log, so every replica reads the same time."""
+
+    run: RunRequested
+    seconds: float
+    stopped: bool
+
+    @staticmethod
+    def can_stop(run: RunRequested) -> bool:
+        return bool(run.study_id and run.plan.settings.duration_seconds)
+
+    @classmethod
+    def of(cls, run: RunRequested, log: AnswerLog, now: float) -> "Clock":
+        start = run.time.ToMilliseconds() / 1000
+        if not cls.can_stop(run):
+            return cls(run, now - start, stopped=False)
+        times = [start, *(max(entry.time.ToMilliseconds() / 1000, start) for entry in log.entries)]
+        seconds = sum(min(later - earlier, AWAY_SECONDS) for earlier, later in pairwise(times))
+        # A full log takes no answer that could start the clock again.
+        stopped = now - times[-1] > AWAY_SECONDS and log.version < MAX_LOG_ENTRIES
+        return cls(run, seconds + (AWAY_SECONDS if stopped else now - times[-1]), stopped)
+
+    def until(self, generation: int) -> float:
+        """The seconds that it must run before that generation is due."""
+        plan = self.run.plan
+        return plan.settings.duration_seconds * generation / generations(plan) - self.seconds

@@ -17,7 +17,6 @@ from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search import reports
 from plainfit_search.problems import Problems, generations, shared_search_id
 from plainfit_search.queues import Queues
-from plainfit_search.schedule import due_time
 from plainfit_search.searches import Searches, unpack_front
 from plainfit_search.survey import RIVALS, rival_id, survey_pairs
 from plainfit_search.worker import Worker
@@ -80,7 +79,7 @@ class SearchServicer(SearchServiceServicer):
         if last := generations(run.plan):
             reply.generation, reply.generations = record.generation, last
             if not record.final:
-                reply.seconds_left = max(due_time(run, last) - time.time(), 0)
+                reply.seconds_left, reply.clock_stopped = await self._worker.seconds_left(run)
         return reply
 
     @admits(SERVICE)

@@ -1,6 +1,6 @@
 """The paper's survey: a run's formulas against those of two searches with a fixed taste."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from plainfit.formula import Formula
 from plainfit.formula.phi import phi
@@ -23,7 +23,19 @@ RIVALS: Mapping[str, Scorer | None] = {"size": None, "phi": _phi}
 
 def rival_id(run: RunRequested, taste: str) -> str:
     """Everyone with the same table, split, settings and engine meets the same rival."""
-    return derive_id(run.shared_search_id.encode(), taste.encode())
+    return _rival_id(run.shared_search_id, taste)
+
+
+def with_rivals(shared_search_ids: Iterable[str]) -> list[str]:
+    return [
+        key
+        for shared in shared_search_ids
+        for key in (shared, *(_rival_id(shared, taste) for taste in RIVALS))
+    ]
+
+
+def _rival_id(shared_search_id: str, taste: str) -> str:
+    return derive_id(shared_search_id.encode(), taste.encode())
 
 
 def survey_pairs(own: Front, rivals: Mapping[str, Front]) -> list[SurveyPair]:

@@ -35,6 +35,14 @@ class TableServicer(TableServiceServicer):
     ) -> pb.ListBuiltinTablesResponse:
         return pb.ListBuiltinTablesResponse(tables=await self._intake.builtin())
 
+    async def ListTables(
+        self, request: pb.ListTablesRequest, context: object
+    ) -> pb.ListTablesResponse:
+        added = [
+            ((-at, ""), table) for at, table in await self._tables.all() if not table.usual_target
+        ]
+        return page(pb.ListTablesResponse(), request, tables=added)
+
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def DescribeTable(
         self, request: pb.DescribeTableRequest, context: object

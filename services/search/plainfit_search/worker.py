@@ -19,15 +19,16 @@ from plainfit.runtime.store.answer_log import AnswerLogs
 from plainfit.runtime.store.consumers import Later
 from plainfit.runtime.store.events import Events, Stored
 from plainfit.runtime.store.runs import RequestedRuns
+from plainfit.runtime.store.tables import Tables
 from plainfit.runtime.store.topics import Topic
-from plainfit.v1.events_pb2 import FinishRequested, Preference, RunFinished, RunRequested
+from plainfit.v1.events_pb2 import Deleted, FinishRequested, Preference, RunFinished, RunRequested
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
 from plainfit_search.problems import generations
 from plainfit_search.queues import Queues
 from plainfit_search.runner import Runner
-from plainfit_search.schedule import Effort, Need, due_time, last_pass_slices, need
+from plainfit_search.schedule import Clock, Effort, Need, last_pass_slices, need
 from plainfit_search.searches import Searches, Turn
-from plainfit_search.survey import RIVALS, rival_id
+from plainfit_search.survey import RIVALS, rival_id, with_rivals
 
 # Between two turns of the rivals, while others need the workers and nobody needs them.
 _GIVING_WAY_SECONDS = 4
@@ -38,6 +39,12 @@ class _Standing:
     state: Stored[SearchRecord]
     taste_version: int
     need: Need
+    clock: Clock
+
+    @property
+    def waits_for_return(self) -> bool:
+        """Whether no generation will be due until the participant answers again."""
+        return self.clock.stopped and self.clock.until(self.state.message.generation + 1) > 0
 
 
 class Worker:
@@ -47,12 +54,14 @@ class Worker:
         runs: RequestedRuns,
         queues: Queues,
         searches: Searches,
+        tables: Tables,
         runner: Runner,
     ) -> None:
         self._events = events
         self._runs = runs
         self._queues = queues
         self._searches = searches
+        self._tables = tables
         self._runner = runner
         self._logs = AnswerLogs(events)
         self._locks = Locks()
@@ -67,13 +76,16 @@ class Worker:
         if not step:
             with suppress(PlainfitError):
                 await self._runner.open(run)
+            await self._living(run.run_id)
 
     async def on_answer(self, entry: Preference) -> None:
         # A saved taste is logged just before its run exists, and the run's start covers it.
         if not entry.HasField("imported"):
             record = (await self._searches.record(entry.run_id)).message
-            # A run that is awake has its job already, and the queue drops this one.
-            cause = str(entry.version) if record.asleep else ""
+            run = await self._runs.get(entry.run_id)
+            # A run that is awake has its job already, and the queue drops this one. One whose clock
+            # can stop may have none.
+            cause = str(entry.version) if record.asleep or Clock.can_stop(run) else ""
             await self._queues.turn(entry.run_id, record.step, cause)
 
     async def on_finish(self, event: FinishRequested) -> None:
@@ -87,7 +99,7 @@ class Worker:
             return
         async with self._locks[run.run_id]:
             now = await self._standing(run)
-            if now.need is not Need.SEARCH:
+            if now.need is not Need.SEARCH or now.waits_for_return:
                 return
             # An older job does no work, but its worker may have died before queueing the next.
             if job.step >= now.state.message.step:
@@ -139,9 +151,21 @@ class Worker:
         # That job queues a turn instead, if no result is wanted yet.
         await self._queues.last_pass(run_id)
 
-    def forget(self, run_id: str) -> None:
-        for cache in (self._runs, self._logs, self._searches):
-            cache.forget(run_id)
+    async def erase(self, doomed: Deleted) -> None:
+        if doomed.table_id:
+            await self._tables.delete(doomed.table_id)
+        for search_id in (*doomed.run_ids, *with_rivals(doomed.search_ids)):
+            await self._searches.erase(search_id)
+
+    def forget(self, doomed: Deleted) -> None:
+        for search_id in (*doomed.run_ids, *with_rivals(doomed.search_ids)):
+            for cache in (self._runs, self._logs, self._searches):
+                cache.forget(search_id)
+
+    async def seconds_left(self, run: RunRequested) -> tuple[float, bool]:
+        """On a timed run's clock, and whether that has stopped."""
+        clock = Clock.of(run, await self._logs.read(run.taste_id), time.time())
+        return max(clock.until(generations(run.plan)), 0), clock.stopped
 
     async def _search(self, run: RunRequested, now: _Standing) -> None:
         if not generations(run.plan):
@@ -149,7 +173,7 @@ class Worker:
             return await self._runner.steer(run, now.state, now.taste_version, effort)
         if not now.state.message.step:
             return await self._runner.open(run)
-        if (early := due_time(run, now.state.message.generation + 1) - time.time()) > 0:
+        if (early := now.clock.until(now.state.message.generation + 1)) > 0:
             raise Later(early)
         return await self._runner.breed(run, now.state, now.taste_version, hurried=False)
 
@@ -159,6 +183,7 @@ class Worker:
             queues = (topics.SEARCH_JOB, topics.LAST_PASS_JOB)
             if job.early and any([await self._queues.waiting(queue) for queue in queues]):
                 raise Later(_GIVING_WAY_SECONDS)
+        await self._living(job.run_id)
 
     async def _standing(self, run: RunRequested) -> _Standing:
         """Also announces a result, which whoever committed it may not have lived to do."""
@@ -170,7 +195,8 @@ class Worker:
         await self._announce(run.run_id, state.message)
         finish_version = finish.message.taste_version if finish else None
         version = max(state.message.taste_version, log.version, finish_version or 0)
-        return _Standing(state, version, need(state.message, log.version, finish_version))
+        needed = need(state.message, log.version, finish_version)
+        return _Standing(state, version, needed, Clock.of(run, log, time.time()))
 
     async def _living(self, run_id: str) -> RunRequested | None:
         """None if the run was erased. Whatever a late turn has written since then goes too."""
@@ -179,6 +205,10 @@ class Worker:
             if not (run.study_id and await is_erased(self._events, run.participant_id)):
                 return run
         await self._searches.erase(run_id)
+        for key in await self._events.keys(topics.DELETED):
+            found = await self._events.last(topics.DELETED, key)
+            if found and run_id in found.message.run_ids:
+                await self.erase(Deleted(search_ids=found.message.search_ids))
         return None
 
     async def _announce(self, run_id: str, record: SearchRecord) -> None:

@@ -91,7 +91,7 @@ class Surveys:
                 raise ConflictError("Answer the survey's pairs in order.")
             if history.study:
                 history.study.check_open()
-            item.choice = request.choice
+            item.choice, item.screen_width = request.choice, request.screen_width
             item.response_seconds = response_seconds(request, record.time)
             await self._write(history.run_id, record, after=found.sequence)
 

@@ -29,10 +29,10 @@ COLUMNS = {
         "runs": f"{_RUN} target engine learner encoding warm_up question_rule seed stage answers "
         "skips undos mispredictions start_time failure",
         "answers": f"{_RUN} version number first second first_size second_size choice predicted "
-        "mispredicted undone response_seconds time",
+        "mispredicted undone response_seconds time screen_width",
         "survey": f"{_RUN} answers position rival_taste tau own rival own_size rival_size "
         "own_train_r2 rival_train_r2 own_validation_r2 rival_validation_r2 same_formula own_side "
-        "choice preferred response_seconds",
+        "choice preferred response_seconds screen_width",
         "fronts": f"{_RUN} formula size readability train_r2 validation_r2 recommended",
     }.items()
 }
@@ -132,6 +132,7 @@ def _answers(history: History) -> Iterator[Row]:
                 "undone": entry.version not in stands,
                 "response_seconds": answer.response_seconds,
                 "time": _time(entry.time),
+                "screen_width": answer.screen_width or None,
             }
 
 
@@ -148,6 +149,7 @@ def _survey(history: History, record: SurveyRecord) -> Iterator[Row]:
             "choice": CHOICES[item.choice],
             "preferred": _PREFERRED[own_share(item)],
             "response_seconds": item.response_seconds,
+            "screen_width": item.screen_width or None,
         }
         for name, entry in ("own", item.pair.own), ("rival", item.pair.rival):
             row |= _formula(name, shown(entry))

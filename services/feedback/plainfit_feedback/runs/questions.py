@@ -58,6 +58,7 @@ class Questions:
                     choice=request.choice,
                     predicted=asked.message.predicted,
                     response_seconds=response_seconds(request, asked.message.time),
+                    screen_width=request.screen_width,
                 )
         # The question is settled, so this is only compared with what settled it.
         return Answer(choice=request.choice)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.access.grants import OWNER
+from plainfit.runtime.erasure import check_not_being_deleted
 from plainfit.runtime.errors import ConflictError, LimitError, NotFoundError
 from plainfit.runtime.store import topics
 from plainfit.runtime.store.answer_log import MAX_LOG_ENTRIES, AnswerLog, AnswerLogs
@@ -31,11 +32,12 @@ class Runs:
 
     async def check_room(self, run_id: str) -> None:
         """For one more run of the owner's."""
+        await check_not_being_deleted(self._events, run_id)
         ids = await self._events.keys(OWNER_RUN)
         if run_id not in ids and len(ids) >= self._max_own_runs:
             raise LimitError(
                 f"You have started {len(ids):,} runs, which is the limit; "
-                "raise PLAINFIT_MAX_RUNS, or use another data folder."
+                "delete some, or raise PLAINFIT_MAX_RUNS."
             )
 
     async def start(

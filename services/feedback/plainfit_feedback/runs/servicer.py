@@ -18,6 +18,7 @@ from plainfit.v1.feedback_pb2_grpc import FeedbackServiceServicer
 from plainfit.v1.search_pb2 import RestartSearchRequest
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit_feedback.door import Door
+from plainfit_feedback.erasing import Erasures
 from plainfit_feedback.journeys.journeys import Journeys
 from plainfit_feedback.runs.history import History
 from plainfit_feedback.runs.plans import ANSWER_GOAL, check_plan
@@ -34,6 +35,7 @@ class FeedbackServicer(FeedbackServiceServicer):
         runs: Runs,
         questions: Questions,
         journeys: Journeys,
+        erasures: Erasures,
         search: SearchServiceStub,
         estimator: EstimatorServiceStub,
     ) -> None:
@@ -41,6 +43,7 @@ class FeedbackServicer(FeedbackServiceServicer):
         self._runs = runs
         self._questions = questions
         self._journeys = journeys
+        self._erasures = erasures
         self._search = search
         self._estimator = estimator
 
@@ -157,6 +160,16 @@ class FeedbackServicer(FeedbackServiceServicer):
             reply = await asyncio.to_thread(self._estimator.ExportTaste, asked)
             return pb.DownloadTasteResponse(json=reply.json)
         return pb.DownloadTasteResponse()
+
+    async def DeleteRun(
+        self, request: pb.DeleteRunRequest, context: object
+    ) -> pb.DeleteRunResponse:
+        return pb.DeleteRunResponse(deletion=await self._erasures.delete_run(request.run_id))
+
+    async def DeleteTable(
+        self, request: pb.DeleteTableRequest, context: object
+    ) -> pb.DeleteTableResponse:
+        return pb.DeleteTableResponse(deletion=await self._erasures.delete_table(request.table_id))
 
     async def _taste_version(self, run_id: str) -> int:
         history = await self._door.run(run_id)

@@ -38,7 +38,7 @@ async def check_design(
         design.arms.add(name="default")
     _check_limits(design)
     for table in design.tables:
-        await _describe(table, tables)
+        await _describe(table, tables, {each.title for each in design.tables})
     for arm in design.arms:
         with _naming(f"Arm {arm.name!r}"):
             await asyncio.to_thread(complete, arm.search, arm.taste)
@@ -55,6 +55,8 @@ def _check_limits(design: StudyDesign) -> None:
     if not design.name.strip():
         raise PlainfitError("Give the study a name.")
     check_length("the study's name", design.name, _MAX_NAME)
+    if not design.consent_text.strip():
+        raise PlainfitError("Give the study a consent text, which says what people agree to.")
     check_length("the consent text", design.consent_text, _MAX_TEXT)
     if not 1 <= len(design.tables) <= _MAX_TABLES:
         raise PlainfitError(f"Give the study from 1 to {_MAX_TABLES} tables.")
@@ -67,6 +69,7 @@ def _check_limits(design: StudyDesign) -> None:
             raise PlainfitError("Give each arm a name.")
         check_length("an arm's name", arm.name, _MAX_NAME)
     _check_unique("Two arms are", [arm.name for arm in design.arms])
+    _check_unique("Two tables are", [table.title.strip() for table in design.tables if table.title])
     for table in design.tables:
         check_length("a table's title", table.title, _MAX_NAME)
         check_length("a table's description", table.description, _MAX_TEXT)
@@ -83,10 +86,12 @@ def _check_unique(what: str, names: Sequence[str]) -> None:
         seen.add(name)
 
 
-async def _describe(table: StudyTable, tables: TableServiceStub) -> None:
+async def _describe(table: StudyTable, tables: TableServiceStub, titles: set[str]) -> None:
     request = DescribeTableRequest(table_id=table.task.table_id)
     found = await asyncio.to_thread(tables.DescribeTable, request, timeout=LONG_DEADLINE_SECONDS)
-    table.title = table.title or found.table.name
+    name = found.table.name
+    numbered = (name, *(f"{name} ({number})" for number in range(2, _MAX_TABLES + 1)))
+    table.title = table.title or next(title for title in numbered if title not in titles)
     columns = {column.name for column in found.table.columns}
     for line in table.legend:
         if line.name not in columns:

@@ -36,12 +36,10 @@ class Links:
         key = link_id(token)
         if (link := await self.get(key)) is None:
             raise unknown_link()
-        study = await self._studies.get(link.study_id)
-        study.check_link(key)
+        study = await self._studies.of_link(link.study_id, key)
         if key in study.open_links:
             return Caller(VISITOR, key, study.study_id)
-        tables = tuple(table.task.table_id for table in study.design.tables)
-        return Caller(PARTICIPANT, key, study.study_id, tables)
+        return Caller(PARTICIPANT, key, study.study_id, study.table_ids)
 
     async def get(self, key: str) -> Link | None:
         found = await self._events.last(LINK, key)

@@ -3,16 +3,17 @@
 import secrets
 from collections.abc import AsyncIterator
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.rpc.pages import newest_first, page
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit.v1.study_pb2_grpc import StudyServiceServicer
 from plainfit.v1.table_pb2_grpc import TableServiceStub
+from plainfit_feedback.erasing import Erasures
 from plainfit_feedback.results.dashboard import Dashboards
 from plainfit_feedback.results.export import Exports
 from plainfit_feedback.studies.design import check_design
-from plainfit_feedback.studies.erasing import Erasures
 from plainfit_feedback.studies.links import Links, link_id
 from plainfit_feedback.studies.studies import Studies
 
@@ -49,7 +50,7 @@ class StudyServicer(StudyServiceServicer):
     async def ListStudies(
         self, request: pb.ListStudiesRequest, context: object
     ) -> pb.ListStudiesResponse:
-        found = await self._studies.all()
+        found = [study for study in await self._studies.all() if not study.is_trial]
         studies = ((newest_first(s.created.time, s.study_id), s.describe()) for s in found)
         return page(pb.ListStudiesResponse(), request, studies=studies)
 
@@ -111,6 +112,22 @@ class StudyServicer(StudyServiceServicer):
     async def EraseParticipant(
         self, request: pb.EraseParticipantRequest, context: object
     ) -> pb.EraseParticipantResponse:
-        await self._erasures.request(request.participant_id)
+        await self._erasures.erase_participant(request.participant_id)
         erasure = await self._erasures.describe(request.participant_id)
         return pb.EraseParticipantResponse(erasure=erasure)
+
+    async def DeleteStudy(
+        self, request: pb.DeleteStudyRequest, context: object
+    ) -> pb.DeleteStudyResponse:
+        return pb.DeleteStudyResponse(deletion=await self._erasures.delete_study(request.study_id))
+
+    async def TryStudy(self, request: pb.TryStudyRequest, context: object) -> pb.TryStudyResponse:
+        study_id = derive_id(b"trial", request if request.request_id else secrets.token_bytes())
+        created = await check_design(request.design, self._search, self._tables)
+        if request.arm >= (arms := len(created.design.arms)):
+            raise PlainfitError(f"This design has {arms} arms, counted from 0; choose one.")
+        created.trial_arm = request.arm
+        study = await self._studies.create(study_id, created)
+        alone = pb.InviteRequest(study_id=study_id, labels=[""], request_id=study_id)
+        [invitation] = await self._links.invite(study, alone)
+        return pb.TryStudyResponse(token=invitation.token)

@@ -43,6 +43,14 @@ class Study:
     def design(self) -> pb.StudyDesign:
         return self.created.design
 
+    @property
+    def is_trial(self) -> bool:
+        return self.created.HasField("trial_arm")
+
+    @property
+    def table_ids(self) -> tuple[str, ...]:
+        return tuple(table.task.table_id for table in self.design.tables)
+
     def apply(self, entry: StudyEntry, sequence: int) -> None:
         """Harmless for an entry that it has seen already."""
         self.end = max(self.end, sequence)
@@ -86,6 +94,9 @@ class Study:
         """One for each participant and table, which is also the limit on their runs."""
         return derive_id(self.study_id.encode(), participant_id.encode(), str(table).encode())
 
+    def run_ids(self, participant_id: str) -> list[str]:
+        return [self.run_id(participant_id, table) for table in range(len(self.design.tables))]
+
     def template(self, arm: int, table: int) -> RunRequested:
         return self.created.runs[arm * len(self.design.tables) + table]
 
@@ -99,10 +110,11 @@ class Study:
         if self.closed:
             raise ForbiddenError("This study is closed, and takes no more participants or answers.")
 
-    def check_place(self, open_link_id: str) -> None:
-        link = self.open_links[open_link_id]
-        if link.used >= link.cap:
-            raise LimitError("All the places on this link are taken; ask the study's organiser.")
+    def is_full(self, link_id: str) -> bool:
+        link = self.open_links.get(link_id)
+        return link is not None and (
+            link.used >= link.cap or len(self.participants) >= MAX_PARTICIPANTS
+        )
 
     def invitation(self, participant_ids: list[str]) -> StudyEntry | None:
         """This and the following give the entry that makes a change, or None if it is made."""
@@ -127,14 +139,15 @@ class Study:
             return None
         self.check_link(open_link_id or participant_id)
         self._check_room(1 if open_link_id else 0)
-        if open_link_id:
-            self.check_place(open_link_id)
+        if self.is_full(open_link_id):
+            raise LimitError("All the places on this link are taken; ask the study's organiser.")
         sizes = [self._arm_sizes[arm] for arm in range(len(self.design.arms))]
+        fewest = [arm for arm, size in enumerate(sizes) if size == min(sizes)]
         tables = range(len(self.design.tables))
         drawn = Enrolment(
             participant_id=participant_id,
             open_link_id=open_link_id,
-            arm=rng.choice([arm for arm, size in enumerate(sizes) if size == min(sizes)]),
+            arm=self.created.trial_arm if self.is_trial else rng.choice(fewest),
             tables=rng.sample(tables, len(tables)),
         )
         return StudyEntry(enrolled=drawn)

@@ -12,8 +12,9 @@ from plainfit import PlainfitError
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.store import connection
 from plainfit.runtime.store.connection import Store
-from plainfit.runtime.store.streams import extents
-from plainfit.runtime.store.topics import Topic
+from plainfit.runtime.store.streams import ask, extents
+from plainfit.runtime.store.topics import POPULATION, Topic
+from plainfit.v1.events_pb2 import Population
 from tests.support.nats_servers import opened
 
 NOTES = Topic("note", BytesValue)
@@ -134,3 +135,19 @@ async def test_a_wrong_setting_is_named(nats, monkeypatch, wrong, message):
         monkeypatch.setattr(connection, "_CONNECT_SECONDS", 2)
     with pytest.raises(PlainfitError, match=message):
         await Store.open(type(nats.settings)(**nats.settings.model_dump() | wrong))
+
+
+async def test_what_a_newer_message_replaces_leaves_the_disk_also_in_an_older_store(nats, tmp_path):
+    async with opened(nats) as store:
+        config = (await ask(store.connection, "STREAM.INFO.POPULATION"))["config"]
+        older = config | {"max_msgs_per_subject": 1}
+        await ask(store.connection, "STREAM.UPDATE.POPULATION", **older)
+    async with opened(nats) as store:
+        for text in ("replaced formula", "newest formula"):
+            population = Population(search_id="a", formulas=[{"json": text}])
+            await store.events.publish(POPULATION, "a", population)
+        assert [each.message for each in await store.events.since(POPULATION, "a", 0)] == [
+            population
+        ]
+    stored = b"".join(file.read_bytes() for file in tmp_path.rglob("*.blk"))
+    assert (b"replaced formula" in stored, b"newest formula" in stored) == (False, True)

@@ -12,7 +12,7 @@ from tests.support.faults import down
 from tests.support.simulated import cheap_arm, eventually
 
 # What the server drops by itself, it does not overwrite.
-REPLACED = "POPULATION", "TASTE_UPDATED", "SEARCH_JOB", "LAST_PASS_JOB", "EXPLANATION_JOB"
+REPLACED = "SEARCH_JOB", "LAST_PASS_JOB", "EXPLANATION_JOB"
 
 
 def leave_traces(guest, seconds):

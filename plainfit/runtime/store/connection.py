@@ -21,6 +21,7 @@ from plainfit.runtime.store.ledger import Ledger
 from plainfit.runtime.store.room import Room
 from plainfit.runtime.store.streams import (
     CALL_SECONDS,
+    REVISIONS,
     SMALL_BLOCKS,
     FullError,
     Layout,
@@ -119,9 +120,12 @@ class Store:
             configuration = layout.configuration(self._copies)
             await ask(self.connection, f"STREAM.CREATE.{layout.name}", **configuration)
         else:
-            if layout.has_small_blocks and found["max_msgs"] < 0:
-                # It takes effect at the server's next start.
-                await ask(self.connection, f"STREAM.UPDATE.{layout.name}", **found | SMALL_BLOCKS)
+            # A change in the size of blocks takes effect at the server's next start.
+            wanted = found | (SMALL_BLOCKS if layout.has_small_blocks else {})
+            if layout.keeps == "newest":
+                wanted["max_msgs_per_subject"] = REVISIONS
+            if wanted != found:
+                await ask(self.connection, f"STREAM.UPDATE.{layout.name}", **wanted)
 
 
 async def patiently(step: Callable[[], Awaitable[T]]) -> T:

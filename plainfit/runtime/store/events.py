@@ -35,11 +35,11 @@ class Events:
 
     async def publish(self, topic: Topic[M], key: str, message: M, *, once: str = "") -> None:
         """Within two minutes, the server drops a second message with the same `once`."""
-        await self._stream(topic).add(_subject(topic, key), encode(message), once=once)
+        await self._add(topic, key, message, once=once)
 
     async def append(self, topic: Topic[M], key: str, message: M, *, after: int) -> int | None:
         """The new sequence, or None if the subject's newest is no longer `after` (0 for none)."""
-        return await self._stream(topic).add(_subject(topic, key), encode(message), after=after)
+        return await self._add(topic, key, message, after=after)
 
     async def advance(
         self, topic: Topic[M], key: str, message: M, *, by: Callable[[M], int]
@@ -92,6 +92,15 @@ class Events:
     async def keys(self, topic: Topic[M]) -> list[str]:
         subjects = await self._stream(topic).subjects(topic.subject("*"))
         return [subject.rpartition(".")[2] for subject in subjects]
+
+    async def _add(
+        self, topic: Topic[M], key: str, message: M, *, after: int | None = None, once: str = ""
+    ) -> int | None:
+        stream, subject = self._stream(topic), _subject(topic, key)
+        added = await stream.add(subject, encode(message), after=after, once=once)
+        if added and topic.keeps == "newest":
+            await stream.remove_replaced(subject, added)
+        return added
 
     def _stream(self, topic: Topic[M]) -> Stream:
         return self._named(topic.stream)

@@ -27,6 +27,8 @@ Keeps = Literal["all", "newest", "until done", "records", "objects"]
 # What a call to the store raises while the server is away. It may have taken effect even so.
 OUTAGE = (nats.errors.Error, TimeoutError)
 CALL_SECONDS = 3
+# We remove old revisions ourselves, because one that the server drops is not overwritten.
+REVISIONS = 64
 # A stream's description. It tells ours from others' on the same server, and what each keeps.
 _MARK = "Plainfit keeps: "
 _WRONG_LAST_SEQUENCE = (10071, 10164)
@@ -62,8 +64,7 @@ class Layout:
         return self.keeps in ("newest", "records", "objects")
 
     def configuration(self, copies: int) -> dict[str, Any]:
-        # Records keep their revisions, because one that the server drops is not overwritten.
-        revisions = {"newest": 1, "records": 64}.get(self.keeps, -1)
+        revisions = REVISIONS if self.keeps in ("newest", "records") else -1
         bucket = self.keeps in ("records", "objects")
         return (SMALL_BLOCKS if self.has_small_blocks else {}) | {
             "name": self.name,
@@ -218,6 +219,14 @@ class Stream:
                 await self._will_erase(self._name, sequences)
             for sequence in sequences:
                 await self.remove(sequence)
+
+    async def remove_replaced(self, subject: str, newest: int) -> None:
+        """Nobody waits for a backup or an outage here: what is left goes with the next change."""
+        with suppress(*OUTAGE):
+            async for found in self.messages(subject):
+                if found.sequence >= newest or self.is_held:
+                    return
+                await self.remove(found.sequence)
 
     async def remove(self, sequence: int) -> None:
         """Overwrites the message on disk, which a purge would not."""

@@ -33,7 +33,7 @@ from plainfit.runtime.store.topics import M, Topic
 from plainfit.runtime.tls import trusting
 from plainfit.v1.store_pb2 import LedgerRecord, StoreFormat
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT_BUCKET = "format"
 FORMAT_STREAM = Records.layout(FORMAT_BUCKET).name
 FORMAT_KEY = "store"
@@ -70,7 +70,7 @@ class Store:
         try:
             await store.hold.listen(store.connection)
             await store.room.listen()
-            await patiently(store.check_format)
+            await patiently(store._claim_format)
             await asyncio.gather(*(store.stream(cast(Topic[Any], t)) for t in topics.ALL))
         except BaseException:
             await store.close()
@@ -112,6 +112,13 @@ class Store:
 
     async def close(self) -> None:
         await self.connection.close()
+
+    async def _claim_format(self) -> None:
+        """Older formats are read as they are, but an older Plainfit would misread what is added."""
+        formats, ours = await self.records(FORMAT_BUCKET, StoreFormat), FORMAT_VERSION
+        while await self.check_format() < ours:
+            if (found := await formats.get(FORMAT_KEY)) and found.message.version < ours:
+                await formats.replace(FORMAT_KEY, StoreFormat(version=ours), after=found.sequence)
 
     async def _find_or_create(self, layout: Layout) -> None:
         try:

@@ -13,6 +13,7 @@ from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.buckets import Objects
 from plainfit.runtime.store.connection import Store
 from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.table_objects import TableObjects
 from plainfit.tables import split_target
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.table_pb2 import Column, StoredTable, Table
@@ -40,7 +41,7 @@ class Tables:
 
     @classmethod
     async def open(cls, store: Store) -> "Tables":
-        return cls(await store.objects("tables", StoredTable), store.events)
+        return cls(await TableObjects.open(store), store.events)
 
     async def add(self, name: str, frame: pd.DataFrame, usual_target: str = "") -> Table:
         parquet = await asyncio.to_thread(lambda: frame.to_parquet(index=False))
@@ -55,7 +56,8 @@ class Tables:
             )
         table.table_id = derive_id(table, parquet)
         await check_not_being_deleted(self._events, table.table_id)
-        if not await self._objects.has(table.table_id):
+        # Read whole, so that adding a file again mends a damaged copy.
+        if await self._objects.get(table.table_id) is None:
             await self._objects.put(table.table_id, StoredTable(table=table, parquet=parquet))
         return table
 

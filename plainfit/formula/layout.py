@@ -74,7 +74,7 @@ def _name_parts(tree: Node, room: float) -> Iterator[tuple[str, Node]]:
     def shorten(node: Node) -> Node:
         if not isinstance(node, Call):
             return node
-        args = []
+        args: list[Node] = []
         for place, arg in enumerate(node.args):
             if _needs_name(node.op, place, arg, room):
                 if arg not in names:

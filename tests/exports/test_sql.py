@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from plainfit import Formula, PlainfitError
+from plainfit import Formula, PlainfitError, read_table
 from plainfit.formula.exports.dialects import DIALECTS
 from tests.exports.databases import columns_in
 
@@ -64,6 +64,16 @@ def test_stored_and_impossible_dates(database, fit_on):
     cells = ["2/7/2024 10:30", "31/02/2024", "soon", "2/7/24", "0000-00-00"]
     database.fill({"sold": "TEXT"}, [[cell] for cell in cells])
     assert database.select(formula.to_sql(database.dialect)) == [2025.5, *[None] * 4]
+
+
+@pytest.mark.filterwarnings("ignore::plainfit.PlainfitWarning")
+def test_a_tangled_formula_over_dates_and_units(database, fit_on, tmp_path):
+    (tmp_path / "t.csv").write_text('on,cost\n"Jan 31, 2023","$1,200"\n"Jul 2, 2024",$5\n')
+    table = read_table(tmp_path / "t.csv")
+    formula = fit_on(table, "3*log(1 + exp(sqrt(abs(log(cost**1.5/on_year)))))")
+    database.load(tmp_path / "t.csv", ",")
+    values = database.select(formula.to_sql(database.dialect))
+    assert values == pytest.approx(formula.predict(table), 1e-12)
 
 
 @pytest.mark.parametrize("text", ["10*rooms + 5*garden", "(garden == 'yes')", "missing(garden)"])

@@ -61,6 +61,8 @@ class Dialect:
     # What aborts a query. Where overflow does not, it gives infinity.
     aborts: tuple[Literal["domain", "overflow", "underflow"], ...] = ("domain", "overflow")
     finite: str = ""
+    # Past this length the cells are read once, in a subquery. MariaDB has no such subquery.
+    longest_flat: int | None = None
     functions: Mapping[str, str] = field(default_factory=dict)
     date: str = ""  # NULL unless it is a date such as 2024-1-31.
     year: str = "EXTRACT(YEAR FROM @)"
@@ -92,6 +94,7 @@ DIALECTS = {
         number=f"CASE WHEN @ ~ '{_NUMBER}' THEN CAST(@ AS DOUBLE PRECISION) END",
         is_text="PG_TYPEOF(@) IN ('text', 'varchar', 'bpchar')",
         aborts=("domain", "overflow", "underflow"),
+        longest_flat=3000,
         # Before version 16, only a JSON path can try a date without raising.
         date="CAST(JSONB_PATH_QUERY_FIRST(TO_JSONB(NULLIF(@, '0000-00-00')), "
         "'$.datetime(\"YYYY-MM-DD\")', "
@@ -122,6 +125,7 @@ DIALECTS = {
         is_text="TYPEOF(@) = 'text'",
         direct=True,
         aborts=(),
+        longest_flat=3000,  # Its parser takes little nesting.
         finite="NULLIF(NULLIF(@, 9e999), -9e999)",
         functions={"max": "MAX(@)", "min": "MIN(@)"},
         date="CASE WHEN DATE(@, '+0 days') = @ THEN @ END",
@@ -137,6 +141,7 @@ DIALECTS = {
         trim="TRIM(@, CONCAT(' ', CHR(9), CHR(13), CHR(10), CHR(160)))",
         number=f"CASE WHEN TRY_CAST(@ AS DOUBLE) {_FITS} THEN TRY_CAST(@ AS DOUBLE) END",
         is_text="TYPEOF(@) = 'VARCHAR'",
+        longest_flat=50_000,  # A subquery becomes a join, which may reorder the rows.
         date="TRY_CAST(@ AS DATE)",
     ),
     "sqlserver": Dialect(

@@ -5,12 +5,13 @@ the size of its value, and is guarded only where those bounds leave what a doubl
 """
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.evaluate import evaluate
+from plainfit.formula.evaluate import Leaf, evaluate
 from plainfit.formula.exports.dialects import (
     DIALECTS,
     LARGEST_CELL,
@@ -19,13 +20,14 @@ from plainfit.formula.exports.dialects import (
     apply,
     find_dialect,
 )
+from plainfit.formula.exports.infix import identifiers
 from plainfit.formula.exports.sql_cells import SqlCell, as_flag, literal
 from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import THOUSANDS_POINT
 from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS, Domain
-from plainfit.formula.render import ATOM, PRODUCT, SIGN, SUM
-from plainfit.formula.tree import Call, Node, Number, Variable, variables
+from plainfit.formula.render import ATOM, PRODUCT, SIGN, SUM, render
+from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, variables, walk
 
 MAX_LENGTH = 500_000
 _DOMAINS = {Domain.POSITIVE: ">", Domain.NOT_NEGATIVE: ">="}
@@ -59,8 +61,23 @@ class _Step(NamedTuple):
 def to_sql(formula: Expression, dialect: str | None = None) -> str:
     """An expression for a SELECT list. It is NULL where the formula is undefined."""
     chosen = _choose(formula, dialect)
-    writer = _Writer(formula, chosen)
-    text = writer.finite(writer.write(formula.tree)).text
+    readers = {
+        name: SqlCell(chosen, source, formula.columns.get(name, Column()))
+        for name, source in formula.sources.items()
+    }
+    leaves = [node for node in walk(formula.tree) if isinstance(node, Variable | Equals | Missing)]
+    cells = {leaf: readers[leaf.name].write(leaf) for leaf in leaves}
+    if chosen.longest_flat:
+        stems = identifiers(map(render, cells), ()).values()
+        names = [chosen.name(f"{at}_{stem[:15]}") for at, stem in enumerate(stems, 1)]
+        named = dict(zip(cells, names, strict=True))
+        text = _Writer(chosen, named).whole(formula.tree)
+        flat = len(text) + sum(text.count(named[leaf]) * len(cells[leaf]) for leaf in cells)
+        if cells and flat > chosen.longest_flat:
+            reads = ",\n  ".join(f"{cells[leaf]} AS {named[leaf]}" for leaf in cells)
+            # The limit keeps a planner from copying each cell's reading back into the formula.
+            return f"(SELECT {text}\nFROM (SELECT\n  {reads}\nLIMIT 1) AS cells)"
+    text = _Writer(chosen, cells).whole(formula.tree)
     return _insist_on_columns(formula, text) if chosen is STANDARD else text
 
 
@@ -94,12 +111,11 @@ def _insist_on_columns(formula: Expression, text: str) -> str:
 
 
 class _Writer:
-    def __init__(self, formula: Expression, dialect: Dialect) -> None:
-        self._dialect = dialect
-        self._cells = {
-            name: SqlCell(dialect, source, formula.columns.get(name, Column()))
-            for name, source in formula.sources.items()
-        }
+    def __init__(self, dialect: Dialect, cells: Mapping[Leaf, str]) -> None:
+        self._dialect, self._cells = dialect, cells
+
+    def whole(self, tree: Node) -> str:
+        return self._finite(self.write(tree)).text
 
     def write(self, node: Node, room: _Sizes = _DOUBLE) -> _Step:
         """`room` is what the next step can take without a guard of its own."""
@@ -111,12 +127,12 @@ class _Writer:
             assert not isinstance(node, Number)
             most = 30 if self._dialect is STANDARD else LARGEST_CELL  # It has few guards.
             sizes = _Sizes(-most, most) if isinstance(node, Variable) else _Sizes(0, 0)
-            step = _Step(self._cells[node.name].write(node), sizes)
+            step = _Step(self._cells[node], sizes)
         if len(step.text) > MAX_LENGTH:  # CASE repeats its arguments, so nesting multiplies them.
             raise PlainfitError("This formula nests too deeply for SQL; export a smaller one.")
         return step
 
-    def finite(self, step: _Step) -> _Step:
+    def _finite(self, step: _Step) -> _Step:
         """Where overflow gives infinity, the step with NULL in its place."""
         if step.sizes.most <= _DOUBLE.most or not self._dialect.finite:
             return step
@@ -136,7 +152,7 @@ class _Writer:
             return self._sum(op, self.write(args[0], _TERM), self.write(args[1], _TERM))
         if op in ("*", "/"):
             return self._product(op, *args, room=room)
-        a, *rest = (self.finite(self.write(arg)) for arg in args)
+        a, *rest = (self._finite(self.write(arg)) for arg in args)
         if op == "**":
             return self._power(a, rest[0], room)
         if op == "between":
@@ -167,7 +183,7 @@ class _Writer:
             b = self.write(right, _shifted(room, a.sizes.most) if scales else _DOUBLE)
         second = b.within(SIGN)
         if op == "/" and not b.constant:
-            b = self.finite(b)
+            b = self._finite(b)
             second = f"NULLIF({b.text}, 0)"
         if op == "/" and b.constant == 0:
             return self._constant(math.nan)

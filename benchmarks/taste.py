@@ -59,10 +59,11 @@ def archive(data: Path, seed: int, cache: Path | None) -> Material:
 
 
 def searched(table: pd.DataFrame, seed: int) -> list[Formula]:
-    from plainfit.search import Problem, Search, SearchSettings
+    from plainfit.search import Problem, SearchSettings
+    from plainfit.search.validated import ValidatedSearch
 
     problem = Problem(table.iloc[:, :-1], table.iloc[:, -1], SearchSettings(), seed=seed)
-    search = Search(problem, seed=seed)
+    search = ValidatedSearch(problem, seed=seed)
     for _ in range(10):
         search.advance()
     return search.population(ASKED + HELD_OUT)

@@ -119,9 +119,9 @@ def fit(
     X, y = read_task(file, reading, target, inputs, excluded, kept, formulas=typed)
     search |= {name: match_names(search[name], X.columns) for name in naming}
     if formulas:  # A slip in a typed formula should show before the search, not after it.
-        trial = Problem(X, y, SearchSettings(), seed=seed)
+        trial = Problem(X, y, SearchSettings(cross_validated=False), seed=seed)
         for formula in formulas:
-            trial.assess(formula, refit)
+            trial.fit_own(formula, refit)
 
     from plainfit.cli.dialogue import Dialogue
     from plainfit.estimators.regressor import SymbolicRegressor

@@ -31,7 +31,9 @@ from plainfit.run.budget import Budget
 from plainfit.run.loop import Progress, Run
 from plainfit.run.questions import Chooser, Interview, taste_scorer
 from plainfit.search import Entry, Problem, Scorer, SearchSettings
+from plainfit.search.baseline import Baseline, boosting_baseline, linear_baseline
 from plainfit.search.engines import Method, make_engine, method_of
+from plainfit.search.own_formula import assess
 from plainfit.taste import Taste
 from plainfit.taste.taste import PRESETS
 
@@ -66,17 +68,22 @@ class _RunOptions:
 class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ignore[misc]
     """A subclass adds `predict`, and may pose its problem otherwise."""
 
+    _boosting = Baseline()
+
     def fit(
         self,
         X: Any,
         y: Any,
         sample_weight: ArrayLike | None = None,
         *,
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
         chooser: Chooser | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Self:
         """Search. Ctrl-C keeps the front so far.
 
+        Rows of one group are never split, and rows with times are judged from earlier ones.
         `chooser(first, second)` returns "first", "second", "tie", "skip", "undo" or "stop".
         """
         method, n_jobs = self._method(), self._threads()
@@ -88,7 +95,9 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         frame = self._training_frame(X, y)
         if not isinstance(y, pd.Series):
             y = column_or_1d(np.asarray(y), warn=True)
-        problem = self._pose(frame, y, settings, seed, sample_weight)
+        problem = self._pose(
+            frame, y, settings, seed=seed, sample_weight=sample_weight, groups=groups, times=times
+        )
         doubts = list(problem.doubts)
         if resuming and not np.array_equal(self.validation_rows_, problem.validation_rows):
             doubts.append("The rows have changed, so the last fit may have seen validation rows.")
@@ -105,13 +114,21 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self.stop_reason_ = run.complete(interview, progress)
         front = engine.front(scorer, taste_scorer(taste, cautious=True) if taste else None)
         self._checkpoint = b"" if method.generations else engine.checkpoint()
-        self.front_ = pd.DataFrame([vars(entry) for entry in front.entries])
+        self.front_ = pd.DataFrame(
+            {"formula": e.formula, "size": e.size, "readability": e.readability}
+            | e.scores
+            | {"bare": e.bare}
+            for e in front.entries
+        )
         if self.front_["bare"].isna().all():
             del self.front_["bare"]
         self.formula_ = front.entries[front.recommended].formula
-        self.taste_, self.baseline_ = taste, problem.baseline()
+        self.taste_, self.baseline_ = taste, linear_baseline(problem)
         self.dropped_rows_ = problem.dropped_rows
-        self.notes_ = list(dict.fromkeys([*problem.notes, *doubts]))
+        self.notes_ = list(dict.fromkeys([*problem.notes, *doubts, *front.notes]))
+        self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
+        self.validation_method_ = problem.validation_method
+        self._entries = front.entries
         self.validation_rows_: Positions = problem.validation_rows
         self.n_candidates_ = engine.candidates
         self._names = [str(name) for name in frame.columns]
@@ -119,15 +136,14 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self._seed: int = seed
         return self
 
-    def _pose(
-        self,
-        X: pd.DataFrame,
-        y: Any,
-        settings: SearchSettings,
-        seed: int,
-        sample_weight: ArrayLike | None,
-    ) -> Problem:
-        return Problem(X, y, settings, seed=seed, sample_weight=sample_weight)
+    def _pose(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Problem:
+        return Problem(X, y, settings, **rows)
+
+    @property
+    def boosting_(self) -> Baseline:
+        """Gradient boosting's scores on the same folds. It is fitted when first asked for."""
+        check_is_fitted(self, "formula_")
+        return boosting_baseline(self._problem) if self._problem else self._boosting
 
     def _matched(self, X: Any) -> pd.DataFrame:
         """New rows, under the names that the formulas know."""
@@ -154,10 +170,10 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         check_is_fitted(self, "formula_")
         if self._problem is None:
             raise PlainfitError("A saved model keeps no rows, so fit it again before assessing.")
-        result = self._problem.assess(formula, refit)
+        result = assess(self._problem, formula, refit, self._entries)
         scorer, size = self._scorer(self.taste_), result.formula.size
         readability = float(scorer([result.formula])[0][0] if scorer else -size)
-        return Entry(result.formula, size, readability, result.train_r2, result.validation_r2)
+        return Entry(result.formula, size, readability, **result.scores)
 
     def _method(self) -> Method:
         for name in ("preset", "engine", "learner"):
@@ -251,7 +267,9 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
     def __getstate__(self) -> dict[str, Any]:
         # A saved model must not carry its owner's table along.
         state: dict[str, Any] = dict(super().__getstate__())
-        return state | {"_problem": None} if "_problem" in state else state
+        if state.get("_problem"):
+            state |= {"_problem": None, "_boosting": self.boosting_}
+        return state
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "formula_")

@@ -153,7 +153,7 @@ ARITHMETIC = frozenset("+-*/")
 POWERS = {2.0: "square", 3.0: "cube"}
 
 OPERATOR_NAMES = ("+", "-", "*", "/", "square", "cube", "power", *FUNCTIONS, ">")
-DEFAULT_OPERATORS = (*"+-*/", "square", "cube", "power", "sqrt", "log", "exp", "max", "min")
+DEFAULT_OPERATORS = (*"+-*/", "square", "cube", "power", "sqrt", "log", "exp", "max", "min", ">")
 
 
 def check_operators(names: Iterable[str] | str) -> tuple[str, ...]:

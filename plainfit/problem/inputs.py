@@ -1,15 +1,17 @@
 """The columns that a search may use, and what the training rows show of them."""
 
 from collections.abc import Mapping
+from copy import copy
 
 import numpy as np
+import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Column
 from plainfit.formula.evaluate import Leaf, Leaves
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Equals, Missing, Variable
-from plainfit.problem.rows import Rows
+from plainfit.problem.rows import Positions, Rows
 from plainfit.tables.columns import Numbers, Texts
 
 MOST_LEVELS = 50  # of one text column; the rarer ones share the value 0
@@ -83,6 +85,20 @@ class Inputs:
             )
         if len(common) > MOST_LEVELS:
             self.notes.append(f"Only the {MOST_LEVELS} commonest values of {name!r} are used.")
+
+    def within(self, rows: Rows) -> "Inputs":
+        """The same leaves, with the fills and ranges that only those rows show."""
+        own, part = Inputs(self._columns, rows, rows[:0]), copy(self)
+        part.seen, part.ranges = self.seen | own.seen, self.ranges | own.ranges
+        return part
+
+    @property
+    def owners(self) -> Positions:
+        """For each leaf, the place of its column among those that have a leaf."""
+        return pd.factorize(np.array([leaf.name for leaf in self.leaves], object))[0]
+
+    def matrix(self, rows: Rows) -> Floats:
+        return np.array([self.values(leaf, rows) for leaf in self.leaves]).reshape(-1, len(rows))
 
     def on(self, rows: Rows) -> Leaves:
         return lambda leaf: self.values(leaf, rows)

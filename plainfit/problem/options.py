@@ -14,6 +14,7 @@ from typing import Any
 from plainfit.errors import Option, PlainfitError
 
 MAX_SIZE = 100  # a longer formula would not fit the kernel's programs
+MAX_FOLDS = 200  # each has a search of its own in memory
 
 
 def wrong_value(name: str, wanted: str, value: object) -> PlainfitError:
@@ -38,6 +39,14 @@ def _share(name: str, value: object) -> float:
     if not (isinstance(value, Real) and 0 <= float(value) <= 0.5):
         raise wrong_value(name, "a share between 0 and 0.5", value)
     return float(value)
+
+
+def _folds(name: str, value: object) -> object:
+    if hasattr(value, "get_n_splits") or (
+        isinstance(value, Iterable) and not isinstance(value, str)
+    ):
+        return value
+    return check_count(name, value, 2, MAX_FOLDS)
 
 
 def _texts(name: str, given: object) -> tuple[str, ...]:
@@ -97,7 +106,10 @@ class SearchOptions:
     excluded_variables: Sequence[str] = _list("NAME", "A column to leave out.", flag="--exclude")
     start_from: Sequence[Any] = _list("TEXT", "A formula to start from.")
     validation_fraction: float | None = _option(
-        None, _share, float, "SHARE", "The share of rows kept back: 0.2, or 0.3 as in the paper."
+        None, _share, float, "SHARE", "A share of rows to keep back: none, or 0.3 as in the paper."
+    )
+    cv: Any = _option(  # noqa: RUF009
+        None, _folds, int, "N", "The number of folds for cross-validation."
     )
 
 

@@ -1,8 +1,9 @@
 """One table, target, split and set of limits: all that a search is about."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Hashable, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -10,34 +11,37 @@ from numpy.typing import ArrayLike
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
-from plainfit.formula.constants import Constants
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.inputs import find_column, no_such_column
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node
 from plainfit.problem.inputs import Inputs
-from plainfit.problem.rows import FEWEST_TO_VALIDATE, REFIT_ROWS, SAMPLE_ROWS, Rows, split_rows
+from plainfit.problem.objective import Objective
+from plainfit.problem.pilot import Pilot
+from plainfit.problem.rows import (
+    FEWEST_TO_VALIDATE,
+    REFIT_ROWS,
+    SAMPLE_ROWS,
+    Rows,
+    distinct_rows,
+    with_repeats,
+)
+from plainfit.problem.scores import Assessment
 from plainfit.problem.settings import SearchSettings
+from plainfit.problem.splits import Splitter
 from plainfit.problem.typed import fit_typed, free_names
-from plainfit.search.baseline import Baseline, linear_baseline
-from plainfit.search.forms import Forms
-from plainfit.search.kernel.layout import MAX_COLUMNS
-from plainfit.tables.columns import Numbers, Texts, finite_numbers, prepare_variables
+from plainfit.problem.wild_rows import describe_wild, wild_rows
+from plainfit.tables.columns import LARGEST_VALUE, Numbers, Texts, finite_numbers, prepare_variables
 from plainfit.tables.review import doubts
 
-_KEPT_FORMS = 2000
+T = TypeVar("T")
 
-
-@dataclass(frozen=True)
-class Assessment:
-    formula: Formula
-    train_r2: float
-    validation_r2: float
+MAX_COLUMNS = 2048  # the kernel has a code for each
 
 
 class Problem:
-    """The seed fixes which rows are kept back for validation."""
+    """The seed fixes which rows are kept back for validation, if any are."""
 
     def __init__(
         self,
@@ -47,9 +51,13 @@ class Problem:
         *,
         seed: int,
         sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        objective: Objective | None = None,
     ) -> None:
-        self.settings, self.seed = settings, seed
+        self.settings, self.seed, self.objective = settings, seed, objective or Objective()
         self.notes: list[str] = []
+        self._kept: dict[Hashable, Any] = {}
         target = _target(y, len(X))
         weights = _weights(sample_weight, target)
         self.dropped_rows = int(np.isnan(target).sum())
@@ -59,26 +67,86 @@ class Problem:
             )
         self._names = [str(name) for name in X.columns]
         self._columns = self._prepare(X)
+        self.splitter = Splitter(len(X), groups, times)
+        keys = [*self._columns.values(), *self.splitter.keys]
+        rows, standing = distinct_rows(keys, target, weights)
         rng = np.random.default_rng([seed, 0])
-        split = split_rows(
-            self._columns.values(), target, weights, settings.validation_fraction, rng
-        )
-        self.train, self.validation = split.train, split.validation
-        self.train_rows, self.validation_rows = split.train_positions, split.validation_positions
-        self.sample = self.train[:SAMPLE_ROWS]
-        if settings.validation_fraction and not len(self.validation):
+        held = self.splitter.kept_back(rows, settings.validation_fraction, rng)
+        if settings.validation_fraction and not held.any():
             self.notes.append(
                 f"With fewer than {FEWEST_TO_VALIDATE} distinct rows, none are kept for validation."
             )
+        order = rng.permutation(np.flatnonzero(~held))
+        self.train, self.validation = with_repeats(rows[order]), rows[held]
         self.inputs = Inputs(self._columns, self.train, self.validation)
-        self.notes += self.inputs.notes
-        self.variables = tuple(dict.fromkeys(leaf.name for leaf in self.inputs.leaves))
         self._check_inputs()
-        settings.check_attainable(self.inputs.leaves)
+        self.wild = rows[:0]
         self.doubts = doubts(X, self.variables, target)
-        self.notes += self.doubts
+        if settings.cross_validated and len(wild := wild_rows(self.inputs, self.train)):
+            self._set_aside(wild)
+        self.notes += self.inputs.notes + self.doubts
+        settings.check_attainable(self.inputs.leaves)
+        self.train_rows = np.flatnonzero(np.isin(standing, self.train.positions))
+        self.validation_rows = np.flatnonzero(np.isin(standing, self.validation.positions))
+        ranked = rows[np.isin(rows.positions, self.train.positions)]
+        self._splits = (
+            self.splitter.folds(ranked, settings.cv, standing, X, y)
+            if settings.cross_validated
+            else []
+        )
         self.starts = [self._start(text) for text in settings.start_from]
-        self.forms = lru_cache(_KEPT_FORMS)(partial(Forms, self))
+
+    def _set_aside(self, wild: Rows) -> None:
+        self.wild, self.train = wild, self.train[~np.isin(self.train.positions, wild.positions)]
+        self.inputs = Inputs(self._columns, self.train, self.validation)
+        self.doubts.append(describe_wild(wild))
+
+    @cached_property
+    def folds(self) -> list[Self]:
+        """The same problem on each fold's training rows, with the rest as its validation rows."""
+        rows, copies = self.train, []
+        for fitted, held in self._splits:
+            fold = copy(self)
+            for name in ("sample", "data", "pilot"):
+                vars(fold).pop(name, None)
+            fold.train = rows[np.isin(rows.positions, fitted)][:REFIT_ROWS]
+            fold.validation = rows[np.isin(rows.positions, held)][: REFIT_ROWS // 4]
+            fold.inputs, fold._splits, fold._kept = self.inputs.within(fold.train), [], {}
+            copies.append(fold)
+        return copies
+
+    @property
+    def validation_method(self) -> str:
+        """How `validation_r2` comes about, in words."""
+        if len(self.validation):
+            return f"{len(self.validation_rows):,} rows that were kept back"
+        if not self._splits:
+            return "nothing, as no rows are held out"
+        return f"the whole search repeated with {self.splitter.method}"
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(leaf.name for leaf in self.inputs.leaves))
+
+    @cached_property
+    def data(self) -> Floats:
+        """One row for each leaf, on the sample."""
+        return self.inputs.matrix(self.train[:SAMPLE_ROWS])
+
+    @cached_property
+    def sample(self) -> Rows:
+        """What the kernel fits by least squares: the objective's working target and weights."""
+        return self.objective.working(self.train[:SAMPLE_ROWS], self.data, self.inputs.owners)
+
+    @cached_property
+    def pilot(self) -> Pilot:
+        return Pilot(self.data, self.inputs.owners, self.sample.target, self.sample.weights)
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Work that all searches on this problem share."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return cast(T, self._kept[key])
 
     def _prepare(self, X: pd.DataFrame) -> dict[str, Numbers | Texts]:
         excluded = self.settings.excluded_variables
@@ -111,7 +179,7 @@ class Problem:
                 )
 
     def _start(self, text: str) -> Formula:
-        formula = self.assess(text).formula
+        formula = self.fit_own(text)[0].formula
         if breach := self.settings.breach(formula):
             raise PlainfitError(f"The search cannot start from {text}, because {breach}.")
         if unchosen := formula.operators - {"+", "-", "*", *self.settings.operators}:
@@ -120,12 +188,18 @@ class Problem:
             )
         return formula
 
-    def assess(self, formula: Formula | str, refit: bool = False) -> Assessment:
-        """Score a person's own formula. Free constants are fitted, and with `refit` all are."""
+    def fit_own(
+        self, formula: Formula | str, refit: bool = False
+    ) -> tuple[Assessment, Node, list[list[int]]]:
+        """A person's own formula, with its tree as typed and the places of the fitted numbers.
+
+        Free constants are fitted, and with `refit` all are.
+        """
         tree = (formula if isinstance(formula, Formula) else Formula.parse(formula)).tree
         free = free_names(tree, self._names)
         for name in set(Formula(tree).variables) - free - set(self._columns):
             raise PlainfitError(f"Column {name!r} is not among the inputs; add it or leave it out.")
+        places: list[list[int]] = []
         if free or refit:
             rng = np.random.default_rng([self.seed, 1])
             tree, places = fit_typed(tree, free, refit, self.inputs, self.sample, rng)
@@ -136,7 +210,7 @@ class Problem:
                 f"{formula} is undefined on some training rows; look for a division by zero, "
                 "or a logarithm or root of a negative number."
             )
-        return result
+        return result, tree, places
 
     def polish(
         self,
@@ -147,26 +221,40 @@ class Problem:
         roughness: float = 1.0,
     ) -> Node:
         """The tree with its constants tuned on those rows for so many steps, and then rounded."""
-        constants = Constants(tree, self.inputs.on(rows), rows.target, rows.weights, places)
-        constants.fit(steps)
+        constants = self.objective.fitted(tree, self.inputs.on(rows), rows, places, steps)
         constants.round(
             self.settings.digits, roughness, allow_zero=not self.settings.required_variables
         )
         return constants.tree
 
-    def predict(self, formula: Formula, rows: Rows) -> Floats:
-        return evaluate(formula.tree, self.inputs.on(rows), len(rows))
+    def refined(
+        self, tree: Node, places: Sequence[Sequence[int]] | None = None, steps: int = 0
+    ) -> Node:
+        """With its constants tuned on the sample by the objective itself, and not rounded."""
+        rows = self.train[:SAMPLE_ROWS]
+        return self.objective.fitted(tree, self.inputs.on(rows), rows, places, steps).tree
+
+    def predict(self, formula: Formula | Node, rows: Rows) -> Floats:
+        tree = formula.tree if isinstance(formula, Formula) else formula
+        return evaluate(tree, self.inputs.on(rows), len(rows))
 
     def score(self, formula: Formula) -> Assessment:
-        train, validation = (r.r2(self.predict(formula, r)) for r in (self.train, self.validation))
-        return Assessment(formula, train, validation)
+        """On the training rows, and on the rows kept back."""
+        return Assessment(
+            formula,
+            train_r2=self.objective.score(self.train, self.predict(formula, self.train)),
+            validation_r2=self.objective.score(
+                self.validation, self.predict(formula, self.validation)
+            ),
+        )
 
-    def baseline(self) -> Baseline:
-        return self._baseline
-
-    @cached_property
-    def _baseline(self) -> Baseline:
-        return linear_baseline(self.inputs, self.train, self.validation)
+    def admissible(self, formula: Formula) -> Assessment | None:
+        """Its scores, or None if it breaks a limit or is undefined on any row."""
+        result = self.score(formula)
+        undefined = np.isnan(result.train_r2) or (
+            len(self.validation) and np.isnan(result.validation_r2)
+        )
+        return None if undefined or self.settings.breach(formula) else result
 
 
 def _target(y: ArrayLike, n_rows: int) -> Floats:
@@ -175,6 +263,11 @@ def _target(y: ArrayLike, n_rows: int) -> Floats:
     target = finite_numbers(column.rename("target" if column.name is None else str(column.name)))
     if np.isnan(target).all():
         raise PlainfitError("No row has a target value; choose a target column that holds numbers.")
+    if 0 < np.nanmax(np.abs(target)) < 1 / LARGEST_VALUE:
+        raise PlainfitError(
+            f"Every target value is below {1 / LARGEST_VALUE:g}, which is too small to square; "
+            "give the target in a smaller unit."
+        )
     return target + 0.0
 
 

@@ -1,4 +1,4 @@
-"""Which rows the search trains on, and which are kept from it."""
+"""Rows of the table, with their targets and weights."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from plainfit.formula.operators import Floats
 from plainfit.tables.columns import Numbers, Texts
 
 Positions = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 SAMPLE_ROWS = 2000  # the search compares structures on this many training rows
 REFIT_ROWS = 20_000  # and the front's constants are fitted on this many
@@ -20,7 +21,7 @@ _MOST_COPIES = 200
 
 @dataclass(frozen=True)
 class Rows:
-    """Distinct rows of the table, in random order. Repeats have become weight."""
+    """Distinct rows of the table. Repeats have become weight."""
 
     positions: Positions
     target: Floats
@@ -29,7 +30,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def __getitem__(self, which: slice | Positions) -> "Rows":
+    def __getitem__(self, which: slice | Positions | Flags) -> "Rows":
         return Rows(self.positions[which], self.target[which], self.weights[which])
 
     @property
@@ -51,47 +52,28 @@ class Rows:
         return 1 - error / self.spread if np.isfinite(error) else np.nan
 
 
-@dataclass(frozen=True)
-class Split:
-    train: Rows
-    validation: Rows
-    train_positions: Positions  # with repeats, in the table's order
-    validation_positions: Positions
+def distinct_rows(
+    columns: Iterable[Numbers | Texts], target: Floats, weights: Floats
+) -> tuple[Rows, Positions]:
+    """In the order of their targets, whatever the table's order, so that repeats are never split.
 
-
-def split_rows(
-    columns: Iterable[Numbers | Texts],
-    target: Floats,
-    weights: Floats,
-    fraction: float,
-    rng: np.random.Generator,
-) -> Split:
-    """The result depends on the rows' values, not their order, and repeats stay on one side."""
+    With them comes, for each row of the table, the position that stands for it, or -1.
+    """
     usable = np.flatnonzero(~np.isnan(target) & (weights > 0))
     keys = _hashes(columns, len(target))[usable]
     order = np.lexsort((keys, target[usable]))
     usable, keys = usable[order], keys[order]
     fresh = np.append(True, (keys[1:] != keys[:-1]) | (np.diff(target[usable]) != 0))
     group = np.cumsum(fresh) - 1
-    rows = Rows(
-        usable[fresh], target[usable[fresh]], np.bincount(group, weights[usable]).astype(float)
-    )
-
-    held = np.zeros(len(rows), bool)
-    if len(rows) >= FEWEST_TO_VALIDATE and fraction > 0:
-        # One from each run of neighbouring targets, so that both sides span the same range.
-        edges = np.linspace(0, len(rows), max(2, round(fraction * len(rows))) + 1).astype(int)
-        held[rng.integers(edges[:-1], edges[1:])] = True
-    train = rows[rng.permutation(np.flatnonzero(~held))]
-    if len(rows) < FEWEST_TO_VALIDATE:
-        train = _with_repeats(train)
-    sides = np.sort(usable[~held[group]]), np.sort(usable[held[group]])
-    return Split(train, rows[np.flatnonzero(held)], *sides)
+    standing = np.full(len(target), -1)
+    standing[usable] = usable[fresh][group]
+    merged = np.bincount(group, weights[usable]).astype(float)
+    return Rows(usable[fresh], target[usable[fresh]], merged), standing
 
 
-def _with_repeats(rows: Rows) -> Rows:
+def with_repeats(rows: Rows) -> Rows:
     """Among so few distinct rows, repeats are the only evidence that a pattern is real."""
-    if np.any(rows.weights % 1):
+    if len(rows) >= FEWEST_TO_VALIDATE or np.any(rows.weights % 1):
         return rows
     copies = np.minimum(rows.weights, _MOST_COPIES // len(rows)).astype(np.intp)
     shared = Rows(rows.positions, rows.target, rows.weights / copies)

@@ -16,7 +16,9 @@ class SearchSettings(SearchOptions):
     """The options, checked and filled in. Every limit holds for the formula as printed."""
 
     operators: tuple[str, ...] = DEFAULT_OPERATORS
-    validation_fraction: float = field(default=0.2, kw_only=True)
+    validation_fraction: float = field(default=0.0, kw_only=True)
+    # Off for a search that takes every row as it is, and is judged in some other way.
+    cross_validated: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():

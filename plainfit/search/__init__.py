@@ -3,9 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from plainfit.problem.problem import Assessment, Problem
+from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
-from plainfit.search.baseline import Baseline
 from plainfit.search.scorer import Scorer
 
 if TYPE_CHECKING:
@@ -13,8 +12,6 @@ if TYPE_CHECKING:
     from plainfit.search.front import Entry, Front
 
 __all__ = [
-    "Assessment",
-    "Baseline",
     "Entry",
     "Front",
     "Problem",

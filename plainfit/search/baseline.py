@@ -1,47 +1,98 @@
-"""Linear regression on every input: the score that a formula has to justify itself against."""
+"""The models that a formula has to justify itself against, judged on the same rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import size
-from plainfit.problem.inputs import Inputs
-from plainfit.problem.rows import Rows
+from plainfit.problem.held_out import judges
+from plainfit.problem.problem import Problem
+from plainfit.problem.rows import REFIT_ROWS, Rows
+from plainfit.problem.scores import Scores
 
-_VALUES_AT_ONCE = 1_000_000
+Model = Callable[[Floats], Floats]  # from one row for each leaf, to a formula's kind of values
+
+_MOST_VALUES = 2_000_000
+_PENALTIES = np.geomspace(1e-10, 100, 49)  # for each row
 
 
 @dataclass(frozen=True)
-class Baseline:
-    size: int
-    train_r2: float
-    validation_r2: float
+class Baseline(Scores):
+    size: int = 0  # that its formula would have, if it has one
 
 
-def linear_baseline(inputs: Inputs, train: Rows, validation: Rows) -> Baseline:
-    """Solved from the normal equations, a block of rows at a time, so no table is copied whole."""
-    block = _VALUES_AT_ONCE // (len(inputs.leaves) + 1)
+def linear_baseline(problem: Problem) -> Baseline:
+    """Ridge regression on every input."""
+    length = 1 + sum(size(leaf) + 3 for leaf in problem.inputs.leaves)
+    return Baseline(length, **problem.once(_ridge, partial(_judged, problem, _ridge)).scores)
 
-    def raw(rows: Rows) -> Floats:
-        return np.array(
-            [np.ones(len(rows)), *(inputs.values(leaf, rows) for leaf in inputs.leaves)]
+
+def boosting_baseline(problem: Problem) -> Baseline:
+    """Gradient boosting: about the best that anything can do."""
+    return Baseline(**problem.once(_boosting, partial(_judged, problem, _boosting)).scores)
+
+
+def _judged(problem: Problem, fit: Callable[[Problem, Floats, Rows], Model]) -> Scores:
+    most = min(REFIT_ROWS, _MOST_VALUES // (len(problem.inputs.leaves) + 1))
+
+    def fitted(part: Problem) -> Callable[[Rows], Floats]:
+        rows, inputs = part.train[:most], part.inputs
+        if not inputs.leaves or not np.ptp(rows.target):
+            return lambda new: np.full(len(new), part.objective.neutral(rows))
+        model = fit(part, inputs.matrix(rows), rows)
+        return lambda new: np.concatenate(
+            [model(inputs.matrix(new[at : at + most])) for at in range(0, len(new), most)]
         )
 
-    def blocks(rows: Rows) -> list[Rows]:
-        return [rows[start : start + block] for start in range(0, max(len(rows), 1), block)]
+    whole, rows, held = fitted(problem), problem.train[:most], judges(problem)
+    train = problem.objective.score(rows, whole(rows))
+    if held is None:
+        return Scores(train_r2=train)
+    models = [whole if part is problem else fitted(part) for part in held.parts]
+    return held.judge(
+        train, [m(part.validation) for m, part in zip(models, held.parts, strict=True)]
+    )
 
-    centre = raw(train[:block]).mean(axis=1, keepdims=True)
-    centre[0] = 0.0
-    gram, pull, mean = np.zeros((len(centre), len(centre))), np.zeros(len(centre)), train.mean
-    for rows in blocks(train):
-        design = raw(rows) - centre
-        gram += (design * rows.weights) @ design.T
-        pull += design @ (rows.weights * (rows.target - mean))
-    scale = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1.0))
-    weights = np.linalg.lstsq(gram / np.outer(scale, scale), pull / scale, rcond=1e-12)[0] / scale
 
-    def r2(rows: Rows) -> float:
-        return rows.r2(np.concatenate([mean + weights @ (raw(b) - centre) for b in blocks(rows)]))
+def _ridge(problem: Problem, data: Floats, rows: Rows) -> Model:
+    """With the penalty that leaving out each row in turn favours."""
+    rows = problem.objective.working(rows, data, problem.inputs.owners)
+    weights, centre = rows.weights / rows.weights.mean(), np.average(data, 1, rows.weights)[:, None]
+    reach = np.where(np.ptp(data, axis=1) > 0, np.ptp(data, axis=1), np.inf)[:, None]
+    scale = reach * (np.sqrt(((data - centre) / reach) ** 2 @ weights / len(rows))[:, None] + 1e-12)
+    goal = (rows.target - rows.mean) * np.sqrt(weights)
+    left, lengths, right = np.linalg.svd((data - centre) / scale * np.sqrt(weights), False)
+    kept = lengths**2 / (lengths**2 + _PENALTIES[:, None] * len(rows))
+    leverage = np.minimum(kept @ right**2 + weights / len(rows), 1 - 1e-12)
+    misses = (goal - (kept * (right @ goal)) @ right) / (1 - leverage)
+    best = kept[np.argmin((misses**2).sum(axis=1))]
+    slopes = left @ (best / np.maximum(lengths, 1e-300) * (right @ goal))
+    return lambda new: np.asarray(rows.mean + slopes @ ((new - centre) / scale))
 
-    return Baseline(1 + sum(size(leaf) + 3 for leaf in inputs.leaves), r2(train), r2(validation))
+
+def _boosting(problem: Problem, data: Floats, rows: Rows) -> Model:
+    from threadpoolctl import threadpool_limits
+
+    few = len(rows) < 500  # Shallow trees and small steps overfit less.
+    model, predict = problem.objective.booster(
+        learning_rate=0.08 if few else 0.15,
+        max_iter=60 if few else 100,
+        max_depth=3 if few else 6,
+        min_samples_leaf=int(np.clip(len(rows) // 20, 2, 10)),
+        max_features=0.5,
+        max_bins=63 if few else 255,
+        early_stopping=False,
+        random_state=0,
+    )
+    weights = rows.weights / rows.weights.mean() if np.ptp(rows.weights) else None
+    with threadpool_limits(1, "openmp"):
+        model.fit(data.T, rows.target, sample_weight=weights)
+
+    def values(new: Floats) -> Floats:
+        with threadpool_limits(1, "openmp"):
+            return predict(new.T)
+
+    return values

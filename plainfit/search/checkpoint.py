@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,9 +26,29 @@ class Counters:
     seed: int
     slices: int = 0
     candidates: int = 0
-    idle_slices: int = 0
+    idle_slices: float = 0
     best_level: float = 1e9
     taste_version: int | None = None
+
+
+class Rung(NamedTuple):
+    """A program that beats every smaller one: among the plain, or as `best` among all."""
+
+    size: int
+    plain: bool
+    best: bool
+    program: Program
+
+
+@dataclass
+class Folds:
+    """The folds' searches. Of each, only its ladder is kept."""
+
+    digest: str  # of the rows that they were on
+    ladders: list[list[Rung]]
+    slices: float = 0.0
+    candidates: int = 0
+    branched: bool = False
 
 
 @dataclass
@@ -38,17 +59,23 @@ class Checkpoint:
     leaves: list[str]  # the text of each column code, so that the codes can be renumbered
     programs: list[Program] = field(default_factory=list)
     surrogate: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    folds: Folds | None = None
 
     def to_bytes(self) -> bytes:
         header = {"version": FORMAT_VERSION, "names": NAMES, "leaves": self.leaves}
         header |= asdict(self.progress)
+        programs = list(self.programs)
+        if folds := self.folds:
+            facts = [[rung[:-1] for rung in ladder] for ladder in folds.ladders]
+            header["folds"] = vars(folds) | {"ladders": facts}
+            programs = [rung.program for ladder in folds.ladders for rung in ladder] + programs
         buffer = io.BytesIO()
         np.savez(
             buffer,
             header=np.frombuffer(json.dumps(header).encode(), np.uint8),
-            lengths=np.array([len(program) for program in self.programs], np.int16),
-            ops=np.array([op for program in self.programs for op, _ in program], np.int16),
-            values=np.array([value for program in self.programs for _, value in program]),
+            lengths=np.array([len(program) for program in programs], np.int16),
+            ops=np.array([op for program in programs for op, _ in program], np.int16),
+            values=np.array([value for program in programs for _, value in program]),
             surrogate=self.surrogate,
         )
         return buffer.getvalue()
@@ -72,9 +99,15 @@ class Checkpoint:
         genes = [
             (codes[op], value) for op, value in zip(ops.tolist(), values.tolist(), strict=True)
         ]
-        programs: list[Program] = [genes[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+        programs = (tuple(genes[a:b]) for a, b in zip([0, *ends], ends, strict=False))
+        if folds := header.pop("folds", None):
+            folds = Folds(**folds)
+            folds.ladders = [
+                [Rung(size, plain, best, next(programs)) for size, plain, best in ladder]
+                for ladder in folds.ladders
+            ]
         surrogate = saved
         if len(saved):
             surrogate = np.zeros((COLUMN + len(leaves), saved.shape[1]))
             surrogate[list(codes.values())] = saved[list(codes)]
-        return cls(Counters(**header), leaves, programs, surrogate)
+        return cls(Counters(**header), leaves, list(programs), surrogate, folds)

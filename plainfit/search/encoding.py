@@ -39,6 +39,11 @@ def to_slots(programs: Sequence[Program]) -> Archive:
     return slots
 
 
+def from_slot(slot: Archive) -> Program:
+    length = slot["length"]
+    return tuple(zip(slot["op"][:length].tolist(), slot["value"][:length].tolist(), strict=True))
+
+
 def decode(program: Program, leaves: Sequence[Leaf]) -> Node:
     stack: list[Node] = []
     for op, value in program:

@@ -1,4 +1,4 @@
-"""The default search, advanced one slice at a time."""
+"""The search on one set of rows, advanced one slice at a time."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,21 +7,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
 from plainfit.formula.render import render
 from plainfit.formula.tree import Node
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
-from plainfit.search.checkpoint import Checkpoint, Counters
-from plainfit.search.encoding import Program, encode
-from plainfit.search.finishing import finish
+from plainfit.search.checkpoint import Checkpoint, Counters, Rung
+from plainfit.search.choosing import pareto
+from plainfit.search.encoding import Program, encode, from_slot
 from plainfit.search.forms import Forms
-from plainfit.search.front import Front, Readability, build_front
-from plainfit.search.kernel.layout import COLUMN, LACKING
+from plainfit.search.kernel.layout import COLUMN, LACKING, PLAIN_BIT
 from plainfit.search.lane import Lane
 from plainfit.search.members import Member, read_members
-from plainfit.search.population import choose_finalists, choose_population
 from plainfit.search.scorer import Scorer, checked_scores
 from plainfit.search.seeds import seeds
 from plainfit.search.surrogate import LEAN, fit_surrogate
@@ -33,7 +30,7 @@ _EXACT = 1e-18
 
 
 class Search:
-    """The same problem, seed, `n_jobs` and calls always give the same front."""
+    """The same problem, seed, `n_jobs` and calls always give the same members."""
 
     def __init__(
         self, problem: Problem, *, seed: int, n_jobs: int = 1, start: Sequence[Node] = ()
@@ -41,18 +38,21 @@ class Search:
         """`start` holds trees to build on, besides those that the settings name."""
         self.problem = problem
         self._progress = Counters(int(seed))
-        leaves, sample = problem.inputs.leaves, problem.sample
-        data = np.array([problem.inputs.values(x, sample) for x in leaves]).reshape(-1, len(sample))
+        leaves, data = problem.inputs.leaves, problem.data
         self._lanes = [Lane(problem, data) for _ in range(n_jobs)]
         self._scores: dict[Program, float] = {}  # by shape, under the current taste version
         self._surrogate = np.zeros((0, LEAN + 1))
         self._read: list[Member] | None = None
         trees = [*seeds(problem, data), *(formula.tree for formula in problem.starts), *start]
-        self._admit([encode(tree, leaves) for tree in trees], steps=20)
+        self.admit([encode(tree, leaves) for tree in trees], steps=20)
 
     @property
     def candidates(self) -> int:
         return self._progress.candidates
+
+    @property
+    def seed(self) -> int:
+        return self._progress.seed
 
     @property
     def taste_version(self) -> int | None:
@@ -64,14 +64,15 @@ class Search:
         return self._progress.idle_slices >= _PATIENCE or not self.problem.variables
 
     @property
+    def exact(self) -> bool:
+        archive = self._lanes[0].archive
+        return bool(np.any((archive["cost"] < 0) & (archive["error"] < _EXACT)))
+
+    @property
     def solved(self) -> bool:
         """A formula fits exactly, and the search for a shorter one has gone quiet."""
-        archive = self._lanes[0].archive
-        exact = np.any((archive["cost"] < 0) & (archive["error"] < _EXACT))
-        return (
-            bool(exact and self._progress.idle_slices >= _PATIENCE // 4)
-            or not self.problem.variables
-        )
+        quiet = self._progress.idle_slices >= _PATIENCE // 4
+        return (quiet and self.exact) or not self.problem.variables
 
     def advance(self, share: float = 1.0, max_candidates: int | None = None) -> None:
         """Do one slice of work on each thread, or a share of one, within `max_candidates`."""
@@ -88,7 +89,7 @@ class Search:
             lanes[0].merge(lane.archive)
         self._share()
         progress.slices += 1
-        progress.idle_slices += 1
+        progress.idle_slices += share
         level = self._level()
         if level < progress.best_level - _LEAST_PROGRESS:
             progress.best_level, progress.idle_slices = level, 0
@@ -110,41 +111,33 @@ class Search:
             lane, scores = self._lanes[0], np.array(list(self._scores.values()))
             self._follow(fit_surrogate(lane.traits(list(self._scores)), scores, lane.bench["size"]))
 
-    def population(self, count: int = 80) -> list[Formula]:
-        """Distinct, varied formulas to ask about."""
-        return choose_population(self.members(), count, self.problem.settings.max_size)
+    def ladder(self) -> list[Rung]:
+        """The best program within each size, and the best plain one."""
+        slots = self._lanes[0].members()
+        slots = slots[slots["cost"] < LACKING / 2]
+        costs = slots[["size", "cost"]].tolist()
+        best = pareto(range(len(slots)), costs.__getitem__)
+        plain = pareto(np.flatnonzero(slots["kind"] & PLAIN_BIT).tolist(), costs.__getitem__)
+        return [
+            Rung(costs[at][0], at in plain, at in best, from_slot(slots[at]))
+            for at in dict.fromkeys(plain + best)
+        ]
 
-    def finalists(self) -> list[Formula]:
-        """Formulas of much the same accuracy, among which the recommendation is likely to be."""
-        return choose_finalists(self.members(), self.problem.settings.max_size)
-
-    def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:
-        """Without a scorer, readability is minus the size. `cautious` picks the recommendation."""
-        members = [member for member in self.members() if member.cost < LACKING / 2]
-        readability = _values_of(scorer)
-        return build_front(
-            self.problem,
-            finish(self.problem, members, readability),
-            readability,
-            _values_of(cautious),
-        )
-
-    def checkpoint(self) -> bytes:
+    def checkpoint(self) -> Checkpoint:
         leaves = [render(leaf) for leaf in self.problem.inputs.leaves]
         programs = [member.forms.program for member in self.members()]
-        return Checkpoint(self._progress, leaves, programs, self._surrogate).to_bytes()
+        return Checkpoint(replace(self._progress), leaves, programs, self._surrogate)
 
     @classmethod
     def restore(
-        cls, problem: Problem, data: bytes, *, seed: int | None = None, n_jobs: int = 1
+        cls, problem: Problem, saved: Checkpoint, *, seed: int | None = None, n_jobs: int = 1
     ) -> "Search":
         """Carry on from a checkpoint; with a seed, branch off from it.
 
         The problem may have changed: programs that no longer suit it are left behind.
         """
-        saved = Checkpoint.from_bytes(data)
         search = cls(problem, seed=saved.progress.seed, n_jobs=n_jobs)
-        search._progress = saved.progress
+        search._progress = replace(saved.progress)
         if seed is not None:
             search._progress = replace(
                 saved.progress, seed=int(seed), idle_slices=0, best_level=1e9
@@ -158,12 +151,10 @@ class Search:
             surrogate[list(codes.values())] = saved.surrogate[list(codes)]
             search._follow(surrogate)
         usable = (program for program in saved.programs if all(op in codes for op, _ in program))
-        search._admit(
-            [[(codes[op], value) for op, value in program] for program in usable], steps=0
-        )
+        search.admit([[(codes[op], value) for op, value in program] for program in usable], steps=0)
         return search
 
-    def _admit(self, programs: Sequence[Program], steps: int) -> None:
+    def admit(self, programs: Sequence[Program], steps: int) -> None:
         self._lanes[0].admit(programs, steps)
         self._share()
 
@@ -201,14 +192,12 @@ class Search:
         return members[:head] + [members[place] for place in rest]
 
 
-def _values_of(scorer: Scorer | None) -> Readability | None:
-    return (lambda formulas: checked_scores(scorer, formulas)[0]) if scorer else None
-
-
 def warm_up() -> None:
     """Compile the kernels, or load them from numba's cache."""
     table = pd.DataFrame({"a": np.arange(4.0)})
     search = Search(
-        Problem(table, table["a"], SearchSettings(max_size=5), seed=0), seed=0, n_jobs=2
+        Problem(table, table["a"], SearchSettings(max_size=5, cross_validated=False), seed=0),
+        seed=0,
+        n_jobs=2,
     )
     search.advance(max_candidates=1)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from plainfit.problem.options import check_choice
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
-from plainfit.search.engine import Search
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import GENERATIONS, POPULATION, paper_settings
 from plainfit.search.protocol import Engine
+from plainfit.search.validated import ValidatedSearch
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,4 @@ def make_engine(
         if checkpoint:
             return PaperSearch.restore(problem, checkpoint)
         return PaperSearch(problem, seed=seed or 0)
-    if checkpoint:
-        return Search.restore(problem, checkpoint, seed=seed, n_jobs=n_jobs)
-    return Search(problem, seed=seed or 0, n_jobs=n_jobs)
+    return ValidatedSearch(problem, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)

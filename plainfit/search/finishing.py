@@ -1,48 +1,91 @@
-"""Which of the archive's members are worth refitting and rounding for the front."""
+"""Which formulas are worth refitting and rounding for the front."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from plainfit.problem.problem import Assessment, Problem
-from plainfit.search.front import EXACT, Readability, shortness
+from plainfit.formula import Formula
+from plainfit.formula.constants import Constants, settle
+from plainfit.formula.operators import FUNCTIONS, POWERS
+from plainfit.formula.tree import Node, Number
+from plainfit.problem.held_out import EXACT
+from plainfit.problem.problem import Problem
+from plainfit.problem.scores import Assessment
+from plainfit.search.choosing import pareto
+from plainfit.search.evidence import Family
 from plainfit.search.members import Member
+from plainfit.search.plain_sums import Sum, plain_sums
+from plainfit.search.scorer import Scorer, readabilities
 
 _SAMPLING_NOISE = 0.005  # in the log of the error: a sample may misjudge a member by this much
+_CURVES, _KNOTS = {"log", "sqrt", "/", *POWERS.values()}, {"max", "min", ">"}
 
 
-def finish(
-    problem: Problem, members: Sequence[Member], readability: Readability | None
-) -> list[tuple[Assessment, float]]:
-    """The members that no more readable one clearly beats, scored, each with its surcharge."""
-    members = _undominated(members, by_liking=readability is not None)
-    scores = (readability or shortness)([member.forms.draft for member in members])
-    near = _SAMPLING_NOISE if len(problem.sample) < len(problem.train) else 0.0
+class Finalist(NamedTuple):
+    result: Assessment
+    family: Family
+    surcharge: float = 0.0  # what the search's own guards add to the log of its error
+
+
+def finish(problem: Problem, members: Sequence[Member], scorer: Scorer | None) -> list[Finalist]:
+    """The members that no more readable one of their family clearly beats, and the plain sums."""
     chosen: list[Member] = []
-    best, last = math.inf, math.nan
-    for place in sorted(range(len(members)), key=lambda p: (-scores[p], members[p].cost)):
-        member = members[place]
-        cost = math.log(member.error + EXACT) + member.surcharge(problem)
-        if cost < best + near * (scores[place] != last) and member.forms.finished:
-            chosen.append(member)
-            best, last = min(best, cost), scores[place]
-    results = [(member.forms.finished, member) for member in chosen]
-    if readability:
-        results += [(member.forms.rough, member) for member in chosen]
-    finalists = [(result, member.surcharge(problem)) for result, member in results if result]
-    return finalists + [(problem.score(formula), 0.0) for formula in problem.starts]
+    for group in (members, [member for member in members if member.plain]):
+        chosen += _best(problem, pareto(group, lambda m: (m.size, m.cost), depth=2), None)
+        if scorer:  # A surrogate is a rougher guess than a size is.
+            likely = pareto(group, lambda m: (-m.liking, m.cost), depth=12)
+            likely += pareto(group, lambda m: (m.size, m.cost), depth=12)
+            chosen += _best(problem, list(dict.fromkeys(likely)), scorer)
+    finalists = list(finished_sums(problem, varied=scorer is not None))
+    for member in dict.fromkeys(chosen):
+        for result in filter(None, (member.forms.finished, scorer and member.forms.rough)):
+            finalists.append(Finalist(result, _family(result), member.surcharge(problem)))
+    starts = map(problem.score, problem.starts)
+    return finalists + [Finalist(result, _family(result)) for result in starts]
 
 
-def _undominated(members: Sequence[Member], by_liking: bool) -> list[Member]:
-    """Spares simplifying the members that several others beat, by size and by the surrogate."""
-    orders = [sorted(members, key=lambda member: (member.size, member.cost))]
-    if by_liking:
-        orders.append(sorted(members, key=lambda member: (-member.liking, member.cost)))
-    rivals = 12 if by_liking else 2  # A surrogate is a rougher guess than a size is.
-    kept: dict[Member, None] = {}
-    for order in orders:
-        costs = [math.inf] * rivals
-        for member in order:
-            if member.cost < costs[-1]:
-                kept[member] = None
-                costs = sorted([*costs, member.cost])[:rivals]
-    return list(kept)
+def finished_sums(problem: Problem, varied: bool) -> Iterator[Finalist]:
+    """With `varied`, also those without what a person may dislike."""
+    bans = [set(), {*FUNCTIONS, *_CURVES, *_KNOTS}, _CURVES, _KNOTS, {"log"}, {"/"}, {"sqrt"}]
+    sums = {
+        each.tree: each
+        for ban in bans[: None if varied else 1]
+        for each in plain_sums(problem, ban)
+    }
+    for each in sums.values():
+        if result := problem.once(each.tree, lambda: _rounded(problem, each)):  # noqa: B023
+            yield Finalist(result, Family.SUM)
+    mean = Sum(Number(problem.objective.neutral(problem.train)), problem.sample.target)
+    if result := _rounded(problem, mean):
+        yield Finalist(result, Family.SUM)
+
+
+def _rounded(problem: Problem, unrounded: Sum) -> Assessment | None:
+    rows, settings = problem.sample, problem.settings
+
+    def round_(tree: Node) -> Node:
+        constants = Constants(tree, problem.inputs.on(rows), unrounded.target, rows.weights)
+        constants.round(settings.digits)
+        return constants.tree
+
+    tree = settle(round_(unrounded.tree), round_, settings.operators)
+    return problem.admissible(Formula(tree, problem.inputs.seen))
+
+
+def _family(result: Assessment) -> Family:
+    return Family.PLAIN if result.formula.plain else Family.TANGLED
+
+
+def _best(problem: Problem, members: Sequence[Member], scorer: Scorer | None) -> list[Member]:
+    scores = readabilities(scorer, [member.forms.draft for member in members])
+    near = _SAMPLING_NOISE if len(problem.sample) < len(problem.train) else 0.0
+    left = {
+        member: (-score, math.log(member.error + EXACT) + member.surcharge(problem))
+        for member, score in zip(members, scores, strict=True)
+    }
+    while True:  # One that cannot be finished must not hide those behind it.
+        best = pareto(left, left.__getitem__, gain=-near)
+        if not (failed := [member for member in best if not member.forms.finished]):
+            return best
+        for member in failed:
+            del left[member]

@@ -1,8 +1,7 @@
 """One program as formulas. Each form is made when first needed, and then kept."""
 
-import math
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -10,20 +9,21 @@ from plainfit.formula import Formula
 from plainfit.formula.constants import settle, sketch
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node
-from plainfit.problem.rows import REFIT_ROWS, Rows
+from plainfit.problem.problem import Problem
+from plainfit.problem.rows import REFIT_ROWS, SAMPLE_ROWS, Rows
+from plainfit.problem.scores import Assessment
 from plainfit.search.encoding import Program, decode
 from plainfit.search.kernel.layout import POWER, UNIT
+from plainfit.search.knots import with_knots_among_rows, with_steps
 
-if TYPE_CHECKING:
-    from plainfit.problem.problem import Assessment, Problem
-
+_KEPT = 2000
 _ROUGHNESS = 15.0  # how many times more accuracy rough constants may give up
 
 
 class Forms:
-    """Get one from `Problem.forms`, so that all searches on the problem share the work."""
+    """Get one from `forms_of`, so that all searches on the problem share the work."""
 
-    def __init__(self, problem: "Problem", ops: bytes, values: bytes) -> None:
+    def __init__(self, problem: Problem, ops: bytes, values: bytes) -> None:
         self._problem = problem
         self.program: Program = tuple(
             zip(np.frombuffer(ops, np.int64).tolist(), np.frombuffer(values).tolist(), strict=True)
@@ -47,30 +47,30 @@ class Forms:
     @cached_property
     def shown(self) -> Formula:
         """Rounded on the search's sample."""
-        return self._rounded(self._problem.sample, 0)
+        return self._rounded(self._problem.train[:SAMPLE_ROWS], 0)
 
     @cached_property
-    def finished(self) -> "Assessment | None":
+    def finished(self) -> Assessment | None:
         """Refitted, rounded and scored. None if it breaks a limit or is undefined on any row."""
         problem = self._problem
         whole = len(problem.sample) == len(problem.train)
-        return self._assess(self.shown if whole else self._rounded(problem.train[:REFIT_ROWS], 4))
+        return problem.admissible(
+            self.shown if whole else self._rounded(problem.train[:REFIT_ROWS], 4)
+        )
 
     @cached_property
-    def rough(self) -> "Assessment | None":
+    def rough(self) -> Assessment | None:
         """The same with fewer digits, for a person who minds them."""
-        return self._assess(self._rounded(self._problem.train[:REFIT_ROWS], 2, _ROUGHNESS))
-
-    def _assess(self, formula: Formula) -> "Assessment | None":
         problem = self._problem
-        result = problem.score(formula)
-        undefined = math.isnan(result.train_r2) or (
-            len(problem.validation) and math.isnan(result.validation_r2)
-        )
-        return None if undefined or problem.settings.breach(formula) else result
+        return problem.admissible(self._rounded(problem.train[:REFIT_ROWS], 2, _ROUGHNESS))
 
     def _rounded(self, rows: Rows, steps: int, roughness: float = 1.0) -> Formula:
         problem = self._problem
-        rounded = problem.polish(self.tree, rows, steps, roughness=roughness)
+        tree = with_steps(self.tree, problem, rows)
+        rounded = problem.polish(tree, rows, steps if tree is self.tree else 4, roughness=roughness)
         tree = settle(rounded, lambda t: problem.polish(t, rows, 0), problem.settings.operators)
-        return Formula(tree, problem.inputs.seen)
+        return Formula(with_knots_among_rows(tree, problem, rows), problem.inputs.seen)
+
+
+def forms_of(problem: Problem) -> Callable[[bytes, bytes], Forms]:
+    return problem.once(Forms, lambda: lru_cache(_KEPT)(partial(Forms, problem)))

@@ -1,105 +1,107 @@
-"""From the archive to the front, and the formula to recommend."""
+"""From the finalists to the front, and the formula to recommend."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
-from plainfit.formula.operators import Floats
-from plainfit.problem.problem import Assessment, Problem
+from plainfit.formula.tree import Node, Number, map_leaves
+from plainfit.problem.problem import Problem
+from plainfit.problem.scores import Assessment
+from plainfit.search.choosing import TOLERANCE, pareto, within
+from plainfit.search.estimates import Estimate, estimate
+from plainfit.search.evidence import Evidence
+from plainfit.search.finishing import Finalist
+from plainfit.search.recommending import recommend
+from plainfit.search.scorer import Scorer, readabilities
 
-EXACT = 1e-8  # rounding leaves about this share of the variance unexplained in an exact fit
-_CLOSE = 0.01  # in validation R2
-_LEAST_GAIN = 1e-3  # in the log of the error, for a less readable formula to be worth listing
-
-Readability = Callable[[Sequence[Formula]], Sequence[float]]
+_LEAST_GAIN = 0.005  # in the log of the error, for a less readable formula to be worth listing
+_MOST_OF_IT = 0.75  # of the recommended formula's R2: what the simplest real choice must reach
 
 
 @dataclass(frozen=True)
-class Entry:
-    formula: Formula
+class Entry(Assessment):
     size: int
     readability: float
-    train_r2: float
-    validation_r2: float
     bare: Formula | None = None  # the paper preset's tree, over scaled columns
 
 
 @dataclass(frozen=True)
 class Front:
-    entries: tuple[Entry, ...]  # most readable first, and so least accurate first
+    entries: tuple[Entry, ...]  # the most readable first
     recommended: int
+    notes: tuple[str, ...] = ()
+    # The real choices, such as "Simplest" and "Recommended", each with its entry's place.
+    choices: Mapping[str, int] = field(default_factory=dict)
+    # For each column, the share of the folds whose formula like the recommended one used it.
+    chosen: Mapping[str, float] = field(default_factory=dict)
 
 
 def build_front(
     problem: Problem,
-    finalists: Sequence[tuple[Assessment, float]],
-    readability: Readability | None,
-    cautious: Readability | None = None,
+    finalists: Sequence[Finalist],
+    evidence: Evidence | None,
+    scorer: Scorer | None = None,
+    cautious: Scorer | None = None,
 ) -> Front:
-    """`finalists` pairs each scored formula with its surcharge."""
+    """Plain formulas compete only with each other, so no tangled one can displace them."""
     if not finalists:
         raise PlainfitError(
             "No formula within the limits was found; allow a larger size or more constants, "
             "require fewer variables, or search for longer."
         )
-    finalists = [pair for pair in finalists if pair[0].train_r2 > -0.01] or finalists
-    scores = (readability or shortness)([result.formula for result, _ in finalists])
-    order = sorted(range(len(finalists)), key=lambda p: (-scores[p], _cost(*finalists[p])))
-    entries: list[Entry] = []
-    best_cost, best_misses = math.inf, None
-    for place in order:
-        result, surcharge = finalists[place]
-        if entries and not (
-            _cost(result, surcharge) < best_cost - _LEAST_GAIN
-            and result.train_r2 > entries[-1].train_r2
-            and scores[place] < entries[-1].readability
-        ):
-            continue
-        rows = problem.validation
-        misses = rows.weights * (rows.target - problem.predict(result.formula, rows)) ** 2
-        if best_misses is not None and _clearly_worse(misses, best_misses):
-            continue
-        if best_misses is None or misses.sum() < best_misses.sum():
-            best_misses = misses
-        best_cost = _cost(result, surcharge)
-        formula = result.formula
-        entries.append(
-            Entry(
-                formula, formula.size, float(scores[place]), result.train_r2, result.validation_r2
-            )
-        )
-    return Front(tuple(entries), _recommend(entries, cautious))
-
-
-def shortness(formulas: Sequence[Formula]) -> list[float]:
-    return [-formula.size for formula in formulas]
-
-
-def _cost(result: Assessment, surcharge: float) -> float:
-    return math.log(max(1 - result.train_r2, EXACT)) + surcharge
-
-
-def _clearly_worse(misses: Floats, rival: Floats) -> bool:
-    """On the validation rows: by more than chance, or by a lot on a few rows."""
-    if not len(misses):
-        return False
-    gaps = misses - rival
-    standard_error = gaps.std() * math.sqrt(len(gaps))
-    return bool(gaps.sum() > min(0.5 * standard_error, 0.1 * rival.sum()))
-
-
-def _recommend(entries: Sequence[Entry], cautious: Readability | None) -> int:
-    """The most readable entry whose validation R2 is close to the best."""
-    scores = np.array([entry.validation_r2 for entry in entries])
-    if np.isnan(scores).any():
-        scores = np.array([entry.train_r2 for entry in entries])
-    # Near a perfect fit, close must mean closer, or an approximation would displace the law.
-    slack = min(_CLOSE, 2 * (1 - scores.max())) + EXACT
-    close = np.flatnonzero(scores >= scores.max() - slack)
-    return int(
-        close[np.argmax(cautious([entries[p].formula for p in close.tolist()])) if cautious else 0]
+    useful = [finalist for finalist in finalists if finalist.result.train_r2 > -0.01] or finalists
+    estimates = estimate(useful, evidence)
+    formulas = [each.formula for each in estimates]
+    score = dict(zip(formulas, readabilities(scorer, formulas), strict=True))
+    estimates = _without_twins(estimates, score)
+    plain = [each for each in estimates if each.formula.plain]
+    listed = pareto(plain, lambda e: (e.formula.size, e.log_error), _LEAST_GAIN)
+    for group in (plain, estimates):
+        listed += pareto(group, lambda e: (-score[e.formula], e.log_error), _LEAST_GAIN)
+    listed = sorted(dict.fromkeys(listed), key=lambda e: (-score[e.formula], e.log_error))
+    best, notes = recommend(listed, estimates, cautious or scorer, problem)
+    entries = tuple(
+        Entry(e.formula, e.formula.size, score[e.formula], **e.scores(problem, evidence).scores)
+        for e in listed
     )
+    compared = evidence and len(problem.folds) > 1
+    chosen = (
+        evidence.chosen(best.finalist.family, best.formula.size) if evidence and compared else {}
+    )
+    return Front(entries, listed.index(best), notes, _choices(listed, best), chosen)
+
+
+def skeleton(formula: Formula) -> Node:
+    """What two formulas share if they differ only in their digits."""
+    return map_leaves(formula.tree, lambda leaf: Number(1.0) if type(leaf) is Number else leaf)
+
+
+def _without_twins(estimates: Sequence[Estimate], score: Mapping[Formula, float]) -> list[Estimate]:
+    twins: dict[Node, list[Estimate]] = {}
+    for each in estimates:
+        twins.setdefault(skeleton(each.formula), []).append(each)
+    kept = []
+    for group in twins.values():
+        least = min(each.error for each in group)
+        close = [each for each in group if within(each.error, least, TOLERANCE / 2)]
+        kept.append(min(close, key=lambda e: (-score[e.formula], e.finalist.family, e.log_error)))
+    return kept
+
+
+def _choices(listed: Sequence[Estimate], best: Estimate) -> dict[str, int]:
+    """Each formula once, and another only where it differs enough to be worth a thought."""
+    enough = 1 - _MOST_OF_IT * (1 - best.error)
+    plain = [each for each in listed if each.formula.plain and each.formula.variables]
+    simple = [e for e in plain if e.error <= enough and e.formula.size < best.formula.size]
+    accurate = min(listed, key=lambda each: each.log_error)
+    named = {"Recommended": best}
+    if plain and not best.formula.plain:
+        least = min(each.error for each in plain)
+        named["Best plain"] = next(each for each in plain if within(each.error, least))
+    if simple:
+        named["Simplest"] = simple[0]
+    if not within(best.error, accurate.error, TOLERANCE / 5):
+        named["Most accurate"] = accurate
+    places = {listed.index(each): name for name, each in reversed(named.items())}
+    return {name: place for place, name in sorted(places.items())}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plainfit.problem.problem import Problem
-from plainfit.search.forms import Forms
+from plainfit.search.forms import Forms, forms_of
 from plainfit.search.kernel.layout import ERROR_FLOOR, PLAIN_BIT, Archive
 
 # Fitting a program again changes its constants' last bits, which must not make it a new one.
@@ -38,6 +38,6 @@ def read_members(problem: Problem, slots: Archive) -> list[Member]:
     facts = slots[["length", "cost", "error", "size", "kind", "liking"]].tolist()
     members: dict[Forms, Member] = {}
     for ops, numbers, (length, *rest) in zip(slots["op"], values, facts, strict=True):
-        forms = problem.forms(ops[:length].tobytes(), numbers[:length].tobytes())
+        forms = forms_of(problem)(ops[:length].tobytes(), numbers[:length].tobytes())
         members.setdefault(forms, Member(forms, *rest))
     return list(members.values())

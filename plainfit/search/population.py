@@ -1,51 +1,74 @@
-"""The formulas that a search offers for questions."""
+"""The formulas that a search offers for questions: those that it could recommend."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
 from plainfit.formula import Formula
+from plainfit.problem.problem import Problem
+from plainfit.search.choosing import CLEARLY, MOST_FOR_TASTE, pareto, within
+from plainfit.search.evidence import Evidence, Family
+from plainfit.search.finishing import finished_sums
 from plainfit.search.kernel.layout import KIND_CODES
 from plainfit.search.members import Member
 
 _COMFORTABLE_SIZE = 25  # longer formulas are hard to compare, so they come last
 _FINALISTS = 16
-_FINAL_ERROR, _FINAL_SHARE = 0.025, 2.0  # how much worse than the best a finalist may fit
 
 
-def choose_population(members: Sequence[Member], count: int, max_size: int) -> list[Formula]:
-    """The best of each size, the best liked, and small formulas that show each operator."""
-    by_cost = sorted((m for m in members if m.size > 1), key=lambda member: member.cost)
-    short = [m for m in by_cost if m.size <= _COMFORTABLE_SIZE and m.error < 1]
-    groups = [_first_of_each(short, [member.size for member in short])]
-    for op in KIND_CODES:
-        showing = [member for member in short if member.kind >> op & 1]
-        groups.append(_first_of_each(showing, [member.size // 4 for member in showing])[::-1])
-    liked: list[Member] = []
-    for member in by_cost:
-        if member.error < 1 and member.liking and (not liked or member.liking > liked[-1].liking):
-            liked.append(member)
-    groups += [liked[::-2], liked[-2::-2]]
-    turns = (member for turn in zip_longest(*groups) for member in turn if member)
-    return _shown(chain(turns, short, by_cost), count, max_size)
+class Pools:
+    def __init__(self, problem: Problem, members: Sequence[Member], evidence: Evidence | None):
+        def expected(family: Family, size: int, error: float) -> float:
+            return math.exp(evidence.log_error(family, size, error)) if evidence else error
 
+        self._max_size = problem.settings.max_size
+        self._sums = {
+            result.formula: expected(family, result.formula.size, 1 - result.train_r2)
+            for result, family, _ in finished_sums(problem, varied=False)
+        }
+        errors = {
+            m: expected(Family.PLAIN if m.plain else Family.TANGLED, m.size, m.error)
+            for m in members
+        }
+        plain = min([*self._sums.values(), *(errors[m] for m in members if m.plain)], default=1.0)
+        # Where a tangled formula is to be recommended, its shorter relatives show what matters.
+        if within(plain, min(errors.values(), default=1.0), CLEARLY):
+            errors = {member: error for member, error in errors.items() if member.plain}
+        self._errors = errors
 
-def choose_finalists(members: Sequence[Member], max_size: int) -> list[Formula]:
-    """The best liked member of each kind, among those accurate enough to be recommended."""
-    best = min(members, key=lambda member: member.cost).error
-    limit = best + min(_FINAL_ERROR, _FINAL_SHARE * best)
-    near = sorted((m for m in members if m.error <= limit), key=lambda m: (-m.liking, m.size))
-    return _shown(_first_of_each(near, [member.kind for member in near]), _FINALISTS, max_size)
+    def population(self, count: int) -> list[Formula]:
+        """The best of each size, the best liked, and small formulas that show each operator."""
+        by_cost = sorted((m for m in self._errors if m.size > 1), key=lambda member: member.cost)
+        short = [m for m in by_cost if m.size <= _COMFORTABLE_SIZE and m.error < 1]
+        groups = [_first_of_each(short, [member.size for member in short])]
+        for op in KIND_CODES:
+            showing = [member for member in short if member.kind >> op & 1]
+            groups.append(_first_of_each(showing, [member.size // 4 for member in showing])[::-1])
+        steered = [member for member in by_cost if member.error < 1 and member.liking]
+        liked = pareto(steered, lambda member: (member.cost, -member.liking))
+        groups += [liked[::-2], liked[-2::-2]]
+        turns = (member for turn in zip_longest(*groups) for member in turn if member)
+        sums = [formula for formula in self._sums if formula.size <= _COMFORTABLE_SIZE]
+        shown = (member.forms.shown for member in chain(turns, short, by_cost))
+        return self._distinct(chain(sums[: count // 8], shown), count)
 
+    def finalists(self) -> list[Formula]:
+        """The best liked member of each kind, among those accurate enough to be recommended."""
+        best = min([*self._errors.values(), *self._sums.values()], default=0.0)
+        near = [m for m, error in self._errors.items() if within(error, best, MOST_FOR_TASTE)]
+        near.sort(key=lambda member: (-member.liking, member.size))
+        sums = [f for f, error in self._sums.items() if within(error, best, MOST_FOR_TASTE)]
+        shown = (m.forms.shown for m in _first_of_each(near, [member.kind for member in near]))
+        return self._distinct(chain(sums[:2], shown), _FINALISTS)
 
-def _shown(members: Iterable[Member], count: int, max_size: int) -> list[Formula]:
-    formulas: dict[Formula, None] = {}
-    for member in members:
-        formula = member.forms.shown
-        if formula.variables and formula.size <= max_size:
-            formulas[formula] = None
-        if len(formulas) == count:
-            break
-    return list(formulas)
+    def _distinct(self, offered: Iterable[Formula], count: int) -> list[Formula]:
+        formulas: dict[Formula, None] = {}
+        for formula in offered:
+            if formula.variables and formula.size <= self._max_size:
+                formulas[formula] = None
+            if len(formulas) == count:
+                break
+        return list(formulas)
 
 
 def _first_of_each(members: Sequence[Member], keys: Sequence[int]) -> list[Member]:

@@ -18,3 +18,8 @@ def checked_scores(scorer: Scorer, formulas: Sequence[Formula]) -> tuple[list[fl
     if values.shape != (len(formulas),) or not np.isfinite(values).all():
         raise PlainfitError("The taste must give each formula one finite number.")
     return values.tolist(), version
+
+
+def readabilities(scorer: Scorer | None, formulas: Sequence[Formula]) -> list[float]:
+    """Without a scorer, minus the size."""
+    return checked_scores(scorer, formulas)[0] if scorer else [-f.size for f in formulas]

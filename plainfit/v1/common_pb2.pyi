@@ -156,6 +156,7 @@ class SearchSettings(_message.Message):
     MAX_CONSTANTS_FIELD_NUMBER: _builtins.int
     DIGITS_FIELD_NUMBER: _builtins.int
     VALIDATION_FRACTION_FIELD_NUMBER: _builtins.int
+    CV_FIELD_NUMBER: _builtins.int
     max_size: _builtins.int
     """The largest size. Unset means the default."""
     max_variables: _builtins.int
@@ -170,6 +171,8 @@ class SearchSettings(_message.Message):
     """The most significant digits of a constant, from 1 to 15. Unset means as many as it needs."""
     validation_fraction: _builtins.float
     """The share of rows kept from the search, from 0 to 0.5. Unset means the preset's own."""
+    cv: _builtins.int
+    """The number of folds for cross-validation, from 2 to 200. Unset means as suits the table."""
     @_builtins.property
     def operators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Operator names, such as "+" and "sqrt". Empty means the default set."""
@@ -200,11 +203,14 @@ class SearchSettings(_message.Message):
         max_constants: _builtins.int | None = ...,
         digits: _builtins.int | None = ...,
         validation_fraction: _builtins.float | None = ...,
+        cv: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_variables", b"max_variables", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_variables", b"max_variables", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "max_constants", b"max_constants", "max_size", b"max_size", "max_variables", b"max_variables", "operators", b"operators", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "max_constants", b"max_constants", "max_size", b"max_size", "max_variables", b"max_variables", "operators", b"operators", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__cv: _TypeAlias = _typing.Literal["cv"]  # noqa: Y015
+    _WhichOneofArgType__cv: _TypeAlias = _typing.Literal["_cv", b"_cv"]  # noqa: Y015
     _WhichOneofReturnType__digits: _TypeAlias = _typing.Literal["digits"]  # noqa: Y015
     _WhichOneofArgType__digits: _TypeAlias = _typing.Literal["_digits", b"_digits"]  # noqa: Y015
     _WhichOneofReturnType__max_constants: _TypeAlias = _typing.Literal["max_constants"]  # noqa: Y015
@@ -215,6 +221,8 @@ class SearchSettings(_message.Message):
     _WhichOneofArgType__max_variables: _TypeAlias = _typing.Literal["_max_variables", b"_max_variables"]  # noqa: Y015
     _WhichOneofReturnType__validation_fraction: _TypeAlias = _typing.Literal["validation_fraction"]  # noqa: Y015
     _WhichOneofArgType__validation_fraction: _TypeAlias = _typing.Literal["_validation_fraction", b"_validation_fraction"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__cv) -> _WhichOneofReturnType__cv | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__digits) -> _WhichOneofReturnType__digits | None: ...
     @_typing.overload

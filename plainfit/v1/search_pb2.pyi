@@ -31,6 +31,9 @@ class Entry(_message.Message):
     TRAIN_R2_FIELD_NUMBER: _builtins.int
     VALIDATION_R2_FIELD_NUMBER: _builtins.int
     BARE_FIELD_NUMBER: _builtins.int
+    VALIDATION_LOW_FIELD_NUMBER: _builtins.int
+    VALIDATION_HIGH_FIELD_NUMBER: _builtins.int
+    TYPICAL_ERROR_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """Its printed numbers, names, operators and functions."""
     readability: _builtins.float
@@ -38,7 +41,13 @@ class Entry(_message.Message):
     train_r2: _builtins.float
     """R2 on the rows that the search fitted."""
     validation_r2: _builtins.float
-    """R2 on rows that the search never saw. NaN if there is none to report."""
+    """The R2 to expect on new rows; see `Front.validation_method`. NaN if there is none to report."""
+    validation_low: _builtins.float
+    """The ends of a 95% interval for `validation_r2`. Unset in a front of the first release."""
+    validation_high: _builtins.float
+    """See `validation_low`."""
+    typical_error: _builtins.float
+    """The error to expect on a new row, in the target's units."""
     @_builtins.property
     def formula(self) -> _common_pb2.Formula:
         """The formula, exactly as it was scored."""
@@ -56,42 +65,79 @@ class Entry(_message.Message):
         train_r2: _builtins.float = ...,
         validation_r2: _builtins.float = ...,
         bare: _common_pb2.Formula | None = ...,
+        validation_low: _builtins.float | None = ...,
+        validation_high: _builtins.float | None = ...,
+        typical_error: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bare", b"bare", "formula", b"formula"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "bare", b"bare", "formula", b"formula", "typical_error", b"typical_error", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bare", b"bare", "formula", b"formula", "readability", b"readability", "size", b"size", "train_r2", b"train_r2", "validation_r2", b"validation_r2"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "bare", b"bare", "formula", b"formula", "readability", b"readability", "size", b"size", "train_r2", b"train_r2", "typical_error", b"typical_error", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__typical_error: _TypeAlias = _typing.Literal["typical_error"]  # noqa: Y015
+    _WhichOneofArgType__typical_error: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error"]  # noqa: Y015
+    _WhichOneofReturnType__validation_high: _TypeAlias = _typing.Literal["validation_high"]  # noqa: Y015
+    _WhichOneofArgType__validation_high: _TypeAlias = _typing.Literal["_validation_high", b"_validation_high"]  # noqa: Y015
+    _WhichOneofReturnType__validation_low: _TypeAlias = _typing.Literal["validation_low"]  # noqa: Y015
+    _WhichOneofArgType__validation_low: _TypeAlias = _typing.Literal["_validation_low", b"_validation_low"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__typical_error) -> _WhichOneofReturnType__typical_error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_high) -> _WhichOneofReturnType__validation_high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_low) -> _WhichOneofReturnType__validation_low | None: ...
 
 Global___Entry: _TypeAlias = Entry  # noqa: Y015
 
 @_typing.final
 class Baseline(_message.Message):
-    """Linear regression on the same split."""
+    """Another kind of model, judged on the same rows."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SIZE_FIELD_NUMBER: _builtins.int
     TRAIN_R2_FIELD_NUMBER: _builtins.int
     VALIDATION_R2_FIELD_NUMBER: _builtins.int
+    VALIDATION_LOW_FIELD_NUMBER: _builtins.int
+    VALIDATION_HIGH_FIELD_NUMBER: _builtins.int
+    TYPICAL_ERROR_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """The size that its formula would have."""
     train_r2: _builtins.float
     """R2 on the training rows."""
     validation_r2: _builtins.float
-    """R2 on the validation rows. NaN if there is none to report."""
+    """The R2 to expect on new rows. NaN if there is none to report."""
+    validation_low: _builtins.float
+    """The ends of a 95% interval for `validation_r2`. Unset in a front of the first release."""
+    validation_high: _builtins.float
+    """See `validation_low`."""
+    typical_error: _builtins.float
+    """The error to expect on a new row, in the target's units."""
     def __init__(
         self,
         *,
         size: _builtins.int = ...,
         train_r2: _builtins.float = ...,
         validation_r2: _builtins.float = ...,
+        validation_low: _builtins.float | None = ...,
+        validation_high: _builtins.float | None = ...,
+        typical_error: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "typical_error", b"typical_error", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["size", b"size", "train_r2", b"train_r2", "validation_r2", b"validation_r2"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "size", b"size", "train_r2", b"train_r2", "typical_error", b"typical_error", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__typical_error: _TypeAlias = _typing.Literal["typical_error"]  # noqa: Y015
+    _WhichOneofArgType__typical_error: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error"]  # noqa: Y015
+    _WhichOneofReturnType__validation_high: _TypeAlias = _typing.Literal["validation_high"]  # noqa: Y015
+    _WhichOneofArgType__validation_high: _TypeAlias = _typing.Literal["_validation_high", b"_validation_high"]  # noqa: Y015
+    _WhichOneofReturnType__validation_low: _TypeAlias = _typing.Literal["validation_low"]  # noqa: Y015
+    _WhichOneofArgType__validation_low: _TypeAlias = _typing.Literal["_validation_low", b"_validation_low"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__typical_error) -> _WhichOneofReturnType__typical_error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_high) -> _WhichOneofReturnType__validation_high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_low) -> _WhichOneofReturnType__validation_low | None: ...
 
 Global___Baseline: _TypeAlias = Baseline  # noqa: Y015
 
@@ -101,29 +147,87 @@ class Front(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ChoicesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class ColumnFrequencyEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ENTRIES_FIELD_NUMBER: _builtins.int
     RECOMMENDED_FIELD_NUMBER: _builtins.int
     BASELINE_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
     TASTE_VERSION_FIELD_NUMBER: _builtins.int
     CANDIDATES_FIELD_NUMBER: _builtins.int
+    BOOSTING_FIELD_NUMBER: _builtins.int
+    CHOICES_FIELD_NUMBER: _builtins.int
+    COLUMN_FREQUENCY_FIELD_NUMBER: _builtins.int
+    VALIDATION_METHOD_FIELD_NUMBER: _builtins.int
     recommended: _builtins.int
     """The index of the recommended entry."""
     taste_version: _builtins.int
     """The taste version behind the readabilities."""
     candidates: _builtins.int
     """How many candidate formulas were tried."""
+    validation_method: _builtins.str
+    """How `validation_r2` was measured, in words."""
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entry]:
         """The most readable first."""
 
     @_builtins.property
     def baseline(self) -> Global___Baseline:
-        """What the entries are to be compared with."""
+        """A regularised line on every input."""
 
     @_builtins.property
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Sentences for the person, such as how many rows were dropped."""
+
+    @_builtins.property
+    def boosting(self) -> Global___Baseline:
+        """Gradient boosting, as about the best that anything can do."""
+
+    @_builtins.property
+    def choices(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The real choices, such as "Simplest" and "Recommended", each with the index of its entry."""
+
+    @_builtins.property
+    def column_frequency(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """For each column, the share of the folds whose formula like the recommended one used it."""
 
     def __init__(
         self,
@@ -134,10 +238,14 @@ class Front(_message.Message):
         notes: _abc.Iterable[_builtins.str] | None = ...,
         taste_version: _builtins.int = ...,
         candidates: _builtins.int = ...,
+        boosting: Global___Baseline | None = ...,
+        choices: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        column_frequency: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        validation_method: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "boosting", b"boosting"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "candidates", b"candidates", "entries", b"entries", "notes", b"notes", "recommended", b"recommended", "taste_version", b"taste_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "boosting", b"boosting", "candidates", b"candidates", "choices", b"choices", "column_frequency", b"column_frequency", "entries", b"entries", "notes", b"notes", "recommended", b"recommended", "taste_version", b"taste_version", "validation_method", b"validation_method"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

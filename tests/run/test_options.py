@@ -107,6 +107,6 @@ def test_a_doubtful_input_is_warned_of(name, words, recwarn):
 
 def test_a_warm_start_on_other_rows_is_warned_of():
     X, y = made_from("2*a + b", noise=0.5)
-    model = fitted(X, y, 100, warm_start=True)
+    model = fitted(X, y, 100, warm_start=True, validation_fraction=0.2)
     with pytest.warns(PlainfitWarning, match="may have seen validation rows"):
         model.fit(X[:150], y[:150])

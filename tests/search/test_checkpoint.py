@@ -32,7 +32,7 @@ def test_a_saved_checkpoint_opens_whole(path):
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_a_saved_checkpoint_resumes(path):
-    search = Search.restore(problem(), path.read_bytes())
+    search = Search.restore(problem(), Checkpoint.from_bytes(path.read_bytes()))
     assert (search.candidates, search.taste_version) == (facts(path)["candidates"], 7)
     restored = {str(member.forms.draft) for member in search.members()}
     assert len(restored & set(facts(path)["members"])) > 0.8 * len(set(facts(path)["members"]))

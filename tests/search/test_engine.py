@@ -4,7 +4,8 @@ import pytest
 from plainfit import Formula
 from plainfit.errors import PlainfitError
 from plainfit.search import Problem, Search, SearchSettings
-from plainfit.search.checkpoint import FORMAT_VERSION
+from plainfit.search.checkpoint import FORMAT_VERSION, Checkpoint
+from plainfit.search.validated import ValidatedSearch
 from tests.support.tables import made_from
 
 EVERY_OPERATOR = "+ - * / square cube power sqrt log exp abs sin cos tanh max min >"
@@ -19,10 +20,14 @@ def problem():
 
 @pytest.fixture(scope="module")
 def checkpoint(problem):
-    search = Search(problem, seed=0)
-    for _ in range(4):
+    search = ValidatedSearch(problem, seed=0)
+    for _ in range(8):
         search.advance()
     return search.checkpoint()
+
+
+def restored(problem, checkpoint, seed=None):
+    return ValidatedSearch(problem, seed=seed, checkpoint=checkpoint)
 
 
 def judged_by(judge, version=0):
@@ -30,7 +35,7 @@ def judged_by(judge, version=0):
 
 
 def steered(problem, checkpoint, judge):
-    search, scorer = Search.restore(problem, checkpoint, seed=1), judged_by(judge)
+    search, scorer = restored(problem, checkpoint, seed=1), judged_by(judge)
     for _ in range(5):
         search.steer(scorer)
         search.advance()
@@ -39,7 +44,7 @@ def steered(problem, checkpoint, judge):
 
 
 def test_the_kernel_agrees_with_the_formula(problem, checkpoint):
-    members = Search.restore(problem, checkpoint).members()
+    members = Search.restore(problem, Checkpoint.from_bytes(checkpoint)).members()
     assert len(members) > 200
     for member in members:
         formula = Formula(member.forms.tree)
@@ -49,7 +54,7 @@ def test_the_kernel_agrees_with_the_formula(problem, checkpoint):
 
 
 def test_a_checkpoint_restores_the_front_and_the_future(problem, checkpoint):
-    first, second = (Search.restore(problem, checkpoint) for _ in range(2))
+    first, second = (restored(problem, checkpoint) for _ in range(2))
     assert first.candidates > 50_000
     assert first.front().entries[-1].train_r2 > 0.99
     for search in first, second:
@@ -60,13 +65,13 @@ def test_a_checkpoint_restores_the_front_and_the_future(problem, checkpoint):
 def test_a_newer_checkpoint_is_refused(problem, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("plainfit.search.checkpoint.FORMAT_VERSION", FORMAT_VERSION + 1)
-        newer = Search(problem, seed=0).checkpoint()
+        newer = ValidatedSearch(problem, seed=0).checkpoint()
     with pytest.raises(PlainfitError, match="newer Plainfit"):
-        Search.restore(problem, newer)
+        restored(problem, newer)
 
 
 def test_questions_come_from_distinct_formulas_that_predict_something(problem, checkpoint):
-    search = Search.restore(problem, checkpoint)
+    search = restored(problem, checkpoint)
     population, finalists = search.population(60), search.finalists()
     assert len(set(population)) == 60
     assert min(problem.score(formula).train_r2 for formula in population) > -0.01
@@ -79,19 +84,25 @@ def test_a_taste_changes_what_is_found(problem, checkpoint, hated):
     def has_it(formula):
         return hated in {*formula.operators, *formula.variables}
 
-    assert has_it(Search.restore(problem, checkpoint).front().entries[-1].formula)
+    assert has_it(restored(problem, checkpoint).front().entries[-1].formula)
     entry = steered(problem, checkpoint, lambda formula: -formula.size - 50 * has_it(formula))
     assert not has_it(entry.formula)
     assert entry.validation_r2 > 0.97
 
 
 def test_the_cautious_score_picks_among_accurate_formulas(problem, checkpoint):
-    search = Search.restore(problem, checkpoint)
-    plain, careful = search.front(), search.front(cautious=judged_by(lambda formula: formula.size))
-    assert careful.entries == plain.entries
-    assert careful.recommended > plain.recommended
-    best = max(entry.validation_r2 for entry in plain.entries)
-    assert careful.entries[careful.recommended].validation_r2 > best - 0.01
+    search = restored(problem, checkpoint)
+    plain = search.front()
+    runner_up = plain.entries[plain.recommended - 1]
+    hopeless = plain.entries[1]
+    assert plain.entries[plain.recommended].validation_r2 - runner_up.validation_r2 > 0
+    for favourite in runner_up, hopeless:
+        judge = judged_by(lambda formula, best=favourite.formula: float(formula == best))
+        careful = search.front(cautious=judge)
+        assert careful.entries == plain.entries
+        best = max(entry.validation_r2 for entry in plain.entries)
+        close = 1 - favourite.validation_r2 < min(1 - best + 0.03, 2.5 * (1 - best))
+        assert (careful.entries[careful.recommended] == favourite) == close
 
 
 def test_a_new_taste_wakes_a_stalled_search():

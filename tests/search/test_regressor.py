@@ -84,8 +84,8 @@ def test_a_warm_start_keeps_what_was_found(noisy):
     model = fitted(*noisy, 150_000, warm_start=True, operators=operators)
     best = model.front_["train_r2"].max()
     model.set_params(max_candidates=1).fit(*noisy)
-    assert model.front_["train_r2"].max() == pytest.approx(best, abs=1e-3)
-    assert fitted(*noisy, 1, operators=operators).front_["train_r2"].max() < best - 0.02
+    assert model.front_["train_r2"].max() == pytest.approx(best, abs=2e-4)
+    assert 1 - fitted(*noisy, 1, operators=operators).front_["train_r2"].max() > 2 * (1 - best)
 
 
 def test_an_interruption_keeps_the_front(noisy):

@@ -60,7 +60,7 @@ def test_any_name_is_an_ordinary_variable(names):
 
 def test_the_rounded_formula_is_the_one_that_is_scored():
     X, y = made_from("0.3188*a/(2.219*b + 1.628)")
-    model = fitted(X, y, digits=2)
+    model = fitted(X, y, digits=2, validation_fraction=0.2)
     for formula in model.front_["formula"]:
         numbers = [node.value for node in walk(formula.tree) if isinstance(node, Number)]
         assert all(float(f"{number:.2g}") == number for number in numbers)
@@ -70,8 +70,9 @@ def test_the_rounded_formula_is_the_one_that_is_scored():
     assert 0.99 < best["validation_r2"] == pytest.approx(r2_score(y.iloc[held], reread), abs=1e-12)
 
 
-def test_every_entry_is_a_whole_model_whose_scores_match_its_predictions(model, noisy):
+def test_every_entry_is_a_whole_model_whose_scores_match_its_predictions(noisy):
     X, y = noisy
+    model = fitted(X, y, validation_fraction=0.2)
     held = X.index.isin(model.validation_rows_)
     assert held.sum() == 60
     for entry in model.front_.itertuples():
@@ -85,16 +86,18 @@ def test_the_front_has_useful_formulas_of_several_sizes_and_none_twice_or_domina
     front = model.front_
     assert (front["train_r2"] > 0.5).sum() >= 5
     assert len(set(texts(model))) == len(front)
-    assert (np.diff(front["readability"]) < 0).all()
-    assert (np.diff(front["train_r2"]) > 0).all()
+    assert (np.diff(front["readability"]) <= 0).all()
+    plain = np.array([formula.plain for formula in front["formula"]])
+    assert (np.diff(front["validation_r2"][plain]) > 0).all()
+    assert (front["validation_r2"] == front["validation_r2"].cummax())[~plain].all()
 
 
 def test_the_search_never_sees_the_validation_rows(noisy):
     X, y = noisy
-    first = fitted(X, y)
+    first = fitted(X, y, validation_fraction=0.2)
     changed = X.copy()
     changed.iloc[first.validation_rows_] *= 1.001
-    second = fitted(changed, y)
+    second = fitted(changed, y, validation_fraction=0.2)
     assert np.array_equal(first.validation_rows_, second.validation_rows_)
     assert texts(first)[:4] == texts(second)[:4]
     assert first.front_["validation_r2"][3] != second.front_["validation_r2"][3]

@@ -42,7 +42,8 @@ class TrainedModel(Predictor):
     ) -> None:
         check_width(X.shape[1])
         target, levels = class_codes(y, classify)
-        problem = Problem(X, pd.Series(target, name=y.name), SearchSettings(), seed=seed)
+        settings = SearchSettings(validation_fraction=0.2, cross_validated=False)
+        problem = Problem(X, pd.Series(target, name=y.name), settings, seed=seed)
         self._leaves, self._seen = problem.inputs.leaves, problem.inputs.seen
         most = min(_MOST_ROWS, _MOST_CELLS // (1 + len(self._leaves)))
         train, held = problem.train[:most], problem.validation[:most]

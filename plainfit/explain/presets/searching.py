@@ -45,7 +45,7 @@ def search_from(
         _OPERATORS if any(len(source.grid.edges) for source in sources) else _OPERATORS[:3],
         max(1, max_size * 2 // 3) if conditions else max_size,
         max_features + spare,
-        validation_fraction=0,
+        cross_validated=False,
     )
     target, weights = (fit.target + fit.mean)[:_SAMPLES], fit.weights[:_SAMPLES]
     problem = Problem(table, target, settings, seed=seed, sample_weight=weights)

@@ -14,11 +14,12 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.parse import MAX_LENGTH
+from plainfit.problem.held_out import kept_back_scores
 from plainfit.problem.problem import Problem
 from plainfit.search.breeder import Breeder, Genes, to_genes, to_tree
+from plainfit.search.choosing import at_percentile
 from plainfit.search.front import Entry, Front
 from plainfit.search.paper import settings
-from plainfit.search.paper.picks import at_percentile
 from plainfit.search.paper.scaling import Behaviour, Scaling
 from plainfit.search.paper.settings import GENERATIONS, MAX_DEPTH, POPULATION
 from plainfit.search.scorer import Scorer, checked_scores
@@ -181,8 +182,9 @@ class PaperSearch:
         scored = self.problem.score(formula)
         if np.isnan(scored.train_r2) or len(str(formula)) > MAX_LENGTH:
             return None
-        r2s = scored.train_r2, scored.validation_r2
-        return Entry(formula, formula.size, readability, *r2s, bare=member.bare)
+        values = self.problem.predict(formula, self.problem.validation)
+        scores = kept_back_scores(self.problem, scored, values).scores
+        return Entry(formula, formula.size, readability, member.bare, **scores)
 
 
 def _constant(generator: Random) -> float:

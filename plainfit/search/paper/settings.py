@@ -28,7 +28,9 @@ _REASONS = {
 
 def paper_settings(**chosen: Any) -> SearchSettings:
     """Takes the fields of `SearchSettings`. Those that are absent or None are the paper's."""
-    published = SearchSettings(OPERATORS, validation_fraction=VALIDATION_FRACTION)
+    published = SearchSettings(
+        OPERATORS, validation_fraction=VALIDATION_FRACTION, cross_validated=False
+    )
     settings = replace(published, **{name: v for name, v in chosen.items() if v is not None})
     check_settings(settings)
     return settings

@@ -4,47 +4,57 @@ import numpy as np
 
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
-from plainfit.runtime.rpc.formulas import to_wire
+from plainfit.problem.scores import Assessment, Scores
+from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
-from plainfit.search import Front, Problem
+from plainfit.search import Front, Problem, own_formula
+from plainfit.search.baseline import boosting_baseline, linear_baseline
 from plainfit.v1 import search_pb2 as pb
 from plainfit_search.problems import Prepared
 
 _MAX_POINTS = 2000
+_SCORES = tuple(Scores().scores)
 
 
 def describe_front(front: Front, problem: Problem) -> pb.Front:
-    baseline = problem.baseline()
+    baseline = linear_baseline(problem)
     entries = (
         pb.Entry(
             formula=to_wire(entry.formula),
             size=entry.size,
             readability=entry.readability,
-            train_r2=entry.train_r2,
-            validation_r2=entry.validation_r2,
             bare=to_wire(entry.bare) if entry.bare else None,
+            **entry.scores,
         )
         for entry in front.entries
     )
     return pb.Front(
         entries=entries,
         recommended=front.recommended,
-        baseline=pb.Baseline(
-            size=baseline.size, train_r2=baseline.train_r2, validation_r2=baseline.validation_r2
-        ),
-        notes=problem.notes,
+        baseline=pb.Baseline(size=baseline.size, **baseline.scores),
+        boosting=pb.Baseline(**boosting_baseline(problem).scores),
+        notes=[*problem.notes, *front.notes],
+        choices=front.choices,
+        column_frequency=front.chosen,
+        validation_method=problem.validation_method,
     )
 
 
-def assess(problem: Problem, text: str, refit: bool, scorer: RemoteScorer) -> pb.Entry:
-    found = problem.assess(text, refit=refit)
+def assess(
+    problem: Problem, text: str, refit: bool, scorer: RemoteScorer, front: pb.Front
+) -> pb.Entry:
+    listed = (
+        Assessment(from_wire(entry.formula), **{name: getattr(entry, name) for name in _SCORES})
+        for entry in front.entries
+        if entry.HasField("typical_error")
+    )
+    found = own_formula.assess(problem, text, refit, listed)
     [readability], _ = scorer([found.formula])
     return pb.Entry(
         formula=to_wire(found.formula),
         size=found.formula.size,
         readability=readability,
-        train_r2=found.train_r2,
-        validation_r2=found.validation_r2,
+        **found.scores,
     )
 
 

@@ -50,7 +50,7 @@ class SearchServicer(SearchServiceServicer):
         prepared = await self._problems.get(plan)
         if plan.HasField("own_formula"):
             own = plan.own_formula
-            await asyncio.to_thread(prepared.problem.assess, own.text, refit=own.refit)
+            await asyncio.to_thread(prepared.problem.fit_own, own.text, refit=own.refit)
         return pb.CheckPlanResponse(
             shared_search_id=shared_search_id(plan),
             variables=prepared.problem.variables,
@@ -110,7 +110,9 @@ class SearchServicer(SearchServiceServicer):
         run = await self._access.results(request.run_id)
         problem = (await self._problems.get(run.plan)).problem
         own, scorer = request.formula, RemoteScorer(self._estimator, run.run_id, 0)
-        entry = await asyncio.to_thread(reports.assess, problem, own.text, own.refit, scorer)
+        record = (await self._searches.record(run.run_id)).message
+        front = unpack_front(record) if record.front else pb.Front()
+        entry = await asyncio.to_thread(reports.assess, problem, own.text, own.refit, scorer, front)
         return pb.AssessFormulaResponse(entry=entry)
 
     @admits(OWNER, SERVICE, PARTICIPANT)

@@ -6,7 +6,7 @@ from plainfit.formula import Formula
 from plainfit.formula.phi import phi
 from plainfit.runtime.ids import derive_id
 from plainfit.search import Scorer
-from plainfit.search.paper.picks import at_percentile, closest_accuracy
+from plainfit.search.choosing import at_percentile, closest_accuracy
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.search_pb2 import Front, SurveyPair
 

@@ -1,0 +1,83 @@
+"""Rows that models were judged on without having seen them, and what their losses say."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from plainfit.formula.operators import Floats
+from plainfit.problem.problem import Problem
+from plainfit.problem.rows import Rows
+from plainfit.problem.scores import Scores
+
+EXACT = 1e-8  # rounding leaves about this share of the variance unexplained in an exact fit
+
+
+class HeldOut:
+    """The validation rows of some parts, one part after another.
+
+    An error is a loss as a share of the best constant's, so 1 less the score.
+    """
+
+    def __init__(self, problem: Problem, parts: Sequence[Problem]) -> None:
+        self.parts, self._objective = parts, problem.objective
+        sides = [vars(part.validation).values() for part in parts]
+        self.rows = Rows(*map(np.concatenate, zip(*sides, strict=True)))
+        self._neutral = self._objective.neutral_losses(self.rows)
+        self._units = np.unique(problem.splitter.units(self.rows), return_inverse=True)[1]
+        self._bounds = self._objective.bounds(problem.train)
+
+    def losses(self, part: Problem, values: Floats) -> Floats:
+        """On that part's rows. Where a model has no value, the best constant stands in for it."""
+        rows = part.validation
+        values = np.where(np.isnan(values), self._objective.neutral(part.train), values)
+        return rows.weights * self._objective.losses(rows.target, np.clip(values, *self._bounds))
+
+    def error(self, losses: Floats) -> float:
+        whole = self._neutral.sum()
+        return float(losses.sum() / whole) if whole else 0.0
+
+    def doubt(self, losses: Floats, rival: Floats | None = None) -> float:
+        """The standard error of the log of one total loss over another, or over the constant's."""
+        rival = self._neutral if rival is None else rival
+        shares = np.bincount(self._units, _shares(losses) - _shares(rival))
+        return math.sqrt(shares @ shares * len(shares) / max(len(shares) - 1, 1))
+
+    def scores(self, train_r2: float, losses: Floats, error: float | None = None) -> Scores:
+        """`error` is a better estimate than those losses' own, if there is one."""
+        from scipy.special import stdtrit
+
+        error = self.error(losses) if error is None else error
+        reach = math.exp(min(stdtrit(max(self._units.max(), 1), 0.975) * self.doubt(losses), 10))
+        return Scores(
+            train_r2=train_r2,
+            validation_r2=1 - error,
+            validation_low=1 - error * reach,
+            validation_high=1 - error / reach,
+            typical_error=self._objective.typical(
+                error * self._neutral.sum() / self.rows.weights.sum()
+            ),
+        )
+
+    def judge(self, train_r2: float, values: Sequence[Floats]) -> Scores:
+        """From a model's values on each part's rows."""
+        losses = [self.losses(part, own) for part, own in zip(self.parts, values, strict=True)]
+        return self.scores(train_r2, np.concatenate(losses))
+
+
+def judges(problem: Problem) -> HeldOut | None:
+    """Whose verdict is shown: the rows kept back if there are any, and else the folds."""
+    parts = [problem] if len(problem.validation) else problem.folds
+    return problem.once(HeldOut, lambda: HeldOut(problem, parts)) if parts else None
+
+
+def kept_back_scores(problem: Problem, scores: Scores, values: Floats) -> Scores:
+    """With the interval and typical error that go with a score on the rows kept back."""
+    held = judges(problem)
+    if held is None or math.isnan(scores.validation_r2):
+        return scores
+    return held.scores(scores.train_r2, held.losses(problem, values), 1 - scores.validation_r2)
+
+
+def _shares(losses: Floats) -> Floats:
+    return losses / (losses.sum() or 1.0)

@@ -1,0 +1,74 @@
+"""What accuracy means for a problem. This one is squared error, and the others derive from it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from plainfit.formula.constants import Constants
+from plainfit.formula.evaluate import Leaves
+from plainfit.formula.operators import Floats
+from plainfit.formula.tree import Node
+from plainfit.problem.rows import Positions, Rows
+
+
+class Objective:
+    """Its methods take a formula's own values. Any link to the target lies within `losses`."""
+
+    def losses(self, target: Floats, values: Floats | float) -> Floats:
+        """One for each row, before its weight."""
+        return (target - values) ** 2
+
+    def neutral(self, rows: Rows) -> float:
+        """The best constant."""
+        return rows.mean
+
+    def bounds(self, rows: Rows) -> tuple[float, float]:
+        """Beyond these a value is simply wrong, and cross-validation does not ask by how much."""
+        low, high = float(rows.target.min()), float(rows.target.max())
+        return low - (high - low) / 2, high + (high - low) / 2
+
+    def typical(self, mean_loss: float) -> float:
+        """The error in the units that people think in."""
+        return math.sqrt(mean_loss)
+
+    def working(self, rows: Rows, data: Floats, owners: Positions) -> Rows:
+        """A target and weights on which least squares comes close to this objective."""
+        return rows
+
+    def fitted(
+        self,
+        tree: Node,
+        leaves: Leaves,
+        rows: Rows,
+        places: Sequence[Sequence[int]] | None,
+        steps: int,
+    ) -> Constants:
+        """The tree's constants after so many steps towards the least loss, ready for rounding."""
+        constants = Constants(tree, leaves, rows.target, rows.weights, places)
+        constants.fit(steps)
+        return constants
+
+    def booster(self, **settings: Any) -> tuple[Any, Callable[[Floats], Floats]]:
+        """Gradient boosting by this loss, and how to get a formula's kind of values from it."""
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        model = HistGradientBoostingRegressor(**settings)
+        return model, model.predict
+
+    def neutral_losses(self, rows: Rows) -> Floats:
+        return rows.weights * self.losses(rows.target, self.neutral(rows))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def score(self, rows: Rows, values: Floats) -> float:
+        """The share of the best constant's loss that is removed: R2, for squared error.
+
+        NaN if there are no rows, or a value is undefined.
+        """
+        if not len(rows):
+            return math.nan
+        loss = float(rows.weights @ self.losses(rows.target, values))
+        if (whole := float(self.neutral_losses(rows).sum())) == 0 and not math.isnan(loss):
+            return float(loss <= 1e-18 * rows.weights @ rows.target**2)
+        return 1 - loss / whole if math.isfinite(loss) else math.nan

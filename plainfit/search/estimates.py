@@ -1,0 +1,60 @@
+"""Each finalist's error on new rows, as far as the folds bear it out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from plainfit.formula import Formula
+from plainfit.problem.held_out import EXACT, kept_back_scores
+from plainfit.problem.problem import Problem
+from plainfit.problem.scores import Scores
+from plainfit.search.evidence import Evidence
+from plainfit.search.finishing import Finalist
+
+_Z = 1.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    finalist: Finalist
+    log_error: float
+
+    @property
+    def formula(self) -> Formula:
+        return self.finalist.result.formula
+
+    @property
+    def error(self) -> float:
+        return max(math.exp(self.log_error) - EXACT, 0.0)
+
+    def scores(self, problem: Problem, evidence: Evidence | None) -> Scores:
+        result, formula = self.finalist.result, self.formula
+        if len(problem.validation):
+            return kept_back_scores(problem, result, problem.predict(formula, problem.validation))
+        if evidence is None:
+            return result
+        losses = evidence.losses(self.finalist.family, formula.size)
+        return evidence.held.scores(result.train_r2, losses, self.error)
+
+
+def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[Estimate]:
+    """A formula's gain over those of a simpler family counts only as far as it is clear.
+
+    The best of many candidates owes some of its lead to luck, in the folds as well.
+    """
+    estimates: list[Estimate] = []
+    for finalist in sorted(finalists, key=lambda finalist: finalist.family):
+        (result, family, surcharge), size = finalist, finalist.result.formula.size
+        if evidence is None:
+            own = math.log(1 - result.train_r2 + EXACT) + surcharge
+            estimates.append(Estimate(finalist, own))
+            continue
+        own = evidence.log_error(family, size, 1 - result.train_r2)
+        simpler = [e for e in estimates if e.finalist.family < family and e.formula.size <= size]
+        rival = min(simpler, key=lambda e: e.log_error, default=None)
+        if rival and (gain := rival.log_error - own) > 0:
+            theirs = evidence.losses(rival.finalist.family, rival.formula.size)
+            doubt = _Z * evidence.held.doubt(evidence.losses(family, size), theirs)
+            own += min(gain, doubt**2 / gain)
+        estimates.append(Estimate(finalist, own))
+    return estimates

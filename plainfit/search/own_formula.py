@@ -1,0 +1,49 @@
+"""A person's own formula, scored as honestly as the front's."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from plainfit.formula import Formula
+from plainfit.problem.held_out import judges, kept_back_scores
+from plainfit.problem.problem import Problem
+from plainfit.problem.scores import Assessment, Scores
+from plainfit.search.front import skeleton
+
+
+def assess(
+    problem: Problem, formula: Formula | str, refit: bool = False, front: Iterable[Assessment] = ()
+) -> Assessment:
+    """Free constants are fitted, and with `refit` all are: on each fold anew, for its score.
+
+    A form that is on the `front` was chosen by looking at these rows, and is charged for that.
+    """
+    result, tree, places = problem.fit_own(formula, refit)
+    held, scores = judges(problem), Scores(**result.scores)
+    twin = next((e for e in front if skeleton(e.formula) == skeleton(result.formula)), None)
+    if len(problem.validation):
+        values = problem.predict(result.formula, problem.validation)
+        scores = kept_back_scores(problem, scores, values)
+    elif held and twin and twin.train_r2 < 1:
+        scores = _like(twin, result.train_r2)
+    elif held:
+        trees = (fold.refined(tree, places, 20) if places else tree for fold in held.parts)
+        values_by_fold = [
+            f.predict(t, f.validation) for f, t in zip(held.parts, trees, strict=True)
+        ]
+        scores = held.judge(result.train_r2, values_by_fold)
+    return replace(result, **scores.scores)
+
+
+def _like(twin: Scores, train_r2: float) -> Scores:
+    ratio = (1 - train_r2) / (1 - twin.train_r2)
+    if ratio == 1:
+        return twin
+    # A closer fit of the same form to the same rows says nothing of new ones.
+    ratio = max(ratio, 1.0)
+    return Scores(
+        train_r2=train_r2,
+        validation_r2=1 - (1 - twin.validation_r2) * ratio,
+        validation_low=1 - (1 - twin.validation_low) * ratio,
+        validation_high=1 - (1 - twin.validation_high) * ratio,
+        typical_error=twin.typical_error * ratio**0.5,
+    )

@@ -1,0 +1,96 @@
+"""Weighing accuracy against plainness and a person's dislikes, and saying what that cost."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from plainfit.formula import Formula
+from plainfit.formula.operators import OPERATORS, POWERS
+from plainfit.formula.tree import Node, Number, call
+from plainfit.problem.problem import Problem
+from plainfit.search.choosing import CLEARLY, MOST_FOR_TASTE, TOLERANCE, within
+from plainfit.search.estimates import Estimate
+from plainfit.search.scorer import Scorer, readabilities
+
+# Of R2, for each symbol's worth of dislike. A typical dislike of a logarithm is worth 15 symbols.
+_FOR_A_SYMBOL = 0.0007
+_WORTH_SAYING = 0.0005
+
+
+def recommend(
+    listed: Sequence[Estimate],
+    everyone: Sequence[Estimate],
+    scorer: Scorer | None,
+    problem: Problem,
+) -> tuple[Estimate, tuple[str, ...]]:
+    """The most readable of those listed whose loss of accuracy its readability makes up for."""
+    if scorer is None:
+        return _shortest_close(listed), ()
+    usual, able = _shortest_close(everyone), eligible(listed)
+    formulas = [usual.formula, *(each.formula for each in able)]
+    score = dict(zip(formulas, readabilities(scorer, formulas), strict=True))
+    symbol, least = _symbol(scorer, problem), min(each.error for each in able)
+
+    def allowance(formula: Formula) -> float:
+        """Being shorter is already paid for by the tolerance; this is for the rest."""
+        relief = (
+            (score[formula] - score[usual.formula]) / symbol + formula.size - usual.formula.size
+        )
+        return min(TOLERANCE + _FOR_A_SYMBOL * max(relief, 0), MOST_FOR_TASTE)
+
+    close = [each for each in able if within(each.error, least, allowance(each.formula))]
+    best = min(close, key=lambda each: (-score[each.formula], each.log_error))
+    if (cost := best.error - usual.error) < _WORTH_SAYING:
+        return best, ()
+    reason = _avoided(usual.formula, best.formula, scorer, problem, symbol)
+    return best, (f"{reason} costs {cost:.3f} of R2.",)
+
+
+def eligible(estimates: Sequence[Estimate]) -> list[Estimate]:
+    """The plain ones, and those that are clearly more accurate than every plain one."""
+    plain = min((each.error for each in estimates if each.formula.plain), default=float("inf"))
+    return [e for e in estimates if e.formula.plain or not within(plain, e.error, CLEARLY)]
+
+
+def _shortest_close(estimates: Sequence[Estimate]) -> Estimate:
+    able = eligible(estimates)
+    least = min(each.error for each in able)
+    close = (each for each in able if within(each.error, least))
+    return min(close, key=lambda each: (each.formula.size, each.log_error))
+
+
+def _line(problem: Problem, terms: int) -> Node:
+    leaves = problem.inputs.leaves or [Number(1.0)]
+    parts = [call("*", Number(2.0), leaves[at % len(leaves)]) for at in range(terms)]
+    return reduce(lambda total, part: call("+", total, part), parts, Number(3.0))
+
+
+def _symbol(scorer: Scorer, problem: Problem) -> float:
+    """The readability that one more symbol of arithmetic costs, whatever the taste's scale."""
+    short, long = Formula(_line(problem, 1)), Formula(_line(problem, 7))
+    first, second = readabilities(scorer, [short, long])
+    return max((first - second) / (long.size - short.size), 1e-9)
+
+
+def _avoided(
+    usual: Formula, chosen: Formula, scorer: Scorer, problem: Problem, symbol: float
+) -> str:
+    """The most disliked operator that the choice does without, if one stands out."""
+    leaf, powers = problem.inputs.leaves[0], {name: power for power, name in POWERS.items()}
+    probes: dict[str, Node] = {}
+    for name in sorted(usual.operators - chosen.operators - {"+", "-", "*"}):
+        if name in OPERATORS:
+            arguments = [Number(2.0), leaf][-OPERATORS[name].arity :]
+            probes[_plural(OPERATORS[name].noun)] = call(name, *arguments)
+        else:
+            probes[f"{name}s"] = call("**", leaf, Number(powers.get(name, 0.7)))
+    formulas = [Formula(call("*", Number(2.0), tree)) for tree in (leaf, *probes.values())]
+    base, *others = (
+        score / symbol + formula.size
+        for score, formula in zip(readabilities(scorer, formulas), formulas, strict=True)
+    )
+    score, noun = min(zip(others, probes, strict=True), default=(base, ""))
+    return f"Avoiding {noun}" if score < base - 2 else "Following your taste"
+
+
+def _plural(noun: str) -> str:
+    return noun[:-2] + "a" if noun.endswith("um") else noun if noun == "tanh" else noun + "s"

@@ -1,0 +1,145 @@
+"""The default engine: one search on all the rows, and one on each fold to keep it honest."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from plainfit.formula import Formula
+from plainfit.formula.tree import Node
+from plainfit.problem.problem import Problem
+from plainfit.search.checkpoint import Checkpoint, Folds
+from plainfit.search.encoding import Program
+from plainfit.search.engine import Search
+from plainfit.search.evidence import Evidence
+from plainfit.search.finishing import finish
+from plainfit.search.front import Front, build_front
+from plainfit.search.kernel.layout import LACKING
+from plainfit.search.members import Member
+from plainfit.search.plain_sums import plain_sums
+from plainfit.search.population import Pools
+from plainfit.search.scorer import Scorer
+
+_FOLDS_SHARE = 0.6  # of the work. What they find goes to the main search, so little is lost.
+_ENOUGH = 10.0  # slices for the folds, after which a search that follows a taste gets all the work
+
+
+class ValidatedSearch:
+    """Formulas pass from the folds to the main search and never back, so no fold sees its rows."""
+
+    def __init__(
+        self, problem: Problem, *, seed: int | None, n_jobs: int = 1, checkpoint: bytes = b""
+    ) -> None:
+        """A checkpoint is carried on as if unbroken, or with a seed is branched off from."""
+        self.problem, self._n_jobs = problem, n_jobs
+        self._folds = Folds(_digest(problem), [[] for _ in problem.folds])
+        if checkpoint:
+            saved = Checkpoint.from_bytes(checkpoint)
+            self._main = Search.restore(problem, saved, seed=seed, n_jobs=n_jobs)
+            # With other rows, an earlier fold may have been fitted to what is now held out.
+            if saved.folds and saved.folds.digest == self._folds.digest:
+                self._folds = replace(
+                    saved.folds, branched=saved.folds.branched or seed is not None
+                )
+        else:
+            self._main = Search(problem, seed=seed or 0, n_jobs=n_jobs, start=_sums(problem))
+        self._searches: list[Search] = []
+        self._adopted: set[Program] = set()
+        self._evidence: Evidence | None = None
+        self._pools: Pools | None = None
+
+    @property
+    def candidates(self) -> int:
+        return self._main.candidates + self._folds.candidates
+
+    @property
+    def taste_version(self) -> int | None:
+        return self._main.taste_version
+
+    @property
+    def stalled(self) -> bool:
+        return self._main.stalled
+
+    @property
+    def solved(self) -> bool:
+        return self._main.solved
+
+    def steer(self, scorer: Scorer, most: int = 150) -> None:
+        self._main.steer(scorer, most)
+        self._pools = None
+
+    def advance(self, share: float = 1.0, max_candidates: int | None = None) -> None:
+        folds, before, self._pools = self._folds, self.candidates, None
+        personal = folds.branched or self.taste_version is not None
+        # Once a law is found, the folds have nothing more to say of it.
+        done = (personal and folds.slices >= _ENOUGH) or (folds.slices and self._main.exact)
+        if not folds.ladders or done:
+            self._searches.clear()
+            self._main.advance(share, max_candidates)
+            return
+        self._advance_folds(share * _FOLDS_SHARE, max_candidates and max_candidates * _FOLDS_SHARE)
+        left = max_candidates and max(1, max_candidates - (self.candidates - before))
+        self._main.advance(share * (1 - _FOLDS_SHARE), left)
+
+    def population(self, count: int = 80) -> list[Formula]:
+        return self._offered().population(count)
+
+    def finalists(self) -> list[Formula]:
+        return self._offered().finalists()
+
+    def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:
+        """Without a scorer, readability is minus the size. `cautious` picks the recommendation."""
+        finalists = finish(self.problem, _complete(self._main), scorer)
+        return build_front(self.problem, finalists, self.evidence(), scorer, cautious)
+
+    def evidence(self) -> Evidence | None:
+        """None if the table is too small to have folds."""
+        if self._evidence is None and self._folds.ladders:
+            if not self._folds.slices:
+                self._advance_folds(1e-6, 1)
+            self._evidence = Evidence(self.problem, self._folds.ladders)
+        return self._evidence
+
+    def checkpoint(self) -> bytes:
+        return replace(self._main.checkpoint(), folds=self._folds).to_bytes()
+
+    def _offered(self) -> Pools:
+        self._pools = self._pools or Pools(self.problem, self._main.members(), self.evidence())
+        return self._pools
+
+    def _advance_folds(self, share: float, candidates: float | None) -> None:
+        folds, count = self._folds, len(self._folds.ladders)
+        if not self._searches:
+            seeds = np.random.SeedSequence([self._main.seed, folds.candidates]).generate_state(
+                count
+            )
+            for fold, seed, ladder in zip(self.problem.folds, seeds, folds.ladders, strict=True):
+                search = Search(fold, seed=seed, n_jobs=self._n_jobs, start=_sums(fold))
+                search.admit([rung.program for rung in ladder], steps=0)
+                self._searches.append(search)
+        for place, search in enumerate(self._searches):
+            before = search.candidates
+            search.advance(share / count, max(1, int(candidates / count)) if candidates else None)
+            folds.candidates += search.candidates - before
+            folds.ladders[place] = search.ladder()
+        folds.slices += share
+        self._evidence = None
+        found = dict.fromkeys(rung.program for ladder in folds.ladders for rung in ladder)
+        self._main.admit([program for program in found if program not in self._adopted], steps=4)
+        self._adopted = set(found)
+
+
+def _complete(search: Search) -> list[Member]:
+    return [member for member in search.members() if member.cost < LACKING / 2]
+
+
+def _sums(problem: Problem) -> list[Node]:
+    return [each.tree for each in plain_sums(problem)]
+
+
+def _digest(problem: Problem) -> str:
+    digest = hashlib.sha256(repr(problem.inputs.leaves).encode() + problem.data.tobytes())
+    for fold in problem.folds:
+        digest.update(fold.train.positions.tobytes() + fold.validation.positions.tobytes())
+        digest.update(fold.validation.target.tobytes())
+    return digest.hexdigest()

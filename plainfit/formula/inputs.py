@@ -44,6 +44,19 @@ def to_pandas(given: Any) -> Any:
     return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else given
 
 
+def like(frame: pd.DataFrame, example: Any) -> Any:
+    """The frame in the library that `example` is from, with the types of its columns."""
+    model = nw.from_native(example, pass_through=True)
+    if isinstance(example, pd.DataFrame) or not isinstance(model, nw.DataFrame | nw.LazyFrame):
+        return frame
+    made = nw.from_arrow(nw.from_native(frame), backend=model.implementation)
+    for name, kind in model.collect_schema().items():
+        # Whole numbers with gaps are floats in pandas. Any that have gained a fraction keep it.
+        if name in made.columns and not (kind.is_integer() and (frame[name] % 1 > 0).any()):
+            made = made.with_columns(nw.col(name).cast(kind))
+    return made.to_native()
+
+
 def as_frame(table: Table) -> pd.DataFrame:
     """A frame from a frame, one row, or a mapping from names to columns or single values."""
     table = to_pandas(table)

@@ -20,7 +20,9 @@ def notation_of(
         return Notation("text", gaps)
     if bare and written.dtype != object:
         return Notation("number", gaps)
-    texts = written.where(written.map(type).eq(str)) if written.dtype == object else written
+    texts = written
+    if written.dtype == object:
+        texts = written.where(written.map(lambda cell: isinstance(cell, str)))
     stored = (texts.isna() & read.notna()).any()  # as numbers, in a workbook
     texts = texts[read.notna()].dropna().astype("str")
     odd = [tidy(c) for c in texts[~texts.str.fullmatch(r"[+-]?[0-9.]+([eE][+-]?[0-9]+)?")].unique()]
@@ -34,8 +36,8 @@ def notation_of(
         plain = unicodedata.normalize("NFKC", sign)
         swaps[sign] = "-" if plain in "(\u2212\u2013" else plain if plain in "0123456789.-" else ""
     for mark in ".,":
-        for row, cell in texts[texts.str.contains(mark, regex=False)][:1].items():
-            both = read_number(tidy(cell))
+        for row in texts.index[texts.str.contains(mark, regex=False)][:1]:
+            both = read_number(tidy(texts[row]))
             if both and both.point != read[row]:
                 swaps.update([THOUSANDS_POINT if mark == "." else DECIMAL_COMMA])
             elif mark == ",":

@@ -80,7 +80,9 @@ def read_task(
         left_out = ", ".join(f"{name!r} ({why})" for name, why in list(reasons.items())[:5])
         raise PlainfitError(f"Every input is left out, as {left_out}; name one in --keep.")
     X, y = split_target(table, target, used, text_target=text_target)
-    parts = {name: [v for v in X.columns if by_variable[v] == name] for name in used if name not in X}
+    parts = {
+        name: [v for v in X.columns if by_variable[v] == name] for name in used if name not in X
+    }
     _show(file, len(table), reviews, reasons, parts)
     for name, warning in leak_warnings(X, y).items():
         if by_variable[name] not in kept:

@@ -74,7 +74,7 @@ class Explainer:
         self._seed = secrets.randbits(32) if random_state is None else random_state
         check_count("random_state", self._seed, 0)
         self._background = Background(background)
-        self._black_box = Predictor.of(black_box, self._background.is_frame)
+        self._black_box = Predictor.of(black_box, self._background.is_frame).like(background)
         if output_names is not None:
             self._black_box = self._black_box.named(output_names)
         self._neighbourhood, self._kernel, self._preset = neighbourhood, kernel, preset

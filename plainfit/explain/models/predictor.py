@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.inputs import like
 from plainfit.formula.operators import Floats
 from plainfit.tables.columns import LARGEST_VALUE
 from plainfit.tables.names import match_name
@@ -69,6 +70,12 @@ class Predictor:
     def named(self, outputs: Sequence[object]) -> "Predictor":
         names = (outputs,) if isinstance(outputs, str) else tuple(map(str, outputs))
         return Predictor(self.function, replace(self.facts, outputs=names), self._frames)
+
+    def like(self, example: Any) -> "Predictor":
+        """Given its frames in the library of `example`, such as polars."""
+        if not self._frames or isinstance(example, pd.DataFrame):
+            return self
+        return Predictor(lambda rows: self.function(like(rows, example)), self.facts)
 
     def for_table(self, table: pd.DataFrame, target: str) -> tuple["Predictor", pd.DataFrame]:
         """With the columns that it names, or else all but the target, which may be empty."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.explain.sampling.features import Feature, Row, read_feature
-from plainfit.formula.inputs import as_frame, as_numbers, find_column
+from plainfit.formula.inputs import as_frame, as_numbers, find_column, to_pandas
 
 MAX_COLUMNS = 2000
 _MOST_ROWS = 10_000
@@ -24,6 +24,7 @@ def check_width(columns: int) -> None:
 
 class Background:
     def __init__(self, table: Any) -> None:
+        table = to_pandas(table)
         if np.ndim(table) != 2 or min(np.shape(table)) < 1 or len(table) < 2:
             raise PlainfitError("Give a table of at least two rows as the background.")
         self.is_frame = isinstance(table, pd.DataFrame)
@@ -46,6 +47,7 @@ class Background:
         labels = self.frame.columns
         # An array's columns have no names of their own, so a row's places count.
         by_place = not self.is_frame and isinstance(row, pd.Series) and "x0" not in row
+        row = frame if isinstance(frame := to_pandas(row), pd.DataFrame) else row
         if by_place or not isinstance(row, pd.DataFrame | pd.Series | Mapping):
             values = np.array(row, object).ravel()
             if len(values) != len(labels):

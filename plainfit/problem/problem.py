@@ -33,7 +33,7 @@ from plainfit.problem.splits import Splitter
 from plainfit.problem.typed import fit_typed, free_names
 from plainfit.problem.wild_rows import describe_wild, wild_rows
 from plainfit.tables.columns import LARGEST_VALUE, Numbers, Texts, finite_numbers, prepare_variables
-from plainfit.tables.review import doubts
+from plainfit.tables.review import doubts, held_up
 
 T = TypeVar("T")
 
@@ -157,7 +157,12 @@ class Problem:
             raise _too_wide(len(wanted))
         columns, taken = {}, set(self._names)
         for name in wanted:
-            if not (offered := prepare_variables(find_column(X, name))):
+            if error := held_up(raw := find_column(X, name)):
+                if name in self.settings.required_variables:
+                    raise PlainfitError(error)
+                self.notes.append(f"{error} Until then that column is left out.")
+                continue
+            if not (offered := prepare_variables(raw)):
                 self.notes.append(f"Column {name!r} holds times; make it a number to use it.")
             # The parts of a date give way to columns of the same names.
             parts = [part for part in offered if part not in taken]

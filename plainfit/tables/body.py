@@ -81,7 +81,7 @@ class Body:
         numbers = len(row.numbers) > len(self.misfits(row)) and not self.is_title(row)
         return not row.is_comment and (numbers or self.recurs(row))
 
-    def is_prose(self, row: Row) -> bool:
+    def is_prose(self, row: Row, at_end: bool) -> bool:
         """Whether a row with no numbers is a remark, and not a label beside gaps."""
         if row.numbers or not row.words:
             return not row.numbers and (row.length == 1 or bool(re.match("[-=_]{4}", row.start)))
@@ -89,7 +89,8 @@ class Body:
         if len(row.filled) > 2 and not self.misfits(row):
             return False
         labels = [label for at, label in self.labels if at == place]
-        longest = max((len(label.split()) for label in labels), default=0)
-        odd = ":" in text or not text[0].isalnum() or len(text.split()) > longest
-        alone = len(row.filled) == 1 and (row.length == 1 or 2 * len(labels) <= len(self.rows))
+        longest = max((len(label.split()) for label in labels), default=3)
+        odd = ":" in text or text[0] in "*#%(`©†" or len(text.split()) > longest
+        few = 2 * len(labels) <= len(self.rows)
+        alone = len(row.filled) == 1 and (row.length == 1 or (at_end and few))
         return set(row.words) <= self.numeric or alone or (odd and place not in self.numeric)

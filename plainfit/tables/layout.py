@@ -168,7 +168,7 @@ class Layout:
             outside |= (row.apart and not body.spaced) or (at_end and wide and not row.numbers)
             title = row.line < repeats and body.is_title(row)
             aside = outside and row.words and (at_end or not row.numbers)
-            remark = title or body.is_prose(row) or aside
+            remark = title or body.is_prose(row, at_end) or aside
             if row.cells in self._above:
                 self._tell("Line {line} repeats the header, so it is left out.", row)
             elif row.is_comment or (remark and self._width > 1 and not body.recurs(row)):

@@ -15,6 +15,7 @@ Flags = NDArray[np.bool_]
 
 _RARELY, _MISMATCH = 0.01, 4
 _CHUNK_ROWS, _FOOT_ROWS, _TRIES = 1000, 8, 5
+_LARGEST_REPORT = 100_000
 
 
 def summary_rows(values: Floats, labels: NDArray[np.intp]) -> list[int]:
@@ -24,9 +25,9 @@ def summary_rows(values: Floats, labels: NDArray[np.intp]) -> list[int]:
         rarity = np.min([np.bincount(codes)[codes] for codes in labels.T], axis=0)
         allowed = _RARELY / np.cumsum(np.bincount(rarity))[rarity]
         allowed[-1] = max(allowed[-1], _RARELY / 10)
-        foot = columns.statistics()
+        foot = columns.statistics(labels)
         for _ in range(_TRIES):
-            found = columns.chain(allowed[: n - len(foot)])
+            found = columns.chain(allowed[: n - len(foot)], rarity == 1)
             rows = [*found, *foot]
             others = np.delete(labels, rows, axis=0).T
             own = [~np.isin(mine, rest) for mine, rest in zip(labels[rows].T, others, strict=True)]
@@ -63,31 +64,32 @@ class _Columns:
             near, np.where(rows == 0, 1, np.fmin(chance, 1)), _MISMATCH - 3 * np.isnan(rows)
         )
 
-    def _chance(self, rows: Floats, sums: Floats, counts: Floats) -> Floats:
+    def _chance(self, rows: Floats, sums: Floats, counts: Floats, odd: Flags) -> Floats:
         # Totals are rounded, or made from unrounded or withheld numbers.
         slack = np.fmax(
             self._unit * np.sqrt(counts) / 2 * (counts > 2), 0.05 * abs(rows) * (counts > 4)
         )
         as_sum = self._chances(rows, sums, slack)
-        as_mean = self._chances(rows, sums / counts, 0.02 * self._spread)
-        chances = np.fmin(as_sum, np.where(self._levels, np.fmax(as_mean, 1), as_mean))
+        as_mean = self._chances(rows, sums / counts, 0.1 * self._spread)
+        chances = np.fmin(as_sum, np.where(self._levels & ~odd, np.fmax(as_mean, 1), as_mean))
         # Beside totals there may be ratios and years, but beside means there are only means.
         enough = (chances > 1).sum(axis=-1) <= 2 * ((as_sum < 1) & (counts > 1)).sum(axis=-1)
         return np.where(enough, chances.prod(axis=-1), 1)
 
-    def chain(self, allowed: Floats) -> dict[int, bool]:
+    def chain(self, allowed: Floats, odd: Flags) -> dict[int, bool]:
         """Each summary from the top, and whether it would be one without any label."""
         values, found = self._values[: len(allowed)], dict[int, bool]()
         parts = np.stack([np.nan_to_num(values), np.isfinite(values)], axis=1)
         earlier = np.zeros((1, *parts.shape[1:]))  # Since the top, and since the last summaries.
         at = start = 0
         while at < len(values):
-            chunk = slice(at, at + _CHUNK_ROWS)
+            chunk = slice(at, min(at + _CHUNK_ROWS, len(values)))
             above = np.cumsum(parts[chunk], axis=0) - parts[chunk]
             totals = earlier[[0, -1], None] + above
-            chance = self._chance(values[chunk], totals[:, :, 0], totals[:, :, 1]).min(axis=0)
+            rows, marked = values[chunk], odd[chunk, None]
+            chance = self._chance(rows, totals[:, :, 0], totals[:, :, 1], marked).min(axis=0)
             if at == start and at:  # A summary of summaries, or the mean after the sum.
-                chance[0] = self._chance(values[at], earlier[:, 0], earlier[:, 1]).min()
+                chance[0] = self._chance(values[at], earlier[:, 0], earlier[:, 1], odd[at]).min()
             hits = np.flatnonzero(chance < allowed[chunk])
             if not len(hits):
                 earlier, at = earlier + parts[chunk].sum(axis=0), at + _CHUNK_ROWS
@@ -100,17 +102,20 @@ class _Columns:
             at = start = row + 1
         return found
 
-    def statistics(self) -> list[int]:
+    def statistics(self, labels: NDArray[np.intp]) -> list[int]:
         """Several last rows that are each another statistic of all the rest."""
         n = len(self._values)
-        for cut in range(max(n - _FOOT_ROWS, 4), n - 1) if n < 100_000 else ():
+        for cut in range(max(n - _FOOT_ROWS, 4), n - 1) if n < _LARGEST_REPORT else ():
             data, rows = self._values[:cut], self._values[cut:, None]
             kinds = (np.nansum, np.nanmean, np.nanmedian, np.nanmin, np.nanmax, np.nanstd)
             known = [*(kind(data, axis=0) for kind in kinds), np.nanstd(data, axis=0, ddof=1)]
             known = [*known, np.isfinite(data).sum(axis=0)]
             chances = self._chances(rows, np.array(known), 0.02 * self._spread)
             chance = np.where((chances > 1).any(axis=-1), np.inf, chances.prod(axis=-1))
-            distinct = len(set(chance.argmin(axis=1))) == n - cut
+            # The last row of sorted data is its largest, so only a new label makes that a summary.
+            new = not (labels[:cut] == labels[cut]).any(axis=0).all()
+            opens = new or chance[0, :2].min() < _RARELY
+            distinct = opens and len(set(chance.argmin(axis=1))) == n - cut
             if (
                 distinct
                 and chance.min(axis=1).prod() < _RARELY**2

@@ -68,6 +68,7 @@ BELOW_THE_HEADER = {
     "nested totals": [*grouped("Sum", 4)[:15], summary("Half", ROWS[:12]), *grouped("Sum", 4)[15:]],
     "units and aliases": [[None, "m2", "yr", "EUR"], ["Town", "Size", "Age", "Cost"], *ROWS],
     "formats": [["5s", "14n", "14n", "10n"], *ROWS],
+    "no units": [["-"] * 4, *ROWS],
     "ruler": [["-----"] * 4, *ROWS],
     "second block": [*ROWS[:9], [], ["South"], NAMES, *ROWS[9:]],
     "close second block": [*ROWS[:9], ["Year", 2024], NAMES, [None, "m2", "yr", "EUR"], *ROWS[9:]],
@@ -210,6 +211,12 @@ def test_rows_that_only_look_like_summaries_stay(kind):
 )
 def test_a_label_does_not_make_a_summary(last):
     assert len(read(text([NAMES, *ROWS, last]))[0]) == 25
+
+
+def test_the_largest_row_above_a_total_stays_and_so_does_a_lone_category():
+    rows = [[at, round(at**0.5, 2), 2 * at] for at in range(1, 200)]
+    assert len(read(text([NAMES[1:], *rows, np.sum(rows, axis=0)]))[0]) == 199
+    assert len(read(text([NAMES, *ROWS[:5], ["<1l", None, None, None], *ROWS[5:]]))[0]) == 25
 
 
 def test_random_tables_keep_their_rows():

@@ -64,7 +64,7 @@ class Cells:
         """The decimal marks that this column proves."""
         return set() if self._words else decimal_marks(self._readings.values())
 
-    def outline(self, mark: str | None) -> tuple[pd.Series, np.ndarray]:
+    def outline(self, mark: str | None) -> tuple[np.ndarray, np.ndarray]:
         """The cells that are numbers; and a code for each label, or for number, gap and word."""
         first = "," if mark == "," or self.marks == {","} else "."
         readings = {
@@ -74,8 +74,10 @@ class Cells:
             {at: a if a is not None else b or 0 for at, (a, b) in readings.items()}
         )
         if 2 * values.count() > len(values) - (self._codes < 0).sum():
-            return values, values.isna().to_numpy() + np.isin(self._codes, self._words).astype(int)
-        return values * np.nan, self._codes + 1
+            return values.to_numpy(), np.isin(
+                self._codes, self._words
+            ) * 1 + values.isna().to_numpy()
+        return np.full(len(values), np.nan), self._codes + 1
 
     def as_written(self) -> pd.Series:
         texts = [

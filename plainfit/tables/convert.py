@@ -88,8 +88,10 @@ def _summaries(columns: dict[str, Plain | Cells], mark: str | None) -> list[int]
     """Judged by the first and last columns, however each is then used."""
     every, values, labels = list(columns.values()), [], []
     for cells in every[:_MOST_COMPARED] + every[_MOST_COMPARED:][-4:]:
-        plain = isinstance(cells, Plain)
-        numbers, codes = (cells.values, np.isnan(cells.values)) if plain else cells.outline(mark)
+        if isinstance(cells, Plain):
+            numbers, codes = cells.values, np.isnan(cells.values)
+        else:
+            numbers, codes = cells.outline(mark)
         values += [numbers] * bool(np.isfinite(numbers).any())
         # Where every row has a name of its own, no name sets a row apart.
         labels.append(codes * (codes.max() < 0.7 * len(codes) or codes.max() < 3))

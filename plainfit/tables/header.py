@@ -77,11 +77,8 @@ def unit_rows(below: Sequence[Row], body: Body) -> list[Row]:
         words = body.misfits(row)
         several = len(set(words)) > max(1, len(row.numbers))
         alone = not row.numbers and 0 < len(words) == len(row.words)
-        signs = all(re.fullmatch(r"[-=_+ ]{4,}|[\[(]\D.*", text) for text in row.filled.values())
-        dashes = set(row.filled.values()) == {"-"} and len(row.filled) > max(
-            1, len(body.numeric) - 1
-        )
-        return (several or alone or signs or dashes) and not body.recurs(row)
+        signs = all(re.fullmatch(r"-|[-=_+ ]{4,}|[\[(]\D.*", text) for text in row.filled.values())
+        return (several or alone or signs) and not body.recurs(row)
 
     return list(takewhile(is_units, below[:-1][:_MOST_UNIT_ROWS]))
 

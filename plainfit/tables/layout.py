@@ -117,7 +117,8 @@ class Layout:
         probe = min(max(body.numeric, default=0), width - 1)
         held: list[Row] = []
         apart = False
-        for written in chain(self._sample, self._rest):
+        every: Iterable[Row | Written] = chain(self._sample, self._rest)
+        for written in every:
             if not isinstance(written, Row):
                 line, cells, _ = written
                 if len(cells) == width and not (held or apart) and cells[0] not in openings:

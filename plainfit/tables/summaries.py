@@ -114,7 +114,7 @@ class _Columns:
             chance = np.where((chances > 1).any(axis=-1), np.inf, chances.prod(axis=-1))
             # The last row of sorted data is its largest, so only a new label makes that a summary.
             new = not (labels[:cut] == labels[cut]).any(axis=0).all()
-            opens = new or chance[0, :2].min() < _RARELY
+            opens = new or np.delete(chance[0], [2, 3, 4]).min() < _RARELY
             distinct = opens and len(set(chance.argmin(axis=1))) == n - cut
             if (
                 distinct

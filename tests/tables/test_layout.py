@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from plainfit import PlainfitError, read_table
+from plainfit import PlainfitError, SymbolicRegressor, read_table
 from plainfit.tables import split_target
 from tests.tables.test_read import workbook
 
@@ -274,3 +274,13 @@ def test_a_small_workbook_that_would_fill_the_memory_is_refused_unread():
     ):
         with pytest.raises(PlainfitError, match="past the limit"):
             read(content)
+
+
+def test_a_stray_cell_is_remembered_in_parquet_and_left_out_of_a_search():
+    table, _ = read(text([NAMES, *ROWS[:5], ["north", 90, "new build", 300000], *ROWS[5:]]))
+    stored = pd.read_parquet(io.BytesIO(table.to_parquet(index=False)))
+    with pytest.raises(PlainfitError, match="Line 7 of t has 'new build' in column 'age'"):
+        split_target(stored, "price", ["age"])
+    with warnings.catch_warnings(action="ignore"):
+        model = SymbolicRegressor(max_candidates=200).fit(table[["area", "age"]], table["price"])
+    assert "'new build'" in " ".join(model.notes_) and "age" not in model.formula_.variables

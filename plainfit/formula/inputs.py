@@ -41,7 +41,11 @@ def to_pandas(given: Any) -> Any:
     wrapped = nw.from_native(given, pass_through=True, allow_series=True)
     if isinstance(wrapped, nw.LazyFrame):
         wrapped = wrapped.collect()
-    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else given
+    if not isinstance(wrapped, nw.DataFrame):
+        return wrapped.to_pandas() if isinstance(wrapped, nw.Series) else given
+    # Whole numbers stay whole beside their gaps.
+    gappy = [c.name for c in wrapped.iter_columns() if c.dtype.is_integer() and c.null_count()]
+    return wrapped.to_pandas().astype(dict.fromkeys(gappy, "Int64"))
 
 
 def like(frame: pd.DataFrame, example: Any) -> Any:
@@ -51,7 +55,7 @@ def like(frame: pd.DataFrame, example: Any) -> Any:
         return frame
     made = nw.from_arrow(nw.from_native(frame), backend=model.implementation)
     for name, kind in model.collect_schema().items():
-        # Whole numbers with gaps are floats in pandas. Any that have gained a fraction keep it.
+        # A whole number that has gained a fraction keeps it.
         if name in made.columns and not (kind.is_integer() and (frame[name] % 1 > 0).any()):
             made = made.with_columns(nw.col(name).cast(kind))
     return made.to_native()

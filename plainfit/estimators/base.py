@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +28,9 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.phi import phi
 from plainfit.problem.options import OPTIONS, SearchOptions, check_choice, check_count, wrong_value
 from plainfit.problem.rows import Positions
+from plainfit.report.describing import describe
+from plainfit.report.document import to_html
+from plainfit.report.result import Result
 from plainfit.run.budget import Budget
 from plainfit.run.loop import Progress, Run
 from plainfit.run.questions import Chooser, Interview, taste_scorer
@@ -134,6 +138,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self._names = [str(name) for name in frame.columns]
         self._problem: Problem | None = problem
         self._seed: int = seed
+        self._target = "y" if getattr(y, "name", None) is None else str(y.name)
         return self
 
     def _pose(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Problem:
@@ -174,6 +179,40 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         scorer, size = self._scorer(self.taste_), result.formula.size
         readability = float(scorer([result.formula])[0][0] if scorer else -size)
         return Entry(result.formula, size, readability, **result.scores)
+
+    def describe(self, formula: Formula | Entry | str | None = None) -> Result:
+        """All that can be said of the recommended formula, or of another."""
+        check_is_fitted(self, "formula_")
+        if self._problem is None:
+            raise PlainfitError(
+                "A saved model keeps no rows, and a report needs them; write the report before "
+                "saving the model, or fit it again."
+            )
+        shown = self.formula_ if formula is None else formula
+        if not isinstance(shown, Entry):
+            listed = (entry for entry in self._entries if str(entry.formula) == str(shown))
+            shown = next(listed, None) or self.assess(shown)
+        choices = {name: self._entries[place] for name, place in self.choices_.items()}
+        return describe(
+            self._problem,
+            shown,
+            target=self._target,
+            choices=choices,
+            frequency=self.column_frequency_ if shown.formula == self.formula_ else None,
+            notes=self.notes_,
+        )
+
+    def report(
+        self, path: str | os.PathLike[str], formula: Formula | Entry | str | None = None
+    ) -> None:
+        """Write one HTML file, or a workbook that predicts if the name ends in .xlsx."""
+        result = self.describe(formula)
+        if Path(path).suffix.lower() == ".xlsx":
+            from plainfit.report.workbook import to_workbook  # openpyxl is slow to import.
+
+            Path(path).write_bytes(to_workbook(result))
+        else:
+            Path(path).write_text(to_html(result), encoding="utf-8")
 
     def _method(self) -> Method:
         for name in ("preset", "engine", "learner"):

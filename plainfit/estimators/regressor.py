@@ -49,3 +49,8 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
         """The recommended formula's values. A DataFrame's columns are matched by name."""
         frame = self._matched(X)
         return self.formula_.predict(frame)
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> Floats:
+        """A low and a high for each row, between which that share of new targets falls."""
+        frame = self._matched(X)
+        return self.formula_.predict_interval(frame, level)

@@ -7,12 +7,15 @@ from plainfit.formula import tree as trees
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import Notation
 from plainfit.formula.render import render
+from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Node, Variable
 
 
 class Expression:
-    def __init__(self, tree: Node, columns: Mapping[str, Column] | None = None) -> None:
-        self._tree = tree
+    def __init__(
+        self, tree: Node, columns: Mapping[str, Column] | None = None, spread: Spread | None = None
+    ) -> None:
+        self._tree, self._spread = tree, spread
         self._text = render(tree)
         self._variables = trees.variables(tree)
         self._columns = {n: columns[n] for n in self._variables if columns and n in columns}
@@ -30,6 +33,11 @@ class Expression:
     def columns(self) -> Mapping[str, Column]:
         """What training saw of each variable; empty for a formula that was only parsed."""
         return MappingProxyType(self._columns)
+
+    @property
+    def spread(self) -> Spread | None:
+        """How far it misses new rows, if that was measured."""
+        return self._spread
 
     @property
     def fills(self) -> dict[str, float]:

@@ -63,7 +63,7 @@ class Formula(Expression):
         return f"Gaps are filled with training medians: {', '.join(parts)}." if parts else ""
 
     def simplify(self) -> "Formula":
-        return Formula(simplify(self._tree), self._columns)
+        return Formula(simplify(self._tree), self._columns, self._spread)
 
     def evaluate(self, table: Table) -> Floats:
         """`predict`, without its warnings."""
@@ -84,6 +84,15 @@ class Formula(Expression):
         if np.isnan(values).any():
             _warn(np.isnan(values), "left empty, because the formula is undefined there")
         return values
+
+    def predict_interval(self, table: Table, level: float = 0.9) -> Floats:
+        """A low and a high for each row, between which that share of new targets falls."""
+        if self._spread is None:
+            raise PlainfitError(
+                "This formula carries no interval. One does if Plainfit fitted or assessed it for "
+                "a numeric target, on more rows than it has constants; fit it again."
+            )
+        return self._spread.interval(self.predict(table), level)
 
     def to_latex(self) -> str:
         return to_latex(self._tree)

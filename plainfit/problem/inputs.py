@@ -1,6 +1,6 @@
 """The columns that a search may use, and what the training rows show of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 
 import numpy as np
@@ -99,6 +99,16 @@ class Inputs:
 
     def matrix(self, rows: Rows) -> Floats:
         return np.array([self.values(leaf, rows) for leaf in self.leaves]).reshape(-1, len(rows))
+
+    def table(self, names: Iterable[str], rows: Rows) -> pd.DataFrame:
+        """Those variables as they were read, with their gaps."""
+        table = pd.DataFrame(index=range(len(rows)))
+        for name in names:
+            if isinstance(column := self._columns[name], Texts):
+                table[name] = np.array([*column.levels, None], object)[column.codes[rows.positions]]
+            else:
+                table[name] = column.values[rows.positions]
+        return table
 
     def on(self, rows: Rows) -> Leaves:
         return lambda leaf: self.values(leaf, rows)

@@ -16,6 +16,8 @@ from plainfit.problem.rows import Positions, Rows
 class Objective:
     """Its methods take a formula's own values. Any link to the target lies within `losses`."""
 
+    measured = True  # The values are in the target's units, so an interval can be put round them.
+
     def losses(self, target: Floats, values: Floats | float) -> Floats:
         """One for each row, before its weight."""
         return (target - values) ** 2

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.tree import Node, Number, map_leaves
+from plainfit.problem.intervals import with_spread
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment
 from plainfit.search.choosing import TOLERANCE, pareto, within
@@ -65,6 +66,7 @@ def build_front(
         Entry(e.formula, e.formula.size, score[e.formula], **e.scores(problem, evidence).scores)
         for e in listed
     )
+    entries = tuple(with_spread(problem, entry) for entry in entries)
     compared = evidence and len(problem.folds) > 1
     chosen = (
         evidence.chosen(best.finalist.family, best.formula.size) if evidence and compared else {}

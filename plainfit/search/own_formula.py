@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from plainfit.formula import Formula
 from plainfit.problem.held_out import judges, kept_back_scores
+from plainfit.problem.intervals import with_spread
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment, Scores
 from plainfit.search.front import skeleton
@@ -31,7 +32,7 @@ def assess(
             f.predict(t, f.validation) for f, t in zip(held.parts, trees, strict=True)
         ]
         scores = held.judge(result.train_r2, values_by_fold)
-    return replace(result, **scores.scores)
+    return with_spread(problem, replace(result, **scores.scores))
 
 
 def _like(twin: Scores, train_r2: float) -> Scores:

@@ -1,6 +1,7 @@
 """The saved form of a formula: its text, and what training saw of each variable."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 from plainfit.formula.exports.versioned import read_document, write_document
@@ -8,14 +9,20 @@ from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import Notation
 from plainfit.formula.parse import parse
+from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Node
 
 VERSION = 2
 
+Parts = tuple[Node, dict[str, Column], Spread | None]
+
 
 def to_json(formula: Expression) -> str:
     columns = {name: _fields(column) for name, column in formula.columns.items()}
-    return write_document("formula", VERSION, {"formula": str(formula), "columns": columns})
+    fields: dict[str, object] = {"formula": str(formula), "columns": columns}
+    if formula.spread:
+        fields["spread"] = asdict(formula.spread)
+    return write_document("formula", VERSION, fields)
 
 
 def _fields(column: Column) -> dict[str, Any]:
@@ -32,13 +39,19 @@ def _fields(column: Column) -> dict[str, Any]:
     return fields
 
 
-def from_json(text: str) -> tuple[Node, dict[str, Column]]:
+def from_json(text: str) -> Parts:
     return read_document(text, "formula", VERSION, _formula)
 
 
-def _formula(document: dict[str, Any]) -> tuple[Node, dict[str, Column]]:
+def _formula(document: dict[str, Any]) -> Parts:
     columns = {name: _column(fields) for name, fields in document["columns"].items()}
-    return parse(document["formula"]), columns
+    spread = _spread(document["spread"]) if "spread" in document else None
+    return parse(document["formula"]), columns, spread
+
+
+def _spread(fields: dict[str, Any]) -> Spread:
+    misses, values, scales = (tuple(fields[key]) for key in ("misses", "values", "scales"))
+    return Spread(misses, values, scales, _number(fields["floor"]))
 
 
 def _column(fields: dict[str, Any]) -> Column:

@@ -15,6 +15,7 @@ from plainfit.formula import Formula
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.parse import MAX_LENGTH
 from plainfit.problem.held_out import kept_back_scores
+from plainfit.problem.intervals import with_spread
 from plainfit.problem.problem import Problem
 from plainfit.search.breeder import Breeder, Genes, to_genes, to_tree
 from plainfit.search.choosing import at_percentile
@@ -112,6 +113,7 @@ class PaperSearch:
                     entries.append(entry)
         if not entries:
             raise PlainfitError("Every formula overflowed; rescale the table's largest columns.")
+        entries = [with_spread(self.problem, entry) for entry in entries]
         front = Front(tuple(entries), 0)
         return replace(front, recommended=entries.index(at_percentile(front, _RECOMMENDED_TAU)))
 

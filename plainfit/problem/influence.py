@@ -1,0 +1,94 @@
+"""How firmly the rows hold each constant of a formula, and which rows hold them alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from plainfit.formula.constants import constant_places
+from plainfit.formula.evaluate import Steps
+from plainfit.formula.operators import Floats
+from plainfit.formula.tree import Node
+from plainfit.problem.problem import Problem
+from plainfit.problem.rows import REFIT_ROWS, Positions, Rows
+
+_MOST_VALUES = 4_000_000
+_FIRM = 1e-10  # a curvature below this share of a constant's own holds nothing
+
+
+@dataclass(frozen=True)
+class Influence:
+    """By the place of each constant among the tree's numbers, its 95% interval.
+
+    A step's edge has none, and nor has a constant that others can make up for.
+    """
+
+    intervals: dict[int, tuple[float, float]]
+    decisive: Rows  # those with a Cook's distance above 1, the largest first
+
+
+@np.errstate(all="ignore")
+def influence(problem: Problem, tree: Node) -> Influence:
+    """Round the constants that fit best, by the jackknife's form of the sandwich estimate."""
+    places = np.array(constant_places(tree), np.intp)
+    rows = problem.train[: min(REFIT_ROWS, _MOST_VALUES // (len(places) ** 2 + 1))]
+    leaves = problem.inputs.on(rows)
+    steps = Steps(problem.objective.fitted(tree, leaves, rows, None, 30).tree, leaves)
+    values = np.broadcast_to(steps.run(steps.numbers), len(rows))
+    slopes = steps.slopes(places[:, None].tolist(), len(rows)).T
+    pull, bend = _derivatives(problem, rows, values)
+    lengths = np.sqrt((rows.weights * bend) @ slopes**2)
+    moving = lengths > 0
+    slopes, places, lengths = slopes[:, moving] / lengths[moving], places[moving], lengths[moving]
+    # Whole weights are repeats, which are left out one at a time.
+    copies = np.ones(len(rows)) if np.any(rows.weights % 1) else rows.weights
+    if not 0 < len(places) < copies.sum() or not np.isfinite([pull, bend]).all():
+        return Influence({}, rows[:0])
+    pulls = slopes * (rows.weights * pull)[:, None]
+    bends = np.einsum("i,ij,ik->ijk", rows.weights * bend, slopes, slopes)
+    whole = bends.sum(axis=0) + _FIRM * np.eye(len(places))
+    moves = _moves(whole, bends / copies[:, None, None], pulls / copies[:, None])
+    noise = (rows.weights**2 / copies) @ pull**2 / (rows.weights @ bend)
+    noise *= copies.sum() / (copies.sum() - len(places))
+    cook = np.einsum("ij,jk,ik->i", moves, whole, moves) / (len(places) * noise)
+    leverage = np.einsum("ijk,kj->i", bends, np.linalg.inv(whole)) / copies
+    cook[leverage > 1 - 1e-6] = np.inf  # Such a row is never missed, since a constant follows it.
+
+    units, freedom = problem.splitter.units(rows), copies.sum() - len(places)
+    if not np.array_equal(units, rows.positions):
+        groups = np.unique(units, return_inverse=True)[1]
+        moves = _moves(whole, _summed(bends, groups), _summed(pulls, groups))
+        copies, freedom = np.ones(len(moves)), len(moves) - 1
+    reach = stdtrit(freedom, 0.975) * np.sqrt(copies @ moves**2 * (1 - 1 / copies.sum())) / lengths
+    held = np.isfinite(reach) & (np.linalg.inv(whole).diagonal() < 0.01 / _FIRM)
+    best = steps.numbers[places]
+    ends = zip((best - reach)[held].tolist(), (best + reach)[held].tolist(), strict=True)
+    order = np.argsort(-cook, kind="stable")
+    return Influence(
+        dict(zip(places[held].tolist(), ends, strict=True)), rows[order[cook[order] > 1]]
+    )
+
+
+def _derivatives(problem: Problem, rows: Rows, values: Floats) -> tuple[Floats, Floats]:
+    """Of each row's loss by its value. The step is wide, to see the curvature in a kinked loss."""
+
+    def around(step: Floats | float) -> tuple[Floats, Floats]:
+        below, here, above = (
+            problem.objective.losses(rows.target, values + way * step) for way in (-1, 0, 1)
+        )
+        return (above - below) / (2 * step), (above - 2 * here + below) / step**2
+
+    usual = np.mean(np.abs(rows.target - values)) + 1e-6 * np.mean(np.abs(values)) or 1.0
+    wide, narrow = around(usual * len(rows) ** -0.2)[1], around(np.abs(values) / 100)[1]
+    return around(usual / 1000)[0], np.maximum(np.where(np.isfinite(wide), wide, narrow), 0.0)
+
+
+def _moves(whole: Floats, bends: Floats, pulls: Floats) -> Floats:
+    """One Newton step of the constants, with each part of the rows left out in turn."""
+    return np.asarray(np.linalg.solve(whole - bends, pulls[:, :, None])[:, :, 0], float)
+
+
+def _summed(values: Floats, groups: Positions) -> Floats:
+    totals = np.zeros((groups.max() + 1, *values.shape[1:]))
+    np.add.at(totals, groups, values)
+    return totals

@@ -1,0 +1,134 @@
+"""From a problem and its front to all that is said of one formula."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+
+import numpy as np
+
+from plainfit.formula import Column, Formula
+from plainfit.formula.constants import constant_places
+from plainfit.formula.effects import effect_curves
+from plainfit.formula.sums import read_sum
+from plainfit.formula.tree import Call, Node, Number, call, variables, walk
+from plainfit.problem.held_out import EXACT
+from plainfit.problem.influence import Influence, influence
+from plainfit.problem.problem import Problem
+from plainfit.problem.rows import SAMPLE_ROWS, Rows
+from plainfit.problem.scores import Assessment
+from plainfit.report.result import Constant, DoubtfulRow, Result, Term
+from plainfit.report.sentences import Wording, listed
+from plainfit.search.baseline import boosting_baseline, linear_baseline
+
+_MOST_POINTS = 1000
+_MOST_ROWS = 5  # of each doubtful kind
+_FAR = 3.0  # times as far out as the end of the 90% interval: five deviations, if misses are normal
+
+
+def describe(
+    problem: Problem,
+    shown: Assessment,
+    *,
+    target: str,
+    choices: Mapping[str, Assessment] | None = None,
+    frequency: Mapping[str, float] | None = None,
+    notes: Sequence[str] = (),
+) -> Result:
+    """`shown` is an entry of the front, or a person's own. `notes` are added to the problem's."""
+    formula, rows = shown.formula, problem.train[:_MOST_POINTS]
+    held = influence(problem, formula.tree)
+    table = problem.inputs.table(formula.variables, rows)
+    bare = Formula(formula.tree, {name: Column(c.fill) for name, c in formula.columns.items()})
+    return Result(
+        target=target,
+        shown=shown,
+        choices=dict(choices or {}),
+        linear=linear_baseline(problem),
+        boosting=boosting_baseline(problem),
+        rows=len(problem.train_rows),
+        method=_method(problem),
+        terms=tuple(_terms(problem, formula, held, target)),
+        frequency=dict(sorted((frequency or {}).items(), key=lambda pair: -pair[1])),
+        doubtful=tuple(_doubtful(problem, shown, held)),
+        caveats=tuple(dict.fromkeys([*problem.notes, *notes, *_caveats(shown, frequency or {})])),
+        actual=tuple(rows.target.tolist()),
+        predicted=tuple(problem.predict(formula, rows).tolist()),
+        effects=tuple(effect_curves(bare, table)),
+    )
+
+
+def _method(problem: Problem) -> str:
+    fitted = f"The formula was fitted to {len(problem.train_rows):,} rows."
+    if not len(problem.validation) and not problem.folds:
+        return fitted
+    return f"{fitted} The figures for new rows come from {problem.validation_method}."
+
+
+def _terms(problem: Problem, formula: Formula, held: Influence, target: str) -> Iterator[Term]:
+    rows = problem.train[:SAMPLE_ROWS]
+    wording = Wording(lambda tree: problem.predict(tree, rows), rows.weights, f"Predicted {target}")
+    places, constants = count(), constant_places(formula.tree)
+    for addend, sign in _addends(formula.tree):
+        shown = addend if sign > 0 else _negated(addend)
+        found = []
+        for before, after in zip(_numbers(addend), _numbers(shown), strict=True):
+            if (place := next(places)) in constants:
+                way = 1 if before == after else -1
+                found.append(
+                    Constant(after, *sorted(way * e for e in held.intervals.get(place, ())))
+                )
+        sentence = wording.sentence(*next(read_sum(shown))) if variables(shown) else ""
+        yield Term(Formula(shown), sentence, tuple(found))
+
+
+def _addends(node: Node, sign: int = 1) -> list[tuple[Node, int]]:
+    if isinstance(node, Call) and node.op in ("+", "-"):
+        left, right = node.args
+        return _addends(left, sign) + _addends(right, sign if node.op == "+" else -sign)
+    return [(node, sign)]
+
+
+def _negated(node: Node) -> Node:
+    """The sign goes into the first factor."""
+    if isinstance(node, Call) and node.op in ("*", "/"):
+        return call(node.op, _negated(node.args[0]), node.args[1])
+    return Number(-node.value) if isinstance(node, Number) else call("neg", node)
+
+
+def _numbers(node: Node) -> list[float]:
+    return [leaf.value for leaf in walk(node) if isinstance(leaf, Number)]
+
+
+def _doubtful(problem: Problem, shown: Assessment, held: Influence) -> Iterator[DoubtfulRow]:
+    kinds = {"It may be mistyped, and was left out.": problem.wild}
+    if 1 - shown.train_r2 > 100 * EXACT:
+        kinds["The constants would be much changed without it."] = held.decisive
+        kinds["The formula misses it by far more than most."] = _missed(problem, shown.formula)
+    told = set()
+    for reason, rows in kinds.items():
+        rows = rows[:_MOST_ROWS]
+        values = problem.predict(shown.formula, rows).tolist()
+        for position, actual, value in zip(rows.positions, rows.target, values, strict=True):
+            if position not in told:
+                told.add(position)
+                yield DoubtfulRow(int(position) + 1, float(actual), value, reason)
+
+
+def _missed(problem: Problem, formula: Formula) -> Rows:
+    """The furthest first."""
+    rows, spread = problem.train, formula.spread
+    if spread is None:
+        return rows[:0]
+    values, (low, high) = problem.predict(formula, rows), spread.reach(0.9)
+    far = np.abs((rows.target - values) / spread.scale(values) - (low + high) / 2)
+    order = np.argsort(-far, kind="stable")
+    return rows[order[far[order] > _FAR * (high - low) / 2]]
+
+
+def _caveats(shown: Assessment, frequency: Mapping[str, float]) -> Iterator[str]:
+    if shown.validation_low <= 0 and shown.formula.variables:
+        yield "These rows do not show that the formula predicts better than a constant would."
+    if frequency and (shaky := [n for n in shown.formula.variables if frequency.get(n, 0) < 0.5]):
+        yield (
+            f"Fewer than half of the folds chose {listed(shaky)}, so other rows might well give "
+            f"a formula without {'them' if shaky[1:] else 'it'}."
+        )

@@ -80,7 +80,7 @@ def explain(
     if model in _TRAINED:
         if target is None:
             raise PlainfitError("Name the column to predict with --target, or give your --model.")
-        X, y = read_task(file, reading, target, None, exclude, keep, text_target=True)
+        X, y, *_ = read_task(file, reading, target, None, exclude, keep, text_target=True)
         _check_row(row, X)
         black_box = _train(X, y, model, classify, seed)
     elif classify or exclude or keep:

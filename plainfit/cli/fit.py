@@ -1,6 +1,7 @@
 """`plainfit fit`."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -34,6 +35,13 @@ def fit(
     keep: files.Keep = None,
     *,
     search: dict[str, Any],
+    group: Annotated[
+        str | None, option("NAME", "A column whose groups are never split, or none.")
+    ] = None,
+    time: Annotated[
+        str | None, option("NAME", "A column of times, to judge on later rows, or none.")
+    ] = None,
+    test: Annotated[Path | None, option("FILE", "Further rows to score each formula on.")] = None,
     formulas: Annotated[
         Texts, option("TEXT", "Your own formula, to score. Repeatable.", "--formula")
     ] = None,
@@ -90,7 +98,7 @@ def fit(
 ) -> None:
     """Search for formulas that predict one column from the others. Ctrl-C keeps those found."""
     from plainfit.cli import saving
-    from plainfit.cli.intake import read_task
+    from plainfit.cli.intake import read_for_formulas, read_task
     from plainfit.search import Problem, SearchSettings
     from plainfit.tables.names import match_names
 
@@ -116,7 +124,13 @@ def fit(
     kept = [*(keep or ()), *(column for name in naming for column in search[name])]
     typed = [*(formulas or ()), *(search["start_from"] or ())]
     excluded = search.pop("excluded_variables")  # They are not even read.
-    X, y = read_task(file, reading, target, inputs, excluded, kept, formulas=typed)
+    split: dict[str, Any] = {"group": group, "time": time, "guess": (engine or preset) != "paper"}
+    X, y, groups, times = read_task(
+        file, reading, target, inputs, excluded, kept, formulas=typed, **split
+    )
+    if test:  # Its faults too should show before the search.
+        files.check_outputs([*(save or ()), save_taste], [test])
+        read_for_formulas(test, reading, [], str(y.name))
     search |= {name: match_names(search[name], X.columns) for name in naming}
     if formulas:  # A slip in a typed formula should show before the search, not after it.
         trial = Problem(X, y, SearchSettings(cross_validated=False), seed=seed)
@@ -144,13 +158,22 @@ def fit(
     with Dialogue(questions if ask else 0) as dialogue, warnings.catch_warnings():
         # Reading the table has warned of them, or left them out unless the person said otherwise.
         warnings.simplefilter("ignore", DoubtWarning)
-        model.fit(X, y, chooser=dialogue.ask if ask else None, progress=dialogue.show)
+        model.fit(
+            X,
+            y,
+            groups=False if groups is None else groups,
+            times=False if times is None else times,
+            chooser=dialogue.ask if ask else None,
+            progress=dialogue.show,
+        )
 
     report = _report(model, str(y.name), len(y), formulas or [], refit, ask)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
             saving.save_taste(model.taste_, save_taste)
         _save(report, save or [], pick or report.recommended, save_front, dialect)
+        if test:
+            report = _with_test(report, model, test, reading)
     finally:
         print(report.to_json() if as_json else report.to_text())
 
@@ -190,6 +213,19 @@ def _report(
         notes=notes,
         learned=model.taste_.summary() if asked and model.taste_ else None,
     )
+
+
+def _with_test(
+    report: "Report", model: "SymbolicRegressor", file: Path, reading: files.Reading
+) -> "Report":
+    from plainfit.cli.intake import read_for_formulas
+    from plainfit.tables.names import match_name
+
+    formulas = [entry.formula for entry in report.numbered.values()]
+    table, inputs = read_for_formulas(file, reading, formulas, report.target)
+    y = table[match_name(report.target, table.columns)]
+    tests = {formula: model.assess_on(inputs, y, formula) for formula in formulas}
+    return replace(report, tests=tests, test_file=file.name)
 
 
 def _save(

@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 from rich.cells import cell_len
@@ -11,14 +11,12 @@ from rich.cells import cell_len
 from plainfit.cli.files import Reading
 from plainfit.cli.terminal import printable, say
 from plainfit.errors import PlainfitError, PlainfitWarning
-from plainfit.formula import Column, Formula
+from plainfit.formula import Formula
 from plainfit.formula.dates import PARTS
-from plainfit.formula.notation import DECIMAL_COMMA, THOUSANDS_POINT, Notation, record, recorded
-from plainfit.formula.tree import Equals, walk
 from plainfit.tables import split_target
-from plainfit.tables.dates import YEAR_SUFFIX, as_years
-from plainfit.tables.names import fold, match_name, match_names
-from plainfit.tables.numbers import GAP_MARKS, decimal_marks, read_number, tidy
+from plainfit.tables.names import match_name, match_names
+from plainfit.tables.new_rows import read_new_rows
+from plainfit.tables.numbers import tidy
 from plainfit.tables.options import Options
 from plainfit.tables.read import read_file
 from plainfit.tables.review import (
@@ -26,13 +24,19 @@ from plainfit.tables.review import (
     NUMBER,
     ColumnReview,
     leak_warnings,
-    refuse_held_up,
     review_column,
 )
+from plainfit.tables.structure import chosen, find_structure
 
 _MOST_LINES = 30
-_ASKED = "as you asked"
-_YEAR = ("date", "year")
+_ASKED, _GROUPS, _TIMES = "as you asked", "it gives the groups", "it gives the times"
+
+
+class Task(NamedTuple):
+    X: pd.DataFrame
+    y: pd.Series
+    groups: pd.Series | None
+    times: pd.Series | None
 
 
 def read_task(
@@ -45,8 +49,14 @@ def read_task(
     *,
     formulas: Iterable[str] = (),
     text_target: bool = False,
-) -> tuple[pd.DataFrame, pd.Series]:
-    """The inputs and the target. A column that one of the `formulas` reads counts as kept."""
+    group: str | None = None,
+    time: str | None = None,
+    guess: bool = False,
+) -> Task:
+    """With `guess`, groups and times that are not named are looked for.
+
+    A column that one of the `formulas` reads counts as kept.
+    """
 
     def unused(names: Sequence[str]) -> set[str]:
         """Kept as written, so that a fault in them does not stop the search."""
@@ -55,7 +65,7 @@ def read_task(
             match_name(target, names)
         }
 
-    table = _read(file, reading, unused)
+    table = read_file(file, _options(file, reading, unused)).table_with_warnings()
     target = match_name(target, table.columns)
     dropped = unused(list(table.columns))
     reviews = [review_column(column) for _, column in table.items()]
@@ -70,11 +80,15 @@ def read_task(
     for name in sorted(overruled & dropped):
         raise PlainfitError(f"Column {name!r} is both used and left out by your flags; choose one.")
 
+    named = (chosen(word, list(table.columns)) for word in (group, time))
+    groups, times = find_structure(table, *named, target=target, inputs=overruled, guess=guess)
+    roles = {str(c.name): r for c, r in ((times, _TIMES), (groups, _GROUPS)) if c is not None}
     reasons = {
         r.name: _ASKED if r.name in dropped else "" if r.name in overruled else r.left_out
         for r in reviews
         if r.name != target
     }
+    reasons |= {name: role for name, role in roles.items() if reasons[name] or role == _GROUPS}
     used = [name for name, why in reasons.items() if not why]
     if not used and set(reasons.values()) - {_ASKED}:
         left_out = ", ".join(f"{name!r} ({why})" for name, why in list(reasons.items())[:5])
@@ -88,89 +102,27 @@ def read_task(
         if by_variable[name] not in kept:
             advice = "Use --exclude for that, or --keep to end this warning."
             warnings.warn(f"{warning} {advice}", PlainfitWarning, stacklevel=2)
-    return X, y
+    return Task(X, y, groups, times)
 
 
-def read_for_formula(
-    file: Path, reading: Reading, formula: Formula
+def read_for_formulas(
+    file: Path, reading: Reading, formulas: Sequence[Formula], target: str = ""
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table, with the columns that the formula ignores as written; and the formula's inputs."""
-    notations = {name: n for name in formula.variables if (n := formula.notation(name))}
-    numeric = {name for name in formula.variables if _is_numeric(formula, name)}
-
-    def sources(names: Sequence[str]) -> dict[str, str]:
-        """The file's column for each that the formula reads."""
-        folded = {fold(name): name for name in names}
-        found = {}
-        for name, source in formula.sources.items():
-            dates = fold(name).removesuffix(YEAR_SUFFIX)
-            if name not in notations and fold(name) not in folded and dates in folded:
-                found[name] = folded[dates]  # Format 1 knows a year only by its name.
-            elif fold(source) not in folded and fold(name) in folded:
-                found[name] = match_name(name, names)
-            else:
-                found[source] = match_name(source, names)
-        return found
-
-    def not_numbers(names: Sequence[str]) -> set[str]:
-        found = sources(names).items()
-        return set(names) - {c for name, c in found if name in numeric and fold(c) == fold(name)}
-
-    if odd := {n: notations[n] for n in numeric & notations.keys() if _is_odd(notations[n])}:
-        table = _read(file, reading, lambda names: set(names))
-        cells = [table[c] for name, c in sources(list(table.columns)).items() if name in odd]
-        with warnings.catch_warnings(action="ignore"):
-            numbers = _read(file, _as_fitted(reading, list(odd.values()), cells), not_numbers)
-        for column in set(table.columns) - not_numbers(list(table.columns)):
-            table[column] = numbers[column]
-    else:
-        table = numbers = _read(file, reading, not_numbers)
-    refuse_held_up(numbers, list(numbers.columns))
-    found = sources(list(table.columns))
-    inputs = {n: table[c] if fold(c) == fold(n) else as_years(table[c]) for n, c in found.items()}
-    written = {name: recorded(numbers[column]) or Notation() for name, column in found.items()}
-    return table, record(pd.DataFrame(inputs, table.index), written)
-
-
-def _is_numeric(formula: Formula, name: str) -> bool:
-    if notation := formula.notation(name):
-        return notation.kind in ("number", "truth") or (notation.kind, notation.part) == _YEAR
-    compared = any(isinstance(node, Equals) and node.name == name for node in walk(formula.tree))
-    return not compared and not formula.columns.get(name, Column()).levels
-
-
-def _is_odd(notation: Notation) -> bool:
-    """Whether a few new rows may be too little to tell how to read its numbers."""
-    marks = {".", ","} & dict(notation.swaps).keys()
-    return not notation.source and bool(marks or set(notation.gaps) - GAP_MARKS)
-
-
-def _as_fitted(reading: Reading, notations: list[Notation], cells: list[pd.Series]) -> Reading:
-    """With training's marks for gaps, and its decimal mark unless the new cells prove theirs."""
-    marks = {
-        "," if {DECIMAL_COMMA, THOUSANDS_POINT} & set(notation.swaps) else "."
-        for notation in notations
-        if {".", ","} & dict(notation.swaps).keys()
-    }
-    distinct = (cell for column in cells for cell in column.dropna().unique())
-    sure = len(marks) == 1 and not decimal_marks(map(read_number, distinct))
-    # A code such as -999 is left to the formula, which applies it to its own column alone.
-    words = [gap for n in notations for gap in n.gaps if gap and not read_number(gap)]
-    return replace(
-        reading,
-        decimal=reading.decimal or (marks.pop() if sure else None),
-        missing=[*(reading.missing or ()), *words],
-    )
+    """The table, with the columns that the formulas ignore as written; and their inputs."""
+    read, inputs = read_new_rows(file, _options(file, reading), formulas, target)
+    return read.table_with_warnings(), inputs
 
 
 def read_whole(file: Path, reading: Reading) -> pd.DataFrame:
-    return _read(file, reading, lambda names: set())
+    return read_file(file, _options(file, reading)).table_with_warnings()
 
 
-def _read(
-    file: Path, reading: Reading, as_written: Callable[[Sequence[str]], set[str]]
-) -> pd.DataFrame:
-    options = Options(
+def _options(
+    file: Path,
+    reading: Reading,
+    as_written: Callable[[Sequence[str]], set[str]] = lambda names: set(),
+) -> Options:
+    return Options(
         file.name,
         reading.encoding,
         reading.separator and reading.separator.replace(r"\t", "\t"),
@@ -181,7 +133,6 @@ def _read(
         frozenset(map(tidy, reading.missing or ())),
         lambda names: {*match_names(reading.text, names), *as_written(names)},
     )
-    return read_file(file, options).table_with_warnings()
 
 
 def _show(
@@ -207,5 +158,5 @@ def _show(
         say(f"  {name}{padding}  {kind:{widths[1]}}  {missing:>{widths[2]}}  {use}")
     if unlisted := len(reviews) + 1 - len(lines):
         say(f"  The other {unlisted:,} are inputs that hold numbers, with none missing.")
-    if set(reasons.values()) - {"", _ASKED}:
+    if set(reasons.values()) - {"", _ASKED, _GROUPS}:
         say("To use a column that is left out, name it in --keep.")

@@ -24,7 +24,7 @@ def predict(
     reading: files.Reading,
 ) -> None:
     """Write the table as CSV, with a saved formula's prediction as its last column."""
-    from plainfit.cli.intake import read_for_formula
+    from plainfit.cli.intake import read_for_formulas
     from plainfit.formula import Formula
     from plainfit.tables.spreadsheet import to_csv
 
@@ -40,7 +40,7 @@ def predict(
     ):
         raise PlainfitError(f"Predictions are written as CSV; name the output {output.stem}.csv.")
     formula = Formula.load(saved)
-    table, inputs = read_for_formula(file, reading, formula)
+    table, inputs = read_for_formulas(file, reading, [formula])
     name = "prediction"
     while name in table.columns:
         name += "_"

@@ -2,10 +2,12 @@
 
 import json
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 
 from plainfit.cli.terminal import printable
+from plainfit.formula import Formula
+from plainfit.problem.tested import Tested
 from plainfit.search.baseline import Baseline
 from plainfit.search.front import Entry
 from plainfit.taste import Summary
@@ -28,23 +30,37 @@ class Report:
     stop_reason: str
     notes: Sequence[str]
     learned: Summary | None
+    tests: Mapping[Formula, Tested] = field(default_factory=dict)
+    test_file: str = ""
 
     @property
     def numbered(self) -> dict[int, Entry]:
         return dict(enumerate([*self.front, *self.own], 1))
 
     def to_text(self) -> str:
-        lines = [_row("", "size", "readability", "train R2", "validation R2", "formula")]
+        def last(test: str, text: str) -> str:
+            return f"{test:>8}  {text}" if self.tests else text
+
+        heads = ("size", "readability", "train R2", "validation R2", last("test R2", "formula"))
+        lines = [_row("", *heads)]
         for number, entry in self.numbered.items():
             mark = "*" if number == self.recommended else ""
             label = f"{entry.formula}" + ("   (yours)" if number > len(self.front) else "")
+            label = last(f"{self.tests[entry.formula].r2:.4f}" if self.tests else "", label)
             readability = f"{entry.readability:.1f}"
             lines.append(_row(f"{mark}{number}", entry.size, readability, *_r2s(entry), label))
         baseline, best = self.baseline, self.numbered[self.recommended].formula
         lines += [
-            _row("", baseline.size, "", *_r2s(baseline), "(linear regression, for comparison)"),
+            _row(
+                "",
+                baseline.size,
+                "",
+                *_r2s(baseline),
+                last("", "(linear regression, for comparison)"),
+            ),
             "",
             f"* Recommended: {self.target} = {best}",
+            *([self.tests[best].sentence(self.test_file)] if self.tests else []),
             *filter(None, [best.fill_note(), *self.notes]),
         ]
         if learned := self._learned():
@@ -58,6 +74,7 @@ class Report:
                 "formula": str(entry.formula),
                 "readability": entry.readability,
                 **_scores(entry),
+                **(_test(self.tests[entry.formula]) if self.tests else {}),
                 "fills": entry.formula.fills,
                 "bare": str(entry.bare) if entry.bare else None,
             }
@@ -99,6 +116,10 @@ def _r2s(scored: Entry | Baseline) -> list[str]:
     return [
         f"{r2:.4f}" if math.isfinite(r2) else "-" for r2 in (scored.train_r2, scored.validation_r2)
     ]
+
+
+def _test(tested: Tested) -> dict[str, float | None]:
+    return {f"test_{k}": v if math.isfinite(v) else None for k, v in asdict(tested).items()}
 
 
 def _scores(scored: Entry | Baseline) -> dict[str, float | None]:

@@ -28,6 +28,7 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.phi import phi
 from plainfit.problem.options import OPTIONS, SearchOptions, check_choice, check_count, wrong_value
 from plainfit.problem.rows import Positions
+from plainfit.problem.tested import Tested, tested
 from plainfit.report.describing import describe
 from plainfit.report.document import to_html
 from plainfit.report.result import Result
@@ -38,6 +39,7 @@ from plainfit.search import Entry, Problem, Scorer, SearchSettings
 from plainfit.search.baseline import Baseline, boosting_baseline, linear_baseline
 from plainfit.search.engines import Method, make_engine, method_of
 from plainfit.search.own_formula import assess
+from plainfit.tables.structure import Given
 from plainfit.taste import Taste
 from plainfit.taste.taste import PRESETS
 
@@ -80,14 +82,16 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         y: Any,
         sample_weight: ArrayLike | None = None,
         *,
-        groups: ArrayLike | None = None,
-        times: ArrayLike | None = None,
+        groups: Given = None,
+        times: Given = None,
         chooser: Chooser | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Self:
         """Search. Ctrl-C keeps the front so far.
 
-        Rows of one group are never split, and rows with times are judged from earlier ones.
+        Rows of one group are never split, and rows with times are judged from earlier ones. Give
+        each as values or as a column's name. By default an identifier that repeats and a column of
+        dates are used; False turns that off.
         `chooser(first, second)` returns "first", "second", "tie", "skip", "undo" or "stop".
         """
         method, n_jobs = self._method(), self._threads()
@@ -172,10 +176,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
 
         Short names that are no column (a, k1) are fitted as constants; with `refit`, numbers too.
         """
-        check_is_fitted(self, "formula_")
-        if self._problem is None:
-            raise PlainfitError("A saved model keeps no rows, so fit it again before assessing.")
-        result = assess(self._problem, formula, refit, self._entries)
+        result = assess(self._posed(), formula, refit, self._entries)
         scorer, size = self._scorer(self.taste_), result.formula.size
         readability = float(scorer([result.formula])[0][0] if scorer else -size)
         return Entry(result.formula, size, readability, **result.scores)
@@ -213,6 +214,16 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
             Path(path).write_bytes(to_workbook(result))
         else:
             Path(path).write_text(to_html(result), encoding="utf-8")
+
+    def assess_on(self, X: Any, y: Any, formula: Formula | None = None) -> Tested:
+        """Score the recommended formula, or another, on test rows."""
+        return tested(self._posed(), formula or self.formula_, self._matched(X), to_pandas(y))
+
+    def _posed(self) -> Problem:
+        check_is_fitted(self, "formula_")
+        if self._problem is None:
+            raise PlainfitError("A saved model keeps no rows, so fit it again before assessing.")
+        return self._problem
 
     def _method(self) -> Method:
         for name in ("preset", "engine", "learner"):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from plainfit.errors import PlainfitError
+from plainfit.errors import Option, PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.inputs import find_column, no_such_column
@@ -34,6 +34,7 @@ from plainfit.problem.typed import fit_typed, free_names
 from plainfit.problem.wild_rows import describe_wild, wild_rows
 from plainfit.tables.columns import LARGEST_VALUE, Numbers, Texts, finite_numbers, prepare_variables
 from plainfit.tables.review import doubts, held_up
+from plainfit.tables.structure import Given, find_structure
 
 T = TypeVar("T")
 
@@ -51,14 +52,14 @@ class Problem:
         *,
         seed: int,
         sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        times: ArrayLike | None = None,
+        groups: Given = None,
+        times: Given = None,
         objective: Objective | None = None,
     ) -> None:
         self.settings, self.seed, self.objective = settings, seed, objective or Objective()
         self.notes: list[str] = []
         self._kept: dict[Hashable, Any] = {}
-        target = _target(y, len(X))
+        target = read_target(y, len(X))
         weights = _weights(sample_weight, target)
         self.dropped_rows = int(np.isnan(target).sum())
         if self.dropped_rows:
@@ -66,8 +67,8 @@ class Problem:
                 f"Dropped {self.dropped_rows:,} of {len(X):,} rows for having no target."
             )
         self._names = [str(name) for name in X.columns]
-        self._columns = self._prepare(X)
-        self.splitter = Splitter(len(X), groups, times)
+        self.splitter, grouping = self._splitter(X, groups, times)
+        self._columns = self._prepare(X, grouping)
         keys = [*self._columns.values(), *self.splitter.keys]
         rows, standing = distinct_rows(keys, target, weights)
         rng = np.random.default_rng([seed, 0])
@@ -81,7 +82,7 @@ class Problem:
         self.inputs = Inputs(self._columns, self.train, self.validation)
         self._check_inputs()
         self.wild = rows[:0]
-        self.doubts = doubts(X, self.variables, target)
+        self.doubts = doubts(X, self.variables, pd.Series(target, name=getattr(y, "name", None)))
         if settings.cross_validated and len(wild := wild_rows(self.inputs, self.train)):
             self._set_aside(wild)
         self.notes += self.inputs.notes + self.doubts
@@ -94,6 +95,8 @@ class Problem:
             if settings.cross_validated
             else []
         )
+        if (self._splits or len(self.validation)) and isinstance(settings.cv, int | None):
+            self.notes += self.splitter.notes
         self.starts = [self._start(text) for text in settings.start_from]
 
     def _set_aside(self, wild: Rows) -> None:
@@ -148,9 +151,22 @@ class Problem:
             self._kept[key] = make()
         return cast(T, self._kept[key])
 
-    def _prepare(self, X: pd.DataFrame) -> dict[str, Numbers | Texts]:
+    def _splitter(self, X: pd.DataFrame, groups: Given, times: Given) -> tuple[Splitter, object]:
+        """And the name of the groups' column, which is an input only where it is required."""
+        settings, required = self.settings, self.settings.required_variables
+        own_splits = not isinstance(settings.cv, int | None)
+        if own_splits and times is not None and times is not False:
+            raise PlainfitError(Option("cv"), " gives the splits, so leave out the times.")
+        guess = settings.cross_validated and not own_splits
+        by_group, by_time = find_structure(X, groups, times, inputs=required, guess=guess)
+        name = None if by_group is None or by_group.name in required else by_group.name
+        if name in self._names and name not in settings.excluded_variables:
+            self.notes.append(f"Column {name!r} names the groups, so it is no input.")
+        return Splitter(by_group, by_time), name
+
+    def _prepare(self, X: pd.DataFrame, grouping: object) -> dict[str, Numbers | Texts]:
         excluded = self.settings.excluded_variables
-        wanted = [name for name in self._names if name not in excluded]
+        wanted = [name for name in self._names if name not in excluded and name != grouping]
         if not wanted:
             raise PlainfitError("There is no input column; choose at least one.")
         if len(wanted) > MAX_COLUMNS:
@@ -262,7 +278,7 @@ class Problem:
         return None if undefined or self.settings.breach(formula) else result
 
 
-def _target(y: ArrayLike, n_rows: int) -> Floats:
+def read_target(y: ArrayLike, n_rows: int) -> Floats:
     if np.ndim(y) != 1 or len(column := pd.Series(y)) != n_rows:
         raise PlainfitError(f"Give one target value for each of the {n_rows:,} rows.")
     target = finite_numbers(column.rename("target" if column.name is None else str(column.name)))

@@ -23,13 +23,29 @@ _PARTS = 5
 class Splitter:
     """A group's rows stay together, and rows with times are judged only from earlier ones."""
 
-    def __init__(self, n_rows: int, groups: ArrayLike | None, times: ArrayLike | None) -> None:
-        self._given_groups = groups
-        self._groups, self._times = _codes("groups", groups, n_rows), _codes("times", times, n_rows)
+    def __init__(self, groups: pd.Series | None, times: pd.Series | None) -> None:
+        self._given_groups, self._given_times = groups, times
+        self._groups, self._times = _codes(groups, ranked=False), _codes(times, ranked=True)
         if self._groups is not None:  # A row with no group is alone.
             alone = np.flatnonzero(self._groups < 0)
-            self._groups[alone] = n_rows + alone
+            self._groups[alone] = len(self._groups) + alone
+        self.dependent = groups is not None or times is not None
         self.method = ""  # how the folds were made, in words
+
+    @property
+    def notes(self) -> list[str]:
+        notes, groups, times = [], self._given_groups, self._given_times
+        if groups is not None and groups.name is not None:
+            notes.append(
+                f"Rows with the same {groups.name!r} are held out together, so the scores are for "
+                f"new groups, not for more rows of these {groups.nunique():,}."
+            )
+        if times is not None and times.name is not None:
+            notes.append(
+                f"Rows are held out in the order of {times.name!r}, so the scores are for later "
+                "rows, predicted from earlier ones."
+            )
+        return notes
 
     @property
     def keys(self) -> list[Numbers]:
@@ -46,11 +62,15 @@ class Splitter:
         if len(rows) < FEWEST_TO_VALIDATE or not fraction:
             return held
         if self._times is not None:
-            times = self._times[rows.positions]
-            return np.asarray(times >= self._cuts(rows, [1 - fraction])[0])
+            times = pd.Series(self._times[rows.positions])
+            if self._groups is None:
+                return np.asarray(times >= self._cuts(rows, [1 - fraction])[0])
+            # The groups that began last, each of them whole.
+            units = self._numbered(rows)
+            order = np.lexsort((rng.random(units.max() + 1), times.groupby(units).min()))
+            return _first_share(np.argsort(order[::-1])[units], fraction)
         if self._groups is not None:
-            places = rng.permutation(len(rows))[self._numbered(rows)]
-            return np.asarray(places < max(np.quantile(places, fraction), places.min() + 1))
+            return _first_share(rng.permutation(len(rows))[self._numbered(rows)], fraction)
         # One from each run of neighbouring targets, so that both sides span the same range.
         edges = np.linspace(0, len(rows), max(2, round(fraction * len(rows))) + 1).astype(int)
         held[rng.integers(edges[:-1], edges[1:])] = True
@@ -100,12 +120,18 @@ class Splitter:
         cuts = self._cuts(rows, np.linspace(0.5, 1, count + 1)[:-1])
         sides = [(times < a, (times >= a) & (times < b)) for a, b in pairwise([*cuts, np.inf])]
         self.method = f"each of {len(sides)} periods predicted from the rows before it"
-        unseen = [(past, next_ & ~np.isin(units, units[past])) for past, next_ in sides]
-        # In a panel every group goes on through time, and it is those groups that will come again.
-        if self._groups is not None and all(
-            2 * new.sum() >= next_.sum() for (_, new), (_, next_) in zip(unseen, sides, strict=True)
-        ):
-            sides, self.method = unseen, self.method + ", on new groups only"
+        if self._groups is not None:
+            self.method += ", on new groups only"
+            unseen = [(past, next_ & ~np.isin(units, units[past])) for past, next_ in sides]
+            if any(2 * a[1].sum() < b[1].sum() for a, b in zip(unseen, sides, strict=True)):
+                # In a panel the groups go on through time, so each cut is kept from some of them.
+                parts = self._numbered(rows) % max(count, 2)
+                unseen = [
+                    ((times < cut) & (parts != part), (times >= cut) & (parts == part))
+                    for part, cut in enumerate(np.resize(cuts, max(count, 2)))
+                ]
+            if not (sides := [side for side in unseen if side[0].any() and side[1].any()]):
+                raise PlainfitError("No group has rows later than another's; split by one only.")
         return [(rows.positions[past], rows.positions[next_]) for past, next_ in sides]
 
     def _given(self, rows: Rows, cv: Any, standing: Positions, X: Any, y: Any) -> list[Split]:
@@ -117,7 +143,7 @@ class Splitter:
                     np.intersect1d(standing[at], rows.positions) for at in (fitted, held)
                 )
                 splits.append((np.setdiff1d(first, second), second))
-        except (ValueError, IndexError) as error:
+        except (ValueError, IndexError, TypeError) as error:
             raise PlainfitError(Option("cv"), f" cannot split these rows: {error}") from None
         if len(splits) > MAX_FOLDS:
             raise PlainfitError(Option("cv"), f" makes over {MAX_FOLDS} folds; ask for fewer.")
@@ -128,10 +154,10 @@ class Splitter:
         return splits
 
 
-def _codes(name: str, values: Any, n_rows: int) -> Positions | None:
-    """Each value's rank, or -1 in a gap."""
-    if values is None:
-        return None
-    if np.ndim(values) != 1 or len(values) != n_rows:
-        raise PlainfitError(f"Give {name} one value for each of the {n_rows:,} rows.")
-    return np.array(pd.factorize(pd.Series(values), sort=True)[0], np.intp)
+def _first_share(places: Positions, fraction: float) -> Flags:
+    return np.asarray(places < max(np.quantile(places, fraction), places.min() + 1))
+
+
+def _codes(values: pd.Series | None, ranked: bool) -> Positions | None:
+    """A number for each value, or -1 in a gap."""
+    return None if values is None else np.array(pd.factorize(values, sort=ranked)[0], np.intp)

@@ -57,4 +57,26 @@ def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[E
             doubt = _Z * evidence.held.doubt(evidence.losses(family, size), theirs)
             own += min(gain, doubt**2 / gain)
         estimates.append(Estimate(finalist, own))
+    if evidence and evidence.held.parts[0].splitter.dependent:
+        return _as_delivered(estimates, evidence)
     return estimates
+
+
+def _as_delivered(estimates: Sequence[Estimate], evidence: Evidence) -> list[Estimate]:
+    """A close fit to a few groups or periods proves little, however many rows they have.
+
+    So each loses at least the R2 that the folds' formulas like it lost on new rows, and must show
+    clearly what it gains over the shorter ones.
+    """
+    done: dict[Estimate, Estimate] = {}
+    for each in sorted(estimates, key=lambda each: each.formula.size):
+        losses = evidence.losses(each.finalist.family, each.formula.size)
+        lost = max(evidence.shortfall(each.finalist.family, each.formula.size), 0.0)
+        own = max(each.log_error, math.log(1 - each.finalist.result.train_r2 + lost + EXACT))
+        shorter = (e for e in done.values() if e.formula.size < each.formula.size)
+        rival = min(shorter, key=lambda e: e.log_error, default=None)
+        if rival and (gain := rival.log_error - own) > 0:
+            theirs = evidence.losses(rival.finalist.family, rival.formula.size)
+            own += min(gain, (2 * evidence.held.doubt(losses, theirs)) ** 2 / gain)
+        done[each] = Estimate(each.finalist, own)
+    return [done[each] for each in estimates]

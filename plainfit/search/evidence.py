@@ -59,6 +59,11 @@ class Evidence:
         counts = Counter(name for tried in self._cell(family, size) for name in tried.variables)
         return {name: count / len(self._folds) for name, count in counts.most_common()}
 
+    def shortfall(self, family: Family, size: int) -> float:
+        """The error on new rows less that on the fitted rows."""
+        fitted = np.mean([tried.error for tried in self._cell(family, size)])
+        return self.held.error(self.losses(family, size)) - float(fitted)
+
     def _cell(self, family: Family, size: int) -> list[_Tried]:
         return [fold[family][min(size, self._top) - 1] for fold in self._folds]
 

@@ -1,11 +1,14 @@
 """Finding a column by a name that someone typed."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.inputs import no_such_column
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|#")
 
 
 def match_name(typed: str, names: Iterable[str]) -> str:
@@ -29,6 +32,10 @@ def match_names(typed: Iterable[str] | None, names: Iterable[str]) -> list[str]:
     names = list(names)
     exact = set(names)
     return [name if name in exact else match_name(name, names) for name in typed or ()]
+
+
+def name_words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
 
 
 def fold(name: str) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from plainfit.errors import PlainfitError, Sentence
 from plainfit.tables.dates import YEAR_SUFFIX, holds_dates
+from plainfit.tables.names import name_words
 
 NUMBER, CATEGORY, DATE = "number", "category", "date"
 # In a table's `attrs`: for each column of numbers that a cell holds up, that cell and the error.
@@ -18,13 +19,19 @@ HELD_UP = "plainfit_held_up"
 _SAMPLE_ROWS = 5000
 _FEWEST_TO_COMPARE = 8
 _ALL_BUT = 0.999
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|#")
 _IDENTIFYING = frozenset({"id", "uuid", "guid", "rowid", "rownames", "unnamed"})
 # These also name measurements, so they count only where no value comes twice.
 _NUMBERING = frozenset({"#", "no", "nr", "key", "code", "serial", "row", "idx"})
 _COUNTING = frozenset(
     {"index", "number", "case", "obs", "record", "sample", "subject", "patient", "participant"}
 )
+_INDIVIDUAL = re.compile(
+    "(u?subj(ect)?|pat(ient)?|participant|person|individual|respondent|volunteer|donor|customer"
+    "|client|user|student|pupil|employee|household|animal|mouse|rat|specimen)"
+    "(id|no|nr|num|number|code|key|name|#)?"
+)
+# An id of one of these is the code of a category.
+_KINDS = frozenset({"type", "category", "class", "status", "kind", "sex", "gender", "treatment"})
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,8 @@ def _reason(name: str, kind: str, present: pd.Series, missing: int) -> str:
         return "constant"
     if kind == DATE:
         return "date"
+    if groups_rows(present):
+        return "identifier"
     if kind == NUMBER:
         return "identifier" if _identifies(name, present) else ""
     distinct = present.nunique() / len(present)
@@ -83,7 +92,7 @@ def _reason(name: str, kind: str, present: pd.Series, missing: int) -> str:
 
 def _identifies(name: str, present: pd.Series) -> bool:
     """By its name as well as its values, since 1, 2, 3 may as well be days or doses."""
-    last = "".join(_WORD.findall(name)[-1:]).lower()
+    last = "".join(name_words(name)[-1:])
     if last not in _IDENTIFYING | _NUMBERING | _COUNTING:
         return False
     values = present.to_numpy(float)
@@ -92,6 +101,26 @@ def _identifies(name: str, present: pd.Series) -> bool:
     if last in _COUNTING:
         return bool((np.diff(np.sort(values)) == 1).all())
     return last in _IDENTIFYING or present.is_unique
+
+
+def names_individuals(name: str) -> bool:
+    return bool(_INDIVIDUAL.fullmatch("".join(name_words(name))))
+
+
+def groups_rows(column: pd.Series) -> bool:
+    """Whether it is an identifier that repeats. Only a name can tell that from a category."""
+    words, individuals = name_words(str(column.name)), names_individuals(str(column.name))
+    coded = bool(words) and words[-1] in ("id", "uuid", "guid") and _KINDS.isdisjoint(words)
+    if not (individuals or coded):
+        return False
+    counts = column.dropna().astype(object).value_counts()
+    if len(counts) < (3 if individuals else 5) or not 1 < counts.iloc[0] <= counts.sum() / 2:
+        return False
+    if column.dtype.kind in "iuf":
+        return bool((counts.index.to_numpy(float) % 1 == 0).all())
+    # A few words under "subject" or "animal" are kinds, such as maths or cats.
+    named = all(len(text) > 2 and not re.search(r"\d", text) for text in map(str, counts.index))
+    return coded or not named or len(counts) >= 20 or words[0] not in ("subject", "animal")
 
 
 def doubts(X: pd.DataFrame, variables: Collection[str], y: ArrayLike) -> list[str]:
@@ -103,7 +132,10 @@ def doubts(X: pd.DataFrame, variables: Collection[str], y: ArrayLike) -> list[st
             sentences.append(f"Column {review.name!r} is used, but looks like an identifier.")
         elif review.left_out == "date":
             sentences.append(f"Column {review.name!r} holds dates, which are used as categories.")
-    return [*sentences, *leak_warnings(used, pd.Series(np.asarray(y))).values()]
+    return [
+        *sentences,
+        *leak_warnings(used, pd.Series(np.asarray(y), name=getattr(y, "name", None))).values(),
+    ]
 
 
 def leak_warnings(X: pd.DataFrame, y: pd.Series) -> dict[str, str]:
@@ -137,15 +169,34 @@ def _likeness(column: pd.Series, target: pd.Series) -> str:
         a, b = a.astype(float), b.astype(float)
         if (a != b).sum() <= allowed:
             return "all but equals the target"
-        if _correlation(a, b) >= _ALL_BUT:
+        if _correlation(a, b) >= _ALL_BUT and not _curved(a, b):
             return "all but equals the target on another scale"
         if len(levels) >= 30 and _correlation(_ranks(a), _ranks(b)) > 1 - 1e-5:
-            return "puts the rows in the same order as the target does"
+            # So does any rising law. A leak is the target's rank, or is named after it.
+            own, other = (set(name_words(str(c.name or ""))) for c in (column, target))
+            if (own and other and (own < other or other < own)) or _is_rank(a, b):
+                return "puts the rows in the same order as the target does"
     elif len(levels) <= min(len(b) / 4, 2 * (classes.max() + 1)):
         counts = pd.Series(1, [codes, classes]).groupby(level=[0, 1]).sum()
         if len(b) - counts.groupby(level=0).max().sum() <= allowed:
             return "all but repeats the target in other words"
     return ""
+
+
+def _curved(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether a curve explains most of what a line leaves, where that is more than rounding."""
+    if len(np.unique(a)) < _FEWEST_TO_COMPARE or not np.isfinite([a, b]).all():
+        return False
+    powers = np.vander((a - a.mean()) / a.std(), 4, increasing=True)
+    line, curve = (np.var(b - p @ np.linalg.lstsq(p, b)[0]) for p in (powers[:, :2], powers))
+    return bool(line > 1e-12 * b.var() and curve < line / 10)
+
+
+def _is_rank(a: np.ndarray, b: np.ndarray) -> bool:
+    """Even steps in the column, against steps in the target that are no smooth function's."""
+    steps = np.diff(np.unique(b))
+    rough = np.median(np.abs(np.diff(np.log(steps)))) > 0.5
+    return bool(rough) and _correlation(a, _ranks(a)) > 1 - 1e-5
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

@@ -113,12 +113,25 @@ class Task(_message.Message):
     TARGET_FIELD_NUMBER: _builtins.int
     INPUTS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    TEST_TABLE_ID_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """From `TableService.AddTable`."""
     target: _builtins.str
     """The name of the numeric column to predict."""
     seed: _builtins.int
     """Fixes every random choice, the validation split among them."""
+    group: _builtins.str
+    """The column whose groups are never split, or "none". Empty means an identifier that repeats,
+    if there is one that `inputs` does not name.
+    """
+    time: _builtins.str
+    """The column by which rows are judged from earlier ones, or "none". Empty means a column of
+    dates, if there is one.
+    """
+    test_table_id: _builtins.str
+    """A table of further rows, which `InspectFormula` scores a formula on. The search never reads it."""
     @_builtins.property
     def inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the columns to predict it from. Empty means all the others."""
@@ -130,10 +143,13 @@ class Task(_message.Message):
         target: _builtins.str = ...,
         inputs: _abc.Iterable[_builtins.str] | None = ...,
         seed: _builtins.int = ...,
+        group: _builtins.str = ...,
+        time: _builtins.str = ...,
+        test_table_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs", "seed", b"seed", "table_id", b"table_id", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "inputs", b"inputs", "seed", b"seed", "table_id", b"table_id", "target", b"target", "test_table_id", b"test_table_id", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

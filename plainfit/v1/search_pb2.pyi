@@ -688,6 +688,7 @@ class InspectFormulaResponse(_message.Message):
     PREDICTED_FIELD_NUMBER: _builtins.int
     VALIDATION_FIELD_NUMBER: _builtins.int
     EFFECTS_FIELD_NUMBER: _builtins.int
+    TEST_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def actual(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The target's values."""
@@ -704,6 +705,10 @@ class InspectFormulaResponse(_message.Message):
     def effects(self) -> _containers.RepeatedCompositeFieldContainer[Global___EffectCurve]:
         """One for each of the formula's variables."""
 
+    @_builtins.property
+    def test(self) -> Global___TestScores:
+        """The formula on the task's test table. Unset if there is none, or it was deleted."""
+
     def __init__(
         self,
         *,
@@ -711,11 +716,50 @@ class InspectFormulaResponse(_message.Message):
         predicted: _abc.Iterable[_builtins.float] | None = ...,
         validation: _abc.Iterable[_builtins.bool] | None = ...,
         effects: _abc.Iterable[Global___EffectCurve] | None = ...,
+        test: Global___TestScores | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["test", b"test"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actual", b"actual", "effects", b"effects", "predicted", b"predicted", "validation", b"validation"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actual", b"actual", "effects", b"effects", "predicted", b"predicted", "test", b"test", "validation", b"validation"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___InspectFormulaResponse: _TypeAlias = InspectFormulaResponse  # noqa: Y015
+
+@_typing.final
+class TestScores(_message.Message):
+    """A formula's accuracy on a table of test rows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_NAME_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    R2_FIELD_NUMBER: _builtins.int
+    TYPICAL_ERROR_FIELD_NUMBER: _builtins.int
+    UNDEFINED_FIELD_NUMBER: _builtins.int
+    table_name: _builtins.str
+    """The table's name."""
+    rows: _builtins.int
+    """How many of its rows have a target."""
+    r2: _builtins.float
+    """R2 on those."""
+    typical_error: _builtins.float
+    """The typical error on those, in the target's units."""
+    undefined: _builtins.int
+    """On how many the formula has no value, so that the best constant stood in."""
+    def __init__(
+        self,
+        *,
+        table_name: _builtins.str = ...,
+        rows: _builtins.int = ...,
+        r2: _builtins.float = ...,
+        typical_error: _builtins.float = ...,
+        undefined: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["r2", b"r2", "rows", b"rows", "table_name", b"table_name", "typical_error", b"typical_error", "undefined", b"undefined"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TestScores: _TypeAlias = TestScores  # noqa: Y015

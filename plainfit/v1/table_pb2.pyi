@@ -401,6 +401,7 @@ class ColumnReview(_message.Message):
     LEFT_OUT_FIELD_NUMBER: _builtins.int
     WARNING_FIELD_NUMBER: _builtins.int
     VARIABLE_FIELD_NUMBER: _builtins.int
+    SPLITS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The column's name."""
     kind: _builtins.str
@@ -415,6 +416,8 @@ class ColumnReview(_message.Message):
     """A sentence if it all but equals the target; otherwise empty."""
     variable: _builtins.str
     """What a formula calls it: its name, and for dates, which are used as years, "NAME_year"."""
+    splits: _builtins.str
+    """"group" or "time" if a task splits its rows by this column unless told otherwise."""
     def __init__(
         self,
         *,
@@ -424,10 +427,11 @@ class ColumnReview(_message.Message):
         left_out: _builtins.str = ...,
         warning: _builtins.str = ...,
         variable: _builtins.str = ...,
+        splits: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "left_out", b"left_out", "missing", b"missing", "name", b"name", "variable", b"variable", "warning", b"warning"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "left_out", b"left_out", "missing", b"missing", "name", b"name", "splits", b"splits", "variable", b"variable", "warning", b"warning"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from plainfit import Formula, Taste
@@ -34,7 +35,8 @@ def test_json_is_alone_on_stdout_and_repeatable(plainfit):
 
 
 def test_a_score_that_does_not_exist_is_null(plainfit):
-    found = result(plainfit(*FIT, "--json", "--validation-fraction", "0"))
+    pd.read_csv("flats.csv")[:4].to_csv("flats.csv", index=False)
+    found = result(plainfit(*FIT, "--json"))
     assert found["recommended"]["validation_r2"] is None
 
 
@@ -174,3 +176,31 @@ def test_only_options_are_spelled_as_flags(plainfit, tmp_path, rows, flags, said
     (tmp_path / "small.csv").write_text("\n".join(rows))
     done = plainfit("fit", "small.csv", "--max-candidates", "50", *flags)
     assert said in done.err.strip().splitlines()[-1 if done.code else 0]
+
+
+def test_groups_and_dates_are_respected_though_they_are_no_inputs(plainfit):
+    flats = pd.read_csv("flats.csv")
+    days = pd.date_range("2024-01-01", periods=100, freq="3D").strftime("%d.%m.%Y")
+    flats.assign(client=[f"c{n // 4}" for n in range(100)], sold=days).to_csv("a.csv", index=False)
+    fit = ("fit", "a.csv", "-t", "price", "--max-candidates", "500")
+    done = plainfit(*fit, "-i", "area")
+    assert "same 'client'" in done.out and "order of 'sold'" in done.out
+    done = plainfit(*fit, "--group", "city", "--time", "none")
+    assert "same 'city'" in done.out and "'sold'" not in done.out and "city ==" not in done.out
+    assert "held out together" not in plainfit(*fit, "--group", "none").out
+    assert "is the target" in plainfit(*fit, "--time", "price").err
+
+
+def test_each_formula_is_scored_on_a_test_file(plainfit):
+    test = pd.read_csv("flats.csv")[:30]
+    test["price"] += 10
+    test.to_csv("test.csv", sep=";", decimal=",", index=False)
+    fit = ("fit", "flats.csv", "-t", "price", "--max-candidates", "2000", "--test", "test.csv")
+    front = json.loads(plainfit(*fit, "--json").out)["front"]
+    for entry in front:
+        errors = Formula.parse(entry["formula"]).predict(test) - test["price"]
+        assert entry["test_r2"] == pytest.approx(1 - (errors**2).mean() / test["price"].var(ddof=0))
+    assert "On the 30 test rows of test.csv" in plainfit(*fit).out
+    test.drop(columns="price").to_csv("test.csv", index=False)
+    done = plainfit(*fit)
+    assert (done.code, done.out) == (1, "") and "'price'" in done.err.splitlines()[-1]

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from plainfit.runtime.rpc.formulas import from_wire
@@ -51,7 +52,10 @@ def test_a_front_is_a_front_under_the_runs_taste(deployment, finished):
     assert front.taste_version == run.taste_version
     assert front.entries[front.recommended].validation_r2 > 0.8
     for easier, harder in itertools.pairwise(front.entries):
-        assert easier.readability >= harder.readability and easier.train_r2 <= harder.train_r2
+        assert easier.readability >= harder.readability
+    tangled = [at for at, e in enumerate(front.entries) if not from_wire(e.formula).plain]
+    scores = [entry.validation_r2 for entry in front.entries]
+    assert all(scores[at] >= max(scores[: at + 1]) for at in tangled)
     request = ScoreRequest(run_id=run.run_id, formulas=[e.formula for e in front.entries])
     scores = EstimatorServiceStub(deployment.channel("estimator")).Score(request).readabilities
     assert [entry.readability for entry in front.entries] == pytest.approx(list(scores))
@@ -66,10 +70,25 @@ def test_the_formula_that_is_sent_is_the_one_that_was_scored(owner, finished):
     assert sorted(seen.predicted) == pytest.approx(
         sorted(from_wire(entry.formula).predict(plants()))
     )
-    actual, predicted = (np.array(v)[list(seen.validation)] for v in (seen.actual, seen.predicted))
-    assert 1 - np.mean((actual - predicted) ** 2) / actual.var() == pytest.approx(
-        entry.validation_r2
-    )
+    fitted = ~np.array(seen.validation)
+    actual, predicted = (np.array(v)[fitted] for v in (seen.actual, seen.predicted))
+    assert 1 - np.mean((actual - predicted) ** 2) / actual.var() == pytest.approx(entry.train_r2)
+
+
+def test_groups_dates_and_test_rows_are_respected(deployment, owner):
+    days = pd.date_range("2024-01-01", periods=len(table := plants())).strftime("%d/%m/%Y")
+    table = table.assign(pot_id=np.arange(len(table)) // 5, day=days)
+    plan, test = owner.plan(table), plants()[:30].assign(height=lambda rows: rows["height"] + 1)
+    plan.task.test_table_id = owner.add_table("few.csv", b"dose,height\n1,2\n2,3\n").table.table_id
+    assert status(deployment, "CheckPlan", pb.CheckPlanRequest(plan=plan)) == "INVALID_ARGUMENT"
+    plan.task.test_table_id = owner.plan(test).task.table_id
+    front = owner.front(run_id := owner.start(plan))
+    assert "same 'pot_id'" in str(list(front.notes)) and "order of 'day'" in str(list(front.notes))
+    formula = front.entries[front.recommended].formula
+    seen = owner.search.InspectFormula(pb.InspectFormulaRequest(run_id=run_id, formula=formula))
+    errors = from_wire(formula).evaluate(test) - test["height"]
+    assert seen.test.rows == 30
+    assert seen.test.r2 == pytest.approx(1 - np.mean(errors**2) / test["height"].var(ddof=0))
 
 
 def test_a_typed_formula_is_assessed(deployment, owner, finished):

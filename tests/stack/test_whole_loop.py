@@ -46,8 +46,8 @@ def test_the_scores_are_those_of_the_formula_shown(person, finished):
     actual, predicted, held = map(np.array, (seen.actual, seen.predicted, seen.validation))
     formula = from_wire(entry.formula)
     assert sorted(predicted) == pytest.approx(sorted(formula.evaluate(plants())))
-    assert r2_score(actual[held], predicted[held]) == pytest.approx(entry.validation_r2)
-    assert r2_score(actual[~held], predicted[~held]) == pytest.approx(entry.train_r2)
+    assert not held.any() and entry.validation_low < entry.validation_r2 < entry.validation_high
+    assert r2_score(actual, predicted) == pytest.approx(entry.train_r2)
     assert [curve.variable for curve in seen.effects] == list(formula.variables)
 
 
@@ -79,7 +79,7 @@ def test_limits_hold_and_gaps_are_reported_with_no_answers_at_all(person):
     table.loc[:2, "height"] = np.nan
     table.loc[10:20, "shelf"] = np.nan
     limits = {"max_size": 11, "max_variables": 2, "operators": ["+", "*", "sqrt"]}
-    limits |= {"max_constants": 2, "digits": 2, "validation_fraction": 0}
+    limits |= {"max_constants": 2, "digits": 2, "cv": 3}
     plan = person.plan(table, required_variables=["shelf"], excluded_variables=["water"], **limits)
     front = person.front(person.start(plan))
 
@@ -90,7 +90,7 @@ def test_limits_hold_and_gaps_are_reported_with_no_answers_at_all(person):
         assert {"shelf"} <= set(formula.variables) <= {"shelf", "dose"}
         numbers = [node.value for node in walk(formula.tree) if isinstance(node, Number)]
         assert len(numbers) <= 2 and all(float(f"{number:.2g}") == number for number in numbers)
-    assert np.isnan(front.entries[0].validation_r2)
+    assert "3 folds" in front.validation_method
 
 
 def test_limits_that_no_formula_can_meet_are_refused_at_the_start(person):

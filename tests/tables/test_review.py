@@ -66,7 +66,7 @@ def warning(column, y):
         (Y.mask(COUNT == 3, 900).mask(COUNT == 5), Y, "all but equals the target;"),
         (Y.round(), Y, "all but equals"),
         (32 - 1.8 * Y, Y, "on another scale"),
-        (np.log(Y), Y, "same order"),
+        (Y.rank(), Y, "same order"),
         (np.where(Y > 50, "yes", "no"), (Y > 50) * 1, "in other words"),
         ((Y > 50) * 1, np.where(Y > 50, "yes", "no"), "in other words"),
     ],
@@ -90,3 +90,13 @@ def test_a_copy_of_the_target_is_warned_of(column, y, words):
 )
 def test_other_columns_are_not(column, y):
     assert warning(column, y) == {}
+
+
+@pytest.mark.parametrize("a", [Y, Y / 50 + 10, COUNT, Y.round(1)], ids=range(4))
+def test_a_smooth_law_is_no_leak(a):
+    assert warning(a, 3 * a**1.7 + 4) == warning(a, np.exp(a / 30)) == {}
+
+
+def test_a_function_of_the_target_that_bears_its_name_is_a_leak():
+    X = pd.DataFrame({"log_price": np.log(Y), "other": NOISE})
+    assert list(leak_warnings(X, Y.rename("price"))) == ["log_price"]

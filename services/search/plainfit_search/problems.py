@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from plainfit.formula import Formula
 from plainfit.problem.options import OPTIONS
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.locks import Locks
@@ -12,6 +13,7 @@ from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.tables import LoadedTable, Tables
 from plainfit.search import Problem
 from plainfit.search.engines import method_of
+from plainfit.tables import structure
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import Deleted
 
@@ -23,10 +25,16 @@ _FORMS_BYTES = 30 * 2**20
 @dataclass(frozen=True)
 class Prepared:
     table_name: str
+    whole: pd.DataFrame
     X: pd.DataFrame
     y: "pd.Series[float]"
     problem: Problem
     gap_variables: list[str]
+
+    def inputs(self, formula: Formula) -> pd.DataFrame:
+        """With any column that a stored formula reads, though it is no longer an input."""
+        lacking = set(formula.variables) & set(self.whole.columns) - set(self.X.columns)
+        return self.X.join(self.whole[sorted(lacking)]) if lacking else self.X
 
     @property
     def table_bytes(self) -> int:
@@ -48,7 +56,10 @@ def shared_search_id(plan: pb.RunPlan) -> str:
     settings = pb.SearchSettings()
     settings.CopyFrom(plan.settings)
     settings.preset, settings.duration_seconds = engine_name(plan), 0
-    return derive_id(plan.task, settings)
+    task = pb.Task()
+    task.CopyFrom(plan.task)
+    task.test_table_id = ""
+    return derive_id(task, settings)
 
 
 class Problems:
@@ -67,6 +78,9 @@ class Problems:
             prepared = await asyncio.to_thread(_prepare, table, plan)
             return self._prepared.put(key, prepared, prepared.table_bytes + _FORMS_BYTES)
 
+    async def table(self, table_id: str) -> LoadedTable:
+        return await self._tables.get(table_id)
+
     def forget(self, doomed: Deleted) -> None:
         if doomed.table_id:
             self._tables.forget(doomed.table_id)
@@ -78,6 +92,18 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     chosen = {f.name: value for f, value in plan.settings.ListFields() if f.name in OPTIONS}
     settings = method_of(engine_name(plan)).settings(**chosen)
     X, y = table.split(plan.task)
-    problem = Problem(X, y, settings, seed=plan.task.seed)
+    task, frame = plan.task, table.frame
+    named = (structure.chosen(word, list(frame.columns)) for word in (task.group, task.time))
+    groups, times = structure.find_structure(
+        frame, *named, target=str(y.name), inputs=task.inputs, guess=settings.cross_validated
+    )
+    problem = Problem(
+        X,
+        y,
+        settings,
+        seed=task.seed,
+        groups=False if groups is None else groups,
+        times=False if times is None else times,
+    )
     gaps = X[list(problem.variables)].select_dtypes("number").isna().any()
-    return Prepared(table.description.name, X, y, problem, list(gaps.index[gaps]))
+    return Prepared(table.description.name, frame, X, y, problem, list(gaps.index[gaps]))

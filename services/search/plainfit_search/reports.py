@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
 from plainfit.problem.scores import Assessment, Scores
+from plainfit.problem.tested import tested
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
+from plainfit.runtime.store.tables import LoadedTable
 from plainfit.search import Front, Problem, own_formula
 from plainfit.search.baseline import boosting_baseline, linear_baseline
+from plainfit.tables.names import match_name
 from plainfit.v1 import search_pb2 as pb
 from plainfit_search.problems import Prepared
 
@@ -58,16 +62,36 @@ def assess(
     )
 
 
-def inspect(prepared: Prepared, formula: Formula) -> pb.InspectFormulaResponse:
-    problem = prepared.problem
+def check_test(prepared: Prepared, test: LoadedTable) -> None:
+    """Whichever formula is found, it must be able to read the test rows."""
+    inputs = prepared.problem.inputs
+    for leaf in {leaf.name: leaf for leaf in inputs.leaves}.values():
+        _test(prepared, Formula(leaf, inputs.seen), test)
+
+
+def _test(prepared: Prepared, formula: Formula, test: LoadedTable) -> pb.TestScores:
+    name = test.description.name
+    try:
+        y = test.frame[match_name(str(prepared.y.name), test.frame.columns)]
+        scores = tested(prepared.problem, formula, test.frame, y)
+    except PlainfitError as error:
+        raise PlainfitError(f"In the test rows of {name}: {error}") from None
+    return pb.TestScores(table_name=name, **vars(scores))
+
+
+def inspect(
+    prepared: Prepared, formula: Formula, test: LoadedTable | None
+) -> pb.InspectFormulaResponse:
+    problem, X = prepared.problem, prepared.inputs(formula)
     rows = np.concatenate([problem.train_rows, problem.validation_rows])
     shown = np.random.default_rng(0).permutation(len(rows))[:_MAX_POINTS]
     reply = pb.InspectFormulaResponse(
         actual=prepared.y.iloc[rows[shown]].astype(float).tolist(),
-        predicted=formula.evaluate(prepared.X.iloc[rows[shown]]).tolist(),
+        predicted=formula.evaluate(X.iloc[rows[shown]]).tolist(),
         validation=(shown >= len(problem.train_rows)).tolist(),
+        test=_test(prepared, formula, test) if test else None,
     )
-    for curve in effect_curves(formula, prepared.X.iloc[problem.train_rows]):
+    for curve in effect_curves(formula, X.iloc[problem.train_rows]):
         effect = reply.effects.add(variable=curve.variable, predictions=list(curve.predictions))
         effect.levels.extend(value for value in curve.values if isinstance(value, str))
         effect.values.extend(value for value in curve.values if not isinstance(value, str))

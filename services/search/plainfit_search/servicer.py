@@ -3,10 +3,12 @@
 import asyncio
 import math
 import time
+from contextlib import suppress
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.access import Access, admits
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
+from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.v1 import search_pb2 as pb
@@ -48,6 +50,9 @@ class SearchServicer(SearchServiceServicer):
     ) -> pb.CheckPlanResponse:
         plan = request.plan
         prepared = await self._problems.get(plan)
+        if plan.task.test_table_id:
+            test = await self._problems.table(plan.task.test_table_id)
+            await asyncio.to_thread(reports.check_test, prepared, test)
         if plan.HasField("own_formula"):
             own = plan.own_formula
             await asyncio.to_thread(prepared.problem.fit_own, own.text, refit=own.refit)
@@ -119,8 +124,12 @@ class SearchServicer(SearchServiceServicer):
     async def InspectFormula(
         self, request: pb.InspectFormulaRequest, context: object
     ) -> pb.InspectFormulaResponse:
-        prepared = await self._problems.get((await self._access.results(request.run_id)).plan)
-        return await asyncio.to_thread(reports.inspect, prepared, from_wire(request.formula))
+        plan = (await self._access.results(request.run_id)).plan
+        prepared, test = await self._problems.get(plan), None
+        if plan.task.test_table_id:
+            with suppress(NotFoundError):  # To delete it takes nothing else from the run.
+                test = await self._problems.table(plan.task.test_table_id)
+        return await asyncio.to_thread(reports.inspect, prepared, from_wire(request.formula), test)
 
     async def _record(self, search_id: str) -> SearchRecord:
         record = (await self._searches.record(search_id)).message

@@ -12,6 +12,7 @@ from plainfit.runtime.rpc.pages import ITEM_BYTES, MAX_REPLY_BYTES, page
 from plainfit.runtime.store.tables import Tables
 from plainfit.tables.names import match_name
 from plainfit.tables.review import leak_warnings, review_column
+from plainfit.tables.structure import find_structure
 from plainfit.v1 import table_pb2 as pb
 from plainfit.v1.table_pb2_grpc import TableServiceServicer
 from plainfit_search.intake import Intake
@@ -77,8 +78,15 @@ def _review(frame: pd.DataFrame, target: str) -> list[pb.ColumnReview]:
         target = match_name(target, frame.columns)
         inputs = [r.name for r in reviews if r.name != target and not r.left_out]
         warnings = leak_warnings(frame[inputs], frame[target])
+    found = zip(find_structure(frame, target=target), ("group", "time"), strict=True)
+    splits = {column.name: role for column, role in found if column is not None}
     return [
-        pb.ColumnReview(**vars(r), variable=r.variable, warning=warnings.get(r.name, ""))
+        pb.ColumnReview(
+            **vars(r),
+            variable=r.variable,
+            warning=warnings.get(r.name, ""),
+            splits=splits.get(r.name, ""),
+        )
         for r in reviews
     ]
 

@@ -13,7 +13,7 @@ from plainfit.v1 import study_pb2 as pb
 from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.start import method_form
 from plainfit_ui.start.table_picker import pick_table
-from plainfit_ui.start.task_form import ask_task
+from plainfit_ui.start.task_form import ask_task, ask_validation
 
 T = TypeVar("T")
 
@@ -93,6 +93,7 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
     with widgets.plainly(key):
         table = pick_table(me, key)
         task = ask_task(me, table, key)
+        ask_validation(me, table, task, key)
         key = f"{key}-{table.table_id}"
         title = st.text_input("Title for participants", table.name, key=f"{key}-title")
         description = st.text_area("What it is about", height=68, key=f"{key}-about")

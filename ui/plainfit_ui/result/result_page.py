@@ -65,7 +65,7 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
             charts.trade_off(front, entries[picked], list(entries.values())[len(front.entries) :])
             widgets.aside(
                 "Each dot is a formula; the one shown is ringed. An R² of 1 is perfect and "
-                "0 is no better than the average. The search never saw the validation rows."
+                "0 is no better than the average."
             )
     with table:
         widgets.heading("Pick another: from the easiest to the most accurate", 3)

@@ -13,7 +13,7 @@ from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.start.method_form import PAPER, ask_method
-from plainfit_ui.start.task_form import ask_task, scope, variables
+from plainfit_ui.start.task_form import ask_task, ask_validation, scope, variables
 
 _SCORE, _REFIT, _START = "Score it as written", "Refit its numbers", "Start the search from it"
 _USUAL_SIZE, _MOST_SIZE = 40, 100
@@ -30,8 +30,8 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
     if free:
         with limits.expander("Limits on the formulas", choices.made(key)):
             plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key))
-    with validation:
-        plan.settings.MergeFrom(_ask_validation(scope("validation", table)))
+    with validation, ask_validation(me, table, plan.task, guess=free):
+        plan.settings.MergeFrom(_ask_share(scope("task-validation", table)))
     key = scope("own", table)
     with own.expander("A formula of my own", choices.made(key)):
         text = ask_own_formula(f"{key}text")
@@ -88,15 +88,14 @@ def _ask_limits(inputs: list[str], key: str) -> SearchSettings:
     return settings
 
 
-def _ask_validation(key: str) -> SearchSettings:
-    with st.expander("How accuracy is checked", choices.made(key)):
-        share = choices.value(
-            partial(st.number_input, min_value=0.0, max_value=0.5, step=0.05, format="%g"),
-            "Share of the rows to keep from the search",
-            None,
-            f"{key}share",
-            placeholder="The preset's own",
-            help="From 0 to 0.5. Validation R² is then measured on those rows.",
-            width=320,
-        )
+def _ask_share(key: str) -> SearchSettings:
+    share = choices.value(
+        partial(st.number_input, min_value=0.0, max_value=0.5, step=0.05, format="%g"),
+        "Share of the rows to keep from the search",
+        None,
+        f"{key}share",
+        placeholder="The preset's own",
+        help="From 0 to 0.5. Validation R² is then measured on those rows.",
+        width=320,
+    )
     return SearchSettings(validation_fraction=share)

@@ -26,7 +26,7 @@ def pick_table(me: Participant, key: str = "table") -> pb.Table:
         disabled=upload is not None,
     )
     with st.container():
-        table = tables[name] if upload is None else _read(me, upload, key)
+        table = tables[name] if upload is None else read_upload(me, upload, key)
     size = f"{widgets.count(table.rows, 'row')}, {widgets.count(len(table.columns), 'column')}"
     widgets.aside(f"{table.name}: {size}")
     request = pb.DescribeTableRequest(table_id=table.table_id, row_count=_PREVIEW_ROWS)
@@ -39,7 +39,7 @@ def describe(me: Participant, table_id: str) -> pb.Table:
     return me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS).table
 
 
-def _read(me: Participant, upload: uploads.Upload, key: str) -> pb.Table:
+def read_upload(me: Participant, upload: uploads.Upload, key: str) -> pb.Table:
     """Sends the file once for each set of options, however often the page is redrawn."""
     read, key = f"{key}-read-{upload.name}", f"{key}-{upload.file_id}"
     if upload.content is None and (table_id := choices.recall(f"{key}-id", "")):

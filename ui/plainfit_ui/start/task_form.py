@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
@@ -11,6 +12,7 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import Task
 from plainfit.v1.table_pb2 import ColumnReview, ReviewTableRequest, Table
 from plainfit_ui.frame import choices, widgets
+from plainfit_ui.start import split_form
 
 _ROWS_IN_VIEW, _MOST_LISTED = 12, 300
 
@@ -42,6 +44,22 @@ def ask_task(
     task = Task(table_id=table.table_id, target=target, inputs=inputs)
     _show_columns(_review(me, table, target, key), task)
     return task
+
+
+def ask_validation(
+    me: Participant, table: Table, task: Task, key: str = "task", *, guess: bool = True
+) -> DeltaGenerator:
+    """Fills in the task's groups, times and test rows, in a fold that is returned for more."""
+    own = scope(f"{key}-validation", table)
+    columns = [
+        ColumnReview(name=column.name, splits=column.splits if guess else "")
+        for column in _review(me, table, task.target, key)
+    ]
+    with (fold := st.expander("How accuracy is checked", choices.made(own))):
+        task.MergeFrom(split_form.ask_split(me, columns, task, own))
+    if sentence := split_form.in_words(columns, task):
+        widgets.aside(sentence)
+    return fold
 
 
 def scope(key: str, table: Table) -> str:

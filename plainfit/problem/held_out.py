@@ -25,6 +25,9 @@ class HeldOut:
         self.rows = Rows(*map(np.concatenate, zip(*sides, strict=True)))
         self._neutral = self._objective.neutral_losses(self.rows)
         self._units = np.unique(problem.splitter.units(self.rows), return_inverse=True)[1]
+        # Folds that are dealt by the target all share its mean, which hides that mean's own error.
+        dealt = problem.splitter.dealt and problem not in parts
+        self._hidden = 1 + dealt * 2 / len(problem.train)
         self._bounds = self._objective.bounds(problem.train)
 
     def losses(self, part: Problem, values: Floats) -> Floats:
@@ -35,7 +38,7 @@ class HeldOut:
 
     def error(self, losses: Floats) -> float:
         whole = self._neutral.sum()
-        return float(losses.sum() / whole) if whole else 0.0
+        return float(losses.sum() / whole * self._hidden) if whole else 0.0
 
     def doubt(self, losses: Floats, rival: Floats | None = None) -> float:
         """The standard error of the log of one total loss over another, or over the constant's."""

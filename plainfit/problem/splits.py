@@ -31,6 +31,7 @@ class Splitter:
             self._groups[alone] = len(self._groups) + alone
         self.dependent = groups is not None or times is not None
         self.method = ""  # how the folds were made, in words
+        self.dealt = False  # whether by the target
 
     @property
     def notes(self) -> list[str]:
@@ -90,6 +91,7 @@ class Splitter:
         # Dealt out in turn, the largest groups first and then by target, so that folds are alike.
         order = np.lexsort((np.bincount(units, np.arange(len(rows))), -sizes))
         parts = np.argsort(order)[units] % count
+        self.dealt = self._groups is None
         once = cv is None and len(sizes) >= _MANY
         self.method = (
             "one fifth of the rows held out" if once else f"each of {count} folds held out"

@@ -7,7 +7,7 @@ from plainfit.errors import PlainfitError
 
 T = TypeVar("T")
 
-TOLERANCE = 0.005  # of R2: what nobody would miss, and so what any gain in readability is worth
+TOLERANCE = 0.003  # of R2: what nobody would miss, and so what any gain in readability is worth
 CLEARLY = 0.01  # of R2: what a tangled formula must gain over the best plain one
 MOST_FOR_TASTE = 0.03  # of R2: what the strongest dislike is worth
 _EXACT = 1e-8

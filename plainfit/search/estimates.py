@@ -11,7 +11,9 @@ from plainfit.problem.scores import Scores
 from plainfit.search.evidence import Evidence
 from plainfit.search.finishing import Finalist
 
-_Z = 1.0
+_CLEAR = (
+    1.5  # standard errors: a smaller gain counts for nothing, and twice that for three quarters
+)
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,12 @@ def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[E
             own = math.log(1 - result.train_r2 + EXACT) + surcharge
             estimates.append(Estimate(finalist, own))
             continue
-        own = evidence.log_error(family, size, 1 - result.train_r2)
+        own = evidence.log_error(family, size, 1 - result.train_r2, surcharge)
         simpler = [e for e in estimates if e.finalist.family < family and e.formula.size <= size]
         rival = min(simpler, key=lambda e: e.log_error, default=None)
         if rival and (gain := rival.log_error - own) > 0:
             theirs = evidence.losses(rival.finalist.family, rival.formula.size)
-            doubt = _Z * evidence.held.doubt(evidence.losses(family, size), theirs)
+            doubt = _CLEAR * evidence.held.doubt(evidence.losses(family, size), theirs)
             own += min(gain, doubt**2 / gain)
         estimates.append(Estimate(finalist, own))
     if evidence and evidence.held.parts[0].splitter.dependent:

@@ -17,7 +17,7 @@ from plainfit.search.checkpoint import Rung
 from plainfit.search.encoding import decode
 from plainfit.search.plain_sums import plain_sums
 
-_BLUR = 0.3  # in the log of the size: neighbouring sizes share their evidence
+_BLUR = 0.2  # in the log of the size: neighbouring sizes share their evidence
 
 
 class Family(IntEnum):
@@ -48,11 +48,15 @@ class Evidence:
     def losses(self, family: Family, size: int) -> Floats:
         return np.concatenate([tried.losses for tried in self._cell(family, size)])
 
-    def log_error(self, family: Family, size: int, train_error: float) -> float:
-        """What to expect on new rows of a formula that the same search found on all the rows."""
-        return math.log(train_error + EXACT) + float(
-            self._optimism[family][min(size, self._top) - 1]
-        )
+    def log_error(self, family: Family, size: int, train_error: float, surcharge: float) -> float:
+        """What to expect on new rows of a formula that the same search found on all the rows.
+
+        The folds speak for its kind and size. Its own surcharge may show it to be riskier.
+        """
+        at = min(size, self._top) - 1
+        easy = min(self._optimism[Family.SUM][at], 0.0)  # The held-out rows may just be easier.
+        flattery = max(self._optimism[family][at], easy + surcharge)
+        return math.log(train_error + EXACT) + float(flattery)
 
     def chosen(self, family: Family, size: int) -> dict[str, float]:
         """The share of the folds whose formula used each column."""

@@ -12,11 +12,11 @@ from plainfit.problem.problem import Problem
 from plainfit.problem.rows import Flags
 
 # What a shape must gain beyond a bare column, in units of the noise, for the luck of its choice.
-_CURVE, _KNOT, _PRODUCT = 4.0, 10.0, 16.0
+_CURVE, _KNOT, _PRODUCT = 4.0, 10.0, 12.0
 _TRUST = 0.75  # in the pilot: the rest keeps an effect that the pilot is too smooth to show
 _LEAST_GAIN = 5e-4  # of the variance
 _KNOTS = (0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9)
-_FEWEST_ON_A_SIDE = 4
+_FEWEST_ON_A_SIDE = 12  # of a knot, or a fifth of the rows: fewer would stand in for an outlier
 _MOST_SHAPED = 40  # columns: the strongest, so a wide table stays quick
 
 
@@ -65,9 +65,10 @@ class _Grower:
             lengths = np.einsum("ij,ij->i", rest, rest)
             lengths[lengths < 1e-6] = np.inf
             # A gain that rests on one row would not be there without it.
-            shared = (1 - np.max(rest**2, axis=1) / lengths) ** 3
+            shared = 1 - np.max(rest**2, axis=1) / lengths
             gains = (rest @ goal) ** 2 / lengths * shared
             worth = gains - noise * np.array([term.price for term in terms])
+            worth /= np.sqrt([size(term.tree) + 3 for term in terms])  # Symbols are scarce too.
             worth[(gains <= least) | ~self._allowed(terms, chosen, room)] = -np.inf
             if worth[best := int(worth.argmax())] <= 0:
                 return
@@ -133,10 +134,11 @@ def _shapes(bare: _Term) -> Iterator[_Term]:
     if values.min() > 1e-50:
         yield _Term(call("log", leaf), np.log(values), _CURVE)
         yield _Term(call("/", Number(1.0), leaf), 1 / values, _CURVE)
+    fewest = np.clip(len(values) // 5, 4, _FEWEST_ON_A_SIDE)
     for knot in np.unique(np.quantile(values, _KNOTS, method="inverted_cdf")).tolist():
         above, below = (values > knot).sum(), (values < knot).sum()
-        if min(above, below) >= _FEWEST_ON_A_SIDE:
+        if min(above, below) >= fewest:
             yield _Term(call("max", leaf, Number(knot)), np.maximum(values, knot), _KNOT)
             yield _Term(call("min", leaf, Number(knot)), np.minimum(values, knot), _KNOT)
-        if min(above, len(values) - above) >= _FEWEST_ON_A_SIDE:
+        if min(above, len(values) - above) >= fewest:
             yield _Term(call(">", leaf, Number(knot)), (values > knot).astype(float), _KNOT)

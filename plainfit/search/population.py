@@ -18,8 +18,10 @@ _FINALISTS = 16
 
 class Pools:
     def __init__(self, problem: Problem, members: Sequence[Member], evidence: Evidence | None):
-        def expected(family: Family, size: int, error: float) -> float:
-            return math.exp(evidence.log_error(family, size, error)) if evidence else error
+        def expected(family: Family, size: int, error: float, surcharge: float = 0.0) -> float:
+            if evidence is None:
+                return error * math.exp(surcharge)
+            return math.exp(evidence.log_error(family, size, error, surcharge))
 
         self._max_size = problem.settings.max_size
         self._sums = {
@@ -27,7 +29,9 @@ class Pools:
             for result, family, _ in finished_sums(problem, varied=False)
         }
         errors = {
-            m: expected(Family.PLAIN if m.plain else Family.TANGLED, m.size, m.error)
+            m: expected(
+                Family.PLAIN if m.plain else Family.TANGLED, m.size, m.error, m.surcharge(problem)
+            )
             for m in members
         }
         plain = min([*self._sums.values(), *(errors[m] for m in members if m.plain)], default=1.0)

@@ -1,6 +1,7 @@
 """Test R2 of short formulas, side by side with the peers.
 
-python -m benchmarks.accuracy DATA, where DATA/regression holds CSV files with the target last.
+python -m benchmarks.accuracy DATA, where DATA/everyday and DATA/regression hold CSV files with the
+target last.
 """
 
 import argparse
@@ -20,39 +21,48 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
 from plainfit import Formula, read_table
+from plainfit.formula.operators import Floats
 from plainfit.search import warm_up
 
 CAPS = (9, 15, 25, 40)
-SYSTEMS = ("plainfit:3", "plainfit:1", "operon:3", "operon:30", "gplearn:3", "linear", "boosting")
+SYSTEMS = ("plainfit:3", "operon:3")  # also gplearn:3, linear and boosting
+# No default was tuned on these.
+HELD_OUT = (
+    *("autoprice", "elusage", "pharynx", "triazines", "bank8FM"),
+    *("airfoil", "heating", "power_plant"),
+)
+_MOST_ROWS, _FLOOR = 2000, -0.5
 
 
 def regression_tables(folder: str) -> list[Path]:
-    paths = sorted(Path(folder, "regression").glob("*.csv"))
+    paths = [p for part in ("everyday", "regression") for p in Path(folder, part).glob("*.csv")]
     if not paths:
-        raise argparse.ArgumentTypeError(f"{Path(folder, 'regression')} holds no CSV file")
-    return paths
+        raise argparse.ArgumentTypeError(f"{folder} has no CSV file in everyday/ or regression/")
+    return sorted(paths)
 
 
 def make_task(table: pd.DataFrame, seed: int) -> peers.Task:
     train, test = train_test_split(table, test_size=0.3, random_state=seed)
+    train = train[:_MOST_ROWS]
     return peers.Task(
         train.iloc[:, :-1], train.iloc[:, -1], test.iloc[:, :-1], test.iloc[:, -1], seed
     )
 
 
-def r2(formula: Formula, X: pd.DataFrame, y: pd.Series) -> float:
-    """Never below 0, so that one wild or undefined prediction cannot decide a whole mean."""
-    values = formula.evaluate(X)
-    return max(0.0, float(r2_score(y, values))) if np.isfinite(values).all() else 0.0
+def r2(values: Floats, y: pd.Series) -> float:
+    """Floored, so that one wild or undefined prediction cannot decide a whole mean."""
+    return max(_FLOOR, float(r2_score(y, values))) if np.isfinite(values).all() else _FLOOR
 
 
 def within_caps(formulas: Sequence[Formula], task: peers.Task) -> dict[str, float]:
-    """For each cap, the test R2 of the formula with the best training fit."""
-    fits = {formula: r2(formula, task.train, task.y_train) for formula in formulas}
-    scores = {}
-    for cap in CAPS:
-        best = max((f for f in formulas if f.size <= cap), key=fits.__getitem__, default=None)
-        scores[f"size<={cap}"] = r2(best, task.test, task.y_test) if best else 0.0
+    """For each cap, the test R2 of the formula that fits best, and of that with the best BIC."""
+    rows, scores = len(task.train), {}
+    errors = {f: 1 - r2(f.evaluate(task.train), task.y_train) + 1e-12 for f in formulas}
+    bics = {f: rows * np.log(error) + f.size / 2 * np.log(rows) for f, error in errors.items()}
+    for rule, costs in (("size", errors), ("BIC", bics)):
+        for cap in CAPS:
+            best = min((f for f in formulas if f.size <= cap), key=costs.__getitem__, default=None)
+            scores[f"{rule}<={cap}"] = r2(best.evaluate(task.test), task.y_test) if best else 0.0
     return scores
 
 
@@ -65,7 +75,7 @@ def measure(job: tuple[Path, int, str]) -> dict[str, object]:
         if name == "plainfit":
             front, recommended = peers.plainfit(task, float(budget))
             scores = within_caps(front, task)
-            scores["model"] = r2(recommended, task.test, task.y_test)
+            scores["model"] = r2(recommended.evaluate(task.test), task.y_test)
             scores["model size"] = recommended.size
         elif name == "operon":
             scores = within_caps(peers.operon(plain, int(budget)), plain)
@@ -78,34 +88,22 @@ def measure(job: tuple[Path, int, str]) -> dict[str, object]:
                 "model": model.fit(plain.train, plain.y_train).score(plain.test, plain.y_test)
             }
     seconds = time.perf_counter() - started
-    return {"system": system, "table": path.stem, "split": seed, **scores, "seconds": seconds}
+    names = {"system": system, "folder": path.parent.name, "table": path.stem}
+    return {**names, **scores, "seconds": seconds}
 
 
 def report(runs: pd.DataFrame) -> Iterator[str]:
-    caps = [f"size<={cap}" for cap in CAPS]
-    grouped = runs.drop(columns="split").groupby(["system", "table"], sort=False)
-    yield "Each table, median over splits\n" + grouped.median().sort_index().round(3).to_string()
-    for average in ("median", "mean"):
-        tables = grouped.agg(average)
-        means = tables.groupby("system", sort=False).mean()
-        yield f"\nMean over tables of the {average} over splits\n" + means.round(3).to_string()
-        for ours, theirs in (("plainfit:3", "operon:3"), ("plainfit:1", "operon:30")):
-            if {ours, theirs} <= set(means.index):
-                lead = means[caps].T[ours] - means[caps].T[theirs]
-                yield f"{ours} - {theirs}: {lead.round(3).tolist()}, on average {lead.mean():.3f}"
-        if {"plainfit:3", "linear"} <= set(means.index):
-            own = tables.xs("plainfit:3")
-            for label, gap in (
-                ("size 40 - size 15", own[caps[3]] - own[caps[1]]),
-                ("recommended - linear", own["model"] - tables.xs("linear")["model"]),
-            ):
-                yield f"Worst {label}: {gap.min():.3f} ({gap.idxmin()})"
+    yield runs.groupby(["table", "system"]).mean(numeric_only=True).round(3).to_string()
+    parts = [*runs.groupby("folder"), ("held out", runs[runs["table"].isin(HELD_OUT)])]
+    for name, part in parts:
+        means = part.groupby("system").mean(numeric_only=True)
+        yield f"\n{name}\n{means.round(3).to_string()}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=regression_tables)
-    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--systems", nargs="+", default=SYSTEMS, help="name, or name:seconds")
     parser.add_argument("--workers", type=int, default=1, help="at most one for each core")

@@ -49,12 +49,12 @@ def measure(job: tuple[Path, int, Sequence[str], int]) -> list[Row]:
             "size, re-sorted": _resorted(shared["size"], live.taste_),
         }
         row: Row = {"table": path.stem, "seed": seed, "user": kind, "formula": live.formula_}
-        row["test R2"] = r2(live.formula_, task.test, task.y_test)
+        row["test R2"] = r2(live.formula_.evaluate(task.test), task.y_test)
         accuracy = live.front_["train_r2"].iloc[list(live.front_["formula"]).index(live.formula_)]
         for name, front in rivals.items():
             rival = front["formula"].iloc[(front["train_r2"] - accuracy).abs().argmin()]
             row[f"lead: {name}"] = round(user(live.formula_) - user(rival), 9)
-            row[f"test R2: {name}"] = r2(rival, task.test, task.y_test)
+            row[f"test R2: {name}"] = r2(rival.evaluate(task.test), task.y_test)
             row[f"formula: {name}"] = rival
         row["hypervolume"] = _share(live.front_, fit(user).front_, user, task, linear - 0.1)
         rows.append(row)
@@ -75,7 +75,9 @@ def _share(
     worst = min(user.score([*ours["formula"], *told["formula"]]))
 
     def volume(formulas: Sequence[Formula]) -> float:
-        points = sorted(((user(f), r2(f, task.test, task.y_test)) for f in formulas), reverse=True)
+        points = sorted(
+            ((user(f), r2(f.evaluate(task.test), task.y_test)) for f in formulas), reverse=True
+        )
         scores, accuracies = np.array(points).T
         heights = np.maximum.accumulate(np.maximum(accuracies - floor, 0))
         return float(-np.diff([*scores, worst]) @ heights)
@@ -113,7 +115,8 @@ def main() -> None:
     if not 2 <= options.users <= len(KINDS):
         parser.error(f"--users must be from 2 to {len(KINDS)}")
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    splits = [(path, seed) for seed in seeds for path in options.data]
+    tables = [path for path in options.data if path.parent.name == "regression"]
+    splits = [(path, seed) for seed in seeds for path in tables]
     turns = np.resize(KINDS, (len(splits), options.users)).tolist()
     jobs = [(*split, kinds, options.candidates) for split, kinds in zip(splits, turns, strict=True)]
     warm_up()

@@ -1,5 +1,6 @@
 """Every choice among formulas: one Pareto rule, one tolerance, and the paper's picks."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol, TypeVar
 
@@ -20,7 +21,7 @@ def pareto(
 
     With a greater `depth`, those that fewer than so many others beat.
     """
-    kept, least = [], [float("inf")] * depth
+    kept, least = [], [math.inf] * depth
     for (_, cost), item in sorted(((costs(item), item) for item in items), key=lambda p: p[0]):
         if cost < least[-1] - gain:
             kept.append(item)
@@ -28,9 +29,14 @@ def pareto(
     return kept
 
 
-def within(error: float, best: float, allowance: float = TOLERANCE) -> bool:
-    """Near a perfect fit, close must mean closer, or an approximation would displace the law."""
-    return error <= best + min(allowance, allowance / TOLERANCE * best / 4, 2 * best) + _EXACT
+def within(error: float, best: float, rows: int, allowance: float = TOLERANCE) -> bool:
+    """Near a perfect fit, close must mean closer, or an approximation would displace the law.
+
+    But from few rows, even a ratio of several between two errors may be chance.
+    """
+    chance = max(math.expm1(4 / math.sqrt(rows)), 0.25)
+    share = min(chance * allowance / TOLERANCE, max(chance, 2.0))
+    return error <= best + min(allowance, share * best) + _EXACT
 
 
 class _Accurate(Protocol):

@@ -55,7 +55,7 @@ def build_front(
     estimates = estimate(useful, evidence)
     formulas = [each.formula for each in estimates]
     score = dict(zip(formulas, readabilities(scorer, formulas), strict=True))
-    estimates = _without_twins(estimates, score)
+    estimates = _without_twins(estimates, score, rows := len(problem.train))
     plain = [each for each in estimates if each.formula.plain]
     listed = pareto(plain, lambda e: (e.formula.size, e.log_error), _LEAST_GAIN)
     for group in (plain, estimates):
@@ -71,7 +71,7 @@ def build_front(
     chosen = (
         evidence.chosen(best.finalist.family, best.formula.size) if evidence and compared else {}
     )
-    return Front(entries, listed.index(best), notes, _choices(listed, best), chosen)
+    return Front(entries, listed.index(best), notes, _choices(listed, best, rows), chosen)
 
 
 def skeleton(formula: Formula) -> Node:
@@ -79,19 +79,21 @@ def skeleton(formula: Formula) -> Node:
     return map_leaves(formula.tree, lambda leaf: Number(1.0) if type(leaf) is Number else leaf)
 
 
-def _without_twins(estimates: Sequence[Estimate], score: Mapping[Formula, float]) -> list[Estimate]:
+def _without_twins(
+    estimates: Sequence[Estimate], score: Mapping[Formula, float], rows: int
+) -> list[Estimate]:
     twins: dict[Node, list[Estimate]] = {}
     for each in estimates:
         twins.setdefault(skeleton(each.formula), []).append(each)
     kept = []
     for group in twins.values():
         least = min(each.error for each in group)
-        close = [each for each in group if within(each.error, least, TOLERANCE / 2)]
+        close = [each for each in group if within(each.error, least, rows, TOLERANCE / 2)]
         kept.append(min(close, key=lambda e: (-score[e.formula], e.finalist.family, e.log_error)))
     return kept
 
 
-def _choices(listed: Sequence[Estimate], best: Estimate) -> dict[str, int]:
+def _choices(listed: Sequence[Estimate], best: Estimate, rows: int) -> dict[str, int]:
     """Each formula once, and another only where it differs enough to be worth a thought."""
     enough = 1 - _MOST_OF_IT * (1 - best.error)
     plain = [each for each in listed if each.formula.plain and each.formula.variables]
@@ -100,10 +102,10 @@ def _choices(listed: Sequence[Estimate], best: Estimate) -> dict[str, int]:
     named = {"Recommended": best}
     if plain and not best.formula.plain:
         least = min(each.error for each in plain)
-        named["Best plain"] = next(each for each in plain if within(each.error, least))
+        named["Best plain"] = next(each for each in plain if within(each.error, least, rows))
     if simple:
         named["Simplest"] = simple[0]
-    if not within(best.error, accurate.error, TOLERANCE / 5):
+    if not within(best.error, accurate.error, rows, TOLERANCE / 5):
         named["Most accurate"] = accurate
     places = {listed.index(each): name for name, each in reversed(named.items())}
     return {name: place for place, name in sorted(places.items())}

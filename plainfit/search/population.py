@@ -23,7 +23,7 @@ class Pools:
                 return error * math.exp(surcharge)
             return math.exp(evidence.log_error(family, size, error, surcharge))
 
-        self._max_size = problem.settings.max_size
+        self._max_size, self._rows = problem.settings.max_size, len(problem.train)
         self._sums = {
             result.formula: expected(family, result.formula.size, 1 - result.train_r2)
             for result, family, _ in finished_sums(problem, varied=False)
@@ -36,7 +36,7 @@ class Pools:
         }
         plain = min([*self._sums.values(), *(errors[m] for m in members if m.plain)], default=1.0)
         # Where a tangled formula is to be recommended, its shorter relatives show what matters.
-        if within(plain, min(errors.values(), default=1.0), CLEARLY):
+        if within(plain, min(errors.values(), default=1.0), self._rows, CLEARLY):
             errors = {member: error for member, error in errors.items() if member.plain}
         self._errors = errors
 
@@ -59,9 +59,15 @@ class Pools:
     def finalists(self) -> list[Formula]:
         """The best liked member of each kind, among those accurate enough to be recommended."""
         best = min([*self._errors.values(), *self._sums.values()], default=0.0)
-        near = [m for m, error in self._errors.items() if within(error, best, MOST_FOR_TASTE)]
+        near = [
+            m
+            for m, error in self._errors.items()
+            if within(error, best, self._rows, MOST_FOR_TASTE)
+        ]
         near.sort(key=lambda member: (-member.liking, member.size))
-        sums = [f for f, error in self._sums.items() if within(error, best, MOST_FOR_TASTE)]
+        sums = [
+            f for f, error in self._sums.items() if within(error, best, self._rows, MOST_FOR_TASTE)
+        ]
         shown = (m.forms.shown for m in _first_of_each(near, [member.kind for member in near]))
         return self._distinct(chain(sums[:2], shown), _FINALISTS)
 

@@ -23,9 +23,10 @@ def recommend(
     problem: Problem,
 ) -> tuple[Estimate, tuple[str, ...]]:
     """The most readable of those listed whose loss of accuracy its readability makes up for."""
+    rows = len(problem.train)
     if scorer is None:
-        return _shortest_close(listed), ()
-    usual, able = _shortest_close(everyone), eligible(listed)
+        return _shortest_close(listed, rows), ()
+    usual, able = _shortest_close(everyone, rows), _eligible(listed, rows)
     formulas = [usual.formula, *(each.formula for each in able)]
     score = dict(zip(formulas, readabilities(scorer, formulas), strict=True))
     symbol, least = _symbol(scorer, problem), min(each.error for each in able)
@@ -37,7 +38,7 @@ def recommend(
         )
         return min(TOLERANCE + _FOR_A_SYMBOL * max(relief, 0), MOST_FOR_TASTE)
 
-    close = [each for each in able if within(each.error, least, allowance(each.formula))]
+    close = [each for each in able if within(each.error, least, rows, allowance(each.formula))]
     best = min(close, key=lambda each: (-score[each.formula], each.log_error))
     if (cost := best.error - usual.error) < _WORTH_SAYING:
         return best, ()
@@ -45,16 +46,16 @@ def recommend(
     return best, (f"{reason} costs {cost:.3f} of R2.",)
 
 
-def eligible(estimates: Sequence[Estimate]) -> list[Estimate]:
+def _eligible(estimates: Sequence[Estimate], rows: int) -> list[Estimate]:
     """The plain ones, and those that are clearly more accurate than every plain one."""
     plain = min((each.error for each in estimates if each.formula.plain), default=float("inf"))
-    return [e for e in estimates if e.formula.plain or not within(plain, e.error, CLEARLY)]
+    return [e for e in estimates if e.formula.plain or not within(plain, e.error, rows, CLEARLY)]
 
 
-def _shortest_close(estimates: Sequence[Estimate]) -> Estimate:
-    able = eligible(estimates)
+def _shortest_close(estimates: Sequence[Estimate], rows: int) -> Estimate:
+    able = _eligible(estimates, rows)
     least = min(each.error for each in able)
-    close = (each for each in able if within(each.error, least))
+    close = (each for each in able if within(each.error, least, rows))
     return min(close, key=lambda each: (each.formula.size, each.log_error))
 
 

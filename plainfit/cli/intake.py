@@ -29,7 +29,7 @@ from plainfit.tables.review import (
 from plainfit.tables.structure import chosen, find_structure
 
 _MOST_LINES = 30
-_ASKED, _GROUPS, _TIMES = "as you asked", "it gives the groups", "it gives the times"
+_ASKED, _GROUPS = "as you asked", "it names the groups"
 
 
 class Task(NamedTuple):
@@ -82,13 +82,12 @@ def read_task(
 
     named = (chosen(word, list(table.columns)) for word in (group, time))
     groups, times = find_structure(table, *named, target=target, inputs=overruled, guess=guess)
-    roles = {str(c.name): r for c, r in ((times, _TIMES), (groups, _GROUPS)) if c is not None}
     reasons = {
         r.name: _ASKED if r.name in dropped else "" if r.name in overruled else r.left_out
         for r in reviews
         if r.name != target
     }
-    reasons |= {name: role for name, role in roles.items() if reasons[name] or role == _GROUPS}
+    reasons |= {} if groups is None else {str(groups.name): _GROUPS}
     used = [name for name, why in reasons.items() if not why]
     if not used and set(reasons.values()) - {_ASKED}:
         left_out = ", ".join(f"{name!r} ({why})" for name, why in list(reasons.items())[:5])

@@ -62,7 +62,13 @@ def stability(case: Case, at: int, seed: int) -> Figures:
         return _jaccard([x.explain(row.to_numpy(), label, STABILITY_FEATURES)[0] for x in limes])
 
     explainers = (
-        Explainer(case.forest, case.X, max_features=STABILITY_FEATURES, random_state=each)
+        Explainer(
+            case.forest,
+            case.X,
+            neighbourhood="continuous",
+            max_features=STABILITY_FEATURES,
+            random_state=each,
+        )
         for each in seeds
     )
     return {
@@ -82,7 +88,9 @@ def seconds(case: Case, at: int, seed: int) -> Figures:
         Explainer(case.forest, case.X, neighbourhood=kind, random_state=seed)
         for kind in ("continuous", "binary")
     )
-    tight = Explainer(case.forest, case.X, random_state=seed, **case.limits(False))
+    tight = Explainer(
+        case.forest, case.X, neighbourhood="continuous", random_state=seed, **case.limits(False)
+    )
     works: dict[str, Callable[[], object]] = {
         "LIME": lambda: lime.explain(row.to_numpy(), 0, LIME_FEATURES),
         "Plainfit": lambda: continuous.explain(row),
@@ -116,7 +124,9 @@ def main() -> None:
     asked = parser.parse_args()
     threadpool_limits(1)
     warm = pd.DataFrame({"a": np.arange(9.0)})
-    Explainer(lambda X: X["a"] ** 2, warm).explain([1])  # Loads the compiled kernels.
+    Explainer(lambda X: X["a"] ** 2, warm, neighbourhood="continuous").explain(
+        [1]
+    )  # Loads the compiled kernels.
 
     results: dict[str, dict[str, pd.Series]] = {part: {} for part in asked.parts}
     for case in cases(asked.folder, asked.sets, asked.seed):

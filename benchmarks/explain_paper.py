@@ -21,7 +21,7 @@ from benchmarks.explain_peer import LIME_FEATURES, SETS, Case, cases
 from plainfit.explain.explainer import PRESETS
 from plainfit.explain.presets import default, paper
 from plainfit.explain.sampling.background import Background
-from plainfit.explain.sampling.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood
+from plainfit.explain.sampling.neighbourhood import KERNELS, Neighbourhood
 from plainfit.explain.sampling.spreading import for_fitting, independent
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import variables
@@ -29,12 +29,13 @@ from plainfit.formula.tree import variables
 # Rows, seeds and generations. Ten pairs are the fewest that Hommel's correction always lets pass.
 QUICK, FULL = (5, 2, 50), (5, 30, paper.GENERATIONS)
 ALPHA = 0.05
+NEIGHBOURHOODS = ("continuous", "binary")
 
 
 def compare(
     case: Case, near: Neighbourhood, preset: str, seed: int, generations: int
 ) -> dict[str, float]:
-    """LIME's figures less Plainfit's, so that above zero is a win."""
+    """LIME's figures less Plainfit's, so that above zero is a win; and the ratio of errors."""
     rng, published = np.random.default_rng(seed), preset == "paper"
     samples = near.draw(
         paper.SAMPLES if published else default.SAMPLES,
@@ -61,19 +62,20 @@ def compare(
     errors = [
         np.mean(samples.weights * (x - target) ** 2) for x in (linear, samples.evaluate(tree))
     ]
-    return {"fidelity": errors[0] - errors[1], "features": len(terms) - len(variables(tree))}
+    features = len(terms) - len(variables(tree))
+    return {"fidelity": errors[0] - errors[1], "features": features, "ratio": errors[1] / errors[0]}
 
 
-def trials(
-    folder: Path, presets: list[str], rows: int, seeds: int, generations: int
-) -> Iterator[dict[str, object]]:
-    for seed in range(1, seeds + 1):
-        for case in cases(folder, list(SETS), seed):
+def trials(asked: argparse.Namespace) -> Iterator[dict[str, object]]:
+    rows, seeds, generations = FULL if asked.full else QUICK
+    generations = asked.generations or generations
+    for seed in range(1, (asked.seeds or seeds) + 1):
+        for case in cases(asked.folder, asked.sets, seed):
             background = Background(case.X)
-            chosen = np.random.default_rng(seed).permutation(len(case.X))[:rows].tolist()
-            for at, kind, kernel in product(chosen, NEIGHBOURHOODS, KERNELS):
+            chosen = np.random.default_rng(seed).permutation(len(case.X))[: asked.rows or rows]
+            for at, kind, kernel in product(chosen.tolist(), asked.neighbourhoods, asked.kernels):
                 near = Neighbourhood(background, case.X.iloc[at], kind, kernel)
-                for preset in presets:
+                for preset in asked.presets:
                     cell = {"preset": preset, "neighbourhood": kind, "kernel": kernel}
                     leads = compare(case, near, preset, seed * 10_000 + at, generations)
                     yield {**cell, "set": case.name, "seed": seed, "row": at, **leads}
@@ -106,16 +108,20 @@ def main() -> None:
     parser.add_argument("--full", action="store_true", help="the paper's seeds and generations")
     parser.add_argument("--generations", type=int, help="of the paper preset")
     parser.add_argument("--presets", nargs="+", choices=PRESETS, default=list(PRESETS))
+    for name, all_of in (("sets", SETS), ("neighbourhoods", NEIGHBOURHOODS), ("kernels", KERNELS)):
+        parser.add_argument(f"--{name}", nargs="+", choices=all_of, default=list(all_of))
+    parser.add_argument("--rows", type=int)
+    parser.add_argument("--seeds", type=int)
     parser.add_argument("--save", type=Path, help="a CSV file, written as results come")
     asked = parser.parse_args()
     threadpool_limits(1)
-    rows, seeds, generations = FULL if asked.full else QUICK
     done = []
-    for trial in trials(asked.folder, asked.presets, rows, seeds, asked.generations or generations):
+    for trial in trials(asked):
         done.append(trial)
         if asked.save:
             pd.DataFrame(done).to_csv(asked.save, index=False)
     results = pd.DataFrame(done)
+    print(results.groupby(["preset", "neighbourhood", "set"])[["ratio", "features"]].mean())
     print(pd.DataFrame({m: wins_and_losses(results, m) for m in ("fidelity", "features")}))
 
 

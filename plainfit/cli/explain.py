@@ -1,6 +1,8 @@
 """`plainfit explain`."""
 
 import re
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -14,7 +16,7 @@ from plainfit.errors import PlainfitError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from plainfit.explain import Explanation
+    from plainfit.explain import Explainer, Explanation, ModelExplanation
 
 _TRAINED = ("forest", "boosting")
 # Loading a pickle runs its code, so no file is taken for one unless its name says so.
@@ -30,8 +32,9 @@ def explain(
         str,
         option(
             "KIND|FILE",
-            "'forest' or 'boosting', to train one; or your own model, as a .skops file or a pickle "
-            "(.joblib, .pkl, .pickle). A pickle can run any code, so open only your own.",
+            "'forest' or 'boosting', to train one; or your own, as a file of skops, ONNX, XGBoost "
+            "or LightGBM, or a pickle (.joblib, .pkl, .pickle). A pickle can run any code, so open "
+            "only your own.",
         ),
     ] = "forest",
     classify: Annotated[
@@ -44,10 +47,28 @@ def explain(
     class_name: Annotated[
         str | None, option("NAME", "The class to explain, if not the predicted one.", "--class")
     ] = None,
+    vary: Annotated[
+        list[str] | None,
+        option(
+            "NAME[=RULE]",
+            "A feature that may change: at all, 'up', 'down', within LOW:HIGH, or to the levels "
+            "a|b. Repeatable.",
+        ),
+    ] = None,
+    to: Annotated[
+        str | None, option("CLASS|LOW:HIGH", "The outcome to look for changes to.")
+    ] = None,
+    all_rows: Annotated[
+        bool, typer.Option("--all-rows", help="Give each row's leading reasons, as CSV.")
+    ] = False,
+    whole_model: Annotated[
+        bool, typer.Option("--whole-model", help="Explain the model as a whole.")
+    ] = False,
+    jobs: Annotated[int, option("N", "Threads for --all-rows; -1 for all cores.")] = 1,
     neighbourhood: Annotated[
-        Literal["continuous", "binary"],
-        typer.Option(help="'binary' explains by the ranges that the row lies in."),
-    ] = "continuous",
+        Literal["possible", "continuous", "binary"] | None,
+        typer.Option(help="The rows to fit the formula to; 'possible' by default."),
+    ] = None,
     kernel: Annotated[
         Literal["root", "standard"], typer.Option(help="'standard' weights near samples more.")
     ] = "root",
@@ -59,22 +80,29 @@ def explain(
     ] = "default",
     seed: Annotated[int, option("N", "The same seed gives the same result.", min=0)] = 0,
     save: Annotated[
-        list[Path] | None, option("FILE", "Write it as .json or .html. Repeatable.")
+        list[Path] | None,
+        option("FILE", "Write it as .json or .html, or all rows as .csv. Repeatable."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and not text.")] = False,
     *,
     reading: files.Reading,
 ) -> None:
-    """Explain a model's prediction for one row with a short formula."""
+    """Explain a model's prediction for one row or for all, or the model as a whole."""
     from plainfit.cli.intake import read_task, read_whole
     from plainfit.explain import Explainer
     from plainfit.explain.explainer import check_options
     from plainfit.explain.models.predictor import Predictor
 
     files.check_outputs(save or (), [file, model, taste])
+    if (all_rows and (whole_model or as_json)) or ((all_rows or whole_model) and (vary or to)):
+        raise PlainfitError(
+            "Give --all-rows without --whole-model or --json, and --vary and --to only for one row."
+        )
     for path in save or ():
-        if path.suffix.lower() not in (".json", ".html", ".htm"):
-            raise PlainfitError(f"End the name {path.name} in .json or .html.")
+        if path.suffix.lower() not in ((".csv",) if all_rows else (".json", ".html", ".htm")):
+            raise PlainfitError(
+                f"End the name {path.name} in {'.csv' if all_rows else '.json or .html'}."
+            )
     check_options(preset, neighbourhood, kernel, max_features, max_size)
     known_taste = load_taste(taste)
     if model in _TRAINED:
@@ -88,9 +116,8 @@ def explain(
             "Your model is already trained; leave out --classify, --exclude and --keep."
         )
     else:
-        black_box, X = Predictor.of(_load(Path(model))).for_table(
-            read_whole(file, reading), target or ""
-        )
+        own = Predictor.of(_load(Path(model)))
+        black_box, X = own.for_table(read_whole(file, reading), target or "")
         _check_row(row, X)
     explainer = Explainer(
         black_box,
@@ -103,12 +130,64 @@ def explain(
         preset=preset,
         random_state=seed,
     )
-    explanation = explainer.explain(X.iloc[[row - 1]], class_name)
+    if all_rows:
+        _explain_rows(explainer, X, class_name, jobs, save or [])
+        return
+    name = black_box.facts.kind if model in _TRAINED else Path(model).name
+    found: Explanation | ModelExplanation
+    if whole_model:
+        found = replace(explainer.explain_model(class_name), about=f"{file.name}, {name}")
+    else:
+        rules = dict(_variation(text, X) for text in vary) if vary else None
+        goal = None if to is None else _range(to) or to
+        one = explainer.explain(X.iloc[[row - 1]], class_name, vary=rules, to=goal)
+        found = replace(one, about=f"{file.name}, row {row}, {name}")
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         for path in save or ():
-            explanation.save(path)
+            found.save(path)
     finally:
-        print(explanation.to_json().rstrip() if as_json else _as_text(explanation))
+        print(found.to_json().rstrip() if as_json else _as_text(found))
+
+
+def _explain_rows(
+    explainer: "Explainer", X: "pd.DataFrame", label: str | None, jobs: int, save: list[Path]
+) -> None:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from plainfit.tables.spreadsheet import to_csv
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Explaining", total=1)
+        table = explainer.explain_rows(
+            X, label, n_jobs=jobs, progress=lambda share: bar.update(task, completed=share)
+        )
+    table.insert(0, "row", range(1, len(table) + 1))
+    for path in save:
+        with path.open("wb") as stream:
+            to_csv(table, stream)
+    if not save:
+        to_csv(table, sys.stdout.buffer)
+
+
+def _variation(text: str, X: "pd.DataFrame") -> tuple[str, Any]:
+    """Names and levels may both hold an equals sign."""
+    cuts = [at for at, char in enumerate(f"{text}=") if char == "="]
+    cut = next((at for at in cuts if text[:at] in X.columns), cuts[0])
+    name, rule = text[:cut], text[cut + 1 :]
+    if name in X.columns and X[name].dtype.kind not in "biuf":
+        return name, rule.split("|") if rule else None
+    return name, _range(rule) or (rule.split("|") if "|" in rule else rule or None)
+
+
+def _range(text: str) -> tuple[float | None, ...] | None:
+    try:
+        return (
+            tuple(float(end) if end else None for end in text.split(":")) if ":" in text else None
+        )
+    except ValueError:
+        return None
 
 
 def _check_row(row: int, X: "pd.DataFrame") -> None:
@@ -129,17 +208,13 @@ def _train(X: "pd.DataFrame", y: "pd.Series", kind: str, classify: bool, seed: i
 def _load(path: Path) -> Any:
     import joblib
 
+    from plainfit.explain.models.files import load_model
     from plainfit.explain.models.predictor import cause_of
-    from plainfit.explain.models.skops_file import load_skops
 
     if not path.is_file():
         raise PlainfitError(f"There is no file {path}; give --model a file, forest or boosting.")
-    if path.suffix.lower() == ".skops":
-        return load_skops(path.read_bytes())
     if not _PICKLE_NAME.search(path.name):
-        raise PlainfitError(
-            f"{path} is not named as a model's file; save the model with skops.io.dump, as .skops."
-        )
+        return load_model(path.read_bytes())
     try:
         return joblib.load(path)
     except Exception as error:  # Unpickling can fail in any way.
@@ -148,8 +223,15 @@ def _load(path: Path) -> Any:
         ) from error
 
 
-def _as_text(explanation: "Explanation") -> str:
-    lines = str(explanation).split("\n")
+def _as_text(found: "Explanation | ModelExplanation") -> str:
+    from plainfit.explain import Explanation
+
+    lines = [*str(found).split("\n"), *(_others(found) if isinstance(found, Explanation) else ())]
+    return "\n".join(map(printable, lines))
+
+
+def _others(explanation: "Explanation") -> list[str]:
+    lines = []
     for title, entries in (
         ("From simple to faithful", explanation.front if explanation.front[1:] else ()),
         ("With other features", explanation.alternatives),
@@ -158,4 +240,4 @@ def _as_text(explanation: "Explanation") -> str:
         for entry in entries:
             mark = "*" if entry.formula == explanation.formula else " "
             lines.append(f"{mark} {entry.fidelity:z8.3f}  {entry.formula}")
-    return "\n".join(map(printable, lines))
+    return lines

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plainfit.explain.parts import Alternative, Term
-from plainfit.explain.sampling.features import MISSING, Category
-from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
+from plainfit.explain.parts import OFF_AT_THE_ROW, Alternative, Term, doubts
+from plainfit.explain.sampling.features import Category
+from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples, without_noise
 from plainfit.explain.sampling.ranking import rank_features
 from plainfit.formula.operators import Floats
 from plainfit.formula.sums import read_sum, write_sum
 from plainfit.formula.tree import Node
-from plainfit.report.sentences import MOST_NAMED, Wording, figure, listed
+from plainfit.report.sentences import MOST_NAMED, Wording, figure, listed, quoted
 
 Rate = Callable[[Sequence[Node]], Floats]  # gives each tree its readability
 
-LOW_FIDELITY, _LOW_STABILITY = 0.5, 0.6
+_LOW_STABILITY = 0.6
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Found:
     alternatives: Sequence[Node] = ()
     ranked: Sequence[int] = ()  # the places of the leading features
 
+    def changed(self, change: Callable[[Node], Node]) -> "Found":
+        others = (list(map(change, trees)) for trees in (self.front, self.alternatives))
+        return Found(change(self.chosen), next(others), next(others), self.ranked)
+
 
 def is_flat(values: Floats) -> bool:
     return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
@@ -33,6 +37,7 @@ def is_flat(values: Floats) -> bool:
 
 def fidelity(predictions: Floats, target: Floats, weights: Floats) -> float:
     """Weighted R2. NaN if a prediction is undefined."""
+    predictions, target, weights = (x[weights > 0] for x in (predictions, target, weights))
     if is_flat(target):
         return float(is_flat(np.append(predictions, target)))
     with np.errstate(over="ignore"):
@@ -41,19 +46,23 @@ def fidelity(predictions: Floats, target: Floats, weights: Floats) -> float:
     return 1 - error / spread if np.isfinite(error) else np.nan
 
 
+def wording_for(near: Neighbourhood, samples: Samples) -> Wording:
+    known = {
+        condition: f"{feature.name} is {quoted(text)}"
+        for feature in near.features
+        if isinstance(feature, Category)
+        for condition, text in zip(feature.conditions, feature.texts, strict=True)
+    }
+    return Wording(samples.evaluate, samples.weights, known=known)
+
+
 class Judge:
     def __init__(
         self, near: Neighbourhood, fresh: Samples, target: Floats, readability: Rate
     ) -> None:
         self._near, self._fresh, self._target = near, fresh, target
         self._readability = readability
-        known = {
-            condition: f"{feature.name} is {text}"
-            for feature in near.features
-            if isinstance(feature, Category)
-            for condition, text in zip(feature.conditions, feature.texts, strict=True)
-        }
-        self._wording = Wording(fresh.evaluate, fresh.weights, known=known)
+        self._wording = wording_for(near, fresh)
 
     def judge(
         self, found: Found
@@ -78,7 +87,7 @@ class Judge:
 
     def _entry(self, tree: Node, readability: float) -> Alternative:
         formula, fresh = self._near.formula(tree), self._fresh
-        values = fresh.evaluate(tree)
+        values = without_noise(fresh.evaluate(tree))
         terms = [self._term(weight, factors) for weight, factors in read_sum(tree) if factors]
         return Alternative(
             formula,
@@ -94,7 +103,7 @@ class Judge:
     def _term(self, weight: float, factors: list[Node]) -> Term:
         formula = self._near.formula(write_sum([(weight, factors)], 0.0))
         values = self._fresh.evaluate(formula.tree)
-        here = [f"{f.name} is {f.text(f.own)}" for f in self._near.used(formula)[:MOST_NAMED]]
+        here = [f"{f.name} is {f.phrase(f.own)}" for f in self._near.used(formula)[:MOST_NAMED]]
         sentence = self._wording.sentence(weight, factors)
         return Term(
             formula,
@@ -112,25 +121,18 @@ class Judge:
         return len(first & second) / len(first | second)
 
     def notes(self, shown: Alternative, stability: float | None) -> tuple[str, ...]:
-        notes, target = [], self._target
+        notes, target = doubts(shown), self._target
         miss = abs(shown.formula_prediction - target[0])
-        if np.isnan(shown.fidelity):
-            notes.append("This formula is undefined on some rows near this one; do not rely on it.")
-        elif shown.fidelity < LOW_FIDELITY:
-            notes.append(
-                f"The fidelity is only {shown.fidelity:z.2g}, so this formula misses most of what "
-                "the model does near this row; do not rely on it."
-            )
         if is_flat(target):
             notes.append("The model predicts the same for every row near this one.")
         elif miss > np.sqrt(np.cov(target, aweights=self._fresh.weights)):
             notes.append(
-                f"At the row itself the formula is off by {figure(miss, 2)}, which is more than "
+                f"{OFF_AT_THE_ROW} {figure(miss, 2)}, which is more than "
                 "the model usually varies nearby; it suits the surroundings better than the row."
             )
         if stability is not None and stability < _LOW_STABILITY:
             notes.append("Other samples favour other features, so these are not the only choice.")
-        gaps = [f.name for f in self._near.features if f.text(f.own) == MISSING]
+        gaps = [f.name for f in self._near.features if f.missing]
         notes += [f"{name!r} is missing in this row." for name in gaps[:MOST_NAMED]]
         if gaps[MOST_NAMED:]:
             notes.append(f"{len(gaps) - MOST_NAMED:,} more of its values are missing.")

@@ -1,8 +1,12 @@
 """What explanations are made of."""
 
+import math
 from dataclasses import dataclass
 
 from plainfit.formula import Formula
+
+LOW_FIDELITY = 0.5
+OFF_AT_THE_ROW = "At the row itself the formula is off by"
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,15 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Change:
+    """A way to another outcome, which the model has confirmed."""
+
+    values: dict[str, str]  # the new value of each feature that changes
+    prediction: float
+    sentence: str
+
+
+@dataclass(frozen=True)
 class Curve:
     """Both predictions as one feature moves and the others stay."""
 
@@ -47,3 +60,21 @@ class WhatIf:
     black_box_prediction: float
     formula_prediction: float
     curves: tuple[Curve, ...]
+
+
+def doubts(entry: Alternative) -> list[str]:
+    if math.isnan(entry.fidelity):
+        return ["This formula is undefined on some rows near this one; do not rely on it."]
+    return [
+        f"The fidelity is only {entry.fidelity:z.2g}, so this formula misses most of what "
+        "the model does near this row; do not rely on it."
+    ] * (entry.fidelity < LOW_FIDELITY)
+
+
+def subject_of(scale: str, output_name: str, label: int | None) -> str:
+    """What is explained, as in "the probability of class 'good'"."""
+    if scale != "value":
+        return f"the {scale}" + (f" of class {output_name!r}" if output_name else "")
+    if label is not None:
+        return f"output {output_name!r}"
+    return f"the predicted {output_name}" if output_name else "the prediction"

@@ -1,18 +1,23 @@
-"""The parts of explanations as blocks of a page."""
+"""The parts of explanations as text, and as blocks of a page."""
 
 from collections.abc import Sequence
 
 from plainfit.explain.parts import Alternative, Curve
 from plainfit.report import charts, page
-from plainfit.report.sentences import figure
 
 
-def terms(shown: Alternative) -> str:
-    bars = [
-        charts.Bar(term.sentence, 0.0, term.contribution, figure(term.contribution, 2))
-        for term in shown.terms
-    ]
-    return charts.bars(bars)
+def share(fidelity: float) -> str:
+    return f"{fidelity:.0%}" if fidelity > 0 else "none"
+
+
+def text(*paragraphs: Sequence[str]) -> str:
+    return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if any(lines))
+
+
+def aligned(rows: Sequence[tuple[str, str]]) -> list[str]:
+    """Each label after its figure."""
+    width = max((len(figure) for _, figure in rows), default=0)
+    return [f"  {figure:>{width}}  {label}" for label, figure in rows]
 
 
 def curves(all_of: Sequence[Curve]) -> str:
@@ -24,7 +29,7 @@ def curves(all_of: Sequence[Curve]) -> str:
     )
 
 
-def formulas(entries: Sequence[Alternative], shown: Alternative) -> str:
+def formulas(entries: Sequence[Alternative], shown: Alternative, least: int = 1) -> str:
     marked = next((at for at, e in enumerate(entries) if e.formula == shown.formula), -1)
     rows = [(f"{entry.fidelity:z.2f}", entry.formula) for entry in entries]
-    return page.table(("Fidelity", "Formula"), rows, marked)
+    return page.table(("Fidelity", "Formula"), rows, marked) if len(rows) >= least else ""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plainfit.report.sentences import figure
+from plainfit.report.sentences import digits_for, figure, ledger
 
 _WIDTH, _HEIGHT, _LEFT, _EDGE = 320, 150, 52, 8
 _STROKES = {"pf-first": "━", "pf-second": "╍"}
@@ -46,6 +46,14 @@ def bars(rows: Sequence[Bar]) -> str:
     )
 
 
+def waterfall(average: float, steps: Sequence[tuple[str, float]], digits: int = 4) -> str:
+    """Named steps that lead from the average prediction to a row's."""
+    levels = np.cumsum([average, *(step for _, step in steps)]).tolist()
+    spans = zip([average, *levels], [average, *levels[1:], levels[-1]], strict=True)
+    lines = zip(ledger(average, steps, digits), spans, strict=True)
+    return bars([Bar(label, *span, text) for (label, text), span in lines])
+
+
 def plots(all_of: Sequence[Plot]) -> str:
     """Side by side on one scale, each with a slider that reads off its values."""
     if not all_of:
@@ -78,10 +86,12 @@ def _plot(plot: Plot, low: float, high: float) -> str:
         short = text if len(text) <= 22 else f"{text[:21]}…"
         return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(short)}</text>'
 
-    readings = [
-        (x, f"{texts[at]}: {', '.join(f'{n} {figure(v[at])}' for n, v in plot.lines.items())}")
-        for at, x in enumerate(xs)
-    ]
+    def reading(at: int) -> str:
+        heights = (f"{name} {figure(line[at], digits)}" for name, line in plot.lines.items())
+        return f"{texts[at]}: {', '.join(heights)}"
+
+    digits = digits_for(high, (high - low) / 10)
+    readings = [(x, reading(at)) for at, x in enumerate(xs)]
     start, name = len(xs) // 2 if plot.start is None else plot.start, escape(plot.title)
     return (
         f'<figure><figcaption>{name}</figcaption><svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" '
@@ -89,8 +99,8 @@ def _plot(plot: Plot, low: float, high: float) -> str:
         f'<path class="pf-axis" d="M{_LEFT},0V{bottom + 4}H{_WIDTH}"/>'
         f'<path class="pf-now" d="M0,0V{bottom + 4}" transform="translate({xs[start]})"/>'
         f"{''.join(map(line, _STROKES, plot.lines.values()))}"
-        f"{label(_LEFT - 4, 12, 'end', figure(high, 3))}"
-        f"{label(_LEFT - 4, bottom, 'end', figure(low, 3))}"
+        f"{label(_LEFT - 4, 12, 'end', figure(high, digits - 1))}"
+        f"{label(_LEFT - 4, bottom, 'end', figure(low, digits - 1))}"
         f"{label(_LEFT, _HEIGHT - 2, 'start', texts[0])}"
         f"{label(_WIDTH, _HEIGHT - 2, 'end', texts[-1])}</svg>"
         f'<input type="range" min="0" max="{len(xs) - 1}" value="{start}" aria-label="{name}" '

@@ -15,7 +15,8 @@ def page(title: str, blocks: Iterable[str]) -> str:
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta name="color-scheme" content="light dark"><title>{escape(title)}</title></head>'
-        '<body style="margin: 1.5rem auto; max-width: 62rem; padding: 0 1rem">'
+        '<body style="font: 15px system-ui, sans-serif; margin: 1.5rem auto; '
+        'max-width: 62rem; padding: 0 1rem">'
         f"{fragment(blocks)}</body></html>\n"
     )
 
@@ -37,6 +38,11 @@ def section(title: str, *blocks: str) -> str:
 def paragraph(text: str, kind: str = "plain") -> str:
     """`kind` may be "note", for a warning, or "aside", for small print."""
     return text and f'<p class="pf-{kind}">{escape(text)}</p>'
+
+
+def bullets(lines: Iterable[str]) -> str:
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    return items and f"<ul>{items}</ul>"
 
 
 def formula(shown: Formula) -> str:

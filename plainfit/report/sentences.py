@@ -14,10 +14,44 @@ MOST_NAMED = 5  # columns in one sentence
 
 
 def figure(value: float, digits: int = 4) -> str:
-    """For reading: so many digits, and never an exponent in place of a few more."""
+    """The one format of predictions: so many digits, and no exponent in place of a few more."""
     if not math.isfinite(value):
         return "undefined"
-    return f"{value:z,.0f}" if 10**digits <= round(abs(value)) < 1e12 else f"{value:z.{digits}g}"
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value:z.{digits}g}"
+    decimals = digits - 1 - math.floor(math.log10(abs(value)))
+    return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals > 0 else f"{value:,.0f}"
+
+
+def signed(change: float, digits: int = 2) -> str:
+    return "+" * (change > 0) + figure(change, digits)
+
+
+def digits_for(value: float, change: float) -> int:
+    """Four, or as many as it takes for so small a change to show in the value's last two."""
+    if not (1e-12 * abs(value) < abs(change) < abs(value) < math.inf):
+        return 4
+    return max(4, 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(abs(change))))
+
+
+def ledger(
+    average: float, steps: Sequence[tuple[str, float]], digits: int
+) -> list[tuple[str, str]]:
+    """From the average prediction to a row's. All end on the same place, so that they add up."""
+    total = average + sum(step for _, step in steps)
+    largest = max(abs(average), abs(total), *(abs(step) for _, step in steps)) or 1.0
+    decimals = max(digits - 1 - math.floor(math.log10(largest)), 0)
+    shape = f",.{decimals}f" if 1e-4 <= largest < 1e15 else f".{digits}g"
+    return [
+        ("On average, over all rows", f"{average:z{shape}}"),
+        *((label, f"{step:+z{shape}}") for label, step in steps),
+        ("This row", f"{total:z{shape}}"),
+    ]
+
+
+def quoted(level: str) -> str:
+    """In quotes, unless it is one word that cannot run into the sentence around it."""
+    return level if level.isalnum() else f"'{level}'"
 
 
 def listed(parts: Sequence[str]) -> str:
@@ -50,11 +84,13 @@ class Wording:
         change = f"{'rises' if weight > 0 else 'falls'} by {number_text(abs(weight))}"
         conditions = list(filter(None, map(self._condition, factors)))
         when = f" when {listed(conditions)}" if conditions else ""
-        match [_slope(factor) for factor in factors if not self._condition(factor)]:
+        match [factor for factor in factors if not self._condition(factor)]:
             case []:
                 return change + when
-            case [str(slope)]:
-                return f"{change} for each unit that {slope}{when and ','}{when}"
+            case [factor] if not when and (slope := _slope(factor)):
+                return f"{change} for each unit that {slope}"
+            case [factor] if amount := _amount(factor):
+                return f"{change} times {amount}{when}"
         return None
 
     def _together(self, weight: float, factors: list[Node]) -> str | None:
@@ -95,7 +131,7 @@ class Wording:
             return self._known[node]
         match node:
             case Equals(name, level):
-                return f"{name} is {level}"
+                return f"{name} is {quoted(level)}"
             case Missing(name):
                 return f"{name} is missing"
             case Call(">" | ">=" | "<" | "<=" as op, (Variable(name), Number(edge))):
@@ -104,6 +140,17 @@ class Wording:
             case Call("between", (Number(low), Variable(name), Number(high))):
                 return f"{name} is above {number_text(low)} but at most {number_text(high)}"
         return None
+
+
+def _amount(node: Node) -> str | None:
+    match node:
+        case Variable(name):
+            return name
+        case Call("max" | "min" as op, (Variable(name), Number(edge))):
+            return (
+                f"{name} (counted as at {'least' if op == 'max' else 'most'} {number_text(edge)})"
+            )
+    return None
 
 
 def _slope(node: Node) -> str | None:

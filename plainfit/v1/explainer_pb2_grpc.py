@@ -56,6 +56,11 @@ class ExplainerServiceStub:
                 request_serializer=plainfit_dot_v1_dot_explainer__pb2.GetExplanationRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_explainer__pb2.GetExplanationResponse.FromString,
                 _registered_method=True)
+        self.CancelExplanation = channel.unary_unary(
+                '/plainfit.v1.ExplainerService/CancelExplanation',
+                request_serializer=plainfit_dot_v1_dot_explainer__pb2.CancelExplanationRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_explainer__pb2.CancelExplanationResponse.FromString,
+                _registered_method=True)
         self.WhatIf = channel.unary_unary(
                 '/plainfit.v1.ExplainerService/WhatIf',
                 request_serializer=plainfit_dot_v1_dot_explainer__pb2.WhatIfRequest.SerializeToString,
@@ -94,7 +99,7 @@ class ExplainerServiceServicer:
     """
 
     def UploadModel(self, request_iterator, context):
-        """Stores a skops file of at most 100 MiB, if it holds only trusted types.
+        """Stores a file of skops, ONNX, XGBoost or LightGBM of at most 100 MiB, if it passes its checks.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -108,7 +113,7 @@ class ExplainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RequestExplanation(self, request, context):
-        """Queues the explanation of one row. Asking again repeats one that failed, or that had to do
+        """Queues an explanation. Asking again repeats one that failed, was cancelled, or had to do
         without the taste. A full queue gives RESOURCE_EXHAUSTED.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -117,6 +122,13 @@ class ExplainerServiceServicer:
 
     def GetExplanation(self, request, context):
         """An explanation, or its progress. One that failed gives INVALID_ARGUMENT with the reason.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelExplanation(self, request, context):
+        """Ends an explanation that is waiting or under way, as a failure. One that is made stays.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -187,6 +199,11 @@ def add_ExplainerServiceServicer_to_server(servicer, server):
                     servicer.GetExplanation,
                     request_deserializer=plainfit_dot_v1_dot_explainer__pb2.GetExplanationRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_explainer__pb2.GetExplanationResponse.SerializeToString,
+            ),
+            'CancelExplanation': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelExplanation,
+                    request_deserializer=plainfit_dot_v1_dot_explainer__pb2.CancelExplanationRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_explainer__pb2.CancelExplanationResponse.SerializeToString,
             ),
             'WhatIf': grpc.unary_unary_rpc_method_handler(
                     servicer.WhatIf,
@@ -329,6 +346,33 @@ class ExplainerService:
             '/plainfit.v1.ExplainerService/GetExplanation',
             plainfit_dot_v1_dot_explainer__pb2.GetExplanationRequest.SerializeToString,
             plainfit_dot_v1_dot_explainer__pb2.GetExplanationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelExplanation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.ExplainerService/CancelExplanation',
+            plainfit_dot_v1_dot_explainer__pb2.CancelExplanationRequest.SerializeToString,
+            plainfit_dot_v1_dot_explainer__pb2.CancelExplanationResponse.FromString,
             options,
             channel_credentials,
             insecure,

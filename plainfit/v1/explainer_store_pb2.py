@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from plainfit.v1 import explainer_pb2 as plainfit_dot_v1_dot_explainer__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!plainfit/v1/explainer_store.proto\x12\x0bplainfit.v1\x1a\x1bplainfit/v1/explainer.proto\".\n\rUploadedModel\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\"f\n\x11StoredExplanation\x12\x0c\n\x04json\x18\x01 \x01(\t\x12.\n\tblack_box\x18\x02 \x01(\x0b\x32\x1b.plainfit.v1.BlackBoxReport\x12\x13\n\x0blacks_taste\x18\x03 \x01(\x08\"\xce\x01\n\x11\x45xplanationRecord\x12\x37\n\x07request\x18\x01 \x01(\x0b\x32&.plainfit.v1.RequestExplanationRequest\x12.\n\x04made\x18\x02 \x01(\x0b\x32\x1e.plainfit.v1.StoredExplanationH\x00\x12\x11\n\x07\x66\x61ilure\x18\x03 \x01(\tH\x00\x12\x34\n\x08progress\x18\x04 \x01(\x0b\x32 .plainfit.v1.ExplanationProgressH\x00\x42\x07\n\x05state\"(\n\x0e\x45xplanationJob\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!plainfit/v1/explainer_store.proto\x12\x0bplainfit.v1\x1a\x1bplainfit/v1/explainer.proto\".\n\rUploadedModel\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x92\x01\n\x11StoredExplanation\x12\x0c\n\x04json\x18\x01 \x01(\t\x12.\n\tblack_box\x18\x02 \x01(\x0b\x32\x1b.plainfit.v1.BlackBoxReport\x12\x13\n\x0blacks_taste\x18\x03 \x01(\x08\x12*\n\x04rows\x18\x04 \x01(\x0b\x32\x1c.plainfit.v1.RowsExplanation\"\xce\x01\n\x11\x45xplanationRecord\x12\x37\n\x07request\x18\x01 \x01(\x0b\x32&.plainfit.v1.RequestExplanationRequest\x12.\n\x04made\x18\x02 \x01(\x0b\x32\x1e.plainfit.v1.StoredExplanationH\x00\x12\x11\n\x07\x66\x61ilure\x18\x03 \x01(\tH\x00\x12\x34\n\x08progress\x18\x04 \x01(\x0b\x32 .plainfit.v1.ExplanationProgressH\x00\x42\x07\n\x05state\"(\n\x0e\x45xplanationJob\x12\x16\n\x0e\x65xplanation_id\x18\x01 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,10 +34,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_UPLOADEDMODEL']._serialized_start=79
   _globals['_UPLOADEDMODEL']._serialized_end=125
-  _globals['_STOREDEXPLANATION']._serialized_start=127
-  _globals['_STOREDEXPLANATION']._serialized_end=229
-  _globals['_EXPLANATIONRECORD']._serialized_start=232
-  _globals['_EXPLANATIONRECORD']._serialized_end=438
-  _globals['_EXPLANATIONJOB']._serialized_start=440
-  _globals['_EXPLANATIONJOB']._serialized_end=480
+  _globals['_STOREDEXPLANATION']._serialized_start=128
+  _globals['_STOREDEXPLANATION']._serialized_end=274
+  _globals['_EXPLANATIONRECORD']._serialized_start=277
+  _globals['_EXPLANATIONRECORD']._serialized_end=483
+  _globals['_EXPLANATIONJOB']._serialized_start=485
+  _globals['_EXPLANATIONJOB']._serialized_end=525
 # @@protoc_insertion_point(module_scope)

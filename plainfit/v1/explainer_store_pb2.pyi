@@ -26,7 +26,7 @@ class UploadedModel(_message.Message):
     CONTENT_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     content: _builtins.bytes
-    """The skops file."""
+    """The file."""
     name: _builtins.str
     """What it was called when it was first uploaded."""
     def __init__(
@@ -52,13 +52,18 @@ class StoredExplanation(_message.Message):
     JSON_FIELD_NUMBER: _builtins.int
     BLACK_BOX_FIELD_NUMBER: _builtins.int
     LACKS_TASTE_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
     json: _builtins.str
-    """The versioned JSON of `Explanation.to_json`."""
+    """The versioned JSON of an `Explanation` or a `ModelExplanation`."""
     lacks_taste: _builtins.bool
     """Whether the request's taste was wanted but could not be had."""
     @_builtins.property
     def black_box(self) -> _explainer_pb2.BlackBoxReport:
         """The model that was explained."""
+
+    @_builtins.property
+    def rows(self) -> _explainer_pb2.RowsExplanation:
+        """In place of `json`, for many rows."""
 
     def __init__(
         self,
@@ -66,10 +71,11 @@ class StoredExplanation(_message.Message):
         json: _builtins.str = ...,
         black_box: _explainer_pb2.BlackBoxReport | None = ...,
         lacks_taste: _builtins.bool = ...,
+        rows: _explainer_pb2.RowsExplanation | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "rows", b"rows"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "json", b"json", "lacks_taste", b"lacks_taste"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "json", b"json", "lacks_taste", b"lacks_taste", "rows", b"rows"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import joblib
@@ -6,7 +7,7 @@ import pytest
 import skops.io
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from plainfit.explain import Explanation
+from plainfit.explain import Explanation, ModelExplanation
 
 
 def test_a_forest_is_trained_explained_and_saved(plainfit):
@@ -51,7 +52,7 @@ def test_a_file_is_not_unpickled_unless_it_is_named_as_a_pickle(plainfit, name):
     assert done.code == 1
     assert not Path("unpickled").exists()
     assert "joblib" not in done.err
-    assert "pickle" not in done.err
+    assert re.match("This file is .*a pickle.*; save the model with skops", done.err)
 
 
 @pytest.mark.parametrize("name", ["m.PKL", "m.pickle", "m.v2.joblib.gz"])
@@ -70,7 +71,9 @@ def test_a_file_named_as_a_pickle_is_unpickled(plainfit, name):
         (("--target", "price", "--max-size", "500"), "--max-size"),
         (("--target", "price", "--save", "why.pdf"), ".json or .html"),
         (("--model", "absent.joblib"), "no file absent.joblib"),
-        (("--model", "flats.csv"), "not named as a model"),
+        (("--model", "flats.csv"), "not a file of a model"),
+        (("--target", "price", "--all-rows", "--save", "why.json"), "in .csv"),
+        (("--target", "price", "--vary", "area=sideways"), "a low and a high"),
     ],
 )
 def test_a_mistake_is_one_sentence(plainfit, flags, message):
@@ -79,7 +82,7 @@ def test_a_mistake_is_one_sentence(plainfit, flags, message):
     assert message in done.err.splitlines()[-1]
 
 
-@pytest.mark.parametrize("neighbourhood", ["continuous", "binary"])
+@pytest.mark.parametrize("neighbourhood", ["possible", "binary"])
 def test_a_column_named_as_text_appears_only_as_its_levels(plainfit, neighbourhood):
     flats = pd.read_csv("flats.csv").assign(zone=lambda table: table.index % 4 * 3)
     flats.assign(price=flats.area + 90 * (flats.zone == 6)).to_csv("zones.csv", index=False)
@@ -88,3 +91,20 @@ def test_a_column_named_as_text_appears_only_as_its_levels(plainfit, neighbourho
     assert "(zone == '6')" in str(found.formula)
     for entry in (*found.front, *found.alternatives):
         assert str(entry.formula).count("zone") == str(entry.formula).count("(zone == '")
+
+
+def test_changes_all_rows_and_the_whole_model(plainfit):
+    flats = pd.read_csv("flats.csv")[:20]
+    flats.to_csv("few.csv", index=False)
+    joblib.dump(LinearRegression().fit(flats[["area"]], 2 * flats.area), "line.joblib")
+    command, row = ("explain", "few.csv", "--model", "line.joblib"), flats.area.argmin() + 1
+    wish = ("--row", str(row), "--vary", "area=up", "--to", f"{2 * flats.area.max() - 0.01}:")
+    found = Explanation.from_json(plainfit(*command, *wish, "--json").out)
+    assert [float(change.values["area"]) for change in found.changes] == [flats.area.max()]
+    assert f"few.csv, row {row}, line.joblib</title>" in found.to_html()
+
+    assert plainfit(*command, "--all-rows", "--jobs", "2", "--save", "why.csv").code == 0
+    shares = pd.read_csv("why.csv").contribution_1
+    assert list(shares) == pytest.approx(list(2 * (flats.area - flats.area.mean())))
+    assert "2*area" in plainfit(*command, "--whole-model", "--save", "all.json").out
+    assert ModelExplanation.load("all.json").fidelity == pytest.approx(1)

@@ -15,6 +15,7 @@ from sklearn.svm import SVC
 
 from plainfit import PlainfitError
 from plainfit.explain.models import skops_file
+from plainfit.explain.models.files import load_model
 from plainfit.explain.models.skops_file import load_skops
 from plainfit.explain.models.training import TrainedModel
 
@@ -51,9 +52,10 @@ def test_a_pipeline_of_trusted_types_loads(flats, last):
         remainder="passthrough",
     )
     model = make_pipeline(prepare, last).fit(X, flats.rooms % 3)
-    loaded = load_skops(skops.io.dumps(model))
-    assert (loaded.predict(X) == model.predict(X)).all()
-    assert getattr(loaded[-1], "n_jobs", None) is None
+    unpacked, _ = load_skops(skops.io.dumps(model))
+    loaded = load_model(skops.io.dumps(model))
+    assert getattr(unpacked[-1], "n_jobs", None) is None
+    assert loaded(X).squeeze() == pytest.approx(getattr(model, "predict_proba", model.predict)(X))
 
 
 @pytest.mark.parametrize(("part", "name"), [(SVC(), "SVC"), (FunctionTransformer(print), "print")])

@@ -1,4 +1,8 @@
+import io
+
+import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from sklearn.ensemble import RandomForestRegressor
@@ -98,3 +102,53 @@ def test_without_the_estimator_it_says_so_and_makes_up_for_it_later(person, stac
     assert not plain.followed_taste
     assert "taste could not be reached" in plain.notes[-1]
     eventually(lambda: result(person, request(person, recipe, run_id=run_id)).followed_taste)
+
+
+def reply(person, key):
+    return person.explainer.GetExplanation(pb.GetExplanationRequest(explanation_id=key))
+
+
+def test_reasons_changes_and_any_of_the_formulas_cross_the_wire(person):
+    table = plants()[["dose", "water", "height"]]
+    booster = lightgbm.train(
+        {"verbose": -1, "num_threads": 1}, lightgbm.Dataset(table.iloc[:, :2], table.height), 20
+    )
+    model_id = upload(person, booster.model_to_string().encode())
+    own = {"model_id": model_id, "table_id": person.plan().task.table_id, "name": "trees.txt"}
+    recipe, predictions = pb.BlackBox(own=own), booster.predict(table.iloc[:, :2])
+    row = int(np.argsort(predictions)[100])
+    wish = {"vary": [{"feature": "dose"}], "to_range": {"low": predictions[row] + 0.1}}
+    key = request(person, recipe, row=row, options=wish)
+    found = result(person, key)
+    total = found.base_value + sum(share.amount for share in found.contributions)
+    assert total == pytest.approx(predictions[row])
+    assert {name for change in found.changes for name in change.values} == {"dose"}
+    assert found.about.endswith(f", row {row + 1}, trees.txt")
+
+    simpler = pb.ExportExplanationRequest(explanation_id=key, formula=found.front[1].formula)
+    saved = Explanation.from_json(person.explainer.ExportExplanation(simpler, **PATIENT).json)
+    assert saved.formula == from_wire(found.front[1].formula) != from_wire(found.formula)
+    assert tuple(curve.feature for curve in saved.curves) == saved.features
+
+    rows, whole = (
+        request(person, recipe, row=398, row_count=5),
+        request(person, recipe, whole_model=True),
+    )
+    reasons = pd.read_csv(io.StringIO(eventually(lambda: reply(person, rows).rows.csv)))
+    assert list(reasons.row) == [399, 400]
+    assert list(reasons.prediction) == pytest.approx(predictions[398:])
+    assert eventually(lambda: reply(person, whole).model.fidelity) > 0.9
+
+
+def test_a_light_job_passes_heavy_ones_and_a_job_can_be_cancelled(person):
+    recipe = pb.BlackBox(forest=person.plan().task)
+    heavy = [request(person, recipe, row=at, options={"preset": "paper"}) for at in (0, 1)]
+    assert result(person, request(person, recipe, row=9)).fidelity > 0.5
+    for key in heavy:
+        assert reply(person, key).HasField("progress")
+        person.explainer.CancelExplanation(pb.CancelExplanationRequest(explanation_id=key))
+        with pytest.raises(PlainfitError, match="cancelled"):
+            reply(person, key)
+    # It needs the one place for heavy jobs.
+    after = request(person, recipe, row_count=1)
+    assert eventually(lambda: reply(person, after).rows.csv)

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -5,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from plainfit.explain import Explanation
+from plainfit.report.sentences import figure
 from tests.support.simulated import plants
+from tests.ui.browsing import button, choose
 
 NAME = "<b>soil</b> :red[x]"
 
@@ -21,6 +24,7 @@ def explained(device, stack, tmp_path):
     table.to_csv(tmp_path / "garden.csv", index=False)
     page = device(viewport={"width": 390, "height": 800}, color_scheme="dark")
     page.goto(f"{stack.link}&page=explain&row=2")
+    page.get_by_text("Choose the table and the model").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "garden.csv")
     expect(page.get_by_text("Why the probability of class")).to_be_visible()
     return page
@@ -31,7 +35,7 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     card, what_if = page.locator(".st-key-card-explanation"), page.locator(".st-key-what-if")
     expect(card).to_contain_text("Near row 2")
     expect(page.get_by_text("it names the right class for")).to_be_visible()
-    expect(page.locator(".pf-report")).to_contain_text(f"{NAME} is ")
+    expect(page.locator(".pf-bar").filter(has_text=NAME)).to_contain_text(f"{NAME} is ")
 
     model = what_if.locator(".plain-figures dd").first
     expect(model).to_have_text(card.locator("dd").first.inner_text())
@@ -40,14 +44,33 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     expect(model).not_to_have_text(before)
     assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
 
+    choose(page, "Formula", re.compile("^Simpler.*water$"))
+    expect(page.get_by_role("combobox", name="Formula")).to_have_value(re.compile("^Simpler"))
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     saved = {}
     for label in ("JSON", "a page"):
         with page.expect_download() as download:
             page.get_by_role("button", name=f"Explanation as {label}").click()
+        assert "garden-csv-row-2-random-forest" in download.value.suggested_filename
         saved[label] = Path(download.value.path()).read_text("utf-8")
-    curve = Explanation.from_json(saved["JSON"]).curves[0]
+    simpler = Explanation.from_json(saved["JSON"])
+    assert simpler.formula.variables == ("water",)
+    assert saved["a page"] == simpler.to_html()
+    expect(page.get_by_text(simpler.changes[0].sentence)).to_be_visible()
+
+    page.get_by_text("Gradient boosting").click()
+    expect(page.get_by_text("garden.csv, row 2, gradient boosting")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("garden.csv, row 2, gradient boosting")).to_be_visible()
+    page.get_by_text("Many rows").click()
+    button(page, "Cancel").click()
+    expect(page.get_by_text("You cancelled")).to_be_visible()
+    page.get_by_text("The whole model").click()
+    expect(page.get_by_text("makes its decision on")).to_be_visible()
+
+    curve = simpler.curves[0]
     page.goto("about:blank")
     page.set_content(saved["a page"])
     page.get_by_role("slider").first.press("Home")
-    reading = f"model {curve.black_box[0]:.4g}, formula {curve.formula[0]:z.4g}"
+    reading = f"model {figure(curve.black_box[0])}, formula {figure(curve.formula[0])}"
     expect(page.locator("output").first).to_contain_text(reading)

@@ -85,6 +85,7 @@ def test_a_workbook_offers_its_sheets_and_a_text_target_leads_to_an_explanation(
     choose(page, "Target", "town")
     button(page, "Explain a model of it").click()
     page.wait_for_url("**page=explain**")
+    page.get_by_text("Choose the table and the model").click()
     expect(page.get_by_text("Model to explain")).to_be_visible()
     expect(column(page, "town").last).to_have_text("target")
     expect(column(page, "price").last).to_have_text("input")

@@ -1,6 +1,8 @@
 """The model to explain, with its inputs, outputs and scale. Any fault becomes a sentence."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +16,8 @@ from plainfit.tables.columns import LARGEST_VALUE
 from plainfit.tables.names import match_name
 from plainfit.tables.review import refuse_held_up
 
+_ODD = re.compile(r"[\W_]+")
+UNFITTED = "The model has not been fitted; call its fit method first."
 _SCALES = {
     "predict_proba": "probability",
     "predict_log_proba": "log-probability",
@@ -23,6 +27,16 @@ _SCALES = {
 
 def cause_of(error: Exception) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".rstrip(": .")
+
+
+def find_inputs(names: Iterable[str], labels: Iterable[Any]) -> list[Any]:
+    """Each input's column. Some files spell a name with `_` for each odd character."""
+    exact = {str(label): label for label in labels}
+    loose = {_ODD.sub("_", name).strip("_"): label for name, label in exact.items()}
+    found = {name: exact.get(name, loose.get(_ODD.sub("_", name).strip("_"))) for name in names}
+    for name in (name for name, label in found.items() if label is None):
+        raise PlainfitError(f"The model reads a column {name!r}; choose a table that has it.")
+    return list(found.values())
 
 
 @dataclass(frozen=True)
@@ -57,7 +71,7 @@ class Predictor:
             "" if owner is None else type(owner).__name__,
             tuple(map(str, getattr(owner, "feature_names_in_", ()))),
             getattr(owner, "n_features_in_", None),
-            () if scale == "value" else tuple(map(str, getattr(owner, "classes_", ()))),
+            () if scale == "value" else _output_names(getattr(owner, "classes_", ())),
             scale,
         )
         # scikit-learn warns of names that a model was not trained with.
@@ -77,12 +91,19 @@ class Predictor:
             return self
         return Predictor(lambda rows: self.function(like(rows, example)), self.facts)
 
+    def guarded(self, guard: Callable[[], AbstractContextManager[object]]) -> "Predictor":
+        """The same model, each call of which is made inside a new guard."""
+
+        def function(rows: Any) -> Any:
+            with guard():
+                return self.function(rows)
+
+        return Predictor(function, self.facts, self._frames)
+
     def for_table(self, table: pd.DataFrame, target: str) -> tuple["Predictor", pd.DataFrame]:
         """With the columns that it names, or else all but the target, which may be empty."""
-        names, width = list(self.facts.inputs), self.facts.width
+        names, width = find_inputs(self.facts.inputs, table.columns), self.facts.width
         target = target and match_name(target, table.columns)
-        for name in set(names) - set(table.columns):
-            raise PlainfitError(f"The model reads a column {name!r}; choose a table that has it.")
         refuse_held_up(table, names or set(table.columns) - {target})
         inputs = table[names] if names else table.loc[:, table.columns != target]
         if not names and width not in (None, inputs.shape[1]):
@@ -93,18 +114,22 @@ class Predictor:
         lone = target and not self.facts.outputs and self(inputs[:1]).size == 1
         return self.named([target]) if lone else self, inputs
 
-    def __call__(self, rows: pd.DataFrame, width: int | None = None) -> Floats:
-        """One column for each output. `width` is how many there were before."""
+    def __call__(self, rows: pd.DataFrame, width: int | None = None, remedy: str = "") -> Floats:
+        """One column for each output. `width` is how many there were before.
+
+        `remedy` ends the sentence if the model fails on these rows.
+        """
+        remedy = remedy or "it must take any mix of the values in the background's columns"
         try:
             # A copy, since a model may change its input.
-            given = rows.copy() if self._frames else rows.to_numpy(copy=True)
-            raw = np.asarray(self.function(given))
+            raw = _stacked(self.function(rows.copy() if self._frames else rows.to_numpy(copy=True)))
         except (PlainfitError, MemoryError):
             raise
         except Exception as error:
+            if type(error).__name__ == "NotFittedError":
+                raise PlainfitError(UNFITTED) from error
             raise PlainfitError(
-                f"The black box failed on rows near this one ({cause_of(error)}); check that it "
-                "takes the background's columns, and give any column of codes the category type."
+                f"The black box failed on rows near this one ({cause_of(error)}); {remedy}."
             ) from error
         if raw.dtype.kind not in "biuf":
             raise PlainfitError(
@@ -121,8 +146,7 @@ class Predictor:
         if undefined := int((~(np.abs(outputs) <= LARGEST_VALUE)).any(axis=1).sum()):
             raise PlainfitError(
                 f"The black box gave NaN or infinity for {undefined:,} of {len(rows):,} rows near "
-                "this one; make it give numbers, or use the binary neighbourhood, which stays in "
-                "the background's range."
+                f"this one; {remedy}."
             )
         return outputs
 
@@ -136,6 +160,8 @@ class Predictor:
         elif len(names) != width:
             names = tuple(map(str, range(width))) if width > 1 else ("",)
         shares = width > 1 and outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=1e-3)
+        if scale == "probability" and outputs.min() < -1e-3:
+            scale = "score"
         return names, "probability" if shares and scale == "value" else scale
 
     def column(self, outputs: Floats, label: int | str | None) -> int:
@@ -151,3 +177,21 @@ class Predictor:
         if isinstance(label, bool) or label not in range(len(names)):
             raise PlainfitError(f"Set label to a column of the output, below {len(names)}.")
         return int(label)
+
+
+def _output_names(classes: Any) -> tuple[str, ...]:
+    """A model of several labels has a list of classes for each. See `_stacked`."""
+    if not (len(classes) and np.ndim(classes[0])):
+        return tuple(map(str, classes))
+    return tuple(
+        str(at) if len(own) == 2 else f"{at}: {name}"
+        for at, own in enumerate(classes)
+        for name in (own[1:] if len(own) == 2 else own)
+    )
+
+
+def _stacked(raw: Any) -> np.ndarray[Any, Any]:
+    """A model of several labels gives a table for each. Of two classes, the second says it all."""
+    if isinstance(raw, list) and raw and np.ndim(raw[0]) == 2:
+        return np.hstack([part[:, 1:] if part.shape[1] == 2 else part for part in raw])
+    return np.asarray(raw)

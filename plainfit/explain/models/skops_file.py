@@ -9,11 +9,13 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from plainfit.errors import PlainfitError
+from plainfit.explain.models.predictor import UNFITTED, cause_of
 
 MAX_UNPACKED_MIB = 500
 
@@ -41,11 +43,15 @@ _PARTS = re.compile(
 )
 
 
-def load_skops(content: bytes) -> Any:
+def load_skops(content: bytes) -> tuple[Any, str]:
+    """The model, and the version of scikit-learn that saved it."""
     import skops.io
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
 
+    version = ""
     try:
-        names = _types(content)
+        names, version = _contents(content)
         if refused := sorted(name for name in names if not _PARTS.fullmatch(name)):
             raise PlainfitError(
                 f"The model holds {refused[0][:100]!r}, which is not among the trusted types; "
@@ -53,33 +59,60 @@ def load_skops(content: bytes) -> Any:
             )
         model = skops.io.loads(content, trusted=sorted(names))
         _check(model, None, set())
+        if not hasattr(model, "predict"):
+            raise PlainfitError("The file holds no model that predicts; save a fitted estimator.")
+        check_is_fitted(model)
+        return model, version
     except PlainfitError:
         raise
+    except NotFittedError:
+        raise PlainfitError(UNFITTED) from None
     except Exception as error:  # A forged file can make the loader fail in any way.
-        raise PlainfitError(
-            "This is not a sound skops file; save the model with skops.io.dump, under the same "
-            "version of scikit-learn as Plainfit's."
-        ) from error
-    if not hasattr(model, "predict"):
-        raise PlainfitError("The file holds no model that predicts; save a fitted estimator.")
-    return model
+        unsound = PlainfitError("This is not a sound skops file; save the model again.")
+        raise _other_version(version, error) or unsound from error
 
 
-def _types(content: bytes) -> set[str]:
+@contextmanager
+def blaming_version(version: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if refusal := _other_version(version, error):
+            raise refusal from error
+        raise
+
+
+def _other_version(version: str, error: Exception) -> PlainfitError | None:
+    """A model of another version often works. When it does not, that is the likely cause."""
+    import sklearn
+
+    if not version or version.split(".")[:2] == sklearn.__version__.split(".")[:2]:
+        return None
+    return PlainfitError(
+        f"The model is from scikit-learn {version} and fails here ({cause_of(error)}); "
+        f"fit and save it under scikit-learn {sklearn.__version__}."
+    )
+
+
+def _contents(content: bytes) -> tuple[set[str], str]:
+    """The types in the file, and the version of scikit-learn that saved it."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_MIB * 2**20:
             raise PlainfitError(
                 f"The model unpacks to more than {MAX_UNPACKED_MIB} MiB; save a smaller one."
             )
         schema = archive.read("schema.json")
-    names = set()
+    names, version = set(), [""]
 
-    def note(node: dict[str, Any]) -> None:
+    def note(node: dict[str, Any]) -> dict[str, Any]:
         if "__loader__" in node:
             names.add(f"{node['__module__']}.{node['__class__']}")
+        elif "_sklearn_version" in node:
+            version.append(str(node["_sklearn_version"]["content"]).strip('"')[:20])
+        return node
 
     json.loads(schema, object_hook=note)
-    return names
+    return names, version[-1]
 
 
 def _check(part: Any, width: int | None, seen: set[tuple[int, int | None]]) -> None:

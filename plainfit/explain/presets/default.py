@@ -1,6 +1,7 @@
 """The default preset: screen the features, grow sums of terms, search, and choose."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,15 +14,19 @@ from plainfit.explain.sampling.features import Numeric
 from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.explain.sampling.ranking import rank_features
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Node, Variable, size
-from plainfit.search.thresholds import ABOVE, BELOW, BETWEEN, CAP, FLOOR, LINE, RAMP, Grid
+from plainfit.formula.sums import read_sum
+from plainfit.formula.tree import Node, Number, Variable, call, size
+from plainfit.search.thresholds import ABOVE, BELOW, BETWEEN, CAP, DISTANCE, FLOOR, LINE, RAMP, Grid
 
 SAMPLES = 8192
+POSSIBLE_SAMPLES = 4096  # which vary in few features at a time, so that fewer will do
 _ALTERNATIVES = 3
 _REGROWTHS = 4
 _MOST_ON_FRONT = 8
 # The share of the best fidelity that may be given up for a more readable formula.
 _TIGHT_SLACK, _PLAIN_SLACK, _TASTE_SLACK = 0.002, 0.02, 0.06
+# Terms that each read as one sentence.
+_PLAIN = Style((LINE, ABOVE, BELOW, FLOOR, CAP, BETWEEN, DISTANCE), most_factors=2, offsets=False)
 _BRIEF = Style((LINE, ABOVE, RAMP, BETWEEN), most_factors=1)
 # Sums of other kinds, for a taste to choose among.
 _STYLES = (
@@ -41,15 +46,20 @@ class Finder:
         max_features: int | None,
         max_size: int | None,
         taste: Rate | None,
+        whole: bool = False,
     ) -> None:
+        """Among possible rows, terms are plain, and unless it is of the `whole` model, a formula
+        goes through the row. Its intercept is then left for the caller to set."""
         self._near, self._samples, self._taste = near, samples, taste
-        self._fit = Fit(target, samples.weights)
+        self._fit = Fit(target, samples.weights, anchored=near.possible and not whole)
         # A condition takes up to five symbols, where a number's name takes one.
         roomy = int(np.clip(10 * (max_features or 10), 40, 100)) if near.binary else 40
+        if near.possible:
+            roomy = int(np.clip(6 * (max_features or 10) + 3, 40 if whole else 33, 100))
         self._max_size = max_size or roomy
         self._max_features = min(max_features or self._max_size, self._max_size // 4 + 1)
         tight = max_size is not None or near.binary
-        self._style = Style() if tight else Style(most_factors=2)
+        self._style = _PLAIN if near.possible else Style() if tight else Style(most_factors=2)
         self._slack = _TASTE_SLACK if taste else _TIGHT_SLACK if tight else _PLAIN_SLACK
         self._ranked = rank_features(near, samples, target, self._max_features + _ALTERNATIVES)
         self._sources = [
@@ -59,7 +69,7 @@ class Finder:
 
     def find(self, rng: np.random.Generator, progress: Callable[[float], None]) -> Found:
         samples, fit, taste = self._samples, self._fit, self._taste
-        sources = self._sources_of(self._ranked)
+        sources = self._sources if self._near.possible else self._sources_of(self._ranked)
         growth = self._growth(sources)
         sums = growth.grow()
         best = sums[-1]
@@ -81,8 +91,9 @@ class Finder:
             sums += [model for path in others for model in path]
         drafts = [Draft.of_sum(samples, fit, model) for model in sums]
         if sources:
+            plain = self._near.possible
             limits, seed = (self._max_size, self._max_features), int(rng.integers(2**32))
-            drafts += search_from(sums, samples, fit, sources, limits, taste, seed)
+            drafts += search_from(sums, samples, fit, sources, limits, taste, seed, plain)
         progress(0.8)
 
         front = self._front(drafts)
@@ -111,7 +122,10 @@ class Finder:
         return [source for source in self._sources if source.feature in allowed]
 
     def _growth(self, sources: Sequence[Source], style: Style | None = None) -> Growth:
-        return Growth(self._fit, sources, self._max_size, self._max_features, style or self._style)
+        style = style or self._style
+        if self._near.possible:
+            style = replace(style, shapes=sorted({*style.shapes} - {RAMP}), offsets=False)
+        return Growth(self._fit, sources, self._max_size, self._max_features, style)
 
     def _front(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Most readable first."""
@@ -119,13 +133,18 @@ class Finder:
         drafts = [
             draft
             for draft in drafts
-            if size(draft.sketch) <= self._max_size
+            if size(self._with_intercept(draft.sketch)) <= self._max_size
             and len(near.used(near.formula(draft.sketch))) <= self._max_features
         ]
         sketches = [draft.sketch for draft in drafts]
         scores = self._taste(sketches) if self._taste else [-size(tree) for tree in sketches]
         hardness = {draft: -float(score) for draft, score in zip(drafts, scores, strict=True)}
         return undominated(drafts, lambda draft: (hardness[draft], draft.error))
+
+    def _with_intercept(self, tree: Node) -> Node:
+        """Rounding may leave a gap at the row that only an intercept can close."""
+        lacks = self._fit.anchored and all(factors for _, factors in read_sum(tree))
+        return call("+", tree, Number(1.0)) if lacks else tree
 
     def _choose(self, front: Sequence[Draft], slack: float) -> Draft:
         least = front[-1].error

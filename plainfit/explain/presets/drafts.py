@@ -5,12 +5,12 @@ from functools import cached_property
 
 from plainfit.explain.presets.sums import Fit, Sum
 from plainfit.explain.sampling.neighbourhood import Samples
-from plainfit.formula.constants import Constants, magnitudes, settle, sketch
-from plainfit.formula.sums import write_sum
-from plainfit.formula.tree import Node, Number, call
+from plainfit.formula.constants import Constants, constant_places, magnitudes, settle, sketch
+from plainfit.formula.sums import read_sum, write_sum
+from plainfit.formula.tree import Call, Missing, Node, Number, Variable, call, map_leaves, walk
 from plainfit.search.thresholds import shifted
 
-_ROUNDING_SAMPLES, _FITTING_STEPS = 2048, 3
+_ROUNDING_SAMPLES = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,7 @@ class Draft:
     @classmethod
     def of_tree(cls, samples: Samples, fit: Fit, skeleton: Node) -> "Draft":
         misses = fit.target + fit.mean - samples.evaluate(samples.fill_in(skeleton))
+        misses -= misses[0] * fit.anchored
         return cls(samples, fit, skeleton, float(fit.weights @ misses**2) / fit.variance)
 
     @cached_property
@@ -55,16 +56,37 @@ class Draft:
             tree = settle(tree, self._rounded, ("square",))
         return self.samples.fill_in(tree)
 
-    def refitted(self) -> "Draft":
+    def refitted(self, steps: int) -> "Draft":
         constants = self._constants(self.skeleton, slice(None))
-        error = constants.fit(_FITTING_STEPS)
-        return Draft(self.samples, self.fit, constants.tree, error / self.fit.variance)
+        constants.fit(steps)
+        tree = self._tree(constants)
+        if self.fit.anchored:
+            tree = self.samples.through(tree, float(self.fit.target[0] + self.fit.mean))
+        return Draft.of_tree(self.samples, self.fit, tree)
 
     def _rounded(self, tree: Node) -> Node:
         constants = self._constants(tree, slice(_ROUNDING_SAMPLES))
         constants.round()
-        return constants.tree
+        return self._tree(constants)
 
     def _constants(self, tree: Node, rows: slice) -> Constants:
-        target, weights = self.fit.target[rows] + self.fit.mean, self.fit.weights[rows]
-        return Constants(tree, lambda part: self.samples.part(part)[rows], target, weights)
+        part, weights = self.samples.part, self.samples.weights[rows]
+        target = self.fit.target[rows] + self.fit.mean
+        if not self.fit.anchored:
+            return Constants(tree, lambda name: part(name)[rows], target, weights)
+        # The tree less its own value at the row, with the same constants on both sides.
+        tree = write_sum([term for term in read_sum(tree) if term[1]], 0.0)
+        at_row = map_leaves(tree, lambda n: Missing(n.name) if type(n) is Variable else n)
+        count = sum(isinstance(node, Number) for node in walk(tree))
+        return Constants(
+            call("-", tree, at_row),
+            lambda name: part(Variable(name.name))[rows if type(name) is Variable else slice(1)],
+            target - target[0],
+            weights,
+            [[place, place + count] for place in constant_places(tree)],
+        )
+
+    def _tree(self, constants: Constants) -> Node:
+        """If anchored, it lacks its intercept."""
+        tree = constants.tree
+        return tree.args[0] if self.fit.anchored and isinstance(tree, Call) else tree

@@ -21,6 +21,7 @@ class Style:
 
     shapes: Collection[int] = thresholds.SHAPES
     most_factors: int = 5
+    offsets: bool = True  # whether a factor of a product may be shifted
 
 
 class Growth:
@@ -102,7 +103,7 @@ class Growth:
             found = source.grid.scan(product, rest, fit.weights, self._style.shapes)
             gains, with_source = found[:, :, GAIN].tolist(), base_size + 1 + size(source.tree)
             for shape in self._style.shapes if len(source.grid.edges) else [thresholds.LINE]:
-                for offset, gain in enumerate(gains[shape]):
+                for offset, gain in enumerate(gains[shape][: 1 + self._style.offsets]):
                     total, error = with_source + EXTRA_SIZE[shape] + 2 * offset, spread - gain
                     if least_size < total <= self._max_size and (
                         error < (best[total].error if total in best else np.inf)

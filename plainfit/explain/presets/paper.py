@@ -11,14 +11,15 @@ from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.formula.operators import OPERATORS, Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node, Number, Variable
-from plainfit.search.breeder import Breeder, Genes, fold, to_tree
+from plainfit.search.breeder import Breeder, Genes, to_tree
 
 SAMPLES, GENERATIONS = 1000, 1000
 _POPULATION, _TOURNAMENT, _ELITES, _CROSSOVER = 120, 5, 3, 0.9
 # The paper leaves these open.
 _OPERATORS = {name: OPERATORS[name].apply for name in "+-*/"}
+# Only with the customary depth of 17 do trees grow large enough to beat LIME, as the paper's did.
 # Crossover cannot change a lone leaf, so shallower trees let a population collapse to a constant.
-_MAX_DEPTH, _FIRST_DEPTHS, _MUTATION_DEPTH = 8, (2, 6), 2
+_MAX_DEPTH, _FIRST_DEPTHS, _MUTATION_DEPTH = 17, (2, 6), 2
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,15 @@ def _next_generation(
 
 
 def _run(genes: Genes, columns: dict[str, Floats]) -> Any:
-    def value(leaf: Number | Variable) -> Any:
-        return leaf.value if isinstance(leaf, Number) else columns[leaf.name]
-
-    try:
-        return fold(genes, value, lambda name, *arguments: _OPERATORS[name](*arguments))
+    stack: list[Any] = []
+    try:  # As `fold`, which is slower in this, the inner loop.
+        for gene in reversed(genes):
+            if gene.arity:
+                stack.append(_OPERATORS[gene.name](stack.pop(), stack.pop()))
+            else:
+                stack.append(
+                    leaf.value if type(leaf := gene.value) is Number else columns[leaf.name]
+                )
     except FloatingPointError:
         return np.inf
+    return stack[0]

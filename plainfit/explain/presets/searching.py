@@ -11,6 +11,8 @@ from plainfit.explain.judging import Rate
 from plainfit.explain.presets.drafts import Draft
 from plainfit.explain.presets.sums import Fit, Source, Sum
 from plainfit.explain.sampling.neighbourhood import Samples
+from plainfit.formula.constants import least_squares
+from plainfit.formula.plain import is_plain
 from plainfit.formula.sums import write_sum
 from plainfit.formula.tree import Call, Node, call, size, variables
 from plainfit.search import Problem, Search, SearchSettings
@@ -34,8 +36,17 @@ def search_from(
     limits: tuple[int, int],
     taste: Rate | None,
     seed: int,
+    plain: bool,
 ) -> list[Draft]:
-    """`limits` are the largest size and the most features; the caller checks them as printed."""
+    """`limits` are the largest size and the most features; the caller checks them as printed.
+
+    With `plain`, a tangled formula needs a taste that likes it; or, if it is of the whole model,
+    half the error of the sums.
+    """
+    # What a close fit leaves is usually a curve, where the search gains most.
+    close = 1e-8 < sums[-1].error / fit.variance < 0.08
+    if fit.anchored and not (close or taste):
+        return []
     max_size, max_features = limits
     table = pd.DataFrame({samples.name(s.tree).name: s.grid.values[:_SAMPLES] for s in sources})
     # The search counts a condition as one symbol, and each level as a variable.
@@ -47,13 +58,12 @@ def search_from(
         max_features + spare,
         cross_validated=False,
     )
-    target, weights = (fit.target + fit.mean)[:_SAMPLES], fit.weights[:_SAMPLES]
+    target, weights = (fit.target + fit.mean)[:_SAMPLES], samples.weights[:_SAMPLES]
     problem = Problem(table, target, settings, seed=seed, sample_weight=weights)
-    starts = sums if taste else sums[::-4]
-    search = Search(problem, seed=seed, start=[_seed(model, samples) for model in starts])
+    trees = [_seed(model, samples) for model in (sums if taste else sums[::-4])]
+    search = Search(problem, seed=seed, start=trees)
     if taste is None:
-        # What a close fit leaves is usually a curve, where the search gains most.
-        search.advance(1.0 if 1e-8 < sums[-1].error / fit.variance < 0.08 else 0.25)
+        search.advance(1.0 if close else 0.25)
     else:
         for _ in range(_STEERED_SLICES):
             search.steer(lambda fs: (taste([samples.fill_in(f.tree) for f in fs]), 0), most=90)
@@ -64,14 +74,22 @@ def search_from(
     if taste:
         best += undominated(members, lambda m: (-m.liking, m.error))
     drafts = []
+
+    def beats_the_sums(draft: Draft, tree: Node) -> bool:
+        # A sum's size counts an intercept, which may round to nothing.
+        rivals = (model.error / fit.variance for model in sums if model.size <= size(tree) + 2)
+        edge = _EDGE if is_plain(tree) or not plain else 0 if fit.anchored else _EDGE / 2
+        return draft.error < edge * min(rivals, default=1.0) - 1e-9
+
+    if "tanh" in settings.operators:
+        squashed = Draft.of_tree(samples, fit, _squashed(samples, fit, sources)).refitted(10)
+        drafts += [squashed] * beats_the_sums(squashed, squashed.sketch)
     for member in {id(member): member for member in best}.values():
         draft = Draft.of_tree(samples, fit, decode(member.forms.program, problem.inputs.leaves))
-        # A sum's size counts an intercept, which may round to nothing.
-        rivals = (model.error / fit.variance for model in sums if model.size <= member.size + 2)
-        if taste or draft.error < _EDGE * min(rivals, default=1.0) - 1e-9:
+        if taste or beats_the_sums(draft, member.forms.tree):
             draft = replace(draft, skeleton=member.forms.tree)
-            if taste or _is_plain(draft.skeleton):
-                drafts.append(draft.refitted())
+            if taste or _is_shallow(draft.skeleton):
+                drafts.append(draft.refitted(3))
     return drafts
 
 
@@ -93,6 +111,16 @@ def _seed(model: Sum, samples: Samples) -> Node:
     return write_sum(terms, 2.0)
 
 
+def _squashed(samples: Samples, fit: Fit, sources: Sequence[Source]) -> Node:
+    """A line that levels off at both ends, as a classifier's output does."""
+    design, spread = np.array([source.grid.values for source in sources]), np.sqrt(fit.variance)
+    slopes = least_squares(design, fit.target, fit.weights)[0] / spread / 2
+    slopes *= (sizes := np.abs(slopes) * design.std(axis=1)) > sizes.max() / 10
+    terms = [(w, [samples.name(s.tree)]) for w, s in zip(slopes.tolist(), sources, strict=True)]
+    line = write_sum(terms, -float(slopes @ design @ fit.weights))
+    return write_sum([(2 * float(spread), [call("tanh", line)])], fit.mean)
+
+
 def _strict(node: Node) -> Node:
     """In the only comparison that the search has."""
     match node:
@@ -103,7 +131,7 @@ def _strict(node: Node) -> Node:
     return node
 
 
-def _is_plain(node: Node, mixing: int = 1, calls: int = 2, bracketed: bool = False) -> bool:
+def _is_shallow(node: Node, mixing: int = 1, calls: int = 2, bracketed: bool = False) -> bool:
     """At most one bracket around several variables, and two functions, inside one another."""
     if not isinstance(node, Call):
         return True
@@ -112,4 +140,4 @@ def _is_plain(node: Node, mixing: int = 1, calls: int = 2, bracketed: bool = Fal
         mixing -= len(variables(node)) > 1
     calls -= not arithmetic
     inner = node.op == "*"
-    return min(mixing, calls) >= 0 and all(_is_plain(a, mixing, calls, inner) for a in node.args)
+    return min(mixing, calls) >= 0 and all(_is_shallow(a, mixing, calls, inner) for a in node.args)

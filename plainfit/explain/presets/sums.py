@@ -13,6 +13,8 @@ from plainfit.formula.tree import Node, Variable, size
 from plainfit.search import thresholds
 from plainfit.search.thresholds import Grid
 
+_ANCHOR = 1000
+
 
 @dataclass(frozen=True)
 class Source:
@@ -89,7 +91,11 @@ class Sum:
 class Fit:
     """One weighted target, and the steps that bring a sum closer to it."""
 
-    def __init__(self, target: Floats, weights: Floats) -> None:
+    def __init__(self, target: Floats, weights: Floats, anchored: bool) -> None:
+        """If `anchored`, the first sample so outweighs the rest that every fit goes through it."""
+        self.anchored = anchored
+        if anchored:
+            weights = np.append(_ANCHOR * weights.sum(), weights[1:])
         self.weights = weights / weights.sum()
         self.mean = float(self.weights @ target)
         self.target = target - self.mean

@@ -1,7 +1,7 @@
 """The typical rows that give each feature its spread and its levels."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ import pandas as pd
 from plainfit.errors import PlainfitError
 from plainfit.explain.sampling.features import Feature, Row, read_feature
 from plainfit.formula.inputs import as_frame, as_numbers, find_column, to_pandas
+from plainfit.formula.operators import Floats
 
 MAX_COLUMNS = 2000
-_MOST_ROWS = 10_000
+_MOST_ROWS, _FEWEST_FOR_A_RUN = 10_000, 20
 
 
 def check_width(columns: int) -> None:
@@ -37,11 +38,14 @@ class Background:
             find_column(frame, name)  # Says that the name is used twice.
         kept = np.random.default_rng(0).permutation(len(frame))[:_MOST_ROWS]
         self.frame: pd.DataFrame = frame.iloc[np.sort(kept)].reset_index(drop=True)
-        self._parts = _group(self.frame)
+        self._parts, self.rivals = _group(self.frame)
 
-    def features(self, row: Any) -> list[Feature]:
-        cells = self._cells(row)
-        return [read_feature(name, part, cells) for name, part in self._parts.items()]
+    def features(self, row: Any, flags: bool) -> list[Feature]:
+        cells, paired = self._cells(row), {name for pair in self.rivals for name in pair}
+        return [
+            read_feature(name, part, cells, flags or name in paired)
+            for name, part in self._parts.items()
+        ]
 
     def _cells(self, row: Any) -> Row:
         labels = self.frame.columns
@@ -65,23 +69,56 @@ class Background:
         return {label: given[str(label)] for label in labels}
 
 
-def _group(frame: pd.DataFrame) -> dict[str, pd.Series | pd.DataFrame]:
-    """Each feature's columns. Dummies share a prefix, hold 0 or 1, and never two 1s in a row."""
-    by_prefix: dict[str, list[Hashable]] = {}
+def _group(
+    frame: pd.DataFrame,
+) -> tuple[dict[str, pd.Series | pd.DataFrame], list[tuple[str, str]]]:
+    """Each feature's columns, and the pairs of yes-or-no features that are never both yes.
+
+    Dummies have one 1 in each row, and share a prefix or stand side by side. With a level dropped,
+    there must be three, and more than chance must keep them apart. Two such are a pair.
+    """
     columns = dict(frame.items())
-    for label, column in columns.items():
-        if column.dtype.kind in "biuf" and np.isin(as_numbers(column), (0, 1)).all():
-            for mark in re.finditer(r"(?<=.)[_=](?=.)", str(label)):
-                by_prefix.setdefault(str(label)[: mark.start()], []).append(label)
+    flags = {
+        label: values
+        for label, column in columns.items()
+        if column.dtype.kind in "biuf" and np.isin(values := as_numbers(column), (0, 1)).all()
+    }
+    by_prefix: dict[str, list[Hashable]] = {}
+    for label in flags:
+        for mark in re.finditer(r"(?<=.)[_=](?=.)", str(label)):
+            by_prefix.setdefault(str(label)[: mark.start()], []).append(label)
     names: dict[Hashable, str] = {}
-    taken = set(map(str, frame.columns))
-    for prefix, labels in sorted(
-        by_prefix.items(), key=lambda item: (-len(item[1]), -len(item[0]))
-    ):
-        free = len(labels) > 1 and prefix not in taken and not names.keys() & labels
-        if free and frame[labels].to_numpy(float).sum(axis=1).max() == 1:
-            names |= dict.fromkeys(labels, prefix)
+    rivals, taken = [], set(map(str, frame.columns))
+    sets = sorted(by_prefix.items(), key=lambda item: (-len(item[1]), -len(item[0])))
+    for name, labels in [*sets, *_runs(frame.columns, flags)]:
+        ones = np.array([flags[label] for label in labels])
+        if not labels[1:] or names.keys() & labels or ones.sum(axis=0).max() != 1:
+            continue
+        counts = ones.sum(axis=1)
+        # How many rows would have two 1s, if the columns had nothing to do with each other.
+        clashes = (counts.sum() ** 2 - counts @ counts) / 2 / len(frame)
+        if counts.sum() == len(frame) or (clashes >= 1 and labels[2:]):
+            free = name not in taken and name not in names.values()
+            names |= dict.fromkeys(labels, name if free else f"{labels[0]} to {labels[-1]}")
+        elif clashes >= 1:
+            rivals.append(labels)
     groups: dict[str, list[Hashable]] = {}
     for label in frame.columns:
         groups.setdefault(names.get(label, str(label)), []).append(label)
-    return {name: frame[ls] if ls[1:] else columns[ls[0]] for name, ls in groups.items()}
+    parts = {name: frame[ls] if ls[1:] else columns[ls[0]] for name, ls in groups.items()}
+    return parts, [(str(a), str(b)) for a, b in rivals if not names.keys() & {a, b}]
+
+
+def _runs(
+    labels: Iterable[Hashable], flags: Mapping[Hashable, Floats]
+) -> Iterator[tuple[str, list[Hashable]]]:
+    """Neighbouring columns with just one 1 in each row, on enough rows for that to be no chance."""
+    run: list[Hashable] = []
+    total: Any = 0
+    for label in labels:
+        run, total = ([*run, label], total + flags[label]) if label in flags else ([], 0)
+        while run and total.max() > 1:
+            total = total - flags[run.pop(0)]
+        if run and total.min() == 1 and len(total) >= _FEWEST_FOR_A_RUN:
+            yield f"{run[0]} to {run[-1]}", run
+            run, total = [], 0

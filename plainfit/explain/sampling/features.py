@@ -3,6 +3,7 @@
 Whatever its type, a feature's value in a sample is one float: a number, or the place of a level.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from plainfit.formula.inputs import as_levels
 from plainfit.formula.operators import Floats
 from plainfit.formula.render import number_text
 from plainfit.formula.tree import Equals, Missing, Node, Number, Variable, call
+from plainfit.report.sentences import quoted
 from plainfit.tables.columns import finite_numbers
 
 MISSING = "missing"
@@ -33,7 +35,20 @@ class Numeric:
     dtype: Any
     known: Floats  # the background's values, sorted, without gaps
     own: float  # NaN in a gap
-    pool: Floats  # those values and the row's, sorted, with gaps last
+    column: Floats  # the value in each of the background's rows
+
+    @cached_property
+    def pool(self) -> Floats:
+        """The background's values and the row's, sorted, with gaps last."""
+        return np.sort(np.append(self.column, self.own))
+
+    @cached_property
+    def held(self) -> Floats:
+        return np.unique(self.known)
+
+    @property
+    def missing(self) -> bool:
+        return bool(np.isnan(self.own))
 
     @cached_property
     def spread(self) -> float:
@@ -66,7 +81,10 @@ class Numeric:
         return {self.label: pd.Series(values).astype(self.dtype)}
 
     def text(self, value: float) -> str:
-        return MISSING if np.isnan(value) else number_text(float(f"{value:.7g}"))
+        digits = 7 if self.dtype.itemsize < 8 and not self.whole else 12
+        return MISSING if np.isnan(value) else number_text(float(f"{value:.{digits}g}"))
+
+    phrase = text
 
     def like_own(self, values: Floats) -> NDArray[np.bool_]:
         if np.isnan(self.own):
@@ -133,8 +151,16 @@ class Category:
     texts: list[str]
     conditions: list[Node]  # true at each level
     own: float
-    pool: Floats
+    column: Floats  # the level in each of the background's rows
     varies: bool
+
+    @cached_property
+    def pool(self) -> Floats:
+        return np.sort(np.append(self.column, self.own))
+
+    @property
+    def missing(self) -> bool:
+        return isinstance(self.condition, Missing)
 
     @property
     def columns(self) -> dict[str, Column]:
@@ -145,6 +171,10 @@ class Category:
 
     def text(self, value: float) -> str:
         return self.texts[int(value)]
+
+    def phrase(self, value: float) -> str:
+        """Its text inside a sentence."""
+        return quoted(self.text(value))
 
     def like_own(self, values: Floats) -> NDArray[np.bool_]:
         return np.equal(values, self.own)
@@ -157,8 +187,8 @@ class Category:
 Feature = Numeric | Category
 
 
-def read_feature(name: str, column: pd.Series | pd.DataFrame, row: Row) -> Feature:
-    """From one column of the background, or a set of dummies."""
+def read_feature(name: str, column: pd.Series | pd.DataFrame, row: Row, flags: bool) -> Feature:
+    """From one column, or a set of dummies. With `flags`, floats of 0 and 1 are a yes or no."""
     if isinstance(column, pd.DataFrame):
         return _dummies(name, column, row)
     cell = row[column.name]
@@ -168,7 +198,7 @@ def read_feature(name: str, column: pd.Series | pd.DataFrame, row: Row) -> Featu
         return _texts(name, column, cell)
     values, own = finite_numbers(column), float(finite_numbers(cell)[0])
     dtype: Any = column.dtype
-    if dtype.kind != "f" and np.isin(np.append(values, own), (0, 1)).all():
+    if (flags or dtype.kind != "f") and np.isin(np.append(values, own), (0, 1)).all():
         return _flag(name, column, np.append(values, own))
     if isinstance(dtype, pd.BooleanDtype):
         return _texts(name, column, cell)
@@ -181,16 +211,17 @@ def read_feature(name: str, column: pd.Series | pd.DataFrame, row: Row) -> Featu
         own = float(feature.storable(np.array([own]))[0])
     elif dtype.kind == "b" or not fits:
         dtype = np.dtype(float)
-    return Numeric(name, column.name, dtype, known, own, np.sort(np.append(values, own)))
+    return Numeric(name, column.name, dtype, known, own, values)
 
 
 def _flag(name: str, column: pd.Series, values: Floats) -> Category:
     table = pd.Series([0, 1], name=column.name).astype(column.dtype).to_frame()
+    texts = ["False", "True"] if column.dtype.kind == "b" else ["0", "1"]
     variable, half = Variable(name), Number(0.5)
     conditions: list[Node] = [call("<=", variable, half), call(">", variable, half)]
     if column.dtype.kind == "b":
         conditions = [call("==", variable, Number(0.0)), variable]
-    return _category(name, table, list(map(str, table.iloc[:, 0])), conditions, values)
+    return _category(name, table, texts, conditions, values)
 
 
 def _texts(name: str, column: pd.Series, cell: pd.Series) -> Category:
@@ -205,7 +236,7 @@ def _texts(name: str, column: pd.Series, cell: pd.Series) -> Category:
         raise PlainfitError(
             f"Give {name!r} single values of the background's type, {column.dtype}, not {value!r}."
         ) from None
-    texts = [*levels, MISSING]
+    texts = [*levels, f"{MISSING} (no value)" if MISSING in levels else MISSING]
     conditions: list[Node] = [*(Equals(name, level) for level in levels), Missing(name)]
     used, first, places = np.unique(codes, return_index=True, return_inverse=True)
     # A date has no unit that a formula could show.
@@ -229,7 +260,8 @@ def _dummies(name: str, columns: pd.DataFrame, row: Row) -> Category:
     table = pd.DataFrame(both[first], columns=columns.columns).astype(columns.dtypes.to_dict())
     dummies: list[Node] = [Variable(str(label)) for label in columns.columns]
     conditions = [*dummies, call("==", _total(dummies), Number(0.0))]
-    texts = [*(str(label)[len(name) + 1 :] for label in columns.columns), "none of these"]
+    prefix = re.compile(f"^{re.escape(name)}[_=]")
+    texts = [*(prefix.sub("", str(label)) for label in columns.columns), "none of these"]
     return _category(name, table, [texts[k] for k in used], [conditions[k] for k in used], places)
 
 
@@ -248,5 +280,4 @@ def _category(
 ) -> Category:
     """`places` holds each background row's level, and last the row's own."""
     varies = not fixed and bool(np.ptp(places[:-1]))
-    pool = np.sort(places).astype(float)
-    return Category(name, table, texts, conditions, float(places[-1]), pool, varies)
+    return Category(name, table, texts, conditions, float(places[-1]), places[:-1] * 1.0, varies)

@@ -1,6 +1,6 @@
 """Rows drawn around the one to explain, in the table's own columns and types."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,12 +17,26 @@ from plainfit.formula.evaluate import Leaf, evaluate
 from plainfit.formula.inputs import leaf_values, no_such_column
 from plainfit.formula.operators import Floats
 from plainfit.formula.render import render
+from plainfit.formula.sums import read_sum, write_sum
 from plainfit.formula.tree import Missing, Node, Variable, map_leaves
 
-NEIGHBOURHOODS = ("continuous", "binary")
+NEIGHBOURHOODS = ("possible", "continuous", "binary")
 KERNELS = {"root": 0.5, "standard": 1.0}  # the power to which the Gaussian kernel is raised
 _GROUPS = 16
+# A possible neighbour draws about so many of its values anew; but among very many features, each
+# must be drawn often enough for its effect to show.
+_DRAWN, _LEAST_SHARE = 2, 0.02
 _MOST_LEVELS = 12  # of one category in a formula's reach
+
+
+def without_noise(values: Floats) -> Floats:
+    """Terms that cancel leave 1e-16 in place of 0."""
+    return np.where(np.abs(values) < 1e-13 * np.abs(np.nan_to_num(values)).max(), 0.0, values)
+
+
+def differs(values: Floats, own: Floats | float) -> NDArray[np.bool_]:
+    """A gap is the same as a gap."""
+    return np.not_equal(values, own) & ~(np.isnan(values) & np.isnan(own))
 
 
 @dataclass(frozen=True)
@@ -53,20 +67,53 @@ class Samples:
     def part(self, name: Node) -> Floats:
         return self.evaluate(self._parts[name])
 
+    def through(
+        self, tree: Node, output: float, agrees: Callable[[float], bool] = lambda value: False
+    ) -> Node:
+        """With the shortest intercept by which its value at the row `agrees` with that output."""
+        terms = [term for term in read_sum(tree) if term[1]]
+        rest = float(self.evaluate(self.fill_in(write_sum(terms, 0.0)))[0])
+
+        def exact(number: float) -> bool:
+            return abs(rest + number - output) < 1e-14 * abs(rest)
+
+        shortened = (float(f"{output - rest:.{digits}g}") for digits in range(1, 17))
+        fitting = (number for number in (0.0, *shortened) if agrees(rest + number) or exact(number))
+        return write_sum(terms, next(fitting, output - rest)) if np.isfinite(rest) else tree
+
     def fill_in(self, skeleton: Node) -> Node:
         return map_leaves(skeleton, lambda leaf: self._parts.get(leaf, leaf))
 
 
 class Neighbourhood:
     def __init__(self, background: Background, row: Any, kind: str, kernel: str) -> None:
-        self.features = background.features(row)
-        self.binary = kind == "binary"
+        self.possible, self.binary = kind == "possible", kind == "binary"
+        self.features = background.features(row, flags=self.possible)
+        self.places = {feature.name: place for place, feature in enumerate(self.features)}
+        self.own = np.array([feature.own for feature in self.features])
+        pairs = ([self.places[name] for name in pair] for pair in background.rivals)
+        # The one that the row has comes first, and gives way.
+        self._rivals = [
+            sorted(p, key=lambda at: -self.own[at]) for p in pairs if self.own[p].sum() < 2
+        ]
+        varying = sum(feature.varies for feature in self.features)
+        self._share = float(np.clip(_DRAWN / (varying or 1), _LEAST_SHARE, 0.5))
         self._labels, self._power = background.frame.columns, KERNELS[kernel]
         self._feature_of = {name: f for f in self.features for name in f.columns}
 
     @cached_property
     def _columns(self) -> dict[str, Column]:
         return {name: seen for f in self.features for name, seen in f.columns.items()}
+
+    @cached_property
+    def background(self) -> Floats:
+        """One row for each feature, like a sample's values."""
+        return np.array([feature.column for feature in self.features])
+
+    def text(self, name: str) -> str:
+        """The row's value of a feature."""
+        feature = self.features[self.places[name]]
+        return feature.text(feature.own)
 
     def formula(self, tree: Node) -> Formula:
         """With the background's fills, if it or the row has gaps."""
@@ -89,12 +136,29 @@ class Neighbourhood:
             row[0] = feature.own
             if self._is_gaussian(feature) and isinstance(feature, Numeric):
                 squared_distance += ((row - feature.own) / feature.spread) ** 2
+            elif self.possible:
+                squared_distance += differs(row, feature.own)
             elif feature.varies:
                 squared_distance += ~feature.like_own(row)
         weights = np.exp(-self._power * squared_distance / (0.75**2 * width))
+        if self.possible and squared_distance.any():
+            # A copy of the row is no neighbour, and would flatter a formula that passes through it.
+            weights[1:] *= squared_distance[1:] > 0
+        return self.samples(values, weights)
+
+    def mix(self, rows: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """A possible neighbour each of so many of these rows, drawn at random."""
+        starts = rows[:, rng.integers(rows.shape[1], size=count)]
+        drawn = np.take_along_axis(rows, rng.integers(rows.shape[1], size=starts.shape), axis=1)
+        return np.where(rng.random(starts.shape) < self._share, drawn, starts)
+
+    def samples(self, values: Floats, weights: Floats) -> Samples:
         return Samples(values, self.frame(values), weights, self._columns)
 
     def frame(self, values: Floats) -> pd.DataFrame:
+        """If two features that exclude each other are both 1, one becomes 0, in `values` too."""
+        for first, second in self._rivals:
+            values[first, (values[first] == 1) & (values[second] == 1)] = 0
         cells: dict[Any, Any] = {}
         for feature, row in zip(self.features, values, strict=True):
             cells |= feature.cells(row)
@@ -102,7 +166,7 @@ class Neighbourhood:
 
     def _is_gaussian(self, feature: Feature) -> bool:
         smooth = isinstance(feature, Numeric) and not np.isnan(feature.own)
-        return smooth and feature.varies and not self.binary
+        return smooth and feature.varies and not (self.binary or self.possible)
 
     def _values(self, feature: Feature, chances: Floats) -> Floats:
         from scipy.special import ndtri
@@ -115,9 +179,12 @@ class Neighbourhood:
             return feature.in_quartiles(chances)
         if self.binary:
             return feature.pool[(chances * len(feature.pool)).astype(np.intp)]
-        # Half keep the row's own level or gap.
-        drawn = feature.pool[(chances % 0.5 * 2 * len(feature.pool)).astype(np.intp)]
-        return np.where(chances < 0.5, feature.own, drawn)
+        # The others keep the row's own value.
+        share = self._share if self.possible else 0.5
+        drawn = feature.pool[
+            ((chances - 1) % share / share * (1 - 1e-12) * len(feature.pool)).astype(np.intp)
+        ]
+        return np.where(chances < 1 - share, feature.own, drawn)
 
     def groups(self, feature: Feature, values: Floats) -> NDArray[np.intp]:
         """Samples that a formula could tell apart by this feature get different numbers."""
@@ -153,7 +220,7 @@ class Neighbourhood:
         if self.binary:
             return [feature.condition]
         if isinstance(feature, Numeric):
-            gaps: list[Node] = [Missing(feature.name)] if np.isnan(feature.own) else []
+            gaps: list[Node] = [Missing(feature.name)] if np.isnan(values).any() else []
             return [Variable(feature.name), *gaps]
         levels, weights = values.astype(np.intp), samples.weights
         pulls = np.bincount(levels, weights * (target - np.average(target, weights=weights)))

@@ -8,7 +8,7 @@ from plainfit.runtime.store.consumers import work
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.explainer_pb2_grpc import add_ExplainerServiceServicer_to_server
-from plainfit_explainer.black_boxes import BlackBoxes
+from plainfit_explainer.black_boxes import AT_ONCE, BlackBoxes
 from plainfit_explainer.explanations import Explanations
 from plainfit_explainer.servicer import ExplainerServicer
 from plainfit_explainer.worker import Worker
@@ -28,7 +28,10 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     add_ExplainerServiceServicer_to_server(servicer, service.server)
     worker = Worker(black_boxes, explanations, estimator)
     return [
-        work(store, topics.EXPLANATION_JOB, "explainer", worker.do, worker.give_up),
+        *(
+            work(store, topics.EXPLANATION_JOB, "explainer", worker.do, worker.give_up)
+            for _ in range(AT_ONCE)
+        ),
         *erasure_loops(store, "explainer", forget=servicer.forget, erase=servicer.erase),
     ]
 

@@ -4,6 +4,7 @@ import asyncio
 import math
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 import pandas as pd
 
@@ -25,7 +26,9 @@ from plainfit.v1.events_pb2 import Deleted
 from plainfit.v1.explainer_store_pb2 import UploadedModel
 from plainfit_explainer.sandbox import Sandbox
 
+AT_ONCE = 2  # jobs on one replica, of which only one may be heavy
 _KEPT_MODELS = 3
+_LIGHT_COLUMNS, _LIGHT_CELLS = 100, 200_000
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,33 @@ class Ready:
 def arguments(options: pb.ExplanationOptions) -> dict[str, Any]:
     return {
         "preset": options.preset or "default",
-        "neighbourhood": options.neighbourhood or "continuous",
+        "neighbourhood": options.neighbourhood or None,
         "kernel": options.kernel or "root",
         "max_features": options.max_features if options.HasField("max_features") else 5,
         "max_size": options.max_size if options.HasField("max_size") else None,
     }
+
+
+def label_of(options: pb.ExplanationOptions) -> str | None:
+    return options.class_name if options.HasField("class_name") else None
+
+
+def changes_of(options: pb.ExplanationOptions) -> dict[str, Any]:
+    """The library's `vary` and `to`."""
+
+    def ends(span: pb.NumberRange) -> tuple[float | None, float | None]:
+        return span.low if span.HasField("low") else None, span.high if span.HasField(
+            "high"
+        ) else None
+
+    vary = {
+        v.feature: v.direction
+        or list(v.levels)
+        or (ends(v.within) if v.HasField("within") else None)
+        for v in options.vary
+    }
+    to = {"to_class": options.to_class, "to_range": ends(options.to_range), None: None}
+    return {"vary": vary or None, "to": to[options.WhichOneof("to")]}
 
 
 def task_of(recipe: pb.BlackBox) -> Task:
@@ -71,8 +96,8 @@ class BlackBoxes:
         self._uploads = uploads
         self._ready: Recent[Ready] = Recent(_KEPT_MODELS)
         self._listed: Recent[pb.ListedModel] = Recent(4096)
-        self._making = asyncio.Lock()
-        self._compute = Compute(low_priority=True)
+        self._making: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._compute = Compute(low_priority=True, threads=AT_ONCE + 1)
 
     @classmethod
     async def open(cls, store: Store) -> "BlackBoxes":
@@ -149,6 +174,20 @@ class BlackBoxes:
     async def rows(self, recipe: pb.BlackBox) -> int:
         return (await self._tables.get(task_of(recipe).table_id)).description.rows
 
+    async def is_heavy(self, request: pb.RequestExplanationRequest) -> bool:
+        """Whether it is likely to take more than a few seconds."""
+        task = task_of(await self.recipe(request.black_box_id))
+        table = (await self._tables.get(task.table_id)).description
+        columns = len(task.inputs or table.columns)
+        large = columns > _LIGHT_COLUMNS or columns * table.rows > _LIGHT_CELLS
+        return large or request.options.preset == "paper" or bool(request.WhichOneof("scope"))
+
+    async def names(self, black_box_id: str) -> tuple[str, str]:
+        """What to call its table, and the model if it has a name."""
+        recipe = await self.recipe(black_box_id)
+        table = await self._tables.get(task_of(recipe).table_id)
+        return table.description.name, recipe.own.name[:200]
+
     async def ready(self, black_box_id: str) -> Ready:
         known = self._ready.get(black_box_id)
         return known or await self._made(black_box_id, await self.recipe(black_box_id))
@@ -158,7 +197,7 @@ class BlackBoxes:
         return await asyncio.shield(self._make(black_box_id, recipe))
 
     async def _make(self, black_box_id: str, recipe: pb.BlackBox) -> Ready:
-        async with self._making:
+        async with self._making.setdefault(black_box_id, asyncio.Lock()):
             if known := self._ready.get(black_box_id):
                 return known
             task = task_of(recipe)

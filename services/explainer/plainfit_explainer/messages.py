@@ -1,13 +1,43 @@
 """The library's results as the contract's messages."""
 
-from plainfit.explain import Alternative, Curve, Explanation, WhatIf
+from collections.abc import Iterable
+
+from plainfit.explain import Alternative, Curve, Explanation, ModelExplanation, WhatIf
 from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.explainer_store_pb2 import ExplanationRecord
 from plainfit_explainer.worker import follows_taste
 
 
-def explanation_message(record: ExplanationRecord) -> pb.Explanation:
+def result_message(record: ExplanationRecord) -> pb.GetExplanationResponse:
+    if record.made.HasField("rows"):
+        return pb.GetExplanationResponse(rows=record.made.rows)
+    if record.request.whole_model:
+        return pb.GetExplanationResponse(model=_model(record))
+    return pb.GetExplanationResponse(explanation=_explanation(record))
+
+
+def _model(record: ExplanationRecord) -> pb.ModelExplanation:
+    found = ModelExplanation.from_json(record.made.json)
+    return pb.ModelExplanation(
+        subject=found.subject,
+        importance=_shares(found.importance.items()),
+        curves=map(_curve, found.curves),
+        formula=to_wire(found.formula),
+        sentences=found.sentences,
+        fidelity=found.fidelity,
+        agreement=found.agreement,
+        summary=found.summary,
+        black_box=record.made.black_box,
+        about=found.about,
+    )
+
+
+def _shares(pairs: Iterable[tuple[str, float]]) -> list[pb.Share]:
+    return [pb.Share(name=name, amount=amount) for name, amount in pairs]
+
+
+def _explanation(record: ExplanationRecord) -> pb.Explanation:
     found = Explanation.from_json(record.made.json)
     return pb.Explanation(
         formula=to_wire(found.formula),
@@ -20,6 +50,13 @@ def explanation_message(record: ExplanationRecord) -> pb.Explanation:
         alternatives=map(_entry, found.alternatives),
         black_box=record.made.black_box,
         followed_taste=follows_taste(record.request) and not record.made.lacks_taste,
+        base_value=found.base_value,
+        contributions=_shares(found.contributions.items()),
+        reasons=_shares(found.reasons),
+        changes=(pb.Change(**vars(change)) for change in found.changes),
+        outlook=found.outlook,
+        digits=found.digits,
+        about=found.about,
     )
 
 

@@ -20,8 +20,8 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from plainfit.errors import PlainfitError
-from plainfit.explain.models.predictor import Facts, Predictor, cause_of
-from plainfit.explain.models.skops_file import load_skops
+from plainfit.explain.models.files import load_model
+from plainfit.explain.models.predictor import Facts, cause_of
 
 SECONDS = 120  # to load the model, and for each call
 _MEMORY_BYTES = 4 * 2**30
@@ -99,7 +99,7 @@ def _serve(pipe: Connection) -> None:
 
     def load(content: bytes) -> bytes:
         nonlocal model
-        model = Predictor.of(load_skops(content))
+        model = load_model(content)
         return _FACTS.dump_json(model.facts)
 
     def predict(parquet: bytes) -> bytes:

@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Any
 
 from plainfit.errors import PlainfitError
-from plainfit.explain import Explanation
+from plainfit.explain import Explanation, ModelExplanation
+from plainfit.explain import WhatIf as WhatIfResult
 from plainfit.explain.explainer import check_options
 from plainfit.formula import Formula
+from plainfit.problem.options import check_count
 from plainfit.runtime.access import Access, admits, caller, check_table
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.compute import Compute
@@ -24,12 +27,12 @@ from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import Deleted, RunRequested
 from plainfit.v1.explainer_pb2_grpc import ExplainerServiceServicer
 from plainfit.v1.explainer_store_pb2 import ExplanationRecord
-from plainfit_explainer.black_boxes import BlackBoxes, arguments, task_of
+from plainfit_explainer.black_boxes import AT_ONCE, BlackBoxes, arguments, label_of, task_of
 from plainfit_explainer.explanations import Explanations, no_such_explanation
-from plainfit_explainer.messages import explanation_message, what_if_message
+from plainfit_explainer.messages import result_message, what_if_message
 
-MAX_MODEL_MIB = 100
-_LONGEST_NAME, _LONGEST_CLASS_NAME = 200, 10_000
+MAX_MODEL_MIB, MAX_ROWS = 100, 1000
+_LONGEST_NAME, _LONGEST_CLASS_NAME, _MOST_OPTION_BYTES = 200, 10_000, 100_000
 
 
 class ExplainerServicer(ExplainerServiceServicer):
@@ -47,8 +50,8 @@ class ExplainerServicer(ExplainerServiceServicer):
         self._black_boxes = black_boxes
         self._explanations = explanations
         self._estimator = estimator
-        # Its own thread, so that a slider does not wait for someone's explanation.
-        self._compute = Compute(low_priority=False)
+        # Its own threads, so that a slider does not wait for someone's explanation.
+        self._compute = Compute(low_priority=False, threads=AT_ONCE)
 
     async def UploadModel(
         self, request_iterator: AsyncIterator[pb.UploadModelRequest], context: object
@@ -86,6 +89,12 @@ class ExplainerServicer(ExplainerServiceServicer):
             raise PlainfitError("There is no class with so long a name; choose one of the model's.")
         if request.options.preset == "paper" and not caller().trusted:
             raise ForbiddenError("The paper preset is too slow to share; use the default one.")
+        if request.options.ByteSize() > _MOST_OPTION_BYTES:
+            raise PlainfitError("The list of what may change is too long; name fewer features.")
+        if request.HasField("row_count"):
+            check_count("row_count", request.row_count, 1, MAX_ROWS)
+        if request.WhichOneof("scope") and not caller().trusted:
+            raise ForbiddenError("That is too slow to share; explain one row at a time.")
 
         explanation_id = self._explanations.id_of(request)
         found = await self._explanations.find(explanation_id)
@@ -101,33 +110,45 @@ class ExplainerServicer(ExplainerServiceServicer):
         record = await self._record(request.explanation_id)
         if record.HasField("progress"):
             return pb.GetExplanationResponse(progress=record.progress)
-        return pb.GetExplanationResponse(
-            explanation=await self._compute(explanation_message, record)
-        )
+        return await self._compute(result_message, record)
+
+    @admits(OWNER, SERVICE, PARTICIPANT)
+    async def CancelExplanation(
+        self, request: pb.CancelExplanationRequest, context: object
+    ) -> pb.CancelExplanationResponse:
+        await self._callers(request.explanation_id)
+        cancelled = ExplanationRecord(failure="That explanation was cancelled; ask for it again.")
+        await self._explanations.update(request.explanation_id, cancelled)
+        return pb.CancelExplanationResponse()
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def WhatIf(self, request: pb.WhatIfRequest, context: object) -> pb.WhatIfResponse:
         asked = (await self._finished(request.explanation_id)).request
-        ready, options = await self._black_boxes.ready(asked.black_box_id), asked.options
-
-        def trace() -> pb.WhatIfResponse:
-            found = ready.explainer(options).what_if(
-                ready.inputs.iloc[[asked.row]],
-                from_wire(request.formula),
-                {**request.numbers, **request.levels},
-                options.class_name if options.HasField("class_name") else None,
-            )
-            return what_if_message(found)
-
-        return await self._compute(trace)
+        changes: dict[str, float | str] = {**request.numbers, **request.levels}
+        return what_if_message(await self._what_if(asked, from_wire(request.formula), changes))
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def ExportExplanation(
         self, request: pb.ExportExplanationRequest, context: object
     ) -> pb.ExportExplanationResponse:
-        saved = (await self._finished(request.explanation_id)).made.json
-        html = await self._compute(lambda: Explanation.from_json(saved).to_html())
-        return pb.ExportExplanationResponse(json=saved, html=html)
+        record = await self._finished(request.explanation_id)
+        if record.made.HasField("rows"):
+            raise PlainfitError("The reasons for many rows are a table; GetExplanation gives it.")
+        kind = ModelExplanation if record.request.whole_model else Explanation
+        found: Any = await self._compute(kind.from_json, record.made.json)
+        formula = from_wire(request.formula) if request.HasField("formula") else found.formula
+        if formula != found.formula:
+            entries = (*found.front, *found.alternatives) if kind is Explanation else ()
+            if (entry := next((e for e in entries if e.formula == formula), None)) is None:
+                raise PlainfitError(
+                    "That formula is not one of the explanation's; choose one that is."
+                )
+            found = found.showing(
+                entry, (await self._what_if(record.request, entry.formula)).curves
+            )
+        return await self._compute(
+            lambda: pb.ExportExplanationResponse(json=found.to_json(), html=found.to_html())
+        )
 
     async def ListModels(
         self, request: pb.ListModelsRequest, context: object
@@ -179,7 +200,19 @@ class ExplainerServicer(ExplainerServiceServicer):
         for run_id in doomed.run_ids:
             self._runs.forget(run_id)
 
-    async def _record(self, explanation_id: str) -> ExplanationRecord:
+    async def _what_if(
+        self,
+        asked: pb.RequestExplanationRequest,
+        formula: Formula,
+        changes: dict[str, float | str] | None = None,
+    ) -> WhatIfResult:
+        ready, options = await self._black_boxes.ready(asked.black_box_id), asked.options
+        row, label = ready.inputs.iloc[[asked.row]], label_of(options)
+        return await self._compute(
+            lambda: ready.explainer(options).what_if(row, formula, changes, label)
+        )
+
+    async def _callers(self, explanation_id: str) -> ExplanationRecord:
         """If it is the caller's. Another's looks the same as none."""
         record = await self._explanations.get(explanation_id)
         if not caller().trusted:
@@ -187,6 +220,10 @@ class ExplainerServicer(ExplainerServiceServicer):
                 await self._access.results(record.request.run_id)
             except NotFoundError:
                 raise no_such_explanation() from None
+        return record
+
+    async def _record(self, explanation_id: str) -> ExplanationRecord:
+        record = await self._callers(explanation_id)
         if record.HasField("failure"):
             raise PlainfitError(record.failure)
         return record

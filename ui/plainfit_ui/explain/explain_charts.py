@@ -1,14 +1,14 @@
-"""An explanation's terms as bars, and its what-if sliders."""
+"""The model and a formula against one feature at a time, and the what-if sliders."""
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from plainfit.report.charts import Bar, bars
-from plainfit.report.page import fragment
+from plainfit.report.sentences import digits_for, figure
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
@@ -20,17 +20,14 @@ _BY_LINE = {"field": "line", "type": "nominal", "legend": {"title": None, "orien
 _ACROSS = 3
 
 
-def terms(entry: pb.ExplanationEntry) -> None:
-    widgets.heading("What each term does", 3)
-    rows = [Bar(t.sentence, 0, t.contribution, f"{t.contribution:+.2g}") for t in entry.terms]
-    st.html(fragment([bars(rows)]))
-    widgets.aside(
-        f"Added to the average nearby, {entry.average:.4g}, these give {entry.prediction:.4g}."
-    )
+def effects(curves: Sequence[pb.WhatIfCurve]) -> None:
+    _draw_all(curves, lambda curve: widgets.aside(curve.feature))
 
 
 @st.fragment
-def what_if(me: Participant, explanation_id: str, entry: pb.ExplanationEntry) -> None:
+def what_if(
+    me: Participant, explanation_id: str, entry: pb.ExplanationEntry, own: pb.Explanation
+) -> None:
     widgets.heading("What if the row were different?", 3)
     # A slider's steps can depend on the formula, so each formula has sliders of its own.
     prefix = f"what-if-{explanation_id}-{hash(entry.formula.json)}-"
@@ -42,19 +39,28 @@ def what_if(me: Participant, explanation_id: str, entry: pb.ExplanationEntry) ->
             request.numbers[name] = value
     with widgets.plainly("what-if"), st.container(key="what-if"):
         found = me.explainer.WhatIf(request, timeout=LONG_DEADLINE_SECONDS)
+        real, mimicked = found.black_box_prediction, found.formula_prediction
+        digits = max(own.digits, digits_for(real, real - own.black_box_prediction))
         widgets.figures(
             {
-                "With these values, the model": f"{found.black_box_prediction:.4g}",
-                "and the formula": f"{found.formula_prediction:.4g}",
+                "With these values, the model": figure(real, digits),
+                "and the formula": figure(mimicked, digits),
             }
         )
-        lines = np.concatenate([[*curve.black_box, *curve.formula] for curve in found.curves])
-        span = [float(np.nanmin(lines)), float(np.nanmax(lines))]
-        for first in range(0, len(found.curves), _ACROSS):
-            places = st.columns(_ACROSS, gap="medium")
-            for place, curve in zip(places, found.curves[first : first + _ACROSS], strict=False):
-                with place:
-                    _draw(curve, _ask(curve, prefix + curve.feature), span)
+        _draw_all(found.curves, lambda curve: _ask(curve, prefix + curve.feature))
+
+
+def _draw_all(
+    curves: Sequence[pb.WhatIfCurve], head: Callable[[pb.WhatIfCurve], float | str | None]
+) -> None:
+    """`head` draws what stands above a chart, and gives the value to mark."""
+    lines = np.concatenate([[*curve.black_box, *curve.formula] for curve in curves])
+    span = [float(np.nanmin(lines)), float(np.nanmax(lines))]
+    for first in range(0, len(curves), _ACROSS):
+        places = st.columns(_ACROSS, gap="medium")
+        for place, curve in zip(places, curves[first : first + _ACROSS], strict=False):
+            with place:
+                _draw(curve, head(curve), span)
 
 
 def _ask(curve: pb.WhatIfCurve, key: str) -> float | str:
@@ -67,24 +73,29 @@ def _ask(curve: pb.WhatIfCurve, key: str) -> float | str:
         label,
         steps,
         steps[curve.own],
-        lambda value: f"{value:.7g}" if math.isfinite(value) else "missing",
+        lambda value: figure(value, 7) if math.isfinite(value) else "missing",
         key=key,
     )
 
 
-def _draw(curve: pb.WhatIfCurve, chosen: float | str, span: list[float]) -> None:
+def _draw(curve: pb.WhatIfCurve, chosen: float | str | None, span: list[float]) -> None:
     values: list[Any] = list(curve.levels or curve.numbers)
     points = pd.DataFrame(
         {"value": values, _LINES[0]: list(curve.black_box), _LINES[1]: list(curve.formula)}
     ).melt("value", _LINES, "line", "prediction")
     points["chosen"] = points["value"] == chosen
-    x: charts.Spec = {"field": "value", "type": "nominal", "title": None}
-    if curve.numbers:
-        x |= {"type": "quantitative", "scale": {"zero": False, "nice": False}}
     scale = {"zero": False} | ({"domain": span, "nice": True} if span[0] < span[1] else {})
+    output = {"field": "prediction", "type": "quantitative", "title": None, "scale": scale}
+    feature: charts.Spec = {"field": "value", "title": None}
+    if curve.levels:
+        # Names run across, each above its own line, so that a long one takes no room from the plot.
+        names = {"labelAlign": "left", "labelPadding": -2, "labelOffset": -11, "labelLimit": 280}
+        feature |= {"type": "nominal", "axis": names | {"grid": True, "labelOverlap": False}}
+    else:
+        feature |= {"type": "quantitative", "scale": {"zero": False, "nice": False}}
     encoding = {
-        "x": x,
-        "y": {"field": "prediction", "type": "quantitative", "title": None, "scale": scale},
+        "x": output if curve.levels else feature,
+        "y": feature if curve.levels else output,
         "color": _BY_LINE | {"scale": {"domain": _LINES, "range": [charts.GREEN, charts.ORANGE]}},
     }
     dashes = {"strokeDash": {"field": "line", "sort": _LINES, "legend": None}}
@@ -98,4 +109,4 @@ def _draw(curve: pb.WhatIfCurve, chosen: float | str, span: list[float]) -> None
             "encoding": encoding,
         },
     ]
-    charts.draw(points, layers, 240)
+    charts.draw(points, layers, max(240, 90 + 30 * len(curve.levels)))

@@ -8,7 +8,7 @@ import numpy as np
 from plainfit.explain.judging import Found, Rate
 from plainfit.explain.presets.drafts import Draft
 from plainfit.explain.presets.growth import Growth, Style
-from plainfit.explain.presets.searching import search_from, undominated
+from plainfit.explain.presets.searching import search_from
 from plainfit.explain.presets.sums import Fit, Source
 from plainfit.explain.sampling.features import Numeric
 from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
@@ -16,6 +16,7 @@ from plainfit.explain.sampling.ranking import rank_features
 from plainfit.formula.operators import Floats
 from plainfit.formula.sums import read_sum
 from plainfit.formula.tree import Node, Number, Variable, call, size
+from plainfit.search.choosing import pareto
 from plainfit.search.thresholds import ABOVE, BELOW, BETWEEN, CAP, DISTANCE, FLOOR, LINE, RAMP, Grid
 
 SAMPLES = 8192
@@ -77,7 +78,7 @@ class Finder:
             lost = [best.factors[at] for at in rng.integers(len(best.factors), size=2)]
             sums += growth.regrow(best, lost)
             best = min(best, sums[-1], key=lambda model: model.error)
-        sums = undominated(sums, lambda model: (model.size, model.error))
+        sums = pareto(sums, lambda model: (model.size, model.error))
         progress(0.5)
 
         # What is left to say without each of the leading features.
@@ -139,7 +140,7 @@ class Finder:
         sketches = [draft.sketch for draft in drafts]
         scores = self._taste(sketches) if self._taste else [-size(tree) for tree in sketches]
         hardness = {draft: -float(score) for draft, score in zip(drafts, scores, strict=True)}
-        return undominated(drafts, lambda draft: (hardness[draft], draft.error))
+        return pareto(drafts, lambda draft: (hardness[draft], draft.error))
 
     def _with_intercept(self, tree: Node) -> Node:
         """Rounding may leave a gap at the row that only an intercept can close."""

@@ -1,8 +1,7 @@
 """The default search, started from the grown sums. It adds curves, and follows a taste."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,10 +15,9 @@ from plainfit.formula.plain import is_plain
 from plainfit.formula.sums import write_sum
 from plainfit.formula.tree import Call, Node, call, size, variables
 from plainfit.search import Problem, Search, SearchSettings
+from plainfit.search.choosing import pareto
 from plainfit.search.encoding import decode
 from plainfit.search.thresholds import shifted
-
-T = TypeVar("T")
 
 # None of these has a pole that a fresh sample could hit.
 _OPERATORS = ("+", "-", "*", "square", "abs", "tanh", "max", "min", ">")
@@ -70,9 +68,9 @@ def search_from(
             search.advance()
 
     members = search.members()
-    best = undominated(members, lambda m: (m.size, m.error))
+    best = pareto(members, lambda m: (m.size, m.error))
     if taste:
-        best += undominated(members, lambda m: (-m.liking, m.error))
+        best += pareto(members, lambda m: (-m.liking, m.error))
     drafts = []
 
     def beats_the_sums(draft: Draft, tree: Node) -> bool:
@@ -91,16 +89,6 @@ def search_from(
             if taste or _is_shallow(draft.skeleton):
                 drafts.append(draft.refitted(3))
     return drafts
-
-
-def undominated(items: Sequence[T], costs: Callable[[T], tuple[float, float]]) -> list[T]:
-    """By the first cost, those that lower the second."""
-    kept, least = [], np.inf
-    for item in sorted(items, key=costs):
-        if costs(item)[1] < least:
-            kept.append(item)
-            least = costs(item)[1]
-    return kept
 
 
 def _seed(model: Sum, samples: Samples) -> Node:

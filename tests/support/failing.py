@@ -1,5 +1,7 @@
 """Giving up a search's job, as a worker does when it has used up its attempts."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from plainfit.runtime.store import topics
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1.store_pb2 import SearchJob
@@ -20,4 +22,6 @@ def give_up(stack, run_id, step=2**31, rivals=False):
         job = SearchJob(run_id=run_id, step=step, rivals=rivals)
         await worker.give_up(topics.LAST_PASS_JOB, job, REASON)
 
-    in_store(stack, act)
+    # On a thread of its own, because Playwright may hold this one's event loop.
+    with ThreadPoolExecutor() as threads:
+        threads.submit(in_store, stack, act).result()

@@ -3,12 +3,13 @@
 import csv
 import gzip
 from zipfile import ZipFile
+from zlib import crc32
 
 import pytest
 from playwright.sync_api import expect
 
 from plainfit.runtime.errors import RefusedError
-from plainfit.v1.study_pb2 import GetStudyRequest
+from plainfit.v1.study_pb2 import GetStudyRequest, RevokeLinkRequest
 from tests.support.simulated import plants
 from tests.ui.browsing import (
     AWKWARD,
@@ -49,6 +50,18 @@ def test_creating_a_study_and_inviting_people(page, stack, person):
     expect(page.get_by_role("alert")).to_contain_text("name")
     fill(page, "Name", AWKWARD)
     settle(page)
+    page.go_back()
+    button(page, "New study").click()
+    expect(page.get_by_label("Name", exact=True)).to_have_value(AWKWARD)
+    button(page, "Try the arm paper").click()
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Open the trial").click()
+    trial = opened.value
+    button(trial, "I agree, and want to take part").click()
+    expect(trial.get_by_text("its questions end after 2 min")).to_be_visible()
+    button(trial, "End the trial").click()
+    expect(trial.get_by_role("heading")).to_have_text("The trial has ended")
+    trial.close()
     button(page, "Create the study").dblclick()
 
     expect(page.get_by_role("heading", name=AWKWARD)).to_be_visible()
@@ -70,7 +83,9 @@ def test_creating_a_study_and_inviting_people(page, stack, person):
     assert stack.link.startswith(address)
     assert person.guest(token).where().study_name == AWKWARD
 
+    person.studies.RevokeLink(RevokeLinkRequest(link_id=rows[1]["participant_id"]))
     button(page, "Make an open link").click()
+    expect(page.get_by_test_id("stCode").first).to_contain_text("revoked")
     expect(page.get_by_text("0 of 30 places taken")).to_be_visible()
     expect(page.get_by_test_id("stCode")).to_have_count(2)
     token = page.get_by_test_id("stCode").last.inner_text().strip().split("token=")[1]
@@ -88,7 +103,8 @@ def test_watching_exporting_erasing_and_closing(page, stack, person):
     stays, leaves = person.invite(study, ["simulated stayer", "simulated leaver"])
     page.goto(f"{stack.link}&page=study&study={study}")
     expect(page.get_by_text("Nobody has joined yet")).to_be_visible()
-    leaves.answer(leaves.consent().start_table(), 2)
+    # They never call a tie, so there is a misprediction rate to draw.
+    leaves.answer(leaves.consent().start_table(), 2, lambda formula: crc32(str(formula).encode()))
     stays.take_part()
     survey = person.dashboard(study).arms[0].survey
     row = page.locator(".plain-table tr").last
@@ -109,7 +125,8 @@ def test_watching_exporting_erasing_and_closing(page, stack, person):
     assert "leaver" not in page.content()
 
     tab(page, "Design and data")
-    with ZipFile(download(page, "Export the study")) as archive:
+    button(page, "Export the study").click()
+    with ZipFile(download(page, "Download study-")) as archive:
         assert archive.read("answers.csv") == person.export(study)["answers.csv"]
     assert len(person.exported(study)) == 3
     button(page, "Close it").click()
@@ -117,6 +134,7 @@ def test_watching_exporting_erasing_and_closing(page, stack, person):
     assert stays.where().closed
 
     button(page, "Studies").click()
-    _, packed = download(page, "Back up everything").read_bytes().split(b"\n", 1)
+    button(page, "Back up everything").click()
+    _, packed = download(page, ".plainfit-backup").read_bytes().split(b"\n", 1)
     assert b"simulated stayer" in gzip.decompress(packed)
     assert b"simulated leaver" not in gzip.decompress(packed)

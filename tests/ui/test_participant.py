@@ -55,7 +55,7 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
     other.on("websocket", lambda ws: ws.on("framereceived", lambda frame: received.append(frame)))
     other.goto(page.url)
     page.goto(link(stack, shared))
-    press(page, "I agree")
+    press(page, "No, I am someone new")
     expect(page.get_by_role("alert")).to_contain_text("places on this link are taken")
     page = other
     ready(page, 1)
@@ -90,7 +90,7 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
     expect(page.locator(".st-key-card-explanation")).to_contain_text("predicts")
     page.locator(".st-key-next button").press("Enter")
     expect(page.get_by_text("Thank you for taking part")).to_be_visible()
-    expect(page.get_by_text(me.where().participant_id, exact=True)).to_be_visible()
+    expect(page.get_by_text(me.where().participant_id)).to_be_visible()
     answers = [row for row in person.exported(study) if row["run_id"] == run]
     assert [row["choice"] for row in answers] == ["second", "first"]
     assert all(float(row["response_seconds"]) >= 0.3 for row in answers)

@@ -9,7 +9,7 @@ from plainfit_ui import owner
 from plainfit_ui.frame import choices, reconnecting
 from plainfit_ui.frame.connection import visitor
 from plainfit_ui.frame.widgets import plainly
-from plainfit_ui.participant import journey
+from plainfit_ui.participant import journey, leaving
 
 _STYLE = f"<style>{(files('plainfit_ui.frame') / 'page.css').read_text('utf-8')}</style>"
 _SCRIPT = f"<script>{(files('plainfit_ui.frame') / 'page.js').read_text('utf-8')}</script>"
@@ -24,6 +24,9 @@ def show() -> None:
     reconnecting.offer_redraw()
     with plainly("page"):
         choices.write_address()  # The browser's Back button brings an older one.
+        if leaving.LEFT in st.query_params:
+            leaving.say_farewell()
+            return
         me = visitor()
         if me.role == ROLE_OWNER:
             owner.show(me, bar)

@@ -9,6 +9,7 @@ from plainfit.v1.feedback_pb2 import GetRunRequest, ListRunsRequest
 from plainfit_ui.explain import explain_page
 from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.frame.navigation import (
+    DATA,
     EXPLAIN,
     NEW_STUDY,
     QUESTIONS,
@@ -18,7 +19,7 @@ from plainfit_ui.frame.navigation import (
     STUDY,
     TASTE,
 )
-from plainfit_ui.organiser import studies_page, study_form, study_page
+from plainfit_ui.organiser import data_page, studies_page, study_form, study_page
 from plainfit_ui.participant import failure
 from plainfit_ui.questions import questions_page, taste_page
 from plainfit_ui.result import result_page
@@ -30,6 +31,7 @@ _PAGES = {
     STUDIES: studies_page.show,
     NEW_STUDY: study_form.show,
     STUDY: study_page.show,
+    DATA: data_page.show,
 }
 _RUN_PAGES = {
     QUESTIONS: questions_page.show,
@@ -50,7 +52,8 @@ def show(me: Participant, bar: DeltaGenerator) -> None:
     middle = _RUN_MENU if run_id else {EXPLAIN: "Explain a model"}
     with bar:
         here = STUDIES if page in (NEW_STUDY, STUDY) else page
-        navigation.menu({START: "New search", **middle, STUDIES: "Studies"}, here, run_id)
+        labels = {START: "New search", **middle, STUDIES: "Studies", DATA: "Your data"}
+        navigation.menu(labels, here, run_id)
     with widgets.place_for(page, _PAGES | _RUN_PAGES):
         if run_id and page in _RUN_PAGES:
             _show_run(me, page, run_id)

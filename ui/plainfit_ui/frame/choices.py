@@ -35,10 +35,19 @@ def made(*prefixes: str) -> bool:
     return any(key.startswith(prefixes) for key in _all())
 
 
+def holding(chosen: object) -> list[str]:
+    return [key for key, each in _all().items() if each == chosen]
+
+
+def drop(prefix: str) -> None:
+    for key in [key for key in _all() if key.startswith(prefix)]:
+        del _all()[key]
+    write_address()
+
+
 def copy(source: str, to: str) -> None:
     """Replaces the choices whose keys begin with `to` by those that begin with `source`."""
-    for key in [key for key in _all() if key.startswith(to)]:
-        del _all()[key]
+    drop(to)
     for key in [key for key in _all() if key.startswith(source)]:
         keep(to + key.removeprefix(source), _all()[key])
 
@@ -50,6 +59,8 @@ def write_address() -> None:
         del items[0]
     if items and st.query_params.get(PARAMETER) != text:
         st.query_params[PARAMETER] = text
+    elif not items and PARAMETER in st.query_params:
+        del st.query_params[PARAMETER]
 
 
 def one(

@@ -6,10 +6,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import streamlit as st
 
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
-from plainfit_ui.frame import widgets
-from plainfit_ui.organiser.confirmation import confirm
+from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.frame.confirmation import confirm, confirm_deletion
+from plainfit_ui.organiser import files, trial
 from plainfit_ui.start import method_form
 
 
@@ -17,8 +19,9 @@ def show(me: Participant, study: pb.Study) -> None:
     widgets.heading("Export", 3)
     widgets.aside("Every participant, answer, survey and result: tidy CSV files and one JSON file.")
     archive = partial(_archive, me, study.study_id)
-    widgets.download("Export the study", archive, f"study-{study.study_id}.zip", "application/zip")
+    files.offer("Export the study", archive, f"study-{study.study_id}.zip", "application/zip")
     _describe(study.design)
+    trial.offer(me, study.design.arms, lambda: study.design)
     widgets.heading("Close the study", 3)
     if study.closed:
         widgets.aside("It is closed. Participants can still see the results that they reached.")
@@ -29,13 +32,23 @@ def show(me: Participant, study: pb.Study) -> None:
             "Close the study",
             partial(me.studies.CloseStudy, pb.CloseStudyRequest(study_id=study.study_id)),
         )
+    widgets.heading("Delete the study", 3)
+    widgets.aside("With its links, answers and results. Its tables stay, under Your data.")
+    if st.button("Delete it"):
+        request = pb.DeleteStudyRequest(study_id=study.study_id)
+        confirm_deletion(
+            f"{study.design.name} is deleted, with everything about "
+            f"{widgets.count(study.participants, 'participant')}.",
+            lambda: me.studies.DeleteStudy(request, timeout=LONG_DEADLINE_SECONDS).deletion,
+            partial(navigation.go, navigation.STUDIES),
+        )
 
 
 def _archive(me: Participant, study_id: str) -> bytes:
     archive = io.BytesIO()
-    with ZipFile(archive, "w", ZIP_DEFLATED) as files:
+    with ZipFile(archive, "w", ZIP_DEFLATED) as packed:
         for name, content in me.export(study_id).items():
-            files.writestr(name, content)
+            packed.writestr(name, content)
     return archive.getvalue()
 
 

@@ -58,7 +58,8 @@ def plot(
         "x": {
             "field": "label",
             "type": "nominal",
-            "sort": None,
+            # Otherwise the order is that of first appearance, in a layer that lacks some points.
+            "scale": {"domain": list(dict.fromkeys(point.label for point in known))},
             "axis": {"title": across, "labelAngle": 0, "labelExpr": "split(datum.label, ' ')"},
         },
         "xOffset": by_arm,

@@ -12,7 +12,8 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.tables.spreadsheet import to_csv
 from plainfit.v1 import study_pb2 as pb
 from plainfit_ui.frame import navigation, widgets
-from plainfit_ui.organiser.confirmation import confirm
+from plainfit_ui.frame.confirmation import confirm
+from plainfit_ui.organiser.dashboard import fetch
 
 _MOST_AT_ONCE = 1000
 _ONLY_NOW = "Copy {} before you leave: Plainfit keeps no copy that it could show again."
@@ -55,10 +56,16 @@ def _personal_links(me: Participant, study_id: str) -> None:
         made.update({each.participant_id: each for each in me.studies.Invite(request).invitations})
 
     widgets.once("Make personal links", invite, "invite")
-    if made:
-        rows = [(each.label, code, navigation.link(each.token)) for code, each in made.items()]
+    people = {p.participant_id: p for p in fetch(me, study_id).participants} if made else {}
+    # Whoever has been erased is left out.
+    rows = [
+        (each.label, code, "revoked" if people[code].revoked else navigation.link(each.token))
+        for code, each in made.items()
+        if code in people
+    ]
+    if rows:
         widgets.notes([_ONLY_NOW.format("or download them")])
-        lines = (f"{label}\n{link}".strip() for label, _, link in rows)
+        lines = (f"{label} ({code})\n{link}".strip() for label, code, link in rows)
         st.code(
             "\n\n".join(lines),
             language=None,

@@ -9,9 +9,10 @@ import streamlit as st
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
 from plainfit_ui.frame import widgets
-from plainfit_ui.organiser.confirmation import confirm
+from plainfit_ui.frame.confirmation import confirm
 from plainfit_ui.organiser.dashboard import REFRESH_SECONDS, fetch
 
+_CHOSEN = "person"
 _STAGES = {
     pb.STAGE_CONSENT: "Invited",
     pb.STAGE_READY: "About to start a table",
@@ -23,21 +24,12 @@ _STAGES = {
 
 
 def show(me: Participant, study: pb.Study) -> None:
-    people = {each.participant_id: each for each in fetch(me, study.study_id).participants}
     _progress(me, study.study_id)
-    if people:
-        widgets.heading("Revoke or erase", 3)
-        code = st.selectbox(
-            "Participant",
-            people,
-            None,
-            lambda each: _name(people[each]),
-            key="person",
-            placeholder="Type a name or a code",
-            width=480,
-        )
-        if code in people:
-            _offer_actions(me, study.study_id, people[code])
+    # A dialog would close when its fragment is next drawn, so the actions stand outside it.
+    if code := st.session_state.get(_CHOSEN):
+        for person in fetch(me, study.study_id).participants:
+            if person.participant_id == code:
+                _offer_actions(me, person)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -53,6 +45,7 @@ def _progress(me: Participant, study_id: str) -> None:
                 hide_index=True,
                 placeholder="",
                 column_config={
+                    "Code": st.column_config.TextColumn(width="small"),
                     "Progress": st.column_config.ProgressColumn(format="percent", max_value=1),
                     "Median seconds": st.column_config.NumberColumn(format="%.1f"),
                     "Last active": st.column_config.DatetimeColumn(format="distance"),
@@ -64,6 +57,25 @@ def _progress(me: Participant, study_id: str) -> None:
         widgets.notes(
             [f"Still erasing {e.participant_id}." for e in board.erasures if not e.complete]
         )
+        if board.participants:
+            _choose({each.participant_id: _entry(each) for each in board.participants})
+
+
+def _choose(names: dict[str, str]) -> None:
+    widgets.heading("Revoke or erase", 3)
+    before = st.session_state.get("offered-for")
+    code = st.selectbox(
+        "Participant",
+        names,
+        None,
+        lambda each: names.get(each, ""),
+        key=_CHOSEN,
+        placeholder="Type a name or a code",
+        width=480,
+    )
+    st.session_state["offered-for"] = code
+    if code != before:
+        st.rerun()
 
 
 def _row(person: pb.ParticipantProgress, tables: int) -> dict[str, object]:
@@ -71,7 +83,8 @@ def _row(person: pb.ParticipantProgress, tables: int) -> dict[str, object]:
     share = min(max(answered, person.tables_done / tables), 1.0)
     timed, active = person.HasField("median_response_seconds"), person.HasField("active_time")
     return {
-        "Participant": person.label or person.participant_id,
+        "Name": person.label,
+        "Code": person.participant_id,
         "Arm": person.arm,
         "Stage": "Link revoked" if person.revoked else _STAGES[person.stage],
         # A run that goes by time has no goal to measure its answers against.
@@ -87,13 +100,12 @@ def _name(person: pb.ParticipantProgress) -> str:
     return f"{person.label} ({person.participant_id})" if person.label else person.participant_id
 
 
-def _offer_actions(me: Participant, study_id: str, person: pb.ParticipantProgress) -> None:
-    code = person.participant_id
+def _entry(person: pb.ParticipantProgress) -> str:
+    return _name(person) + (", link revoked" if person.revoked else "")
 
-    def erase() -> None:
-        me.studies.EraseParticipant(pb.EraseParticipantRequest(participant_id=code))
-        # Their name and link, if they were invited in this visit.
-        st.session_state.get(f"invitations-{study_id}", {}).pop(code, None)
+
+def _offer_actions(me: Participant, person: pb.ParticipantProgress) -> None:
+    code = person.participant_id
 
     with st.container(horizontal=True):
         if st.button("Revoke their link", disabled=person.revoked):
@@ -108,5 +120,7 @@ def _offer_actions(me: Participant, study_id: str, person: pb.ParticipantProgres
                 f"{widgets.count(person.answers, 'answer')}, surveys, results and explanations.\n\n"
                 "Exports and backups that you made earlier still hold it.",
                 "Erase for good",
-                erase,
+                partial(
+                    me.studies.EraseParticipant, pb.EraseParticipantRequest(participant_id=code)
+                ),
             )

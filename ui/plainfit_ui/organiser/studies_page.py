@@ -11,6 +11,7 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.backup_pb2 import BackUpRequest
 from plainfit.v1.study_pb2 import ListStudiesRequest, Study
 from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.organiser import files
 
 
 def show(me: Participant) -> None:
@@ -29,7 +30,7 @@ def show(me: Participant) -> None:
         "The command plainfit restore puts it into an empty deployment."
     )
     name = f"{date.today()}.plainfit-backup"
-    widgets.download("Back up everything", partial(_back_up, me), name, "application/octet-stream")
+    files.offer("Back up everything", partial(_back_up, me), name, "application/octet-stream")
 
 
 def _back_up(me: Participant) -> bytes:

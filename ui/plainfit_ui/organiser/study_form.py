@@ -10,7 +10,8 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
-from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.frame import choices, navigation, widgets
+from plainfit_ui.organiser import trial
 from plainfit_ui.start import method_form
 from plainfit_ui.start.table_picker import pick_table
 from plainfit_ui.start.task_form import ask_task, ask_validation
@@ -18,25 +19,28 @@ from plainfit_ui.start.task_form import ask_task, ask_validation
 T = TypeVar("T")
 
 _MOST_TABLES, _MOST_ARMS, _MOST_ANSWERS, _USUAL_ANSWERS = 10, 8, 500, 20
+_KEY = "design-"
 _CONSENT = (
     "We record which formulas you choose and how long each choice takes, to learn what makes a "
     "formula easy to read.\n\nTaking part is voluntary, and you can stop at any time. "
-    "The organiser will erase your answers if you ask."
+    "If you withdraw, your answers are erased."
 )
 
 
 def show(me: Participant) -> None:
     widgets.heading("A new study", 1)
     widgets.aside("Its design cannot be changed once it is created.")
-    design = pb.StudyDesign(
-        name=st.text_input("Name", placeholder="Participants see it", key="study-name").strip(),
-        consent_text=st.text_area(
-            "Consent text",
-            _CONSENT,
-            "content",
-            help="Plain text. Say who you are and how to reach you.",
-        ).strip(),
+    name = choices.value(
+        st.text_input, "Name", "", f"{_KEY}name", placeholder="Participants see it"
     )
+    consent = choices.value(
+        partial(st.text_area, height="content"),
+        "Consent text",
+        _CONSENT,
+        f"{_KEY}consent",
+        help="Plain text. Say who you are and how to reach you.",
+    )
+    design = pb.StudyDesign(name=name.strip(), consent_text=consent.strip())
     widgets.heading("Tables", 3)
     widgets.aside("Everyone works on every table, each person in a random order.")
     tables = _ask_several("table", "a table", _MOST_TABLES, partial(_ask_table, me))
@@ -44,47 +48,54 @@ def show(me: Participant) -> None:
     widgets.aside("Each participant is assigned to one at random, and is not told which.")
     design.arms.extend(_ask_several("arm", "an arm", _MOST_ARMS, _ask_arm))
     widgets.heading("Questions", 3)
-    design.answer_goal = st.number_input(
+    design.answer_goal = choices.value(
+        partial(st.number_input, min_value=1, max_value=_MOST_ANSWERS, width=260),
         "Answers for each table",
-        1,
-        _MOST_ANSWERS,
         _USUAL_ANSWERS,
-        width=260,
+        f"{_KEY}answers",
         help="An arm with the paper preset goes by time instead.",
     )
-    design.may_stop_early = st.checkbox("Participants may stop sooner")
-    design.skip_survey = not st.checkbox("A blind survey of four pairs after each table", True)
+    sooner, survey = "Participants may stop sooner", "A blind survey of four pairs after each table"
+    design.may_stop_early = choices.value(st.checkbox, sooner, False, f"{_KEY}sooner")
+    design.skip_survey = not choices.value(st.checkbox, survey, True, f"{_KEY}survey")
+    design.tables.extend(filter(None, tables))
 
-    def create(request_id: str) -> None:
+    def whole() -> pb.StudyDesign:
         if None in tables:
             raise PlainfitError("Put right what is marked under Tables, or remove that table.")
-        design.tables.extend(filter(None, tables))
-        request = pb.CreateStudyRequest(design=design, request_id=request_id)
+        return design
+
+    def create(request_id: str) -> None:
+        request = pb.CreateStudyRequest(design=whole(), request_id=request_id)
         with st.spinner("Checking every arm on every table"):
             study = me.studies.CreateStudy(request, timeout=LONG_DEADLINE_SECONDS).study
+        choices.drop(_KEY)
         navigation.go(navigation.STUDY, study=study.study_id, view="Invite")
 
+    widgets.heading("Try it, then create it", 3)
+    trial.offer(me, design.arms, whole)
     widgets.once("Create the study", create, "create")
 
 
 def _ask_several(noun: str, one: str, most: int, ask: Callable[[str, int], T]) -> list[T]:
     """Each keeps the number that it was added under, so removing one leaves the rest as typed."""
-    numbers: list[int] = st.session_state.setdefault(f"{noun}s", [0])
+    numbers: list[int] = choices.recall(f"{_KEY}{noun}s", [0])
+    renumber = partial(choices.keep, f"{_KEY}{noun}s")
     answers = []
     with st.container():
         for number in numbers:
             with st.container(key=f"{noun}-{number}", border=True):
                 with st.container():
-                    answers.append(ask(f"{noun}{number}", number))
+                    answers.append(ask(f"{_KEY}{noun}{number}", number))
                 if len(numbers) > 1:
                     st.button(
                         f"Remove this {noun}",
                         key=f"remove-{noun}{number}",
-                        on_click=numbers.remove,
-                        args=(number,),
+                        on_click=renumber,
+                        args=([other for other in numbers if other != number],),
                     )
     if len(numbers) < most:
-        st.button(f"Add {one}", on_click=numbers.append, args=(max(numbers) + 1,))
+        st.button(f"Add {one}", on_click=renumber, args=([*numbers, max(numbers) + 1],))
     return answers
 
 
@@ -95,12 +106,14 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
         task = ask_task(me, table, key)
         ask_validation(me, table, task, key)
         key = f"{key}-{table.table_id}"
-        title = st.text_input("Title for participants", table.name, key=f"{key}-title")
-        description = st.text_area("What it is about", height=68, key=f"{key}-about")
+        title = choices.value(st.text_input, "Title for participants", table.name, f"{key}-title")
+        description = choices.value(st.text_area, "What it is about", "", f"{key}-about", height=68)
         widgets.aside("What each column means. Participants see this beside the formulas.")
         with st.grid(min_column_width=260):
             meanings = {
-                name: st.text_input(widgets.literal(name), key=f"{key}-meaning-{name}").strip()
+                name: choices.value(
+                    st.text_input, widgets.literal(name), "", f"{key}-meaning-{name}"
+                ).strip()
                 for name in (task.target, *task.inputs)
             }
         return pb.StudyTable(
@@ -115,7 +128,9 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
 def _ask_arm(key: str, number: int) -> pb.Arm:
     # The usual second arm is the published method.
     search = method_form.ask_preset(key, method_form.PAPER if number == 1 else "default")
-    name = st.text_input("Name of the arm", placeholder=search.preset, key=f"{key}-name", width=260)
+    name = choices.value(
+        st.text_input, "Name of the arm", "", f"{key}-name", placeholder=search.preset, width=260
+    )
     with st.expander("Estimator options", type="compact"):
         taste = method_form.ask_taste(key)
         taste.saved_json = method_form.ask_saved_taste(key)

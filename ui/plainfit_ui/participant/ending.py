@@ -82,6 +82,3 @@ def _thank(me: Participant, journey: Journey, has_results: bool) -> None:
         if has_results:
             widgets.aside("Your link still leads to your results:")
             st.code(navigation.link(me.token), language=None, wrap_lines=True)
-        if journey.tables:
-            widgets.aside("To have everything about you erased, give the organiser this code:")
-            st.code(journey.participant_id, language=None)

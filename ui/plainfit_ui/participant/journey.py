@@ -1,12 +1,13 @@
 """The choice of page. The service says where a participant stands, so any device can resume."""
 
+import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as study
 from plainfit.v1.journey_pb2 import GetJourneyRequest
 from plainfit_ui.frame import widgets
-from plainfit_ui.participant import ending, failure, survey, table, welcome
+from plainfit_ui.participant import device, ending, failure, leaving, survey, table, welcome
 
 _PAGES = {
     study.STAGE_CONSENT: welcome.show,
@@ -21,7 +22,13 @@ def show(me: Participant, bar: DeltaGenerator) -> None:
     journey = me.journey.GetJourney(GetJourneyRequest()).journey
     stage = study.STAGE_FAILED if failure.is_undecided(journey) else journey.stage
     stage = study.STAGE_DONE if journey.closed else stage
-    with widgets.place_for(stage, (*_PAGES, study.STAGE_DONE)):
+    page = widgets.place_for(stage, (*_PAGES, study.STAGE_DONE))
+    # Drawn before the page, which may wait.
+    with st.container():
+        if journey.participant_id:
+            leaving.offer(me, journey)
+            device.remember(me.token, journey.participant_id)
+    with page:
         if stage not in _PAGES:
             ending.show(me, journey, bar)
             return

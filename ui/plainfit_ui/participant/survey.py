@@ -63,6 +63,10 @@ def _is_ready(me: Participant, run_id: str) -> bool | None:
 
 def _send(me: Participant, run_id: str, vote: Vote) -> pb.Survey:
     request = pb.AnswerSurveyRequest(
-        run_id=run_id, index=vote.number, choice=CHOICES[vote.choice], response_seconds=vote.seconds
+        run_id=run_id,
+        index=vote.number,
+        choice=CHOICES[vote.choice],
+        response_seconds=vote.seconds,
+        screen_width=vote.width,
     )
     return me.journey.AnswerSurvey(request).survey

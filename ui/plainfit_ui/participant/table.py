@@ -13,12 +13,20 @@ from plainfit_ui.questions import asking, legend
 
 
 def introduce(me: Participant, journey: Journey) -> None:
-    table = journey.tables[journey.current].table
+    current = journey.tables[journey.current]
+    table = current.table
     with st.container(key="prose"):
         widgets.heading(table.title)
         widgets.prose(f"{table.description}\n\nEach formula predicts {table.task.target}.".strip())
         if table.legend:
             legend.show(table.legend)
+        if seconds := current.duration_seconds:
+            widgets.notes(
+                [
+                    f"This table has a clock: its questions end after {seconds / 60:.3g} min. "
+                    "If you stop answering or leave, the clock waits for you."
+                ]
+            )
         started = st.button("Start", key=f"start-{journey.current}", type="primary", width=200)
         _offer_link(me)
     widgets.fetch_typesetter()

@@ -98,6 +98,7 @@ def _send(
         taste_version=vote.number,
         choice=CHOICES[vote.choice],
         response_seconds=vote.seconds,
+        screen_width=vote.width,
         with_next=True,
     )
     return me.feedback.GiveAnswer(request)
@@ -109,6 +110,10 @@ def _clock(me: Participant, run_id: str) -> None:
         run = me.feedback.GetRun(pb.GetRunRequest(run_id=run_id)).run
         if not run.takes_answers:
             st.rerun()
-        left = me.search.GetProgress(GetProgressRequest(run_id=run_id)).seconds_left
+        progress = me.search.GetProgress(GetProgressRequest(run_id=run_id))
+        left = progress.seconds_left
         text = f"About {math.ceil(left / 60)} minutes" if left > 60 else "Less than a minute"
-        widgets.progress(1 - left / run.duration_seconds, f"{text} left. Answer at your own pace.")
+        pace = "Answer at your own pace."
+        if progress.clock_stopped:
+            pace = "The clock has stopped until your next answer."
+        widgets.progress(1 - left / run.duration_seconds, f"{text} left. {pace}")

@@ -39,7 +39,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (!ballot.querySelector(".plain-pressed")) pressed.classList.add("plain-pressed");
     const { choice } = pressed.dataset;
     const kept = JSON.parse(sessionStorage.getItem(data.series))?.vote;
-    send(kept ?? { number: data.number, choice, seconds: waited / 1000 });
+    send(kept ?? { number: data.number, choice, seconds: waited / 1000, width: innerWidth });
   };
 
   // Streamlit calls this function for each pair, but cleans up only after the last.

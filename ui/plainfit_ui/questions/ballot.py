@@ -47,6 +47,7 @@ class Vote(NamedTuple):
     number: int
     choice: str
     seconds: float
+    width: int = 0
 
 
 class Ballot:

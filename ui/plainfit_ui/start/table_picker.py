@@ -27,6 +27,8 @@ def pick_table(me: Participant, key: str = "table") -> pb.Table:
     )
     with st.container():
         table = tables[name] if upload is None else read_upload(me, upload, key)
+    if upload:
+        choices.keep(f"{key}-file-table", table.table_id)
     size = f"{widgets.count(table.rows, 'row')}, {widgets.count(len(table.columns), 'column')}"
     widgets.aside(f"{table.name}: {size}")
     request = pb.DescribeTableRequest(table_id=table.table_id, row_count=_PREVIEW_ROWS)
@@ -37,6 +39,13 @@ def pick_table(me: Participant, key: str = "table") -> pb.Table:
 def describe(me: Participant, table_id: str) -> pb.Table:
     request = pb.DescribeTableRequest(table_id=table_id, row_count=1)
     return me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS).table
+
+
+def forget(table_id: str) -> None:
+    """Lets go of the file of a table that was deleted."""
+    for key in choices.holding(table_id):
+        if key.endswith("-file-table"):
+            uploads.forget(key.removesuffix("-table"))
 
 
 def read_upload(me: Participant, upload: uploads.Upload, key: str) -> pb.Table:

@@ -42,6 +42,12 @@ def ask(label: str, key: str, **more: Any) -> Upload | None:
     return Upload(file_id, name, held[file_id])
 
 
+def forget(key: str) -> None:
+    choices.keep(key, None)
+    st.session_state.pop(f"{key}-content", None)
+    _shelf.clear()
+
+
 @st.cache_resource(max_entries=4, ttl="1h", show_spinner=False)
 def _shelf(file_id: str) -> list[bytes]:
     """Where the session after a reload finds the file."""

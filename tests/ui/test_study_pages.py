@@ -1,0 +1,119 @@
+"""Sharing a device, withdrawing, the order of a chart's axis and deleting, in real Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from plainfit.runtime.errors import NotFoundError
+from plainfit.v1.table_pb2 import ListTablesRequest
+from tests.support.failing import REASON, give_up
+from tests.support.faults import down
+from tests.support.simulated import cheap_arm, plants
+from tests.ui.browsing import PHONE, button, charts, choose, in_address, link, ready, upload, vote
+from tests.ui.test_organiser import confirm, tab
+
+AGREE, NEW = "I agree, and want to take part", "No, I am someone new"
+
+
+def test_two_people_share_a_phone_and_one_withdraws(device, stack, person):
+    study = person.create_study(arms=[cheap_arm()], skip_survey=True)
+    shared = link(stack, person.open_link(study, 2).token)
+    page = device(viewport=PHONE)
+    page.goto(shared)
+    button(page, AGREE).click()
+    expect(page.get_by_text("This table has a clock")).to_be_visible()
+    first = person.guest(in_address(page, "token"))
+    button(page, "Start").click()
+    ready(page, 0)
+    expect(page.get_by_text(f"Your code: {first.where().participant_id}")).to_be_visible()
+    vote(page, "first").click()
+    ready(page, 1)
+    assert [row["screen_width"] for row in person.exported(study)] == ["360"]
+
+    page.go_back()
+    button(page, NEW).click()
+    button(page, AGREE).click()
+    expect(button(page, "Start")).to_be_visible()
+    second = person.guest(in_address(page, "token"))
+    assert second.token != first.token
+    button(page, "Withdraw and be erased").click()
+    confirm(page, "Withdraw and be erased")
+    expect(page.get_by_role("heading")).to_have_text("You have withdrawn")
+    assert [each.participant_id for each in person.dashboard(study).participants] == [
+        first.where().participant_id
+    ]
+
+    page.wait_for_function("JSON.parse(localStorage['plainfit-joined']).length == 1")
+    page.goto(shared)
+    page.get_by_role("button", name="Yes, I joined on").click()
+    ready(page, 1)
+    assert in_address(page, "token") == first.token
+
+    give_up(stack, first.where().tables[0].run.run_id)
+    expect(page.get_by_role("alert")).to_have_text(REASON)
+    button(page, "Try again").click()
+    ready(page, 1)
+
+    late = device()
+    late.goto(shared)
+    expect(late.get_by_role("alert")).to_contain_text("places on this link are taken")
+    expect(button(late, AGREE)).to_have_count(0)
+
+
+def test_an_axis_keeps_its_order_and_a_newcomer_can_be_chosen_at_once(page, stack, person):
+    study = person.create_study(arms=[cheap_arm()], answer_goal=4, may_stop_early=True)
+    # Only the last point has enough people for an interval.
+    for guest, count in zip(person.invite(study, ["same name"] * 4), (0, 3, 4, 4), strict=True):
+        run_id = guest.consent().start_table()
+        if count:
+            guest.answer(run_id, count)
+        guest.finish(run_id)
+        guest.answer_survey(run_id)
+    page.goto(f"{stack.link}&page=study&study={study}")
+    expect(charts(page)).to_have_count(4)
+    axis = page.get_by_label(re.compile("X-axis titled 'Answers given'"))
+    expect(axis).to_have_attribute("aria-label", re.compile("values: 0\N{EN DASH}1, 3, 4$"))
+
+    tab(page, "Participants")
+    expect(page.get_by_text("Revoke or erase")).to_be_visible()
+    code = person.invite(study, ["same name"])[0].where().participant_id
+    expect(page.get_by_test_id("stDataFrame")).to_contain_text(code)
+    choose(page, "Participant", f"same name ({code})")
+    button(page, "Revoke their link").click()
+    confirm(page, "Revoke the link")
+    assert person.dashboard(study).participants[-1].revoked
+
+    tab(page, "Design and data")
+    with down(stack, "search"):
+        button(page, "Export the study").click()
+        expect(page.get_by_role("alert")).to_contain_text("search service is not answering")
+    button(page, "Delete it").click()
+    confirm(page, "Delete for good")
+    expect(button(page, "New study")).to_be_visible()
+    with pytest.raises(NotFoundError):
+        person.dashboard(study)
+
+
+def test_a_failed_search_is_tried_again_and_its_table_deleted(page, stack, person):
+    page.goto(f"{stack.link}&page=start")
+    upload(page, "mistake.csv", plants().head(100).to_csv(index=False))
+    expect(page.get_by_text("mistake.csv: 100 rows")).to_be_visible()
+    button(page, "Start").click()
+    ready(page, 0)
+    give_up(stack, in_address(page, "run"))
+    page.reload()
+    button(page, "Try again").click()
+    ready(page, 0)
+
+    button(page, "Your data").click()
+    expect(page.get_by_text("The search for height in mistake.csv")).to_be_visible()
+    tables = person.tables.ListTables(ListTablesRequest()).tables
+    page.locator(f".st-key-delete-{tables[0].table_id} button").click()
+    expect(page.get_by_role("dialog")).to_contain_text("mistake.csv is deleted")
+    confirm(page, "Delete for good")
+    expect(page.get_by_text("mistake.csv")).to_have_count(0)
+    assert list(person.tables.ListTables(ListTablesRequest()).tables) == tables[1:]
+    button(page, "New search").click()
+    expect(button(page, "Start")).to_be_visible()
+    expect(page.get_by_text("mistake.csv")).to_have_count(0)

@@ -57,7 +57,8 @@ def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[E
         if rival and (gain := rival.log_error - own) > 0:
             theirs = evidence.losses(rival.finalist.family, rival.formula.size)
             doubt = _CLEAR * evidence.held.doubt(evidence.losses(family, size), theirs)
-            own += min(gain, doubt**2 / gain)
+            # With many rows the surcharge is small, and there is little room for luck.
+            own += min(gain, doubt**2 / gain, max(surcharge, 0.0) / 2)
         estimates.append(Estimate(finalist, own))
     if evidence and evidence.held.parts[0].splitter.dependent:
         return _as_delivered(estimates, evidence)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from plainfit.errors import PlainfitError, PlainfitWarning
 
 if TYPE_CHECKING:
+    from plainfit.estimators.classifier import SymbolicClassifier
     from plainfit.estimators.regressor import SymbolicRegressor
     from plainfit.explain import Explainer
     from plainfit.formula import Formula
@@ -17,6 +18,7 @@ __all__ = [
     "Formula",
     "PlainfitError",
     "PlainfitWarning",
+    "SymbolicClassifier",
     "SymbolicRegressor",
     "Taste",
     "read_table",
@@ -26,6 +28,7 @@ __all__ = [
 _HOMES = {
     "Explainer": "plainfit.explain",
     "Formula": "plainfit.formula",
+    "SymbolicClassifier": "plainfit.estimators.classifier",
     "SymbolicRegressor": "plainfit.estimators.regressor",
     "Taste": "plainfit.taste",
     "read_table": "plainfit.tables",

@@ -51,3 +51,7 @@ class PlainfitWarning(_Message, UserWarning):
 
 class DoubtWarning(PlainfitWarning):
     """The result may mislead, as when an identifier or a copy of the target is an input."""
+
+
+class ClassesWarning(PlainfitWarning):
+    """A target that looks like classes is being predicted as a number."""

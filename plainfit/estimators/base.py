@@ -44,7 +44,7 @@ from plainfit.taste import Taste
 from plainfit.taste.taste import PRESETS
 
 MAX_JOBS = 64
-_TASTE_PARTS = ("learner", "encoding", "warm_up", "question_rule")
+TASTE_PARTS = ("learner", "encoding", "warm_up", "question_rule")
 
 
 @dataclass(eq=False, repr=False)
@@ -124,7 +124,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self._checkpoint = b"" if method.generations else engine.checkpoint()
         self.front_ = pd.DataFrame(
             {"formula": e.formula, "size": e.size, "readability": e.readability}
-            | e.scores
+            | e.figures
             | {"bare": e.bare}
             for e in front.entries
         )
@@ -183,19 +183,14 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
 
     def describe(self, formula: Formula | Entry | str | None = None) -> Result:
         """All that can be said of the recommended formula, or of another."""
-        check_is_fitted(self, "formula_")
-        if self._problem is None:
-            raise PlainfitError(
-                "A saved model keeps no rows, and a report needs them; write the report before "
-                "saving the model, or fit it again."
-            )
+        problem = self._posed()
         shown = self.formula_ if formula is None else formula
         if not isinstance(shown, Entry):
             listed = (entry for entry in self._entries if str(entry.formula) == str(shown))
             shown = next(listed, None) or self.assess(shown)
         choices = {name: self._entries[place] for name, place in self.choices_.items()}
         return describe(
-            self._problem,
+            problem,
             shown,
             target=self._target,
             choices=choices,
@@ -222,7 +217,10 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
     def _posed(self) -> Problem:
         check_is_fitted(self, "formula_")
         if self._problem is None:
-            raise PlainfitError("A saved model keeps no rows, so fit it again before assessing.")
+            raise PlainfitError(
+                "A saved model keeps no rows, so fit it again before assessing; write the report "
+                "before saving the model."
+            )
         return self._problem
 
     def _method(self) -> Method:
@@ -279,7 +277,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
     def _own_taste(
         self, problem: Problem, seed: int, resuming: bool, chooser: Chooser | None
     ) -> Taste | None:
-        parts = [name for name in _TASTE_PARTS if getattr(self, name) is not None]
+        parts = [name for name in TASTE_PARTS if getattr(self, name) is not None]
         if parts and self.taste is not None:
             raise PlainfitError(
                 "A taste that is given keeps its own settings, so leave out the option ",

@@ -1,11 +1,15 @@
 """Formulas that predict a number."""
 
+import warnings
 from typing import Any
 
+import pandas as pd
 from sklearn.base import RegressorMixin
 
+from plainfit.errors import ClassesWarning, PlainfitError
 from plainfit.estimators.base import SymbolicEstimator
 from plainfit.formula.operators import Floats
+from plainfit.search import Problem, SearchSettings
 
 
 class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc]
@@ -15,7 +19,7 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
     ----------
     time_limit, max_candidates : seconds of searching, and a count of candidates. The search stops
         at whichever comes first; with neither, at a million candidates. Only a count is repeatable.
-    max_size, max_variables, max_constants : limits on each formula as it is printed.
+    max_size, max_variables, max_constants, max_terms : limits on each formula as it is printed.
     digits : the most significant digits of any constant. By default, as many as its accuracy needs.
     operators : names among ``plainfit.formula.operators.OPERATOR_NAMES``.
     required_variables, excluded_variables : columns that every formula uses, and that none does.
@@ -44,6 +48,23 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
     n_candidates_, stop_reason_ : the work done, and "max_candidates", "time_limit", "exact_fit",
         "generations" or "interrupted".
     """
+
+    def _pose(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Problem:
+        target = pd.Series(y).dropna()
+        words = target[pd.to_numeric(target.astype(object), errors="coerce").isna().to_numpy()]
+        if target.dtype.kind not in "mM" and 2 * len(words) > len(target):
+            raise PlainfitError(
+                f"The target holds text such as {str(words.iloc[0])[:40]!r}; predict classes with "
+                "SymbolicClassifier."
+            )
+        if target.nunique() == 2 < len(target):
+            warnings.warn(
+                "The target has only two values, and a formula for a number can go beyond both. "
+                "For the probability of each, use SymbolicClassifier.",
+                ClassesWarning,
+                stacklevel=3,
+            )
+        return super()._pose(X, y, settings, **rows)
 
     def predict(self, X: Any) -> Floats:
         """The recommended formula's values. A DataFrame's columns are matched by name."""

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from plainfit.formula import tree as trees
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import Notation
+from plainfit.formula.outcome import Outcome
 from plainfit.formula.render import render
 from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Node, Variable
@@ -13,9 +14,13 @@ from plainfit.formula.tree import Node, Variable
 
 class Expression:
     def __init__(
-        self, tree: Node, columns: Mapping[str, Column] | None = None, spread: Spread | None = None
+        self,
+        tree: Node,
+        columns: Mapping[str, Column] | None = None,
+        spread: Spread | None = None,
+        outcome: Outcome | None = None,
     ) -> None:
-        self._tree, self._spread = tree, spread
+        self._tree, self._spread, self._outcome = tree, spread, outcome
         self._text = render(tree)
         self._variables = trees.variables(tree)
         self._columns = {n: columns[n] for n in self._variables if columns and n in columns}
@@ -23,6 +28,15 @@ class Expression:
     @property
     def tree(self) -> Node:
         return self._tree
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """The class that its value speaks of. None if it predicts a number."""
+        return self._outcome
+
+    @property
+    def is_card(self) -> bool:
+        return bool(self._outcome and self._outcome.risks)
 
     @property
     def variables(self) -> tuple[str, ...]:

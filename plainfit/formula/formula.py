@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Container, Mapping
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula import tree as trees
+from plainfit.formula.card import card_text
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.exports.json_format import from_json, to_json
 from plainfit.formula.exports.to_excel import to_excel
@@ -25,10 +27,12 @@ from plainfit.formula.inputs import (
 )
 from plainfit.formula.latex import to_latex
 from plainfit.formula.operators import Floats, operator_names
+from plainfit.formula.outcome import Outcome
 from plainfit.formula.parse import parse
 from plainfit.formula.plain import is_plain
 from plainfit.formula.render import name_text, number_text
 from plainfit.formula.simplify import simplify
+from plainfit.formula.sums import read_sum
 
 
 class Formula(Expression):
@@ -43,6 +47,11 @@ class Formula(Expression):
     def size(self) -> int:
         """Its numbers, names, operators and functions as printed."""
         return trees.size(self._tree)
+
+    @cached_property
+    def terms(self) -> int:
+        """The addends of its outer sum, apart from a constant. Of a card, the conditions."""
+        return sum(bool(factors) for _, factors in read_sum(self._tree))
 
     @cached_property
     def operators(self) -> frozenset[str]:
@@ -63,7 +72,9 @@ class Formula(Expression):
         return f"Gaps are filled with training medians: {', '.join(parts)}." if parts else ""
 
     def simplify(self) -> "Formula":
-        return Formula(simplify(self._tree), self._columns, self._spread)
+        if self.is_card:  # Its table of risks goes with its conditions as they stand.
+            return self
+        return Formula(simplify(self._tree), self._columns, self._spread, self._outcome)
 
     def evaluate(self, table: Table) -> Floats:
         """`predict`, without its warnings."""
@@ -93,6 +104,30 @@ class Formula(Expression):
                 "a numeric target, on more rows than it has constants; fit it again."
             )
         return self._spread.interval(self.predict(table), level)
+
+    def predict_proba(self, table: Table) -> Floats:
+        """For each row, the probability of the class `outcome.positive`."""
+        return self._own_outcome().probability(self.predict(table))
+
+    def predict_class(self, table: Table) -> np.ndarray[Any, Any]:
+        """For each row, the name of its class."""
+        return self._own_outcome().classes(self.predict_proba(table))
+
+    def with_threshold(self, threshold: float) -> "Formula":
+        """The same formula, which calls a row positive if its probability is above this."""
+        outcome = replace(self._own_outcome(), threshold=threshold)
+        return Formula(self._tree, self._columns, outcome=outcome)
+
+    def to_card(self) -> str:
+        """The conditions with their points, and the table of risks, as plain text."""
+        if not self.is_card:
+            raise PlainfitError("This formula is no card; fit a classifier with points=True.")
+        return card_text(self)
+
+    def _own_outcome(self) -> Outcome:
+        if self._outcome is None:
+            raise PlainfitError("This formula predicts a number, and not a class; use predict.")
+        return self._outcome
 
     def to_latex(self) -> str:
         return to_latex(self._tree)

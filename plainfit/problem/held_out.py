@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from plainfit.formula.operators import Floats
 from plainfit.problem.problem import Problem
+from plainfit.problem.ranking import Tally, auc, auc_interval
 from plainfit.problem.rows import Rows
 from plainfit.problem.scores import Scores
 
@@ -28,6 +30,7 @@ class HeldOut:
         # Folds that are dealt by the target all share its mean, which hides that mean's own error.
         dealt = problem.splitter.dealt and problem not in parts
         self._hidden = 1 + dealt * 2 / len(problem.train)
+        self._places = np.repeat(np.arange(len(parts)), [len(p.validation) for p in parts])
         self._bounds = self._objective.bounds(problem.train)
 
     def losses(self, part: Problem, values: Floats) -> Floats:
@@ -46,14 +49,28 @@ class HeldOut:
         shares = np.bincount(self._units, _shares(losses) - _shares(rival))
         return math.sqrt(shares @ shares * len(shares) / max(len(shares) - 1, 1))
 
-    def scores(self, train_r2: float, losses: Floats, error: float | None = None) -> Scores:
-        """`error` is a better estimate than those losses' own, if there is one."""
+    def auc(self, losses: Floats) -> float:
+        """NaN if the target is a number."""
+        if not self._objective.outcome:
+            return math.nan
+        return auc(self.rows, self._probabilities(losses), self._places)
+
+    def _probabilities(self, losses: Floats) -> Floats:
+        """A log loss tells the probability that was given to the row's own class."""
+        own = np.exp(-losses / self.rows.weights)
+        return np.where(self.rows.target, own, 1 - own).round(11)
+
+    def scores(
+        self, train: Scores, losses: Floats, error: float | None = None, area: float | None = None
+    ) -> Scores:
+        """`error` and `area` are better estimates than those losses' own error and AUC."""
         from scipy.special import stdtrit
 
         error = self.error(losses) if error is None else error
         reach = math.exp(min(stdtrit(max(self._units.max(), 1), 0.975) * self.doubt(losses), 10))
-        return Scores(
-            train_r2=train_r2,
+        scores = Scores(
+            train_r2=train.train_r2,
+            train_auc=train.train_auc,
             validation_r2=1 - error,
             validation_low=1 - error * reach,
             validation_high=1 - error / reach,
@@ -61,11 +78,17 @@ class HeldOut:
                 error * self._neutral.sum() / self.rows.weights.sum()
             ),
         )
+        if not self._objective.outcome:
+            return scores
+        area, chances = self.auc(losses) if area is None else area, self._probabilities(losses)
+        low, high = auc_interval(area, self.rows, chances, self._places, self._units)
+        tally = Tally.of(self.rows, chances)
+        return replace(scores, validation_auc=area, auc_low=low, auc_high=high, tally=tally)
 
-    def judge(self, train_r2: float, values: Sequence[Floats]) -> Scores:
+    def judge(self, train: Scores, values: Sequence[Floats]) -> Scores:
         """From a model's values on each part's rows."""
         losses = [self.losses(part, own) for part, own in zip(self.parts, values, strict=True)]
-        return self.scores(train_r2, np.concatenate(losses))
+        return self.scores(train, np.concatenate(losses))
 
 
 def judges(problem: Problem) -> HeldOut | None:
@@ -79,7 +102,7 @@ def kept_back_scores(problem: Problem, scores: Scores, values: Floats) -> Scores
     held = judges(problem)
     if held is None or math.isnan(scores.validation_r2):
         return scores
-    return held.scores(scores.train_r2, held.losses(problem, values), 1 - scores.validation_r2)
+    return held.scores(scores, held.losses(problem, values), 1 - scores.validation_r2)
 
 
 def _shares(losses: Floats) -> Floats:

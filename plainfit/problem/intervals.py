@@ -26,7 +26,7 @@ def with_spread(problem: Problem, scored: A) -> A:
     """With a formula that can `predict_interval`, if there are more rows than constants."""
     formula = scored.formula
     spread = _spread(problem, scored) if problem.objective.measured else None
-    return replace(scored, formula=Formula(formula.tree, formula.columns, spread))
+    return replace(scored, formula=Formula(formula.tree, formula.columns, spread, formula.outcome))
 
 
 def _spread(problem: Problem, scored: Assessment) -> Spread | None:

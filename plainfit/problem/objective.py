@@ -9,6 +9,7 @@ import numpy as np
 from plainfit.formula.constants import Constants
 from plainfit.formula.evaluate import Leaves
 from plainfit.formula.operators import Floats
+from plainfit.formula.outcome import Outcome
 from plainfit.formula.tree import Node
 from plainfit.problem.rows import Positions, Rows
 
@@ -17,6 +18,8 @@ class Objective:
     """Its methods take a formula's own values. Any link to the target lies within `losses`."""
 
     measured = True  # The values are in the target's units, so an interval can be put round them.
+
+    outcome: Outcome | None = None  # the class that the values are the log-odds of, if any
 
     def losses(self, target: Floats, values: Floats | float) -> Floats:
         """One for each row, before its weight."""
@@ -34,6 +37,14 @@ class Objective:
     def typical(self, mean_loss: float) -> float:
         """The error in the units that people think in."""
         return math.sqrt(mean_loss)
+
+    def ordered(self, rows: Rows) -> Rows:
+        """From a random order, to one in which the first rows can stand for all."""
+        return rows
+
+    def fewest_folds(self, rows: Rows) -> int | None:
+        """How many folds these rows need, if their count alone does not tell."""
+        return None
 
     def working(self, rows: Rows, data: Floats, owners: Positions) -> Rows:
         """A target and weights on which least squares comes close to this objective."""

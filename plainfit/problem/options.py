@@ -41,6 +41,12 @@ def _share(name: str, value: object) -> float:
     return float(value)
 
 
+def _switch(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise wrong_value(name, "True or False", value)
+    return bool(value)
+
+
 def _folds(name: str, value: object) -> object:
     if hasattr(value, "get_n_splits") or (
         isinstance(value, Iterable) and not isinstance(value, str)
@@ -99,6 +105,8 @@ class SearchOptions:
     max_variables: int | None = _count(None, "The most variables in a formula.", 1)
     _: KW_ONLY
     max_constants: int | None = _count(None, "The most constants in a formula.", 0)
+    max_terms: int | None = _count(None, "The most terms in a sum, or conditions on a card.", 1)
+    points: bool = _option(False, _switch, bool, "", "For classes, find a card of whole points.")
     digits: int | None = _count(None, "The most digits in a constant.", 1, 15)
     required_variables: Sequence[str] = _list(
         "NAME", "A column that must be used.", flag="--require", columns=True

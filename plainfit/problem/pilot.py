@@ -1,5 +1,7 @@
 """A smooth, well-shrunk fit on every column: what the rows suggest before any formula is tried."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -75,26 +77,51 @@ class Pilot:
         self, design: Floats, owners: NDArray[np.intp], goal: Floats, weights: Floats
     ) -> tuple[Floats, Floats, float]:
         """The slopes, their covariance in units of the noise, and the noise."""
-        curves = np.repeat(self._curves, len(_KNOTS))
-        firsts = owners[np.concatenate([self._lines, curves, self._pairs[0]])]
-        seconds = owners[np.concatenate([self._lines, curves, self._pairs[1]])]
-        kinds = np.repeat([0, 1, 2], [len(self._lines), len(curves), self._pairs.shape[1]])
         gram, pull = (design * weights) @ design.T, design @ (weights * goal)
-        relevance, noise = np.ones(owners.max(initial=0) + 1), 0.5
-        sizes = np.array(_EXPECTED) / max(len(self._lines), 1)
+        beliefs, noise = self._beliefs(owners, _EXPECTED), 0.5
         for _ in range(_ROUNDS):
-            own = np.sqrt(relevance[firsts] * relevance[seconds])
-            prior = sizes[kinds] * own
-            covariance = np.linalg.inv(gram + np.diag(noise / prior))
+            covariance = np.linalg.inv(gram + np.diag(noise / beliefs.prior))
             slopes = covariance @ pull
-            known = np.clip(1 - noise * covariance.diagonal() / prior, 0, 1)
+            known = beliefs.learn(slopes, noise * covariance.diagonal())
             error = weights @ (goal - slopes @ design) ** 2
-            noise = max(error / max(len(goal) - 1 - known.sum(), 1), 1e-8)
-            evidence = slopes**2 / prior
-            sizes = sizes * _ratio(kinds, evidence, known, np.ones(3))
-            single = kinds < 2
-            relevance *= _ratio(firsts[single], evidence[single], known[single], 1 / relevance)
+            noise = max(error / max(len(goal) - 1 - known, 1), 1e-8)
         return slopes, covariance, noise
+
+    def _beliefs(self, owners: NDArray[np.intp], expected: tuple[float, ...]) -> "_Beliefs":
+        curves = np.repeat(self._curves, len(_KNOTS))
+        return _Beliefs(
+            kinds=np.repeat([0, 1, 2], [len(self._lines), len(curves), self._pairs.shape[1]]),
+            firsts=owners[np.concatenate([self._lines, curves, self._pairs[0]])],
+            seconds=owners[np.concatenate([self._lines, curves, self._pairs[1]])],
+            sizes=np.array(expected) / max(len(self._lines), 1),
+            relevance=np.ones(owners.max(initial=0) + 1),
+        )
+
+
+@dataclass
+class _Beliefs:
+    """How large each slope is thought to be: by its kind, and by the columns that it reads."""
+
+    kinds: NDArray[np.intp]
+    firsts: NDArray[np.intp]
+    seconds: NDArray[np.intp]
+    sizes: Floats
+    relevance: Floats
+
+    @property
+    def prior(self) -> Floats:
+        own = np.sqrt(self.relevance[self.firsts] * self.relevance[self.seconds])
+        return np.asarray(self.sizes[self.kinds] * own)
+
+    def learn(self, slopes: Floats, variances: Floats) -> float:
+        """From a fit under these beliefs. Returns how many slopes' worth the rows decided."""
+        prior, single = self.prior, self.kinds < 2
+        known, evidence = np.clip(1 - variances / prior, 0, 1), slopes**2 / prior
+        self.sizes *= _ratio(self.kinds, evidence, known, np.ones(3))
+        self.relevance *= _ratio(
+            self.firsts[single], evidence[single], known[single], 1 / self.relevance
+        )
+        return float(known.sum())
 
 
 def _ratio(groups: NDArray[np.intp], evidence: Floats, known: Floats, usual: Floats) -> Floats:

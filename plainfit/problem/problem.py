@@ -19,11 +19,13 @@ from plainfit.formula.tree import Node
 from plainfit.problem.inputs import Inputs
 from plainfit.problem.objective import Objective
 from plainfit.problem.pilot import Pilot
+from plainfit.problem.ranking import auc
 from plainfit.problem.rows import (
     FEWEST_TO_VALIDATE,
     REFIT_ROWS,
     SAMPLE_ROWS,
     Rows,
+    chance_repeats,
     distinct_rows,
     with_repeats,
 )
@@ -57,10 +59,14 @@ class Problem:
         objective: Objective | None = None,
     ) -> None:
         self.settings, self.seed, self.objective = settings, seed, objective or Objective()
+        if settings.points and not self.objective.outcome:
+            raise PlainfitError(
+                "A card predicts a class, and not a number, so leave out ", Option("points"), "."
+            )
         self.notes: list[str] = []
         self._kept: dict[Hashable, Any] = {}
         target = read_target(y, len(X))
-        weights = _weights(sample_weight, target)
+        weights = read_weights(sample_weight, target)
         self.dropped_rows = int(np.isnan(target).sum())
         if self.dropped_rows:
             self.notes.append(
@@ -71,6 +77,8 @@ class Problem:
         self._columns = self._prepare(X, grouping)
         keys = [*self._columns.values(), *self.splitter.keys]
         rows, standing = distinct_rows(keys, target, weights)
+        if self.objective.outcome and (turns := chance_repeats(keys, rows, standing)):
+            rows, standing = distinct_rows([*keys, turns], target, weights)
         rng = np.random.default_rng([seed, 0])
         held = self.splitter.kept_back(rows, settings.validation_fraction, rng)
         if settings.validation_fraction and not held.any():
@@ -78,7 +86,8 @@ class Problem:
                 f"With fewer than {FEWEST_TO_VALIDATE} distinct rows, none are kept for validation."
             )
         order = rng.permutation(np.flatnonzero(~held))
-        self.train, self.validation = with_repeats(rows[order]), rows[held]
+        self.train = self.objective.ordered(with_repeats(rows[order]))
+        self.validation = rows[held]
         self.inputs = Inputs(self._columns, self.train, self.validation)
         self._check_inputs()
         self.wild = rows[:0]
@@ -90,10 +99,9 @@ class Problem:
         self.train_rows = np.flatnonzero(np.isin(standing, self.train.positions))
         self.validation_rows = np.flatnonzero(np.isin(standing, self.validation.positions))
         ranked = rows[np.isin(rows.positions, self.train.positions)]
+        cv = self.objective.fewest_folds(ranked) if settings.cv is None else settings.cv
         self._splits = (
-            self.splitter.folds(ranked, settings.cv, standing, X, y)
-            if settings.cross_validated
-            else []
+            self.splitter.folds(ranked, cv, standing, X, y) if settings.cross_validated else []
         )
         if (self._splits or len(self.validation)) and isinstance(settings.cv, int | None):
             self.notes += self.splitter.notes
@@ -256,14 +264,25 @@ class Problem:
         return self.objective.fitted(tree, self.inputs.on(rows), rows, places, steps).tree
 
     def predict(self, formula: Formula | Node, rows: Rows) -> Floats:
-        tree = formula.tree if isinstance(formula, Formula) else formula
-        return evaluate(tree, self.inputs.on(rows), len(rows))
+        """In the objective's terms: a card's total becomes the log-odds of its risk."""
+        if not isinstance(formula, Formula):
+            return evaluate(formula, self.inputs.on(rows), len(rows))
+        values = self.predict(formula.tree, rows)
+        return formula.outcome.log_odds(values) if formula.outcome else values
+
+    def auc(self, rows: Rows, values: Floats) -> float:
+        """NaN if the target is a number."""
+        return auc(rows, values) if self.objective.outcome else np.nan
 
     def score(self, formula: Formula) -> Assessment:
         """On the training rows, and on the rows kept back."""
+        if (outcome := self.objective.outcome) and not formula.outcome:
+            formula = Formula(formula.tree, formula.columns, outcome=outcome)
+        values = self.predict(formula, self.train)
         return Assessment(
             formula,
-            train_r2=self.objective.score(self.train, self.predict(formula, self.train)),
+            train_r2=self.objective.score(self.train, values),
+            train_auc=self.auc(self.train, values),
             validation_r2=self.objective.score(
                 self.validation, self.predict(formula, self.validation)
             ),
@@ -292,7 +311,7 @@ def read_target(y: ArrayLike, n_rows: int) -> Floats:
     return target + 0.0
 
 
-def _weights(sample_weight: ArrayLike | None, target: Floats) -> Floats:
+def read_weights(sample_weight: ArrayLike | None, target: Floats) -> Floats:
     if sample_weight is None:
         return np.ones(len(target))
     weights = np.asarray(sample_weight, float)

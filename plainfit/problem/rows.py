@@ -17,6 +17,7 @@ SAMPLE_ROWS = 2000  # the search compares structures on this many training rows
 REFIT_ROWS = 20_000  # and the front's constants are fitted on this many
 FEWEST_TO_VALIDATE = 20
 _MOST_COPIES = 200
+_DISPUTED = 0.25  # of the rows that share their inputs with another
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,21 @@ def distinct_rows(
     standing[usable] = usable[fresh][group]
     merged = np.bincount(group, weights[usable]).astype(float)
     return Rows(usable[fresh], target[usable[fresh]], merged), standing
+
+
+def chance_repeats(
+    columns: Iterable[Numbers | Texts], rows: Rows, standing: Positions
+) -> Numbers | None:
+    """A column that tells repeats apart, if they are different cases that happen to look alike.
+
+    Copies would agree on the target, and those often do not.
+    """
+    patterns = pd.factorize(_hashes(columns, len(standing))[rows.positions])[0]
+    copies = np.bincount(standing[standing >= 0], minlength=len(standing))[rows.positions]
+    sizes, disputed = np.bincount(patterns, copies), np.bincount(patterns) > 1
+    if sizes[disputed].sum() <= _DISPUTED * sizes[sizes > 1].sum():
+        return None
+    return Numbers(pd.Series(standing).groupby(standing).cumcount().to_numpy(float))
 
 
 def with_repeats(rows: Rows) -> Rows:

@@ -67,6 +67,8 @@ class SearchSettings(SearchOptions):
             return f"its size, {formula.size}, is above the largest size, {self.max_size}"
         if self.max_variables is not None and len(formula.variables) > self.max_variables:
             return f"it has more variables than the {self.max_variables} allowed"
+        if self.max_terms is not None and formula.terms > self.max_terms:
+            return f"it has more terms than the {self.max_terms} allowed"
         limit = self.max_constants
         if limit is not None and len(constant_places(formula.tree)) > limit:
             return f"it has more constants than the {limit} allowed"

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from plainfit.formula import Formula
+from plainfit.problem.classes import class_flags
 from plainfit.problem.problem import Problem, read_target
 from plainfit.problem.rows import Rows
 
@@ -17,21 +18,28 @@ class Tested:
     r2: float
     typical_error: float
     undefined: int  # rows on which the formula has no value, and the best constant stood in
+    auc: float | None = None  # of classes, whose typical error is the log loss
 
     def sentence(self, name: str) -> str:
         stood_in = f" It is undefined on {self.undefined:,} of them, where a constant stood in."
         error = np.format_float_positional(self.typical_error, 3, fractional=False, trim="-")
+        first, second = f"R2 is {self.r2:z.3f}", "typical error"
+        if self.auc is not None:
+            first = "AUC is " + ("unknown" if np.isnan(self.auc) else f"{self.auc:.3f}")
+            second = "log loss"
         return (
-            f"On the {self.rows:,} test rows of {name}, its R2 is {self.r2:z.3f} and its typical "
-            f"error is {error}.{stood_in if self.undefined else ''}"
+            f"On the {self.rows:,} test rows of {name}, its {first} and its {second} "
+            f"is {error}.{stood_in if self.undefined else ''}"
         )
 
 
 def tested(problem: Problem, formula: Formula, X: pd.DataFrame, y: ArrayLike) -> Tested:
-    objective, target = problem.objective, read_target(y, len(X))
+    objective, outcome = problem.objective, formula.outcome or problem.objective.outcome
+    target = read_target(class_flags(pd.Series(y), outcome) if outcome else y, len(X))
     known = np.flatnonzero(~np.isnan(target))
     rows, values = Rows(known, target[known], np.ones(len(known))), formula.evaluate(X)[known]
-    undefined = np.isnan(values)
+    values, undefined = outcome.log_odds(values) if outcome else values, np.isnan(values)
     values = np.where(undefined, objective.neutral(problem.train), values)
     error = objective.typical(float(objective.losses(rows.target, values).mean()))
-    return Tested(len(rows), objective.score(rows, values), error, int(undefined.sum()))
+    area = problem.auc(rows, values) if outcome else None
+    return Tested(len(rows), objective.score(rows, values), error, int(undefined.sum()), area)

@@ -68,7 +68,7 @@ class Run:
                     late = budget.seconds and self.seconds >= budget.seconds * (1 - ROUNDING)
                     return "time_limit" if late else budget.limit
                 elif engine.solved and (self.scorer is None or engine.stalled):
-                    return "exact_fit"
+                    return "complete" if engine.problem.settings.points else "exact_fit"
                 else:
                     opening = due == budget.first_question
                     self._step(None if opening else self.scorer, *self._fitting(min(due, 1)))

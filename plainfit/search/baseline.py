@@ -9,6 +9,7 @@ import numpy as np
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import size
 from plainfit.problem.held_out import judges
+from plainfit.problem.logistic import counts, linearised, log_losses, logistic, softened
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import REFIT_ROWS, Rows
 from plainfit.problem.scores import Scores
@@ -25,9 +26,10 @@ class Baseline(Scores):
 
 
 def linear_baseline(problem: Problem) -> Baseline:
-    """Ridge regression on every input."""
+    """Ridge regression on every input: for classes, ridge logistic regression."""
+    fit = _logistic if problem.objective.outcome else _ridge
     length = 1 + sum(size(leaf) + 3 for leaf in problem.inputs.leaves)
-    return Baseline(length, **problem.once(_ridge, partial(_judged, problem, _ridge)).scores)
+    return Baseline(length, **problem.once(fit, partial(_judged, problem, fit)).scores)
 
 
 def boosting_baseline(problem: Problem) -> Baseline:
@@ -48,9 +50,10 @@ def _judged(problem: Problem, fit: Callable[[Problem, Floats, Rows], Model]) -> 
         )
 
     whole, rows, held = fitted(problem), problem.train[:most], judges(problem)
-    train = problem.objective.score(rows, whole(rows))
+    own = whole(rows)
+    train = Scores(train_r2=problem.objective.score(rows, own), train_auc=problem.auc(rows, own))
     if held is None:
-        return Scores(train_r2=train)
+        return train
     models = [whole if part is problem else fitted(part) for part in held.parts]
     return held.judge(
         train, [m(part.validation) for m, part in zip(models, held.parts, strict=True)]
@@ -71,6 +74,28 @@ def _ridge(problem: Problem, data: Floats, rows: Rows) -> Model:
     best = kept[np.argmin((misses**2).sum(axis=1))]
     slopes = left @ (best / np.maximum(lengths, 1e-300) * (right @ goal))
     return lambda new: np.asarray(rows.mean + slopes @ ((new - centre) / scale))
+
+
+def _logistic(problem: Problem, data: Floats, rows: Rows) -> Model:
+    """With the penalty that a Newton step away from each row in turn favours."""
+    weights, centre = counts(rows), np.average(data, 1, rows.weights)[:, None]
+    reach = np.where(np.ptp(data, axis=1) > 0, np.ptp(data, axis=1), np.inf)[:, None]
+    spread = np.sqrt(np.average(((data - centre) / reach) ** 2, 1, weights))[:, None]
+    two_valued = ((data == data.min(1)[:, None]) | (data == data.max(1)[:, None])).all(axis=1)
+    scale = reach * np.where(two_valued[:, None], 0.5, spread + 1e-12)
+    scaled, goal, slopes = (data - centre) / scale, softened(rows), None
+    design, tried = np.vstack([scaled, np.ones(len(rows))]), list[tuple[float, Floats]]()
+    for penalty in np.geomspace(3000, 0.01, 12).tolist():
+        slopes = logistic(scaled, goal, weights, penalty, slopes)[0]
+        target, curved = linearised(goal, weights, values := slopes @ design, least=1e-6)
+        gram = (design * curved) @ design.T + np.diag([*[penalty] * len(data), 1e-9])
+        leverage = curved * np.einsum("ij,ij->j", np.linalg.inv(gram) @ design, design)
+        left_out = target - (target - values) / np.maximum(1 - leverage, 1e-6)
+        tried.append((float(weights @ log_losses(rows.target, left_out)), slopes))
+        if len(tried) > 2 and tried[-1][0] > tried[-2][0] > tried[-3][0]:
+            break
+    best = min(tried, key=lambda pair: pair[0])[1]
+    return lambda new: np.asarray(best[-1] + best[:-1] @ ((new - centre) / scale))
 
 
 def _boosting(problem: Problem, data: Floats, rows: Rows) -> Model:

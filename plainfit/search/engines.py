@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from plainfit.problem.options import check_choice
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
+from plainfit.search.cards.engine import CardSearch
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import GENERATIONS, POPULATION, paper_settings
 from plainfit.search.protocol import Engine
@@ -41,4 +42,6 @@ def make_engine(
         if checkpoint:
             return PaperSearch.restore(problem, checkpoint)
         return PaperSearch(problem, seed=seed or 0)
+    if problem.settings.points:
+        return CardSearch(problem)
     return ValidatedSearch(problem, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)

@@ -36,7 +36,8 @@ class Estimate:
         if evidence is None:
             return result
         losses = evidence.losses(self.finalist.family, formula.size)
-        return evidence.held.scores(result.train_r2, losses, self.error)
+        area = evidence.auc(self.finalist.family, formula.size, result.train_auc)
+        return evidence.held.scores(result, losses, self.error, area)
 
 
 def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[Estimate]:

@@ -4,13 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Node, Number, size, variables
+from plainfit.formula.tree import Number, size
 from plainfit.problem.held_out import EXACT, HeldOut
 from plainfit.problem.problem import Problem
 from plainfit.search.checkpoint import Rung
@@ -34,6 +36,7 @@ class _Tried(NamedTuple):
     error: float  # on the rows that it was fitted to
     losses: Floats  # on those that it was not
     variables: tuple[str, ...]
+    auc: float  # on the rows that it was fitted to
 
 
 class Evidence:
@@ -44,6 +47,7 @@ class Evidence:
         self._top = problem.settings.max_size
         self._folds = [self._try(*pair) for pair in zip(problem.folds, ladders, strict=True)]
         self._optimism = [self._flattery(family) for family in Family]
+        self._auc_optimism: dict[Family, Floats] = {}
 
     def losses(self, family: Family, size: int) -> Floats:
         return np.concatenate([tried.losses for tried in self._cell(family, size)])
@@ -57,6 +61,18 @@ class Evidence:
         easy = min(self._optimism[Family.SUM][at], 0.0)  # The held-out rows may just be easier.
         flattery = max(self._optimism[family][at], easy + surcharge)
         return math.log(train_error + EXACT) + float(flattery)
+
+    def auc(self, family: Family, size: int, train_auc: float) -> float:
+        """The same for the AUC, which is NaN if the target is a number."""
+        if math.isnan(train_auc) or (size == 1 and train_auc == 0.5):
+            return train_auc
+        if family not in self._auc_optimism:
+            sizes = range(1, self._top + 1)
+            held = [self.held.auc(self.losses(family, each)) for each in sizes]
+            fitted = [np.mean([t.auc for t in self._cell(family, each)]) for each in sizes]
+            self._auc_optimism[family] = _smoothed(np.subtract(fitted, held))
+        flattery = self._auc_optimism[family][min(size, self._top) - 1]
+        return float(np.clip(train_auc - flattery, 0, 1))
 
     def chosen(self, family: Family, size: int) -> dict[str, float]:
         """The share of the folds whose formula used each column."""
@@ -76,27 +92,39 @@ class Evidence:
         sizes = np.arange(1, self._top + 1)
         held = [self.held.error(self.losses(family, size)) for size in sizes.tolist()]
         fitted = [np.mean([t.error for t in self._cell(family, size)]) for size in sizes.tolist()]
-        raw = np.log(np.add(held, EXACT) / np.add(fitted, EXACT))
-        nearness = np.exp(-((np.log(sizes[:, None] / sizes) / _BLUR) ** 2) / 2) / sizes
-        # A longer formula never flatters itself less.
-        return np.asarray(isotonic_regression(nearness @ raw / nearness.sum(axis=1)).x)
+        return _smoothed(np.log(np.add(held, EXACT) / np.add(fitted, EXACT)))
+
+    def _found(self, fold: Problem, ladder: Sequence[Rung]) -> list[list[tuple[int, Formula]]]:
+        """For each family, the fold's best formulas and their sizes."""
+        found = [(r, Formula(fold.refined(decode(r.program, fold.inputs.leaves)))) for r in ladder]
+        return [
+            [(size(each.tree), Formula(each.tree)) for each in plain_sums(fold)],
+            [(rung.size, formula) for rung, formula in found if rung.plain],
+            [(rung.size, formula) for rung, formula in found if rung.best],
+        ]
 
     def _try(self, fold: Problem, ladder: Sequence[Rung]) -> list[list[_Tried]]:
-        def judge(tree: Node) -> _Tried:
+        @cache
+        def judge(formula: Formula) -> _Tried:
             rows = fold.train[: len(fold.sample)]
-            score = fold.objective.score(rows, fold.predict(tree, rows))
-            losses = self.held.losses(fold, fold.predict(tree, fold.validation))
-            return _Tried(1 - score if math.isfinite(score) else 1.0, losses, variables(tree))
+            score = fold.objective.score(rows, values := fold.predict(formula, rows))
+            return _Tried(
+                error=1 - score if math.isfinite(score) else 1.0,
+                losses=self.held.losses(fold, fold.predict(formula, fold.validation)),
+                variables=formula.variables,
+                auc=float(np.nan_to_num(fold.auc(rows, values), nan=0.5)),
+            )
 
-        found = [(r, judge(fold.refined(decode(r.program, fold.inputs.leaves)))) for r in ladder]
-        steps = (
-            [(size(each.tree), judge(each.tree)) for each in plain_sums(fold)],
-            [(rung.size, tried) for rung, tried in found if rung.plain],
-            [(rung.size, tried) for rung, tried in found if rung.best],
-        )
-        constant = judge(Number(fold.objective.neutral(fold.train)))
+        constant = judge(Formula(Number(fold.objective.neutral(fold.train))))
         table = [[constant] * self._top for _ in Family]
-        for row, family in zip(table, steps, strict=True):
-            for least, tried in sorted(family, key=lambda step: step[0]):
-                row[least - 1 :] = [tried] * (self._top - least + 1)
+        for row, family in zip(table, self._found(fold, ladder), strict=True):
+            for least, formula in sorted(family, key=lambda step: step[0]):
+                row[least - 1 :] = [judge(formula)] * (self._top - least + 1)
         return table
+
+
+def _smoothed(flattery: Floats) -> Floats:
+    """Over the sizes from 1 up. A longer formula never flatters itself less."""
+    sizes = np.arange(1, len(flattery) + 1)
+    nearness = np.exp(-((np.log(sizes[:, None] / sizes) / _BLUR) ** 2) / 2) / sizes
+    return np.asarray(isotonic_regression(nearness @ flattery / nearness.sum(axis=1)).x)

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from plainfit.formula import Formula
+from plainfit.formula.card import read_card
+from plainfit.formula.tree import Node
 from plainfit.problem.held_out import judges, kept_back_scores
 from plainfit.problem.intervals import with_spread
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment, Scores
+from plainfit.search.cards.finding import calibrated
 from plainfit.search.front import skeleton
 
 
@@ -19,32 +22,44 @@ def assess(
     A form that is on the `front` was chosen by looking at these rows, and is charged for that.
     """
     result, tree, places = problem.fit_own(formula, refit)
+    lines = read_card(tree) if problem.settings.points else None
+    if lines is not None:
+        result = problem.score(calibrated(problem, lines))
     held, scores = judges(problem), Scores(**result.scores)
     twin = next((e for e in front if skeleton(e.formula) == skeleton(result.formula)), None)
     if len(problem.validation):
         values = problem.predict(result.formula, problem.validation)
         scores = kept_back_scores(problem, scores, values)
     elif held and twin and twin.train_r2 < 1:
-        scores = _like(twin, result.train_r2)
+        scores = _like(twin, result)
     elif held:
-        trees = (fold.refined(tree, places, 20) if places else tree for fold in held.parts)
+        trees: list[Formula | Node] = [
+            calibrated(fold, lines) if lines else fold.refined(tree, places, 20) if places else tree
+            for fold in held.parts
+        ]
         values_by_fold = [
             f.predict(t, f.validation) for f, t in zip(held.parts, trees, strict=True)
         ]
-        scores = held.judge(result.train_r2, values_by_fold)
+        scores = held.judge(result, values_by_fold)
     return with_spread(problem, replace(result, **scores.scores))
 
 
-def _like(twin: Scores, train_r2: float) -> Scores:
-    ratio = (1 - train_r2) / (1 - twin.train_r2)
+def _like(twin: Scores, own: Scores) -> Scores:
+    ratio = (1 - own.train_r2) / (1 - twin.train_r2)
     if ratio == 1:
         return twin
     # A closer fit of the same form to the same rows says nothing of new ones.
     ratio = max(ratio, 1.0)
-    return Scores(
-        train_r2=train_r2,
+    lost = max(twin.train_auc - own.train_auc, 0.0)
+    return replace(
+        twin,
+        train_r2=own.train_r2,
+        train_auc=own.train_auc,
+        validation_auc=twin.validation_auc - lost,
+        auc_low=max(twin.auc_low - lost, 0.0),
+        auc_high=twin.auc_high - lost,
         validation_r2=1 - (1 - twin.validation_r2) * ratio,
         validation_low=1 - (1 - twin.validation_low) * ratio,
         validation_high=1 - (1 - twin.validation_high) * ratio,
-        typical_error=twin.typical_error * ratio**0.5,
+        typical_error=twin.typical_error * ratio ** (1 if twin.of_classes else 0.5),
     )

@@ -6,10 +6,14 @@ from functools import reduce
 
 import numpy as np
 
+from plainfit.formula.constants import least_squares
 from plainfit.formula.operators import Floats, operator_names
+from plainfit.formula.outcome import logit
 from plainfit.formula.tree import Node, Number, Variable, call, size, variables
+from plainfit.problem.log_loss import Working
+from plainfit.problem.logistic import counts, linearised, logistic, softened
 from plainfit.problem.problem import Problem
-from plainfit.problem.rows import Flags
+from plainfit.problem.rows import SAMPLE_ROWS, Flags
 
 # What a shape must gain beyond a bare column, in units of the noise, for the luck of its choice.
 _CURVE, _KNOT, _PRODUCT = 4.0, 10.0, 12.0
@@ -37,22 +41,34 @@ class Sum:
 def plain_sums(problem: Problem, without: Collection[str] = ()) -> list[Sum]:
     """Ever longer, and written without those operators."""
     operators = frozenset(problem.settings.operators) - {*without}
-    return problem.once((Sum, operators), lambda: list(_Grower(problem).grow(operators)))
+    grower = _ClassGrower if problem.objective.outcome else _Grower
+    return problem.once((Sum, operators), lambda: list(grower(problem).grow(operators)))
+
+
+def taught(problem: Problem) -> Floats:
+    """For classes: each sample row's class, moved towards the pilot's probability."""
+    assert isinstance(problem.sample, Working)
+    own = softened(problem.train[:SAMPLE_ROWS])
+    return _TRUST * problem.sample.chances + (1 - _TRUST) * own
 
 
 class _Grower:
     def __init__(self, problem: Problem) -> None:
-        self._problem, rows, pilot = problem, problem.sample, problem.pilot
-        self._weights = rows.weights / rows.weights.mean()
-        self._goal = _TRUST * pilot.fitted + (1 - _TRUST) * rows.target
+        self._problem = problem
+        self._aim()
         leaves = zip(problem.inputs.leaves, problem.data, strict=True)
         self._bare = [_Term(leaf, values, 0.0) for leaf, values in leaves]
         strength = np.abs(self._unit(problem.data) @ self._unit(self._goal[None])[0])
         self._strong = [self._bare[at] for at in np.argsort(-strength)[:_MOST_SHAPED]]
         self._shaped = [term for bare in self._strong for term in _shapes(bare)]
 
+    def _aim(self) -> None:
+        rows, pilot = self._problem.sample, self._problem.pilot
+        self._weights, self._noise = rows.weights / rows.weights.mean(), pilot.noise
+        self._goal = _TRUST * pilot.fitted + (1 - _TRUST) * rows.target
+
     def grow(self, operators: Collection[str]) -> Iterator[Sum]:
-        settings, noise = self._problem.settings, self._problem.pilot.noise
+        settings, noise = self._problem.settings, self._noise
         if not self._bare or not {"+", "*"} <= {*operators}:
             return
         terms = self._bare + [t for t in self._shaped if operator_names(t.tree) <= {*operators}]
@@ -61,7 +77,7 @@ class _Grower:
         least, basis = _LEAST_GAIN * goal @ goal, np.zeros((0, len(goal)))
         chosen: list[_Term] = []
         room = settings.max_size - 1
-        while True:
+        while len(chosen) != settings.max_terms:
             lengths = np.einsum("ij,ij->i", rest, rest)
             lengths[lengths < 1e-6] = np.inf
             # A gain that rests on one row would not be there without it.
@@ -76,10 +92,17 @@ class _Grower:
             room -= size(terms[best].tree) + 3
             yield self._sum(chosen)
             basis = np.vstack([basis, rest[best] / np.sqrt(lengths[best])])
-            rest -= np.outer(rest @ basis[-1], basis[-1])
+            rest, basis = self._leftover(terms, chosen, rest, basis)
+            goal = self._centred(self._goal)
             if products := self._products(terms[best]):
                 fresh = self._unit(np.array([term.values for term in products]))
                 terms, rest = terms + products, np.vstack([rest, fresh - fresh @ basis.T @ basis])
+
+    def _leftover(
+        self, terms: list[_Term], chosen: list[_Term], rest: Floats, basis: Floats
+    ) -> tuple[Floats, Floats]:
+        """What each term has that the chosen ones lack, and the basis of those."""
+        return rest - np.outer(rest @ basis[-1], basis[-1]), basis
 
     def _allowed(self, terms: list[_Term], chosen: list[_Term], room: int) -> Flags:
         allowed = np.array([size(term.tree) + 3 <= room for term in terms])
@@ -107,11 +130,7 @@ class _Grower:
         slopes = np.linalg.lstsq(design, self._centred(goals).T)[0].T / reach
         rests = np.average(goals - slopes @ values, 1, self._weights)
         shrunk, unshrunk = slopes @ values + rests[:, None]
-        parts = [
-            call("*", Number(s), t.tree) for s, t in zip(slopes[0].tolist(), terms, strict=True)
-        ]
-        tree = reduce(lambda total, part: call("+", total, part), [*parts, Number(float(rests[0]))])
-        return Sum(tree, shrunk + goals[1] - unshrunk)
+        return Sum(_tree(terms, slopes[0], rests[0]), shrunk + goals[1] - unshrunk)
 
     def _centred(self, values: Floats) -> Floats:
         means = values @ self._weights / len(self._weights)
@@ -121,6 +140,41 @@ class _Grower:
         reach = np.ptp(values, axis=1, keepdims=True)
         centred = self._centred(values / np.where(reach > 0, reach, np.inf))
         return np.asarray(centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-300))
+
+
+class _ClassGrower(_Grower):
+    """Each term is chosen by a Newton step from the logistic fit of those before it."""
+
+    def _aim(self, log_odds: Floats | None = None) -> None:
+        rows, goal = self._problem.train[:SAMPLE_ROWS], taught(self._problem)
+        if log_odds is None:
+            log_odds = np.full(len(rows), logit(np.average(goal, weights=rows.weights)))
+        target, curved = linearised(goal, counts(rows), log_odds)
+        self._weights, self._noise = curved / curved.mean(), 1.0
+        self._goal = target * np.sqrt(curved.mean())
+
+    def _leftover(
+        self, terms: list[_Term], chosen: list[_Term], rest: Floats, basis: Floats
+    ) -> tuple[Floats, Floats]:
+        rest, own = (self._unit(np.array([t.values for t in each])) for each in (terms, chosen))
+        basis = np.linalg.qr(own.T)[0].T
+        return rest - rest @ basis.T @ basis, basis
+
+    def _sum(self, terms: list[_Term]) -> Sum:
+        problem, values = self._problem, np.array([term.values for term in terms])
+        centre, reach = values.mean(axis=1), np.ptp(values, axis=1)
+        scaled = (values - centre[:, None]) / reach[:, None]
+        found = logistic(scaled, taught(problem), counts(problem.train[:SAMPLE_ROWS]))[0]
+        self._aim(log_odds := found[:-1] @ scaled + found[-1])
+        slopes, rows = found[:-1] / reach, problem.sample
+        misses = rows.target - least_squares(scaled, rows.target, rows.weights)[0] @ scaled
+        misses -= np.average(misses, weights=rows.weights)
+        return Sum(_tree(terms, slopes, found[-1] - slopes @ centre), log_odds + misses)
+
+
+def _tree(terms: list[_Term], slopes: Floats, intercept: float) -> Node:
+    parts = [call("*", Number(s), t.tree) for s, t in zip(slopes.tolist(), terms, strict=True)]
+    return reduce(lambda total, part: call("+", total, part), [*parts, Number(float(intercept))])
 
 
 def _shapes(bare: _Term) -> Iterator[_Term]:

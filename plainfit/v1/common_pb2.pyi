@@ -116,10 +116,12 @@ class Task(_message.Message):
     GROUP_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
     TEST_TABLE_ID_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
+    POSITIVE_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """From `TableService.AddTable`."""
     target: _builtins.str
-    """The name of the numeric column to predict."""
+    """The name of the column to predict."""
     seed: _builtins.int
     """Fixes every random choice, the validation split among them."""
     group: _builtins.str
@@ -132,6 +134,10 @@ class Task(_message.Message):
     """
     test_table_id: _builtins.str
     """A table of further rows, which `InspectFormula` scores a formula on. The search never reads it."""
+    classes: _builtins.bool
+    """Predict whether a row is of one class, though the target holds numbers. Text always is classes."""
+    positive: _builtins.str
+    """That class, against all the others. Empty means the last in sorted order."""
     @_builtins.property
     def inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the columns to predict it from. Empty means all the others."""
@@ -146,10 +152,12 @@ class Task(_message.Message):
         group: _builtins.str = ...,
         time: _builtins.str = ...,
         test_table_id: _builtins.str = ...,
+        classes: _builtins.bool = ...,
+        positive: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "inputs", b"inputs", "seed", b"seed", "table_id", b"table_id", "target", b"target", "test_table_id", b"test_table_id", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "group", b"group", "inputs", b"inputs", "positive", b"positive", "seed", b"seed", "table_id", b"table_id", "target", b"target", "test_table_id", b"test_table_id", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -173,6 +181,8 @@ class SearchSettings(_message.Message):
     DIGITS_FIELD_NUMBER: _builtins.int
     VALIDATION_FRACTION_FIELD_NUMBER: _builtins.int
     CV_FIELD_NUMBER: _builtins.int
+    MAX_TERMS_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
     max_size: _builtins.int
     """The largest size. Unset means the default."""
     max_variables: _builtins.int
@@ -189,6 +199,10 @@ class SearchSettings(_message.Message):
     """The share of rows kept from the search, from 0 to 0.5. Unset means the preset's own."""
     cv: _builtins.int
     """The number of folds for cross-validation, from 2 to 200. Unset means as suits the table."""
+    max_terms: _builtins.int
+    """The most terms in a sum, or conditions on a card. Unset means no limit, and six on a card."""
+    points: _builtins.bool
+    """For classes: find cards of whole points in place of formulas."""
     @_builtins.property
     def operators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Operator names, such as "+" and "sqrt". Empty means the default set."""
@@ -220,10 +234,12 @@ class SearchSettings(_message.Message):
         digits: _builtins.int | None = ...,
         validation_fraction: _builtins.float | None = ...,
         cv: _builtins.int | None = ...,
+        max_terms: _builtins.int | None = ...,
+        points: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_variables", b"max_variables", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "max_constants", b"max_constants", "max_size", b"max_size", "max_variables", b"max_variables", "operators", b"operators", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cv: _TypeAlias = _typing.Literal["cv"]  # noqa: Y015
     _WhichOneofArgType__cv: _TypeAlias = _typing.Literal["_cv", b"_cv"]  # noqa: Y015
@@ -233,6 +249,8 @@ class SearchSettings(_message.Message):
     _WhichOneofArgType__max_constants: _TypeAlias = _typing.Literal["_max_constants", b"_max_constants"]  # noqa: Y015
     _WhichOneofReturnType__max_size: _TypeAlias = _typing.Literal["max_size"]  # noqa: Y015
     _WhichOneofArgType__max_size: _TypeAlias = _typing.Literal["_max_size", b"_max_size"]  # noqa: Y015
+    _WhichOneofReturnType__max_terms: _TypeAlias = _typing.Literal["max_terms"]  # noqa: Y015
+    _WhichOneofArgType__max_terms: _TypeAlias = _typing.Literal["_max_terms", b"_max_terms"]  # noqa: Y015
     _WhichOneofReturnType__max_variables: _TypeAlias = _typing.Literal["max_variables"]  # noqa: Y015
     _WhichOneofArgType__max_variables: _TypeAlias = _typing.Literal["_max_variables", b"_max_variables"]  # noqa: Y015
     _WhichOneofReturnType__validation_fraction: _TypeAlias = _typing.Literal["validation_fraction"]  # noqa: Y015
@@ -245,6 +263,8 @@ class SearchSettings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_constants) -> _WhichOneofReturnType__max_constants | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_size) -> _WhichOneofReturnType__max_size | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_terms) -> _WhichOneofReturnType__max_terms | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_variables) -> _WhichOneofReturnType__max_variables | None: ...
     @_typing.overload

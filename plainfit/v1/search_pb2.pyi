@@ -34,6 +34,11 @@ class Entry(_message.Message):
     VALIDATION_LOW_FIELD_NUMBER: _builtins.int
     VALIDATION_HIGH_FIELD_NUMBER: _builtins.int
     TYPICAL_ERROR_FIELD_NUMBER: _builtins.int
+    TRAIN_AUC_FIELD_NUMBER: _builtins.int
+    VALIDATION_AUC_FIELD_NUMBER: _builtins.int
+    AUC_LOW_FIELD_NUMBER: _builtins.int
+    AUC_HIGH_FIELD_NUMBER: _builtins.int
+    TALLY_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """Its printed numbers, names, operators and functions."""
     readability: _builtins.float
@@ -48,6 +53,16 @@ class Entry(_message.Message):
     """See `validation_low`."""
     typical_error: _builtins.float
     """The error to expect on a new row, in the target's units."""
+    train_auc: _builtins.float
+    """Set only for classes: the AUC on the training rows. R2 is then the share of the log loss that
+    is removed, and `typical_error` is the log loss.
+    """
+    validation_auc: _builtins.float
+    """The AUC to expect on new rows."""
+    auc_low: _builtins.float
+    """The ends of its 95% interval."""
+    auc_high: _builtins.float
+    """See `auc_low`."""
     @_builtins.property
     def formula(self) -> _common_pb2.Formula:
         """The formula, exactly as it was scored."""
@@ -55,6 +70,10 @@ class Entry(_message.Message):
     @_builtins.property
     def bare(self) -> _common_pb2.Formula:
         """In a `paper` run, the tree over scaled columns that questions show. Otherwise unset."""
+
+    @_builtins.property
+    def tally(self) -> _containers.RepeatedCompositeFieldContainer[Global___Band]:
+        """What became of held-out rows, by the probability that they were given."""
 
     def __init__(
         self,
@@ -68,19 +87,40 @@ class Entry(_message.Message):
         validation_low: _builtins.float | None = ...,
         validation_high: _builtins.float | None = ...,
         typical_error: _builtins.float | None = ...,
+        train_auc: _builtins.float | None = ...,
+        validation_auc: _builtins.float | None = ...,
+        auc_low: _builtins.float | None = ...,
+        auc_high: _builtins.float | None = ...,
+        tally: _abc.Iterable[Global___Band] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "bare", b"bare", "formula", b"formula", "typical_error", b"typical_error", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "train_auc", b"train_auc", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "bare", b"bare", "formula", b"formula", "readability", b"readability", "size", b"size", "train_r2", b"train_r2", "typical_error", b"typical_error", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "readability", b"readability", "size", b"size", "tally", b"tally", "train_auc", b"train_auc", "train_r2", b"train_r2", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__auc_high: _TypeAlias = _typing.Literal["auc_high"]  # noqa: Y015
+    _WhichOneofArgType__auc_high: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high"]  # noqa: Y015
+    _WhichOneofReturnType__auc_low: _TypeAlias = _typing.Literal["auc_low"]  # noqa: Y015
+    _WhichOneofArgType__auc_low: _TypeAlias = _typing.Literal["_auc_low", b"_auc_low"]  # noqa: Y015
+    _WhichOneofReturnType__train_auc: _TypeAlias = _typing.Literal["train_auc"]  # noqa: Y015
+    _WhichOneofArgType__train_auc: _TypeAlias = _typing.Literal["_train_auc", b"_train_auc"]  # noqa: Y015
     _WhichOneofReturnType__typical_error: _TypeAlias = _typing.Literal["typical_error"]  # noqa: Y015
     _WhichOneofArgType__typical_error: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error"]  # noqa: Y015
+    _WhichOneofReturnType__validation_auc: _TypeAlias = _typing.Literal["validation_auc"]  # noqa: Y015
+    _WhichOneofArgType__validation_auc: _TypeAlias = _typing.Literal["_validation_auc", b"_validation_auc"]  # noqa: Y015
     _WhichOneofReturnType__validation_high: _TypeAlias = _typing.Literal["validation_high"]  # noqa: Y015
     _WhichOneofArgType__validation_high: _TypeAlias = _typing.Literal["_validation_high", b"_validation_high"]  # noqa: Y015
     _WhichOneofReturnType__validation_low: _TypeAlias = _typing.Literal["validation_low"]  # noqa: Y015
     _WhichOneofArgType__validation_low: _TypeAlias = _typing.Literal["_validation_low", b"_validation_low"]  # noqa: Y015
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__auc_high) -> _WhichOneofReturnType__auc_high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__auc_low) -> _WhichOneofReturnType__auc_low | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__train_auc) -> _WhichOneofReturnType__train_auc | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__typical_error) -> _WhichOneofReturnType__typical_error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_auc) -> _WhichOneofReturnType__validation_auc | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_high) -> _WhichOneofReturnType__validation_high | None: ...
     @_typing.overload
@@ -100,6 +140,11 @@ class Baseline(_message.Message):
     VALIDATION_LOW_FIELD_NUMBER: _builtins.int
     VALIDATION_HIGH_FIELD_NUMBER: _builtins.int
     TYPICAL_ERROR_FIELD_NUMBER: _builtins.int
+    TRAIN_AUC_FIELD_NUMBER: _builtins.int
+    VALIDATION_AUC_FIELD_NUMBER: _builtins.int
+    AUC_LOW_FIELD_NUMBER: _builtins.int
+    AUC_HIGH_FIELD_NUMBER: _builtins.int
+    TALLY_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """The size that its formula would have."""
     train_r2: _builtins.float
@@ -112,6 +157,20 @@ class Baseline(_message.Message):
     """See `validation_low`."""
     typical_error: _builtins.float
     """The error to expect on a new row, in the target's units."""
+    train_auc: _builtins.float
+    """Set only for classes: the AUC on the training rows. R2 is then the share of the log loss that
+    is removed, and `typical_error` is the log loss.
+    """
+    validation_auc: _builtins.float
+    """The AUC to expect on new rows."""
+    auc_low: _builtins.float
+    """The ends of its 95% interval."""
+    auc_high: _builtins.float
+    """See `auc_low`."""
+    @_builtins.property
+    def tally(self) -> _containers.RepeatedCompositeFieldContainer[Global___Band]:
+        """What became of held-out rows, by the probability that they were given."""
+
     def __init__(
         self,
         *,
@@ -121,19 +180,40 @@ class Baseline(_message.Message):
         validation_low: _builtins.float | None = ...,
         validation_high: _builtins.float | None = ...,
         typical_error: _builtins.float | None = ...,
+        train_auc: _builtins.float | None = ...,
+        validation_auc: _builtins.float | None = ...,
+        auc_low: _builtins.float | None = ...,
+        auc_high: _builtins.float | None = ...,
+        tally: _abc.Iterable[Global___Band] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "typical_error", b"typical_error", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "train_auc", b"train_auc", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "size", b"size", "train_r2", b"train_r2", "typical_error", b"typical_error", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "size", b"size", "tally", b"tally", "train_auc", b"train_auc", "train_r2", b"train_r2", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__auc_high: _TypeAlias = _typing.Literal["auc_high"]  # noqa: Y015
+    _WhichOneofArgType__auc_high: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high"]  # noqa: Y015
+    _WhichOneofReturnType__auc_low: _TypeAlias = _typing.Literal["auc_low"]  # noqa: Y015
+    _WhichOneofArgType__auc_low: _TypeAlias = _typing.Literal["_auc_low", b"_auc_low"]  # noqa: Y015
+    _WhichOneofReturnType__train_auc: _TypeAlias = _typing.Literal["train_auc"]  # noqa: Y015
+    _WhichOneofArgType__train_auc: _TypeAlias = _typing.Literal["_train_auc", b"_train_auc"]  # noqa: Y015
     _WhichOneofReturnType__typical_error: _TypeAlias = _typing.Literal["typical_error"]  # noqa: Y015
     _WhichOneofArgType__typical_error: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error"]  # noqa: Y015
+    _WhichOneofReturnType__validation_auc: _TypeAlias = _typing.Literal["validation_auc"]  # noqa: Y015
+    _WhichOneofArgType__validation_auc: _TypeAlias = _typing.Literal["_validation_auc", b"_validation_auc"]  # noqa: Y015
     _WhichOneofReturnType__validation_high: _TypeAlias = _typing.Literal["validation_high"]  # noqa: Y015
     _WhichOneofArgType__validation_high: _TypeAlias = _typing.Literal["_validation_high", b"_validation_high"]  # noqa: Y015
     _WhichOneofReturnType__validation_low: _TypeAlias = _typing.Literal["validation_low"]  # noqa: Y015
     _WhichOneofArgType__validation_low: _TypeAlias = _typing.Literal["_validation_low", b"_validation_low"]  # noqa: Y015
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__auc_high) -> _WhichOneofReturnType__auc_high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__auc_low) -> _WhichOneofReturnType__auc_low | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__train_auc) -> _WhichOneofReturnType__train_auc | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__typical_error) -> _WhichOneofReturnType__typical_error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_auc) -> _WhichOneofReturnType__validation_auc | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_high) -> _WhichOneofReturnType__validation_high | None: ...
     @_typing.overload
@@ -737,6 +817,7 @@ class TestScores(_message.Message):
     R2_FIELD_NUMBER: _builtins.int
     TYPICAL_ERROR_FIELD_NUMBER: _builtins.int
     UNDEFINED_FIELD_NUMBER: _builtins.int
+    AUC_FIELD_NUMBER: _builtins.int
     table_name: _builtins.str
     """The table's name."""
     rows: _builtins.int
@@ -747,6 +828,8 @@ class TestScores(_message.Message):
     """The typical error on those, in the target's units."""
     undefined: _builtins.int
     """On how many the formula has no value, so that the best constant stood in."""
+    auc: _builtins.float
+    """Set only for classes, whose `typical_error` is the log loss."""
     def __init__(
         self,
         *,
@@ -755,11 +838,44 @@ class TestScores(_message.Message):
         r2: _builtins.float = ...,
         typical_error: _builtins.float = ...,
         undefined: _builtins.int = ...,
+        auc: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auc", b"_auc", "auc", b"auc"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc", b"_auc", "auc", b"auc", "r2", b"r2", "rows", b"rows", "table_name", b"table_name", "typical_error", b"typical_error", "undefined", b"undefined"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__auc: _TypeAlias = _typing.Literal["auc"]  # noqa: Y015
+    _WhichOneofArgType__auc: _TypeAlias = _typing.Literal["_auc", b"_auc"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__auc) -> _WhichOneofReturnType__auc | None: ...
+
+Global___TestScores: _TypeAlias = TestScores  # noqa: Y015
+
+@_typing.final
+class Band(_message.Message):
+    """The held-out rows whose probabilities round up to the same whole percent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROBABILITY_FIELD_NUMBER: _builtins.int
+    POSITIVES_FIELD_NUMBER: _builtins.int
+    NEGATIVES_FIELD_NUMBER: _builtins.int
+    probability: _builtins.float
+    """Their mean probability of the positive class."""
+    positives: _builtins.float
+    """How many were of that class."""
+    negatives: _builtins.float
+    """How many were not."""
+    def __init__(
+        self,
+        *,
+        probability: _builtins.float = ...,
+        positives: _builtins.float = ...,
+        negatives: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["r2", b"r2", "rows", b"rows", "table_name", b"table_name", "typical_error", b"typical_error", "undefined", b"undefined"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["negatives", b"negatives", "positives", b"positives", "probability", b"probability"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___TestScores: _TypeAlias = TestScores  # noqa: Y015
+Global___Band: _TypeAlias = Band  # noqa: Y015

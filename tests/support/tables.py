@@ -19,3 +19,20 @@ def fitted(X, y, candidates=40_000, **settings):
 
 def texts(model):
     return [str(formula) for formula in model.front_["formula"]]
+
+
+def patients(rows, seed=0):
+    """Simulated people, and whether each has a disease."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "age": rng.integers(30, 80, rows),
+            "thal": rng.choice(["normal", "fixed", "reversible"], rows),
+            "smoker": rng.integers(2, size=rows),
+            "pulse": rng.normal(70, 10, rows).round(),
+            "weight": rng.normal(75, 12, rows).round(1),
+        }
+    )
+    log_odds = 2 * (X.age > 55) + 1.8 * (X.thal == "fixed") + X.smoker + 0.06 * X.pulse - 6.5
+    ill = rng.logistic(size=rows) < log_odds
+    return X, pd.Series(np.where(ill, "present", "absent"), name="disease")

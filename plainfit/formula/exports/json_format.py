@@ -4,17 +4,19 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from plainfit.formula.card import read_card, totals
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import Notation
+from plainfit.formula.outcome import Outcome
 from plainfit.formula.parse import parse
 from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Node
 
 VERSION = 2
 
-Parts = tuple[Node, dict[str, Column], Spread | None]
+Parts = tuple[Node, dict[str, Column], Spread | None, Outcome | None]
 
 
 def to_json(formula: Expression) -> str:
@@ -22,6 +24,8 @@ def to_json(formula: Expression) -> str:
     fields: dict[str, object] = {"formula": str(formula), "columns": columns}
     if formula.spread:
         fields["spread"] = asdict(formula.spread)
+    if formula.outcome:
+        fields["outcome"] = formula.outcome.to_fields()
     return write_document("formula", VERSION, fields)
 
 
@@ -46,7 +50,13 @@ def from_json(text: str) -> Parts:
 def _formula(document: dict[str, Any]) -> Parts:
     columns = {name: _column(fields) for name, fields in document["columns"].items()}
     spread = _spread(document["spread"]) if "spread" in document else None
-    return parse(document["formula"]), columns, spread
+    tree = parse(document["formula"])
+    outcome = Outcome.from_fields(document["outcome"]) if "outcome" in document else None
+    if outcome and outcome.risks:
+        lines = read_card(tree)
+        if lines is None or totals(lines) != [total for total, _ in outcome.risks]:
+            raise ValueError(outcome)
+    return tree, columns, spread, outcome
 
 
 def _spread(fields: dict[str, Any]) -> Spread:

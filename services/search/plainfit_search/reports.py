@@ -5,10 +5,11 @@ import numpy as np
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
-from plainfit.problem.scores import Assessment, Scores
+from plainfit.problem.scores import Assessment
 from plainfit.problem.tested import tested
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
+from plainfit.runtime.rpc.scores import read_scores, score_fields
 from plainfit.runtime.store.tables import LoadedTable
 from plainfit.search import Front, Problem, own_formula
 from plainfit.search.baseline import boosting_baseline, linear_baseline
@@ -17,7 +18,6 @@ from plainfit.v1 import search_pb2 as pb
 from plainfit_search.problems import Prepared
 
 _MAX_POINTS = 2000
-_SCORES = tuple(Scores().scores)
 
 
 def describe_front(front: Front, problem: Problem) -> pb.Front:
@@ -28,15 +28,15 @@ def describe_front(front: Front, problem: Problem) -> pb.Front:
             size=entry.size,
             readability=entry.readability,
             bare=to_wire(entry.bare) if entry.bare else None,
-            **entry.scores,
+            **score_fields(entry),
         )
         for entry in front.entries
     )
     return pb.Front(
         entries=entries,
         recommended=front.recommended,
-        baseline=pb.Baseline(size=baseline.size, **baseline.scores),
-        boosting=pb.Baseline(**boosting_baseline(problem).scores),
+        baseline=pb.Baseline(size=baseline.size, **score_fields(baseline)),
+        boosting=pb.Baseline(**score_fields(boosting_baseline(problem))),
         notes=[*problem.notes, *front.notes],
         choices=front.choices,
         column_frequency=front.chosen,
@@ -48,7 +48,7 @@ def assess(
     problem: Problem, text: str, refit: bool, scorer: RemoteScorer, front: pb.Front
 ) -> pb.Entry:
     listed = (
-        Assessment(from_wire(entry.formula), **{name: getattr(entry, name) for name in _SCORES})
+        Assessment(from_wire(entry.formula), **read_scores(entry).scores)
         for entry in front.entries
         if entry.HasField("typical_error")
     )
@@ -58,7 +58,7 @@ def assess(
         formula=to_wire(found.formula),
         size=found.formula.size,
         readability=readability,
-        **found.scores,
+        **score_fields(found),
     )
 
 

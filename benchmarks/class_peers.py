@@ -1,0 +1,46 @@
+"""FasterRisk and EBM, which `benchmarks.classes` runs under a Python that has them.
+
+It needs only NumPy and those two: python class_peers.py SYSTEM ROWS.json OUT.npy
+"""
+
+import json
+import sys
+
+import numpy as np
+
+
+def fasterrisk(train: np.ndarray, y: np.ndarray, test: np.ndarray, kinds: list[str]) -> np.ndarray:
+    """Five conditions, among every category and gap, and each number's deciles."""
+    from fasterrisk.fasterrisk import RiskScoreClassifier, RiskScoreOptimizer
+
+    both, flags = np.vstack([train, test]), []
+    for column, kind in zip(both.T, kinds, strict=True):
+        if kind == "nominal":
+            flags += [column == level for level in sorted(set(column[: len(y)]))]
+        else:
+            values = column.astype(float)
+            known = values[: len(y)][~np.isnan(values[: len(y)])]
+            cuts = np.unique(np.quantile(known, np.arange(1, 10) / 10)) if len(known) else []
+            flags += [np.nan_to_num(values, nan=np.median(known)) <= cut for cut in cuts]
+            flags.append(np.isnan(values))
+    design = np.array([flag for flag in flags if 0 < flag[: len(y)].mean() < 1], float).T
+    optimiser = RiskScoreOptimizer(X=design[: len(y)], y=2.0 * y - 1, k=5)
+    optimiser.optimize()
+    card = RiskScoreClassifier(*(best[0] for best in optimiser.get_models()))
+    chances = card.predict_prob(design[len(y) :])
+    return np.column_stack([1 - chances, chances])
+
+
+def ebm(train: np.ndarray, y: np.ndarray, test: np.ndarray, kinds: list[str]) -> np.ndarray:
+    from interpret.glassbox import ExplainableBoostingClassifier
+
+    model = ExplainableBoostingClassifier(feature_types=kinds, n_jobs=1, outer_bags=4)
+    return np.asarray(model.fit(train, y).predict_proba(test))
+
+
+if __name__ == "__main__":
+    system, source, output = sys.argv[1:]
+    with open(source) as file:
+        train, y, test, kinds = json.load(file)
+    fit = {"fasterrisk": fasterrisk, "ebm": ebm}[system]
+    np.save(output, fit(np.array(train, object), np.array(y), np.array(test, object), kinds))

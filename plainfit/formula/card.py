@@ -1,0 +1,102 @@
+"""A formula as a card to use on paper: conditions with whole points, and a table of risks."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from plainfit.formula.evaluate import evaluate
+from plainfit.formula.expression import Expression
+from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.outcome import percent
+from plainfit.formula.render import number_text
+from plainfit.formula.sums import read_sum, write_sum
+from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, variables, walk
+
+MOST_POINTS = 5
+Line = tuple[int, Node]  # the points, and the condition that earns them
+
+
+def write_card(lines: Sequence[Line]) -> Node:
+    return write_sum([(float(points), [condition]) for points, condition in lines], 0.0)
+
+
+def read_card(tree: Node) -> list[Line] | None:
+    """None unless the tree is a sum of whole points, each for a condition on one column."""
+    terms = [(weight, factors) for weight, factors in read_sum(tree) if weight]
+    if all(w % 1 == 0 and len(f) == 1 and _is_condition(f[0]) for w, f in terms):
+        return [(int(weight), factors[0]) for weight, factors in terms]
+    return None
+
+
+def _is_condition(node: Node) -> bool:
+    if isinstance(node, Call) and node.op in COMPARISONS:
+        kinds = [type(arg) for arg in node.args]
+        return kinds.count(Variable) == 1 and kinds.count(Number) == len(kinds) - 1
+    return isinstance(node, Equals | Missing)
+
+
+def totals(lines: Sequence[Line]) -> list[int]:
+    """Those that a row can get: it cannot be both over 60 and under 50."""
+    reached, groups = {0}, dict[object, list[Line]]()
+    for line in lines:
+        groups.setdefault((variables(line[1]), isinstance(line[1], Missing)), []).append(line)
+    for group in groups.values():
+        cuts = np.array([n.value for _, c in group for n in walk(c) if isinstance(n, Number)])
+        if len(cuts):
+            cases = np.concatenate([cuts, np.nextafter(cuts, np.inf), np.nextafter(cuts, -np.inf)])
+            parts = set(evaluate(write_card(group), lambda _: cases, len(cases)).tolist())  # noqa: B023
+        else:
+            parts = {0, *(sum(p for p, other in group if other == c) for _, c in group)}
+        reached = {total + int(part) for total in reached for part in parts}
+    return sorted(reached)
+
+
+def rounded_risk(probability: float) -> float:
+    """To a whole percent, or to two digits of the less likely class. Never 0 or 1."""
+    less = max(min(probability, 1 - probability), 1e-4)
+    digits = min(1 - math.floor(math.log10(less)), 4)
+    return round(less if probability < 0.5 else 1 - less, digits)
+
+
+def condition_text(condition: Node) -> str:
+    match condition:
+        case Equals(name, level):
+            return f"{name} is {level!r}"
+        case Missing(name):
+            return f"{name} is missing"
+        case Call(op, args):
+            parts = [
+                number_text(a.value) if isinstance(a, Number) else variables(a)[0] for a in args
+            ]
+            if op == "between":
+                return "{} < {} <= {}".format(*parts)
+            return f"{parts[0]} {'is' if op == '==' else op} {parts[1]}"
+    raise ValueError(condition)
+
+
+def point_rows(card: Expression) -> list[tuple[str, str]]:
+    """Each condition in words, and its points."""
+    return [(condition_text(c), f"{points:+d}") for points, c in read_card(card.tree) or []]
+
+
+def risk_rows(card: Expression) -> list[tuple[str, str]]:
+    """Each total and its risk. Totals with the same risk share a row."""
+    rows = []
+    for risk, same in groupby(card.outcome.risks if card.outcome else (), lambda pair: pair[1]):
+        first, *others = (total for total, _ in same)
+        rows.append((f"{first} to {others[-1]}" if others else str(first), percent(risk)))
+    return rows
+
+
+def card_text(card: Expression) -> str:
+    assert card.outcome
+    tables = [
+        [("Condition", "Points"), *point_rows(card)],
+        [("Total", f"Probability that {card.outcome.event}"), *risk_rows(card)],
+    ]
+    return "\n\n".join(
+        "\n".join(f"{left:<{max(len(a) for a, _ in rows)}}  {right:>6}" for left, right in rows)
+        for rows in tables
+    )

@@ -1,0 +1,86 @@
+"""What a formula's value says about a class: it is the log-odds, or a card's total of points."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit.errors import Option, PlainfitError
+from plainfit.formula.operators import Floats
+
+
+def chance(log_odds: Floats | float) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-np.asarray(log_odds, float))))
+
+
+def logit(probability: Floats | float) -> Floats:
+    return np.asarray(np.log(probability) - np.log1p(-np.asarray(probability)))
+
+
+def percent(probability: float) -> str:
+    return f"{100 * probability:.10g}%"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    target: str
+    positive: str  # the class whose probability is given
+    negative: str
+    threshold: float = 0.5  # a row is called positive if its probability is above this
+    risks: tuple[tuple[int, float], ...] = ()  # of a card: each total, rising, and its probability
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.threshold, float | int) and 0 < self.threshold < 1):
+            raise PlainfitError(
+                "Set ",
+                Option("threshold"),
+                f" to a probability between 0 and 1, not to {self.threshold!r}.",
+            )
+
+    def probability(self, values: Floats) -> Floats:
+        if not self.risks:
+            return chance(values)
+        totals, risks = np.array(self.risks).T
+        return np.where(np.isnan(values), np.nan, np.interp(values, totals, risks))
+
+    def log_odds(self, values: Floats) -> Floats:
+        return logit(self.probability(values)) if self.risks else values
+
+    def classes(self, probabilities: Floats) -> NDArray[np.object_]:
+        """None where the probability is undefined."""
+        names = np.array([self.negative, self.positive, None], object)
+        return names[np.where(np.isnan(probabilities), 2, probabilities > self.threshold)]
+
+    @property
+    def event(self) -> str:
+        return f"{self.target} is {self.positive!r}"
+
+    @property
+    def meaning(self) -> str:
+        """How to get from the formula's value to the probability and the class."""
+        rule = (
+            f"The class is {self.positive!r} if that is above {percent(self.threshold)}, "
+            f"and else {self.negative!r}."
+        )
+        if self.risks:
+            return f"The total of the points gives the probability that {self.event}. {rule}"
+        return (
+            f"The formula is the log-odds that {self.event}, so the probability is "
+            f"1/(1 + exp(-formula)). {rule}"
+        )
+
+    def to_fields(self) -> dict[str, Any]:
+        return vars(self) | {"risks": [list(pair) for pair in self.risks]}
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "Outcome":
+        names = [fields[key] for key in ("target", "positive", "negative")]
+        risks = tuple((total, risk) for total, risk in fields["risks"])
+        totals = [total for total, _ in risks]
+        if not all(type(name) is str for name in names) or totals != sorted(set(totals)):
+            raise ValueError(fields)
+        if not all(type(total) is int and 0 < risk < 1 for total, risk in risks):
+            raise ValueError(risks)
+        return cls(names[0], names[1], names[2], fields["threshold"], risks)

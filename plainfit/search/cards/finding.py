@@ -1,0 +1,168 @@
+"""Choosing a card's conditions by beam search, and giving them whole points."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from plainfit.formula import Formula
+from plainfit.formula.card import MOST_POINTS, Line, rounded_risk, totals, write_card
+from plainfit.formula.operators import Floats
+from plainfit.formula.outcome import chance
+from plainfit.formula.tree import size
+from plainfit.problem.logistic import counts, logistic, softened
+from plainfit.problem.problem import Problem
+from plainfit.problem.rows import REFIT_ROWS, SAMPLE_ROWS, Flags
+from plainfit.search.cards.conditions import conditions
+from plainfit.search.plain_sums import taught
+
+USUAL_CONDITIONS = 6
+_BEAM, _TRIED = 4, 4  # choices that are kept, and the additions that are fitted to each
+_DIGIT = 0.3  # in log loss, summed over the rows: what one more digit in a cut point must gain
+_POINT = 0.05  # and one more point on the card's largest line
+_LUCK = 4.0  # in chi-squared: what a condition that was chosen among many gains by chance
+_PENALTY = 0.05  # on the square of each condition's log-odds
+
+
+@dataclass(frozen=True)
+class Style:
+    """A way to make cards that some people may find easier."""
+
+    most_points: int = MOST_POINTS
+    digit_price: float = _DIGIT
+    adding_only: bool = False
+    without: tuple[str, ...] = ()  # columns
+
+
+def cards(problem: Problem, style: Style = Style()) -> list[Formula]:
+    """The best with each number of conditions, from none up."""
+    finder = problem.once(_Finder, lambda: _Finder(problem))
+    return problem.once(style, lambda: list(finder.find(style)))
+
+
+def calibrated(problem: Problem, lines: Sequence[Line]) -> Formula:
+    """The card with its table of risks, which lie on one logistic curve.
+
+    Its slope is shrunk by the share of the fit that luck explains (van Houwelingen's factor).
+    """
+    assert problem.objective.outcome
+    tree, rows = write_card(lines), problem.train[:REFIT_ROWS]
+    sums, goal, weights = problem.predict(tree, rows), softened(rows), counts(rows)
+    (slope, intercept), loss = _curve(sums, goal, weights)
+    gain = 2 * (_curve(0 * sums, goal, weights)[1] - loss)
+    slope *= gain / (gain + _LUCK * len(lines) + 1e-9)
+    for _ in range(4):
+        chances = chance(slope * sums + intercept)
+        intercept += np.clip(weights @ (goal - chances) / (weights @ (chances - chances**2)), -1, 1)
+    risks = tuple((t, rounded_risk(float(chance(slope * t + intercept)))) for t in totals(lines))
+    outcome = replace(problem.objective.outcome, risks=risks)
+    return Formula(tree, problem.inputs.seen, outcome=outcome)
+
+
+def _curve(sums: Floats, goal: Floats, weights: Floats) -> tuple[Floats, float]:
+    distinct, places = np.unique(sums, return_inverse=True)
+    merged = np.bincount(places, weights)
+    return logistic(distinct[None], np.bincount(places, weights * goal) / merged, merged)
+
+
+class _Choice(NamedTuple):
+    cost: float
+    chosen: tuple[int, ...]  # places among the conditions
+    slopes: Floats  # of each, and then the intercept
+
+
+class _Finder:
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._settings = problem, problem.settings
+        self._goal, self._weights = taught(problem), counts(problem.train[:SAMPLE_ROWS])
+        self._conditions = found = conditions(problem, self._goal)
+        self._values = np.array([each.values for each in found]).reshape(-1, len(self._goal))
+        self._names = np.array([each.name for each in found], object)
+        self._digits = np.array([each.digits for each in found])
+        self._reversible = np.array([each.opposite is not None for each in found], bool)
+        self._fits: dict[tuple[int, ...], tuple[Floats, float]] = {}
+
+    def find(self, style: Style) -> Iterator[Formula]:
+        yield calibrated(self._problem, [])
+        beam, settings = [self._fit((), style)], self._settings
+        most = settings.max_terms or max(USUAL_CONDITIONS, len(settings.required_variables))
+        for _ in range(most if self._conditions else 0):
+            longer = [each for choice in beam for each in self._additions(choice, style)]
+            if not longer:
+                return
+            longer += self._swaps(min(longer, key=lambda each: each.cost), style)
+            beam = sorted({c.chosen: c for c in longer}.values(), key=lambda c: c.cost)[:_BEAM]
+            rounded = [pair for choice in beam for pair in self._whole(choice, style)]
+            if rounded:
+                yield calibrated(self._problem, min(rounded, key=lambda pair: pair[0])[1])
+
+    def _fit(self, chosen: tuple[int, ...], style: Style) -> _Choice:
+        chosen = tuple(sorted(chosen))
+        if chosen not in self._fits:
+            columns = self._values[list(chosen)]
+            self._fits[chosen] = logistic(columns, self._goal, self._weights, _PENALTY)
+        slopes, loss = self._fits[chosen]
+        return _Choice(loss + style.digit_price * self._digits[list(chosen)].sum(), chosen, slopes)
+
+    def _additions(self, choice: _Choice, style: Style, count: int = _TRIED) -> list[_Choice]:
+        """The most promising by one Newton step, each on a different column."""
+        design = np.vstack([self._values[list(choice.chosen)], np.ones(len(self._goal))])
+        chances = chance(choice.slopes @ design)
+        curved = design * (self._weights * chances * (1 - chances))
+        sums = self._values @ np.vstack([curved, self._weights * (self._goal - chances)]).T
+        shared, own, pull = sums[:, :-1], sums[:, -2], sums[:, -1]
+        rest = own - np.einsum("ij,ij->i", shared @ np.linalg.pinv(curved @ design.T), shared)
+        worth = pull**2 / (np.abs(rest) + _PENALTY) / 2 - style.digit_price * self._digits
+        allowed = self._allowed(choice, style) & (rest > 1e-6 * own)
+        if style.adding_only:
+            allowed &= self._reversible | (pull > 0)
+        best: dict[str, int] = {}
+        for place in np.flatnonzero(allowed)[np.argsort(-worth[allowed], kind="stable")].tolist():
+            best.setdefault(self._names[place], place)
+            if len(best) == count:
+                break
+        return [self._fit((*choice.chosen, place), style) for place in best.values()]
+
+    def _allowed(self, choice: _Choice, style: Style) -> Flags:
+        used, settings = set(self._names[list(choice.chosen)]), self._settings
+        wanted = set(settings.required_variables) - used
+        if not wanted and len(used) == settings.max_variables:
+            wanted = used
+        names = self._names.tolist()
+        return np.array([n in wanted if wanted else n not in style.without for n in names], bool)
+
+    def _swaps(self, choice: _Choice, style: Style) -> list[_Choice]:
+        """Each condition in turn is chosen afresh, now that the others are known."""
+        found = []
+        for place in choice.chosen * 2:
+            if place in choice.chosen:
+                rest = self._fit(tuple(other for other in choice.chosen if other != place), style)
+                found += self._additions(rest, style, 2)
+                choice = min([choice, *found], key=lambda each: each.cost)
+        return found
+
+    def _whole(self, choice: _Choice, style: Style) -> Iterator[tuple[float, list[Line]]]:
+        """Its slopes rounded under many multipliers, each with its cost."""
+        slopes, places = choice.slopes[:-1], list(choice.chosen)
+        tops = np.arange(1, style.most_points + 0.5, 0.2)
+        digits = style.digit_price * self._digits[places].sum()
+        scaled = np.outer(tops, slopes / (np.abs(slopes).max() or 1))
+        for points in np.unique(np.round(scaled), axis=0):
+            points = points / (np.gcd.reduce(points.astype(int)) or 1)
+            lines = self._lines(places, points)
+            if lines and size(write_card(lines)) <= self._settings.max_size:
+                loss = _curve(points @ self._values[places], self._goal, self._weights)[1]
+                yield loss + digits + _POINT * np.abs(points).max(), lines
+
+    def _lines(self, places: list[int], points: Floats) -> list[Line]:
+        """Adding is easier than subtracting, so a condition is turned round where it can be."""
+        named = []
+        for place, worth in zip(places, points.astype(int).tolist(), strict=True):
+            name, tree, opposite, *_ = self._conditions[place]
+            if worth:
+                named.append(
+                    (name, (-worth, opposite) if worth < 0 and opposite else (worth, tree))
+                )
+        best = {name: max(p for other, (p, _) in named if other == name) for name, _ in named}
+        return [line for _, line in sorted(named, key=lambda pair: (-best[pair[0]], pair[0]))]

@@ -19,6 +19,7 @@ from plainfit.tables.review import groups_rows, names_individuals
 Given: TypeAlias = ArrayLike | str | Literal[False] | None
 
 _FEWEST_DATES = 5
+_LEAST_SERIAL = 20_000  # a day in 1954
 # Dates of a person's life say nothing of when their row was written.
 _PERSONAL = ("birth", "born", "dob", "bday", "geburt", "geboorte", "naissance", "nacimiento")
 
@@ -76,8 +77,19 @@ def _likely_times(columns: list[pd.Series]) -> pd.Series | None:
     """The first of the fullest columns of dates."""
     found = []
     for column in columns:
-        personal = any(word.startswith(_PERSONAL) for word in name_words(str(column.name)))
-        if column.dtype.kind not in "OM" or personal or column.count() < 0.9 * len(column):
+        words = name_words(str(column.name))
+        if any(word.startswith(_PERSONAL) for word in words) or column.count() < 0.9 * len(column):
+            continue
+        if column.dtype.kind not in "OM":
+            # Such as a spreadsheet's serial numbers, 20240131 or seconds since 1970.
+            dated = {"date", "datetime", "timestamp"} & {*words[:1], *words[-1:]}
+            if (
+                dated
+                and "to" not in words
+                and column.dtype.kind in "iuf"
+                and column.min() > _LEAST_SERIAL
+            ):
+                found.append(column)
             continue
         kind = pd.api.types.infer_dtype(present := _plain(column).dropna())
         if not kind.startswith("time") and holds_dates(present):

@@ -879,3 +879,225 @@ class Band(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Band: _TypeAlias = Band  # noqa: Y015
+
+@_typing.final
+class DescribeFormulaRequest(_message.Message):
+    """See DescribeFormula."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    @_builtins.property
+    def entry(self) -> Global___Entry:
+        """As GetFront or AssessFormula gave it."""
+
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        entry: Global___Entry | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeFormulaRequest: _TypeAlias = DescribeFormulaRequest  # noqa: Y015
+
+@_typing.final
+class Section(_message.Message):
+    """A paragraph of plain text, and a table if it has rows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Row(_message.Message):
+        """One line of the table."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        CELLS_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def cells(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+            """One for each heading."""
+
+        def __init__(
+            self,
+            *,
+            cells: _abc.Iterable[_builtins.str] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["cells", b"cells"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    TITLE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    HEAD_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    title: _builtins.str
+    """What it is about."""
+    text: _builtins.str
+    """The paragraph."""
+    @_builtins.property
+    def head(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The table's headings."""
+
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Section.Row]:
+        """Its lines."""
+
+    def __init__(
+        self,
+        *,
+        title: _builtins.str = ...,
+        text: _builtins.str = ...,
+        head: _abc.Iterable[_builtins.str] | None = ...,
+        rows: _abc.Iterable[Global___Section.Row] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["head", b"head", "rows", b"rows", "text", b"text", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Section: _TypeAlias = Section  # noqa: Y015
+
+@_typing.final
+class DescribeFormulaResponse(_message.Message):
+    """See DescribeFormula."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Rival(_message.Message):
+        """Another kind of model."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        NAME_FIELD_NUMBER: _builtins.int
+        SCORES_FIELD_NUMBER: _builtins.int
+        name: _builtins.str
+        """Such as "Ridge regression"."""
+        @_builtins.property
+        def scores(self) -> Global___Baseline:
+            """On the same rows."""
+
+        def __init__(
+            self,
+            *,
+            name: _builtins.str = ...,
+            scores: Global___Baseline | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "scores", b"scores"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    CAVEATS_FIELD_NUMBER: _builtins.int
+    SCORE_NAME_FIELD_NUMBER: _builtins.int
+    ERROR_NAME_FIELD_NUMBER: _builtins.int
+    RIVALS_FIELD_NUMBER: _builtins.int
+    SECTIONS_FIELD_NUMBER: _builtins.int
+    method: _builtins.str
+    """How the figures for new rows came about."""
+    score_name: _builtins.str
+    """What the scores are called, such as "R²"."""
+    error_name: _builtins.str
+    """What `typical_error` is called."""
+    @_builtins.property
+    def sentences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One for each term, in the table's own words."""
+
+    @_builtins.property
+    def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The front's notes, and any doubts about this formula."""
+
+    @_builtins.property
+    def rivals(self) -> _containers.RepeatedCompositeFieldContainer[Global___DescribeFormulaResponse.Rival]:
+        """Those that have a score for new rows."""
+
+    @_builtins.property
+    def sections(self) -> _containers.RepeatedCompositeFieldContainer[Global___Section]:
+        """Such as the constants' intervals, the columns' frequencies and the doubtful rows."""
+
+    def __init__(
+        self,
+        *,
+        sentences: _abc.Iterable[_builtins.str] | None = ...,
+        method: _builtins.str = ...,
+        caveats: _abc.Iterable[_builtins.str] | None = ...,
+        score_name: _builtins.str = ...,
+        error_name: _builtins.str = ...,
+        rivals: _abc.Iterable[Global___DescribeFormulaResponse.Rival] | None = ...,
+        sections: _abc.Iterable[Global___Section] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "error_name", b"error_name", "method", b"method", "rivals", b"rivals", "score_name", b"score_name", "sections", b"sections", "sentences", b"sentences"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeFormulaResponse: _TypeAlias = DescribeFormulaResponse  # noqa: Y015
+
+@_typing.final
+class ExportFormulaRequest(_message.Message):
+    """See ExportFormula."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    format: _builtins.str
+    """"html" or "xlsx"."""
+    @_builtins.property
+    def entry(self) -> Global___Entry:
+        """As GetFront or AssessFormula gave it."""
+
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        entry: Global___Entry | None = ...,
+        format: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "format", b"format", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportFormulaRequest: _TypeAlias = ExportFormulaRequest  # noqa: Y015
+
+@_typing.final
+class ExportFormulaResponse(_message.Message):
+    """See ExportFormula."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """The file."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportFormulaResponse: _TypeAlias = ExportFormulaResponse  # noqa: Y015

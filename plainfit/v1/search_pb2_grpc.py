@@ -70,6 +70,16 @@ class SearchServiceStub:
                 request_serializer=plainfit_dot_v1_dot_search__pb2.InspectFormulaRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_search__pb2.InspectFormulaResponse.FromString,
                 _registered_method=True)
+        self.DescribeFormula = channel.unary_unary(
+                '/plainfit.v1.SearchService/DescribeFormula',
+                request_serializer=plainfit_dot_v1_dot_search__pb2.DescribeFormulaRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_search__pb2.DescribeFormulaResponse.FromString,
+                _registered_method=True)
+        self.ExportFormula = channel.unary_unary(
+                '/plainfit.v1.SearchService/ExportFormula',
+                request_serializer=plainfit_dot_v1_dot_search__pb2.ExportFormulaRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_search__pb2.ExportFormulaResponse.FromString,
+                _registered_method=True)
 
 
 class SearchServiceServicer:
@@ -126,6 +136,20 @@ class SearchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DescribeFormula(self, request, context):
+        """A formula in words, and how far to trust it. Who may ask is as for GetFront.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportFormula(self, request, context):
+        """The same as a file: a report, or a workbook that predicts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SearchServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -163,6 +187,16 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     servicer.InspectFormula,
                     request_deserializer=plainfit_dot_v1_dot_search__pb2.InspectFormulaRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_search__pb2.InspectFormulaResponse.SerializeToString,
+            ),
+            'DescribeFormula': grpc.unary_unary_rpc_method_handler(
+                    servicer.DescribeFormula,
+                    request_deserializer=plainfit_dot_v1_dot_search__pb2.DescribeFormulaRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_search__pb2.DescribeFormulaResponse.SerializeToString,
+            ),
+            'ExportFormula': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportFormula,
+                    request_deserializer=plainfit_dot_v1_dot_search__pb2.ExportFormulaRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_search__pb2.ExportFormulaResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -355,6 +389,60 @@ class SearchService:
             '/plainfit.v1.SearchService/InspectFormula',
             plainfit_dot_v1_dot_search__pb2.InspectFormulaRequest.SerializeToString,
             plainfit_dot_v1_dot_search__pb2.InspectFormulaResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DescribeFormula(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.SearchService/DescribeFormula',
+            plainfit_dot_v1_dot_search__pb2.DescribeFormulaRequest.SerializeToString,
+            plainfit_dot_v1_dot_search__pb2.DescribeFormulaResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportFormula(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.SearchService/ExportFormula',
+            plainfit_dot_v1_dot_search__pb2.ExportFormulaRequest.SerializeToString,
+            plainfit_dot_v1_dot_search__pb2.ExportFormulaResponse.FromString,
             options,
             channel_credentials,
             insecure,

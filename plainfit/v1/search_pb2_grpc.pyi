@@ -49,6 +49,10 @@ class SearchServiceStub:
     """Scores a typed formula on a run's rows, under its taste."""
     InspectFormula: _grpc.UnaryUnaryMultiCallable[_search_pb2.InspectFormulaRequest, _search_pb2.InspectFormulaResponse]
     """A formula's predictions and effect curves on a run's rows."""
+    DescribeFormula: _grpc.UnaryUnaryMultiCallable[_search_pb2.DescribeFormulaRequest, _search_pb2.DescribeFormulaResponse]
+    """A formula in words, and how far to trust it. Who may ask is as for GetFront."""
+    ExportFormula: _grpc.UnaryUnaryMultiCallable[_search_pb2.ExportFormulaRequest, _search_pb2.ExportFormulaResponse]
+    """The same as a file: a report, or a workbook that predicts."""
 
 @_typing.type_check_only
 class SearchServiceAsyncStub(SearchServiceStub):
@@ -71,6 +75,10 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """Scores a typed formula on a run's rows, under its taste."""
     InspectFormula: _aio.UnaryUnaryMultiCallable[_search_pb2.InspectFormulaRequest, _search_pb2.InspectFormulaResponse]  # type: ignore[assignment]
     """A formula's predictions and effect curves on a run's rows."""
+    DescribeFormula: _aio.UnaryUnaryMultiCallable[_search_pb2.DescribeFormulaRequest, _search_pb2.DescribeFormulaResponse]  # type: ignore[assignment]
+    """A formula in words, and how far to trust it. Who may ask is as for GetFront."""
+    ExportFormula: _aio.UnaryUnaryMultiCallable[_search_pb2.ExportFormulaRequest, _search_pb2.ExportFormulaResponse]  # type: ignore[assignment]
+    """The same as a file: a report, or a workbook that predicts."""
 
 class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
     """Every call is safe to repeat."""
@@ -132,5 +140,21 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.InspectFormulaResponse, _abc.Awaitable[_search_pb2.InspectFormulaResponse]]:
         """A formula's predictions and effect curves on a run's rows."""
+
+    @_abc_1.abstractmethod
+    def DescribeFormula(
+        self,
+        request: _search_pb2.DescribeFormulaRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.DescribeFormulaResponse, _abc.Awaitable[_search_pb2.DescribeFormulaResponse]]:
+        """A formula in words, and how far to trust it. Who may ask is as for GetFront."""
+
+    @_abc_1.abstractmethod
+    def ExportFormula(
+        self,
+        request: _search_pb2.ExportFormulaRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.ExportFormulaResponse, _abc.Awaitable[_search_pb2.ExportFormulaResponse]]:
+        """The same as a file: a report, or a workbook that predicts."""
 
 def add_SearchServiceServicer_to_server(servicer: SearchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

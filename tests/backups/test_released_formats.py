@@ -13,6 +13,7 @@ from plainfit.runtime.errors import RefusedError
 from plainfit.runtime.store.audit import Auditor
 from plainfit.runtime.store.backup.restore import restore
 from plainfit.runtime.store.connection import Store
+from plainfit.v1.search_pb2 import DescribeFormulaRequest, ExportFormulaRequest
 from tests.backups.make import explained, explanation, texts
 from tests.support.faults import succeed
 from tests.support.nats_servers import contents, nats_servers, opened
@@ -100,6 +101,13 @@ def test_its_run_keeps_its_result_and_resumes_from_its_checkpoint(upgraded):
     owner, run = upgraded[0], upgraded[1]["alone"]
     assert owner.run(run["run_id"]).answers == 3
     assert texts(entry.formula for entry in owner.front(run["run_id"]).entries) == run["front"]
+    stored = owner.front(run["run_id"])
+    asked = {"run_id": run["run_id"], "entry": stored.entries[stored.recommended]}
+    said = owner.search.DescribeFormula(DescribeFormulaRequest(**asked))
+    assert said.sentences and "earlier version" in said.method
+    assert [r.scores.validation_r2 for r in said.rivals] == [stored.baseline.validation_r2]
+    report = owner.search.ExportFormula(ExportFormulaRequest(**asked, format="html")).content
+    assert b"earlier version" in report
     owner.answer(run["run_id"], 1)
     front = owner.front(run["run_id"])
     assert front.taste_version == 4

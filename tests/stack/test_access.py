@@ -116,6 +116,7 @@ FOR_PARTICIPANTS = FOR_VISITORS | {
     *("GiveAnswer", "UndoAnswer", "FinishRun", "ListAnswers", "GetTaste", "DownloadTaste"),
     *("RetryRun", "Withdraw"),
     *("GetFront", "GetProgress", "AssessFormula", "InspectFormula", "DescribeTable"),
+    *("DescribeFormula", "ExportFormula"),
     *("AddBlackBox", "RequestExplanation", "GetExplanation", "WhatIf", "ExportExplanation"),
 }
 

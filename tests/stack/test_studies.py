@@ -105,6 +105,10 @@ def results(guest, task, run_id):
             guest.search.InspectFormula,
             search_pb2.InspectFormulaRequest(**run, formula=pair.first),
         ),
+        "describe": (
+            guest.search.DescribeFormula,
+            search_pb2.DescribeFormulaRequest(**run, entry={"formula": pair.first}),
+        ),
         "taste": (guest.feedback.GetTaste, feedback_pb2.GetTasteRequest(**run)),
         "download": (guest.feedback.DownloadTaste, feedback_pb2.DownloadTasteRequest(**run)),
         "explain": (

@@ -90,6 +90,7 @@ def test_a_pick_and_an_own_formula_stay_and_a_new_search_keeps_the_taste(page, s
     refitted = shown(page, "own")
     last = len(front.entries) - 1
     picked = from_wire(front.entries[last].formula)
+    page.get_by_text("All the formulas").click()
     page.locator(f".st-key-pick-{last} button").first.click()
     expect(page.get_by_test_id("stCode").first).to_have_text(str(picked))
 

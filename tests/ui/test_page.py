@@ -2,6 +2,8 @@
 
 import re
 
+import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from plainfit import Formula
@@ -10,6 +12,7 @@ from plainfit.runtime.rpc.formulas import from_wire
 from tests.support.simulated import plants, recommended
 from tests.ui.browsing import (
     AWKWARD,
+    PHONE,
     button,
     charts,
     choose,
@@ -17,6 +20,7 @@ from tests.ui.browsing import (
     faults,
     in_address,
     ready,
+    settle,
     shown,
     typeset,
     upload,
@@ -106,6 +110,27 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     front = person.front(in_address(page, "run"))
     assert shown(page, "picked") == typeset(recommended(front))
     expect(page.get_by_text("Dropped 2 of 400 rows")).to_be_visible()
+    card, best = page.locator(".st-key-card-picked"), front.entries[front.recommended]
+    expect(card).to_contain_text(f"{best.validation_low:.3f} to {best.validation_high:.3f}")
+    expect(card).to_contain_text(f"Gradient boosting{front.boosting.validation_r2:.3f}")
+    expect(card).to_contain_text(f"Predicted {AWKWARD}")
+    expect(card).to_contain_text(front.validation_method)
+    assert str(recommended(front).variables[0]) in download(page, "Report").read_text("utf-8")
+    assert download(page, "Workbook").read_bytes().startswith(b"PK")
+    page.get_by_text("Predict for new rows").click()
+    upload(page, "new.csv", "water\n1\n")
+    expect(page.get_by_role("alert")).to_contain_text("There is no column")
+    new = table[:20].drop(columns=AWKWARD).assign(note="=1+1")
+    new.loc[0, "water"] = 1e6
+    upload(page, "newer.csv", new.to_csv(index=False, sep=";", decimal=","))
+    expect(page.get_by_text("1 row: water is outside the range seen")).to_be_visible()
+    predicted, formula = pd.read_csv(download(page, "Predictions")), recommended(front)
+    ends = formula.spread.interval(formula.evaluate(new), 0.9)
+    assert list(predicted["prediction"]) == pytest.approx(list(formula.evaluate(new)))
+    assert predicted[["prediction_low", "prediction_high"]].to_numpy() == pytest.approx(ends)
+    assert set(predicted["note"]) == {"'=1+1"}
+
+    page.get_by_text("All the formulas").click()
     expect(page.locator(".st-key-row-baseline")).to_contain_text(
         f"{front.baseline.validation_r2:.3f}"
     )
@@ -115,7 +140,9 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     other = 0 if front.recommended else 1
     picked = from_wire(front.entries[other].formula)
     page.locator(f".st-key-pick-{other} button").first.click()
-    expect(page.locator(".st-key-card-picked")).to_contain_text("Your pick")
+    expect(page.locator(".st-key-card-picked")).to_contain_text(
+        {at: name for name, at in front.choices.items()}.get(other, "Your pick")
+    )
     expect(page.get_by_test_id("stCode")).to_have_text(str(picked))
     for form in FORMATS.values():
         assert download(page, form.label).read_text("utf-8") == form.render(picked)
@@ -129,7 +156,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     button(page, "Score it").click()
     expect(page.get_by_test_id("stCode")).to_have_text(str(Formula.parse(wide).simplify()))
     own = page.locator(".st-key-card-own")
-    expect(own).to_contain_text("Validation R²")
+    expect(own).to_contain_text("R² on new rows")
     assert shown(page, "own") == typeset(Formula.parse(wide).simplify())
     own.scroll_into_view_if_needed()
     expect(button(page, "Score it")).to_be_in_viewport()
@@ -194,3 +221,30 @@ def test_the_paper_preset_and_one_of_its_parts_can_be_chosen(page, stack, person
     expect(page.get_by_text("Predicted against actual")).to_be_visible()
     button(page, "Questions").click()
     expect(page.get_by_text("takes no more answers")).to_be_visible()
+
+
+def test_groups_times_and_a_test_file_reach_the_result(page, stack, person):
+    table = plants()[:150]
+    table.insert(0, "plant_id", table.index // 3)
+    table.insert(0, "day", pd.date_range("2024-01-01", periods=150))
+    page.goto(f"{stack.link}&page=start")
+    upload(page, "visits.csv", table.to_csv(index=False))
+    expect(page.get_by_text("judged on groups of 'plant_id'")).to_contain_text("later by 'day'")
+    page.get_by_text("How accuracy is checked").click()
+    choose(page, "Time", "None")
+    file = {"name": "t.csv", "mimeType": "text/csv", "buffer": plants()[150:].to_csv().encode()}
+    page.locator('[class*="test-file"] input[type=file]').set_input_files(file)
+    expect(page.get_by_text("t.csv: 250 test rows")).to_be_visible()
+    button(page, "Start").click()
+    ready(page, 0)
+    button(page, "Result").click()
+    expect(page.get_by_text("R² on the 250 test rows of t.csv")).to_be_visible()
+    expect(page.get_by_text("same 'plant_id'")).not_to_contain_text("'day'")
+    front = person.front(in_address(page, "run"))
+    simplest = front.choices["Simplest"]
+    page.locator(f".st-key-choose-{simplest} button").first.click()
+    expect(page.locator(".st-key-card-picked")).to_contain_text("Simplest")
+    assert shown(page, "picked") == typeset(from_wire(front.entries[simplest].formula))
+    page.set_viewport_size(PHONE)
+    settle(page)
+    assert faults(page) == []

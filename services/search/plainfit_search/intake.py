@@ -3,16 +3,13 @@
 import asyncio
 import io
 from collections.abc import AsyncIterator
-from functools import partial
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.rpc.client import MAX_FILE_MIB
+from plainfit.runtime.rpc.reading import options_from_wire
 from plainfit.runtime.store.tables import Tables
 from plainfit.tables import builtin_tables
-from plainfit.tables.names import match_names
-from plainfit.tables.numbers import tidy
-from plainfit.tables.options import Options
 from plainfit.tables.read import read_file
 from plainfit.v1 import table_pb2 as pb
 
@@ -38,7 +35,8 @@ class Intake:
                     f"{name} is past the limit of {MAX_FILE_MIB} MiB; keep fewer rows or columns."
                 )
         content.seek(0)
-        frame, notes, sheets = await self._reader(read_file, content, _options(name, first.options))
+        options = options_from_wire(name, first.options)
+        frame, notes, sheets = await self._reader(read_file, content, options)
         table = await self._tables.add(name, frame)
         return pb.AddTableResponse(table=table, notes=notes, sheets=sheets)
 
@@ -49,17 +47,3 @@ class Intake:
                 for t in builtin_tables().values()
             ]
         return self._builtin
-
-
-def _options(name: str, given: pb.ReadOptions) -> Options:
-    return Options(
-        name,
-        given.encoding or None,
-        given.separator or None,
-        given.decimal or None,
-        given.header_line if given.HasField("header_line") else None,
-        [tidy(name) for name in given.names],
-        given.sheet or None,
-        frozenset(map(tidy, given.missing)),
-        partial(match_names, list(given.text)),
-    )

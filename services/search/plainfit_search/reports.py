@@ -5,17 +5,17 @@ import numpy as np
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
-from plainfit.problem.scores import Assessment
 from plainfit.problem.tested import tested
-from plainfit.runtime.rpc.formulas import from_wire, to_wire
+from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
-from plainfit.runtime.rpc.scores import read_scores, score_fields
+from plainfit.runtime.rpc.scores import score_fields
 from plainfit.runtime.store.tables import LoadedTable
 from plainfit.search import Front, Problem, own_formula
 from plainfit.search.baseline import boosting_baseline, linear_baseline
 from plainfit.tables.names import match_name
 from plainfit.v1 import search_pb2 as pb
 from plainfit_search.problems import Prepared
+from plainfit_search.results import assessment
 
 _MAX_POINTS = 2000
 
@@ -47,11 +47,7 @@ def describe_front(front: Front, problem: Problem) -> pb.Front:
 def assess(
     problem: Problem, text: str, refit: bool, scorer: RemoteScorer, front: pb.Front
 ) -> pb.Entry:
-    listed = (
-        Assessment(from_wire(entry.formula), **read_scores(entry).scores)
-        for entry in front.entries
-        if entry.HasField("typical_error")
-    )
+    listed = (assessment(entry) for entry in front.entries if entry.HasField("typical_error"))
     found = own_formula.assess(problem, text, refit, listed)
     [readability], _ = scorer([found.formula])
     return pb.Entry(

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from plainfit.errors import PlainfitError
+from plainfit.report.result import Result
 from plainfit.runtime.access import Access, admits
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.errors import NotFoundError
@@ -16,7 +17,7 @@ from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.search_pb2_grpc import SearchServiceServicer
 from plainfit.v1.store_pb2 import SearchRecord
-from plainfit_search import reports
+from plainfit_search import reports, results
 from plainfit_search.problems import Problems, generations, shared_search_id
 from plainfit_search.queues import Queues
 from plainfit_search.searches import Searches, unpack_front
@@ -115,8 +116,7 @@ class SearchServicer(SearchServiceServicer):
         run = await self._access.results(request.run_id)
         problem = (await self._problems.get(run.plan)).problem
         own, scorer = request.formula, RemoteScorer(self._estimator, run.run_id, 0)
-        record = (await self._searches.record(run.run_id)).message
-        front = unpack_front(record) if record.front else pb.Front()
+        front = await self._front(run.run_id)
         entry = await asyncio.to_thread(reports.assess, problem, own.text, own.refit, scorer, front)
         return pb.AssessFormulaResponse(entry=entry)
 
@@ -130,6 +130,29 @@ class SearchServicer(SearchServiceServicer):
             with suppress(NotFoundError):  # To delete it takes nothing else from the run.
                 test = await self._problems.table(plan.task.test_table_id)
         return await asyncio.to_thread(reports.inspect, prepared, from_wire(request.formula), test)
+
+    @admits(OWNER, SERVICE, PARTICIPANT)
+    async def DescribeFormula(
+        self, request: pb.DescribeFormulaRequest, context: object
+    ) -> pb.DescribeFormulaResponse:
+        return results.message(await self._result(request.run_id, request.entry))
+
+    @admits(OWNER, SERVICE, PARTICIPANT)
+    async def ExportFormula(
+        self, request: pb.ExportFormulaRequest, context: object
+    ) -> pb.ExportFormulaResponse:
+        result = await self._result(request.run_id, request.entry)
+        content = await asyncio.to_thread(results.export, result, request.format)
+        return pb.ExportFormulaResponse(content=content)
+
+    async def _result(self, run_id: str, entry: pb.Entry) -> Result:
+        run = await self._access.results(run_id)
+        prepared, front = await self._problems.get(run.plan), await self._front(run.run_id)
+        return await asyncio.to_thread(results.result, prepared, front, entry)
+
+    async def _front(self, run_id: str) -> pb.Front:
+        record = (await self._searches.record(run_id)).message
+        return unpack_front(record) if record.front else pb.Front()
 
     async def _record(self, search_id: str) -> SearchRecord:
         record = (await self._searches.record(search_id)).message

@@ -129,10 +129,10 @@ def score(r2: float) -> str:
 def scores(entry: Entry, rival: str, rival_r2: float) -> None:
     figures(
         {
-            "Validation R²": score(entry.validation_r2),
-            "Train R²": score(entry.train_r2),
+            "R² on new rows": score(entry.validation_r2),
+            "R² on the fitted rows": score(entry.train_r2),
             "Size": str(entry.size),
-            f"{rival}'s validation R²": score(rival_r2),
+            f"{rival}, on new rows": score(rival_r2),
         }
     )
 

@@ -9,6 +9,7 @@ import streamlit as st
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
+from plainfit.v1.common_pb2 import Task
 from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.frame.confirmation import confirm, confirm_deletion
 from plainfit_ui.organiser import files, trial
@@ -55,8 +56,11 @@ def _archive(me: Participant, study_id: str) -> bytes:
 def _describe(design: pb.StudyDesign) -> None:
     widgets.heading("Design", 3)
     widgets.table(
-        ["Table", "Target", "Columns described"],
-        [(table.title, table.task.target, str(len(table.legend))) for table in design.tables],
+        ["Table", "Target", "Columns described", "Groups", "Time", "Test rows"],
+        [
+            (table.title, table.task.target, str(len(table.legend)), *_split(table.task))
+            for table in design.tables
+        ],
     )
     widgets.table(
         ["Arm", "Preset", "Each table ends after", "Estimator options"],
@@ -71,6 +75,14 @@ def _describe(design: pb.StudyDesign) -> None:
     )
     with st.expander("Consent text", type="compact"):
         widgets.prose(design.consent_text)
+
+
+def _split(task: Task) -> tuple[str, str, str]:
+    return (
+        task.group or "automatic",
+        task.time or "automatic",
+        "yes" if task.test_table_id else "no",
+    )
 
 
 def _end(arm: pb.Arm, design: pb.StudyDesign) -> str:

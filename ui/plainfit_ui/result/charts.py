@@ -15,7 +15,7 @@ Spec = dict[str, Any]
 # Middle tones, which show on a light page and on a dark one.
 GREEN, GREY, ORANGE = "#1f9488", "#8a9694", "#e07b12"
 _DASHED = {"color": GREY, "strokeDash": [5, 4]}
-_ROWS = ["training", "validation"]
+_ROWS = ["fitted rows", "new rows"]
 _BY_ROWS = {
     "field": "rows",
     "type": "nominal",
@@ -33,8 +33,8 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
         {
             "formula": [str(from_wire(entry.formula)) for entry in entries],
             "readability": [entry.readability for entry in entries],
-            "training": [entry.train_r2 for entry in entries],
-            "validation": [entry.validation_r2 for entry in entries],
+            _ROWS[0]: [entry.train_r2 for entry in entries],
+            _ROWS[1]: [entry.validation_r2 for entry in entries],
             "front": [at < len(steps) for at in range(len(entries))],
             "picked": [entry.formula == picked.formula for entry in entries],
         }
@@ -68,13 +68,13 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
     ]
     if np.isfinite(front.baseline.validation_r2):
         rule = level(max(front.baseline.validation_r2, -0.1))
-        label = {"type": "text", "text": "linear regression", "align": "left", "x": 4, "dy": 9}
+        label = {"type": "text", "text": "a line on all columns", "align": "left", "x": 4, "dy": 9}
         layers += [rule, rule | {"mark": label | {"color": GREY}}]
     draw(points, layers, 370)
 
 
 def predicted_against_actual(seen: InspectFormulaResponse, target: str) -> None:
-    dots = _dots(_axis("actual", f"Actual {target}"), _axis("predicted", "Predicted"))
+    dots = _dots(seen, _axis("actual", f"Actual {target}"), _axis("predicted", "Predicted"))
     diagonal = {"x": dots["encoding"]["x"], "y": _axis("actual", "Predicted")}
     draw(
         _predictions(seen), [{"mark": {"type": "line", **_DASHED}, "encoding": diagonal}, dots], 400
@@ -83,7 +83,7 @@ def predicted_against_actual(seen: InspectFormulaResponse, target: str) -> None:
 
 def residuals(seen: InspectFormulaResponse, target: str) -> None:
     dots = _dots(
-        _axis("predicted", f"Predicted {target}"), _axis("residual", "Actual minus predicted")
+        seen, _axis("predicted", f"Predicted {target}"), _axis("residual", "Actual minus predicted")
     )
     draw(_predictions(seen), [dots, level(0)], 400)
 
@@ -132,9 +132,10 @@ def _predictions(seen: InspectFormulaResponse) -> pd.DataFrame:
     return pd.DataFrame(points).dropna().sort_values("rows")
 
 
-def _dots(x: Spec, y: Spec) -> Spec:
+def _dots(seen: InspectFormulaResponse, x: Spec, y: Spec) -> Spec:
     mark = {"type": "circle", "size": 28, "opacity": 0.65}
-    return {"mark": mark, "encoding": {"x": x, "y": y, "color": _BY_ROWS}}
+    colour = _BY_ROWS if any(seen.validation) else {"value": GREEN}
+    return {"mark": mark, "encoding": {"x": x, "y": y, "color": colour}}
 
 
 def _axis(field: str, title: str, labels: bool = True) -> Spec:

@@ -1,4 +1,6 @@
-"""One formula, in every export format."""
+"""One formula, as a report, a workbook and code."""
+
+from functools import partial
 
 import streamlit as st
 
@@ -6,12 +8,30 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.exports import formats
 from plainfit.formula.exports.dialects import DIALECTS
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.participant import Participant
+from plainfit.v1.search_pb2 import Entry, ExportFormulaRequest
 from plainfit_ui.frame import choices, widgets
 
+_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _DATABASES = {"Standard SQL": None} | {dialect.label: key for key, dialect in DIALECTS.items()}
 
 
-def offer(formula: Formula) -> None:
+def offer(me: Participant, run_id: str, entry: Entry) -> None:
+    def export(form: str) -> bytes:
+        request = ExportFormulaRequest(run_id=run_id, entry=entry, format=form)
+        return me.search.ExportFormula(request, timeout=LONG_DEADLINE_SECONDS).content
+
+    widgets.heading("Hand it on", 3)
+    with st.container(horizontal=True):
+        widgets.download("Report", partial(export, "html"), "report.html", "text/html")
+        widgets.download("Workbook", partial(export, "xlsx"), "formula.xlsx", _WORKBOOK)
+    widgets.aside("The report is one page to send. The workbook predicts for rows typed into it.")
+    _offer_code(from_wire(entry.formula))
+
+
+def _offer_code(formula: Formula) -> None:
     refusals = []
     buttons = st.container(horizontal=True)
     database = choices.one(

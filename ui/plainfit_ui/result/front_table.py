@@ -15,12 +15,31 @@ from plainfit_ui.result import picking
 _WIDTHS = [1.1, 7, 3.4]
 
 
+def lead(run: Run, entries: Mapping[str, Entry], tags: Mapping[str, str], picked: str) -> None:
+    """The few real choices, side by side."""
+    with st.container(key="choices"):
+        for key, entry in entries.items():
+            with st.container(key=f"choice-{key}", border=True, gap="xsmall"):
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    widgets.tag(tags[key])
+                    _button(run, key, entry, key == picked, "choose")
+                widgets.typeset(from_wire(entry.formula), ())
+                widgets.aside(
+                    f"R² {widgets.score(entry.validation_r2)} on new rows · size {entry.size}"
+                )
+
+
+def _button(run: Run, key: str, entry: Entry, picked: bool, name: str) -> None:
+    pick = partial(picking.pick, run.run_id, key, entry)
+    st.button("Shown" if picked else "Pick", key=f"{name}-{key}", disabled=picked, on_click=pick)
+
+
 def show(
     run: Run, entries: Mapping[str, Entry], tags: Mapping[str, str], baseline: Baseline, picked: str
 ) -> None:
     with st.container(key="front", gap=None):
-        _text_row("head", "Formula", _cells("Size", "Train R²", "Validation R²"))
-        _text_row("baseline", "Linear regression, for comparison", _scores(baseline))
+        _text_row("head", "Formula", _cells("Size", "R², fitted rows", "R², new rows"))
+        _text_row("baseline", "A line on all columns, for comparison", _scores(baseline))
         with st.container(key="entries", gap=None):
             for key, entry in entries.items():
                 _entry_row(run, key, entry, tags.get(key), key == picked)
@@ -36,9 +55,8 @@ def _text_row(key: str, label: str, cells: str) -> None:
 def _entry_row(run: Run, key: str, entry: Entry, tag: str | None, picked: bool) -> None:
     with st.container(key=f"row-{key}"):
         button, name, numbers = st.columns(_WIDTHS, vertical_alignment="center")
-        label = "Shown" if picked else "Pick"
-        pick = partial(picking.pick, run.run_id, key, entry)
-        button.button(label, key=f"pick-{key}", disabled=picked, on_click=pick)
+        with button:
+            _button(run, key, entry, picked, "pick")
         with name, st.container(gap=None):
             if tag:
                 widgets.tag(tag)

@@ -9,9 +9,24 @@ from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import ROLE_OWNER, FinishRunRequest, GetRunRequest, Run
-from plainfit.v1.search_pb2 import Entry, Front, GetFrontRequest, InspectFormulaRequest
+from plainfit.v1.search_pb2 import (
+    DescribeFormulaRequest,
+    Entry,
+    Front,
+    GetFrontRequest,
+    InspectFormulaRequest,
+    InspectFormulaResponse,
+)
 from plainfit_ui.frame import navigation, widgets
-from plainfit_ui.result import charts, downloads, front_table, own_formula, picking
+from plainfit_ui.result import (
+    account,
+    charts,
+    downloads,
+    front_table,
+    new_rows,
+    own_formula,
+    picking,
+)
 
 _CURVES_IN_A_ROW = 3
 
@@ -47,31 +62,34 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         f"{run.table_name} · {widgets.count(run.answers, 'answer')} · "
         f"{front.candidates:,} formulas tried"
     )
-    top, table, closer = st.container(), st.container(), st.container()
+    top, rest, closer = st.container(), st.container(), st.container()
 
     recommended = str(front.recommended)
     entries = {str(at): entry for at, entry in enumerate(front.entries)}
+    named = {str(at): name for name, at in sorted(front.choices.items(), key=lambda c: c[1])}
     tags = {recommended: "Recommended", picking.OWN: "Your own", picking.EARLIER: "Picked earlier"}
+    tags |= named
     if me.role == ROLE_OWNER and (own := own_formula.assess(me, run, entries[recommended])):
         entries[picking.OWN] = own
 
     with top:
         picked = picking.picked(me, run_id, entries, recommended)
-        widgets.notes(front.notes)
-        left, right = st.columns([3, 2], gap="large")
-        with left:
-            _show_picked(entries[picked], tags.get(picked, "Your pick"), front)
-        with right:
-            charts.trade_off(front, entries[picked], list(entries.values())[len(front.entries) :])
-            widgets.aside(
-                "Each dot is a formula; the one shown is ringed. An R² of 1 is perfect and "
-                "0 is no better than the average."
-            )
-    with table:
-        widgets.heading("Pick another: from the easiest to the most accurate", 3)
-        front_table.show(run, entries, tags, front.baseline, picked)
+        entry = entries[picked]
+        request = InspectFormulaRequest(run_id=run_id, formula=entry.formula)
+        seen = me.search.InspectFormula(request, timeout=LONG_DEADLINE_SECONDS)
+        if len(named) > 1:
+            front_table.lead(run, {key: entries[key] for key in named}, tags, picked)
+        with st.container():
+            _show_picked(me, run, entry, tags.get(picked, "Your pick"), seen)
+    with rest:
+        with st.expander("All the formulas, from the easiest to the most accurate"):
+            charts.trade_off(front, entry, list(entries.values())[len(front.entries) :])
+            front_table.show(run, entries, tags, front.baseline, picked)
+        if me.role == ROLE_OWNER:
+            new_rows.offer(from_wire(entry.formula), run_id)
+        downloads.offer(me, run_id, entry)
     with closer:
-        _look_closer(me, run, entries[picked])
+        _look_closer(seen, target)
 
 
 def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
@@ -91,19 +109,29 @@ def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
         time.sleep(0.15)
 
 
-def _show_picked(entry: Entry, tag: str, front: Front) -> None:
-    formula = from_wire(entry.formula)
+def _show_picked(
+    me: Participant, run: Run, entry: Entry, tag: str, seen: InspectFormulaResponse
+) -> None:
     with st.container(key="card-picked", border=True):
         widgets.tag(tag)
-        widgets.typeset(formula)
-        widgets.scores(entry, "Linear regression", front.baseline.validation_r2)
-    downloads.offer(formula)
+        widgets.typeset(from_wire(entry.formula))
+        left, right = st.columns(2, gap="large")
+    with widgets.plainly("account"):
+        request = DescribeFormulaRequest(run_id=run.run_id, entry=entry)
+        said = me.search.DescribeFormula(request, timeout=LONG_DEADLINE_SECONDS)
+        with left:
+            widgets.heading("How accurate it is", 3)
+            account.accuracy(entry, said, run.plan.task.target, seen.test)
+        with right:
+            widgets.heading("What it says", 3)
+            for sentence in said.sentences or ["It predicts the same for every row."]:
+                widgets.prose(sentence)
+        with st.container():
+            widgets.notes(said.caveats)
+        account.trust(said)
 
 
-def _look_closer(me: Participant, run: Run, entry: Entry) -> None:
-    request = InspectFormulaRequest(run_id=run.run_id, formula=entry.formula)
-    seen = me.search.InspectFormula(request, timeout=LONG_DEADLINE_SECONDS)
-    target = run.plan.task.target
+def _look_closer(seen: InspectFormulaResponse, target: str) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         widgets.heading("Predicted against actual", 3)

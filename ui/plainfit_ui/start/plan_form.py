@@ -95,7 +95,7 @@ def _ask_share(key: str) -> SearchSettings:
         None,
         f"{key}share",
         placeholder="The preset's own",
-        help="From 0 to 0.5. Validation R² is then measured on those rows.",
+        help="From 0 to 0.5. R² on new rows is then measured on those rows.",
         width=320,
     )
     return SearchSettings(validation_fraction=share)

@@ -1,0 +1,106 @@
+"""All that is said of one formula, as a message or as a file. These functions block."""
+
+import math
+from dataclasses import replace
+
+from plainfit.errors import PlainfitError
+from plainfit.problem.scores import Assessment, Scores
+from plainfit.report.describing import describe
+from plainfit.report.document import to_html
+from plainfit.report.result import Result, Section
+from plainfit.report.sentences import figure
+from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.scores import read_scores, score_fields
+from plainfit.v1 import search_pb2 as pb
+from plainfit_search.problems import Prepared
+
+_FIRST_METHOD = (
+    "An earlier version of Plainfit found this. Its figure for new rows comes from rows that were "
+    "not fitted but did help to choose the formula, so it may flatter."
+)
+
+
+def assessment(entry: pb.Entry) -> Assessment:
+    return Assessment(from_wire(entry.formula), **read_scores(entry).scores)
+
+
+def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
+    shown, problem = assessment(entry), prepared.problem
+    if unknown := set(shown.formula.variables) - set(problem.variables):
+        raise PlainfitError(f"Column {min(unknown)!r} is not among this search's inputs.")
+    recommended = bool(front.entries) and entry.formula == front.entries[front.recommended].formula
+    found = describe(
+        problem,
+        shown,
+        target=str(prepared.y.name),
+        choices={name: assessment(front.entries[at]) for name, at in choices(front)},
+        frequency=dict(front.column_frequency) if recommended else None,
+        notes=front.notes,
+    )
+    if entry.HasField("typical_error"):
+        return found
+    # It was stored by the first release, and judged on a split that is no longer made.
+    return replace(
+        found,
+        method=_FIRST_METHOD if math.isfinite(entry.validation_r2) else "",
+        linear=read_scores(front.baseline),
+        boosting=Scores(),
+        measures=replace(found.measures, linear="Linear regression"),
+        caveats=tuple(front.notes),
+    )
+
+
+def choices(front: pb.Front) -> list[tuple[str, int]]:
+    return sorted(front.choices.items(), key=lambda choice: choice[1])
+
+
+def message(found: Result) -> pb.DescribeFormulaResponse:
+    reply = pb.DescribeFormulaResponse(
+        sentences=found.sentences,
+        method=found.method,
+        caveats=found.caveats,
+        score_name=found.measures.score,
+        error_name=found.measures.error,
+    )
+    for name, scores in (
+        (found.measures.linear, found.linear),
+        ("Gradient boosting", found.boosting),
+    ):
+        if math.isfinite(scores.validation_r2):
+            reply.rivals.add(name=name, scores=pb.Baseline(**score_fields(scores)))
+    tables = {
+        ("Constants", "How far each could move on other rows, if the form is right."): (
+            ("Term", "Constant", "95% interval"),
+            [
+                (str(t.formula), f"{c.value:g}", c.interval)
+                for t in found.terms
+                for c in t.constants
+            ],
+        ),
+        ("Columns", "How often the search chose each, when it was repeated on part of the rows."): (
+            ("Column", "Share of the folds"),
+            [(name, f"{share:.0%}") for name, share in found.frequency.items()],
+        ),
+        ("Rows to check", "Counted from the first row under the header."): (
+            ("Row", "Actual", "Predicted", "Why"),
+            [
+                (str(r.number), figure(r.actual), figure(r.predicted), r.reason)
+                for r in found.doubtful
+            ],
+        ),
+    }
+    own = [Section(*key, head, tuple(rows)) for key, (head, rows) in tables.items() if rows]
+    for section in (*found.sections, *own):
+        rows = (pb.Section.Row(cells=cells) for cells in section.rows)
+        reply.sections.add(title=section.title, text=section.text, head=section.head, rows=rows)
+    return reply
+
+
+def export(found: Result, form: str) -> bytes:
+    if form == "html":
+        return to_html(found).encode()
+    if form == "xlsx":
+        from plainfit.report.workbook import to_workbook  # openpyxl is slow to import.
+
+        return to_workbook(found)
+    raise PlainfitError(f"Ask for the format 'html' or 'xlsx', not {form!r}.")

@@ -1,0 +1,63 @@
+"""What a formula says, how accurate it is, and how far to trust it."""
+
+import math
+
+import streamlit as st
+
+from plainfit.report.sentences import figure
+from plainfit.v1.search_pb2 import Baseline, DescribeFormulaResponse, Entry, TestScores
+from plainfit_ui.frame import widgets
+
+
+def accuracy(entry: Entry, said: DescribeFormulaResponse, target: str, test: TestScores) -> None:
+    score, error = said.score_name, said.error_name.capitalize()
+    if math.isfinite(entry.validation_r2):
+        values = {f"{score} on new rows": widgets.score(entry.validation_r2)}
+        values |= {"95% interval": _interval(entry), f"{error} in {target}": _error(entry)}
+    else:
+        values = {f"{score} on the fitted rows": widgets.score(entry.train_r2)}
+    widgets.figures({name: value for name, value in values.items() if value})
+    if test.rows:
+        _tested(entry, test, score, error)
+    rivals = [(rival.name, rival.scores) for rival in said.rivals]
+    rows = [[name, widgets.score(s.validation_r2), _interval(s), _error(s)] for name, s in rivals]
+    if rows:
+        widgets.table(("For comparison", score, "95% interval", error), rows)
+    widgets.aside(f"{score} is 1 if perfect, and 0 if no better than a constant. {said.method}")
+
+
+def _tested(entry: Entry, test: TestScores, score: str, error: str) -> None:
+    widgets.figures(
+        {
+            f"{score} on the {test.rows:,} test rows of {test.table_name}": widgets.score(test.r2),
+            f"{error} there": figure(test.typical_error, 3),
+        }
+    )
+    if test.undefined:
+        widgets.notes(
+            [f"It is undefined on {test.undefined:,} of them, where a constant stood in."]
+        )
+    if entry.HasField("validation_low") and test.r2 < entry.validation_low:
+        widgets.notes(["That is below the interval: the test rows may be few, or unlike the rest."])
+
+
+def trust(said: DescribeFormulaResponse) -> None:
+    if not said.sections:
+        return
+    with st.expander("How far to trust it: " + ", ".join(s.title.lower() for s in said.sections)):
+        for section in said.sections:
+            widgets.heading(section.title, 3)
+            widgets.aside(section.text)
+            if section.rows:
+                widgets.table(section.head, (row.cells for row in section.rows))
+
+
+def _interval(scored: Entry | Baseline) -> str:
+    if not (scored.HasField("validation_low") and math.isfinite(scored.validation_low)):
+        return ""
+    return f"{widgets.score(scored.validation_low)} to {widgets.score(scored.validation_high)}"
+
+
+def _error(scored: Entry | Baseline) -> str:
+    known = scored.HasField("typical_error") and math.isfinite(scored.typical_error)
+    return figure(scored.typical_error, 3) if known else ""

@@ -11,9 +11,7 @@ from plainfit.problem.scores import Scores
 from plainfit.search.evidence import Evidence
 from plainfit.search.finishing import Finalist
 
-_CLEAR = (
-    1.5  # standard errors: a smaller gain counts for nothing, and twice that for three quarters
-)
+_CLEAR = 1.5  # standard errors: a smaller gain counts for nothing
 
 
 @dataclass(frozen=True)

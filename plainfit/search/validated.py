@@ -20,8 +20,9 @@ from plainfit.search.plain_sums import plain_sums
 from plainfit.search.population import Pools
 from plainfit.search.scorer import Scorer
 
-_FOLDS_SHARE = 0.6  # of the work. What they find goes to the main search, so little is lost.
-_ENOUGH = 10.0  # slices for the folds, after which a search that follows a taste gets all the work
+# The folds' share of the work. The more rows, the less a deeper search flatters itself.
+_ROWS, _FOLDS_SHARE = (150, 600, 2000), (0.6, 0.35, 0.25)
+_ENOUGH = 17.0  # slices, after which a search that follows a taste shares no more with the folds
 
 
 class ValidatedSearch:
@@ -77,9 +78,11 @@ class ValidatedSearch:
             self._searches.clear()
             self._main.advance(share, max_candidates)
             return
-        self._advance_folds(share * _FOLDS_SHARE, max_candidates and max_candidates * _FOLDS_SHARE)
+        part = float(np.interp(len(self.problem.train), _ROWS, _FOLDS_SHARE))
+        self._advance_folds(share * part, max_candidates and max_candidates * part)
+        folds.slices += share
         left = max_candidates and max(1, max_candidates - (self.candidates - before))
-        self._main.advance(share * (1 - _FOLDS_SHARE), left)
+        self._main.advance(share * (1 - part), left)
 
     def population(self, count: int = 80) -> list[Formula]:
         return self._offered().population(count)
@@ -95,7 +98,7 @@ class ValidatedSearch:
     def evidence(self) -> Evidence | None:
         """None if the table is too small to have folds."""
         if self._evidence is None and self._folds.ladders:
-            if not self._folds.slices:
+            if not any(self._folds.ladders):
                 self._advance_folds(1e-6, 1)
             self._evidence = Evidence(self.problem, self._folds.ladders)
         return self._evidence
@@ -122,7 +125,6 @@ class ValidatedSearch:
             search.advance(share / count, max(1, int(candidates / count)) if candidates else None)
             folds.candidates += search.candidates - before
             folds.ladders[place] = search.ladder()
-        folds.slices += share
         self._evidence = None
         found = dict.fromkeys(rung.program for ladder in folds.ladders for rung in ladder)
         self._main.admit([program for program in found if program not in self._adopted], steps=4)

@@ -63,7 +63,7 @@ def test_a_personal_search_takes_over_the_folds_and_does_not_repeat_them():
     problem = posed(*made_from("3*log(a)*b", rows=40, noise=0.5))
     shared = ValidatedSearch(problem, seed=0)
     shared.advance(max_candidates=5000)
-    shared._folds.slices = 11
+    shared._folds.slices = 18
     personal = ValidatedSearch(problem, seed=1, checkpoint=shared.checkpoint())
     personal.advance(max_candidates=5000)
     assert personal._folds.ladders == shared._folds.ladders

@@ -389,3 +389,11 @@ def test_a_closed_study_takes_nothing_more(person, task):
 def test_a_faulty_design_is_refused_with_its_cause(person, task, design, table, sentence):
     with pytest.raises(PlainfitError, match=sentence):
         person.create_study(**{"tables": [{"task": task, **table}], **design})
+
+
+def test_no_two_tables_have_one_title(person):
+    task, arms = person.plan().task, [cheap_arm()]
+    with pytest.raises(PlainfitError, match="Two tables are named 'Ferns'"):
+        person.create_study(tables=[{"task": task, "title": "Ferns"}] * 2, arms=arms)
+    design = person.dashboard(person.create_study([task, task], arms=arms)).study.design
+    assert [table.title for table in design.tables] == ["plants.csv", "plants.csv (2)"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -38,7 +38,7 @@ def page(reply: Reply, request: PageRequest, **lists: Iterable[tuple[Place, Mess
         room -= item.ByteSize() + ITEM_BYTES
         if taken and (room < 0 or taken == request.page_size):
             number, key = items[taken - 1][0]
-            reply.MergeFrom(type(reply)(next_page_token=f"{number}.{key}"))
+            cast(Any, reply).next_page_token = f"{number}.{key}"
             break
         getattr(reply, name).append(item)
     return reply

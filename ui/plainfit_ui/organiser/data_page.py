@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -19,7 +19,7 @@ from plainfit_ui.frame.confirmation import confirm_deletion
 from plainfit_ui.start import table_picker
 
 _ON_A_PAGE = 20
-_PATIENT = {"timeout": LONG_DEADLINE_SECONDS}
+_PATIENT: dict[str, Any] = {"timeout": LONG_DEADLINE_SECONDS}
 
 
 class _Item(NamedTuple):

@@ -63,6 +63,8 @@ def show(me: Participant) -> None:
     def whole() -> pb.StudyDesign:
         if None in tables:
             raise PlainfitError("Put right what is marked under Tables, or remove that table.")
+        if not design.consent_text:
+            raise PlainfitError("Give the study a consent text, which says what people agree to.")
         return design
 
     def create(request_id: str) -> None:

@@ -55,8 +55,6 @@ def _check_limits(design: StudyDesign) -> None:
     if not design.name.strip():
         raise PlainfitError("Give the study a name.")
     check_length("the study's name", design.name, _MAX_NAME)
-    if not design.consent_text.strip():
-        raise PlainfitError("Give the study a consent text, which says what people agree to.")
     check_length("the consent text", design.consent_text, _MAX_TEXT)
     if not 1 <= len(design.tables) <= _MAX_TABLES:
         raise PlainfitError(f"Give the study from 1 to {_MAX_TABLES} tables.")

@@ -179,7 +179,8 @@ class Problem:
             raise PlainfitError("There is no input column; choose at least one.")
         if len(wanted) > MAX_COLUMNS:
             raise _too_wide(len(wanted))
-        columns, taken = {}, set(self._names)
+        columns: dict[str, Numbers | Texts] = {}
+        taken = set(self._names)
         for name in wanted:
             if error := held_up(raw := find_column(X, name)):
                 if name in self.settings.required_variables:

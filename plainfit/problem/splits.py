@@ -51,7 +51,7 @@ class Splitter:
     @property
     def keys(self) -> list[Numbers]:
         """Rows that differ in these are not repeats."""
-        return [Numbers(codes + 0.0) for codes in (self._groups, self._times) if codes is not None]
+        return [Numbers(c.astype(float)) for c in (self._groups, self._times) if c is not None]
 
     def units(self, rows: Rows) -> Positions:
         """For each row, a number that it shares with the rows that it is not independent of."""

@@ -1,5 +1,7 @@
 """New rows with a formula's predictions beside them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,7 @@ def with_predictions(
 ) -> tuple[pd.DataFrame, list[str]]:
     """And the names of the columns added: the prediction, any interval, and a check of the row."""
     values = formula.evaluate(inputs)
-    added: dict[str, object] = {"prediction": values}
+    added: dict[str, Any] = {"prediction": values}
     if formula.spread:
         added["prediction_low"], added["prediction_high"] = formula.spread.interval(values, level).T
     checks = np.where(np.isnan(values), "The formula is undefined. ", "").astype(object)

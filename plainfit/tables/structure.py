@@ -64,7 +64,7 @@ def _given(table: pd.DataFrame, given: Given, what: str, target: str) -> pd.Seri
         return column
     if given is None or np.ndim(given) != 1 or np.shape(given) != (len(table),):
         raise PlainfitError(f"Give {what} one value for each of the {len(table):,} rows.")
-    return given if isinstance(given, pd.Series) else pd.Series(given)  # type: ignore[arg-type]
+    return given if isinstance(given, pd.Series) else pd.Series(given)
 
 
 def _likely_groups(columns: list[pd.Series]) -> pd.Series | None:

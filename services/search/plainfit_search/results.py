@@ -68,7 +68,7 @@ def message(found: Result) -> pb.DescribeFormulaResponse:
     ):
         if math.isfinite(scores.validation_r2):
             reply.rivals.add(name=name, scores=pb.Baseline(**score_fields(scores)))
-    tables = {
+    tables: dict[tuple[str, str], tuple[tuple[str, ...], list[tuple[str, ...]]]] = {
         ("Constants", "How far each could move on other rows, if the form is right."): (
             ("Term", "Constant", "95% interval"),
             [

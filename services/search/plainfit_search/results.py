@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.render import number_text
 from plainfit.problem.scores import Assessment, Scores
 from plainfit.report.describing import describe
 from plainfit.report.document import to_html
@@ -69,10 +70,10 @@ def message(found: Result) -> pb.DescribeFormulaResponse:
         if math.isfinite(scores.validation_r2):
             reply.rivals.add(name=name, scores=pb.Baseline(**score_fields(scores)))
     tables: dict[tuple[str, str], tuple[tuple[str, ...], list[tuple[str, ...]]]] = {
-        ("Constants", "How far each could move on other rows, if the form is right."): (
-            ("Term", "Constant", "95% interval"),
+        ("Constants", "How far each could move on other rows (95%), if the form is right."): (
+            ("Term", "Constant", "Range"),
             [
-                (str(t.formula), f"{c.value:g}", c.interval)
+                (str(t.formula), number_text(c.value), c.interval)
                 for t in found.terms
                 for c in t.constants
             ],

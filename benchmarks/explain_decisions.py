@@ -29,7 +29,9 @@ from plainfit import Explainer
 
 TUNED = ("german_credit", "breast_cancer", "colic", "haberman", "heart_c", "sick")
 KEPT_OUT = ("credit_a", "heart_h", "heart_statlog", "tic-tac-toe")  # from all tuning
-DICE_METHODS = ("random", "genetic", "kdtree")
+# Its three methods, and the best of them with its strongest pull back towards the row.
+DICE_METHODS = ("random", "genetic", "kdtree", "random-sparse")
+_SPARSE = {"posthoc_sparsity_param": 1.0, "posthoc_sparsity_algorithm": "binary"}
 _DICE_SECONDS = 10
 T = TypeVar("T")
 Figures = dict[str, float]
@@ -117,7 +119,7 @@ def ours(case: Case, rows: list[pd.DataFrame], seed: int) -> Iterator[Figures]:
         leading = set(list(found.contributions)[:3])
         again = set(other.explain_rows(row, 1).filter(like="reason").iloc[0])
         yield {
-            "disagree": (found.formula.evaluate(row)[0] > 0.5) != case.model.predict(row)[0],
+            "disagree": int((found.formula.evaluate(row)[0] > 0.5) != case.model.predict(row)[0]),
             "impossible": case.impossible(pd.concat(sent), row),
             "fidelity": found.fidelity,
             "size": found.formula.size,
@@ -137,11 +139,13 @@ def dice(case: Case, rows: list[pd.DataFrame], method: str, seed: int) -> Iterat
 
     table = case.X.astype(dict.fromkeys(case.texts, object)).assign(target=case.y)
     data = dice_ml.Data(dataframe=table, continuous_features=case.numbers, outcome_name="target")
+    method, _, sparser = method.partition("-")
     finder = dice_ml.Dice(data, dice_ml.Model(model=case.model, backend="sklearn"), method=method)
     signal.signal(signal.SIGVTALRM, too_long)
     for row in rows:
         np.random.seed(seed)
-        options = {"random_seed": seed} if method == "random" else {}
+        options: dict[str, Any] = {"random_seed": seed} if method == "random" else {}
+        options = options | _SPARSE if sparser else options
         start, found = time.process_time(), None
         signal.setitimer(signal.ITIMER_VIRTUAL, _DICE_SECONDS)
         quiet = io.StringIO()
@@ -160,7 +164,7 @@ def dice(case: Case, rows: list[pd.DataFrame], method: str, seed: int) -> Iterat
 
 def summary(rows: pd.DataFrame) -> pd.Series:
     medians = ["fidelity", "size", "changed", "distance", "seconds", "seconds to change"]
-    figures = rows.select_dtypes(["number", "bool"]).astype(float).drop(columns="row")
+    figures = rows.select_dtypes("number").astype(float).drop(columns="row")
     counts = figures.filter(["disagree", "impossible"])
     found = {**figures.mean(), **figures.filter(medians).median(), **counts.sum()}
     return pd.Series({"rows": len(rows), **found, "mean changed": figures["changed"].mean()})

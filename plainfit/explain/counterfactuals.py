@@ -113,7 +113,7 @@ class _Search:
 
     def _best(self, rows: Floats, gains: Floats, most: int) -> Floats:
         """Those that gain most, and that gain most for their cost: one of each for any features."""
-        changed, kept = self._moves.changed(rows), []
+        changed, kept = self._moves.changed(rows), list[int]()
         for merit in (gains, gains / self._moves.cost(rows)):
             firsts: dict[bytes, int] = {}
             for at in np.argsort(-merit, kind="stable").tolist():

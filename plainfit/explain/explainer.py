@@ -137,7 +137,9 @@ class Explainer:
         stability = judge.stability(found.ranked, len(shown.features))
         progress(0.85)
         contributions = self._contributions(view)
-        if goal and goal.margin(view.first[:1])[0] > 0:
+        # A small number that never reaches a half may be no chance at all.
+        undecided = to is None and view.scale == "value" and not np.ptp(view.decide(view.usual))
+        if undecided or (goal and goal.margin(view.first[:1])[0] > 0):
             goal = None
         others = find_counterfactuals(view, goal, moves, _CHANGES) if goal else np.zeros((0, 0))
         named = [name for entry in (*front, *alternatives) for name in entry.features]

@@ -10,7 +10,13 @@ from plainfit.report import charts, page
 from plainfit.report.sentences import figure, ledger
 
 MOST_REASONS = 8  # that are shown one by one
-_ADDED_IN_2 = {"base_value": None, "contributions": {}, "goal": "", "changes": [], "digits": 4}
+_ADDED_IN_2: dict[str, Any] = {
+    "base_value": None,
+    "contributions": {},
+    "goal": "",
+    "changes": [],
+    "digits": 4,
+}
 
 
 @dataclass(frozen=True, repr=False)

@@ -218,6 +218,7 @@ def test_a_wrong_wish_is_explained(loans, options, message):
 def test_a_regressor_needs_a_range(loans):
     explainer = Explainer(lambda X: 2.0 * X["term"], loans)
     assert explainer.counterfactuals(ROW, to=(20, 30), count=1).term[0] == 12
+    assert Explainer(lambda X: X["term"] / 1000, loans).explain(ROW).outlook == []
     with pytest.raises(PlainfitError, match="Set to to a low and a high"):
         explainer.counterfactuals(ROW)
 

@@ -90,7 +90,7 @@ class View:
 
     def chooses(self, outputs: Floats) -> np.ndarray[Any, Any]:
         """Whether the decision is for this output's class."""
-        return np.equal(self.decide(outputs), self.column if self._rivalry else 1)
+        return np.asarray(self.decide(outputs) == (self.column if self._rivalry else 1))
 
     def _votes(self, outputs: Floats) -> Floats:
         above = outputs[:, self.column] - (self.threshold or 0.0)

@@ -81,7 +81,7 @@ class Numeric:
         return {self.label: pd.Series(values).astype(self.dtype)}
 
     def text(self, value: float) -> str:
-        digits = 7 if self.dtype.itemsize < 8 and not self.whole else 12
+        digits = 15 if float(value).is_integer() else 7
         return MISSING if np.isnan(value) else number_text(float(f"{value:.{digits}g}"))
 
     phrase = text

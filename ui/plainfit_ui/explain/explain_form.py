@@ -111,8 +111,8 @@ def ask_changes(explanation: pb.Explanation, table: Table, own: str) -> None:
                 choices.one(box, "The class to reach", classes, None, f"{own}to")
             first = "Or a prediction of at least" if classes else "A prediction of at least"
             for end, label in (("low", first), ("high", "and at most")):
-                box = partial(st.number_input, format="%g", width=220, placeholder="No limit")
-                choices.value(box, label, None, own + end)
+                looks = {"format": "%g", "width": 220, "placeholder": "No limit"}
+                choices.value(st.number_input, label, None, own + end, **looks)
 
 
 def add_chosen(options: pb.ExplanationOptions, own: str, *, changes: bool) -> None:
@@ -120,7 +120,7 @@ def add_chosen(options: pb.ExplanationOptions, own: str, *, changes: bool) -> No
         options.class_name = class_name
     if not changes:
         return
-    for name in choices.recall(f"{own}vary", []):
+    for name in choices.recall(f"{own}vary", list[str]()):
         options.vary.add(feature=name, direction=_WAYS[choices.recall(f"{own}way-{name}", _EITHER)])
     ends: list[float | None] = [choices.recall(own + end, None) for end in ("low", "high")]
     if given := sorted(end for end in ends if end is not None):

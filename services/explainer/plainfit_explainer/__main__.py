@@ -1,5 +1,7 @@
 """The entry point: python -m plainfit_explainer."""
 
+import sys
+
 from plainfit.runtime.erasure import erasure_loops
 from plainfit.runtime.service import Loop, Service, run_service
 from plainfit.runtime.settings import Address, ServiceSettings
@@ -37,4 +39,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
 
 
 if __name__ == "__main__":
+    # A light job gives up the interpreter at each array operation. By default it would then wait
+    # 5 ms for a heavy one to hand it back.
+    sys.setswitchinterval(0.0002)
     run_service("explainer", Settings, build)

@@ -118,6 +118,7 @@ FOR_PARTICIPANTS = FOR_VISITORS | {
     *("GetFront", "GetProgress", "AssessFormula", "InspectFormula", "DescribeTable"),
     *("DescribeFormula", "ExportFormula"),
     *("AddBlackBox", "RequestExplanation", "GetExplanation", "WhatIf", "ExportExplanation"),
+    "CancelExplanation",
 }
 
 

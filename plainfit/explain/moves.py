@@ -60,8 +60,9 @@ class Moves:
     def cost(self, rows: Floats) -> Floats:
         """One for each change, plus its distance: typical deviations, or one for another level."""
         far = np.abs(rows - self.own[:, None]) / self._scales[:, None]
-        costs: Floats = self.changed(rows) * (1 + np.where(self.numeric[:, None], far, 1))
-        return np.asarray(costs.sum(axis=0), float)
+        each = self.changed(rows) * (1 + np.where(self.numeric[:, None], far, 1))
+        costs: Floats = each.sum(axis=0)
+        return costs
 
 
 def thinned(values: Floats, most: int) -> Floats:

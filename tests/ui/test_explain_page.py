@@ -56,6 +56,7 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     simpler = Explanation.from_json(saved["JSON"])
     assert simpler.formula.variables == ("water",)
     assert saved["a page"] == simpler.to_html()
+    expect(page.locator(".plain-trouble")).to_have_count(0)
     expect(page.get_by_text(simpler.changes[0].sentence)).to_be_visible()
 
     page.get_by_text("Gradient boosting").click()

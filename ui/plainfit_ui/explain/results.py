@@ -153,7 +153,7 @@ def _offer(me: Participant, request: pb.ExportExplanationRequest, about: str) ->
         widgets.download("Explanation as a page", files.html, f"{stem}.html", "text/html")
         widgets.download("Explanation as JSON", files.json, f"{stem}.json", "application/json")
     with st.expander("The formula alone"):
-        downloads.offer(from_wire(request.formula))
+        downloads.offer_code(from_wire(request.formula))
 
 
 def _stem(about: str) -> str:

@@ -28,10 +28,10 @@ def offer(me: Participant, run_id: str, entry: Entry) -> None:
         widgets.download("Report", partial(export, "html"), "report.html", "text/html")
         widgets.download("Workbook", partial(export, "xlsx"), "formula.xlsx", _WORKBOOK)
     widgets.aside("The report is one page to send. The workbook predicts for rows typed into it.")
-    _offer_code(from_wire(entry.formula))
+    offer_code(from_wire(entry.formula))
 
 
-def _offer_code(formula: Formula) -> None:
+def offer_code(formula: Formula) -> None:
     refusals = []
     buttons = st.container(horizontal=True)
     database = choices.one(

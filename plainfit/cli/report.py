@@ -119,7 +119,8 @@ def _r2s(scored: Entry | Baseline) -> list[str]:
 
 
 def _test(tested: Tested) -> dict[str, float | None]:
-    return {f"test_{k}": v if math.isfinite(v) else None for k, v in asdict(tested).items()}
+    given = {name: value for name, value in asdict(tested).items() if value is not None}
+    return {f"test_{k}": v if math.isfinite(v) else None for k, v in given.items()}
 
 
 def _scores(scored: Entry | Baseline) -> dict[str, float | None]:

@@ -77,9 +77,9 @@ def as_frame(table: Table) -> pd.DataFrame:
 
 def no_such_column(name: str, names: Iterable[str]) -> PlainfitError:
     names = list(names)
-    close = difflib.get_close_matches(name, names, n=1)
-    if close:
-        return PlainfitError(f"There is no column {name!r}; did you mean {close[0]!r}?")
+    folded = {known.casefold(): known for known in names}
+    if close := difflib.get_close_matches(name.strip().casefold(), folded, n=1):
+        return PlainfitError(f"There is no column {name!r}; did you mean {folded[close[0]]!r}?")
     listed = ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
     return PlainfitError(f"There is no column {name!r}; the columns are {listed or 'none'}.")
 

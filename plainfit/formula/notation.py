@@ -40,6 +40,12 @@ class Notation:
         return "" in self.gaps
 
     @property
+    def decimal_marks(self) -> set[str]:
+        """The one that its swaps imply, if any."""
+        swaps = (swap for swap in self.swaps if swap[0] in (".", ",") and self.kind == "number")
+        return {"," if swap in (DECIMAL_COMMA, THOUSANDS_POINT) else "." for swap in swaps}
+
+    @property
     def gap_numbers(self) -> list[float]:
         """Those such as -999, which mark a gap however they are written."""
         numbers = (_as_number(gap.replace(",", ".")) for gap in self.gaps)

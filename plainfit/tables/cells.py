@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import Option, PlainfitError, Sentence
+from plainfit.formula.notation import DECIMAL_COMMA, FRACTION, THOUSANDS_POINT, Notation
 from plainfit.tables.body import MARK
+from plainfit.tables.names import fold
 from plainfit.tables.numbers import (
     GAP_MARKS,
     SHEET_ERRORS,
@@ -20,6 +22,7 @@ from plainfit.tables.numbers import (
     tidy,
 )
 from plainfit.tables.options import Options
+from plainfit.tables.plain import plain_numbers
 
 _FEW = 10
 _NEVER_CATEGORIES = frozenset({"#N/A", "<NA>", "NaN", "nan", "\\N"})
@@ -39,8 +42,17 @@ class Cells:
 
     def __init__(self, name: str, column: pd.Series, options: Options, notes: list[str]) -> None:
         self._name, self._options, self._notes = name, options, notes
-        self._lines = column.index
-        codes, distinct = pd.factorize(column)
+        self._written, self._lines = column, column.index
+        # A code such as -999 is left to the formula that was fitted with it.
+        fitted = options.fitted.get(fold(name), Notation()).gaps
+        self._missing = options.missing | {gap for gap in fitted if gap and not read_number(gap)}
+        self._plain = plain_numbers(column, self._missing)
+        # The decimal marks that this column proves.
+        self.marks = self._plain.marks if self._plain else self._judge()
+
+    def _judge(self) -> set[str]:
+        self._plain = None
+        codes, distinct = pd.factorize(self._written)
         tidied = [(tidy(c) or None) if isinstance(c, str) else c for c in distinct.tolist()]
         merged, cells = pd.factorize(np.array(tidied, object))
         self._codes = np.append(merged, -1)[codes]
@@ -58,35 +70,40 @@ class Cells:
         if self._readings:
             self._gaps += sorted(marks)
             self._words = [at for at in self._words if at not in marks]
-
-    @property
-    def marks(self) -> set[str]:
-        """The decimal marks that this column proves."""
         return set() if self._words else decimal_marks(self._readings.values())
 
-    def outline(self, mark: str | None) -> tuple[np.ndarray, np.ndarray]:
+    def settle(self, file_marks: set[str], usual_mark: str | None) -> None:
+        """Take the decimal mark that is given, or that the column or else the file proves."""
+        proved = next((min(marks) for marks in (self.marks, file_marks) if len(marks) == 1), None)
+        self._mark, self._usual_mark = self._options.decimal or proved, usual_mark
+        if self._plain and self._plain.mark not in (None, self._mark or usual_mark):
+            self._judge()
+
+    def outline(self) -> tuple[np.ndarray, np.ndarray]:
         """The cells that are numbers; and a code for each label, or for number, gap and word."""
-        first = "," if mark == "," or self.marks == {","} else "."
-        readings = {
-            at: (r.point, r.comma)[:: -1 if first == "," else 1] for at, r in self._readings.items()
-        }
+        if self._plain:
+            return self._plain.values, np.isnan(self._plain.values)
+        comma = self._mark == ","
         values = self._spread(
-            {at: a if a is not None else b or 0 for at, (a, b) in readings.items()}
+            {at: (comma and r.comma) or r.point or r.comma or 0 for at, r in self._readings.items()}
         )
         if 2 * values.count() > len(values) - (self._codes < 0).sum():
-            return values.to_numpy(), np.isin(
-                self._codes, self._words
-            ) * 1 + values.isna().to_numpy()
+            words = np.isin(self._codes, self._words)
+            return values.to_numpy(), words * 1 + values.isna().to_numpy()
         return np.full(len(values), np.nan), self._codes + 1
 
     def as_written(self) -> pd.Series:
+        if self._plain:
+            self._judge()
         texts = [
             None if cell in _NEVER_CATEGORIES or self._named(cell) else cell_text(cell)
             for cell in self._cells
         ]
         return pd.Series(np.array([*texts, None], object)[self._codes], self._lines, dtype="str")
 
-    def convert(self, file_marks: set[str], usual_mark: str | None) -> pd.Series:
+    def convert(self) -> pd.Series:
+        if self._plain:
+            return pd.Series(self._plain.values, self._lines)
         truths = (cell_text(self._cells[at]).lower() for at in self._present)
         if self._words and all(truth in _TRUTHS for truth in truths):
             flags = self._spread({at: _TRUTHS[str(self._cells[at]).lower()] for at in self._words})
@@ -95,13 +112,33 @@ class Cells:
             self._note_doubtful_categories()
             return self.as_written()
         self._notes += [f"{self._place(at)}, which is read as a gap." for at in self._gaps]
-        numbers = self._numbers(self._mark(file_marks, usual_mark))
+        numbers = self._numbers()
         for at in islice((at for at, reading in self._readings.items() if reading.unit), 1):
             self._notes.append(
                 f"Column {self._name!r} is read as plain numbers, so {self._cells[at]!r} is "
                 f"{cell_text(numbers.iloc[self._first_row(at)])}."
             )
         return numbers
+
+    def notation(self, read: pd.Series) -> Notation:
+        """What a formula must know to get the values that were `read` from the same cells."""
+        marks = self._written[read.isna()].dropna().unique() if read.hasnans else ()
+        gaps = tuple(sorted({"", *self._missing, *(tidy(cell_text(cell)) for cell in marks)}))
+        if self._plain:
+            return Notation("number", gaps, (DECIMAL_COMMA,) * (self._plain.mark == ","))
+        if read.dtype.kind not in "biuf" or self._words:
+            return Notation("truth" if read.dtype.kind in "biuf" else "text", gaps)
+        texts = [cell for at in self._readings if isinstance(cell := self._cells[at], str)]
+        units = {u for r in self._readings.values() for u in re.split("(?<=^[$€£¥₹₩])", r.unit)}
+        swaps = dict.fromkeys(sorted(units - {""}, key=lambda unit: (-len(unit), unit)), "")
+        for sign in sorted(set(joined := "".join(texts)) - set("0123456789+-.,eE").union(*units)):
+            same = unicodedata.normalize("NFKC", sign)
+            swaps[sign] = "-" if same in "(\u2212\u2013" else same * (same in "0123456789.-")
+        others = [THOUSANDS_POINT, DECIMAL_COMMA] if self._mark == "," else [(",", "")]
+        swaps.update(swap for swap in others if swap[0] in joined)
+        trailing = any(re.search("[0-9.][-\u2212\u2013](?![0-9])", text) for text in texts)
+        stored = len(texts) < len(self._readings)  # as numbers, in a workbook
+        return Notation("number", gaps, tuple(swaps.items()) or (FRACTION,) * stored, trailing)
 
     def _is_numeric(self) -> bool:
         if not self._readings:
@@ -156,14 +193,13 @@ class Cells:
         self._notes.append(f"{self._place(units[named[-1]])}, so the column is read as text.")
         return False
 
-    def _mark(self, file_marks: set[str], usual_mark: str | None) -> str:
-        if self._options.decimal:
-            return self._options.decimal
-        for reading in self._readings.values():
+    def _sure_mark(self) -> str:
+        for reading in self._readings.values() if not self._options.decimal else ():
             if reading.point is None or reading.comma is None:
                 return "," if reading.point is None else "."
-        if len(file_marks) == 1:
-            return next(iter(file_marks))
+        if self._mark:
+            return self._mark
+        usual_mark = self._usual_mark
         for at, (point, comma, unit) in self._readings.items():
             usual = usual_mark and (usual_mark in str(self._cells[at]) or unit in _POINT_CURRENCIES)
             if point != comma and not usual:
@@ -175,7 +211,8 @@ class Cells:
                 )
         return "."
 
-    def _numbers(self, mark: str) -> pd.Series:
+    def _numbers(self) -> pd.Series:
+        self._mark = mark = self._sure_mark()
         values = {}
         for at, reading in self._readings.items():
             value = reading.point if mark == "." else reading.comma
@@ -212,7 +249,7 @@ class Cells:
             self._notes.append(alike)
 
     def _named(self, cell: Cell) -> bool:
-        return bool(self._options.missing) and cell_text(cell) in self._options.missing
+        return bool(self._missing) and cell_text(cell) in self._missing
 
     def _first_row(self, at: int) -> int:
         return int((self._codes == at).argmax())

@@ -10,10 +10,8 @@ from plainfit.tables.header import column_names
 from plainfit.tables.layout import Grid, also
 from plainfit.tables.numbers import cell_text, read_number
 from plainfit.tables.options import Options
-from plainfit.tables.plain import Plain, plain_numbers
 from plainfit.tables.review import HELD_UP
 from plainfit.tables.summaries import summary_rows
-from plainfit.tables.written import notation_of
 
 _MOST_COMPARED = 12
 
@@ -24,28 +22,23 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
     places = [at for at, name in enumerate(grid.header) if name != "" or _has_cells(grid.body[at])]
     names = column_names([grid.header[at] for at in places], options, notes)
     body, texts = grid.body[places].set_axis(names, axis=1), set(options.text(names))
-    columns, marks = _judged(body, grid.usual_mark, options, notes)
-    if lines := list(body.index[_summaries(columns, options.decimal or _one(marks))]):
+    columns = _judged(body, grid.usual_mark, options, notes)
+    if lines := list(body.index[_summaries(columns)]):
         start = next((cell_text(cell)[:40] for cell in body.loc[lines[0]] if cell != ""), "")
         notes.append(
             f"Line {lines[0]} ({start!r}) is left out as a summary of the rows above."
             + also(lines[1:])
         )
         body = body.drop(lines)
-        columns, marks = _judged(body, grid.usual_mark, options, notes)
+        columns = _judged(body, grid.usual_mark, options, notes)
 
     table, held_up = {}, {}
     for name, cells in columns.items():
-        if name in texts:
-            column = Cells(name, body[name], options, notes).as_written()
-        elif isinstance(cells, Plain):
-            column = pd.Series(cells.values, body.index)
-        else:
-            try:
-                column = cells.convert(marks, grid.usual_mark)
-            except StrayCellError as error:
-                column, held_up[name] = cells.as_written(), [error.cell, Sentence(*error.parts)]
-                notes.append(Sentence(*error.parts, " Until then that column is left out."))
+        try:
+            column = cells.as_written() if name in texts else cells.convert()
+        except StrayCellError as error:
+            column, held_up[name] = cells.as_written(), [error.cell, Sentence(*error.parts)]
+            notes.append(Sentence(*error.parts, " Until then that column is left out."))
         table[name] = _finished(column, options)
 
     unnamed, first = [grid.header[at] == "" for at in places], table[names[0]]
@@ -57,41 +50,26 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
         notes.append(f"The header is one cell short, so the rows' names are called {names[0]!r}.")
     frame = pd.DataFrame(table, copy=False).reset_index(drop=True)
     frame.attrs.update({HELD_UP: held_up} if held_up else {})
-    bare = {name for name, c in columns.items() if isinstance(c, Plain) and c.mark != ","}
-    read = (name for name in table if name not in held_up)
-    notations = {n: notation_of(body[n], table[n], options.missing, n in bare) for n in read}
-    return record(frame, notations)
+    return record(frame, {n: columns[n].notation(table[n]) for n in table if n not in held_up})
 
 
 def _judged(
     body: pd.DataFrame, usual_mark: str | None, options: Options, notes: list[str]
-) -> tuple[dict[str, Plain | Cells], set[str]]:
-    """Each column, and the decimal marks that they prove."""
-    columns = {
-        name: plain_numbers(body[name], options.missing) or Cells(name, body[name], options, notes)
-        for name in body.columns
-    }
+) -> dict[str, Cells]:
+    columns = {name: Cells(name, body[name], options, notes) for name in body.columns}
     texts = set(options.text(list(columns)))
-    marks = set[str]().union(*(c.marks for name, c in columns.items() if name not in texts))
-    for name, cells in columns.items():
-        mark = options.decimal or _one(cells.marks) or _one(marks) or usual_mark
-        if isinstance(cells, Plain) and cells.mark not in (None, mark):
-            columns[name] = Cells(name, body[name], options, notes)
-    return columns, marks
+    marks = {mark for name, cells in columns.items() if name not in texts for mark in cells.marks}
+    marks = marks or {mark for n in options.fitted.values() for mark in n.decimal_marks}
+    for cells in columns.values():
+        cells.settle(marks, usual_mark)
+    return columns
 
 
-def _one(marks: set[str]) -> str | None:
-    return next(iter(marks)) if len(marks) == 1 else None
-
-
-def _summaries(columns: dict[str, Plain | Cells], mark: str | None) -> list[int]:
+def _summaries(columns: dict[str, Cells]) -> list[int]:
     """Judged by the first and last columns, however each is then used."""
     every, values, labels = list(columns.values()), [], []
     for cells in every[:_MOST_COMPARED] + every[_MOST_COMPARED:][-4:]:
-        if isinstance(cells, Plain):
-            numbers, codes = cells.values, np.isnan(cells.values)
-        else:
-            numbers, codes = cells.outline(mark)
+        numbers, codes = cells.outline()
         values += [numbers] * bool(np.isfinite(numbers).any())
         # Where every row has a name of its own, no name sets a row apart.
         labels.append(codes * (codes.max() < 0.7 * len(codes) or codes.max() < 3))

@@ -1,6 +1,5 @@
 """Finding a column by a name that someone typed."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -21,10 +20,6 @@ def match_name(typed: str, names: Iterable[str]) -> str:
         raise PlainfitError(f"{typed!r} may be {alike[0]!r} or {alike[1]!r}; type it exactly.")
     if alike:
         return alike[0]
-    by_folded = {fold(name): name for name in names}
-    close = difflib.get_close_matches(fold(typed), by_folded, n=1)
-    if close:
-        raise PlainfitError(f"There is no column {typed!r}; did you mean {by_folded[close[0]]!r}?")
     raise no_such_column(typed, names)
 
 

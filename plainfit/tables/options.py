@@ -1,9 +1,10 @@
 """What the caller says about a file, where the file alone would be ambiguous."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from plainfit.errors import Option, PlainfitError
+from plainfit.formula.notation import Notation
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Options:
     missing: frozenset[str]
     # Picks, from the names of all the columns, those to keep as written.
     text: Callable[[Sequence[str]], Iterable[str]]
+    # By folded name, how columns of numbers were written in training. A few new rows cannot tell.
+    fitted: Mapping[str, Notation] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

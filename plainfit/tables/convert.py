@@ -11,7 +11,7 @@ from plainfit.tables.layout import Grid, also
 from plainfit.tables.numbers import cell_text, read_number
 from plainfit.tables.options import Options
 from plainfit.tables.review import HELD_UP
-from plainfit.tables.summaries import summary_rows
+from plainfit.tables.summaries import outsized_rows, summary_rows
 
 _MOST_COMPARED = 12
 
@@ -23,14 +23,13 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
     names = column_names([grid.header[at] for at in places], options, notes)
     body, texts = grid.body[places].set_axis(names, axis=1), set(options.text(names))
     columns = _judged(body, grid.usual_mark, options, notes)
-    if lines := list(body.index[_summaries(columns)]):
-        start = next((cell_text(cell)[:40] for cell in body.loc[lines[0]] if cell != ""), "")
-        notes.append(
-            f"Line {lines[0]} ({start!r}) is left out as a summary of the rows above."
-            + also(lines[1:])
-        )
+    if lines := list(body.index[summary_rows(*(outline := _outline(columns)))]):
+        notes.append(_about(body, lines, "is left out as a summary of the rows above."))
         body = body.drop(lines)
-        columns = _judged(body, grid.usual_mark, options, notes)
+        outline = _outline(columns := _judged(body, grid.usual_mark, options, notes))
+    if lines := list(body.index[outsized_rows(*outline)]):
+        why = "is kept, but is far larger than every other row; delete it if it is a total."
+        notes.append(_about(body, lines, why))
 
     table, held_up = {}, {}
     for name, cells in columns.items():
@@ -65,15 +64,20 @@ def _judged(
     return columns
 
 
-def _summaries(columns: dict[str, Cells]) -> list[int]:
-    """Judged by the first and last columns, however each is then used."""
+def _about(body: pd.DataFrame, lines: list[int], what: str) -> str:
+    start = next((cell_text(cell)[:40] for cell in body.loc[lines[0]] if cell != ""), "")
+    return f"Line {lines[0]} ({start!r}) {what}{also(lines[1:])}"
+
+
+def _outline(columns: dict[str, Cells]) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers and labels of the first and last columns, however each is then used."""
     every, values, labels = list(columns.values()), [], []
     for cells in every[:_MOST_COMPARED] + every[_MOST_COMPARED:][-4:]:
         numbers, codes = cells.outline()
         values += [numbers] * bool(np.isfinite(numbers).any())
         # Where every row has a name of its own, no name sets a row apart.
         labels.append(codes * (codes.max() < 0.7 * len(codes) or codes.max() < 3))
-    return summary_rows(np.transpose(values), np.transpose(labels).astype(int)) if values else []
+    return np.transpose(values), np.transpose(labels).astype(int)
 
 
 def _has_cells(column: pd.Series) -> bool:

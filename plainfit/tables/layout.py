@@ -18,7 +18,12 @@ from plainfit.tables.options import Options
 HEAD_ROWS = 300
 _HEAD_CELLS, _MOST_COMMENTS = 5000, 5000
 _BLOCK_CELLS, _BLOCK_ROWS = 250_000, 300
+_TITLE = "Line {line} ({start!r}) is left out as a title."
 _NUMBER = re.compile(r"\W{0,3}\d\S*$")
+
+
+class Aside(Sentence):
+    """A note that is shown to a person, but is no cause to warn a program."""
 
 
 @dataclass
@@ -72,6 +77,8 @@ class Layout:
             beside = titles and not (header.apart or header.reach) and len(titles[-1].filled) > 1
             if beside or len(titles) > 5 or header.filled.get(0, "").startswith("# "):
                 self._tell("The column names are taken from line {line}.", header)
+            else:
+                self._tell(_TITLE, *titles)
             units = unit_rows(head[at + 1 :], body)
             self._tell("Line {line} is left out as a row of units ({start!r}).", *units)
             start = at + 1 + len(units)
@@ -101,7 +108,8 @@ class Layout:
 
     def grid(self, dtype: str, usual_mark: str | None, notes: list[str]) -> Grid:
         blocks = list(_blocks(self._data(), self._width, dtype))
-        notes += [Sentence(note, also(lines[1:])) for note, lines in self._changes.values()]
+        for text, (note, lines) in self._changes.items():
+            notes.append((Aside if text == _TITLE else Sentence)(note, also(lines[1:])))
         header = [*self._header, *[""] * (self._width - len(self._header))]
         body = pd.concat(blocks) if blocks else pd.DataFrame()
         return Grid(header, body, usual_mark, self._row_names)

@@ -17,6 +17,7 @@ from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.tables import limits
 from plainfit.tables.convert import convert
 from plainfit.tables.delimited import read_delimited
+from plainfit.tables.layout import Aside
 from plainfit.tables.names import match_names
 from plainfit.tables.numbers import tidy
 from plainfit.tables.options import Options
@@ -34,9 +35,10 @@ class ReadFile(NamedTuple):
     notes: list[str]
     sheets: list[str]
 
-    def table_with_warnings(self) -> pd.DataFrame:
+    def table_with_warnings(self, asides: bool = True) -> pd.DataFrame:
         for note in self.notes:
-            warnings.warn(note, PlainfitWarning, stacklevel=3)
+            if asides or not isinstance(note, Aside):
+                warnings.warn(note, PlainfitWarning, stacklevel=3)
         return self.table
 
 
@@ -74,7 +76,7 @@ def read_table(
         frozenset(_texts(missing)),
         partial(match_names, _texts(text)),
     )
-    return read_file(source, options).table_with_warnings()
+    return read_file(source, options).table_with_warnings(asides=False)
 
 
 def read_file(source: Source, options: Options) -> ReadFile:

@@ -16,29 +16,46 @@ Flags = NDArray[np.bool_]
 _RARELY, _MISMATCH = 0.01, 4
 _CHUNK_ROWS, _FOOT_ROWS, _TRIES = 1000, 8, 5
 _LARGEST_REPORT = 100_000
+_STEPS = (1, 0.1, 0.01, 0.001, 0.0001)
 
 
 def summary_rows(values: Floats, labels: NDArray[np.intp]) -> list[int]:
     """`labels` has a code for each cell's text, or for its being a number, a gap or a word."""
+    if not values.size:
+        return []
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         columns, n = _Columns(values), len(values)
-        rarity = np.min([np.bincount(codes)[codes] for codes in labels.T], axis=0)
+        rarity = _rarity(labels)
         allowed = _RARELY / np.cumsum(np.bincount(rarity))[rarity]
         allowed[-1] = max(allowed[-1], _RARELY / 10)
         foot = columns.statistics(labels)
         for _ in range(_TRIES):
-            found = columns.chain(allowed[: n - len(foot)], rarity == 1)
+            found, first = columns.chain(allowed[: n - len(foot)], rarity == 1)
             rows = [*found, *foot]
             others = np.delete(labels, rows, axis=0).T
             own = [~np.isin(mine, rest) for mine, rest in zip(labels[rows].T, others, strict=True)]
-            # In a series such as 1, 2, 3, 5, 8 a row is the sum of others, and ends nothing.
-            sure = n - 1 in rows and (foot or any(found.values()))
             labelled = np.any(own, axis=0) & (rows not in ([], list(range(1, n, 2))))
-            doubted = [row for row, has in zip(found, labelled, strict=False) if not (has or sure)]
+            first = first if n - 1 in found else n
+            doubted = [r for r, has in zip(found, labelled, strict=False) if r < first and not has]
             if not doubted:
                 return rows
             allowed[doubted] = 0
     return foot
+
+
+def outsized_rows(values: Floats, labels: NDArray[np.intp]) -> list[int]:
+    """Those at either end that dwarf all others, as does a total that no longer adds up."""
+    if (n := len(values)) < 5 or not values.size:
+        return []
+    second = np.partition(np.nan_to_num(np.abs(values)), -2, axis=0)[-2]
+    sizes = {at: np.abs(values[at, second > 0]) / second[second > 0] for at in (0, *range(n)[-3:])}
+    share = np.where(_rarity(labels) == 1, 0.3, 0.5)
+    return [at for at, size in sizes.items() if (size > 3).sum() > share[at] * (size > 0).sum()]
+
+
+def _rarity(labels: NDArray[np.intp]) -> NDArray[np.intp]:
+    """How many rows share each row's rarest label."""
+    return np.asarray(np.min([np.bincount(codes)[codes] for codes in labels.T], axis=0))
 
 
 class _Columns:
@@ -59,7 +76,9 @@ class _Columns:
         error, unit = np.abs(rows - expected), self._unit
         width = 2 * error + unit * np.where(_multiples(rows, unit), 1, 0.01)
         chance = width * self._spread / (self._spread**2 + (rows - self._middle) ** 2)
-        near = error <= np.fmax(0.51 * unit, slack)
+        # A cell may have fewer decimals than the rest of its column.
+        rounding = np.max([_multiples(rows, step) * step for step in _STEPS], axis=0)
+        near = error <= np.fmax(0.51 * np.fmax(unit, rounding), slack)
         return np.where(
             near, np.where(rows == 0, 1, np.fmin(chance, 1)), _MISMATCH - 3 * np.isnan(rows)
         )
@@ -69,38 +88,45 @@ class _Columns:
         slack = np.fmax(
             self._unit * np.sqrt(counts) / 2 * (counts > 2), 0.05 * abs(rows) * (counts > 4)
         )
-        as_sum = self._chances(rows, sums, slack)
-        as_mean = self._chances(rows, sums / counts, 0.1 * self._spread)
+        means, close = sums / counts, np.fmax(0.1 * self._spread, 0.51 * self._unit)
+        # Most rows are near nothing, and need no closer look.
+        some = (np.abs(rows - sums) <= np.fmax(slack, 0.51 * self._unit)).any(axis=-1)
+        some |= (np.abs(rows - means) > close).mean(axis=-1) < 0.7
+        chance, rows, odd = np.ones(len(rows)), rows[some], odd[some, None]
+        as_sum = self._chances(rows, sums[some], slack[some])
+        as_mean = self._chances(rows, means[some], close)
         chances = np.fmin(as_sum, np.where(self._levels & ~odd, np.fmax(as_mean, 1), as_mean))
         # Beside totals there may be ratios and years, but beside means there are only means.
-        enough = (chances > 1).sum(axis=-1) <= 2 * ((as_sum < 1) & (counts > 1)).sum(axis=-1)
-        return np.where(enough, chances.prod(axis=-1), 1)
+        enough = (chances > 1).sum(axis=-1) <= 2 * ((as_sum < 1) & (counts[some] > 1)).sum(axis=-1)
+        chance[some] = np.where(enough, chances.prod(axis=-1), 1)
+        return chance
 
-    def chain(self, allowed: Floats, odd: Flags) -> dict[int, bool]:
-        """Each summary from the top, and whether it would be one without any label."""
-        values, found = self._values[: len(allowed)], dict[int, bool]()
+    def chain(self, allowed: Floats, odd: Flags) -> tuple[list[int], int]:
+        """Each summary from the top, and the row from which they need no label."""
+        values, found = self._values[: len(allowed)], list[int]()
         parts = np.stack([np.nan_to_num(values), np.isfinite(values)], axis=1)
-        earlier = np.zeros((1, *parts.shape[1:]))  # Since the top, and since the last summaries.
-        at = start = 0
+        above = np.cumsum(parts, axis=0) - parts
+        # What to take from `above` for the data since the top, and since each last summary.
+        spans, at, start, first, even = [0 * parts[0]], 0, 0, 0, False
         while at < len(values):
-            chunk = slice(at, min(at + _CHUNK_ROWS, len(values)))
-            above = np.cumsum(parts[chunk], axis=0) - parts[chunk]
-            totals = earlier[[0, -1], None] + above
-            rows, marked = values[chunk], odd[chunk, None]
-            chance = self._chance(rows, totals[:, :, 0], totals[:, :, 1], marked).min(axis=0)
-            if at == start and at:  # A summary of summaries, or the mean after the sum.
-                chance[0] = self._chance(values[at], earlier[:, 0], earlier[:, 1], odd[at]).min()
-            hits = np.flatnonzero(chance < allowed[chunk])
-            if not len(hits):
-                earlier, at = earlier + parts[chunk].sum(axis=0), at + _CHUNK_ROWS
+            # Right below a summary may stand one of summaries, or the mean after the sum.
+            below = bool(found) and at == start
+            rows = slice(at, min(at + (1 if below else _CHUNK_ROWS), len(values)))
+            tried = [0 * parts[0], *(spans if below else [spans[0], spans[-1]] * bool(found))]
+            totals = ((above[rows] - span).swapaxes(0, 1) for span in tried)
+            chances = np.array([self._chance(values[rows], t[0], t[1], odd[rows]) for t in totals])
+            if not len(hits := np.flatnonzero(chances.min(axis=0) < allowed[rows])):
+                at = rows.stop
                 continue
-            row = at + int(hits[0])
-            even = np.abs(values[row - 1]) < 0.45 * np.nansum(np.abs(values[start:row]), axis=0)
-            found[row] = bool(even.any())
-            earlier = earlier + above[hits[0]]
-            earlier = np.concatenate([earlier[:1], earlier[1:][-50:], 0 * earlier[:1]])
+            row, (whole, *others) = at + int(hits[0]), chances[:, hits[0]]
+            if whole < min(others, default=0) / 2:
+                first = row  # It counts the earlier ones in, so they were data.
+            # In a series such as 1, 2, 3, 5, 8 a row is the sum of others, and ends nothing.
+            even |= any(abs(values[row - 1]) < 0.45 * np.nansum(abs(values[start:row]), axis=0))
+            spans = [span + parts[row] for span in [spans[0], *spans[1:][-50:], above[row]]]
+            found.append(row)
             at = start = row + 1
-        return found
+        return found, first if even else len(values)
 
     def statistics(self, labels: NDArray[np.intp]) -> list[int]:
         """Several last rows that are each another statistic of all the rest."""

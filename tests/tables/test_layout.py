@@ -9,8 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from plainfit import PlainfitError, SymbolicRegressor, read_table
+from plainfit import Formula, PlainfitError, SymbolicRegressor, read_table
+from plainfit.explain.sampling.background import Background
+from plainfit.explain.sampling.neighbourhood import KERNELS, Neighbourhood
 from plainfit.tables import split_target
+from plainfit.tables.options import Options
+from plainfit.tables.read import read_file
 from tests.tables.test_read import workbook
 
 rng = np.random.default_rng(0)
@@ -196,7 +200,6 @@ REAL = {
     "twins": np.repeat(rng.normal(size=(6, 3)), 2, axis=0),
     "a centre point": DESIGN,
     "a sum inside": [*NUMBERS.values[:5], NUMBERS.values[:5].sum(axis=0), *NUMBERS.values[5:]],
-    "a giant": [*NUMBERS.values, 9 * NUMBERS.values[0]],
 }
 
 
@@ -217,6 +220,38 @@ def test_the_largest_row_above_a_total_stays_and_so_does_a_lone_category():
     rows = [[at, round(at**0.5, 2), 2 * at] for at in range(1, 200)]
     assert len(read(text([NAMES[1:], *rows, np.sum(rows, axis=0)]))[0]) == 199
     assert len(read(text([NAMES, *ROWS[:5], ["<1l", None, None, None], *ROWS[5:]]))[0]) == 25
+
+
+@pytest.mark.parametrize("label", ["Total", "north"])
+@pytest.mark.parametrize("at", [0, 24])
+def test_a_row_that_dwarfs_the_rest_but_does_not_add_up_stays_with_a_note(label, at):
+    table, notes = read(text([NAMES, *ROWS[:at], summary(label, ROWS[:17]), *ROWS[at:]]))
+    assert len(table) == 25 and f"Line {at + 2} ({label!r}) is kept, but is far larger" in notes
+
+
+@pytest.mark.parametrize("at", [1, 2, 24])
+def test_a_row_that_a_total_counts_in_is_data(at):
+    rows = [*ROWS[:at], summary("north", ROWS[:at], np.mean, 1), *ROWS[at:]]
+    assert len(read(text([NAMES, *rows, summary("Total", rows)]))[0]) == 25
+
+
+def test_a_mean_may_have_fewer_decimals_than_its_column():
+    rows = [[town, 0.3048, age, price] for town, _, age, price in ROWS]
+    assert len(read(text([NAMES, *rows, summary("Mean", rows, np.mean, 1)]))[0]) == 24
+
+
+def test_a_person_is_told_of_a_title():
+    options = Options("t", None, None, None, None, (), None, frozenset(), lambda names: ())
+    file = read_file(io.BytesIO(text([["In thousands"], [], NAMES, *ROWS]).encode()), options)
+    assert file.notes == ["Line 1 ('In thousands') is left out as a title."]
+
+
+def test_an_explanation_reads_cells_as_the_file_wrote_them():
+    rows = [[f"{area}%", price] for _, area, _, price in ROWS]
+    table, _ = read(text([["share", "price"], *rows]))
+    near = Neighbourhood(Background(table), table.iloc[0], "possible", next(iter(KERNELS)))
+    formula = Formula.from_json(near.formula(Formula.parse("2*share").tree).to_json())
+    assert formula.predict({"share": "58%"}) == 116
 
 
 def test_random_tables_keep_their_rows():

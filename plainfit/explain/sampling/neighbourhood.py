@@ -1,7 +1,7 @@
 """Rows drawn around the one to explain, in the table's own columns and types."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,11 +14,13 @@ from plainfit.explain.sampling.features import Category, Feature, Numeric
 from plainfit.explain.sampling.spreading import Spread
 from plainfit.formula import Column, Formula
 from plainfit.formula.evaluate import Leaf, evaluate
-from plainfit.formula.inputs import leaf_values, no_such_column
+from plainfit.formula.inputs import find_column, leaf_values, no_such_column
+from plainfit.formula.notation import recorded
 from plainfit.formula.operators import Floats
 from plainfit.formula.render import render
 from plainfit.formula.sums import read_sum, write_sum
 from plainfit.formula.tree import Missing, Node, Variable, map_leaves
+from plainfit.tables.columns import prepare_column
 
 NEIGHBOURHOODS = ("possible", "continuous", "binary")
 KERNELS = {"root": 0.5, "standard": 1.0}  # the power to which the Gaussian kernel is raised
@@ -99,6 +101,7 @@ class Neighbourhood:
         varying = sum(feature.varies for feature in self.features)
         self._share = float(np.clip(_DRAWN / (varying or 1), _LEAST_SHARE, 0.5))
         self._labels, self._power = background.frame.columns, KERNELS[kernel]
+        self._frame = background.frame
         self._feature_of = {name: f for f in self.features for name in f.columns}
 
     @cached_property
@@ -116,8 +119,13 @@ class Neighbourhood:
         return feature.text(feature.own)
 
     def formula(self, tree: Node) -> Formula:
-        """With the background's fills, if it or the row has gaps."""
-        return Formula(tree, self._columns)
+        """With the background's notations, and its fills if it or the row has gaps."""
+        columns = dict(self._columns)
+        for name in set(Formula(tree).variables) & columns.keys():
+            column = find_column(self._frame, name)
+            if recorded(column) and (read := prepare_column(column)):
+                columns[name] = replace(columns[name], notation=read.notation)
+        return Formula(tree, columns)
 
     def used(self, formula: Formula) -> list[Feature]:
         for name in formula.variables:

@@ -65,7 +65,7 @@ def _judged(
 
 
 def _about(body: pd.DataFrame, lines: list[int], what: str) -> str:
-    start = next((cell_text(cell)[:40] for cell in body.loc[lines[0]] if cell != ""), "")
+    start = next((cell_text(cell)[:40] for cell in body.loc[lines[:1]].values[0] if cell != ""), "")
     return f"Line {lines[0]} ({start!r}) {what}{also(lines[1:])}"
 
 

@@ -16,6 +16,7 @@ from plainfit.problem.options import OPTIONS
 if TYPE_CHECKING:
     from plainfit.cli.report import Report
     from plainfit.estimators.regressor import SymbolicRegressor
+    from plainfit.report.result import Result
 
 Texts = list[str] | None
 Preset = Literal["default", "paper"]
@@ -79,12 +80,13 @@ def fit(
     ] = None,
     save: Annotated[
         list[Path] | None,
-        option(
-            "FILE", "Save a formula: .json .py .sympy.py .sql .tex, .txt for Excel. Repeatable."
-        ),
+        option("FILE", "Save a formula: .json .xlsx .py .sympy.py .sql .tex .txt. Repeatable."),
+    ] = None,
+    html: Annotated[
+        Path | None, option("FILE.html", "Write a report to hand on.", "--report")
     ] = None,
     pick: Annotated[
-        int | None, option("N", "The formula for --save; else the recommended one.", min=1)
+        int | None, option("N", "The formula to save or report; else the recommended one.", min=1)
     ] = None,
     save_front: Annotated[
         Path | None, option("FOLDER", "Save every formula in every format.")
@@ -104,7 +106,7 @@ def fit(
 
     _needs("--refit", refit, "--formula", formulas)
     _needs("--dialect", dialect, "--save", save or save_front)
-    _needs("--pick", pick, "--save", save)
+    _needs("--pick", pick, "--save", save or html)
     _needs("--save-taste", save_taste, "--ask", ask)
     if ask and taste in ("size", "phi"):
         raise PlainfitError(f"--ask cannot teach the fixed taste {taste!r}; leave one of them out.")
@@ -117,7 +119,7 @@ def fit(
         raise PlainfitError("Set --jobs to a number of threads, or to -1 for all cores.")
     known_taste = load_taste(taste)
     saving.check_saves(
-        save or [], save_front, save_taste, known_taste, table=file, taste_source=taste
+        save or [], save_front, save_taste, known_taste, table=file, taste_source=taste, report=html
     )
 
     naming = [name for name, declared in OPTIONS.items() if declared.columns and search[name]]
@@ -129,7 +131,7 @@ def fit(
         file, reading, target, inputs, excluded, kept, formulas=typed, **split
     )
     if test:  # Its faults too should show before the search.
-        files.check_outputs([*(save or ()), save_taste], [test])
+        files.check_outputs([*(save or ()), save_taste, html], [test])
         read_for_formulas(test, reading, [], str(y.name))
     search |= {name: match_names(search[name], X.columns) for name in naming}
     if formulas:  # A slip in a typed formula should show before the search, not after it.
@@ -167,13 +169,16 @@ def fit(
             progress=dialogue.show,
         )
 
-    report = _report(model, str(y.name), len(y), formulas or [], refit, ask)
+    report = _report(model, len(y), formulas or [], refit, ask)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
             saving.save_taste(model.taste_, save_taste)
-        _save(report, save or [], pick or report.recommended, save_front, dialect)
+        _save(report, model, save or [], pick or report.recommended, save_front, dialect)
         if test:
             report = _with_test(report, model, test, reading)
+        if html:
+            html.write_text(report.to_html(_described(report, model, pick)), encoding="utf-8")
+            say(f"Wrote the report {html}.")
     finally:
         print(report.to_json() if as_json else report.to_text())
 
@@ -184,7 +189,7 @@ def _needs(flag: str, given: object, other: str, other_given: object) -> None:
 
 
 def _report(
-    model: "SymbolicRegressor", target: str, rows: int, typed: list[str], refit: bool, asked: bool
+    model: "SymbolicRegressor", rows: int, typed: list[str], refit: bool, asked: bool
 ) -> "Report":
     from plainfit.cli.report import Report
     from plainfit.search.front import Entry
@@ -201,7 +206,7 @@ def _report(
     if model.stop_reason_ == "interrupted":
         notes.append("The search was interrupted; these are the formulas found until then.")
     return Report(
-        target=target,
+        result=model.describe(),
         front=front,
         own=own,
         recommended=[entry.formula for entry in front].index(model.formula_) + 1,
@@ -222,14 +227,23 @@ def _with_test(
     from plainfit.tables.names import match_name
 
     formulas = [entry.formula for entry in report.numbered.values()]
-    table, inputs = read_for_formulas(file, reading, formulas, report.target)
-    y = table[match_name(report.target, table.columns)]
+    table, inputs = read_for_formulas(file, reading, formulas, report.result.target)
+    y = table[match_name(report.result.target, table.columns)]
     tests = {formula: model.assess_on(inputs, y, formula) for formula in formulas}
     return replace(report, tests=tests, test_file=file.name)
 
 
+def _described(report: "Report", model: "SymbolicRegressor", pick: int | None) -> "Result":
+    return model.describe(report.numbered[pick]) if pick else report.result
+
+
 def _save(
-    report: "Report", paths: list[Path], pick: int, folder: Path | None, dialect: str | None
+    report: "Report",
+    model: "SymbolicRegressor",
+    paths: list[Path],
+    pick: int,
+    folder: Path | None,
+    dialect: str | None,
 ) -> None:
     from plainfit.cli import saving
 
@@ -240,5 +254,8 @@ def _save(
     if pick not in formulas:
         raise PlainfitError(f"There is no formula {pick}; set --pick from 1 to {len(formulas)}.")
     for path in paths:
-        saving.save_formula(formulas[pick], path, dialect)
+        if saving.is_workbook(path):
+            model.report(path, report.numbered[pick])
+        else:
+            saving.save_formula(formulas[pick], path, dialect)
         say(f"Saved formula {pick} as {path}.")

@@ -65,7 +65,8 @@ def read_task(
             match_name(target, names)
         }
 
-    table = read_file(file, _options(file, reading, unused)).table_with_warnings()
+    read = read_file(file, _options(file, reading, unused))
+    table = read.table_with_warnings().set_axis(read.lines)  # Doubtful rows are named by it.
     target = match_name(target, table.columns)
     dropped = unused(list(table.columns))
     reviews = [review_column(column) for _, column in table.items()]

@@ -20,6 +20,13 @@ def predict(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE.csv", help="Write here, and not to stdout."),
     ] = None,
+    interval: Annotated[
+        bool, typer.Option("--interval", help="Add a low and a high after each prediction.")
+    ] = False,
+    level: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="The share of targets in that interval; else 0.9."),
+    ] = None,
     *,
     reading: files.Reading,
 ) -> None:
@@ -41,10 +48,19 @@ def predict(
         raise PlainfitError(f"Predictions are written as CSV; name the output {output.stem}.csv.")
     formula = Formula.load(saved)
     table, inputs = read_for_formulas(file, reading, [formula])
-    name = "prediction"
-    while name in table.columns:
-        name += "_"
-    table[name] = formula.predict(inputs)
+    if interval or level is not None:  # This warns as `predict` does.
+        low, high = formula.predict_interval(inputs, 0.9 if level is None else level).T
+        added = {
+            "prediction": formula.evaluate(inputs),
+            "prediction_low": low,
+            "prediction_high": high,
+        }
+    else:
+        added = {"prediction": formula.predict(inputs)}
+    for name, values in added.items():
+        while name in table.columns:
+            name += "_"
+        table[name] = values
     if output:
         with output.open("wb") as stream:
             to_csv(table, stream)

@@ -1,13 +1,17 @@
-"""The result of `plainfit fit`, as a table to read and as JSON."""
+"""The result of `plainfit fit`, as text to read and as JSON."""
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 
 from plainfit.cli.terminal import printable
 from plainfit.formula import Formula
+from plainfit.problem.scores import Scores
 from plainfit.problem.tested import Tested
+from plainfit.report.document import to_html
+from plainfit.report.result import Measures, Result, Section, score_range, score_text
+from plainfit.report.sentences import figure
 from plainfit.search.baseline import Baseline
 from plainfit.search.front import Entry
 from plainfit.taste import Summary
@@ -19,7 +23,7 @@ VERSION = 1
 class Report:
     """Formulas are numbered from 1: first the front, then the person's own."""
 
-    target: str
+    result: Result  # of the recommended formula
     front: Sequence[Entry]
     own: Sequence[Entry]
     recommended: int
@@ -38,34 +42,67 @@ class Report:
         return dict(enumerate([*self.front, *self.own], 1))
 
     def to_text(self) -> str:
-        def last(test: str, text: str) -> str:
-            return f"{test:>8}  {text}" if self.tests else text
+        result, names = self.result, self.result.measures
+        result = replace(result, measures=replace(names, score=names.score.replace("²", "2")))
+        tested = [self.tests[result.formula].sentence(self.test_file)] if self.tests else []
+        parts = {
+            f"Recommended: {result.left_side} = {result.formula}": result.sentences,
+            "How accurate it is:": [result.accuracy, result.method, *tested],
+            "The choices:": self._choices(result.measures),
+            "Rows to check:": [row.sentence for row in result.doubtful],
+            "Notes:": list(
+                dict.fromkeys([*self.notes, *result.caveats, result.formula.fill_note()])
+            ),
+            "What your answers show:": self._learned(),
+        }
+        lines = []
+        for at, (title, part) in enumerate(parts.items()):
+            if any(part) or not at:
+                lines += [title, *(f"  {line}" for line in part if line), ""]
+        return "\n".join(map(printable, [*lines, "All formulas:", *self._all(result.measures)]))
 
-        heads = ("size", "readability", "train R2", "validation R2", last("test R2", "formula"))
-        lines = [_row("", *heads)]
+    def _choices(self, names: Measures) -> list[str]:
+        named = [
+            *self._numbers.items(),
+            *(("Yours", n) for n in self.numbered if n > len(self.front)),
+        ]
+        rows = [["", "", "size", names.score, "95% interval", names.error, "formula"]]
+        for name, number in named:
+            entry = self.numbered[number]
+            error = figure(entry.typical_error, 3) if math.isfinite(entry.typical_error) else "-"
+            scores = score_text(entry.validation_r2), score_range(entry), error
+            rows.append([name, str(number), str(entry.size), *scores, str(entry.formula)])
+        return _aligned(rows) if named[1:] else []
+
+    def _all(self, names: Measures) -> list[str]:
+        kinds = ["train", "validation", *["test"] * bool(self.tests)]
+        rows = [["", "size", "readability", *(f"{k} {names.score}" for k in kinds), "formula"]]
         for number, entry in self.numbered.items():
             mark = "*" if number == self.recommended else ""
+            scores = _r2s(entry) + ([f"{self.tests[entry.formula].r2:.4f}"] if self.tests else [])
             label = f"{entry.formula}" + ("   (yours)" if number > len(self.front) else "")
-            label = last(f"{self.tests[entry.formula].r2:.4f}" if self.tests else "", label)
-            readability = f"{entry.readability:.1f}"
-            lines.append(_row(f"{mark}{number}", entry.size, readability, *_r2s(entry), label))
-        baseline, best = self.baseline, self.numbered[self.recommended].formula
-        lines += [
-            _row(
-                "",
-                baseline.size,
-                "",
-                *_r2s(baseline),
-                last("", "(linear regression, for comparison)"),
-            ),
-            "",
-            f"* Recommended: {self.target} = {best}",
-            *([self.tests[best].sentence(self.test_file)] if self.tests else []),
-            *filter(None, [best.fill_note(), *self.notes]),
-        ]
-        if learned := self._learned():
-            lines += ["", "What your answers show:", *(f"  {line}" for line in learned)]
-        return "\n".join(map(printable, lines))
+            rows.append(
+                [f"{mark}{number}", str(entry.size), f"{entry.readability:.1f}", *scores, label]
+            )
+        for size, scored, label in (
+            (str(self.baseline.size), self.baseline, "(linear regression, for comparison)"),
+            ("", self.result.boosting, "(gradient boosting, for comparison)"),
+        ):
+            rows.append(["", size, "", *_r2s(scored), *[""] * bool(self.tests), label])
+        return [f"  {line}" for line in _aligned(rows, str.rjust)]
+
+    @property
+    def _numbers(self) -> dict[str, int]:
+        """Of the choices."""
+        formulas = [entry.formula for entry in self.front]
+        return {name: formulas.index(e.formula) + 1 for name, e in self.result.choices.items()}
+
+    def to_html(self, result: Result) -> str:
+        """Of the recommended formula or another, with its score on any test rows."""
+        if self.tests:
+            tested = Section("Test rows", self.tests[result.formula].sentence(self.test_file))
+            result = replace(result, sections=(tested, *result.sections))
+        return to_html(result)
 
     def to_json(self) -> str:
         entries = [
@@ -82,8 +119,10 @@ class Report:
         ]
         document = {
             "version": VERSION,
-            "target": self.target,
+            "target": self.result.target,
             "recommended": entries[self.recommended - 1],
+            "choices": self._numbers,
+            **_described(self.result),
             "front": entries[: len(self.front)],
             "own": entries[len(self.front) :],
             "baseline": _scores(self.baseline),
@@ -108,21 +147,49 @@ class Report:
         ]
 
 
-def _row(*cells: object) -> str:
-    return "{:>3} {:>5} {:>12} {:>9} {:>14}  {}".format(*cells)
+def _aligned(rows: list[list[str]], first: Callable[[str, int], str] = str.ljust) -> list[str]:
+    """The last cell is a formula, which may be as long as it likes."""
+    lead, *widths, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [
+        "  ".join([first(row[0], lead), *map(str.rjust, row[1:], widths), row[-1]]) for row in rows
+    ]
 
 
-def _r2s(scored: Entry | Baseline) -> list[str]:
+def _r2s(scored: Scores) -> list[str]:
     return [
         f"{r2:.4f}" if math.isfinite(r2) else "-" for r2 in (scored.train_r2, scored.validation_r2)
     ]
 
 
 def _test(tested: Tested) -> dict[str, float | None]:
-    given = {name: value for name, value in asdict(tested).items() if value is not None}
-    return {f"test_{k}": v if math.isfinite(v) else None for k, v in given.items()}
+    return _known({f"test_{name}": v for name, v in asdict(tested).items() if v is not None})
+
+
+def _known(numbers: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: value if math.isfinite(value) else None for name, value in numbers.items()}
 
 
 def _scores(scored: Entry | Baseline) -> dict[str, float | None]:
-    r2s = {"train_r2": scored.train_r2, "validation_r2": scored.validation_r2}
-    return {"size": scored.size} | {k: r2 if math.isfinite(r2) else None for k, r2 in r2s.items()}
+    return {"size": scored.size} | _known(scored.scores)
+
+
+def _described(result: Result) -> dict[str, object]:
+    return {
+        "boosting": _known(result.boosting.scores),
+        "accuracy": result.accuracy,
+        "method": result.method,
+        "sentences": result.sentences,
+        "terms": [
+            {
+                "term": str(term.formula),
+                "sentence": term.sentence,
+                "constants": [_known(asdict(constant)) for constant in term.constants],
+            }
+            for term in result.terms
+        ],
+        "column_frequency": dict(result.frequency),
+        "doubtful_rows": [
+            asdict(row) | _known({"predicted": row.predicted}) for row in result.doubtful
+        ],
+        "caveats": list(result.caveats),
+    }

@@ -24,8 +24,13 @@ def format_of(path: Path, dialect: str | None = None) -> Format:
     ]
     if not matches:
         known = ", ".join(f"{form.suffix} ({form.label})" for form in FORMATS.values())
+        known += ", .xlsx (a workbook)"
         raise PlainfitError(f"Cannot tell the format of {path}; end its name in one of {known}.")
     return max(matches, key=lambda form: len(form.suffix))
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
 
 
 def save_formula(formula: Formula, path: Path, dialect: str | None) -> None:
@@ -40,12 +45,16 @@ def check_saves(
     *,
     table: Path,
     taste_source: str | None,
+    report: Path | None,
 ) -> None:
     """Of the files that are read, only the taste may be written, and only with more answers."""
-    check_outputs(formulas, [table, taste_source, folder])
-    check_outputs([taste_file], [table, folder, *formulas], taste)
+    check_outputs([*formulas, report], [table, taste_source, folder])
+    check_outputs([taste_file], [table, folder, *formulas, report], taste)
     for path in formulas:
-        format_of(path)
+        if not is_workbook(path):
+            format_of(path)
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise PlainfitError(f"A report is written as HTML; name it {report.stem}.html.")
     if taste_file and taste_file.is_file():
         check_writable(taste_file.resolve().parent)
     if folder:

@@ -20,13 +20,18 @@ def write_sum(terms: Sequence[tuple[float, Sequence[Node]]], intercept: float) -
     return tree or Number(0.0)
 
 
+def addends(node: Node, sign: float = 1.0) -> Iterator[tuple[Node, float]]:
+    """Each as it is written, with the sign that stands before it."""
+    if isinstance(node, Call) and node.op in ("+", "-"):
+        yield from addends(node.args[0], sign)
+        yield from addends(node.args[1], sign if node.op == "+" else -sign)
+    else:
+        yield node, sign
+
+
 def read_sum(node: Node, weight: float = 1.0) -> Iterator[tuple[float, list[Node]]]:
     """Each addend's weight and its other factors, of which an intercept has none."""
-    if isinstance(node, Call) and node.op in ("+", "-"):
-        yield from read_sum(node.args[0], weight)
-        yield from read_sum(node.args[1], weight if node.op == "+" else -weight)
-    else:
-        yield _product(node, weight)
+    return (_product(addend, sign) for addend, sign in addends(node, weight))
 
 
 def _product(node: Node, weight: float) -> tuple[float, list[Node]]:

@@ -72,13 +72,14 @@ def _scales(values: Floats, sizes: Floats, weights: Floats) -> tuple[Floats, Flo
     scales = (np.bincount(bands, weights * sizes) / shares / whole * members + 1) / (members + 1)
     if not np.all(np.diff(knots) > 0):
         return even
-    # Misses that grow towards an end go on growing, as far as the rows go.
+    # The trend at each end goes on as far as the rows do, but a fall never reaches 0.
     for end, last, inner in ((values.min(), 0, 1), (values.max(), -1, -2)):
         beyond = (end - knots[last]) / (knots[last] - knots[inner])
-        if beyond > 1e-6 and (rise := scales[last] - scales[inner]) > 0:
-            at = len(knots) if last else 0
+        if beyond > 1e-6:
+            at, rise = len(knots) if last else 0, scales[last] - scales[inner]
+            least = scales[last] * min(scales[last] / scales[inner], 1)
             knots = np.insert(knots, at, end)
-            scales = np.insert(scales, at, scales[last] + rise * beyond)
+            scales = np.insert(scales, at, max(scales[last] + rise * beyond, least))
     return knots, scales
 
 

@@ -72,7 +72,7 @@ class Problem:
             self.notes.append(
                 f"Dropped {self.dropped_rows:,} of {len(X):,} rows for having no target."
             )
-        self._names = [str(name) for name in X.columns]
+        self._names, self._index = [str(name) for name in X.columns], X.index
         self.splitter, grouping = self._splitter(X, groups, times)
         self._columns = self._prepare(X, grouping)
         keys = [*self._columns.values(), *self.splitter.keys]
@@ -110,7 +110,15 @@ class Problem:
     def _set_aside(self, wild: Rows) -> None:
         self.wild, self.train = wild, self.train[~np.isin(self.train.positions, wild.positions)]
         self.inputs = Inputs(self._columns, self.train, self.validation)
-        self.doubts.append(describe_wild(wild))
+        self.doubts.append(describe_wild(wild, self.row_name))
+
+    def row_name(self, position: int) -> str:
+        """By the table's index if that has a name, such as "line". Else counted from 1."""
+        index, counted = self._index, f"row {position + 1:,}"
+        if index.name is not None and index.is_unique:
+            return f"{index.name} {index[position]}"
+        plain = index.equals(pd.RangeIndex(len(index)))
+        return counted if plain else f"{counted} with index {index[position]}"
 
     @cached_property
     def folds(self) -> list[Self]:

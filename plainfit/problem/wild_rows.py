@@ -1,5 +1,7 @@
 """The rare row that is so far from all the others that it alone would decide the formula."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from plainfit.formula.operators import Floats
@@ -43,17 +45,18 @@ def _apart(misses: Floats, times: float, most: int) -> Flags:
     return misses >= worst[:-1][gaps].min(initial=np.inf)
 
 
-def describe_wild(rows: Rows) -> str:
+def describe_wild(rows: Rows, name: Callable[[int], str]) -> str:
     order = np.argsort(rows.positions)[:5]
-    named = ", ".join(f"{rows.positions[at] + 1:,} (target {rows.target[at]:g})" for at in order)
+    named = ", ".join(f"{name(rows.positions[at])} (target {rows.target[at]:g})" for at in order)
+    named = named[:1].upper() + named[1:]
     if len(rows) == 1:
         return (
-            f"Row {named} lies so far from what the other rows suggest that it may be mistyped. "
+            f"{named} lies so far from what the other rows suggest that it may be mistyped. "
             "It is left out of the fit and of the scores."
         )
     more = f" and {len(rows) - len(order):,} more" if len(rows) > len(order) else ""
     return (
-        f"Rows {named}{more} lie so far from what the other rows suggest that they may be "
+        f"{named}{more} lie so far from what the other rows suggest that they may be "
         "mistyped. They are left out of the fit and of the scores."
     )
 

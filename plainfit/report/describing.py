@@ -8,15 +8,16 @@ import numpy as np
 from plainfit.formula import Column, Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.effects import effect_curves
-from plainfit.formula.sums import read_sum
-from plainfit.formula.tree import Call, Node, Number, call, variables, walk
+from plainfit.formula.sums import addends
+from plainfit.formula.tree import Call, Node, Number, call, walk
 from plainfit.problem.held_out import EXACT
 from plainfit.problem.influence import Influence, influence
 from plainfit.problem.problem import Problem
-from plainfit.problem.rows import SAMPLE_ROWS, Rows
+from plainfit.problem.rows import REFIT_ROWS, Rows
 from plainfit.problem.scores import Assessment
 from plainfit.report.result import Constant, DoubtfulRow, Result, Term
-from plainfit.report.sentences import Wording, listed
+from plainfit.report.sentences import listed
+from plainfit.report.terms import TermWording, owner
 from plainfit.search.baseline import boosting_baseline, linear_baseline
 
 _MOST_POINTS = 1000
@@ -32,12 +33,20 @@ def describe(
     choices: Mapping[str, Assessment] | None = None,
     frequency: Mapping[str, float] | None = None,
     notes: Sequence[str] = (),
+    subject: str = "",
 ) -> Result:
-    """`shown` is an entry of the front, or a person's own. `notes` are added to the problem's."""
+    """`shown` is an entry of the front, or a person's own. `notes` are added to the problem's.
+
+    `subject` is what the sentences call the formula's value, if that is not the predicted target.
+    """
     formula, rows = shown.formula, problem.train[:_MOST_POINTS]
     held = influence(problem, formula.tree)
     table = problem.inputs.table(formula.variables, rows)
     bare = Formula(formula.tree, {name: Column(c.fill) for name, c in formula.columns.items()})
+    sample, subject = problem.train[:REFIT_ROWS], subject or f"predicted {target}"
+    wording, parts = TermWording(problem.inputs.on(sample), sample.weights), _parts(formula, held)
+    trees = [tree for tree, _ in parts]
+    sentences = zip(parts, wording.sentences(trees, subject), strict=True)
     return Result(
         target=target,
         shown=shown,
@@ -46,7 +55,8 @@ def describe(
         boosting=boosting_baseline(problem),
         rows=len(problem.train_rows),
         method=_method(problem),
-        terms=tuple(_terms(problem, formula, held, target)),
+        terms=tuple(Term(Formula(tree), said, tuple(found)) for (tree, found), said in sentences),
+        overall=wording.overall(formula.tree, trees, subject),
         frequency=dict(sorted((frequency or {}).items(), key=lambda pair: -pair[1])),
         doubtful=tuple(_doubtful(problem, shown, held)),
         caveats=tuple(dict.fromkeys([*problem.notes, *notes, *_caveats(shown, frequency or {})])),
@@ -63,28 +73,20 @@ def _method(problem: Problem) -> str:
     return f"{fitted} The figures for new rows come from {problem.validation_method}."
 
 
-def _terms(problem: Problem, formula: Formula, held: Influence, target: str) -> Iterator[Term]:
-    rows = problem.train[:SAMPLE_ROWS]
-    wording = Wording(lambda tree: problem.predict(tree, rows), rows.weights, f"Predicted {target}")
-    places, constants = count(), constant_places(formula.tree)
-    for addend, sign in _addends(formula.tree):
-        shown = addend if sign > 0 else _negated(addend)
-        found = []
-        for before, after in zip(_numbers(addend), _numbers(shown), strict=True):
-            if (place := next(places)) in constants:
-                way = 1 if before == after else -1
-                found.append(
-                    Constant(after, *sorted(way * e for e in held.intervals.get(place, ())))
-                )
-        sentence = wording.sentence(*next(read_sum(shown))) if variables(shown) else ""
-        yield Term(Formula(shown), sentence, tuple(found))
-
-
-def _addends(node: Node, sign: int = 1) -> list[tuple[Node, int]]:
-    if isinstance(node, Call) and node.op in ("+", "-"):
-        left, right = node.args
-        return _addends(left, sign) + _addends(right, sign if node.op == "+" else -sign)
-    return [(node, sign)]
+def _parts(formula: Formula, held: Influence) -> list[tuple[Node, list[Constant]]]:
+    """Curves in the same column are told together, since they may all but cancel."""
+    places, free = count(), constant_places(formula.tree)
+    trees: dict[str | int, Node] = {}
+    constants: dict[str | int, list[Constant]] = {}
+    for at, (addend, sign) in enumerate(addends(formula.tree)):
+        key, signed = owner(addend) or at, addend if sign > 0 else _negated(addend)
+        trees[key] = call("+" if sign > 0 else "-", trees[key], addend) if key in trees else signed
+        found = constants.setdefault(key, [])
+        for before, after in zip(_numbers(addend), _numbers(signed), strict=True):
+            if (place := next(places)) in free:
+                ends = (end if before == after else -end for end in held.intervals.get(place, ()))
+                found.append(Constant(after, *sorted(ends)))
+    return [(tree, constants[key]) for key, tree in trees.items()]
 
 
 def _negated(node: Node) -> Node:
@@ -110,7 +112,9 @@ def _doubtful(problem: Problem, shown: Assessment, held: Influence) -> Iterator[
         for position, actual, value in zip(rows.positions, rows.target, values, strict=True):
             if position not in told:
                 told.add(position)
-                yield DoubtfulRow(int(position) + 1, float(actual), value, reason)
+                yield DoubtfulRow(
+                    int(position) + 1, problem.row_name(position), float(actual), value, reason
+                )
 
 
 def _missed(problem: Problem, formula: Formula) -> Rows:

@@ -1,30 +1,202 @@
-"""A result as one HTML file."""
+"""A result as one HTML file. It loads nothing, and all text is escaped."""
 
+import math
+import re
+from collections.abc import Sequence
+from html import escape
+from importlib.metadata import version
+from importlib.resources import files
+
+import numpy as np
+
+from plainfit.formula import Formula
+from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.sums import addends
+from plainfit.formula.tree import Equals, Missing, walk
 from plainfit.problem.scores import Scores
 from plainfit.report import charts, page
-from plainfit.report.result import Result, score_range, score_text
+from plainfit.report.result import LEVEL, Result, Term, score_range, score_text
 from plainfit.report.sentences import figure
+
+_TOKEN = re.compile(
+    r"""`(?:[^`]|``)*`|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\*\*|[=<>]=| - |.""", re.S
+)
+_SIGNS = {"*": " \u00d7\u00a0", "/": " /\u00a0", "**": "^", "==": "=", "<=": "≤", ">=": "≥"}
+_SIGNS |= {" - ": " \u2212\u00a0"}
+_SIDE, _LEFT, _BELOW = 320, 56, 36  # of the square plot
 
 
 def to_html(result: Result) -> str:
-    title = f"A formula for {result.target}"
-    models: dict[str, Scores] = {
-        "This formula": result.shown,
-        result.measures.linear: result.linear,
-        "Gradient boosting": result.boosting,
-    }
-    rows = (
-        [name, score_text(s.validation_r2), score_range(s), figure(s.typical_error, 3)]
-        for name, s in models.items()
-    )
-    head = ["Model", result.measures.score, "95% interval", result.measures.error]
-    curves = [charts.Plot(e.variable, e.values, {"formula": e.predictions}) for e in result.effects]
+    title, formula = f"A formula for {result.target}", result.formula
+    curves = [
+        charts.Plot(effect.variable, effect.values, {"formula": effect.predictions})
+        for effect in result.effects
+        if effect.values and np.isfinite(effect.predictions).any()
+    ]
+    style = (files("plainfit.report") / "document.css").read_text("utf-8")
     blocks = [
+        f"<style>{style}</style>",
         page.heading(title),
-        page.formula(result.formula),
-        *map(page.paragraph, [*result.sentences, result.accuracy, result.method]),
-        page.table(head, rows),
-        charts.plots(curves),
+        f'<div class="pf-formula">{_lines(formula, result.left_side)}</div>',
+        page.paragraph(_key(formula), "aside"),
+        page.paragraph(result.accuracy),
         *(page.paragraph(caveat, "note") for caveat in result.caveats),
+        page.section(
+            "What each term says",
+            *map(_term, result.terms),
+            page.paragraph(result.overall),
+            _constants_note(result),
+        ),
+        page.section(
+            "Accuracy",
+            _accuracy(result),
+            page.paragraph(result.method),
+            page.paragraph(result.measures.meaning, "aside"),
+            _fit(result),
+        ),
+        *(
+            page.section(each.title, page.paragraph(each.text), page.table(each.head, each.rows))
+            for each in result.sections
+        ),
+        page.section("The choices", _choices(result)),
+        _explained(
+            "The effect of each column",
+            "The mean prediction over the rows, with one column set to each value in turn.",
+            charts.plots(curves),
+        ),
+        _explained(
+            "How steady the choice of columns is",
+            "The share of the folds whose own search used each column in a formula like this one.",
+            charts.bars([charts.Bar(n, 0, s, f"{s:.0%}") for n, s in result.frequency.items()]),
+        ),
+        page.section("Rows to check", *(page.paragraph(row.sentence) for row in result.doubtful)),
+        page.section(
+            "Where it applies",
+            page.paragraph(
+                "The formula describes rows like those that it was fitted to. It does not show "
+                "that changing a column would change the target."
+            ),
+            page.table(["Column", "Values seen"], result.seen.items()),
+            page.paragraph(formula.fill_note()),
+        ),
+        page.section("As text", f'<p class="pf-text"><code>{escape(str(formula))}</code></p>'),
+        page.paragraph(f"Made with Plainfit {version('plainfit')}.", "aside"),
     ]
     return page.page(title, blocks)
+
+
+def _explained(title: str, text: str, block: str) -> str:
+    return block and page.section(title, page.paragraph(text), block)
+
+
+def _lines(formula: Formula, left_side: str = "") -> str:
+    """A line ends between terms, and inside one only if it is too long by itself."""
+    lines = [f"<b>{escape(left_side)} =</b>"] if left_side else []
+    for at, (addend, sign) in enumerate(addends(formula.tree)):
+        text = ("" if not at else "+\u00a0" if sign > 0 else " - ") + str(Formula(addend))
+        tokens = (_SIGNS.get(token, token) for token in _TOKEN.findall(text))
+        text = "".join("\u2212" if token == "-" else token for token in tokens)
+        lines.append(f"<span>{escape(text.strip())}</span>")
+    return f'<span class="pf-lines">{" ".join(lines)}</span>'
+
+
+def _key(formula: Formula) -> str:
+    tests = any(isinstance(node, Equals | Missing) for node in walk(formula.tree))
+    tests |= bool(formula.operators & {*COMPARISONS, "between"})
+    keys = ["A condition counts as 1 where it holds, and else as 0."] * tests
+    return " ".join(keys + ["Logarithms are natural."] * ("log" in formula.operators))
+
+
+def _term(term: Term) -> str:
+    intervals = "".join(
+        page.paragraph(f"95% interval of {constant.text}: {constant.interval}", "aside")
+        for constant in term.constants
+    )
+    sentence = page.paragraph(term.sentence or "The starting value, to which the rest is added.")
+    return f'<div class="pf-item">{_lines(term.formula)}<div>{sentence}{intervals}</div></div>'
+
+
+def _constants_note(result: Result) -> str:
+    return page.paragraph(
+        "Each constant's 95% interval takes the formula's form as given, so it leaves out the "
+        "doubt in choosing that form. It is centred on the best fit, from which rounding and "
+        "shrinking move the constant. A step's edge has none, nor has a constant that the rows "
+        "do not settle.",
+        "aside",
+    ) * any(term.constants for term in result.terms)
+
+
+def _accuracy(result: Result) -> str:
+    names, fitted = result.measures, math.isnan(result.shown.validation_r2)
+    models: dict[str, Scores] = {
+        "This formula": result.shown,
+        names.linear: result.linear,
+        "Gradient boosting": result.boosting,
+    }
+    if fitted:
+        rows = [[name, score_text(scores.train_r2)] for name, scores in models.items()]
+        return page.table(["On the fitted rows", names.score], rows, 0)
+    rows = [
+        [name, score_text(s.validation_r2), score_range(s), figure(s.typical_error, 3)]
+        for name, s in models.items()
+    ]
+    head = ["On new rows", names.score, "95% interval", names.error.capitalize()]
+    return page.table(head, rows, 0)
+
+
+def _choices(result: Result) -> str:
+    names, items = result.measures, []
+    if all(choice.formula == result.formula for choice in result.choices.values()):
+        return ""
+    for name, choice in result.choices.items():
+        facts = f"Size {choice.formula.size}"
+        if math.isfinite(choice.validation_r2):
+            facts += f", {names.score} {score_text(choice.validation_r2)}"
+            facts += f", {names.error} {figure(choice.typical_error, 3)}"
+        items.append(
+            f'<div class="pf-item{" pf-shown" * (choice.formula == result.formula)}"><div>'
+            f"<b>{escape(name)}</b>{page.paragraph(facts, 'aside')}</div>"
+            f"{_lines(choice.formula)}</div>"
+        )
+    return "".join(items)
+
+
+def _fit(result: Result) -> str:
+    """Actual against predicted, with the band that new rows should mostly fall in."""
+    spread, both = result.formula.spread, np.array([result.predicted, result.actual])
+    both = both[:, np.isfinite(both).all(axis=0)]
+    if spread is None or not both.size or not np.ptp(both):
+        return ""
+    low, high, bottom = float(both.min()), float(both.max()), _SIDE - _BELOW
+
+    def points(xs: Sequence[float], ys: Sequence[float]) -> list[str]:
+        across = np.interp(xs, [low, high], [_LEFT + 4, _SIDE - 4])
+        up = np.interp(ys, [low, high], [bottom - 4, 4])
+        return [f"{x:.1f},{y:.1f}" for x, y in zip(across, up, strict=True)]
+
+    def label(x: float, y: float, anchor: str, text: str) -> str:
+        return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{text}</text>'
+
+    grid = np.linspace(both[0].min(), both[0].max(), 60)
+    lows, highs = spread.interval(grid, LEVEL).T.tolist()
+    band = points(grid.tolist(), lows) + points(grid.tolist(), highs)[::-1]
+    dots = "".join(f"M{point}h0" for point in points(*both.tolist()))
+    digits = min(3 + max(0, int(math.log10(np.abs(both).max() / (high - low)))), 8)
+    caption = (
+        f"Actual against predicted {result.target}, on {both.shape[1]:,} fitted rows. "
+        f"The band should hold {LEVEL:.0%} of new rows."
+    )
+    return (
+        f'<figure class="pf-fit"><svg viewBox="0 0 {_SIDE} {_SIDE}" role="img" '
+        f'aria-label="{escape(caption)}"><polygon points="{" ".join(band)}"/>'
+        f'<path class="pf-axis" d="M{_LEFT},0V{bottom}H{_SIDE}"/>'
+        f'<path class="pf-now" d="M{"L".join(points([low, high], [low, high]))}"/>'
+        f'<path class="pf-dots" d="{dots}"/>'
+        f"{label(_LEFT - 4, 12, 'end', figure(high, digits))}"
+        f"{label(_LEFT - 4, bottom / 2, 'end', 'actual')}"
+        f"{label(_LEFT - 4, bottom, 'end', figure(low, digits))}"
+        f"{label(_LEFT, bottom + 16, 'start', figure(low, digits))}"
+        f"{label((_LEFT + _SIDE) / 2, bottom + 16, 'middle', 'predicted')}"
+        f"{label(_SIDE, bottom + 16, 'end', figure(high, digits))}</svg>"
+        f"{page.paragraph(caption, 'aside')}</figure>"
+    )

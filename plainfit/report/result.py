@@ -9,8 +9,13 @@ from dataclasses import dataclass
 
 from plainfit.formula import Formula
 from plainfit.formula.effects import EffectCurve
+from plainfit.formula.notation import PERCENT, Notation
+from plainfit.formula.render import number_text
 from plainfit.problem.scores import Assessment, Scores
-from plainfit.report.sentences import figure
+from plainfit.report.sentences import figure, listed
+
+LEVEL = 0.9  # of the intervals that are drawn, and that a workbook gives
+PARTLY = "Through this term"  # starts a sentence that is not all there is to say of its columns
 
 
 @dataclass(frozen=True)
@@ -22,18 +27,22 @@ class Constant:
     high: float = math.nan
 
     @property
+    def text(self) -> str:
+        return number_text(self.value)
+
+    @property
     def interval(self) -> str:
         if math.isnan(self.low):
             return "none"
         # Enough digits to tell the ends apart.
         share = (self.high - self.low) / (max(abs(self.low), abs(self.high)) or 1)
-        digits = min(max(3, 2 - math.floor(math.log10(share or 1))), 7)
+        digits = min(max(3, 2 - math.floor(math.log10(share or 1))), 12)
         return f"{figure(self.low, digits)} to {figure(self.high, digits)}"
 
 
 @dataclass(frozen=True)
 class Term:
-    """One addend of the formula. The intercept has no sentence."""
+    """One addend, or all the curves in one column. The intercept has no sentence."""
 
     formula: Formula
     sentence: str
@@ -42,10 +51,18 @@ class Term:
 
 @dataclass(frozen=True)
 class DoubtfulRow:
-    number: int
+    number: int  # from 1, among the table's rows
+    name: str  # as its owner would look for it, such as "line 14"
     actual: float
     predicted: float
     reason: str
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{self.name[:1].upper()}{self.name[1:]} has {figure(self.actual, 7)} where the "
+            f"formula gives {figure(self.predicted)}. {self.reason}"
+        )
 
 
 @dataclass(frozen=True)
@@ -65,6 +82,11 @@ class Measures:
     score: str = "R²"
     error: str = "typical error"
     linear: str = "Ridge regression"
+    meaning: str = (
+        "R² is the share of the target's variance that is explained. The typical error is the "
+        "root of the mean squared miss, in the target's units."
+    )
+    value: str = "{}"  # what the formula gives, round the target's name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,14 +107,35 @@ class Result:
     effects: tuple[EffectCurve, ...]
     measures: Measures = Measures()
     sections: tuple[Section, ...] = ()
+    overall: str = ""  # a sentence on the columns that are in several terms
 
     @property
     def formula(self) -> Formula:
         return self.shown.formula
 
     @property
+    def left_side(self) -> str:
+        return self.measures.value.format(self.target)
+
+    @property
+    def seen(self) -> dict[str, str]:
+        """The range or the levels that training saw of each variable."""
+        texts = {}
+        for name, column in self.formula.columns.items():
+            notation = column.notation or Notation()
+            if column.low is None or column.high is None:
+                texts[name] = listed(column.levels) if column.levels else "many texts"
+            else:
+                unit = "%" * (PERCENT in notation.swaps)
+                ends = (number_text(float(f"{end:.6g}")) for end in (column.low, column.high))
+                texts[name] = " to ".join(end + unit for end in ends)
+        return texts
+
+    @property
     def sentences(self) -> list[str]:
-        return [term.sentence for term in self.terms if term.sentence]
+        """For a list that does not show the terms."""
+        said = (t.sentence.replace(PARTLY, f"Through {t.formula}", 1) for t in self.terms)
+        return list(filter(None, [*said, self.overall]))
 
     @property
     def accuracy(self) -> str:

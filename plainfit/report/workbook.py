@@ -1,5 +1,6 @@
 """A formula as a workbook that predicts for the rows typed or pasted into it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from io import BytesIO
 from itertools import pairwise
@@ -17,11 +18,11 @@ from plainfit.formula.notation import FRACTION, PERCENT, Notation
 from plainfit.formula.render import number_text
 from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Equals, Missing, Node, Variable, walk
-from plainfit.report.result import Result
-from plainfit.report.sentences import figure
+from plainfit.report.result import LEVEL, Result
 
 MIME = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-ROWS, LEVEL = 500, 0.9
+ROWS = 500
+_ROW = "999999999"  # stands for the row's number in a reference
 _BOLD, _WRAPPED = Font(bold=True), Alignment(wrap_text=True, vertical="top")
 
 
@@ -33,23 +34,28 @@ def to_workbook(result: Result) -> bytes:
     # A formula with no input still needs a cell that tells a row from a blank one.
     sources = list(dict.fromkeys(formula.sources.values())) or ["Row"]
     letters = {source: get_column_letter(at) for at, source in enumerate(sources, 1)}
-    outputs = _outputs(result, letters)
+    cells = {source: f"${letter}{_ROW}" for source, letter in letters.items()}
+    flags = list(_flags(formula, cells, letters))
+    outputs = _outputs(result, cells, flags)
+    check = len(sources) + len(outputs) - len(flags)
     for column, title in enumerate([*sources, *outputs], 1):
         cell = _text(sheet.cell(1, column), title)
         cell.font, cell.alignment = _BOLD, _WRAPPED
         cell.fill = _fill("FFF2CC" if column <= len(sources) else "D9EAE7")
         sheet.column_dimensions[cell.column_letter].width = min(max(len(title) + 3, 13), 30)
+        sheet.column_dimensions[cell.column_letter].hidden = column > check
+    style = _number_format(result)
     for column, template in enumerate(outputs.values(), len(sources) + 1):
+        pieces = re.split(rf"(?<=\$[A-Z]){_ROW}|(?<=\$[A-Z]{{2}}){_ROW}", f"={template}")
         for row in range(2, ROWS + 2):
-            cell = sheet.cell(row, column, template.replace(_ROW, str(row)))
-            cell.number_format = _number_format(result)
-    flags = get_column_letter(len(sources) + len(outputs))
-    sheet.column_dimensions[flags].width = 45
+            sheet.cell(row, column, str(row).join(pieces)).number_format = style
+    said = get_column_letter(check)
+    sheet.column_dimensions[said].width = 45
     sheet.conditional_formatting.add(
-        f"{flags}2:{flags}{ROWS + 1}", FormulaRule(formula=[f'{flags}2<>""'], fill=_fill("FCE0C8"))
+        f"{said}2:{said}{ROWS + 1}", FormulaRule(formula=[f'{said}2<>""'], fill=_fill("FCE0C8"))
     )
     sheet.freeze_panes = "A2"
-    _describe_inputs(formula, letters, sheet, inputs)
+    _describe_inputs(result, letters, sheet, inputs)
     about.column_dimensions["A"].width = 110
     for row, line in enumerate(filter(None, _about(result)), 1):
         _text(about.cell(row, 1), line).alignment = _WRAPPED
@@ -58,22 +64,22 @@ def to_workbook(result: Result) -> bytes:
     return stream.getvalue()
 
 
-_ROW = "987654321"  # stands for the row's number in a template
-
-
-def _outputs(result: Result, letters: dict[str, str]) -> dict[str, str]:
-    formula = result.formula
-    cells = {source: f"${letter}{_ROW}" for source, letter in letters.items()}
+def _outputs(result: Result, cells: dict[str, str], flags: list[str]) -> dict[str, str]:
+    """By their headings. Each flag gets a cell of its own, since a cell's length is limited."""
+    formula, spread = result.formula, result.formula.spread
     value = f"${get_column_letter(len(cells) + 1)}{_ROW}"
-    blank = f"COUNTA($A{_ROW}:{list(cells.values())[-1]})=0"
-    outputs = {f"Predicted {result.target}": f'=IF({blank},"",{formula.to_excel(cells)[1:]})'}
-    if spread := formula.spread:
+    blank = f'IFERROR(TRIM({"&".join(cells.values())})="",FALSE())'
+    outputs = {f"Predicted {result.left_side}": f'IF({blank},"",{formula.to_excel(cells)[1:]})'}
+    if spread:
         for name, miss in zip(("low", "high"), spread.reach(LEVEL), strict=True):
             end = f"{value}+({_number(miss)})*{_scale(spread, value)}"
             end = end if spread.floor is None else f"MAX({end},{_number(spread.floor)})"
-            outputs[f"{LEVEL:.0%} interval, {name}"] = f'=IF(ISNUMBER({value}),{end},"")'
-    flags = "&".join(_flags(formula, cells, letters)) or '""'
-    return outputs | {"Check": f'=IF({blank},"",TRIM({flags}))'}
+            outputs[f"{LEVEL:.0%} interval, {name}"] = f'IF(ISNUMBER({value}),{end},"")'
+    first = len(cells) + len(outputs) + 2
+    said = [f"${get_column_letter(first + at)}{_ROW}" for at in range(len(flags))]
+    undefined = f'IF(ISERROR({value}),"The formula has no value here.","")'
+    outputs["Check"] = f"TRIM({'&'.join([*said, undefined])})"
+    return outputs | {f"Check {at}": f'IF({blank},"",{flag})' for at, flag in enumerate(flags, 1)}
 
 
 def _scale(spread: Spread, value: str) -> str:
@@ -90,6 +96,7 @@ def _flags(formula: Formula, cells: dict[str, str], letters: dict[str, str]) -> 
     def read(node: Node) -> str:
         return Formula(node, formula.columns).to_excel(cells)[1:]
 
+    told = set()
     for name, seen in formula.columns.items():
         source = formula.sources[name]
         said, cell = f"{letters[source]}$1&", cells[source]
@@ -99,13 +106,21 @@ def _flags(formula: Formula, cells: dict[str, str], letters: dict[str, str]) -> 
             problem = f'IF({new},{said}" is outside the range seen. ","")'
         elif seen.levels and source == name:
             known = f"Inputs!${letters[source]}$4:${letters[source]}${len(seen.levels) + 3}"
-            named = [f"{read(leaf)}=1" for leaf in _levels(formula, name)]
-            new = f"NOT(OR({','.join([f'SUMPRODUCT(--EXACT(TRIM({cell}),{known}))>0', *named])}))"
-            problem = f'IF({new},{said}" is a value not seen. ","")'
+            trimmed = (seen.notation or Notation()).trimmed
+            pair = f"TRIM({cell}),TRIM({known})" if trimmed else f"{cell},{known}"
+            tests = [f"SUMPRODUCT(--EXACT({pair}))", *map(read, _levels(formula, name))]
+            problem = f'IF({"+".join(tests)}=0,{said}" is not among the values seen. ","")'
+        elif seen.levels:
+            tests = [read(Equals(name, level)) for level in seen.levels]
+            part = (seen.notation or Notation()).part
+            problem = f'IF({"+".join(tests)}=0,{said}" is in a {part} not seen. ","")'
         else:
-            continue
-        gap = f'IF({read(Missing(name))}=1,{said}" is blank. ",{problem})'
-        yield f'IFERROR({gap},{said}" cannot be read. ")'
+            problem = '""'
+        blank, unread = f'{said}" is blank. "', f'{said}" cannot be read. "'
+        if source in told:  # A date has several parts, and is one cell.
+            blank = unread = '""'
+        told.add(source)
+        yield f"IFERROR(IF({read(Missing(name))}=1,{blank},{problem}),{unread})"
 
 
 def _levels(formula: Formula, name: str) -> list[Equals]:
@@ -114,18 +129,16 @@ def _levels(formula: Formula, name: str) -> list[Equals]:
     )
 
 
-def _describe_inputs(formula: Formula, letters: dict[str, str], sheet: Any, inputs: Any) -> None:
+def _describe_inputs(result: Result, letters: dict[str, str], sheet: Any, inputs: Any) -> None:
     """Each in the same column as on the first sheet, with any list that it is chosen from."""
+    formula = result.formula
     for name, seen in formula.columns.items():
         source, notation = formula.sources[name], seen.notation or Notation()
         letter, levels, style = letters[source], list[str](), "General"
         if notation.kind == "date":
             hint, style = "A date.", "yyyy-mm-dd"
         elif seen.low is not None and seen.high is not None:
-            unit = "%" * (PERCENT in notation.swaps)
-            hint = (
-                f"A number. Seen from {figure(seen.low, 6)}{unit} to {figure(seen.high, 6)}{unit}."
-            )
+            hint = f"A number. Seen from {result.seen[name]}."
             style = "0.0#%" if {PERCENT, FRACTION} & set(notation.swaps) else style
         else:
             levels = list(seen.levels) or [leaf.level for leaf in _levels(formula, name)]
@@ -147,7 +160,7 @@ def _describe_inputs(formula: Formula, letters: dict[str, str], sheet: Any, inpu
 
 def _about(result: Result) -> Sequence[str]:
     return [
-        f"{result.target} = {result.formula}",
+        f"{result.left_side} = {result.formula}",
         result.formula.fill_note(),
         "On the sheet Predict, type or paste one case to a row, under the yellow headings. "
         f"For more than {ROWS} rows, copy the last one down.",

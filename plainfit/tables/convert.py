@@ -17,6 +17,7 @@ _MOST_COMPARED = 12
 
 
 def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
+    """Indexed by the line on which each row starts."""
     if grid.body.empty:
         raise PlainfitError(f"{options.name} has a header but no rows; add rows below it.")
     places = [at for at, name in enumerate(grid.header) if name != "" or _has_cells(grid.body[at])]
@@ -47,7 +48,7 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
         notes.append("The first column has no name and only numbers the rows, so it is left out.")
     elif grid.row_names:
         notes.append(f"The header is one cell short, so the rows' names are called {names[0]!r}.")
-    frame = pd.DataFrame(table, copy=False).reset_index(drop=True)
+    frame = pd.DataFrame(table, copy=False)
     frame.attrs.update({HELD_UP: held_up} if held_up else {})
     return record(frame, {n: columns[n].notation(table[n]) for n in table if n not in held_up})
 

@@ -34,6 +34,7 @@ class ReadFile(NamedTuple):
     table: pd.DataFrame
     notes: list[str]
     sheets: list[str]
+    lines: pd.Index  # where each row of the table is in the file
 
     def table_with_warnings(self, asides: bool = True) -> pd.DataFrame:
         for note in self.notes:
@@ -88,7 +89,8 @@ def read_file(source: Source, options: Options) -> ReadFile:
     table = convert(grid, options, notes)
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more remarks like these."]
-    return ReadFile(table, notes, grid.sheets)
+    lines = table.index.rename("row" if reader is read_parquet else "line")
+    return ReadFile(table.reset_index(drop=True), notes, grid.sheets, lines)
 
 
 def _texts(values: Collection[str]) -> tuple[str, ...]:

@@ -1,0 +1,58 @@
+import io
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import load_workbook
+
+from plainfit import read_table
+from plainfit.report.workbook import to_workbook
+from plainfit.tables import split_target
+from tests.exports.conftest import calc  # noqa: F401
+
+pytestmark = pytest.mark.filterwarnings("ignore::plainfit.errors.PlainfitWarning")
+
+
+def test_libreoffice_recomputes_what_the_library_predicts(described, calc, tmp_path):  # noqa: F811
+    rng = np.random.default_rng(0)
+    area, rate = rng.uniform(20, 90, 400).round(1), rng.integers(1, 9, 400)
+    city = rng.choice(["Oslo", "=1+1", 'B, "x"'], 400)
+    sold = pd.Timestamp("2020-01-06") + pd.to_timedelta(7 * np.arange(400) + rate % 5, "D")
+    price = (3 * area + 40 * (city == "=1+1")) * rng.normal(1, 0.1, 400)
+    written = {"=area": area, "rate": [f"{r}%" for r in rate], "city": city, "sold": sold}
+    text = pd.DataFrame(written | {"price": price}).to_csv(index=False)
+    inputs = list(written)
+    X, y = split_target(read_table(io.BytesIO(text.encode())), "price", inputs)
+    form = "3*`=area` + 0.1*rate + 40*(city == '=1+1') + 2*(sold_weekday == 'Monday')"
+    result = described(X, y, form, "=price")
+    assert len(result.formula.spread.scales) > 2
+
+    book = load_workbook(io.BytesIO(to_workbook(result)))
+    sheet, monday, sunday = book["Predict"], date(2021, 3, 1), date(2021, 3, 7)
+    (rule,) = (r for r in sheet.data_validations.dataValidation if r.type == "list")
+    listed = book["Inputs"][rule.formula1.removeprefix("Inputs!")]
+    assert "C2" in rule and [cell.value for (cell,) in listed] == sorted(set(city))
+    cases = {
+        "": (25, 0.05, "=1+1", monday),
+        "=area is outside the range seen.": (200, 0.05, 'B, "x"', monday),
+        "city is not among the values seen.": (60, 0.02, "oslo", monday),
+        "=area is blank. sold is in a weekday not seen.": (None, 0.08, "Oslo", sunday),
+        "=area cannot be read. The formula has no value here.": ("big", 0.05, "Oslo", monday),
+    }
+    for row, case in enumerate(cases.values(), 2):
+        for column, value in enumerate(case, 1):
+            cell = sheet.cell(row, column, value)
+            cell.data_type = "s" if isinstance(value, str) else cell.data_type
+    book.save(tmp_path / "filled.xlsx")
+
+    computed = load_workbook(calc(tmp_path / "filled.xlsx"), data_only=True)
+    head, *rows = computed["Predict"].iter_rows(max_col=8, values_only=True)
+    assert head[:5] == (*inputs, "Predicted =price")
+    assert [row[7] or "" for row in rows[:5]] == list(cases)
+    new = pd.DataFrame(list(cases.values())[:4], columns=inputs)
+    new = new.assign(rate=100 * new["rate"], sold=pd.to_datetime(new["sold"]))
+    wanted = np.column_stack([result.formula.predict(new), result.formula.predict_interval(new)])
+    np.testing.assert_allclose([row[4:7] for row in rows[:4]], wanted, rtol=1e-9)
+    assert not any(cell for row in rows[5:] for cell in row)
+    assert computed["About"]["A1"].value == f"=price = {result.formula}"

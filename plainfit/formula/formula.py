@@ -32,7 +32,7 @@ from plainfit.formula.parse import parse
 from plainfit.formula.plain import is_plain
 from plainfit.formula.render import name_text, number_text
 from plainfit.formula.simplify import simplify
-from plainfit.formula.sums import read_sum
+from plainfit.formula.sums import read_sum, uncut
 
 
 class Formula(Expression):
@@ -51,7 +51,7 @@ class Formula(Expression):
     @cached_property
     def terms(self) -> int:
         """The addends of its outer sum, apart from a constant. Of a card, the conditions."""
-        return sum(bool(factors) for _, factors in read_sum(self._tree))
+        return sum(bool(factors) for _, factors in read_sum(uncut(self._tree)))
 
     @cached_property
     def operators(self) -> frozenset[str]:

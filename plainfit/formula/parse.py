@@ -9,6 +9,8 @@ from plainfit.formula.operators import COMPARISONS, FUNCTIONS, OPERATORS, POWERS
 from plainfit.formula.render import render
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, call
 
+Parts = list[tuple[str, list[Node]]]
+
 MAX_LENGTH = 20_000
 MAX_DEPTH = 200
 MAX_BRACKETS = 50
@@ -33,24 +35,25 @@ class _Token(NamedTuple):
     position: int
 
 
-def parse(text: str) -> Node:
+def parse(text: str, parts: Parts | None = None) -> Node:
+    """With `parts`, a call of an unknown function is noted there, and read as its bare name."""
     if not isinstance(text, str):
         raise PlainfitError(f"Give the formula as text, such as '2*a + 1', not as {text!r}.")
-    tree = _parse(text)
+    tree = _parse(text, parts)
     # Printing adds spaces and brackets, and what is printed or saved must be within the limits too.
     if (printed := render(tree)) != text:
         _parse(printed)
     return tree
 
 
-def _parse(text: str) -> Node:
+def _parse(text: str, parts: Parts | None = None) -> Node:
     if len(text) > MAX_LENGTH:
         raise PlainfitError(f"The formula is too long; the limit is {MAX_LENGTH:,} characters.")
     if _SURROGATE.search(text):
         raise PlainfitError("The formula holds bytes that are not text; type it again.")
     if not text.strip():
         raise PlainfitError("The formula is empty; write one such as 2*a + 1.")
-    parser = _Parser(text)
+    parser = _Parser(text, parts)
     tree = parser.comparison()
     if parser.next.kind != "end":
         parser.fail("an operator, such as * or +")
@@ -59,7 +62,8 @@ def _parse(text: str) -> Node:
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, parts: Parts | None) -> None:
+        self._parts = parts
         tokens = []
         for match in _TOKEN.finditer(text):
             tokens.append(_Token(match.lastgroup or "", match.group(), match.start()))
@@ -142,7 +146,9 @@ class _Parser:
 
     def _function(self, name: str) -> Node:
         name = "log" if name == "ln" else name
-        if name not in (*FUNCTIONS, *_POWERS, "missing"):
+        known = name in (*FUNCTIONS, *_POWERS, "missing")
+        # Whoever writes tan or log10 means that function, and no part.
+        if not known and (self._parts is None or hasattr(math, name.lower().replace("arc", "a"))):
             raise PlainfitError(
                 f"There is no function {name!r}; use one of {', '.join(FUNCTIONS)} or missing."
             )
@@ -150,6 +156,9 @@ class _Parser:
         while self._accept(","):
             args.append(self.comparison())
         self._close()
+        if not known and self._parts is not None:
+            self._parts.append((name, args))
+            return Variable(name)
         arity = OPERATORS[name].arity if name in OPERATORS else 1
         if len(args) != arity:
             wanted = "one argument" if arity == 1 else "two arguments"

@@ -34,6 +34,14 @@ def read_sum(node: Node, weight: float = 1.0) -> Iterator[tuple[float, list[Node
     return (_product(addend, sign) for addend, sign in addends(node, weight))
 
 
+def uncut(tree: Node) -> Node:
+    """Without a constant floor or ceiling round the whole."""
+    match tree:
+        case Call("max" | "min", (Call() as inner, Number())):
+            return uncut(inner)
+    return tree
+
+
 def _product(node: Node, weight: float) -> tuple[float, list[Node]]:
     match node:
         case Number(value):

@@ -78,6 +78,16 @@ def class_problem(
         )
     column = pd.Series(y)
     names = class_names(column)
+    if settings.bounds:
+        raise PlainfitError(
+            "A probability keeps between 0 and 1 by itself, so leave out ", Option("bounds"), "."
+        )
+    if len(names) > 2 and (settings.increasing or settings.decreasing):
+        raise PlainfitError(
+            f"Not all of {len(names)} classes can grow likelier together, so leave out ",
+            Option("increasing" if settings.increasing else "decreasing"),
+            ", or make the target say whether a row is of one class.",
+        )
     yes = names[-1] if positive is None else class_name(positive, names)
     no = names[1 - names.index(yes)] if len(names) == 2 else f"not {yes}"
     outcome = Outcome("the class" if column.name is None else str(column.name), yes, no, threshold)

@@ -5,7 +5,8 @@ field of the same name in the contracts' `SearchSettings` brings it to the page 
 The command reads this before it knows what to do, so it imports nothing slow.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import partial
 from numbers import Integral, Real
@@ -58,6 +59,36 @@ def _folds(name: str, value: object) -> object:
 def _texts(name: str, given: object) -> tuple[str, ...]:
     items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return tuple(dict.fromkeys(map(str, items)))
+
+
+def _bounds(name: str, given: Any) -> tuple[float | None, float | None]:
+    """NaN is the contracts' way to leave a side open."""
+    try:
+        sides = given.split(",") if isinstance(given, str) else given
+        low, high = (math.nan if side is None or side == "" else float(side) for side in sides)
+    except (TypeError, ValueError):
+        wanted = "0,100 or 0," if isinstance(given, str) else "(0, 100) or (0, None)"
+        raise wrong_value(name, f"a low and a high, such as {wanted}", given) from None
+    if low >= high or low == math.inf or high == -math.inf:
+        raise wrong_value(name, "a low that is below its high", (low, high))
+    return None if math.isnan(low) else low, None if math.isnan(high) else high
+
+
+def _units(name: str, given: Any) -> dict[str, str]:
+    """From a mapping, or from texts such as "length=m". The text "header" gets an empty key."""
+    if hasattr(given, "items"):
+        return {str(column): str(unit) for column, unit in sorted(given.items(), key=str)}
+    pairs = [text.rpartition("=") for text in _texts(name, given)]
+    for column, _, text in pairs:
+        if not column and text != "header":
+            raise wrong_value(name, "a column and its unit, such as 'length=m'", text)
+    return {column.strip(): unit for column, _, unit in pairs}
+
+
+def _template(name: str, given: object) -> str:
+    from plainfit.formula.template import Template
+
+    return Template(str(given)).text
 
 
 def _operators(name: str, given: Any) -> tuple[str, ...]:
@@ -113,6 +144,26 @@ class SearchOptions:
     )
     excluded_variables: Sequence[str] = _list("NAME", "A column to leave out.", flag="--exclude")
     start_from: Sequence[Any] = _list("TEXT", "A formula to start from.")
+    increasing: Sequence[str] = _list(
+        "NAME", "A column with which the target never falls.", columns=True
+    )
+    decreasing: Sequence[str] = _list(
+        "NAME", "A column with which the target never rises.", columns=True
+    )
+    bounds: Sequence[float | None] | None = _option(
+        None, _bounds, str, "LOW,HIGH", "What a formula stays between. Either may be left empty."
+    )
+    units: Mapping[str, str] | None = _option(
+        None,
+        _units,
+        list[str],
+        "NAME=UNIT",
+        "A column's unit, or the target's. 'header' takes those in the file. Repeatable.",
+        flag="--unit",
+    )
+    template: str | None = _option(
+        None, _template, str, "TEXT", "The outer form, such as 'f(a, b)*speed**n'."
+    )
     validation_fraction: float | None = _option(
         None, _share, float, "SHARE", "A share of rows to keep back: none, or 0.3 as in the paper."
     )

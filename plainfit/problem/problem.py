@@ -17,6 +17,7 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node
 from plainfit.problem.inputs import Inputs
+from plainfit.problem.knowledge import Knowledge
 from plainfit.problem.objective import Objective
 from plainfit.problem.pilot import Pilot
 from plainfit.problem.ranking import auc
@@ -32,6 +33,7 @@ from plainfit.problem.rows import (
 from plainfit.problem.scores import Assessment
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.splits import Splitter
+from plainfit.problem.templates import check_template
 from plainfit.problem.typed import fit_typed, free_names
 from plainfit.problem.wild_rows import describe_wild, wild_rows
 from plainfit.tables.columns import LARGEST_VALUE, Numbers, Texts, finite_numbers, prepare_variables
@@ -94,8 +96,12 @@ class Problem:
         self.doubts = doubts(X, self.variables, pd.Series(target, name=getattr(y, "name", None)))
         if settings.cross_validated and len(wild := wild_rows(self.inputs, self.train)):
             self._set_aside(wild)
-        self.notes += self.inputs.notes + self.doubts
+        self.knowledge = Knowledge(settings, self._columns, self._names)
+        if settings.units:
+            self.knowledge.set_units(settings.units, X, y, self.objective.measured)
+        self.notes += [*self.inputs.notes, *self.doubts, *self.knowledge.remarks(self.train)]
         settings.check_attainable(self.inputs.leaves)
+        self.knowledge.check_attainable(self.variables, settings.max_constants != 0)
         self.train_rows = np.flatnonzero(np.isin(standing, self.train.positions))
         self.validation_rows = np.flatnonzero(np.isin(standing, self.validation.positions))
         ranked = rows[np.isin(rows.positions, self.train.positions)]
@@ -105,6 +111,10 @@ class Problem:
         )
         if (self._splits or len(self.validation)) and isinstance(settings.cv, int | None):
             self.notes += self.splitter.notes
+        if self.knowledge.directions and self.inputs.leaves:
+            self.notes += self.knowledge.objections(self.inputs.leaves, self.data, self.pilot)
+        if settings.template:
+            check_template(self, self._names)
         self.starts = [self._start(text) for text in settings.start_from]
 
     def _set_aside(self, wild: Rows) -> None:
@@ -125,14 +135,30 @@ class Problem:
         """The same problem on each fold's training rows, with the rest as its validation rows."""
         rows, copies = self.train, []
         for fitted, held in self._splits:
-            fold = copy(self)
-            for name in ("sample", "data", "pilot"):
-                vars(fold).pop(name, None)
+            fold = self._copy()
             fold.train = rows[np.isin(rows.positions, fitted)][:REFIT_ROWS]
             fold.validation = rows[np.isin(rows.positions, held)][: REFIT_ROWS // 4]
-            fold.inputs, fold._splits, fold._kept = self.inputs.within(fold.train), [], {}
+            fold.inputs = self.inputs.within(fold.train)
             copies.append(fold)
         return copies
+
+    def part(
+        self, names: Sequence[str], rows: Rows, settings: SearchSettings, knowledge: Knowledge
+    ) -> Self:
+        """Least squares on some of the columns, for another target: a part of a template."""
+        part = self._copy()
+        part.train, part.validation, part.inputs = rows, rows[:0], copy(self.inputs)
+        part.inputs.leaves = [leaf for leaf in self.inputs.leaves if leaf.name in names]
+        part.settings, part.knowledge, part.objective = settings, knowledge, Objective()
+        return part
+
+    def _copy(self) -> Self:
+        """Without folds, and without all that was worked out from the rows."""
+        twin = copy(self)
+        for name in ("sample", "data", "pilot", "folds"):
+            vars(twin).pop(name, None)
+        twin._splits, twin._kept = [], {}
+        return twin
 
     @property
     def validation_method(self) -> str:
@@ -217,8 +243,8 @@ class Problem:
                 )
 
     def _start(self, text: str) -> Formula:
-        formula = self.fit_own(text)[0].formula
-        if breach := self.settings.breach(formula):
+        formula = self.mended(self.fit_own(text)[0].formula)
+        if breach := self.breach(formula):
             raise PlainfitError(f"The search cannot start from {text}, because {breach}.")
         if unchosen := formula.operators - {"+", "-", "*", *self.settings.operators}:
             raise PlainfitError(
@@ -297,13 +323,22 @@ class Problem:
             ),
         )
 
+    def mended(self, formula: Formula) -> Formula:
+        """Written so as to obey the bounds and units, where that takes no refitting."""
+        tree = self.knowledge.mended(formula.tree)
+        return formula if tree is formula.tree else Formula(tree, formula.columns)
+
+    def breach(self, formula: Formula) -> str | None:
+        """The limit or the knowledge that the formula goes against, in words, or None."""
+        return self.settings.breach(formula) or self.knowledge.breach(formula.tree)
+
     def admissible(self, formula: Formula) -> Assessment | None:
-        """Its scores, or None if it breaks a limit or is undefined on any row."""
-        result = self.score(formula)
+        """Mended and scored, or None if it is still in breach or is undefined on any row."""
+        result = self.score(formula := self.mended(formula))
         undefined = np.isnan(result.train_r2) or (
             len(self.validation) and np.isnan(result.validation_r2)
         )
-        return None if undefined or self.settings.breach(formula) else result
+        return None if undefined or self.breach(formula) else result
 
 
 def read_target(y: ArrayLike, n_rows: int) -> Floats:

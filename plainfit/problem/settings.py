@@ -26,6 +26,11 @@ class SearchSettings(SearchOptions):
             value = getattr(SearchSettings, name) if given is None else option.check(name, given)
             setattr(self, name, value)
         self._check_required()
+        if self.template and self.points:
+            raise PlainfitError("A card has its own form, so leave out ", Option("template"), ".")
+        for name in self.increasing:
+            if name in self.decreasing:
+                raise PlainfitError(f"{name!r} is both increasing and decreasing; choose one.")
 
     def _check_required(self) -> None:
         count = len(self.required_variables)

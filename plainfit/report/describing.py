@@ -8,7 +8,7 @@ import numpy as np
 from plainfit.formula import Column, Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.effects import effect_curves
-from plainfit.formula.sums import addends
+from plainfit.formula.sums import addends, uncut
 from plainfit.formula.tree import Call, Node, Number, call, walk
 from plainfit.problem.held_out import EXACT
 from plainfit.problem.influence import Influence, influence
@@ -78,7 +78,7 @@ def _parts(formula: Formula, held: Influence) -> list[tuple[Node, list[Constant]
     places, free = count(), constant_places(formula.tree)
     trees: dict[str | int, Node] = {}
     constants: dict[str | int, list[Constant]] = {}
-    for at, (addend, sign) in enumerate(addends(formula.tree)):
+    for at, (addend, sign) in enumerate(addends(uncut(formula.tree))):
         key, signed = owner(addend) or at, addend if sign > 0 else _negated(addend)
         trees[key] = call("+" if sign > 0 else "-", trees[key], addend) if key in trees else signed
         found = constants.setdefault(key, [])

@@ -2,14 +2,17 @@
 
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import Floats
-from plainfit.search.encoding import Program
+from plainfit.formula.tree import Node
+from plainfit.search.encoding import Program, decode
 from plainfit.search.kernel.layout import CODES, COLUMN, NAMES
 
 FORMAT_VERSION = 2
@@ -38,6 +41,9 @@ class Rung(NamedTuple):
     plain: bool
     best: bool
     program: Program
+
+    def tree(self, leaves: Sequence[Leaf]) -> Node:
+        return decode(self.program, leaves)
 
 
 @dataclass

@@ -72,6 +72,11 @@ def encode(tree: Node, leaves: Sequence[Leaf]) -> Program:
         return []
 
 
+def genes(tree: Node, leaves: Sequence[Leaf]) -> Program:
+    """Of a tree that is to be part of a term."""
+    return _genes(tree, {leaf: COLUMN + place for place, leaf in enumerate(leaves)})
+
+
 def _terms(node: Node, sign: float) -> Iterator[tuple[Node, float]]:
     if isinstance(node, Call) and node.op in ("+", "-"):
         yield from _terms(node.args[0], sign)

@@ -10,6 +10,7 @@ from plainfit.search.cards.engine import CardSearch
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import GENERATIONS, POPULATION, paper_settings
 from plainfit.search.protocol import Engine
+from plainfit.search.templated import MARK, TemplateSearch
 from plainfit.search.validated import ValidatedSearch
 
 
@@ -44,4 +45,7 @@ def make_engine(
         return PaperSearch(problem, seed=seed or 0)
     if problem.settings.points:
         return CardSearch(problem)
+    if problem.settings.template:
+        return TemplateSearch(problem, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)
+    checkpoint = b"" if checkpoint.startswith(MARK) else checkpoint  # The template was dropped.
     return ValidatedSearch(problem, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)

@@ -8,7 +8,7 @@ from plainfit.formula import Formula
 from plainfit.problem.held_out import EXACT, kept_back_scores
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Scores
-from plainfit.search.evidence import Evidence
+from plainfit.search.evidence import Evidence, Family
 from plainfit.search.finishing import Finalist
 
 _CLEAR = 1.5  # standard errors: a smaller gain counts for nothing
@@ -22,6 +22,10 @@ class Estimate:
     @property
     def formula(self) -> Formula:
         return self.finalist.result.formula
+
+    @property
+    def plain(self) -> bool:
+        return self.finalist.family != Family.TANGLED
 
     @property
     def error(self) -> float:

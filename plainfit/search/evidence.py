@@ -5,18 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
 from plainfit.formula import Formula
+from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Number, size
+from plainfit.formula.tree import Node, Number, size
 from plainfit.problem.held_out import EXACT, HeldOut
 from plainfit.problem.problem import Problem
-from plainfit.search.checkpoint import Rung
-from plainfit.search.encoding import decode
 from plainfit.search.plain_sums import plain_sums
 
 _BLUR = 0.2  # in the log of the size: neighbouring sizes share their evidence
@@ -28,6 +27,18 @@ class Family(IntEnum):
     SUM = 0
     PLAIN = 1
     TANGLED = 2
+
+
+class Step(Protocol):
+    """A fold's formula that beats every smaller one: among the plain, or as `best` among all."""
+
+    @property
+    def size(self) -> int: ...
+    @property
+    def plain(self) -> bool: ...
+    @property
+    def best(self) -> bool: ...
+    def tree(self, leaves: Sequence[Leaf]) -> Node: ...
 
 
 class _Tried(NamedTuple):
@@ -42,7 +53,7 @@ class _Tried(NamedTuple):
 class Evidence:
     """Each fold's best formula of each family within each size, judged on the rows it left out."""
 
-    def __init__(self, problem: Problem, ladders: Sequence[Sequence[Rung]]) -> None:
+    def __init__(self, problem: Problem, ladders: Sequence[Sequence[Step]]) -> None:
         self.held = HeldOut(problem, problem.folds)
         self._top = problem.settings.max_size
         self._folds = [self._try(*pair) for pair in zip(problem.folds, ladders, strict=True)]
@@ -94,23 +105,26 @@ class Evidence:
         fitted = [np.mean([t.error for t in self._cell(family, size)]) for size in sizes.tolist()]
         return _smoothed(np.log(np.add(held, EXACT) / np.add(fitted, EXACT)))
 
-    def _found(self, fold: Problem, ladder: Sequence[Rung]) -> list[list[tuple[int, Formula]]]:
+    def _found(self, fold: Problem, ladder: Sequence[Step]) -> list[list[tuple[int, Formula]]]:
         """For each family, the fold's best formulas and their sizes."""
-        found = [(r, Formula(fold.refined(decode(r.program, fold.inputs.leaves)))) for r in ladder]
+        found = [(r, Formula(fold.refined(r.tree(fold.inputs.leaves)))) for r in ladder]
         return [
             [(size(each.tree), Formula(each.tree)) for each in plain_sums(fold)],
             [(rung.size, formula) for rung, formula in found if rung.plain],
             [(rung.size, formula) for rung, formula in found if rung.best],
         ]
 
-    def _try(self, fold: Problem, ladder: Sequence[Rung]) -> list[list[_Tried]]:
+    def _try(self, fold: Problem, ladder: Sequence[Step]) -> list[list[_Tried]]:
+        cuts = fold.knowledge.cuts
+
         @cache
         def judge(formula: Formula) -> _Tried:
             rows = fold.train[: len(fold.sample)]
-            score = fold.objective.score(rows, values := fold.predict(formula, rows))
+            values, new = (fold.predict(formula, r).clip(*cuts) for r in (rows, fold.validation))
+            score = fold.objective.score(rows, values)
             return _Tried(
                 error=1 - score if math.isfinite(score) else 1.0,
-                losses=self.held.losses(fold, fold.predict(formula, fold.validation)),
+                losses=self.held.losses(fold, new),
                 variables=formula.variables,
                 auc=float(np.nan_to_num(fold.auc(rows, values), nan=0.5)),
             )

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from plainfit.formula import Formula
 from plainfit.formula.constants import Constants, settle
 from plainfit.formula.operators import FUNCTIONS, POWERS
+from plainfit.formula.plain import is_plain
+from plainfit.formula.sums import uncut
 from plainfit.formula.tree import Node, Number
 from plainfit.problem.held_out import EXACT
 from plainfit.problem.problem import Problem
@@ -39,9 +41,9 @@ def finish(problem: Problem, members: Sequence[Member], scorer: Scorer | None) -
     finalists = list(finished_sums(problem, varied=scorer is not None))
     for member in dict.fromkeys(chosen):
         for result in filter(None, (member.forms.finished, scorer and member.forms.rough)):
-            finalists.append(Finalist(result, _family(result), member.surcharge(problem)))
+            finalists.append(Finalist(result, _family(problem, result), member.surcharge(problem)))
     starts = map(problem.score, problem.starts)
-    return finalists + [Finalist(result, _family(result)) for result in starts]
+    return finalists + [Finalist(result, _family(problem, result)) for result in starts]
 
 
 def finished_sums(problem: Problem, varied: bool) -> Iterator[Finalist]:
@@ -72,8 +74,10 @@ def _rounded(problem: Problem, unrounded: Sum) -> Assessment | None:
     return problem.admissible(Formula(tree, problem.inputs.seen))
 
 
-def _family(result: Assessment) -> Family:
-    return Family.PLAIN if result.formula.plain else Family.TANGLED
+def _family(problem: Problem, result: Assessment) -> Family:
+    """Being cut off at a bound that was asked for does not count against a formula."""
+    tree = uncut(result.formula.tree) if problem.settings.bounds else result.formula.tree
+    return Family.PLAIN if is_plain(tree) else Family.TANGLED
 
 
 def _best(problem: Problem, members: Sequence[Member], scorer: Scorer | None) -> list[Member]:

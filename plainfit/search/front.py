@@ -13,6 +13,7 @@ from plainfit.search.choosing import TOLERANCE, pareto, within
 from plainfit.search.estimates import Estimate, estimate
 from plainfit.search.evidence import Evidence
 from plainfit.search.finishing import Finalist
+from plainfit.search.never_negative import above_zero, goes_negative
 from plainfit.search.recommending import recommend
 from plainfit.search.scorer import Scorer, readabilities
 
@@ -52,16 +53,16 @@ def build_front(
             "require fewer variables, or search for longer."
         )
     useful = [finalist for finalist in finalists if finalist.result.train_r2 > -0.01] or finalists
-    estimates = estimate(useful, evidence)
-    formulas = [each.formula for each in estimates]
-    score = dict(zip(formulas, readabilities(scorer, formulas), strict=True))
-    estimates = _without_twins(estimates, score, rows := len(problem.train))
-    plain = [each for each in estimates if each.formula.plain]
-    listed = pareto(plain, lambda e: (e.formula.size, e.log_error), _LEAST_GAIN)
-    for group in (plain, estimates):
-        listed += pareto(group, lambda e: (-score[e.formula], e.log_error), _LEAST_GAIN)
-    listed = sorted(dict.fromkeys(listed), key=lambda e: (-score[e.formula], e.log_error))
+    estimates, rows = estimate(useful, evidence), len(problem.train)
+    score = _scores(estimates, scorer)
+    estimates = _without_twins(estimates, score, rows)
+    listed = _listed(estimates, score)
     best, notes = recommend(listed, estimates, cautious or scorer, problem)
+    if goes_negative(problem, best.finalist.result):
+        listed, best, notes = above_zero(problem, listed, best, cautious or scorer)
+        score |= _scores([each for each in (*listed, best) if each.formula not in score], scorer)
+        listed = _ordered([*_listed(listed, score), best], score)
+    notes += problem.knowledge.unit_notes(best.formula.tree)
     entries = tuple(
         Entry(e.formula, e.formula.size, score[e.formula], **e.scores(problem, evidence).scores)
         for e in listed
@@ -72,6 +73,23 @@ def build_front(
         evidence.chosen(best.finalist.family, best.formula.size) if evidence and compared else {}
     )
     return Front(entries, listed.index(best), notes, _choices(listed, best, rows), chosen)
+
+
+def _scores(estimates: Sequence[Estimate], scorer: Scorer | None) -> dict[Formula, float]:
+    formulas = [each.formula for each in estimates]
+    return dict(zip(formulas, readabilities(scorer, formulas), strict=True))
+
+
+def _listed(estimates: Sequence[Estimate], score: Mapping[Formula, float]) -> list[Estimate]:
+    plain = [each for each in estimates if each.plain]
+    listed = pareto(plain, lambda e: (e.formula.size, e.log_error), _LEAST_GAIN)
+    for group in (plain, estimates):
+        listed += pareto(group, lambda e: (-score[e.formula], e.log_error), _LEAST_GAIN)
+    return _ordered(listed, score)
+
+
+def _ordered(estimates: Sequence[Estimate], score: Mapping[Formula, float]) -> list[Estimate]:
+    return sorted(dict.fromkeys(estimates), key=lambda e: (-score[e.formula], e.log_error))
 
 
 def skeleton(formula: Formula) -> Node:
@@ -96,11 +114,11 @@ def _without_twins(
 def _choices(listed: Sequence[Estimate], best: Estimate, rows: int) -> dict[str, int]:
     """Each formula once, and another only where it differs enough to be worth a thought."""
     enough = 1 - _MOST_OF_IT * (1 - best.error)
-    plain = [each for each in listed if each.formula.plain and each.formula.variables]
+    plain = [each for each in listed if each.plain and each.formula.variables]
     simple = [e for e in plain if e.error <= enough and e.formula.size < best.formula.size]
     accurate = min(listed, key=lambda each: each.log_error)
     named = {"Recommended": best}
-    if plain and not best.formula.plain:
+    if plain and not best.plain:
         least = min(each.error for each in plain)
         named["Best plain"] = next(each for each in plain if within(each.error, least, rows))
     if simple:

@@ -12,6 +12,7 @@ from plainfit.search.encoding import Program, to_slots
 from plainfit.search.kernel import entry
 from plainfit.search.kernel import layout as k
 from plainfit.search.kernel.tuning import TUNING
+from plainfit.search.leading import box_probes, lead
 from plainfit.search.probes import N_PROBES, probe_rows, widened
 from plainfit.search.surrogate import LEAN
 
@@ -35,7 +36,10 @@ class Lane:
         self._set_limits(problem)
         ranges = self._set_columns(problem, data)
         probes = probe_rows(data, ranges, np.random.default_rng([problem.seed, 2]))
-        self._probes = _pool(probes, np.zeros(N_PROBES), np.zeros(N_PROBES))
+        probes = np.hstack([probes, box_probes(problem, np.random.default_rng([problem.seed, 3]))])
+        self._probes = _pool(probes, np.zeros(probes.shape[1]), np.ones(probes.shape[1]))
+        self.bench["n_near"] = N_PROBES
+        lead(self.bench, problem)
         self._set_charges(problem, weights)
         self._set_lotteries(np.ones(k.N_CODES))
 

@@ -21,6 +21,7 @@ _TRUST = 0.75  # in the pilot: the rest keeps an effect that the pilot is too sm
 _LEAST_GAIN = 5e-4  # of the variance
 _KNOTS = (0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9)
 _FEWEST_ON_A_SIDE = 12  # of a knot, or a fifth of the rows: fewer would stand in for an outlier
+_MOST_REFUSED = 100  # terms in a row that go against what a person knows
 _MOST_SHAPED = 40  # columns: the strongest, so a wide table stays quick
 
 
@@ -69,14 +70,16 @@ class _Grower:
 
     def grow(self, operators: Collection[str]) -> Iterator[Sum]:
         settings, noise = self._problem.settings, self._noise
-        if not self._bare or not {"+", "*"} <= {*operators}:
+        if settings.template or not self._bare or not {"+", "*"} <= {*operators}:
             return
         terms = self._bare + [t for t in self._shaped if operator_names(t.tree) <= {*operators}]
         rest = self._unit(np.array([term.values for term in terms]))
         goal = self._centred(self._goal)
         least, basis = _LEAST_GAIN * goal @ goal, np.zeros((0, len(goal)))
         chosen: list[_Term] = []
-        room = settings.max_size - 1
+        refused: list[int] = []
+        room, knowledge = settings.max_size - 1, self._problem.knowledge
+        room -= 2 * int(np.isfinite(knowledge.cuts).sum())
         while len(chosen) != settings.max_terms:
             lengths = np.einsum("ij,ij->i", rest, rest)
             lengths[lengths < 1e-6] = np.inf
@@ -86,11 +89,19 @@ class _Grower:
             worth = gains - noise * np.array([term.price for term in terms])
             worth /= np.sqrt([size(term.tree) + 3 for term in terms])  # Symbols are scarce too.
             worth[(gains <= least) | ~self._allowed(terms, chosen, room)] = -np.inf
-            if worth[best := int(worth.argmax())] <= 0:
+            worth[refused] = -np.inf
+            for best in np.argsort(-worth, kind="stable")[:_MOST_REFUSED].tolist():
+                if worth[best] <= 0:
+                    return
+                longer = self._sum([*chosen, terms[best]])
+                if not knowledge.breach(knowledge.mended(longer.tree)):
+                    break
+                refused.append(best)
+            else:
                 return
             chosen.append(terms[best])
             room -= size(terms[best].tree) + 3
-            yield self._sum(chosen)
+            yield longer
             basis = np.vstack([basis, rest[best] / np.sqrt(lengths[best])])
             rest, basis = self._leftover(terms, chosen, rest, basis)
             goal = self._centred(self._goal)

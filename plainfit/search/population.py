@@ -23,7 +23,7 @@ class Pools:
                 return error * math.exp(surcharge)
             return math.exp(evidence.log_error(family, size, error, surcharge))
 
-        self._settings, self._rows = problem.settings, len(problem.train)
+        self._problem, self._rows = problem, len(problem.train)
         self._sums = {
             result.formula: expected(family, result.formula.size, 1 - result.train_r2)
             for result, family, _ in finished_sums(problem, varied=False)
@@ -73,9 +73,8 @@ class Pools:
 
     def _distinct(self, offered: Iterable[Formula], count: int) -> list[Formula]:
         formulas: dict[Formula, None] = {}
-        for formula in offered:
-            short = formula.terms <= (self._settings.max_terms or formula.terms)
-            if formula.variables and short and formula.size <= self._settings.max_size:
+        for formula in map(self._problem.mended, offered):
+            if formula.variables and not self._problem.breach(formula):
                 formulas[formula] = None
             if len(formulas) == count:
                 break

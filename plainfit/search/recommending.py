@@ -48,8 +48,8 @@ def recommend(
 
 def _eligible(estimates: Sequence[Estimate], rows: int) -> list[Estimate]:
     """The plain ones, and those that are clearly more accurate than every plain one."""
-    plain = min((each.error for each in estimates if each.formula.plain), default=float("inf"))
-    return [e for e in estimates if e.formula.plain or not within(plain, e.error, rows, CLEARLY)]
+    plain = min((each.error for each in estimates if each.plain), default=float("inf"))
+    return [e for e in estimates if e.plain or not within(plain, e.error, rows, CLEARLY)]
 
 
 def _shortest_close(estimates: Sequence[Estimate], rows: int) -> Estimate:

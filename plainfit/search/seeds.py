@@ -9,9 +9,12 @@ from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node, Number, Variable, call
+from plainfit.formula.units import NONE
 from plainfit.problem.problem import Problem
+from plainfit.search.groups import monomials
 
 _WEIGHT = Number(2.0)  # any number: the kernel refits it
+_MOST_GROUPS = 6
 _NEAR_HALF = 0.03  # an exponent this near a half or a whole is also tried as one
 
 
@@ -27,6 +30,8 @@ def seeds(problem: Problem, data: Floats) -> Iterator[Node]:
         yield _chain("+", terms)
         yield _chain("+", [_WEIGHT, *(call("*", _WEIGHT, term) for term in terms)])
 
+    yield from _by_units(problem)
+
     positive = [k for k, x in enumerate(leaves) if isinstance(x, Variable) and data[k].min() > 0]
     rows = sample.target != 0
     if positive and rows.sum() > 2:
@@ -39,6 +44,18 @@ def seeds(problem: Problem, data: Floats) -> Iterator[Node]:
             for exponents in choices:
                 law = _power_law([leaves[positive[k]] for k in chosen], exponents)
                 yield simplify(law, settings.operators)
+
+
+def _by_units(problem: Problem) -> Iterator[Node]:
+    """Buckingham's theorem: a product with the target's unit, times a function of pure groups."""
+    if target := problem.knowledge.target_unit:
+        pure = monomials(problem, NONE)[:_MOST_GROUPS]
+        for scale in monomials(problem, target)[:_MOST_GROUPS]:
+            yield (term := call("*", _WEIGHT, scale))
+            for group in pure:
+                for op in ("*", "/"):
+                    yield call("+", term, call(op, term, group))
+                yield call("*", term, call("**", group, Number(0.7)))
 
 
 def _forward(

@@ -33,7 +33,7 @@ class ValidatedSearch:
     ) -> None:
         """A checkpoint is carried on as if unbroken, or with a seed is branched off from."""
         self.problem, self._n_jobs = problem, n_jobs
-        self._folds = Folds(_digest(problem), [[] for _ in problem.folds])
+        self._folds = Folds(digest(problem), [[] for _ in problem.folds])
         if checkpoint:
             saved = Checkpoint.from_bytes(checkpoint)
             self._main = Search.restore(problem, saved, seed=seed, n_jobs=n_jobs)
@@ -139,9 +139,10 @@ def _sums(problem: Problem) -> list[Node]:
     return [each.tree for each in plain_sums(problem)]
 
 
-def _digest(problem: Problem) -> str:
-    digest = hashlib.sha256(repr(problem.inputs.leaves).encode() + problem.data.tobytes())
+def digest(problem: Problem) -> str:
+    """Of the rows and folds."""
+    hashed = hashlib.sha256(repr(problem.inputs.leaves).encode() + problem.data.tobytes())
     for fold in problem.folds:
-        digest.update(fold.train.positions.tobytes() + fold.validation.positions.tobytes())
-        digest.update(fold.validation.target.tobytes())
-    return digest.hexdigest()
+        hashed.update(fold.train.positions.tobytes() + fold.validation.positions.tobytes())
+        hashed.update(fold.validation.target.tobytes())
+    return hashed.hexdigest()

@@ -12,6 +12,7 @@ from plainfit.tables.numbers import cell_text, read_number
 from plainfit.tables.options import Options
 from plainfit.tables.review import HELD_UP
 from plainfit.tables.summaries import outsized_rows, summary_rows
+from plainfit.tables.units import UNITS
 
 _MOST_COMPARED = 12
 
@@ -50,6 +51,11 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
         notes.append(f"The header is one cell short, so the rows' names are called {names[0]!r}.")
     frame = pd.DataFrame(table, copy=False)
     frame.attrs.update({HELD_UP: held_up} if held_up else {})
+    if grid.units:
+        frame.attrs[UNITS] = {
+            name: [cell_text(row[at]) for row in grid.units if at < len(row)]
+            for at, name in zip(places, names, strict=True)
+        }
     return record(frame, {n: columns[n].notation(table[n]) for n in table if n not in held_up})
 
 

@@ -34,6 +34,7 @@ class Grid:
     body: pd.DataFrame
     usual_mark: str | None  # What 1.234 has, if nothing says otherwise.
     row_names: bool = False
+    units: Sequence[Sequence[Cell]] = ()  # the rows between the header and the body
     sheets: list[str] = field(default_factory=list)
 
 
@@ -59,6 +60,7 @@ class Layout:
     def __init__(self, rows: Iterator[Written], n_lines: int, options: Options) -> None:
         self._rest, self._name = rows, options.name
         self._changes: dict[str, tuple[str, list[int]]] = {}
+        self._units: list[Sequence[Cell]] = []
         head = read_head(rows, n_lines, options)
         if not head:
             raise PlainfitError(f"{options.name} is empty; choose a file with a header and rows.")
@@ -81,7 +83,7 @@ class Layout:
                 self._tell(_TITLE, *titles)
             units = unit_rows(head[at + 1 :], body)
             self._tell("Line {line} is left out as a row of units ({start!r}).", *units)
-            start = at + 1 + len(units)
+            start, self._units = at + 1 + len(units), [row.cells for row in units]
         else:
             full = (row for row in head if body.fits(row) or not (row.words or row.is_comment))
             start = head.index(next((row for row in full if row.length >= body.width), head[0]))
@@ -112,7 +114,7 @@ class Layout:
             notes.append((Aside if text == _TITLE else Sentence)(note, also(lines[1:])))
         header = [*self._header, *[""] * (self._width - len(self._header))]
         body = pd.concat(blocks) if blocks else pd.DataFrame()
-        return Grid(header, body, usual_mark, self._row_names)
+        return Grid(header, body, usual_mark, self._row_names, self._units)
 
     def _tell(self, text: str, *rows: Row) -> None:
         for row in rows:

@@ -24,15 +24,17 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plainfit/v1/common.proto\x12\x0bplainfit.v1\"\x17\n\x07\x46ormula\x12\x0c\n\x04json\x18\x01 \x01(\t\"Q\n\x04Pair\x12#\n\x05\x66irst\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12$\n\x06second\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.Formula\"\x9d\x01\n\x04Task\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0e\n\x06inputs\x18\x03 \x03(\t\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\r\n\x05group\x18\x05 \x01(\t\x12\x0c\n\x04time\x18\x06 \x01(\t\x12\x15\n\rtest_table_id\x18\x07 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x08 \x01(\x08\x12\x10\n\x08positive\x18\t \x01(\t\"\xc1\x03\n\x0eSearchSettings\x12\x11\n\toperators\x18\x01 \x03(\t\x12\x15\n\x08max_size\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x1a\n\rmax_variables\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x1a\n\x12required_variables\x18\x04 \x03(\t\x12\x1a\n\x12\x65xcluded_variables\x18\x05 \x03(\t\x12\x12\n\nstart_from\x18\x06 \x03(\t\x12\x0e\n\x06preset\x18\x07 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x08 \x01(\r\x12\x1a\n\rmax_constants\x18\t \x01(\rH\x02\x88\x01\x01\x12\x13\n\x06\x64igits\x18\n \x01(\rH\x03\x88\x01\x01\x12 \n\x13validation_fraction\x18\x0b \x01(\x01H\x04\x88\x01\x01\x12\x0f\n\x02\x63v\x18\x0c \x01(\rH\x05\x88\x01\x01\x12\x16\n\tmax_terms\x18\r \x01(\rH\x06\x88\x01\x01\x12\x0e\n\x06points\x18\x0e \x01(\x08\x42\x0b\n\t_max_sizeB\x10\n\x0e_max_variablesB\x10\n\x0e_max_constantsB\t\n\x07_digitsB\x16\n\x14_validation_fractionB\x05\n\x03_cvB\x0c\n\n_max_terms\"m\n\rTasteSettings\x12\x0e\n\x06preset\x18\x01 \x01(\t\x12\x10\n\x08\x65ncoding\x18\x02 \x01(\t\x12\x0f\n\x07warm_up\x18\x03 \x01(\t\x12\x15\n\rquestion_rule\x18\x04 \x01(\t\x12\x12\n\nsaved_json\x18\x05 \x01(\t\")\n\nOwnFormula\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05refit\x18\x02 \x01(\x08\"\xb2\x01\n\x07RunPlan\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.plainfit.v1.Task\x12-\n\x08settings\x18\x02 \x01(\x0b\x32\x1b.plainfit.v1.SearchSettings\x12,\n\x0bown_formula\x18\x03 \x01(\x0b\x32\x17.plainfit.v1.OwnFormula\x12)\n\x05taste\x18\x04 \x01(\x0b\x32\x1a.plainfit.v1.TasteSettings\"2\n\x08\x44\x65letion\x12\x14\n\x0c\x63onfirmed_by\x18\x01 \x03(\t\x12\x10\n\x08\x63omplete\x18\x02 \x01(\x08*f\n\x06\x43hoice\x12\x16\n\x12\x43HOICE_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43HOICE_FIRST\x10\x01\x12\x11\n\rCHOICE_SECOND\x10\x02\x12\x0e\n\nCHOICE_TIE\x10\x03\x12\x0f\n\x0b\x43HOICE_SKIP\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plainfit/v1/common.proto\x12\x0bplainfit.v1\"\x17\n\x07\x46ormula\x12\x0c\n\x04json\x18\x01 \x01(\t\"Q\n\x04Pair\x12#\n\x05\x66irst\x18\x01 \x01(\x0b\x32\x14.plainfit.v1.Formula\x12$\n\x06second\x18\x02 \x01(\x0b\x32\x14.plainfit.v1.Formula\"\x9d\x01\n\x04Task\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0e\n\x06inputs\x18\x03 \x03(\t\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\r\n\x05group\x18\x05 \x01(\t\x12\x0c\n\x04time\x18\x06 \x01(\t\x12\x15\n\rtest_table_id\x18\x07 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x08 \x01(\x08\x12\x10\n\x08positive\x18\t \x01(\t\"\xf0\x04\n\x0eSearchSettings\x12\x11\n\toperators\x18\x01 \x03(\t\x12\x15\n\x08max_size\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x1a\n\rmax_variables\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x1a\n\x12required_variables\x18\x04 \x03(\t\x12\x1a\n\x12\x65xcluded_variables\x18\x05 \x03(\t\x12\x12\n\nstart_from\x18\x06 \x03(\t\x12\x0e\n\x06preset\x18\x07 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x08 \x01(\r\x12\x1a\n\rmax_constants\x18\t \x01(\rH\x02\x88\x01\x01\x12\x13\n\x06\x64igits\x18\n \x01(\rH\x03\x88\x01\x01\x12 \n\x13validation_fraction\x18\x0b \x01(\x01H\x04\x88\x01\x01\x12\x0f\n\x02\x63v\x18\x0c \x01(\rH\x05\x88\x01\x01\x12\x16\n\tmax_terms\x18\r \x01(\rH\x06\x88\x01\x01\x12\x0e\n\x06points\x18\x0e \x01(\x08\x12\x12\n\nincreasing\x18\x14 \x03(\t\x12\x12\n\ndecreasing\x18\x15 \x03(\t\x12\x0e\n\x06\x62ounds\x18\x16 \x03(\x01\x12\x35\n\x05units\x18\x17 \x03(\x0b\x32&.plainfit.v1.SearchSettings.UnitsEntry\x12\x10\n\x08template\x18\x18 \x01(\t\x1a,\n\nUnitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0b\n\t_max_sizeB\x10\n\x0e_max_variablesB\x10\n\x0e_max_constantsB\t\n\x07_digitsB\x16\n\x14_validation_fractionB\x05\n\x03_cvB\x0c\n\n_max_terms\"m\n\rTasteSettings\x12\x0e\n\x06preset\x18\x01 \x01(\t\x12\x10\n\x08\x65ncoding\x18\x02 \x01(\t\x12\x0f\n\x07warm_up\x18\x03 \x01(\t\x12\x15\n\rquestion_rule\x18\x04 \x01(\t\x12\x12\n\nsaved_json\x18\x05 \x01(\t\")\n\nOwnFormula\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05refit\x18\x02 \x01(\x08\"\xb2\x01\n\x07RunPlan\x12\x1f\n\x04task\x18\x01 \x01(\x0b\x32\x11.plainfit.v1.Task\x12-\n\x08settings\x18\x02 \x01(\x0b\x32\x1b.plainfit.v1.SearchSettings\x12,\n\x0bown_formula\x18\x03 \x01(\x0b\x32\x17.plainfit.v1.OwnFormula\x12)\n\x05taste\x18\x04 \x01(\x0b\x32\x1a.plainfit.v1.TasteSettings\"2\n\x08\x44\x65letion\x12\x14\n\x0c\x63onfirmed_by\x18\x01 \x03(\t\x12\x10\n\x08\x63omplete\x18\x02 \x01(\x08*f\n\x06\x43hoice\x12\x16\n\x12\x43HOICE_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43HOICE_FIRST\x10\x01\x12\x11\n\rCHOICE_SECOND\x10\x02\x12\x0e\n\nCHOICE_TIE\x10\x03\x12\x0f\n\x0b\x43HOICE_SKIP\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plainfit.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CHOICE']._serialized_start=1148
-  _globals['_CHOICE']._serialized_end=1250
+  _globals['_SEARCHSETTINGS_UNITSENTRY']._loaded_options = None
+  _globals['_SEARCHSETTINGS_UNITSENTRY']._serialized_options = b'8\001'
+  _globals['_CHOICE']._serialized_start=1323
+  _globals['_CHOICE']._serialized_end=1425
   _globals['_FORMULA']._serialized_start=41
   _globals['_FORMULA']._serialized_end=64
   _globals['_PAIR']._serialized_start=66
@@ -40,13 +42,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TASK']._serialized_start=150
   _globals['_TASK']._serialized_end=307
   _globals['_SEARCHSETTINGS']._serialized_start=310
-  _globals['_SEARCHSETTINGS']._serialized_end=759
-  _globals['_TASTESETTINGS']._serialized_start=761
-  _globals['_TASTESETTINGS']._serialized_end=870
-  _globals['_OWNFORMULA']._serialized_start=872
-  _globals['_OWNFORMULA']._serialized_end=913
-  _globals['_RUNPLAN']._serialized_start=916
-  _globals['_RUNPLAN']._serialized_end=1094
-  _globals['_DELETION']._serialized_start=1096
-  _globals['_DELETION']._serialized_end=1146
+  _globals['_SEARCHSETTINGS']._serialized_end=934
+  _globals['_SEARCHSETTINGS_UNITSENTRY']._serialized_start=785
+  _globals['_SEARCHSETTINGS_UNITSENTRY']._serialized_end=829
+  _globals['_TASTESETTINGS']._serialized_start=936
+  _globals['_TASTESETTINGS']._serialized_end=1045
+  _globals['_OWNFORMULA']._serialized_start=1047
+  _globals['_OWNFORMULA']._serialized_end=1088
+  _globals['_RUNPLAN']._serialized_start=1091
+  _globals['_RUNPLAN']._serialized_end=1269
+  _globals['_DELETION']._serialized_start=1271
+  _globals['_DELETION']._serialized_end=1321
 # @@protoc_insertion_point(module_scope)

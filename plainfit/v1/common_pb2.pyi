@@ -169,6 +169,26 @@ class SearchSettings(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class UnitsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     OPERATORS_FIELD_NUMBER: _builtins.int
     MAX_SIZE_FIELD_NUMBER: _builtins.int
     MAX_VARIABLES_FIELD_NUMBER: _builtins.int
@@ -183,6 +203,11 @@ class SearchSettings(_message.Message):
     CV_FIELD_NUMBER: _builtins.int
     MAX_TERMS_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
+    INCREASING_FIELD_NUMBER: _builtins.int
+    DECREASING_FIELD_NUMBER: _builtins.int
+    BOUNDS_FIELD_NUMBER: _builtins.int
+    UNITS_FIELD_NUMBER: _builtins.int
+    TEMPLATE_FIELD_NUMBER: _builtins.int
     max_size: _builtins.int
     """The largest size. Unset means the default."""
     max_variables: _builtins.int
@@ -203,6 +228,8 @@ class SearchSettings(_message.Message):
     """The most terms in a sum, or conditions on a card. Unset means no limit, and six on a card."""
     points: _builtins.bool
     """For classes: find cards of whole points in place of formulas."""
+    template: _builtins.str
+    """The outer form of every formula, such as "f(a, b)*speed**n". Empty leaves it free."""
     @_builtins.property
     def operators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Operator names, such as "+" and "sqrt". Empty means the default set."""
@@ -218,6 +245,22 @@ class SearchSettings(_message.Message):
     @_builtins.property
     def start_from(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Formulas to start from, as text that `Formula.parse` reads."""
+
+    @_builtins.property
+    def increasing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Columns with which no formula may fall, anywhere within the columns' ranges."""
+
+    @_builtins.property
+    def decreasing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Columns with which no formula may rise."""
+
+    @_builtins.property
+    def bounds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """None, or the low and the high that formulas stay between. NaN leaves a side open."""
+
+    @_builtins.property
+    def units(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """From the name of a column or of the target to its unit, such as "kg/m**3"."""
 
     def __init__(
         self,
@@ -236,10 +279,15 @@ class SearchSettings(_message.Message):
         cv: _builtins.int | None = ...,
         max_terms: _builtins.int | None = ...,
         points: _builtins.bool = ...,
+        increasing: _abc.Iterable[_builtins.str] | None = ...,
+        decreasing: _abc.Iterable[_builtins.str] | None = ...,
+        bounds: _abc.Iterable[_builtins.float] | None = ...,
+        units: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        template: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "bounds", b"bounds", "cv", b"cv", "decreasing", b"decreasing", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "increasing", b"increasing", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "template", b"template", "units", b"units", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cv: _TypeAlias = _typing.Literal["cv"]  # noqa: Y015
     _WhichOneofArgType__cv: _TypeAlias = _typing.Literal["_cv", b"_cv"]  # noqa: Y015

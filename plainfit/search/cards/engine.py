@@ -6,9 +6,8 @@ from functools import cached_property
 from plainfit.formula import Formula
 from plainfit.problem.problem import Problem
 from plainfit.search.cards.finding import Style, cards
-from plainfit.search.checkpoint import Rung
 from plainfit.search.choosing import MOST_FOR_TASTE, within
-from plainfit.search.evidence import Evidence, Family
+from plainfit.search.evidence import Evidence, Family, Step
 from plainfit.search.finishing import Finalist
 from plainfit.search.front import Front, build_front
 from plainfit.search.scorer import Scorer, checked_scores
@@ -24,7 +23,7 @@ _FINALISTS = 16
 
 
 class _CardEvidence(Evidence):
-    def _found(self, fold: Problem, ladder: Sequence[Rung]) -> list[list[tuple[int, Formula]]]:
+    def _found(self, fold: Problem, ladder: Sequence[Step]) -> list[list[tuple[int, Formula]]]:
         return [[(card.size, card) for card in cards(fold)] for _ in Family]
 
 
@@ -56,7 +55,7 @@ class CardSearch:
 
     def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:
         problem = self.problem
-        ladders: list[list[Rung]] = [[] for _ in problem.folds]
+        ladders: list[list[Step]] = [[] for _ in problem.folds]
         evidence = problem.once(_CardEvidence, lambda: ladders and _CardEvidence(problem, ladders))
         finalists = self._varied if scorer else self._finished([Style()])
         return build_front(problem, finalists, evidence or None, scorer, cautious)

@@ -81,6 +81,9 @@ class _Finder:
         self._names = np.array([each.name for each in found], object)
         self._digits = np.array([each.digits for each in found])
         self._reversible = np.array([each.opposite is not None for each in found], bool)
+        self._directions = np.array(
+            [problem.knowledge.directions.get(c.name, 0) * bool(c.opposite) for c in found]
+        )
         self._fits: dict[tuple[int, ...], tuple[Floats, float]] = {}
 
     def find(self, style: Style) -> Iterator[Formula]:
@@ -115,6 +118,7 @@ class _Finder:
         rest = own - np.einsum("ij,ij->i", shared @ np.linalg.pinv(curved @ design.T), shared)
         worth = pull**2 / (np.abs(rest) + _PENALTY) / 2 - style.digit_price * self._digits
         allowed = self._allowed(choice, style) & (rest > 1e-6 * own)
+        allowed &= self._directions * pull >= 0
         if style.adding_only:
             allowed &= self._reversible | (pull > 0)
         best: dict[str, int] = {}
@@ -151,7 +155,8 @@ class _Finder:
         for points in np.unique(np.round(scaled), axis=0):
             points = points / (np.gcd.reduce(points.astype(int)) or 1)
             lines = self._lines(places, points)
-            if lines and size(write_card(lines)) <= self._settings.max_size:
+            short = lines and size(tree := write_card(lines)) <= self._settings.max_size
+            if short and not self._problem.knowledge.breach(tree):
                 loss = _curve(points @ self._values[places], self._goal, self._weights)[1]
                 yield loss + digits + _POINT * np.abs(points).max(), lines
 

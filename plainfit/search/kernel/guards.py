@@ -55,11 +55,11 @@ def wildness(bench: Bench, probes: Pool, program: Span) -> float:
         if closes_term(bench.op[program[0] + i]):
             vectors.add_multiple(probes, SCRATCH, bench.row[i], bench.value[program[0] + i])
     beyond = 0.0
-    for j in range(probes.shape[1]):
+    for j in range(bench.n_near):
         value = probes[SCRATCH, j]
         if not bench.lowest <= value <= bench.highest:
             beyond += min(abs(value - bench.lowest), abs(value - bench.highest)) ** 2
-    share = TUNING.wildness * (beyond / probes.shape[1]) / (bench.spread / bench.n_rows)
+    share = TUNING.wildness * (beyond / bench.n_near) / (bench.spread / bench.n_rows)
     return float(share) if share < TUNING.wildest else TUNING.wildest
 
 

@@ -83,6 +83,7 @@ PER_SIZE = KINDS_PER_SIZE + PLAIN_PER_SIZE + NURSERY_PER_SIZE  # in that order, 
 
 N_SHORTLISTED = 2
 LOTTERY = 256
+MAX_GROUPS, GROUP_NODES = 256, 16
 ARENA = 1 << 16
 N_SEEN = 1 << 16
 
@@ -157,5 +158,19 @@ BENCH = np.dtype(
         ("pull", "f8", MAX_PARAMETERS),
         ("shares", "f8", MAX_PARAMETERS),
         ("saved", "f8", MAX_PARAMETERS),
+        # What a person knows.
+        ("n_near", "i8"),  # the probes near real rows; any after them cover the whole box
+        ("floor", "f8"),
+        ("ceiling", "f8"),
+        ("has_units", "i8"),
+        ("target_unit", "f8"),
+        ("n_groups", "i8"),  # small trees that the units suggest, drawn like columns
+        ("group_share", "f8"),
+        ("group_length", "i8", MAX_GROUPS),
+        ("group_op", "i8", (MAX_GROUPS, GROUP_NODES)),
+        ("group_value", "f8", (MAX_GROUPS, GROUP_NODES)),
+        ("direction", "i8", N_CODES),
+        ("unit", "f8", N_CODES),
+        ("units", "f8", ARENA),  # a stack
     ]
 )

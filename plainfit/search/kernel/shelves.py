@@ -10,6 +10,7 @@ import math
 
 from plainfit.search.kernel.chance import below
 from plainfit.search.kernel.jit import kernel
+from plainfit.search.kernel.knowledge import suits_units
 from plainfit.search.kernel.layout import (
     COLUMN,
     CONST,
@@ -68,6 +69,8 @@ def describe(bench: Bench, program: Span) -> tuple[int, float, float, int]:
     """
     size, charge, liking = tally(bench, program)
     if not 0 < program[1] - program[0] <= MAX_NODES or size - 1 > bench.max_size:
+        return FORBIDDEN, 0.0, 0.0, 0
+    if not suits_units(bench, program):
         return FORBIDDEN, 0.0, 0.0, 0
     operators = n_variables = n_constants = n_required = 0
     start = program[0]

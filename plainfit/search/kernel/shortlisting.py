@@ -6,6 +6,7 @@ from plainfit.search.kernel import vectors
 from plainfit.search.kernel.chance import below, uniform
 from plainfit.search.kernel.interpreter import forward
 from plainfit.search.kernel.jit import kernel
+from plainfit.search.kernel.knowledge import suits_units
 from plainfit.search.kernel.layout import (
     ADD,
     ARENA,
@@ -74,7 +75,7 @@ def shortlist_terms(bench: Bench, pool: Pool, rest: Span, old: Span, donor: Span
         bench.work += TUNING.candidate_work
         kept = False
         fits = size + more - 3 <= bench.max_size and term[1] - term[0] <= MAX_NODES
-        if fits and (bench.shelf != PLAIN or is_plain(bench, term)):
+        if fits and (bench.shelf != PLAIN or is_plain(bench, term)) and suits_units(bench, term):
             vectors.multiply(pool, SCRATCH, forward(bench, pool, term, True, False), ROOTS)
             along, length = _against_residual(bench, pool)
             left = error - along * along / length
@@ -140,12 +141,13 @@ def shortlist_growth(bench: Bench, pool: Pool, program: Span, donor: Span) -> No
         else:
             new = copy(bench, part if itself else piece(bench, donor))
         more, dearer, nicer = (-1, 0.0, 0.0) if itself else tally(bench, new)
+        sound = suits_units(bench, new)
         if raising:
             new, dearer = wrap(bench, new, LOG, 0.0), dearer + bench.charge[RAISE]
         grown = size + more + (0 if shifting else 2)
         bench.work += TUNING.candidate_work
         kept = False
-        if grown <= bench.max_size and new[1] - new[0] < MAX_NODES:
+        if sound and grown <= bench.max_size and new[1] - new[0] < MAX_NODES:
             values = forward(bench, pool, new, True, False)
             if adding:
                 vectors.multiply(pool, SCRATCH, values, SLOPES + at)

@@ -5,6 +5,7 @@ import math
 from plainfit.search.kernel.chance import uniform
 from plainfit.search.kernel.guards import guarded_error, is_safe, wildness
 from plainfit.search.kernel.jit import kernel
+from plainfit.search.kernel.knowledge import suits_shape
 from plainfit.search.kernel.layout import (
     ERROR_FLOOR,
     FORBIDDEN,
@@ -132,6 +133,8 @@ def audition(
         return
     cost = math.log(guarded_error(bench, pool, error) + ERROR_FLOOR) + charge
     if not _wanted(bench, archive, cost, size, liking, kind) or not is_safe(bench, pool, program):
+        return
+    if not suits_shape(bench, probes, program):
         return
     if error > ERROR_FLOOR:
         cost += wildness(bench, probes, program)

@@ -43,6 +43,12 @@ from plainfit.search.kernel.programs import (
 
 @kernel
 def column(bench: Bench) -> Span:
+    """Or, if units are known, now and then a group of columns that they suggest."""
+    if bench.n_groups and uniform(bench) < bench.group_share:
+        group, start = below(bench, bench.n_groups), bench.top
+        for i in range(bench.group_length[group]):
+            node(bench, bench.group_op[group, i], bench.group_value[group, i])
+        return start, bench.top
     return node(bench, draw(bench, bench.columns), 0.0)
 
 

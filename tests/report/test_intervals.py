@@ -67,7 +67,7 @@ def test_every_formula_carries_it_everywhere(preset):
             np.testing.assert_array_equal(copy.predict_interval(X), ends)
     loaded = pickle.loads(pickle.dumps(model))  # noqa: S301
     np.testing.assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
-    with pytest.raises(PlainfitError, match="keeps no rows, and a report needs them"):
+    with pytest.raises(PlainfitError, match="write the report before saving"):
         loaded.report("unwritten.html")
 
 

@@ -220,7 +220,13 @@ def _blocks(
     rows: Iterable[tuple[int, Sequence[Cell]]], width: int, dtype: str
 ) -> Iterator[pd.DataFrame]:
     """So that only one block's cells are Python objects at a time."""
-    while block := list(islice(rows, max(_BLOCK_CELLS // width, _BLOCK_ROWS))):
-        flat = pd.Series([cell for _, cells in block for cell in cells], dtype=dtype).array
+    while True:
+        lines, block = list[int](), list[Cell]()
+        for line, cells in islice(rows, max(_BLOCK_CELLS // width, _BLOCK_ROWS)):
+            lines.append(line)
+            block += cells  # Keeping each row's list would keep the garbage collector busy.
+        if not lines:
+            return
+        flat = pd.Series(block, dtype=dtype).array
         columns = {at: flat[at::width] for at in range(width)}
-        yield pd.DataFrame(columns, np.array([line for line, _ in block]), dtype=dtype, copy=False)
+        yield pd.DataFrame(columns, np.array(lines), dtype=dtype, copy=False)

@@ -34,7 +34,7 @@ def wild_rows(inputs: Inputs, rows: Rows) -> Rows:
         return rows[:0]
     order = np.argsort(suspects, kind="stable")
     misses = _misses(inputs, rows[order], int((~suspects).sum()))
-    wild = _apart(misses, _APART, most)
+    wild = _apart(misses, _APART, most) & (misses > 2 * rows.target[~suspects].std())
     return rows[order[wild]] if suspects[order][wild].all() else rows[:0]
 
 

@@ -71,6 +71,8 @@ class Evidence:
         at = min(size, self._top) - 1
         easy = min(self._optimism[Family.SUM][at], 0.0)  # The held-out rows may just be easier.
         flattery = max(self._optimism[family][at], easy + surcharge)
+        if train_error >= 1:  # No luck makes a constant explain anything.
+            flattery = max(flattery, 0.0)
         return math.log(train_error + EXACT) + float(flattery)
 
     def auc(self, family: Family, size: int, train_auc: float) -> float:

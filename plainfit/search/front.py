@@ -123,7 +123,7 @@ def _choices(listed: Sequence[Estimate], best: Estimate, rows: int) -> dict[str,
         named["Best plain"] = next(each for each in plain if within(each.error, least, rows))
     if simple:
         named["Simplest"] = simple[0]
-    if not within(best.error, accurate.error, rows, TOLERANCE / 5):
+    if not within(best.error, accurate.error, rows, TOLERANCE / 2):
         named["Most accurate"] = accurate
     places = {listed.index(each): name for name, each in reversed(named.items())}
     return {name: place for place, name in sorted(places.items())}

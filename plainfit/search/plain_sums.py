@@ -19,6 +19,7 @@ from plainfit.problem.rows import SAMPLE_ROWS, Flags
 _CURVE, _KNOT, _PRODUCT = 4.0, 10.0, 12.0
 _TRUST = 0.75  # in the pilot: the rest keeps an effect that the pilot is too smooth to show
 _LEAST_GAIN = 5e-4  # of the variance
+_SPARE = 0.5  # of the newest term's gain: an earlier one that is now worth less goes
 _KNOTS = (0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9)
 _FEWEST_ON_A_SIDE = 12  # of a knot, or a fifth of the rows: fewer would stand in for an outlier
 _MOST_REFUSED = 100  # terms in a row that go against what a person knows
@@ -75,12 +76,14 @@ class _Grower:
         terms = self._bare + [t for t in self._shaped if operator_names(t.tree) <= {*operators}]
         rest = self._unit(np.array([term.values for term in terms]))
         goal = self._centred(self._goal)
-        least, basis = _LEAST_GAIN * goal @ goal, np.zeros((0, len(goal)))
+        least = _LEAST_GAIN * goal @ goal
         chosen: list[_Term] = []
         refused: list[int] = []
         room, knowledge = settings.max_size - 1, self._problem.knowledge
         room -= 2 * int(np.isfinite(knowledge.cuts).sum())
-        while len(chosen) != settings.max_terms:
+        for _ in range(settings.max_size):  # Terms may replace one another, but not for ever.
+            if len(chosen) == settings.max_terms:
+                return
             lengths = np.einsum("ij,ij->i", rest, rest)
             lengths[lengths < 1e-6] = np.inf
             # A gain that rests on one row would not be there without it.
@@ -100,20 +103,22 @@ class _Grower:
             else:
                 return
             chosen.append(terms[best])
+            if (spare := self._spare(chosen, gains[best])) is not None:
+                room += size(chosen.pop(spare).tree) + 3
+                longer = self._sum(chosen)
             room -= size(terms[best].tree) + 3
             yield longer
-            basis = np.vstack([basis, rest[best] / np.sqrt(lengths[best])])
-            rest, basis = self._leftover(terms, chosen, rest, basis)
-            goal = self._centred(self._goal)
-            if products := self._products(terms[best]):
-                fresh = self._unit(np.array([term.values for term in products]))
-                terms, rest = terms + products, np.vstack([rest, fresh - fresh @ basis.T @ basis])
+            terms = terms + self._products(terms[best])
+            rest, own = (self._unit(np.array([t.values for t in each])) for each in (terms, chosen))
+            basis, goal = np.linalg.qr(own.T)[0], self._centred(self._goal)
+            rest -= rest @ basis @ basis.T
 
-    def _leftover(
-        self, terms: list[_Term], chosen: list[_Term], rest: Floats, basis: Floats
-    ) -> tuple[Floats, Floats]:
-        """What each term has that the chosen ones lack, and the basis of those."""
-        return rest - np.outer(rest @ basis[-1], basis[-1]), basis
+    def _spare(self, chosen: list[_Term], gain: float) -> int | None:
+        """The place of an earlier term that the newest has all but replaced."""
+        own = self._unit(np.array([term.values for term in chosen]))
+        inverse = np.linalg.pinv(own @ own.T)
+        losses = (inverse @ own @ self._centred(self._goal)) ** 2 / inverse.diagonal()
+        return int(losses[:-1].argmin()) if np.any(losses[:-1] < _SPARE * gain) else None
 
     def _allowed(self, terms: list[_Term], chosen: list[_Term], room: int) -> Flags:
         allowed = np.array([size(term.tree) + 3 <= room for term in terms])
@@ -163,13 +168,6 @@ class _ClassGrower(_Grower):
         target, curved = linearised(goal, counts(rows), log_odds)
         self._weights, self._noise = curved / curved.mean(), 1.0
         self._goal = target * np.sqrt(curved.mean())
-
-    def _leftover(
-        self, terms: list[_Term], chosen: list[_Term], rest: Floats, basis: Floats
-    ) -> tuple[Floats, Floats]:
-        rest, own = (self._unit(np.array([t.values for t in each])) for each in (terms, chosen))
-        basis = np.linalg.qr(own.T)[0].T
-        return rest - rest @ basis.T @ basis, basis
 
     def _sum(self, terms: list[_Term]) -> Sum:
         problem, values = self._problem, np.array([term.values for term in terms])

@@ -69,8 +69,8 @@ class Case:
         if found is None or not len(found):
             return {"found": 0}
         found, own = found[list(self.X)].astype(dict.fromkeys(self.numbers, float)), row.iloc[0]
-        far = ((found[self.numbers] - own[self.numbers]).abs() / self._scales).astype(float)
-        levels = (found[self.texts].astype(str) != own[self.texts]).sum(axis=1)
+        far = ((found[self.numbers] - own.reindex(self.numbers)).abs() / self._scales).astype(float)
+        levels = found[self.texts].astype(str).ne(own.reindex(self.texts)).sum(axis=1)
         return {
             "found": 1,
             "confirmed": (self.model.predict(found) != self.model.predict(row)).mean(),

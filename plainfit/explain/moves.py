@@ -66,7 +66,8 @@ class Moves:
 
 
 def thinned(values: Floats, most: int) -> Floats:
-    return values[np.unique(np.linspace(0, len(values) - 1, min(most, len(values))).astype(int))]
+    places = np.linspace(0, len(values) - 1, min(most, len(values))).astype(int)
+    return np.asarray(values[np.unique(places)])
 
 
 def _scale(feature: Feature) -> float:

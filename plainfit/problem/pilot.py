@@ -83,9 +83,9 @@ class Pilot:
             covariance = np.linalg.inv(gram + np.diag(noise / beliefs.prior))
             slopes = covariance @ pull
             known = beliefs.learn(slopes, noise * covariance.diagonal())
-            error = weights @ (goal - slopes @ design) ** 2
+            error = float(weights @ (goal - slopes @ design) ** 2)
             noise = max(error / max(len(goal) - 1 - known, 1), 1e-8)
-        return slopes, covariance, noise
+        return slopes, np.asarray(covariance, float), noise
 
     def _beliefs(self, owners: NDArray[np.intp], expected: tuple[float, ...]) -> "_Beliefs":
         curves = np.repeat(self._curves, len(_KNOTS))

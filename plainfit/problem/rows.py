@@ -84,7 +84,7 @@ def chance_repeats(
     sizes, disputed = np.bincount(patterns, copies), np.bincount(patterns) > 1
     if sizes[disputed].sum() <= _DISPUTED * sizes[sizes > 1].sum():
         return None
-    return Numbers(pd.Series(standing).groupby(standing).cumcount().to_numpy(float))
+    return Numbers(np.asarray(pd.Series(standing).groupby(standing).cumcount(), float))
 
 
 def with_repeats(rows: Rows) -> Rows:

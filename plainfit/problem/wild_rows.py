@@ -42,7 +42,7 @@ def _apart(misses: Floats, times: float, most: int) -> Flags:
     """The few misses that are so many times all the others."""
     worst = np.sort(misses)[::-1][: most + 1]
     gaps = (worst[:-1] > times * worst[1:]) & (worst[1:] > 0)
-    return misses >= worst[:-1][gaps].min(initial=np.inf)
+    return np.asarray(misses >= worst[:-1][gaps].min(initial=np.inf))
 
 
 def describe_wild(rows: Rows, name: Callable[[int], str]) -> str:

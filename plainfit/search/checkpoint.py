@@ -107,11 +107,11 @@ class Checkpoint:
         ]
         programs = (tuple(genes[a:b]) for a, b in zip([0, *ends], ends, strict=False))
         if folds := header.pop("folds", None):
-            folds = Folds(**folds)
-            folds.ladders = [
+            ladders = [
                 [Rung(size, plain, best, next(programs)) for size, plain, best in ladder]
-                for ladder in folds.ladders
+                for ladder in folds["ladders"]
             ]
+            folds = Folds(**folds | {"ladders": ladders})
         surrogate = saved
         if len(saved):
             surrogate = np.zeros((COLUMN + len(leaves), saved.shape[1]))

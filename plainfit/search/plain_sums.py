@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
 from plainfit.formula.constants import least_squares
 from plainfit.formula.operators import Floats, operator_names
 from plainfit.formula.outcome import logit
+from plainfit.formula.sums import write_sum
 from plainfit.formula.tree import Node, Number, Variable, call, size, variables
 from plainfit.problem.log_loss import Working
 from plainfit.problem.logistic import counts, linearised, logistic, softened
@@ -182,8 +182,8 @@ class _ClassGrower(_Grower):
 
 
 def _tree(terms: list[_Term], slopes: Floats, intercept: float) -> Node:
-    parts = [call("*", Number(s), t.tree) for s, t in zip(slopes.tolist(), terms, strict=True)]
-    return reduce(lambda total, part: call("+", total, part), [*parts, Number(float(intercept))])
+    pairs = zip(slopes.tolist(), terms, strict=True)
+    return write_sum([(slope, [term.tree]) for slope, term in pairs], float(intercept))
 
 
 def _shapes(bare: _Term) -> Iterator[_Term]:

@@ -1,10 +1,10 @@
 """Weighing accuracy against plainness and a person's dislikes, and saying what that cost."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from plainfit.formula import Formula
 from plainfit.formula.operators import OPERATORS, POWERS
+from plainfit.formula.sums import write_sum
 from plainfit.formula.tree import Node, Number, call
 from plainfit.problem.problem import Problem
 from plainfit.search.choosing import CLEARLY, MOST_FOR_TASTE, TOLERANCE, within
@@ -60,9 +60,8 @@ def _shortest_close(estimates: Sequence[Estimate], rows: int) -> Estimate:
 
 
 def _line(problem: Problem, terms: int) -> Node:
-    leaves = problem.inputs.leaves or [Number(1.0)]
-    parts = [call("*", Number(2.0), leaves[at % len(leaves)]) for at in range(terms)]
-    return reduce(lambda total, part: call("+", total, part), parts, Number(3.0))
+    leaves: Sequence[Node] = problem.inputs.leaves or [Number(1.0)]
+    return write_sum([(2.0, [leaves[at % len(leaves)]]) for at in range(terms)], 3.0)
 
 
 def _symbol(scorer: Scorer, problem: Problem) -> float:

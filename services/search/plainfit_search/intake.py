@@ -36,9 +36,9 @@ class Intake:
                 )
         content.seek(0)
         options = options_from_wire(name, first.options)
-        frame, notes, sheets = await self._reader(read_file, content, options)
-        table = await self._tables.add(name, frame)
-        return pb.AddTableResponse(table=table, notes=notes, sheets=sheets)
+        file = await self._reader(read_file, content, options)
+        table = await self._tables.add(name, file.table)
+        return pb.AddTableResponse(table=table, notes=file.notes, sheets=file.sheets)
 
     async def builtin(self) -> list[pb.Table]:
         if not self._builtin:

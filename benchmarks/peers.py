@@ -48,11 +48,17 @@ def plainfit(task: Task, seconds: float) -> tuple[list[Formula], Formula]:
     return [reread(formula) for formula in model.front_["formula"]], reread(model.formula_)
 
 
-def operon(task: Task, seconds: int, population: int = 500, length: int = 40) -> list[Formula]:
+def operon(
+    task: Task,
+    seconds: int,
+    population: int = 500,
+    length: int = 40,
+    symbols: str = _OPERON_SYMBOLS,
+) -> list[Formula]:
     from pyoperon.sklearn import SymbolicRegressor as Operon
 
     model = Operon(
-        allowed_symbols=_OPERON_SYMBOLS,
+        allowed_symbols=symbols,
         objectives=["r2", "length"],
         optimizer_iterations=5,
         population_size=population,

@@ -39,6 +39,7 @@ from plainfit.search import Entry, Problem, Scorer, SearchSettings
 from plainfit.search.baseline import Baseline, boosting_baseline, linear_baseline
 from plainfit.search.engines import Method, make_engine, method_of
 from plainfit.search.own_formula import assess
+from plainfit.search.posing import pose
 from plainfit.tables.structure import Given
 from plainfit.taste import Taste
 from plainfit.taste.taste import PRESETS
@@ -132,7 +133,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
             del self.front_["bare"]
         self.formula_ = front.entries[front.recommended].formula
         self.taste_, self.baseline_ = taste, linear_baseline(problem)
-        self.dropped_rows_ = problem.dropped_rows
+        self.dropped_rows_, self.loss_ = problem.dropped_rows, problem.objective.name
         self.notes_ = list(dict.fromkeys([*problem.notes, *doubts, *front.notes]))
         self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
         self.validation_method_ = problem.validation_method
@@ -146,7 +147,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         return self
 
     def _pose(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Problem:
-        return Problem(X, y, settings, **rows)
+        return pose(X, y, settings, **rows)
 
     @property
     def boosting_(self) -> Baseline:
@@ -174,12 +175,14 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
     def assess(self, formula: Formula | str, refit: bool = False) -> Entry:
         """Score a formula of your own on the rows that the front was scored on.
 
-        Short names that are no column (a, k1) are fitted as constants; with `refit`, numbers too.
+        Names that are no column (a, Vmax) are fitted as constants; with `refit`, numbers too.
         """
         result = assess(self._posed(), formula, refit, self._entries)
         scorer, size = self._scorer(self.taste_), result.formula.size
         readability = float(scorer([result.formula])[0][0] if scorer else -size)
-        return Entry(result.formula, size, readability, **result.scores)
+        for doubt in result.doubts:
+            warnings.warn(doubt, DoubtWarning, stacklevel=2)
+        return Entry(size=size, readability=readability, **vars(result))
 
     def describe(self, formula: Formula | Entry | str | None = None) -> Result:
         """All that can be said of the recommended formula, or of another."""

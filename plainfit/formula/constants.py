@@ -1,6 +1,7 @@
 """Fitting a tree's constants to data, and rounding them to the digits that matter."""
 
 from collections.abc import Callable, Iterator, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from plainfit.formula.evaluate import Leaves, Steps
 from plainfit.formula.exponents import exponent_value, is_fitted, simple_exponents, with_thirds
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Call, Node, Number, map_leaves, walk
+from plainfit.formula.tree import Call, Node, Number, map_leaves, walk, with_numbers
 
 # Rounding may cost this share of the error or of the target's variance, whichever is less.
 _ERROR_SHARE, _VARIANCE_SHARE = 0.005, 0.0002
@@ -52,6 +53,11 @@ def sketch(tree: Node) -> Node:
     return map_leaves(tree, lambda n: Number(float(f"{n.value:.3g}")) if type(n) is Number else n)
 
 
+def _either_side(value: float, digits: int) -> list[float]:
+    ways = (ROUND_FLOOR, ROUND_CEILING)
+    return [float(Context(digits, way).create_decimal(repr(value))) for way in ways]
+
+
 def settle(rounded: Node, round_again: Callable[[Node], Node], operators: Sequence[str]) -> Node:
     """Simplifies a rounded tree. That may merge constants into a long one, to be rounded again."""
     for _ in range(3):
@@ -79,7 +85,7 @@ class Constants:
         self._tree, self._target, self._roots = tree, target, np.sqrt(weights)
         self._steps = Steps(tree, leaves)
         self._spread = float(weights @ (target - np.average(target, weights=weights)) ** 2)
-        self.numbers = self._steps.numbers
+        self.numbers, self.negligible = self._steps.numbers, _EXACT_SHARE
         # A person who names the constants wants their best values, not ones that may be as good.
         self._chance, self._settled = _CHANCE if places is None else 0.0, False
         self._free([[p] for p in constant_places(tree)] if places is None else places)
@@ -92,9 +98,8 @@ class Constants:
 
     @property
     def tree(self) -> Node:
-        numbers = iter(self.numbers.tolist())
-        tree = map_leaves(self._tree, lambda n: Number(next(numbers)) if type(n) is Number else n)
-        return with_thirds(tree) if self._settled else tree
+        tree = with_numbers(self._tree, self.numbers.tolist())
+        return with_thirds(tree) if self._settled and self._chance else tree
 
     @np.errstate(all="ignore")
     def fit(self, iterations: int) -> float:
@@ -124,13 +129,20 @@ class Constants:
     def round(
         self, max_digits: int | None = None, roughness: float = 1.0, *, allow_zero: bool = True
     ) -> None:
-        """Round one constant at a time, and let those not yet rounded make up for it."""
+        """Round one constant at a time, and let those not yet rounded make up for it.
+
+        With a `roughness` below 1, an error counts however small it is, unless the fit is exact.
+        """
         error, _ = self._error(self.numbers)
         if not self.places or not np.isfinite(error):
             return
-        exact = _EXACT_SHARE * self._spread
+        exact = self.negligible * self._spread
+        if roughness < 1 and error > 100 * self._last_bits():
+            exact = 0.0
         budget = roughness * min(_ERROR_SHARE * error, _VARIANCE_SHARE * self._spread) + exact
         error = self._settle_exponents(error, budget, max_digits)
+        if max_digits:
+            error = self._settle_long(max_digits, budget)
         follow, lengths = self._following()
         # The loosest go first: they lose most digits while the others can still follow.
         looseness = (
@@ -153,12 +165,39 @@ class Constants:
                 alone = self.numbers.copy()
                 alone[place] = short
                 together = alone + direction @ self._spreading * (short - value)
-                trials = [(self._error(trial)[0], trial) for trial in (alone, together)]
+                trials = [(self._error(trial, True)[0], trial) for trial in (alone, together)]
                 cost, best = min(trials, key=lambda pair: pair[0])
                 if cost <= (allowed if digits else error + exact) or digits == last:
                     self.numbers = best
                     break
             follow = follow - np.outer(follow[index], follow[index]) / stiffness
+
+    def _last_bits(self) -> float:
+        """The error that the arithmetic itself leaves, after the last run."""
+        moves = self._slopes()[1] * self.numbers[[group[0] for group in self.places]]
+        return float(np.sum((np.finfo(float).eps * moves) ** 2))
+
+    def _settle_long(self, digits: int, budget: float) -> float:
+        """Fix each constant that needs more digits, the tightest first, and refit the others.
+
+        Of the two values on either side it takes the better, since one may leave rows undefined.
+        """
+        while self.places:
+            numbers, lengths = self.numbers, self._following()[1]
+            values = numbers[[group[0] for group in self.places]]
+            sides = np.array([_either_side(value, digits) for value in values.tolist()])
+            costs = (np.abs(sides - values[:, None]).max(axis=1) * lengths) ** 2
+            if not costs[index := int(costs.argmax())] > budget:
+                break
+            place, trials = self.places[index], []
+            self._free([group for group in self.places if group != place])
+            for side in sides[index]:
+                self.numbers = numbers.copy()
+                self.numbers[place] = side
+                self.fit(10)
+                trials.append((self._error(self.numbers, True)[0], self.numbers))
+            self.numbers = min(trials, key=lambda trial: trial[0])[1]
+        return self._error(self.numbers)[0]
 
     def _settle_exponents(self, error: float, budget: float, max_digits: int | None) -> float:
         """Fix each exponent at the simplest value that fits as well, and return the new error."""
@@ -188,8 +227,8 @@ class Constants:
         gram = slopes @ slopes.T + 1e-11 * np.eye(len(slopes))
         return np.asarray(np.linalg.inv(gram), float), lengths
 
-    def _error(self, numbers: Floats) -> tuple[float, Floats]:
-        residual = (self._target - self._steps.run(numbers)) * self._roots
+    def _error(self, numbers: Floats, strict: bool = False) -> tuple[float, Floats]:
+        residual = (self._target - self._steps.run(numbers, strict=strict)) * self._roots
         error = float(residual @ residual)
         return (error if np.isfinite(error) else np.inf), residual
 

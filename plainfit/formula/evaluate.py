@@ -54,7 +54,7 @@ class Steps:
             defined = defined & np.isfinite(value)
         return np.where(defined, values[-1], np.nan)
 
-    def slopes(self, groups: Sequence[Sequence[int]], n_rows: int) -> Floats:
+    def slopes(self, groups: Sequence[Sequence[int]], shape: int | tuple[int, int]) -> Floats:
         """One row for each group of numbers that move together: the last run's derivative by it."""
         values = self._values
         outer: dict[int, Floats] = {len(values) - 1: np.ones(())}
@@ -64,7 +64,7 @@ class Steps:
                 inner = rule(values[place], *(values[a] for a in args))
                 slope = outer.pop(place)
                 outer.update((arg, slope * part) for arg, part in zip(args, inner, strict=True))
-        result = np.zeros((len(groups), n_rows))
+        result = np.zeros((len(groups), *np.atleast_1d(shape)))
         for row, group in zip(result, groups, strict=True):
             for index in group:
                 row += outer.get(self._number_places[index], 0.0)

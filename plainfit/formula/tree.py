@@ -1,6 +1,6 @@
 """The nodes of a formula, and what can be read off them without data."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 
@@ -73,6 +73,12 @@ def map_leaves(node: Node, change: Callable[[Node], Node]) -> Node:
     if isinstance(node, Call):
         return Call(node.op, tuple(map_leaves(arg, change) for arg in node.args))
     return change(node)
+
+
+def with_numbers(node: Node, values: Iterable[float]) -> Node:
+    """A copy with those values as its numbers, from left to right."""
+    rest = iter(values)
+    return map_leaves(node, lambda leaf: Number(next(rest)) if type(leaf) is Number else leaf)
 
 
 def size(node: Node) -> int:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from plainfit.formula.operators import Floats
+from plainfit.problem.objective import Objective
 from plainfit.problem.problem import Problem
 from plainfit.problem.ranking import Tally, auc, auc_interval
 from plainfit.problem.rows import Rows
@@ -21,23 +22,30 @@ class HeldOut:
     An error is a loss as a share of the best constant's, so 1 less the score.
     """
 
-    def __init__(self, problem: Problem, parts: Sequence[Problem]) -> None:
-        self.parts, self._objective = parts, problem.objective
+    def __init__(
+        self, problem: Problem, parts: Sequence[Problem], objective: Objective | None = None
+    ) -> None:
+        self.parts, self.objective = parts, objective or problem.objective
+        # The same rows by squared error, if the objective is another.
+        shown = self.objective.shown
+        self.squared = None if shown is self.objective else HeldOut(problem, parts, shown)
         sides = [vars(part.validation).values() for part in parts]
         self.rows = Rows(*map(np.concatenate, zip(*sides, strict=True)))
-        self._neutral = self._objective.neutral_losses(self.rows)
+        self._neutral = self.objective.neutral_losses(self.rows)
         self._units = np.unique(problem.splitter.units(self.rows), return_inverse=True)[1]
         # Folds that are dealt by the target all share its mean, which hides that mean's own error.
         dealt = problem.splitter.dealt and problem not in parts
         self._hidden = 1 + dealt * 2 / len(problem.train)
         self._places = np.repeat(np.arange(len(parts)), [len(p.validation) for p in parts])
-        self._bounds = self._objective.bounds(problem.train)
+        self._bounds = self.objective.bounds(problem.train)
 
     def losses(self, part: Problem, values: Floats) -> Floats:
         """On that part's rows. Where a model has no value, the best constant stands in for it."""
         rows = part.validation
-        values = np.where(np.isnan(values), self._objective.neutral(part.train), values)
-        return rows.weights * self._objective.losses(rows.target, np.clip(values, *self._bounds))
+        values = np.where(np.isnan(values), self.objective.neutral(part.train), values)
+        with np.errstate(over="ignore"):
+            losses = self.objective.losses(rows.target, np.clip(values, *self._bounds))
+        return rows.weights * np.minimum(losses, self.objective.worst)
 
     def error(self, losses: Floats) -> float:
         whole = self._neutral.sum()
@@ -51,7 +59,7 @@ class HeldOut:
 
     def auc(self, losses: Floats) -> float:
         """NaN if the target is a number."""
-        if not self._objective.outcome:
+        if not self.objective.outcome:
             return math.nan
         return auc(self.rows, self._probabilities(losses), self._places)
 
@@ -71,14 +79,16 @@ class HeldOut:
         scores = Scores(
             train_r2=train.train_r2,
             train_auc=train.train_auc,
+            loss=train.loss,
+            train_score=train.train_score,
             validation_r2=1 - error,
             validation_low=1 - error * reach,
             validation_high=1 - error / reach,
-            typical_error=self._objective.typical(
+            typical_error=self.objective.typical(
                 error * self._neutral.sum() / self.rows.weights.sum()
             ),
         )
-        if not self._objective.outcome:
+        if not self.objective.outcome:
             return scores
         area, chances = self.auc(losses) if area is None else area, self._probabilities(losses)
         low, high = auc_interval(area, self.rows, chances, self._places, self._units)
@@ -88,7 +98,13 @@ class HeldOut:
     def judge(self, train: Scores, values: Sequence[Floats]) -> Scores:
         """From a model's values on each part's rows."""
         losses = [self.losses(part, own) for part, own in zip(self.parts, values, strict=True)]
-        return self.scores(train, np.concatenate(losses))
+        scores = self.scores(train, np.concatenate(losses))
+        return beside(scores, self.squared.judge(train, values)) if self.squared else scores
+
+
+def beside(own: Scores, squared: Scores) -> Scores:
+    """R2 from squared error, and the typical error from the objective's own."""
+    return replace(squared, typical_error=own.typical_error)
 
 
 def judges(problem: Problem) -> HeldOut | None:
@@ -102,7 +118,9 @@ def kept_back_scores(problem: Problem, scores: Scores, values: Floats) -> Scores
     held = judges(problem)
     if held is None or math.isnan(scores.validation_r2):
         return scores
-    return held.scores(scores, held.losses(problem, values), 1 - scores.validation_r2)
+    shown = held.squared or held
+    result = shown.scores(scores, shown.losses(problem, values), 1 - scores.validation_r2)
+    return beside(held.judge(scores, [values]), result) if held.squared else result
 
 
 def _shares(losses: Floats) -> Floats:

@@ -24,18 +24,23 @@ class Influence:
     """
 
     intervals: dict[int, tuple[float, float]]
+    errors: dict[int, float]  # standard errors: for independent rows, as least squares gives them
     decisive: Rows  # those with a Cook's distance above 1, the largest first
 
 
 @np.errstate(all="ignore")
-def influence(problem: Problem, tree: Node) -> Influence:
-    """Round the constants that fit best, by the jackknife's form of the sandwich estimate."""
-    places = np.array(constant_places(tree), np.intp)
+def influence(problem: Problem, tree: Node, named: list[list[int]] | None = None) -> Influence:
+    """Round the constants that fit best, by the jackknife's form of the sandwich estimate.
+
+    If only some are `named`, each as the places that it sets, it goes by its first place.
+    """
+    together = named or [[place] for place in constant_places(tree)]
+    places = np.array([group[0] for group in together], np.intp)
     rows = problem.train[: min(REFIT_ROWS, _MOST_VALUES // (len(places) ** 2 + 1))]
     leaves = problem.inputs.on(rows)
-    steps = Steps(problem.objective.fitted(tree, leaves, rows, None, 30).tree, leaves)
+    steps = Steps(problem.objective.fitted(tree, leaves, rows, named, 30).tree, leaves)
     values = np.broadcast_to(steps.run(steps.numbers), len(rows))
-    slopes = steps.slopes(places[:, None].tolist(), len(rows)).T
+    slopes = steps.slopes(together, len(rows)).T
     pull, bend = _derivatives(problem, rows, values)
     lengths = np.sqrt((rows.weights * bend) @ slopes**2)
     moving = lengths > 0
@@ -43,7 +48,7 @@ def influence(problem: Problem, tree: Node) -> Influence:
     # Whole weights are repeats, which are left out one at a time.
     copies = np.ones(len(rows)) if np.any(rows.weights % 1) else rows.weights
     if not 0 < len(places) < copies.sum() or not np.isfinite([pull, bend]).all():
-        return Influence({}, rows[:0])
+        return Influence({}, {}, rows[:0])
     pulls = slopes * (rows.weights * pull)[:, None]
     bends = np.einsum("i,ij,ik->ijk", rows.weights * bend, slopes, slopes)
     whole = bends.sum(axis=0) + _FIRM * np.eye(len(places))
@@ -59,13 +64,19 @@ def influence(problem: Problem, tree: Node) -> Influence:
         groups = np.unique(units, return_inverse=True)[1]
         moves = _moves(whole, _summed(bends, groups), _summed(pulls, groups))
         copies, freedom = np.ones(len(moves)), len(moves) - 1
-    reach = stdtrit(freedom, 0.975) * np.sqrt(copies @ moves**2 * (1 - 1 / copies.sum())) / lengths
+    errors = np.sqrt(copies @ moves**2 * (1 - 1 / copies.sum())) / lengths
+    reach = stdtrit(freedom, 0.975) * errors
+    if np.array_equal(units, rows.positions) and bend.all():
+        variance = rows.weights @ (pull**2 / bend) / freedom
+        errors = np.sqrt(variance * np.linalg.inv(whole).diagonal()) / lengths
     held = np.isfinite(reach) & (np.linalg.inv(whole).diagonal() < 0.01 / _FIRM)
     best = steps.numbers[places]
     ends = zip((best - reach)[held].tolist(), (best + reach)[held].tolist(), strict=True)
     order = np.argsort(-cook, kind="stable")
     return Influence(
-        dict(zip(places[held].tolist(), ends, strict=True)), rows[order[cook[order] > 1]]
+        dict(zip(places[held].tolist(), ends, strict=True)),
+        dict(zip(places[held].tolist(), errors[held].tolist(), strict=True)),
+        rows[order[cook[order] > 1]],
     )
 
 
@@ -78,7 +89,8 @@ def _derivatives(problem: Problem, rows: Rows, values: Floats) -> tuple[Floats, 
         )
         return (above - below) / (2 * step), (above - 2 * here + below) / step**2
 
-    usual = np.mean(np.abs(rows.target - values)) + 1e-6 * np.mean(np.abs(values)) or 1.0
+    scale = problem.objective.scale(rows.target)
+    usual = scale * (np.mean((np.abs(rows.target - values) + 1e-6 * np.abs(values)) / scale) or 1.0)
     wide, narrow = around(usual * len(rows) ** -0.2)[1], around(np.abs(values) / 100)[1]
     return around(usual / 1000)[0], np.maximum(np.where(np.isfinite(wide), wide, narrow), 0.0)
 

@@ -38,12 +38,16 @@ def _spread(problem: Problem, scored: Assessment) -> Spread | None:
         return None
     if len(rows) < len(problem.train):  # The honest error is to be compared with that on all rows.
         whole = objective.neutral_losses(problem.train).sum() / problem.train.weights.sum()
-        own = objective.typical(max(1 - scored.train_r2, 0.0) * whole)
+        own = objective.typical(max(scored.unexplained, 0.0) * whole)
     else:
         own = objective.typical(float(weights @ objective.losses(rows.target, values)))
     if not math.isfinite(honest):  # Akaike's final prediction error stands in.
         honest = own * math.sqrt((count + used) / (count - used))
-    knots, scales = _scales(values, np.abs(misses), weights)
+    if np.ptp(objective.scale(rows.target)):
+        knots = _magnitudes(objective.scale(np.array([0.0, np.abs(rows.target).max()])))
+        scales = np.abs(knots)
+    else:
+        knots, scales = _scales(values, np.abs(misses), weights)
     if own > 0:
         misses = misses / np.interp(values, knots, scales) * max(honest / own, 1.0)
     else:
@@ -51,6 +55,13 @@ def _spread(problem: Problem, scored: Assessment) -> Spread | None:
     ends = _quantiles(misses, weights, count - used)
     lowest = min(side.target.min(initial=0.0) for side in (problem.train, problem.validation))
     return Spread(_short(ends), tuple(knots.tolist()), _short(scales), None if lowest else 0.0)
+
+
+def _magnitudes(ends: Floats) -> Floats:
+    """Powers of ten of either sign, out to far beyond those ends, for a scale in proportion."""
+    least, most = np.floor(np.log10(ends)).astype(int).tolist()
+    sizes = np.array([float(f"1e{power}") for power in range(least, most + 12, 6)])
+    return np.append(-sizes[::-1], sizes)
 
 
 def _scales(values: Floats, sizes: Floats, weights: Floats) -> tuple[Floats, Floats]:

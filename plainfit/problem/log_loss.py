@@ -46,6 +46,7 @@ class _Interleaved(Rows):
 class LogLoss(Objective):
     """The target is 1 for the outcome's positive class, and 0 for any other."""
 
+    name = "log"
     measured = False
     outcome: Outcome
 

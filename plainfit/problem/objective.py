@@ -18,6 +18,9 @@ class Objective:
     """Its methods take a formula's own values. Any link to the target lies within `losses`."""
 
     measured = True  # The values are in the target's units, so an interval can be put round them.
+    name = "squared"
+    beside_r2 = False  # whether R2 is another figure than its score, and is shown as well
+    worst = math.inf  # a loss beyond which cross-validation does not ask by how much
 
     outcome: Outcome | None = None  # the class that the values are the log-odds of, if any
 
@@ -45,6 +48,14 @@ class Objective:
     def fewest_folds(self, rows: Rows) -> int | None:
         """How many folds these rows need, if their count alone does not tell."""
         return None
+
+    def scale(self, target: Floats) -> Floats:
+        """What each row's miss is measured against."""
+        return np.ones(len(target))
+
+    def evened(self, target: Floats) -> Floats:
+        """On a scale where a miss of one size matters alike everywhere."""
+        return target
 
     def working(self, rows: Rows, data: Floats, owners: Positions) -> Rows:
         """A target and weights on which least squares comes close to this objective."""
@@ -85,3 +96,8 @@ class Objective:
         if (whole := float(self.neutral_losses(rows).sum())) == 0 and not math.isnan(loss):
             return float(loss <= 1e-18 * rows.weights @ rows.target**2)
         return 1 - loss / whole if math.isfinite(loss) else math.nan
+
+    @property
+    def shown(self) -> "Objective":
+        """Whose score goes by the name of R2."""
+        return Objective() if self.beside_r2 else self

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
@@ -14,11 +15,13 @@ from plainfit.formula import Formula
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.inputs import find_column, no_such_column
 from plainfit.formula.operators import Floats
-from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Node
+from plainfit.formula.tree import Node, variables
 from plainfit.problem.inputs import Inputs
 from plainfit.problem.knowledge import Knowledge
+from plainfit.problem.losses import objective_of
 from plainfit.problem.objective import Objective
+from plainfit.problem.own.solver import solve
+from plainfit.problem.own.typed import Typed, read_typed, tidied
 from plainfit.problem.pilot import Pilot
 from plainfit.problem.ranking import auc
 from plainfit.problem.rows import (
@@ -30,11 +33,10 @@ from plainfit.problem.rows import (
     distinct_rows,
     with_repeats,
 )
-from plainfit.problem.scores import Assessment
+from plainfit.problem.scores import Assessment, Scores
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.splits import Splitter
 from plainfit.problem.templates import check_template
-from plainfit.problem.typed import fit_typed, free_names
 from plainfit.problem.wild_rows import describe_wild, wild_rows
 from plainfit.tables.columns import LARGEST_VALUE, Numbers, Texts, finite_numbers, prepare_variables
 from plainfit.tables.review import doubts, held_up
@@ -43,6 +45,7 @@ from plainfit.tables.structure import Given, find_structure
 T = TypeVar("T")
 
 MAX_COLUMNS = 2048  # the kernel has a code for each
+_OWN_ROUGHNESS = 0.4  # of the front's: a person who names constants wants their best values
 
 
 class Problem:
@@ -64,6 +67,10 @@ class Problem:
         if settings.points and not self.objective.outcome:
             raise PlainfitError(
                 "A card predicts a class, and not a number, so leave out ", Option("points"), "."
+            )
+        if objective and settings.loss != "auto":
+            raise PlainfitError(
+                "Classes are judged by log loss, so leave out ", Option("loss"), "."
             )
         self.notes: list[str] = []
         self._kept: dict[Hashable, Any] = {}
@@ -92,10 +99,13 @@ class Problem:
         self.validation = rows[held]
         self.inputs = Inputs(self._columns, self.train, self.validation)
         self._check_inputs()
+        # Only now are there rows for a loss to take its scale from.
+        self.objective = objective or objective_of(settings.loss, self.train)
         self.wild = rows[:0]
         self.doubts = doubts(X, self.variables, pd.Series(target, name=getattr(y, "name", None)))
-        if settings.cross_validated and len(wild := wild_rows(self.inputs, self.train)):
-            self._set_aside(wild)
+        evened = replace(self.train, target=self.objective.evened(self.train.target))
+        if settings.cross_validated and len(wild := wild_rows(self.inputs, evened)):
+            self._set_aside(self.train[np.isin(self.train.positions, wild.positions)])
         self.knowledge = Knowledge(settings, self._columns, self._names)
         if settings.units:
             self.knowledge.set_units(settings.units, X, y, self.objective.measured)
@@ -243,7 +253,10 @@ class Problem:
                 )
 
     def _start(self, text: str) -> Formula:
-        formula = self.mended(self.fit_own(text)[0].formula)
+        result, typed = self.fit_own(text)
+        formula = self.mended(result.formula)
+        self.doubts += typed.doubts
+        self.notes += typed.doubts
         if breach := self.breach(formula):
             raise PlainfitError(f"The search cannot start from {text}, because {breach}.")
         if unchosen := formula.operators - {"+", "-", "*", *self.settings.operators}:
@@ -252,29 +265,26 @@ class Problem:
             )
         return formula
 
-    def fit_own(
-        self, formula: Formula | str, refit: bool = False
-    ) -> tuple[Assessment, Node, list[list[int]]]:
-        """A person's own formula, with its tree as typed and the places of the fitted numbers.
+    def fit_own(self, formula: Formula | str, refit: bool = False) -> tuple[Assessment, Typed]:
+        """A person's own formula, and the same as it was typed, with its constants filled in.
 
         Free constants are fitted, and with `refit` all are.
         """
         tree = (formula if isinstance(formula, Formula) else Formula.parse(formula)).tree
-        free = free_names(tree, self._names)
-        for name in set(Formula(tree).variables) - free - set(self._columns):
+        typed = read_typed(tree, self._names, refit)
+        for name in set(variables(tree := typed.tree)) - set(self._columns):
             raise PlainfitError(f"Column {name!r} is not among the inputs; add it or leave it out.")
-        places: list[list[int]] = []
-        if free or refit:
+        if typed.places:
             rng = np.random.default_rng([self.seed, 1])
-            tree, places = fit_typed(tree, free, refit, self.inputs, self.sample, rng)
-            tree = self.polish(tree, self.train[:REFIT_ROWS], 20, places)
-        result = self.score(Formula(simplify(tree), self.inputs.seen))
+            tree = solve(tree, typed.places, self.inputs.on(self.sample), self.sample, rng)
+            tree = self.polish(tree, self.train[:REFIT_ROWS], 100, typed.places, _OWN_ROUGHNESS)
+        result = self.score(Formula(tidied(tree, self.settings.digits), self.inputs.seen))
         if np.isnan(result.train_r2):
             raise PlainfitError(
                 f"{formula} is undefined on some training rows; look for a division by zero, "
                 "or a logarithm or root of a negative number."
             )
-        return result, tree, places
+        return result, replace(typed, tree=tree)
 
     def polish(
         self,
@@ -314,14 +324,19 @@ class Problem:
         if (outcome := self.objective.outcome) and not formula.outcome:
             formula = Formula(formula.tree, formula.columns, outcome=outcome)
         values = self.predict(formula, self.train)
-        return Assessment(
-            formula,
-            train_r2=self.objective.score(self.train, values),
-            train_auc=self.auc(self.train, values),
-            validation_r2=self.objective.score(
-                self.validation, self.predict(formula, self.validation)
-            ),
+        kept_back = self.objective.shown.score(
+            self.validation, self.predict(formula, self.validation)
         )
+        scores = replace(self.fit_scores(self.train, values), validation_r2=kept_back)
+        return Assessment(formula, **scores.scores)
+
+    def fit_scores(self, rows: Rows, values: Floats) -> Scores:
+        """Of a model's values on rows that it was fitted to."""
+        own = self.objective
+        scores = Scores(train_r2=own.shown.score(rows, values), train_auc=self.auc(rows, values))
+        if not own.beside_r2:
+            return scores
+        return replace(scores, loss=own.name, train_score=own.score(rows, values))
 
     def mended(self, formula: Formula) -> Formula:
         """Written so as to obey the bounds and units, where that takes no refitting."""
@@ -335,7 +350,7 @@ class Problem:
     def admissible(self, formula: Formula) -> Assessment | None:
         """Mended and scored, or None if it is still in breach or is undefined on any row."""
         result = self.score(formula := self.mended(formula))
-        undefined = np.isnan(result.train_r2) or (
+        undefined = np.isnan(result.train_r2 + result.unexplained) or (
             len(self.validation) and np.isnan(result.validation_r2)
         )
         return None if undefined or self.breach(formula) else result

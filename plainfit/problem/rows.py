@@ -36,11 +36,19 @@ class Rows:
 
     @property
     def mean(self) -> float:
-        return float(self.target[0] + np.average(self.target - self.target[0], None, self.weights))
+        anchor = self.target[self.weights.argmax()]
+        return float(anchor + np.average(self.target - anchor, None, self.weights))
 
     @property
     def spread(self) -> float:
         return float(self.weights @ (self.target - self.mean) ** 2)
+
+    @property
+    def effective(self) -> float:
+        """How many rows have a say. Uneven weights cost none if they even out the target."""
+        weights = self.weights / self.weights.max()
+        says = weights, weights * (self.target - self.mean) ** 2
+        return max(float(1 / np.sum((say / say.sum()) ** 2)) for say in says if say.any())
 
     def r2(self, predictions: Floats) -> float:
         """NaN if there are no rows, or a prediction is undefined."""

@@ -1,12 +1,15 @@
 """How accurate a model is: the one value that carries that, from the search to the page."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from plainfit.formula import Formula
+from plainfit.formula.render import number_text
 from plainfit.problem.ranking import Tally
 
+_OF_OTHER_LOSSES = ("loss", "train_score")
 _OF_CLASSES = (
     *("train_auc", "validation_auc", "auc_low", "auc_high"),
     *("validation_log_loss", "log_loss_low", "log_loss_high"),
@@ -21,7 +24,10 @@ class Scores:
     validation_r2: float = math.nan  # what to expect on new rows
     validation_low: float = math.nan  # and its 95% interval
     validation_high: float = math.nan
-    typical_error: float = math.nan  # on new rows, in the target's units
+    typical_error: float = math.nan  # on new rows: in the target's units, or a share if relative
+    # Under relative or absolute error. There R2 is still R2, and formulas are chosen by this score.
+    loss: str = "squared"
+    train_score: float = math.nan
     # For classes. There the R2 above is the share of the log loss that is removed, and the typical
     # error is the log loss.
     train_auc: float = math.nan
@@ -29,6 +35,11 @@ class Scores:
     auc_low: float = math.nan
     auc_high: float = math.nan
     tally: Tally = field(default=Tally(), repr=False)
+
+    @property
+    def unexplained(self) -> float:
+        """On the training rows, its loss as a share of the best constant's: what choices go by."""
+        return 1 - (self.train_r2 if self.loss == "squared" else self.train_score)
 
     @property
     def of_classes(self) -> bool:
@@ -57,16 +68,43 @@ class Scores:
         names = [each.name for each in fields(Scores)]
         if not self.of_classes:
             names = names[: names.index("train_auc")]
+        if self.loss == "squared":
+            names = [name for name in names if name not in _OF_OTHER_LOSSES]
         return {name: getattr(self, name) for name in names}
 
     @property
     def figures(self) -> dict[str, float]:
         """Those to show: R2 for a number, and AUC and log loss for classes."""
         if not self.of_classes:
-            return self.scores
+            return {name: x for name, x in self.scores.items() if name not in _OF_OTHER_LOSSES}
         return {name: float(getattr(self, name)) for name in _OF_CLASSES}
+
+
+class Named(NamedTuple):
+    """A constant that a person named. Its standard error is NaN if the rows do not settle it."""
+
+    value: float
+    error: float
 
 
 @dataclass(frozen=True)
 class Assessment(Scores):
     formula: Formula
+    # Of a person's own formula.
+    constants: Mapping[str, Named] = field(default_factory=dict, kw_only=True, compare=False)
+    doubts: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def notes(self) -> list[str]:
+        """Its doubts, and its named constants in a sentence."""
+        if not self.constants:
+            return list(self.doubts)
+        parts = [
+            f"{name} = {number_text(value)}" + f" ± {error:.2g}" * math.isfinite(error)
+            for name, (value, error) in self.constants.items()
+        ]
+        loose = [name for name, each in self.constants.items() if math.isnan(each.error)]
+        told = ", ".join(parts) + " (standard errors)" * (len(loose) < len(parts)) + "."
+        if loose:
+            told += f" The rows give no standard error for {' or '.join(loose)}."
+        return [*self.doubts, told]

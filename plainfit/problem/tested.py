@@ -42,4 +42,4 @@ def tested(problem: Problem, formula: Formula, X: pd.DataFrame, y: ArrayLike) ->
     values = np.where(undefined, objective.neutral(problem.train), values)
     error = objective.typical(float(objective.losses(rows.target, values).mean()))
     area = problem.auc(rows, values) if outcome else None
-    return Tested(len(rows), objective.score(rows, values), error, int(undefined.sum()), area)
+    return Tested(len(rows), objective.shown.score(rows, values), error, int(undefined.sum()), area)

@@ -102,7 +102,7 @@ def _numbers(node: Node) -> list[float]:
 
 def _doubtful(problem: Problem, shown: Assessment, held: Influence) -> Iterator[DoubtfulRow]:
     kinds = {"It may be mistyped, and was left out.": problem.wild}
-    if 1 - shown.train_r2 > 100 * EXACT:
+    if shown.unexplained > 100 * EXACT:
         kinds["The constants would be much changed without it."] = held.decisive
         kinds["The formula misses it by far more than most."] = _missed(problem, shown.formula)
     told = set()

@@ -50,8 +50,7 @@ def _judged(problem: Problem, fit: Callable[[Problem, Floats, Rows], Model]) -> 
         )
 
     whole, rows, held = fitted(problem), problem.train[:most], judges(problem)
-    own = whole(rows)
-    train = Scores(train_r2=problem.objective.score(rows, own), train_auc=problem.auc(rows, own))
+    train = problem.fit_scores(rows, whole(rows))
     if held is None:
         return train
     models = [whole if part is problem else fitted(part) for part in held.parts]

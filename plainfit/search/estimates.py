@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plainfit.formula import Formula
-from plainfit.problem.held_out import EXACT, kept_back_scores
+from plainfit.problem.held_out import EXACT, beside, kept_back_scores
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Scores
 from plainfit.search.evidence import Evidence, Family
@@ -39,7 +39,12 @@ class Estimate:
             return result
         losses = evidence.losses(self.finalist.family, formula.size)
         area = evidence.auc(self.finalist.family, formula.size, result.train_auc)
-        return evidence.held.scores(result, losses, self.error, area)
+        scores = evidence.held.scores(result, losses, self.error, area)
+        if (squared := evidence.squared) is None:
+            return scores
+        cell = self.finalist.family, formula.size
+        error = max(math.exp(squared.log_error(*cell, 1 - result.train_r2, 0.0)) - EXACT, 0.0)
+        return beside(scores, squared.held.scores(result, squared.losses(*cell), error))
 
 
 def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[Estimate]:
@@ -51,10 +56,10 @@ def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[E
     for finalist in sorted(finalists, key=lambda finalist: finalist.family):
         (result, family, surcharge), size = finalist, finalist.result.formula.size
         if evidence is None:
-            own = math.log(1 - result.train_r2 + EXACT) + surcharge
+            own = math.log(result.unexplained + EXACT) + surcharge
             estimates.append(Estimate(finalist, own))
             continue
-        own = evidence.log_error(family, size, 1 - result.train_r2, surcharge)
+        own = evidence.log_error(family, size, result.unexplained, surcharge)
         simpler = [e for e in estimates if e.finalist.family < family and e.formula.size <= size]
         rival = min(simpler, key=lambda e: e.log_error, default=None)
         if rival and (gain := rival.log_error - own) > 0:
@@ -78,7 +83,7 @@ def _as_delivered(estimates: Sequence[Estimate], evidence: Evidence) -> list[Est
     for each in sorted(estimates, key=lambda each: each.formula.size):
         losses = evidence.losses(each.finalist.family, each.formula.size)
         lost = max(evidence.shortfall(each.finalist.family, each.formula.size), 0.0)
-        own = max(each.log_error, math.log(1 - each.finalist.result.train_r2 + lost + EXACT))
+        own = max(each.log_error, math.log(each.finalist.result.unexplained + lost + EXACT))
         shorter = (e for e in done.values() if e.formula.size < each.formula.size)
         rival = min(shorter, key=lambda e: e.log_error, default=None)
         if rival and (gain := rival.log_error - own) > 0:

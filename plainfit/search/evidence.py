@@ -3,8 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -54,11 +55,24 @@ class Evidence:
     """Each fold's best formula of each family within each size, judged on the rows it left out."""
 
     def __init__(self, problem: Problem, ladders: Sequence[Sequence[Step]]) -> None:
-        self.held = HeldOut(problem, problem.folds)
         self._top = problem.settings.max_size
-        self._folds = [self._try(*pair) for pair in zip(problem.folds, ladders, strict=True)]
-        self._optimism = [self._flattery(family) for family in Family]
+        self._formulas = [self._found(*pair) for pair in zip(problem.folds, ladders, strict=True)]
         self._auc_optimism: dict[Family, Floats] = {}
+        self._weigh(HeldOut(problem, problem.folds))
+
+    @cached_property
+    def squared(self) -> "Evidence | None":
+        """What the same formulas show of R2, if they were chosen by another error."""
+        if self.held.squared is None:
+            return None
+        other = copy(self)
+        other._weigh(self.held.squared)
+        return other
+
+    def _weigh(self, held: HeldOut) -> None:
+        self.held = held
+        self._folds = [self._try(*pair) for pair in zip(held.parts, self._formulas, strict=True)]
+        self._optimism = [self._flattery(family) for family in Family]
 
     def losses(self, family: Family, size: int) -> Floats:
         return np.concatenate([tried.losses for tried in self._cell(family, size)])
@@ -116,14 +130,14 @@ class Evidence:
             [(rung.size, formula) for rung, formula in found if rung.best],
         ]
 
-    def _try(self, fold: Problem, ladder: Sequence[Step]) -> list[list[_Tried]]:
+    def _try(self, fold: Problem, found: list[list[tuple[int, Formula]]]) -> list[list[_Tried]]:
         cuts = fold.knowledge.cuts
 
         @cache
         def judge(formula: Formula) -> _Tried:
             rows = fold.train[: len(fold.sample)]
             values, new = (fold.predict(formula, r).clip(*cuts) for r in (rows, fold.validation))
-            score = fold.objective.score(rows, values)
+            score = self.held.objective.score(rows, values)
             return _Tried(
                 error=1 - score if math.isfinite(score) else 1.0,
                 losses=self.held.losses(fold, new),
@@ -133,7 +147,7 @@ class Evidence:
 
         constant = judge(Formula(Number(fold.objective.neutral(fold.train))))
         table = [[constant] * self._top for _ in Family]
-        for row, family in zip(table, self._found(fold, ladder), strict=True):
+        for row, family in zip(table, found, strict=True):
             for least, formula in sorted(family, key=lambda step: step[0]):
                 row[least - 1 :] = [judge(formula)] * (self._top - least + 1)
         return table

@@ -52,7 +52,7 @@ def build_front(
             "No formula within the limits was found; allow a larger size or more constants, "
             "require fewer variables, or search for longer."
         )
-    useful = [finalist for finalist in finalists if finalist.result.train_r2 > -0.01] or finalists
+    useful = [each for each in finalists if each.result.unexplained < 1.01] or finalists
     estimates, rows = estimate(useful, evidence), len(problem.train)
     score = _scores(estimates, scorer)
     estimates = _without_twins(estimates, score, rows)

@@ -40,15 +40,23 @@ class Lane:
         self._probes = _pool(probes, np.zeros(probes.shape[1]), np.ones(probes.shape[1]))
         self.bench["n_near"] = N_PROBES
         lead(self.bench, problem)
-        self._set_charges(problem, weights)
+        self._set_charges(problem)
         self._set_lotteries(np.ones(k.N_CODES))
 
     def _set_limits(self, problem: Problem) -> None:
         bench, settings, sample = self.bench, problem.settings, problem.sample
         bench["n_rows"], bench["mean"] = len(sample), sample.mean
         bench["spread"] = sample.spread / sample.weights.mean() or sample.mean**2 or 1.0
-        low, high = sample.target.min(), sample.target.max()
-        bench["lowest"], bench["highest"] = low - (high - low) / 4, high + (high - low) / 4
+        # Where weights even out a wide target, the rows bear out poles and exponentials as wide.
+        usual = math.sqrt(sample.spread / sample.weights.sum())
+        evened = max(float(sample.target.std()) / usual / 2, 1.0) if usual else 1.0
+        margin = evened * np.ptp(sample.target) / 4
+        bench["lowest"], bench["highest"] = (
+            sample.target.min() - margin,
+            sample.target.max() + margin,
+        )
+        bench["largest_exponential"] = TUNING.largest_exponential + min(4 * math.log(evened), 200)
+        bench["berth"] = TUNING.berth / evened**2
         bench["max_size"] = settings.max_size
         bench["n_required"] = len(settings.required_variables)
         for name in ("max_variables", "max_constants"):
@@ -80,7 +88,7 @@ class Lane:
             ranges.append((low, high))
         return ranges
 
-    def _set_charges(self, problem: Problem, weights: Floats) -> None:
+    def _set_charges(self, problem: Problem) -> None:
         """A node's charge pays for the luck of having been chosen, spread over the rows."""
         charge = self.bench["charge"]
         charge[:] = TUNING.node_charge
@@ -88,7 +96,7 @@ class Lane:
         charge[k.RAISE] = TUNING.raise_charge
         charge[k.ONE] = TUNING.one_charge
         charge[k.COLUMN :] = math.log(1 + self._n_columns) / 2
-        charge *= float(weights @ weights) / weights.sum() ** 2
+        charge /= problem.sample.effective
 
     def _set_lotteries(self, lean: Floats) -> None:
         bench = self.bench

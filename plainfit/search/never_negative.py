@@ -34,7 +34,7 @@ def goes_negative(problem: Problem, result: Assessment) -> bool:
     least = min(side.target.min(initial=0.0) for side in (problem.train, problem.validation))
     if least < 0 or not problem.objective.measured or (bounds and bounds[0] is not None):
         return False
-    return 1 - result.train_r2 > _EXACT and bool(
+    return result.unexplained > _EXACT and bool(
         np.any(_values(tree, _plausible(problem, tree)) < 0)
     )
 
@@ -71,7 +71,7 @@ def above_zero(
 
 def _instead(estimate: Estimate, result: Assessment) -> Estimate:
     """A near relative of the formula flatters itself as much."""
-    ratio = (1 - result.train_r2 + EXACT) / (1 - estimate.finalist.result.train_r2 + EXACT)
+    ratio = (result.unexplained + EXACT) / (estimate.finalist.result.unexplained + EXACT)
     return Estimate(estimate.finalist._replace(result=result), estimate.log_error + math.log(ratio))
 
 

@@ -1,15 +1,18 @@
 """A person's own formula, scored as honestly as the front's."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
 from plainfit.formula import Formula
 from plainfit.formula.card import read_card
-from plainfit.formula.tree import Node
+from plainfit.formula.tree import Node, Number, walk
 from plainfit.problem.held_out import judges, kept_back_scores
+from plainfit.problem.influence import influence
 from plainfit.problem.intervals import with_spread
+from plainfit.problem.own.typed import Typed
 from plainfit.problem.problem import Problem
-from plainfit.problem.scores import Assessment, Scores
+from plainfit.problem.scores import Assessment, Named, Scores
 from plainfit.search.cards.finding import calibrated
 from plainfit.search.front import skeleton
 
@@ -21,7 +24,8 @@ def assess(
 
     A form that is on the `front` was chosen by looking at these rows, and is charged for that.
     """
-    result, tree, places = problem.fit_own(formula, refit)
+    result, typed = problem.fit_own(formula, refit)
+    tree, places = typed.tree, typed.places
     lines = read_card(tree) if problem.settings.points else None
     if lines is not None:
         result = problem.score(calibrated(problem, lines))
@@ -30,7 +34,7 @@ def assess(
     if len(problem.validation):
         values = problem.predict(result.formula, problem.validation)
         scores = kept_back_scores(problem, scores, values)
-    elif held and twin and twin.train_r2 < 1:
+    elif held and twin and twin.train_r2 < 1 and twin.unexplained:
         scores = _like(twin, result)
     elif held:
         trees: list[Formula | Node] = [
@@ -41,7 +45,17 @@ def assess(
             f.predict(t, f.validation) for f, t in zip(held.parts, trees, strict=True)
         ]
         scores = held.judge(result, values_by_fold)
+    result = replace(result, constants=_named(problem, typed), doubts=typed.doubts)
     return with_spread(problem, replace(result, **scores.scores))
+
+
+def _named(problem: Problem, typed: Typed) -> dict[str, Named]:
+    errors = influence(problem, typed.tree, typed.places).errors if typed.named else {}
+    numbers = [node.value for node in walk(typed.tree) if isinstance(node, Number)]
+    return {
+        name: Named(numbers[place], errors.get(place, math.nan))
+        for name, (place, *_) in typed.named.items()
+    }
 
 
 def _like(twin: Scores, own: Scores) -> Scores:
@@ -49,11 +63,13 @@ def _like(twin: Scores, own: Scores) -> Scores:
     if ratio == 1:
         return twin
     # A closer fit of the same form to the same rows says nothing of new ones.
-    ratio = max(ratio, 1.0)
+    ratio, worse = max(ratio, 1.0), max(own.unexplained / twin.unexplained, 1.0)
+    squares = not twin.of_classes and twin.loss != "absolute"
     lost = max(twin.train_auc - own.train_auc, 0.0)
     return replace(
         twin,
         train_r2=own.train_r2,
+        train_score=own.train_score,
         train_auc=own.train_auc,
         validation_auc=twin.validation_auc - lost,
         auc_low=max(twin.auc_low - lost, 0.0),
@@ -61,5 +77,5 @@ def _like(twin: Scores, own: Scores) -> Scores:
         validation_r2=1 - (1 - twin.validation_r2) * ratio,
         validation_low=1 - (1 - twin.validation_low) * ratio,
         validation_high=1 - (1 - twin.validation_high) * ratio,
-        typical_error=twin.typical_error * ratio ** (1 if twin.of_classes else 0.5),
+        typical_error=twin.typical_error * worse ** (0.5 if squares else 1),
     )

@@ -25,7 +25,7 @@ class Pools:
 
         self._problem, self._rows = problem, len(problem.train)
         self._sums = {
-            result.formula: expected(family, result.formula.size, 1 - result.train_r2)
+            result.formula: expected(family, result.formula.size, result.unexplained)
             for result, family, _ in finished_sums(problem, varied=False)
         }
         errors = {

@@ -1,4 +1,4 @@
-"""First formulas that regression finds at once: linear sums and power laws."""
+"""First formulas that regression finds at once: linear sums, power laws and exponential ones."""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -16,6 +16,7 @@ from plainfit.search.groups import monomials
 _WEIGHT = Number(2.0)  # any number: the kernel refits it
 _MOST_GROUPS = 6
 _NEAR_HALF = 0.03  # an exponent this near a half or a whole is also tried as one
+_MOST_RATES = 4  # columns in a law with an exponential
 
 
 def seeds(problem: Problem, data: Floats) -> Iterator[Node]:
@@ -31,19 +32,50 @@ def seeds(problem: Problem, data: Floats) -> Iterator[Node]:
         yield _chain("+", [_WEIGHT, *(call("*", _WEIGHT, term) for term in terms)])
 
     yield from _by_units(problem)
+    for law in _laws(problem, data):
+        yield simplify(law, settings.operators)
 
-    positive = [k for k, x in enumerate(leaves) if isinstance(x, Variable) and data[k].min() > 0]
-    rows = sample.target != 0
-    if positive and rows.sum() > 2:
-        logs, target = np.log(data[positive][:, rows]), np.log(np.abs(sample.target[rows]))
-        for chosen, powers in _forward(logs, target, sample.weights[rows], 10):
-            halves = np.clip(np.round(2 * powers) / 2, -6, 6)
-            choices = [np.clip(np.round(powers), -6, 6), halves]
-            if "power" in settings.operators:
-                choices += [powers, np.where(abs(powers - halves) < _NEAR_HALF, halves, powers)]
-            for exponents in choices:
-                law = _power_law([leaves[positive[k]] for k in chosen], exponents)
-                yield simplify(law, settings.operators)
+
+def _laws(problem: Problem, data: Floats) -> Iterator[Node]:
+    """Products that regression on the log of the target's magnitude finds."""
+    leaves, operators = problem.inputs.leaves, problem.settings.operators
+    sample = problem.sample[rows := problem.sample.target != 0]
+    numeric = [(x, data[k][rows]) for k, x in enumerate(leaves) if isinstance(x, Variable)]
+    bases = [(x, values) for x, values in numeric if values.all()]
+    if len(sample) < 3:
+        return
+    target, logs = np.log(np.abs(sample.target)), [np.log(np.abs(values)) for _, values in bases]
+    # The log itself evens out the target, so weights that only do that are not wanted twice.
+    evened = sample.weights * (sample.target / np.abs(sample.target).max()) ** 2
+    shares = (each / each.sum() for each in (sample.weights, evened) if each.any())
+    weights = min(shares, key=lambda each: each @ each)
+    signed = np.array([values.min() < 0 for _, values in bases], bool)
+
+    def power_laws(chosen: list[int], powers: Floats) -> Iterator[Node]:
+        wholes, halves = (np.clip(np.round(parts * powers) / parts, -6, 6) for parts in (1, 2))
+        choices = [wholes, halves]
+        if "power" in operators:
+            choices += [powers, np.where(abs(powers - halves) < _NEAR_HALF, halves, powers)]
+        for exponents in choices:
+            factors = [bases[k][0] for k in chosen]
+            yield _power_law(factors, np.where(signed[chosen], wholes, exponents))
+
+    for chosen, powers in _forward(np.array(logs), target, weights, 10) if bases else ():
+        yield from power_laws(chosen, powers)
+    if "exp" not in operators or not numeric:
+        return
+    rates: list[tuple[Node, Floats]] = [*numeric]
+    rates += [(call("/", Number(1.0), x), 1 / v) for x, v in bases if v.min() > 1e-50]
+    columns = np.array([*logs, *(values for _, values in rates)])
+    for chosen, slopes in _forward(columns, target, weights, _MOST_RATES):
+        powered = np.array(chosen) < len(bases)
+        terms = [
+            call("*", Number(slope), rates[k - len(bases)][0])
+            for k, slope in zip(chosen, slopes.tolist(), strict=True)
+            if k >= len(bases)
+        ]
+        for law in power_laws([k for k in chosen if k < len(bases)], slopes[powered]):
+            yield from [call("*", law, call("exp", _chain("+", terms)))] if terms else []
 
 
 def _by_units(problem: Problem) -> Iterator[Node]:
@@ -75,7 +107,8 @@ def _forward(
             return
         chosen.append(best)
         rest -= np.outer(rest @ rest[best] / lengths[best], rest[best])
-        yield chosen, np.linalg.lstsq(design[chosen].T, goal, rcond=None)[0]
+        units = np.sqrt(whole[chosen])
+        yield chosen, np.linalg.lstsq(design[chosen].T / units, goal, rcond=None)[0] / units
 
 
 def _power_law(leaves: Sequence[Leaf], powers: Floats) -> Node:

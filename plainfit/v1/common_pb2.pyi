@@ -203,6 +203,7 @@ class SearchSettings(_message.Message):
     CV_FIELD_NUMBER: _builtins.int
     MAX_TERMS_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
+    LOSS_FIELD_NUMBER: _builtins.int
     INCREASING_FIELD_NUMBER: _builtins.int
     DECREASING_FIELD_NUMBER: _builtins.int
     BOUNDS_FIELD_NUMBER: _builtins.int
@@ -228,6 +229,8 @@ class SearchSettings(_message.Message):
     """The most terms in a sum, or conditions on a card. Unset means no limit, and six on a card."""
     points: _builtins.bool
     """For classes: find cards of whole points in place of formulas."""
+    loss: _builtins.str
+    """The error to make small: "squared", "relative" or "absolute". Empty means "auto"."""
     template: _builtins.str
     """The outer form of every formula, such as "f(a, b)*speed**n". Empty leaves it free."""
     @_builtins.property
@@ -279,6 +282,7 @@ class SearchSettings(_message.Message):
         cv: _builtins.int | None = ...,
         max_terms: _builtins.int | None = ...,
         points: _builtins.bool = ...,
+        loss: _builtins.str = ...,
         increasing: _abc.Iterable[_builtins.str] | None = ...,
         decreasing: _abc.Iterable[_builtins.str] | None = ...,
         bounds: _abc.Iterable[_builtins.float] | None = ...,
@@ -287,7 +291,7 @@ class SearchSettings(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "bounds", b"bounds", "cv", b"cv", "decreasing", b"decreasing", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "increasing", b"increasing", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "template", b"template", "units", b"units", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "bounds", b"bounds", "cv", b"cv", "decreasing", b"decreasing", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "increasing", b"increasing", "loss", b"loss", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "template", b"template", "units", b"units", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cv: _TypeAlias = _typing.Literal["cv"]  # noqa: Y015
     _WhichOneofArgType__cv: _TypeAlias = _typing.Literal["_cv", b"_cv"]  # noqa: Y015

@@ -39,6 +39,9 @@ class Entry(_message.Message):
     AUC_LOW_FIELD_NUMBER: _builtins.int
     AUC_HIGH_FIELD_NUMBER: _builtins.int
     TALLY_FIELD_NUMBER: _builtins.int
+    LOSS_FIELD_NUMBER: _builtins.int
+    TRAIN_SCORE_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """Its printed numbers, names, operators and functions."""
     readability: _builtins.float
@@ -63,6 +66,10 @@ class Entry(_message.Message):
     """The ends of its 95% interval."""
     auc_high: _builtins.float
     """See `auc_low`."""
+    loss: _builtins.str
+    """"relative" or "absolute" if `typical_error` is such an error. A relative one is a share."""
+    train_score: _builtins.float
+    """With `loss`: the share of the best constant's loss that it removes on the training rows."""
     @_builtins.property
     def formula(self) -> _common_pb2.Formula:
         """The formula, exactly as it was scored."""
@@ -74,6 +81,10 @@ class Entry(_message.Message):
     @_builtins.property
     def tally(self) -> _containers.RepeatedCompositeFieldContainer[Global___Band]:
         """What became of held-out rows, by the probability that they were given."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of a person's own formula: likely slips, and its named constants with their standard errors."""
 
     def __init__(
         self,
@@ -92,10 +103,13 @@ class Entry(_message.Message):
         auc_low: _builtins.float | None = ...,
         auc_high: _builtins.float | None = ...,
         tally: _abc.Iterable[Global___Band] | None = ...,
+        loss: _builtins.str = ...,
+        train_score: _builtins.float | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "train_auc", b"train_auc", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_train_score", b"_train_score", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "train_auc", b"train_auc", "train_score", b"train_score", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "readability", b"readability", "size", b"size", "tally", b"tally", "train_auc", b"train_auc", "train_r2", b"train_r2", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_train_score", b"_train_score", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "loss", b"loss", "notes", b"notes", "readability", b"readability", "size", b"size", "tally", b"tally", "train_auc", b"train_auc", "train_r2", b"train_r2", "train_score", b"train_score", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__auc_high: _TypeAlias = _typing.Literal["auc_high"]  # noqa: Y015
     _WhichOneofArgType__auc_high: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high"]  # noqa: Y015
@@ -103,6 +117,8 @@ class Entry(_message.Message):
     _WhichOneofArgType__auc_low: _TypeAlias = _typing.Literal["_auc_low", b"_auc_low"]  # noqa: Y015
     _WhichOneofReturnType__train_auc: _TypeAlias = _typing.Literal["train_auc"]  # noqa: Y015
     _WhichOneofArgType__train_auc: _TypeAlias = _typing.Literal["_train_auc", b"_train_auc"]  # noqa: Y015
+    _WhichOneofReturnType__train_score: _TypeAlias = _typing.Literal["train_score"]  # noqa: Y015
+    _WhichOneofArgType__train_score: _TypeAlias = _typing.Literal["_train_score", b"_train_score"]  # noqa: Y015
     _WhichOneofReturnType__typical_error: _TypeAlias = _typing.Literal["typical_error"]  # noqa: Y015
     _WhichOneofArgType__typical_error: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error"]  # noqa: Y015
     _WhichOneofReturnType__validation_auc: _TypeAlias = _typing.Literal["validation_auc"]  # noqa: Y015
@@ -117,6 +133,8 @@ class Entry(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__auc_low) -> _WhichOneofReturnType__auc_low | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__train_auc) -> _WhichOneofReturnType__train_auc | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__train_score) -> _WhichOneofReturnType__train_score | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__typical_error) -> _WhichOneofReturnType__typical_error | None: ...
     @_typing.overload
@@ -145,6 +163,8 @@ class Baseline(_message.Message):
     AUC_LOW_FIELD_NUMBER: _builtins.int
     AUC_HIGH_FIELD_NUMBER: _builtins.int
     TALLY_FIELD_NUMBER: _builtins.int
+    LOSS_FIELD_NUMBER: _builtins.int
+    TRAIN_SCORE_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """The size that its formula would have."""
     train_r2: _builtins.float
@@ -167,6 +187,10 @@ class Baseline(_message.Message):
     """The ends of its 95% interval."""
     auc_high: _builtins.float
     """See `auc_low`."""
+    loss: _builtins.str
+    """"relative" or "absolute" if `typical_error` is such an error. A relative one is a share."""
+    train_score: _builtins.float
+    """With `loss`: the share of the best constant's loss that it removes on the training rows."""
     @_builtins.property
     def tally(self) -> _containers.RepeatedCompositeFieldContainer[Global___Band]:
         """What became of held-out rows, by the probability that they were given."""
@@ -185,10 +209,12 @@ class Baseline(_message.Message):
         auc_low: _builtins.float | None = ...,
         auc_high: _builtins.float | None = ...,
         tally: _abc.Iterable[Global___Band] | None = ...,
+        loss: _builtins.str = ...,
+        train_score: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "train_auc", b"train_auc", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_train_score", b"_train_score", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "train_auc", b"train_auc", "train_score", b"train_score", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "size", b"size", "tally", b"tally", "train_auc", b"train_auc", "train_r2", b"train_r2", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_train_score", b"_train_score", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "loss", b"loss", "size", b"size", "tally", b"tally", "train_auc", b"train_auc", "train_r2", b"train_r2", "train_score", b"train_score", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__auc_high: _TypeAlias = _typing.Literal["auc_high"]  # noqa: Y015
     _WhichOneofArgType__auc_high: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high"]  # noqa: Y015
@@ -196,6 +222,8 @@ class Baseline(_message.Message):
     _WhichOneofArgType__auc_low: _TypeAlias = _typing.Literal["_auc_low", b"_auc_low"]  # noqa: Y015
     _WhichOneofReturnType__train_auc: _TypeAlias = _typing.Literal["train_auc"]  # noqa: Y015
     _WhichOneofArgType__train_auc: _TypeAlias = _typing.Literal["_train_auc", b"_train_auc"]  # noqa: Y015
+    _WhichOneofReturnType__train_score: _TypeAlias = _typing.Literal["train_score"]  # noqa: Y015
+    _WhichOneofArgType__train_score: _TypeAlias = _typing.Literal["_train_score", b"_train_score"]  # noqa: Y015
     _WhichOneofReturnType__typical_error: _TypeAlias = _typing.Literal["typical_error"]  # noqa: Y015
     _WhichOneofArgType__typical_error: _TypeAlias = _typing.Literal["_typical_error", b"_typical_error"]  # noqa: Y015
     _WhichOneofReturnType__validation_auc: _TypeAlias = _typing.Literal["validation_auc"]  # noqa: Y015
@@ -210,6 +238,8 @@ class Baseline(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__auc_low) -> _WhichOneofReturnType__auc_low | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__train_auc) -> _WhichOneofReturnType__train_auc | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__train_score) -> _WhichOneofReturnType__train_score | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__typical_error) -> _WhichOneofReturnType__typical_error | None: ...
     @_typing.overload

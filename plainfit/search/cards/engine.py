@@ -48,7 +48,7 @@ class CardSearch:
         return sorted(offered, key=lambda card: card.terms == 1)[:count]
 
     def finalists(self) -> list[Formula]:
-        errors = {each.result.formula: 1 - each.result.train_r2 for each in self._varied}
+        errors = {each.result.formula: each.result.unexplained for each in self._varied}
         least = min(errors.values(), default=0.0)
         near = [card for card, error in errors.items() if within(error, least, MOST_FOR_TASTE)]
         return near[:_FINALISTS]

@@ -102,7 +102,7 @@ def _keeps_clear(bench: Bench, pool: Pool, domain: int, i: int) -> bool:
         return True
     low, high = vectors.extremes(pool, bench.row[i])
     bench.bounds[i, 0], bench.bounds[i, 1] = low, high
-    return low > TUNING.berth * high > 0 or (either and high < TUNING.berth * low < 0)
+    return bool(low > bench.berth * high > 0 or (either and high < bench.berth * low < 0))
 
 
 @kernel
@@ -132,5 +132,5 @@ def _earns_its_place(bench: Bench, pool: Pool, op: int, i: int) -> bool:
     if op == ABS:
         return low < 0 < high
     if op == EXP:
-        return abs(high) < TUNING.largest_exponential
+        return bool(abs(high) < bench.largest_exponential)
     return high - low < TUNING.most_radians

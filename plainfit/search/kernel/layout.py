@@ -112,6 +112,8 @@ BENCH = np.dtype(
         ("mean", "f8"),
         ("lowest", "f8"),  # a prediction beyond these two is wild
         ("highest", "f8"),
+        ("largest_exponential", "f8"),  # these two guards, as they suit the target's span
+        ("berth", "f8"),
         ("size", "i8", N_CODES),
         ("charge", "f8", N_CODES),
         ("variable", "i8", N_CODES),

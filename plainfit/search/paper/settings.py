@@ -20,6 +20,7 @@ _REASONS = {
     "max_size": f"limits a formula's depth to {MAX_DEPTH}, not its size",
     "max_variables": "does not count a formula's variables",
     "max_constants": "does not count a formula's constants",
+    "loss": "makes the squared error small",
     "digits": "does not tune its constants",
     "required_variables": "cannot force a variable into a formula",
     "start_from": "starts from random formulas",
@@ -37,7 +38,7 @@ def paper_settings(**chosen: Any) -> SearchSettings:
 
 
 def check_settings(settings: SearchSettings) -> None:
-    usual = SearchSettings()
+    usual = SearchSettings(loss="squared" if settings.loss == "squared" else "auto")
     for name in OPTIONS:
         if name not in _HONOURED and getattr(settings, name) != getattr(usual, name):
             reason = _REASONS.get(name, "is kept as it was published")

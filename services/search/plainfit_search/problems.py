@@ -13,6 +13,7 @@ from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.tables import LoadedTable, Tables
 from plainfit.search import Problem
 from plainfit.search.engines import method_of
+from plainfit.search.posing import pose
 from plainfit.tables import structure
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import Deleted
@@ -97,7 +98,7 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     groups, times = structure.find_structure(
         frame, *named, target=str(y.name), inputs=task.inputs, guess=settings.cross_validated
     )
-    problem = Problem(
+    problem = pose(
         X,
         y,
         settings,

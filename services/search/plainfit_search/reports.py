@@ -53,6 +53,7 @@ def assess(
     return pb.Entry(
         formula=to_wire(found.formula),
         size=found.formula.size,
+        notes=found.notes,
         readability=readability,
         **score_fields(found),
     )

@@ -33,6 +33,12 @@ PARTS = {
         },
     ),
 }
+_LOSSES = {
+    "": "Squared, or relative if the table calls for it",
+    "squared": "Squared: large misses count most",
+    "relative": "Relative: each miss as a share of its target",
+    "absolute": "Absolute: far rows count no extra",
+}
 _OWN = "The preset's own"
 _MOST_TASTE_MB = 1
 _EARLIER = "method-earlier"
@@ -66,7 +72,9 @@ def ask_preset(key: str, usual: str = "default") -> SearchSettings:
     radio = partial(st.radio, format_func=PRESETS.__getitem__, horizontal=True)
     preset = choices.one(radio, "Preset", PRESETS, usual, f"{key}-preset")
     if preset != PAPER:
-        return SearchSettings(preset=preset)
+        box = partial(st.selectbox, format_func=_LOSSES.__getitem__, width=420)
+        loss = choices.one(box, "The error to make small", _LOSSES, "", f"{key}-loss")
+        return SearchSettings(preset=preset, loss=loss)
     minutes = choices.value(
         partial(st.number_input, min_value=0.5, max_value=60.0, step=0.5, format="%g", width=260),
         "Minutes for its 50 generations",

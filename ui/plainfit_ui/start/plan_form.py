@@ -50,7 +50,7 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
 def ask_own_formula(key: str, usual: str = "") -> str:
     how = (
         "Use the column names, with back ticks around any that has spaces or signs. "
-        "Short names that are not columns, such as a or k1, stand for numbers to be fitted."
+        "Names that are not columns, such as a or Vmax, stand for numbers to be fitted."
     )
     box = partial(st.text_input, placeholder="a*x + b", help=how)
     return str(choices.value(box, "My formula", usual, key)).strip()

@@ -1,0 +1,112 @@
+"""How many laws of physics are found at their real magnitudes, by Plainfit and by Operon.
+
+python -m benchmarks.laws DATA, where DATA holds laws.csv and regression/yacht.csv.
+"""
+
+import argparse
+import math
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import peers
+from benchmarks.feynman import ROWS, truth
+from plainfit import Formula, SymbolicRegressor
+from plainfit.search import warm_up
+
+OPERATORS = "+ - * / square cube sqrt exp log sin cos tanh"
+_OPERON_SYMBOLS = "add,sub,mul,div,square,sqrt,exp,log,sin,cos,tanh,constant,variable"
+# Rows, relative noise and idle columns.
+CASES = {"exact": (ROWS, 0.0, 0), "noisy": (ROWS, 0.02, 2), "few": (50, 0.02, 2)}
+
+
+def draw(
+    law: dict[str, Any], count: int, idle: int, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Rows on which the law is defined. An idle column is drawn like one of the law's own."""
+    kinds = list(zip(*(law[k].split() for k in ("spacing", "lows", "highs", "signs")), strict=True))
+    table, many = pd.DataFrame(), 20 * ROWS
+    for place in range(len(kinds) + idle):
+        spacing, *ends, signs = kinds[place % len(kinds)]
+        low, high = map(float, ends)
+        if spacing == "log":
+            values = np.exp(rng.uniform(math.log(low), math.log(high), many))
+        else:
+            values = rng.uniform(low, high, many)
+        values = np.floor(values) if spacing == "integer" else values
+        table[f"x{place}"] = values * rng.choice([float(f"{sign}1") for sign in signs], many)
+    target = pd.Series(truth(law["formula"], table))
+    kept = target.abs().between(1e-90, 1e90)
+    return table[kept][:count], target[kept][:count]
+
+
+def is_found(formula: Formula, law: dict[str, Any], task: peers.Task) -> bool:
+    """Within 1% on 95% of fresh rows, and at most twice the law's size plus 2."""
+    close = np.abs(formula.evaluate(task.test) / task.y_test - 1) <= 0.01
+    return bool(close.mean() >= 0.95 and formula.size <= 2 * Formula.parse(law["formula"]).size + 2)
+
+
+def attempt(job: tuple[dict[str, Any], str, argparse.Namespace]) -> dict[str, Any]:
+    law, case, options = job
+    count, noise, idle = CASES[case]
+    rng = np.random.default_rng([options.seed, *law["id"].encode()])
+    train, target = draw(law, count, idle, rng)
+    target = target * (1 + noise * rng.normal(size=len(target)))
+    task = peers.Task(train, target, *draw(law, ROWS, idle, rng), options.seed)
+    started = time.process_time()
+    model = SymbolicRegressor(operators=OPERATORS, loss=options.loss, random_state=options.seed)
+    with warnings.catch_warnings(action="ignore"):
+        formula = model.fit(train, target).formula_
+    seconds = time.process_time() - started
+    found = {"Plainfit": is_found(formula, law, task)}
+    if options.operon:  # Any formula on its front may count, which favours it.
+        front = peers.operon(task, math.ceil(seconds), symbols=_OPERON_SYMBOLS)
+        found["Operon"] = any(is_found(each, law, task) for each in front)
+    verdict, loss = "found" if found["Plainfit"] else "MISSED", model.loss_
+    print(f"{case} {law['id']:20} {verdict:6} {loss:8} {seconds:4.1f} s  {formula}", flush=True)
+    return {"case": case, "laws": 1, **found, "seconds": seconds}
+
+
+def yacht(data: Path, seed: int) -> None:
+    table = pd.read_csv(data / "regression" / "yacht.csv").sample(frac=1, random_state=seed)
+    X, y, cut = table.iloc[:, :-1], table.iloc[:, -1], len(table) * 3 // 4
+    for loss in ("auto", "relative"):
+        model = SymbolicRegressor(max_size=25, loss=loss, random_state=seed).fit(X[:cut], y[:cut])
+        misses = np.abs(model.formula_.evaluate(X) / y - 1)
+        print(
+            f"yacht, {loss}: mean relative error {misses[:cut].mean():.1%} on training rows and "
+            f"{misses[cut:].mean():.1%} on the others; {model.formula_}"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cases", nargs="+", choices=[*CASES, "yacht"], default=[*CASES, "yacht"])
+    parser.add_argument("--part", choices=["all", "tuning", "unseen"], default="all")
+    parser.add_argument("--loss", default="auto")
+    parser.add_argument("--operon", action="store_true", help="run it beside, for the same time")
+    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--workers", type=int, default=1, help="at most one for each core")
+    options = parser.parse_args()
+    laws = pd.read_csv(options.data / "laws.csv", dtype=str)
+    if options.part != "all":  # Every third law had no part in tuning.
+        laws = laws[(laws.index % 3 == 2) == (options.part == "unseen")]
+    cases = [case for case in options.cases if case in CASES]
+    jobs: list[Any] = [(law, case, options) for case in cases for law in laws.to_dict("records")]
+    warm_up()
+    if "yacht" in options.cases:
+        yacht(options.data, options.seed)
+    if jobs:
+        with ProcessPoolExecutor(options.workers, get_context("spawn"), warm_up) as workers:
+            print(pd.DataFrame(workers.map(attempt, jobs)).groupby("case").sum().round())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""Which of a typed formula's names are constants, and how it is shown once they are fitted."""
+
+import difflib
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from plainfit.formula.constants import constant_places, magnitudes
+from plainfit.formula.exponents import with_thirds
+from plainfit.formula.inputs import no_such_column
+from plainfit.formula.simplify import simplify
+from plainfit.formula.tree import Call, Node, Number, Variable, map_leaves, variables, walk
+
+_NEAR = 0.75  # the likeness of two names, at which one may be a slip for the other
+_SHORT = 6  # digits
+
+
+@dataclass(frozen=True)
+class Typed:
+    """The tree with a number for each constant. A name that appears twice has two places."""
+
+    tree: Node
+    named: dict[str, list[int]]
+    places: list[list[int]]  # of all that are fitted, the named ones first
+    doubts: tuple[str, ...]
+
+
+def read_typed(tree: Node, columns: Collection[str], refit: bool) -> Typed:
+    """Any name that is no column is a constant, and with `refit` so is each number. `pi` is pi."""
+    for node in walk(tree):
+        if not isinstance(node, Call | Number | Variable) and node.name not in columns:
+            raise no_such_column(node.name, columns)
+    free = [name for name in variables(tree) if name not in columns]
+    values = {Variable(name): Number(math.pi if name == "pi" else 1.0) for name in free}
+    numbers = [node for node in walk(tree) if isinstance(node, Number) or node in values]
+    named = {
+        name: [place for place, node in enumerate(numbers) if node == Variable(name)]
+        for name in free
+        if name != "pi"
+    }
+    filled = map_leaves(tree, lambda leaf: values.get(leaf, leaf))  # type: ignore[arg-type]
+    typed = [[p] for p in constant_places(filled) if refit and isinstance(numbers[p], Number)]
+    doubts = tuple(_doubts(named, columns, variables(filled)))
+    return Typed(filled, named, [*named.values(), *typed], doubts)
+
+
+def _doubts(
+    named: Collection[str], columns: Collection[str], used: Collection[str]
+) -> Iterator[str]:
+    folded = {column.casefold(): column for column in columns}
+    for name in named:
+        for near in difflib.get_close_matches(name.casefold(), folded, 1, _NEAR):
+            yield (
+                f"{name!r} is no column, so it was fitted as a constant. "
+                f"Did you mean {folded[near]!r}?"
+            )
+    if named and not used:
+        yield "The formula uses no column, so it gives one number for every row."
+
+
+def tidied(tree: Node, digits: int | None) -> Node:
+    """Simplified wherever that makes no constant longer than was allowed, or than it was."""
+    most = digits or max([_SHORT, *map(_digits, magnitudes(tree))])
+
+    def tidy(node: Node) -> Node:
+        simple = with_thirds(simplify(node))
+        if all(_digits(value) <= most for value in magnitudes(simple) - magnitudes(node)):
+            return simple
+        return Call(node.op, tuple(map(tidy, node.args))) if isinstance(node, Call) else node
+
+    return tidy(tree)
+
+
+def _digits(value: float) -> int:
+    return next((count for count in range(1, 17) if float(f"{value:.{count}g}") == value), 17)

@@ -1,0 +1,46 @@
+"""A regression problem, with the loss that its table calls for."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from plainfit.problem.loss_choice import PRECISE, Calling, calling
+from plainfit.problem.problem import Problem
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.engine import Search
+
+_TRIAL_SLICES = 5
+_NOTE = (
+    "The target spans orders of magnitude and its errors grow with it, so formulas are fitted and "
+    "chosen by relative error. Choose the squared loss to favour the largest values."
+)
+
+
+def pose(X: pd.DataFrame, y: ArrayLike, settings: SearchSettings, **rows: Any) -> Problem:
+    """Takes what `Problem` does, which by itself reads the loss "auto" as squared."""
+    problem = Problem(X, y, settings, **rows)
+    if settings.loss != "auto" or not settings.cross_validated:
+        return problem
+    if (called := calling(problem.inputs, problem.train)) is Calling.SQUARED:
+        return problem
+    relative = Problem(X, y, replace(settings, loss="relative"), **rows)
+    if called is Calling.DOUBTFUL and not _has_precise_law(relative):
+        return problem
+    relative.notes.append(_NOTE)
+    return relative
+
+
+def _has_precise_law(problem: Problem) -> bool:
+    """By a short search, whose costs leave out each row in turn and charge for each symbol."""
+    search, rows = Search(problem, seed=problem.seed), problem.train[: len(problem.sample)]
+    whole = problem.objective.neutral_losses(rows).sum() / rows.weights.sum()
+    for _ in range(_TRIAL_SLICES):
+        search.advance()
+        least = min((member.cost for member in search.members()), default=0.0)
+        # The charges about double the error of a law on few rows.
+        if least < math.log((2 * PRECISE) ** 2 / whole):
+            return True
+    return False

@@ -137,7 +137,8 @@ def fit(
     if formulas:  # A slip in a typed formula should show before the search, not after it.
         trial = Problem(X, y, SearchSettings(cross_validated=False), seed=seed)
         for formula in formulas:
-            trial.fit_own(formula, refit)
+            for doubt in trial.fit_own(formula, refit)[1].doubts:
+                say(f"Warning: {doubt}")
 
     from plainfit.cli.dialogue import Dialogue
     from plainfit.estimators.regressor import SymbolicRegressor
@@ -198,7 +199,9 @@ def _report(
     own, notes = [], list(model.notes_)
     for formula in typed:
         try:
-            own.append(model.assess(formula, refit))
+            with warnings.catch_warnings(action="ignore", category=DoubtWarning):
+                own.append(model.assess(formula, refit))
+            notes += own[-1].notes
         except PlainfitError as error:
             notes.append(str(error))
     if front[0].bare:

@@ -108,3 +108,11 @@ class Assessment(Scores):
         if loose:
             told += f" The rows give no standard error for {' or '.join(loose)}."
         return [*self.doubts, told]
+
+
+def error_text(error: float, loss: str) -> str:
+    """A typical error in three digits. A relative one is a percentage."""
+    if not math.isfinite(error):
+        return "-"
+    value, unit = (100 * error, "%") if loss == "relative" else (error, "")
+    return (f"{value:,.0f}" if 999.5 <= value < 1e12 else f"{value:.3g}") + unit

@@ -65,7 +65,7 @@ def _describe(design: pb.StudyDesign) -> None:
     widgets.table(
         ["Arm", "Preset", "Each table ends after", "Estimator options"],
         [
-            (arm.name, arm.search.preset, _end(arm, design), method_form.in_words(arm.taste))
+            (arm.name, _preset(arm), _end(arm, design), method_form.in_words(arm.taste))
             for arm in design.arms
         ],
     )
@@ -83,6 +83,10 @@ def _split(task: Task) -> tuple[str, str, str]:
         task.time or "automatic",
         "yes" if task.test_table_id else "no",
     )
+
+
+def _preset(arm: pb.Arm) -> str:
+    return arm.search.preset + f", by {arm.search.loss} error" * bool(arm.search.loss)
 
 
 def _end(arm: pb.Arm, design: pb.StudyDesign) -> str:

@@ -4,7 +4,7 @@ import math
 
 import streamlit as st
 
-from plainfit.report.sentences import figure
+from plainfit.problem.scores import error_text
 from plainfit.v1.search_pb2 import Baseline, DescribeFormulaResponse, Entry, TestScores
 from plainfit_ui.frame import widgets
 
@@ -30,7 +30,7 @@ def _tested(entry: Entry, test: TestScores, score: str, error: str) -> None:
     widgets.figures(
         {
             f"{score} on the {test.rows:,} test rows of {test.table_name}": widgets.score(test.r2),
-            f"{error} there": figure(test.typical_error, 3),
+            f"{error} there": error_text(test.typical_error, entry.loss),
         }
     )
     if test.undefined:
@@ -60,4 +60,4 @@ def _interval(scored: Entry | Baseline) -> str:
 
 def _error(scored: Entry | Baseline) -> str:
     known = scored.HasField("typical_error") and math.isfinite(scored.typical_error)
-    return figure(scored.typical_error, 3) if known else ""
+    return error_text(scored.typical_error, scored.loss) if known else ""

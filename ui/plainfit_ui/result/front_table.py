@@ -6,6 +6,7 @@ from html import escape
 
 import streamlit as st
 
+from plainfit.problem.scores import error_text
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import Baseline, Entry
@@ -26,6 +27,7 @@ def lead(run: Run, entries: Mapping[str, Entry], tags: Mapping[str, str], picked
                 widgets.typeset(from_wire(entry.formula), ())
                 widgets.aside(
                     f"R² {widgets.score(entry.validation_r2)} on new rows · size {entry.size}"
+                    + f" · {entry.loss} error {_error(entry)}" * bool(entry.loss)
                 )
 
 
@@ -38,7 +40,9 @@ def show(
     run: Run, entries: Mapping[str, Entry], tags: Mapping[str, str], baseline: Baseline, picked: str
 ) -> None:
     with st.container(key="front", gap=None):
-        _text_row("head", "Formula", _cells("Size", "R², fitted rows", "R², new rows"))
+        # R² on the fitted rows gives way to the error that the formulas were chosen by.
+        second = f"{baseline.loss.capitalize()} error" if baseline.loss else "R², fitted rows"
+        _text_row("head", "Formula", _cells("Size", second, "R², new rows"))
         _text_row("baseline", "A line on all columns, for comparison", _scores(baseline))
         with st.container(key="entries", gap=None):
             for key, entry in entries.items():
@@ -65,7 +69,12 @@ def _entry_row(run: Run, key: str, entry: Entry, tag: str | None, picked: bool) 
 
 
 def _scores(scored: Entry | Baseline) -> str:
-    return _cells(str(scored.size), *map(widgets.score, (scored.train_r2, scored.validation_r2)))
+    second = _error(scored) if scored.loss else widgets.score(scored.train_r2)
+    return _cells(str(scored.size), second, widgets.score(scored.validation_r2))
+
+
+def _error(scored: Entry | Baseline) -> str:
+    return error_text(scored.typical_error, scored.loss)
 
 
 def _cells(*texts: str) -> str:

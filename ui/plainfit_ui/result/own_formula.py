@@ -40,6 +40,7 @@ def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
             with st.container(key="card-own", border=True):
                 widgets.tag("Refitted" if own.refit else "As written")
                 widgets.typeset(from_wire(entry.formula))
+                widgets.notes(list(entry.notes))
                 widgets.scores(entry, "The recommended formula", recommended.validation_r2)
             return entry
     return None

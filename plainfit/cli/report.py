@@ -7,11 +7,10 @@ from dataclasses import asdict, dataclass, field, replace
 
 from plainfit.cli.terminal import printable
 from plainfit.formula import Formula
-from plainfit.problem.scores import Scores
+from plainfit.problem.scores import Scores, error_text
 from plainfit.problem.tested import Tested
 from plainfit.report.document import to_html
 from plainfit.report.result import Measures, Result, Section, score_range, score_text
-from plainfit.report.sentences import figure
 from plainfit.search.baseline import Baseline
 from plainfit.search.front import Entry
 from plainfit.taste import Summary
@@ -44,7 +43,11 @@ class Report:
     def to_text(self) -> str:
         result, names = self.result, self.result.measures
         result = replace(result, measures=replace(names, score=names.score.replace("²", "2")))
-        tested = [self.tests[result.formula].sentence(self.test_file)] if self.tests else []
+        tested = (
+            [self.tests[result.formula].sentence(self.test_file, result.shown.loss)]
+            if self.tests
+            else []
+        )
         parts = {
             f"Recommended: {result.left_side} = {result.formula}": result.sentences,
             "How accurate it is:": [result.accuracy, result.method, *tested],
@@ -69,7 +72,7 @@ class Report:
         rows = [["", "", "size", names.score, "95% interval", names.error, "formula"]]
         for name, number in named:
             entry = self.numbered[number]
-            error = figure(entry.typical_error, 3) if math.isfinite(entry.typical_error) else "-"
+            error = self._error(entry)
             scores = score_text(entry.validation_r2), score_range(entry), error
             rows.append([name, str(number), str(entry.size), *scores, str(entry.formula)])
         return _aligned(rows) if named[1:] else []
@@ -77,10 +80,12 @@ class Report:
     def _all(self, names: Measures) -> list[str]:
         kinds = ["train", "validation", *["test"] * bool(self.tests)]
         rows = [["", "size", "readability", *(f"{k} {names.score}" for k in kinds), "formula"]]
+        errors = []
         for number, entry in self.numbered.items():
             mark = "*" if number == self.recommended else ""
             scores = _r2s(entry) + ([f"{self.tests[entry.formula].r2:.4f}"] if self.tests else [])
             label = f"{entry.formula}" + ("   (yours)" if number > len(self.front) else "")
+            errors.append(self._error(entry))
             rows.append(
                 [f"{mark}{number}", str(entry.size), f"{entry.readability:.1f}", *scores, label]
             )
@@ -89,7 +94,14 @@ class Report:
             ("", self.result.boosting, "(gradient boosting, for comparison)"),
         ):
             rows.append(["", size, "", *_r2s(scored), *[""] * bool(self.tests), label])
+            errors.append(self._error(scored))
+        if (loss := self.result.shown.loss) != "squared":
+            for row, error in zip(rows, [f"{loss} error", *errors], strict=True):
+                row.insert(-1, error)
         return [f"  {line}" for line in _aligned(rows, str.rjust)]
+
+    def _error(self, scored: Scores) -> str:
+        return error_text(scored.typical_error, self.result.shown.loss)
 
     @property
     def _numbers(self) -> dict[str, int]:
@@ -100,7 +112,9 @@ class Report:
     def to_html(self, result: Result) -> str:
         """Of the recommended formula or another, with its score on any test rows."""
         if self.tests:
-            tested = Section("Test rows", self.tests[result.formula].sentence(self.test_file))
+            tested = Section(
+                "Test rows", self.tests[result.formula].sentence(self.test_file, result.shown.loss)
+            )
             result = replace(result, sections=(tested, *result.sections))
         return to_html(result)
 
@@ -112,6 +126,7 @@ class Report:
                 "readability": entry.readability,
                 **_scores(entry),
                 **(_test(self.tests[entry.formula]) if self.tests else {}),
+                **_constants(entry),
                 "fills": entry.formula.fills,
                 "bare": str(entry.bare) if entry.bare else None,
             }
@@ -120,6 +135,7 @@ class Report:
         document = {
             "version": VERSION,
             "target": self.result.target,
+            "loss": self.result.shown.loss,
             "recommended": entries[self.recommended - 1],
             "choices": self._numbers,
             **_described(self.result),
@@ -165,17 +181,22 @@ def _test(tested: Tested) -> dict[str, float | None]:
     return _known({f"test_{name}": v for name, v in asdict(tested).items() if v is not None})
 
 
+def _constants(entry: Entry) -> dict[str, object]:
+    named = {name: _known(each._asdict()) for name, each in entry.constants.items()}
+    return {"constants": named} if named else {}
+
+
 def _known(numbers: Mapping[str, float]) -> dict[str, float | None]:
     return {name: value if math.isfinite(value) else None for name, value in numbers.items()}
 
 
 def _scores(scored: Entry | Baseline) -> dict[str, float | None]:
-    return {"size": scored.size} | _known(scored.scores)
+    return {"size": scored.size} | _known(scored.figures)
 
 
 def _described(result: Result) -> dict[str, object]:
     return {
-        "boosting": _known(result.boosting.scores),
+        "boosting": _known(result.boosting.figures),
         "accuracy": result.accuracy,
         "method": result.method,
         "sentences": result.sentences,

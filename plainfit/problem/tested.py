@@ -10,6 +10,7 @@ from plainfit.formula import Formula
 from plainfit.problem.classes import class_flags
 from plainfit.problem.problem import Problem, read_target
 from plainfit.problem.rows import Rows
+from plainfit.problem.scores import error_text
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,12 @@ class Tested:
     undefined: int  # rows on which the formula has no value, and the best constant stood in
     auc: float | None = None  # of classes, whose typical error is the log loss
 
-    def sentence(self, name: str) -> str:
+    def sentence(self, name: str, loss: str = "squared") -> str:
         stood_in = f" It is undefined on {self.undefined:,} of them, where a constant stood in."
         error = np.format_float_positional(self.typical_error, 3, fractional=False, trim="-")
         first, second = f"R2 is {self.r2:z.3f}", "typical error"
+        if loss != "squared":
+            error, second = error_text(self.typical_error, loss), f"typical {loss} error"
         if self.auc is not None:
             first = "AUC is " + ("unknown" if np.isnan(self.auc) else f"{self.auc:.3f}")
             second = "log loss"

@@ -15,7 +15,7 @@ from plainfit.problem.influence import Influence, influence
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import REFIT_ROWS, Rows
 from plainfit.problem.scores import Assessment
-from plainfit.report.result import Constant, DoubtfulRow, Result, Term
+from plainfit.report.result import Constant, DoubtfulRow, Result, Term, measures_of
 from plainfit.report.sentences import listed
 from plainfit.report.terms import TermWording, owner
 from plainfit.search.baseline import boosting_baseline, linear_baseline
@@ -54,12 +54,15 @@ def describe(
         linear=linear_baseline(problem),
         boosting=boosting_baseline(problem),
         rows=len(problem.train_rows),
+        measures=measures_of(problem.objective.name),
         method=_method(problem),
         terms=tuple(Term(Formula(tree), said, tuple(found)) for (tree, found), said in sentences),
         overall=wording.overall(formula.tree, trees, subject),
         frequency=dict(sorted((frequency or {}).items(), key=lambda pair: -pair[1])),
         doubtful=tuple(_doubtful(problem, shown, held)),
-        caveats=tuple(dict.fromkeys([*problem.notes, *notes, *_caveats(shown, frequency or {})])),
+        caveats=tuple(
+            dict.fromkeys([*problem.notes, *notes, *shown.notes, *_caveats(shown, frequency or {})])
+        ),
         actual=tuple(rows.target.tolist()),
         predicted=tuple(problem.predict(formula, rows).tolist()),
         effects=tuple(effect_curves(bare, table)),

@@ -13,7 +13,7 @@ from plainfit.formula import Formula
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.sums import addends
 from plainfit.formula.tree import Equals, Missing, walk
-from plainfit.problem.scores import Scores
+from plainfit.problem.scores import Scores, error_text
 from plainfit.report import charts, page
 from plainfit.report.result import LEVEL, Result, Term, score_range, score_text
 from plainfit.report.sentences import figure
@@ -137,7 +137,7 @@ def _accuracy(result: Result) -> str:
         rows = [[name, score_text(scores.train_r2)] for name, scores in models.items()]
         return page.table(["On the fitted rows", names.score], rows, 0)
     rows = [
-        [name, score_text(s.validation_r2), score_range(s), figure(s.typical_error, 3)]
+        [name, score_text(s.validation_r2), score_range(s), error_text(s.typical_error, s.loss)]
         for name, s in models.items()
     ]
     head = ["On new rows", names.score, "95% interval", names.error.capitalize()]
@@ -152,7 +152,7 @@ def _choices(result: Result) -> str:
         facts = f"Size {choice.formula.size}"
         if math.isfinite(choice.validation_r2):
             facts += f", {names.score} {score_text(choice.validation_r2)}"
-            facts += f", {names.error} {figure(choice.typical_error, 3)}"
+            facts += f", {names.error} {error_text(choice.typical_error, choice.loss)}"
         items.append(
             f'<div class="pf-item{" pf-shown" * (choice.formula == result.formula)}"><div>'
             f"<b>{escape(name)}</b>{page.paragraph(facts, 'aside')}</div>"

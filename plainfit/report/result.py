@@ -11,7 +11,7 @@ from plainfit.formula import Formula
 from plainfit.formula.effects import EffectCurve
 from plainfit.formula.notation import PERCENT, Notation
 from plainfit.formula.render import number_text
-from plainfit.problem.scores import Assessment, Scores
+from plainfit.problem.scores import Assessment, Scores, error_text
 from plainfit.report.sentences import figure, listed
 
 LEVEL = 0.9  # of the intervals that are drawn, and that a workbook gives
@@ -89,6 +89,20 @@ class Measures:
     value: str = "{}"  # what the formula gives, round the target's name
 
 
+def measures_of(loss: str) -> Measures:
+    meant = {
+        "relative": "the root of the mean squared miss, with each miss as a share of its target",
+        "absolute": "the mean miss, in the target's units",
+    }
+    if loss not in meant:
+        return Measures()
+    return Measures(
+        error=f"typical {loss} error",
+        meaning="R² is the share of the target's variance that is explained. Formulas were chosen "
+        f"by {loss} error: {meant[loss]}.",
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     target: str
@@ -146,9 +160,10 @@ class Result:
                 f"{names.score} is {score_text(shown.train_r2)} on the rows that it was fitted "
                 "to. No rows were held out, so its accuracy on new ones is unknown."
             )
+        error = error_text(shown.typical_error, shown.loss)
         return (
             f"On new rows, expect {names.score} {score_text(shown.validation_r2)} (95% interval "
-            f"{score_range(shown)}) and a {names.error} of {figure(shown.typical_error, 3)}. "
+            f"{score_range(shown)}) and a {names.error} of {error}. "
             f"{names.linear} on all columns gets {score_text(self.linear.validation_r2)}, and "
             f"gradient boosting {score_text(self.boosting.validation_r2)}."
         )

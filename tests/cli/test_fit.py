@@ -65,6 +65,17 @@ def test_my_own_formula_is_scored_or_refitted(plainfit):
     assert mine["train_r2"] < 0 < 0.7 < refitted["train_r2"]
 
 
+def test_a_loss_and_named_constants_are_told(plainfit):
+    asked = (*FIT, "--loss", "relative", "--formula", "rate*area + aera")
+    printed = plainfit(*asked)
+    assert "Did you mean 'area'" in printed.err
+    assert "typical relative error of" in printed.out
+    assert "(standard errors)" in printed.out
+    found = result(plainfit(*asked, "--json"))
+    assert found["loss"] == "relative"
+    assert 0 < found["own"][0]["constants"]["rate"]["error"] < 1
+
+
 def test_any_formula_can_be_saved(plainfit):
     saves = ["--save", "f.json", "--save", "f.sympy.py", "--pick", "2", "--save-front", "all"]
     front = result(plainfit(*FIT, "--json", *saves))["front"]

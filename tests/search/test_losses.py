@@ -1,5 +1,7 @@
 """Relative and absolute error, and the choice between relative and squared."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,6 +32,7 @@ def test_an_arrhenius_law_is_found_unasked_with_its_error_and_intervals(sign):
     assert model.predict(X) == pytest.approx(sign * rates(noise=0)[1], rel=0.01, abs=0)
     result = model.describe()
     assert result.shown.typical_error == pytest.approx(0.02, rel=0.2)
+    assert re.search(r"relative error of [\d.]+%", result.accuracy)
     assert all(c.low < c.high for term in result.terms for c in term.constants)
     new, truth = rates(seed=1)
     low, high = model.predict_interval(new).T
@@ -108,3 +111,9 @@ def test_a_loss_that_cannot_be_used_is_refused():
         fitted(*noisy, loss="mape")
     with pytest.raises(PlainfitError, match="makes the squared error small"):
         fitted(*noisy, loss="relative", preset="paper")
+
+
+def test_a_template_is_filled_in_by_relative_error():
+    X, y = rates()
+    model = fitted(X, y, 5000, template="f(idle)*exp(b/T)", loss="relative")
+    assert model.predict(X) == pytest.approx(rates(noise=0)[1], rel=0.02, abs=0)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Collection, Iterable
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 
 import numpy as np
 
 from plainfit.formula.exponents import with_thirds
 from plainfit.formula.operators import COMPARISONS, OPERATOR_NAMES, OPERATORS
 from plainfit.formula.render import render
+from plainfit.formula.sums import joined
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, call, size
 
 # A product is its factors, each with a whole exponent; a sum maps products to their weights.
@@ -146,7 +147,7 @@ class _Simplifier:
                 above += ups
                 below += downs
             else:
-                base = _fraction(ups, downs) if ups else _chain(downs)
+                base = _fraction(ups, downs) if ups else joined("*", downs)
                 (above if ups else below).extend(self._powers(base, power))
         weight, divisor = _as_fraction(weight) if self._divide and above else (_clean(weight), 1)
         if divisor != 1:
@@ -214,11 +215,7 @@ def _rank(node: Node) -> tuple[int, str]:
 
 
 def _fraction(above: list[Node], below: list[Node]) -> Node:
-    return call("/", _chain(above), _chain(below)) if below else _chain(above)
-
-
-def _chain(factors: list[Node]) -> Node:
-    return reduce(lambda left, right: call("*", left, right), factors)
+    return call("/", joined("*", above), joined("*", below)) if below else joined("*", above)
 
 
 def _clean(value: float) -> float:

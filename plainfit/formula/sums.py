@@ -6,6 +6,11 @@ from functools import reduce
 from plainfit.formula.tree import Call, Node, Number, call
 
 
+def joined(op: str, nodes: Sequence[Node]) -> Node:
+    """From the left, as in `(a + b) + c`."""
+    return reduce(lambda left, right: call(op, left, right), nodes)
+
+
 def write_sum(terms: Sequence[tuple[float, Sequence[Node]]], intercept: float) -> Node:
     """Weighted products in the order given, and then the intercept. Weights of 0 and 1 vanish."""
     tree: Node | None = None
@@ -15,7 +20,7 @@ def write_sum(terms: Sequence[tuple[float, Sequence[Node]]], intercept: float) -
             parts: Sequence[Node] = [Number(shown), *factors]
             if abs(shown) == 1 and factors:
                 parts = factors if shown > 0 else [call("neg", factors[0]), *factors[1:]]
-            product = reduce(lambda left, right: call("*", left, right), parts)
+            product = joined("*", parts)
             tree = product if tree is None else call("+" if weight > 0 else "-", tree, product)
     return tree or Number(0.0)
 

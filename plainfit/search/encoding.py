@@ -1,12 +1,12 @@
 """Between the kernel's programs and formula trees."""
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Sequence
 
 import numpy as np
 
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.exponents import exponent_value
+from plainfit.formula.sums import addends, joined
 from plainfit.formula.tree import Call, Node, Number, call
 from plainfit.search.kernel import layout
 from plainfit.search.kernel.layout import (
@@ -60,14 +60,14 @@ def decode(program: Program, leaves: Sequence[Leaf]) -> Node:
         else:
             arity = SEARCHED[op].arity
             stack[-arity:] = [call(NAMES[op], *stack[-arity:])]
-    return reduce(lambda total, term: call("+", total, term), stack)
+    return joined("+", stack)
 
 
 def encode(tree: Node, leaves: Sequence[Leaf]) -> Program:
     """Empty if the kernel has no way to write the tree."""
     codes = {leaf: COLUMN + place for place, leaf in enumerate(leaves)}
     try:
-        return [gene for term in _terms(tree, 1.0) for gene in _term(*term, codes)]
+        return [gene for term in addends(tree) for gene in _term(*term, codes)]
     except KeyError:
         return []
 
@@ -75,14 +75,6 @@ def encode(tree: Node, leaves: Sequence[Leaf]) -> Program:
 def genes(tree: Node, leaves: Sequence[Leaf]) -> Program:
     """Of a tree that is to be part of a term."""
     return _genes(tree, {leaf: COLUMN + place for place, leaf in enumerate(leaves)})
-
-
-def _terms(node: Node, sign: float) -> Iterator[tuple[Node, float]]:
-    if isinstance(node, Call) and node.op in ("+", "-"):
-        yield from _terms(node.args[0], sign)
-        yield from _terms(node.args[1], sign if node.op == "+" else -sign)
-    else:
-        yield node, sign
 
 
 def _term(node: Node, sign: float, codes: dict[Leaf, int]) -> Program:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from plainfit.formula.evaluate import evaluate
 from plainfit.formula.operators import Floats
 from plainfit.formula.plain import is_plain
 from plainfit.formula.simplify import simplify
+from plainfit.formula.sums import joined
 from plainfit.formula.template import Template
 from plainfit.formula.tree import Node, Number, Variable, call, size, walk
 from plainfit.problem.problem import Problem
@@ -108,7 +108,7 @@ class Filler:
         leaves = [x for x in self.problem.inputs.leaves if x.name in self._template.parts[name]]
         reach = [np.abs(self.problem.inputs.values(x, self._rows)).max() or 1.0 for x in leaves]
         terms = [call("*", Number(float(0.1 / r)), x) for x, r in zip(leaves, reach, strict=True)]
-        return reduce(lambda total, term: call("+", total, term), terms, blank[name])
+        return joined("+", [blank[name], *terms])
 
     @np.errstate(all="ignore")
     def _part(self, name: str, holes: Holes, solved: bool) -> Problem | None:

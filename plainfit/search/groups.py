@@ -1,12 +1,12 @@
 """What the units suggest trying first: dimensionless groups, and sums of like quantities."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from itertools import combinations, islice, product
 
 import numpy as np
 
 from plainfit.formula.operators import Floats, operator_names
+from plainfit.formula.sums import joined
 from plainfit.formula.tree import Node, Number, Variable, call
 from plainfit.formula.units import NONE, Unit
 from plainfit.problem.problem import Problem
@@ -82,6 +82,6 @@ def _product(leaves: Sequence[Node], powers: Sequence[int]) -> Node:
             for leaf, power in zip(leaves, powers, strict=True)
             if power * sign > 0
         ]
-        return reduce(lambda a, b: call("*", a, b), factors) if factors else Number(1.0)
+        return joined("*", factors) if factors else Number(1.0)
 
     return call("/", side(1), side(-1)) if min(powers) < 0 else side(1)

@@ -1,13 +1,13 @@
 """First formulas that regression finds at once: linear sums, power laws and exponential ones."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
 import numpy as np
 
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
+from plainfit.formula.sums import joined
 from plainfit.formula.tree import Node, Number, Variable, call
 from plainfit.formula.units import NONE
 from plainfit.problem.problem import Problem
@@ -25,11 +25,11 @@ def seeds(problem: Problem, data: Floats) -> Iterator[Node]:
     yield _WEIGHT
     required = [next(x for x in leaves if x.name == name) for name in settings.required_variables]
     for op in ("+", "*") if required else ():
-        yield _chain(op, required)
+        yield joined(op, required)
     for chosen, _ in _forward(data, sample.target, sample.weights, settings.max_size // 4 + 1):
         terms = [*required, *(leaves[k] for k in chosen if leaves[k] not in required)]
-        yield _chain("+", terms)
-        yield _chain("+", [_WEIGHT, *(call("*", _WEIGHT, term) for term in terms)])
+        yield joined("+", terms)
+        yield joined("+", [_WEIGHT, *(call("*", _WEIGHT, term) for term in terms)])
 
     yield from _by_units(problem)
     for law in _laws(problem, data):
@@ -75,7 +75,7 @@ def _laws(problem: Problem, data: Floats) -> Iterator[Node]:
             if k >= len(bases)
         ]
         for law in power_laws([k for k in chosen if k < len(bases)], slopes[powered]):
-            yield from [call("*", law, call("exp", _chain("+", terms)))] if terms else []
+            yield from [call("*", law, call("exp", joined("+", terms)))] if terms else []
 
 
 def _by_units(problem: Problem) -> Iterator[Node]:
@@ -119,7 +119,3 @@ def _power_law(leaves: Sequence[Leaf], powers: Floats) -> Node:
         if power != exponent:
             tree = call("*" if power > 0 else "/", tree, call("sqrt", leaf))
     return tree
-
-
-def _chain(op: str, nodes: Sequence[Node]) -> Node:
-    return reduce(lambda left, right: call(op, left, right), nodes)

@@ -50,16 +50,6 @@ class Rows:
         says = weights, weights * (self.target - self.mean) ** 2
         return max(float(1 / np.sum((say / say.sum()) ** 2)) for say in says if say.any())
 
-    def r2(self, predictions: Floats) -> float:
-        """NaN if there are no rows, or a prediction is undefined."""
-        if not len(self):
-            return np.nan
-        with np.errstate(over="ignore"):
-            error = float(self.weights @ (self.target - predictions) ** 2)
-        if self.spread == 0 and not np.isnan(error):
-            return float(error <= 1e-18 * self.weights @ self.target**2)
-        return 1 - error / self.spread if np.isfinite(error) else np.nan
-
 
 def distinct_rows(
     columns: Iterable[Numbers | Texts], target: Floats, weights: Floats

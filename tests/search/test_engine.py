@@ -3,6 +3,7 @@ import pytest
 
 from plainfit import Formula
 from plainfit.errors import PlainfitError
+from plainfit.problem.objective import Objective
 from plainfit.search import Problem, Search, SearchSettings
 from plainfit.search.checkpoint import FORMAT_VERSION, Checkpoint
 from plainfit.search.validated import ValidatedSearch
@@ -48,7 +49,7 @@ def test_the_kernel_agrees_with_the_formula(problem, checkpoint):
     assert len(members) > 200
     for member in members:
         formula = Formula(member.forms.tree)
-        error = 1 - problem.sample.r2(problem.predict(formula, problem.sample))
+        error = 1 - Objective().score(problem.sample, problem.predict(formula, problem.sample))
         assert error == pytest.approx(member.error, rel=1e-4), formula
         assert formula.size <= member.size + 1  # a leading minus may print as an operator
 

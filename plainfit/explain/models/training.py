@@ -12,6 +12,7 @@ from plainfit.explain.models.predictor import Facts, Predictor
 from plainfit.explain.sampling.background import check_width
 from plainfit.formula.inputs import as_levels, leaf_values
 from plainfit.formula.operators import Floats
+from plainfit.problem.objective import Objective
 from plainfit.search import Problem, SearchSettings
 
 KINDS = {"forest": "random forest", "boosting": "gradient boosting"}
@@ -64,7 +65,7 @@ class TrainedModel(Predictor):
             self.score = (
                 float(np.average(seen[predicted.argmax(axis=1)] == held.target, None, held.weights))
                 if levels
-                else held.r2(predicted)
+                else Objective().score(held, predicted)
             )
 
     def _predict(self, rows: pd.DataFrame) -> Floats:

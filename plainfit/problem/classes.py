@@ -13,7 +13,7 @@ from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
 
 MOST_CLASSES = 50
-CLASS_SIZE = 60  # the usual largest size: a category takes six symbols, and questions have many
+CLASS_SIZE = 72  # the usual largest size: a category takes six symbols, and questions have many
 _FEW_ROWS = 10
 
 

@@ -4,12 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from plainfit.formula import Formula
 from plainfit.problem.held_out import EXACT, beside, kept_back_scores
 from plainfit.problem.problem import Problem
+from plainfit.problem.rows import SAMPLE_ROWS
 from plainfit.problem.scores import Scores
 from plainfit.search.evidence import Evidence, Family
 from plainfit.search.finishing import Finalist
+from plainfit.search.plain_sums import taught
 
 _CLEAR = 1.5  # standard errors: a smaller gain counts for nothing
 
@@ -18,6 +22,8 @@ _CLEAR = 1.5  # standard errors: a smaller gain counts for nothing
 class Estimate:
     finalist: Finalist
     log_error: float
+    # Added to it for the scores that are shown, where the choice does not go by the folds alone.
+    correction: float = 0.0
 
     @property
     def formula(self) -> Formula:
@@ -39,7 +45,7 @@ class Estimate:
             return result
         losses = evidence.losses(self.finalist.family, formula.size)
         area = evidence.auc(self.finalist.family, formula.size, result.train_auc)
-        scores = evidence.held.scores(result, losses, self.error, area)
+        scores = evidence.held.scores(result, losses, self.error * math.exp(self.correction), area)
         if (squared := evidence.squared) is None:
             return scores
         cell = self.finalist.family, formula.size
@@ -47,12 +53,18 @@ class Estimate:
         return beside(scores, squared.held.scores(result, squared.losses(*cell), error))
 
 
-def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[Estimate]:
+def estimate(
+    problem: Problem, finalists: Sequence[Finalist], evidence: Evidence | None
+) -> list[Estimate]:
     """A formula's gain over those of a simpler family counts only as far as it is clear.
 
     The best of many candidates owes some of its lead to luck, in the folds as well.
     """
     estimates: list[Estimate] = []
+    classes = problem.objective.outcome is not None
+    if classes and evidence and not problem.splitter.dependent:
+        estimates = _by_pilot(problem, [f for f in finalists if f.family == Family.SUM], evidence)
+        finalists = [finalist for finalist in finalists if finalist.family != Family.SUM]
     for finalist in sorted(finalists, key=lambda finalist: finalist.family):
         (result, family, surcharge), size = finalist, finalist.result.formula.size
         if evidence is None:
@@ -66,11 +78,26 @@ def estimate(finalists: Sequence[Finalist], evidence: Evidence | None) -> list[E
             theirs = evidence.losses(rival.finalist.family, rival.formula.size)
             doubt = _CLEAR * evidence.held.doubt(evidence.losses(family, size), theirs)
             # With many rows the surcharge is small, and there is little room for luck.
-            own += min(gain, doubt**2 / gain, max(surcharge, 0.0) / 2)
+            own += min(gain, doubt**2 / gain, gain if classes else max(surcharge, 0.0) / 2)
         estimates.append(Estimate(finalist, own))
     if evidence and evidence.held.parts[0].splitter.dependent:
         return _as_delivered(estimates, evidence)
     return estimates
+
+
+def _by_pilot(problem: Problem, sums: Sequence[Finalist], evidence: Evidence) -> list[Estimate]:
+    """Classes are too noisy for the folds to rank sums that differ by a term.
+
+    The loss that the pilot expects of each ranks them, and the folds set the level of the longer.
+    """
+    rows, goal = problem.train[:SAMPLE_ROWS], taught(problem)
+    expected, measured, sizes = np.zeros((3, len(sums)))
+    for at, (result, family, _) in enumerate(sums):
+        sizes[at], values = result.formula.size, problem.predict(result.formula, rows)
+        expected[at] = math.log(rows.weights @ problem.objective.losses(goal, values))
+        measured[at] = evidence.log_error(family, result.formula.size, 1 - result.train_r2, 0.0)
+    expected += np.average(measured - expected, weights=sizes) if sums else 0.0
+    return list(map(Estimate, sums, expected.tolist(), (measured - expected).tolist()))
 
 
 def _as_delivered(estimates: Sequence[Estimate], evidence: Evidence) -> list[Estimate]:

@@ -53,7 +53,7 @@ def build_front(
             "require fewer variables, or search for longer."
         )
     useful = [each for each in finalists if each.result.unexplained < 1.01] or finalists
-    estimates, rows = estimate(useful, evidence), len(problem.train)
+    estimates, rows = estimate(problem, useful, evidence), len(problem.train)
     score = _scores(estimates, scorer)
     estimates = _without_twins(estimates, score, rows)
     listed = _listed(estimates, score)

@@ -18,6 +18,7 @@ from plainfit.problem.rows import SAMPLE_ROWS, Flags
 # What a shape must gain beyond a bare column, in units of the noise, for the luck of its choice.
 _CURVE, _KNOT, _PRODUCT = 4.0, 10.0, 12.0
 _TRUST = 0.75  # in the pilot: the rest keeps an effect that the pilot is too smooth to show
+_CLASS_TRUST = 0.95  # a row's class says less than a number does
 _LEAST_GAIN = 5e-4  # of the variance
 _SPARE = 0.5  # of the newest term's gain: an earlier one that is now worth less goes
 _KNOTS = (0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9)
@@ -51,7 +52,7 @@ def taught(problem: Problem) -> Floats:
     """For classes: each sample row's class, moved towards the pilot's probability."""
     assert isinstance(problem.sample, Working)
     own = softened(problem.train[:SAMPLE_ROWS])
-    return _TRUST * problem.sample.chances + (1 - _TRUST) * own
+    return _CLASS_TRUST * problem.sample.chances + (1 - _CLASS_TRUST) * own
 
 
 class _Grower:

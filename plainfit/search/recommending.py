@@ -13,6 +13,7 @@ from plainfit.search.scorer import Scorer, readabilities
 
 # Of R2, for each symbol's worth of dislike. A typical dislike of a logarithm is worth 15 symbols.
 _FOR_A_SYMBOL = 0.0007
+_FOR_CLASSES = 0.01  # of the log loss of a constant: about 0.004 of AUC
 _WORTH_SAYING = 0.0005
 
 
@@ -23,10 +24,12 @@ def recommend(
     problem: Problem,
 ) -> tuple[Estimate, tuple[str, ...]]:
     """The most readable of those listed whose loss of accuracy its readability makes up for."""
-    rows = len(problem.train)
+    rows, classes = len(problem.train), problem.objective.outcome is not None
+    # A card is short already, and its length was asked for.
+    tolerance = _FOR_CLASSES if classes and not problem.settings.points else TOLERANCE
     if scorer is None:
-        return _shortest_close(listed, rows), ()
-    usual, able = _shortest_close(everyone, rows), _eligible(listed, rows)
+        return _shortest_close(listed, rows, tolerance), ()
+    usual, able = _shortest_close(everyone, rows, tolerance), _eligible(listed, rows)
     formulas = [usual.formula, *(each.formula for each in able)]
     score = dict(zip(formulas, readabilities(scorer, formulas), strict=True))
     symbol, least = _symbol(scorer, problem), min(each.error for each in able)
@@ -36,14 +39,15 @@ def recommend(
         relief = (
             (score[formula] - score[usual.formula]) / symbol + formula.size - usual.formula.size
         )
-        return min(TOLERANCE + _FOR_A_SYMBOL * max(relief, 0), MOST_FOR_TASTE)
+        return min(tolerance + _FOR_A_SYMBOL * max(relief, 0), MOST_FOR_TASTE)
 
     close = [each for each in able if within(each.error, least, rows, allowance(each.formula))]
     best = min(close, key=lambda each: (-score[each.formula], each.log_error))
     if (cost := best.error - usual.error) < _WORTH_SAYING:
         return best, ()
     reason = _avoided(usual.formula, best.formula, scorer, problem, symbol)
-    return best, (f"{reason} costs {cost:.3f} of R2.",)
+    lost = f"{cost / usual.error:.1%} more log loss" if classes else f"{cost:.3f} of R2"
+    return best, (f"{reason} costs {lost}.",)
 
 
 def _eligible(estimates: Sequence[Estimate], rows: int) -> list[Estimate]:
@@ -52,10 +56,10 @@ def _eligible(estimates: Sequence[Estimate], rows: int) -> list[Estimate]:
     return [e for e in estimates if e.plain or not within(plain, e.error, rows, CLEARLY)]
 
 
-def _shortest_close(estimates: Sequence[Estimate], rows: int) -> Estimate:
+def _shortest_close(estimates: Sequence[Estimate], rows: int, tolerance: float) -> Estimate:
     able = _eligible(estimates, rows)
     least = min(each.error for each in able)
-    close = (each for each in able if within(each.error, least, rows))
+    close = (each for each in able if within(each.error, least, rows, tolerance))
     return min(close, key=lambda each: (each.formula.size, each.log_error))
 
 

@@ -6,6 +6,7 @@ python -m benchmarks.classes DATA --peers PYTHON --cache FOLDER
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -130,6 +131,7 @@ def main() -> None:
                     found = measure(table, seed, system, options.peers)
                     if kept and system in PEERS:
                         kept.write_text(json.dumps(found))
+                print(name, system, seed, found, file=sys.stderr, flush=True)
                 runs.append({"group": group, "table": name, "system": system, **found})
     frame = pd.DataFrame(runs)
     if options.csv:

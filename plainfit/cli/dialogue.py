@@ -8,10 +8,17 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from plainfit.cli.terminal import say
 from plainfit.formula import Formula
+from plainfit.formula.card import point_rows
 from plainfit.run import loop
 
 _KEYS = {"1": "first", "2": "second", "t": "tie", "s": "skip", "u": "undo", "q": "stop"}
 _WORDS = {word: word for word in _KEYS.values()} | {"quit": "stop"}
+
+
+def _shown(number: int, formula: Formula) -> list[str]:
+    lines = [f"{points}  {condition}" for condition, points in point_rows(formula)]
+    first, *rest = lines if formula.is_card and lines else [str(formula)]
+    return [f"  {number}  {first}", *(f"     {line}" for line in rest)]
 
 
 class Dialogue:
@@ -49,7 +56,7 @@ class Dialogue:
         """Accuracy is not shown, so that it cannot sway the answer."""
         self._bar.stop()
         number = f"Question {self._answers + 1} of {self._n_questions}"
-        say("", f"{number}: which is easier to read?", f"  1  {first}", f"  2  {second}")
+        say("", f"{number}: which is easier to read?", *_shown(1, first), *_shown(2, second))
         answer = None
         while answer is None:
             print("1, 2, t(ie), s(kip), u(ndo) or q to stop: ", end="", file=sys.stderr, flush=True)

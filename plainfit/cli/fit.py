@@ -1,5 +1,6 @@
 """`plainfit fit`."""
 
+import json
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +11,12 @@ import typer
 from plainfit.cli import files
 from plainfit.cli.options import load_taste, option, searches
 from plainfit.cli.terminal import say
-from plainfit.errors import DoubtWarning, PlainfitError
+from plainfit.errors import ClassesWarning, DoubtWarning, PlainfitError
 from plainfit.problem.options import OPTIONS
 
 if TYPE_CHECKING:
     from plainfit.cli.report import Report
-    from plainfit.estimators.regressor import SymbolicRegressor
+    from plainfit.estimators.base import SymbolicEstimator
     from plainfit.report.result import Result
 
 Texts = list[str] | None
@@ -36,6 +37,16 @@ def fit(
     keep: files.Keep = None,
     *,
     search: dict[str, Any],
+    classes: Annotated[
+        bool | None,
+        typer.Option("--classes/--numbers", help="Else classes, if it is text or has two values."),
+    ] = None,
+    positive: Annotated[
+        str | None, option("CLASS", "The class to give the probability of; else the last.")
+    ] = None,
+    threshold: Annotated[
+        float | None, option("SHARE", "The probability above which that is predicted; else 0.5.")
+    ] = None,
     group: Annotated[
         str | None, option("NAME", "A column whose groups are never split, or none.")
     ] = None,
@@ -100,7 +111,9 @@ def fit(
 ) -> None:
     """Search for formulas that predict one column from the others. Ctrl-C keeps those found."""
     from plainfit.cli import saving
+    from plainfit.cli.classes import one_against_rest, treats_as_classes
     from plainfit.cli.intake import read_for_formulas, read_task
+    from plainfit.problem.classes import CLASS_SIZE, class_problem
     from plainfit.search import Problem, SearchSettings
     from plainfit.tables.names import match_names
 
@@ -128,22 +141,40 @@ def fit(
     excluded = search.pop("excluded_variables")  # They are not even read.
     split: dict[str, Any] = {"group": group, "time": time, "guess": (engine or preset) != "paper"}
     X, y, groups, times = read_task(
-        file, reading, target, inputs, excluded, kept, formulas=typed, **split
+        file, reading, target, inputs, excluded, kept, formulas=typed, text_target=True, **split
     )
+    only = {"--points": search["points"] or None, "--positive": positive, "--threshold": threshold}
+    if classes is None and not split["guess"] and y.dtype.kind in "biuf":
+        classes = False  # The paper's search knows only numbers.
+    classes = treats_as_classes(y, classes, only)
+    search["max_size"] = search["max_size"] or (CLASS_SIZE if classes else SearchSettings.max_size)
+    if positive is not None:
+        y, search["positive"] = one_against_rest(y, positive)
+    if threshold is not None:
+        search["threshold"] = threshold
+    several = classes and y.nunique() > 2
+    whole = all(path.suffix.lower() == ".json" for path in save or ())
+    if several and (not whole or html or test or formulas or pick or save_front or threshold):
+        raise PlainfitError(
+            f"The target has {y.nunique()} classes, whose formulas are only printed or saved as "
+            ".json together; for more, name one class in --positive."
+        )
     if test:  # Its faults too should show before the search.
         files.check_outputs([*(save or ()), save_taste, html], [test])
         read_for_formulas(test, reading, [], str(y.name))
     search |= {name: match_names(search[name], X.columns) for name in naming}
     if formulas:  # A slip in a typed formula should show before the search, not after it.
-        trial = Problem(X, y, SearchSettings(cross_validated=False), seed=seed)
+        posing = class_problem if classes else Problem
+        trial = posing(X, y, SearchSettings(cross_validated=classes), seed=seed)
         for formula in formulas:
             for doubt in trial.fit_own(formula, refit)[1].doubts:
                 say(f"Warning: {doubt}")
 
     from plainfit.cli.dialogue import Dialogue
+    from plainfit.estimators.classifier import SymbolicClassifier
     from plainfit.estimators.regressor import SymbolicRegressor
 
-    model = SymbolicRegressor(
+    model = (SymbolicClassifier if classes else SymbolicRegressor)(
         time_limit=time_limit,
         max_candidates=max_candidates,
         taste=known_taste,
@@ -161,6 +192,7 @@ def fit(
     with Dialogue(questions if ask else 0) as dialogue, warnings.catch_warnings():
         # Reading the table has warned of them, or left them out unless the person said otherwise.
         warnings.simplefilter("ignore", DoubtWarning)
+        warnings.simplefilter("ignore", ClassesWarning)
         model.fit(
             X,
             y,
@@ -170,6 +202,10 @@ def fit(
             progress=dialogue.show,
         )
 
+    if several:
+        if save_taste and model.taste_:
+            saving.save_taste(model.taste_, save_taste)
+        return _several(model.estimators_, len(y), save or [], ask, as_json)
     report = _report(model, len(y), formulas or [], refit, ask)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
@@ -184,18 +220,35 @@ def fit(
         print(report.to_json() if as_json else report.to_text())
 
 
+def _several(
+    parts: "dict[Any, SymbolicEstimator]", rows: int, paths: list[Path], asked: bool, as_json: bool
+) -> None:
+    from plainfit.formula.several import write_several
+
+    for path in paths:
+        path.write_text(write_several([part.formula_ for part in parts.values()]), encoding="utf-8")
+        say(f"Saved the {len(parts)} recommended formulas as {path}.")
+    reports = {str(label): _report(part, rows, [], False, asked) for label, part in parts.items()}
+    if as_json:
+        each = {label: json.loads(report.to_json()) for label, report in reports.items()}
+        print(json.dumps({"classes": each}, indent=2))
+    else:
+        print("Each class has a formula against the rest. The likeliest class is predicted.")
+        for label, report in reports.items():
+            print(f"\nClass {label!r}\n{report.to_text()}")
+
+
 def _needs(flag: str, given: object, other: str, other_given: object) -> None:
     if given and not other_given:
         raise PlainfitError(f"{flag} does nothing without {other}; add that or leave it out.")
 
 
 def _report(
-    model: "SymbolicRegressor", rows: int, typed: list[str], refit: bool, asked: bool
+    model: "SymbolicEstimator", rows: int, typed: list[str], refit: bool, asked: bool
 ) -> "Report":
     from plainfit.cli.report import Report
-    from plainfit.search.front import Entry
 
-    front = [Entry(**{str(k): v for k, v in r.items()}) for r in model.front_.to_dict("records")]
+    front = model.entries
     own, notes = [], list(model.notes_)
     for formula in typed:
         try:
@@ -224,7 +277,7 @@ def _report(
 
 
 def _with_test(
-    report: "Report", model: "SymbolicRegressor", file: Path, reading: files.Reading
+    report: "Report", model: "SymbolicEstimator", file: Path, reading: files.Reading
 ) -> "Report":
     from plainfit.cli.intake import read_for_formulas
     from plainfit.tables.names import match_name
@@ -236,13 +289,13 @@ def _with_test(
     return replace(report, tests=tests, test_file=file.name)
 
 
-def _described(report: "Report", model: "SymbolicRegressor", pick: int | None) -> "Result":
+def _described(report: "Report", model: "SymbolicEstimator", pick: int | None) -> "Result":
     return model.describe(report.numbered[pick]) if pick else report.result
 
 
 def _save(
     report: "Report",
-    model: "SymbolicRegressor",
+    model: "SymbolicEstimator",
     paths: list[Path],
     pick: int,
     folder: Path | None,

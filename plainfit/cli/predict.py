@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -33,6 +33,8 @@ def predict(
     """Write the table as CSV, with a saved formula's prediction as its last column."""
     from plainfit.cli.intake import read_for_formulas
     from plainfit.formula import Formula
+    from plainfit.formula.several import read_several
+    from plainfit.report.predictions import class_columns
     from plainfit.tables.spreadsheet import to_csv
 
     files.check_outputs([output], [saved, file])
@@ -46,9 +48,12 @@ def predict(
         ".json",
     ):
         raise PlainfitError(f"Predictions are written as CSV; name the output {output.stem}.csv.")
-    formula = Formula.load(saved)
-    table, inputs = read_for_formulas(file, reading, [formula])
-    if interval or level is not None:  # This warns as `predict` does.
+    formulas = read_several(saved.read_bytes()) or [Formula.load(saved)]
+    formula, (table, inputs) = formulas[0], read_for_formulas(file, reading, formulas)
+    added: dict[str, Any]
+    if formula.outcome and not (interval or level is not None):
+        added = class_columns(formulas, inputs)
+    elif interval or level is not None:  # This warns as `predict` does.
         low, high = formula.predict_interval(inputs, 0.9 if level is None else level).T
         added = {
             "prediction": formula.evaluate(inputs),

@@ -48,9 +48,12 @@ class Report:
             if self.tests
             else []
         )
+        card = result.formula.to_card().splitlines() if result.formula.is_card else []
+        card = [line or " " for line in (*card, "")] if card else []
         parts = {
-            f"Recommended: {result.left_side} = {result.formula}": result.sentences,
+            f"Recommended: {result.left_side} = {result.formula}": [*card, *result.sentences],
             "How accurate it is:": [result.accuracy, result.method, *tested],
+            **{f"{each.title}:": _section(each) for each in result.sections},
             "The choices:": self._choices(result.measures),
             "Rows to check:": [row.sentence for row in result.doubtful],
             "Notes:": list(
@@ -61,7 +64,7 @@ class Report:
         lines = []
         for at, (title, part) in enumerate(parts.items()):
             if any(part) or not at:
-                lines += [title, *(f"  {line}" for line in part if line), ""]
+                lines += [title, *(f"  {line}".rstrip() for line in part if line), ""]
         return "\n".join(map(printable, [*lines, "All formulas:", *self._all(result.measures)]))
 
     def _choices(self, names: Measures) -> list[str]:
@@ -71,7 +74,7 @@ class Report:
         ]
         rows = [["", "", "size", names.score, "95% interval", names.error, "formula"]]
         for name, number in named:
-            entry = self.numbered[number]
+            entry = self.numbered[number].headline
             error = self._error(entry)
             scores = score_text(entry.validation_r2), score_range(entry), error
             rows.append([name, str(number), str(entry.size), *scores, str(entry.formula)])
@@ -83,14 +86,17 @@ class Report:
         errors = []
         for number, entry in self.numbered.items():
             mark = "*" if number == self.recommended else ""
-            scores = _r2s(entry) + ([f"{self.tests[entry.formula].r2:.4f}"] if self.tests else [])
+            scores = _r2s(entry) + (
+                [f"{self.tests[entry.formula].score:.4f}"] if self.tests else []
+            )
             label = f"{entry.formula}" + ("   (yours)" if number > len(self.front) else "")
             errors.append(self._error(entry))
             rows.append(
                 [f"{mark}{number}", str(entry.size), f"{entry.readability:.1f}", *scores, label]
             )
+        line = "logistic" if self.baseline.of_classes else "linear"
         for size, scored, label in (
-            (str(self.baseline.size), self.baseline, "(linear regression, for comparison)"),
+            (str(self.baseline.size), self.baseline, f"({line} regression, for comparison)"),
             ("", self.result.boosting, "(gradient boosting, for comparison)"),
         ):
             rows.append(["", size, "", *_r2s(scored), *[""] * bool(self.tests), label])
@@ -132,10 +138,12 @@ class Report:
             }
             for number, entry in self.numbered.items()
         ]
+        outcome = self.result.formula.outcome
         document = {
             "version": VERSION,
             "target": self.result.target,
-            "loss": self.result.shown.loss,
+            "loss": "log" if outcome else self.result.shown.loss,
+            **({"outcome": outcome.to_fields()} if outcome else {}),
             "recommended": entries[self.recommended - 1],
             "choices": self._numbers,
             **_described(self.result),
@@ -171,7 +179,13 @@ def _aligned(rows: list[list[str]], first: Callable[[str, int], str] = str.ljust
     ]
 
 
+def _section(section: Section) -> list[str]:
+    rows = [[*row, ""] for row in (section.head, *section.rows)]
+    return [section.text, *(_aligned(rows) if section.rows else ())]
+
+
 def _r2s(scored: Scores) -> list[str]:
+    scored = scored.headline
     return [
         f"{r2:.4f}" if math.isfinite(r2) else "-" for r2 in (scored.train_r2, scored.validation_r2)
     ]

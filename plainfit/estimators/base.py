@@ -150,6 +150,11 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         return pose(X, y, settings, **rows)
 
     @property
+    def entries(self) -> tuple[Entry, ...]:
+        """The rows of `front_`, with all their scores."""
+        return self._entries
+
+    @property
     def boosting_(self) -> Baseline:
         """Gradient boosting's scores on the same folds. It is fitted when first asked for."""
         check_is_fitted(self, "formula_")

@@ -15,6 +15,7 @@ from plainfit.errors import Option, PlainfitError
 from plainfit.estimators.base import TASTE_PARTS, SymbolicEstimator
 from plainfit.formula.inputs import as_levels, to_pandas
 from plainfit.formula.operators import Floats
+from plainfit.formula.several import shares
 from plainfit.problem.classes import CLASS_SIZE, class_name, class_names, class_problem
 from plainfit.problem.options import wrong_value
 from plainfit.problem.problem import Problem, read_weights
@@ -99,9 +100,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         """A column for each of `classes_`. With more than two, they are scaled to add up to 1."""
         frame = self._matched(X)
         if len(self.classes_) > 2:
-            each = np.array([p.formula_.predict_proba(frame) for p in self.estimators_.values()]).T
-            each = np.maximum(each, 1e-300)
-            return np.asarray(each / each.sum(axis=1, keepdims=True))
+            return shares([part.formula_ for part in self.estimators_.values()], frame)
         chances = self.formula_.predict_proba(frame)
         return np.column_stack([1 - chances, chances])[:, :: 1 if self._positive_place else -1]
 
@@ -136,17 +135,17 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         codes, levels = as_levels(labels)
         places = np.array([*map(names.index, levels), -1])[codes]
         weights, known = read_weights(given, np.where(places < 0, np.nan, places)), places >= 0
-        shares = np.bincount(places[known], weights[known], len(names))
+        totals = np.bincount(places[known], weights[known], len(names))
         by_class = np.ones(len(names))
         if isinstance(self.class_weight, dict):
             for label, weight in self.class_weight.items():
                 by_class[names.index(class_name(label, names, "class_weight"))] = weight
         elif self.class_weight == "balanced":
-            by_class = shares.mean() / np.where(shares > 0, shares, 1)
+            by_class = totals.mean() / np.where(totals > 0, totals, 1)
         elif self.class_weight is not None:
             wanted = "'balanced' or a dict from class to weight"
             raise wrong_value("class_weight", wanted, self.class_weight)
-        self._commonest = int((shares * by_class).argmax())
+        self._commonest = int((totals * by_class).argmax())
         return np.asarray(weights * by_class[places])
 
     def _part(self, label: Any, earlier: Self | None, taste: Any) -> Self:

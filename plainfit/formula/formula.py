@@ -140,12 +140,13 @@ class Formula(Expression):
     def to_python(self, name: str = "predict") -> str:
         return to_python(self, name)
 
-    def to_excel(self, cells: Mapping[str, str] | None = None) -> str:
-        return to_excel(self, cells)
+    def to_excel(self, cells: Mapping[str, str] | None = None, output: str = "value") -> str:
+        """A classifier also has the outputs "probability" and "class"."""
+        return to_excel(self, cells, output)
 
-    def to_sql(self, dialect: str | None = None) -> str:
+    def to_sql(self, dialect: str | None = None, output: str = "value") -> str:
         """For "postgres", "mysql", "sqlite", "duckdb", "sqlserver" or "bigquery"."""
-        return to_sql(self, dialect)
+        return to_sql(self, dialect, output)
 
     def to_json(self) -> str:
         return to_json(self)

@@ -37,6 +37,12 @@ def class_names(y: pd.Series) -> list[str]:
     return as_levels(pd.Series(sorted(values, key=str if mixed else None), dtype=object))[1]
 
 
+def possible_classes(y: pd.Series) -> list[str]:
+    """Empty if the target cannot be read as classes."""
+    fractional = y.dtype.kind == "f" and y.nunique() > 2 and (y.dropna() % 1).any()
+    return class_names(y) if 2 <= y.nunique() <= MOST_CLASSES and not fractional else []
+
+
 def class_name(wanted: object, names: list[str], option: str = "positive") -> str:
     [name] = as_levels(pd.Series([wanted], dtype=object))[1]
     alike = [name] if name in names else [n for n in names if n.casefold() == name.casefold()]

@@ -133,7 +133,7 @@ class SearchOptions:
         "LIST",
         "The operators to use, such as '+ - * / sqrt log sin >'.",
     )
-    max_size: int = _count(40, "The largest size of a formula.", 1, MAX_SIZE)
+    max_size: int = _count(40, "The largest size of a formula: 40, or 72 for classes.", 1, MAX_SIZE)
     max_variables: int | None = _count(None, "The most variables in a formula.", 1)
     _: KW_ONLY
     max_constants: int | None = _count(None, "The most constants in a formula.", 0)

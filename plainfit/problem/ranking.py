@@ -61,6 +61,10 @@ class Band(NamedTuple):
     positives: float
     negatives: float
 
+    @property
+    def share(self) -> float:
+        return self.positives / (self.positives + self.negatives)
+
 
 class Confusion(NamedTuple):
     true_positives: float

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple, Self
 
 from plainfit.formula import Formula
 from plainfit.formula.render import number_text
@@ -44,6 +44,19 @@ class Scores:
     @property
     def of_classes(self) -> bool:
         return not math.isnan(self.train_auc)
+
+    @property
+    def headline(self) -> Self:
+        """Only for showing: for classes, with the AUC in the place of R2."""
+        if not self.of_classes:
+            return self
+        return replace(
+            self,
+            train_r2=self.train_auc,
+            validation_r2=self.validation_auc,
+            validation_low=self.auc_low,
+            validation_high=self.auc_high,
+        )
 
     @property
     def validation_log_loss(self) -> float:

@@ -21,6 +21,10 @@ class Tested:
     undefined: int  # rows on which the formula has no value, and the best constant stood in
     auc: float | None = None  # of classes, whose typical error is the log loss
 
+    @property
+    def score(self) -> float:
+        return self.r2 if self.auc is None else self.auc
+
     def sentence(self, name: str, loss: str = "squared") -> str:
         stood_in = f" It is undefined on {self.undefined:,} of them, where a constant stood in."
         error = np.format_float_positional(self.typical_error, 3, fractional=False, trim="-")

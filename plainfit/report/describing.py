@@ -15,6 +15,7 @@ from plainfit.problem.influence import Influence, influence
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import REFIT_ROWS, Rows
 from plainfit.problem.scores import Assessment
+from plainfit.report.classes import for_classes
 from plainfit.report.result import Constant, DoubtfulRow, Result, Term, measures_of
 from plainfit.report.sentences import listed
 from plainfit.report.terms import TermWording, owner
@@ -44,10 +45,11 @@ def describe(
     table = problem.inputs.table(formula.variables, rows)
     bare = Formula(formula.tree, {name: Column(c.fill) for name, c in formula.columns.items()})
     sample, subject = problem.train[:REFIT_ROWS], subject or f"predicted {target}"
+    subject = "the log-odds" if formula.outcome else subject
     wording, parts = TermWording(problem.inputs.on(sample), sample.weights), _parts(formula, held)
     trees = [tree for tree, _ in parts]
     sentences = zip(parts, wording.sentences(trees, subject), strict=True)
-    return Result(
+    result = Result(
         target=target,
         shown=shown,
         choices=dict(choices or {}),
@@ -67,6 +69,7 @@ def describe(
         predicted=tuple(problem.predict(formula, rows).tolist()),
         effects=tuple(effect_curves(bare, table)),
     )
+    return for_classes(result) if formula.outcome else result
 
 
 def _method(problem: Problem) -> str:

@@ -10,9 +10,11 @@ from importlib.resources import files
 import numpy as np
 
 from plainfit.formula import Formula
+from plainfit.formula.card import point_rows, risk_rows
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.sums import addends
 from plainfit.formula.tree import Equals, Missing, walk
+from plainfit.problem.ranking import Tally
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report import charts, page
 from plainfit.report.result import LEVEL, Result, Term, score_range, score_text
@@ -37,8 +39,9 @@ def to_html(result: Result) -> str:
     blocks = [
         f"<style>{style}</style>",
         page.heading(title),
-        f'<div class="pf-formula">{_lines(formula, result.left_side)}</div>',
-        page.paragraph(_key(formula), "aside"),
+        _card(formula) or f'<div class="pf-formula">{_lines(formula, result.left_side)}</div>',
+        page.paragraph(formula.outcome.meaning if formula.outcome else "", "aside"),
+        page.paragraph("" if formula.is_card else _key(formula), "aside"),
         page.paragraph(result.accuracy),
         *(page.paragraph(caveat, "note") for caveat in result.caveats),
         page.section(
@@ -53,6 +56,7 @@ def to_html(result: Result) -> str:
             page.paragraph(result.method),
             page.paragraph(result.measures.meaning, "aside"),
             _fit(result),
+            _classes(result.shown.tally),
         ),
         *(
             page.section(each.title, page.paragraph(each.text), page.table(each.head, each.rows))
@@ -83,6 +87,31 @@ def to_html(result: Result) -> str:
         page.paragraph(f"Made with Plainfit {version('plainfit')}.", "aside"),
     ]
     return page.page(title, blocks)
+
+
+def _card(formula: Formula) -> str:
+    if not (formula.outcome and formula.is_card):
+        return ""
+    risks = page.table(["Total", f"Probability that {formula.outcome.event}"], risk_rows(formula))
+    return f"{page.table(['Condition', 'Points'], point_rows(formula))}<br>{risks}"
+
+
+def _classes(tally: Tally) -> str:
+    """The calibration, and what each threshold would find, on held-out rows."""
+    if not tally.bands:
+        return ""
+    given, seen = zip(*((b.probability, b.share) for b in tally.calibration()), strict=True)
+    cuts = [at / 100 for at in range(1, 100)]
+    hits, misses, alarms, passes = np.array([tally.confusion(cut) for cut in cuts]).T
+    with np.errstate(invalid="ignore"):
+        rates = {"sensitivity": hits / (hits + misses), "specificity": passes / (passes + alarms)}
+    plots = [
+        charts.Plot(
+            "Probability given", np.round(given, 3).tolist(), {"share seen": seen, "ideal": given}
+        ),
+        charts.Plot("Threshold", cuts, {name: rate.tolist() for name, rate in rates.items()}, 49),
+    ]
+    return "".join(charts.plots([plot]) for plot in plots)
 
 
 def _explained(title: str, text: str, block: str) -> str:
@@ -134,10 +163,15 @@ def _accuracy(result: Result) -> str:
         "Gradient boosting": result.boosting,
     }
     if fitted:
-        rows = [[name, score_text(scores.train_r2)] for name, scores in models.items()]
+        rows = [[name, score_text(scores.headline.train_r2)] for name, scores in models.items()]
         return page.table(["On the fitted rows", names.score], rows, 0)
     rows = [
-        [name, score_text(s.validation_r2), score_range(s), error_text(s.typical_error, s.loss)]
+        [
+            name,
+            score_text(s.headline.validation_r2),
+            score_range(s),
+            error_text(s.typical_error, s.loss),
+        ]
         for name, s in models.items()
     ]
     head = ["On new rows", names.score, "95% interval", names.error.capitalize()]
@@ -151,7 +185,7 @@ def _choices(result: Result) -> str:
     for name, choice in result.choices.items():
         facts = f"Size {choice.formula.size}"
         if math.isfinite(choice.validation_r2):
-            facts += f", {names.score} {score_text(choice.validation_r2)}"
+            facts += f", {names.score} {score_text(choice.headline.validation_r2)}"
             facts += f", {names.error} {error_text(choice.typical_error, choice.loss)}"
         items.append(
             f'<div class="pf-item{" pf-shown" * (choice.formula == result.formula)}"><div>'

@@ -1,5 +1,6 @@
 """New rows with a formula's predictions beside them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,19 @@ import pandas as pd
 
 from plainfit.formula import Formula
 from plainfit.formula.inputs import outside_training
+from plainfit.formula.several import shares
+
+
+def class_columns(formulas: Sequence[Formula], inputs: pd.DataFrame) -> dict[str, Any]:
+    """From one classifier's formula, or one for each class: the probabilities, and the class."""
+    outcomes = [formula.outcome for formula in formulas if formula.outcome]
+    if len(formulas) == 1:
+        chances = formulas[0].predict_proba(inputs)
+        return {"probability": chances, "prediction": outcomes[0].classes(chances)}
+    each, names = shares(formulas, inputs), [outcome.positive for outcome in outcomes]
+    places = np.where(np.isnan(each).any(axis=1), -1, each.argmax(axis=1))
+    columns = {f"probability_{name}": column for name, column in zip(names, each.T, strict=True)}
+    return columns | {"prediction": np.array([*names, None], object)[places]}
 
 
 def with_predictions(
@@ -15,6 +29,9 @@ def with_predictions(
     """And the names of the columns added: the prediction, any interval, and a check of the row."""
     values = formula.evaluate(inputs)
     added: dict[str, Any] = {"prediction": values}
+    if formula.outcome:
+        chances = formula.outcome.probability(values)
+        added = {"probability": chances, "prediction": formula.outcome.classes(chances)}
     if formula.spread:
         added["prediction_low"], added["prediction_high"] = formula.spread.interval(values, level).T
     checks = np.where(np.isnan(values), "The formula is undefined. ", "").astype(object)

@@ -154,7 +154,8 @@ class Result:
     @property
     def accuracy(self) -> str:
         """In a sentence or two."""
-        shown, names = self.shown, self.measures
+        shown, names = self.shown.headline, self.measures
+        linear, boosting = (each.headline.validation_r2 for each in (self.linear, self.boosting))
         if math.isnan(shown.validation_r2):
             return (
                 f"{names.score} is {score_text(shown.train_r2)} on the rows that it was fitted "
@@ -164,8 +165,8 @@ class Result:
         return (
             f"On new rows, expect {names.score} {score_text(shown.validation_r2)} (95% interval "
             f"{score_range(shown)}) and a {names.error} of {error}. "
-            f"{names.linear} on all columns gets {score_text(self.linear.validation_r2)}, and "
-            f"gradient boosting {score_text(self.boosting.validation_r2)}."
+            f"{names.linear} on all columns gets {score_text(linear)}, and "
+            f"gradient boosting {score_text(boosting)}."
         )
 
 
@@ -178,5 +179,5 @@ def score_text(score: float) -> str:
 
 
 def score_range(scores: Scores) -> str:
-    low, high = scores.validation_low, scores.validation_high
+    low, high = scores.headline.validation_low, scores.headline.validation_high
     return f"{score_text(low)} to {score_text(high)}" if math.isfinite(low) else "-"

@@ -14,6 +14,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from plainfit.formula import Formula
+from plainfit.formula.exports.classes import excel_class, excel_probability
 from plainfit.formula.notation import FRACTION, PERCENT, Notation
 from plainfit.formula.render import number_text
 from plainfit.formula.spread import Spread
@@ -70,6 +71,13 @@ def _outputs(result: Result, cells: dict[str, str], flags: list[str]) -> dict[st
     value = f"${get_column_letter(len(cells) + 1)}{_ROW}"
     blank = f'IFERROR(TRIM({"&".join(cells.values())})="",FALSE())'
     outputs = {f"Predicted {result.left_side}": f'IF({blank},"",{formula.to_excel(cells)[1:]})'}
+    if outcome := formula.outcome:
+        chance = f"${get_column_letter(len(cells) + 2)}{_ROW}"
+        for name, text in (
+            (f"Probability that {outcome.event}", excel_probability(outcome, value)),
+            ("Predicted class", excel_class(outcome, chance)),
+        ):
+            outputs[name] = f'IF(ISNUMBER({value}),{text},"")'
     if spread:
         for name, miss in zip(("low", "high"), spread.reach(LEVEL), strict=True):
             end = f"{value}+({_number(miss)})*{_scale(spread, value)}"
@@ -161,6 +169,7 @@ def _describe_inputs(result: Result, letters: dict[str, str], sheet: Any, inputs
 def _about(result: Result) -> Sequence[str]:
     return [
         f"{result.left_side} = {result.formula}",
+        *(result.formula.to_card().splitlines() if result.formula.is_card else ()),
         result.formula.fill_note(),
         "On the sheet Predict, type or paste one case to a row, under the yellow headings. "
         f"For more than {ROWS} rows, copy the last one down.",
@@ -173,6 +182,8 @@ def _about(result: Result) -> Sequence[str]:
 
 def _number_format(result: Result) -> str:
     """Three digits of a usual prediction."""
+    if result.formula.outcome:
+        return "General" if result.formula.is_card else "0.000"
     usual = sorted(map(abs, result.predicted))[len(result.predicted) // 2]
     decimals = next((d for d in range(7) if usual * 10**d >= 100), None)
     return "General" if decimals is None else f"#,##0{'.' * bool(decimals)}{'0' * decimals}"

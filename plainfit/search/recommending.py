@@ -13,7 +13,7 @@ from plainfit.search.scorer import Scorer, readabilities
 
 # Of R2, for each symbol's worth of dislike. A typical dislike of a logarithm is worth 15 symbols.
 _FOR_A_SYMBOL = 0.0007
-_FOR_CLASSES = 0.01  # of the log loss of a constant: about 0.004 of AUC
+_FOR_CLASSES = 0.007  # of the log loss of a constant: about 0.003 of AUC
 _WORTH_SAYING = 0.0005
 
 

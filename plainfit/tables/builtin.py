@@ -14,7 +14,20 @@ class BuiltinTable:
 
 
 def builtin_tables() -> dict[str, BuiltinTable]:
-    return {"diabetes": BuiltinTable("Diabetes progression", "progression", _diabetes)}
+    return {
+        "diabetes": BuiltinTable("Diabetes progression", "progression", _diabetes),
+        "tumours": BuiltinTable("Breast tumours: benign or malignant", "diagnosis", _tumours),
+    }
+
+
+def _tumours() -> pd.DataFrame:
+    """The Wisconsin diagnostic table, with the mean of each measure of the cell nuclei."""
+    from sklearn.datasets import load_breast_cancer
+
+    bunch = load_breast_cancer(as_frame=True)
+    table: pd.DataFrame = bunch.data.filter(like="mean ")
+    table = table.rename(columns=lambda name: name.removeprefix("mean ").replace(" ", "_"))
+    return table.assign(diagnosis=bunch.target_names[bunch.target].tolist())
 
 
 def _diabetes() -> pd.DataFrame:

@@ -138,7 +138,7 @@ def test_ctrl_c_keeps_the_front(plainfit):
     ("args", "message"),
     [
         (["fit", "flats.csv", "-t", "prize"], "did you mean 'price'"),
-        (["fit", "flats.csv", "-t", "city"], "holds text"),
+        (["fit", "flats.csv", "-t", "city", "--numbers"], "holds text"),
         (["fit", "empty.csv", "-t", "price"], "empty.csv is empty"),
         (["fit", "absent.csv", "-t", "price"], "Cannot open absent.csv"),
         (["fit", "flats.csv", "-t", "price", "--encoding", "utf-32"], "set --encoding"),

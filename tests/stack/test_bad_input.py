@@ -22,7 +22,7 @@ from tests.support.simulated import plants
     ("plan", "cause"),
     [
         ({"target": "hieght"}, "hieght"),
-        ({"target": "kind"}, "holds text"),
+        ({"target": "kind"}, "only one class"),
         ({"operators": ["+", "sinh"]}, "sinh"),
         ({"max_size": 0}, "size"),
         ({"required_variables": ["light"]}, "light"),

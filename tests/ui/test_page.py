@@ -59,7 +59,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
 
     choose(page, "Target", "kind")
     button(page, "Start").click()
-    expect(page.get_by_role("alert")).to_contain_text("holds text")
+    expect(page.get_by_role("alert")).to_contain_text("only one class")
     choose(page, "Target", AWKWARD)
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_text("Limits on the formulas").click()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from plainfit.formula.exports.classes import latex_paragraphs
 from plainfit.formula.exports.json_format import to_json
 from plainfit.formula.exports.to_excel import to_excel_note
 from plainfit.formula.exports.to_python import to_python
@@ -29,7 +30,7 @@ def _latex_paragraphs(formula: Expression) -> str:
     fills = [f"${to_latex(Variable(n))} = {to_latex(Number(v))}$" for n, v in formula.fills.items()]
     if fills:
         text += f"\nGaps are filled with training medians: {', '.join(fills)}.\n"
-    return text
+    return text + (latex_paragraphs(formula, formula.outcome) if formula.outcome else "")
 
 
 def _sympy_script(formula: Expression) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.exports.classes import excel_class, excel_probability, outcome_for
 from plainfit.formula.exports.excel_cells import ExcelCell
 from plainfit.formula.exports.infix import InfixWriter, is_small_power
 from plainfit.formula.expression import Expression
@@ -16,7 +17,9 @@ MAX_LENGTH = 8192  # Excel's own limit.
 _REFERENCE = re.compile(r"(?:(?:\w+|'(?:[^']|'')+')!)?\$?[A-Za-z]{1,3}\$?[1-9][0-9]*")
 
 
-def to_excel(formula: Expression, cells: Mapping[str, str] | None = None) -> str:
+def to_excel(
+    formula: Expression, cells: Mapping[str, str] | None = None, output: str = "value"
+) -> str:
     """`cells` says where each column is: by default A2, B2 and so on, in the formula's order."""
     cells = _default_cells(formula) if cells is None else cells
     readers = {}
@@ -27,12 +30,24 @@ def to_excel(formula: Expression, cells: Mapping[str, str] | None = None) -> str
             raise PlainfitError(f"Give {source!r} a cell such as 'B2' in cells.")
         notation = None if own else formula.notation(name)
         readers[name] = ExcelCell(cell, notation or Notation(), formula.fills.get(name))
-    return "=" + _Excel(readers).write(formula.tree)
+    text = _Excel(readers).write(formula.tree)
+    if outcome := outcome_for(formula, output):
+        text = excel_probability(outcome, text)
+        text = excel_class(outcome, text) if output == "class" else text
+    return "=" + text
 
 
 def to_excel_note(formula: Expression) -> str:
     """The formula on the first line, and below it the cells that it reads."""
     key = []
+    if outcome := formula.outcome:
+        key += [f"That is the {'total of the points' if outcome.risks else 'log-odds'}.", ""]
+        key += [
+            f"The probability that {outcome.event}:",
+            to_excel(formula, None, "probability"),
+            "",
+        ]
+        key += ["The class:", to_excel(formula, None, "class"), ""]
     for name, cell in _default_cells(formula).items():
         percent = PERCENT in (formula.notation(name) or Notation()).swaps
         key.append(f"{cell} holds {name!r}{', as a percentage such as 5%' if percent else ''}")

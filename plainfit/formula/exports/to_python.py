@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import cells
+from plainfit.formula.exports.classes import python_functions
 from plainfit.formula.exports.infix import InfixWriter, identifiers, is_small_power
 from plainfit.formula.expression import Expression
 from plainfit.formula.notation import Notation
@@ -70,7 +71,7 @@ def to_python(formula: Expression, name: str = "predict") -> str:
         "    except (ArithmeticError, ValueError):",
         "        return math.nan\n",
     ]
-    return "\n".join(lines)
+    return "\n".join(lines) + (python_functions(formula.outcome, name) if formula.outcome else "")
 
 
 class _Python(InfixWriter):

@@ -12,6 +12,7 @@ import numpy as np
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.evaluate import Leaf, evaluate
+from plainfit.formula.exports.classes import LEAST_LOG_ODDS, OUTPUTS, outcome_for
 from plainfit.formula.exports.dialects import (
     DIALECTS,
     LARGEST_CELL,
@@ -26,8 +27,19 @@ from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import THOUSANDS_POINT
 from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS, Domain
+from plainfit.formula.outcome import Outcome, logit
 from plainfit.formula.render import ATOM, PRODUCT, SIGN, SUM, render
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, variables, walk
+from plainfit.formula.tree import (
+    Call,
+    Equals,
+    Missing,
+    Node,
+    Number,
+    Variable,
+    call,
+    variables,
+    walk,
+)
 
 MAX_LENGTH = 500_000
 _DOMAINS = {Domain.POSITIVE: ">", Domain.NOT_NEGATIVE: ">="}
@@ -58,8 +70,10 @@ class _Step(NamedTuple):
         return f"({self.text})" if bracketed else self.text
 
 
-def to_sql(formula: Expression, dialect: str | None = None) -> str:
+def to_sql(formula: Expression, dialect: str | None = None, output: str = "value") -> str:
     """An expression for a SELECT list. It is NULL where the formula is undefined."""
+    if outcome := outcome_for(formula, output):
+        return _of_classes(formula, outcome, dialect, output)
     chosen = _choose(formula, dialect)
     readers = {
         name: SqlCell(chosen, source, formula.columns.get(name, Column()))
@@ -84,7 +98,29 @@ def to_sql(formula: Expression, dialect: str | None = None) -> str:
 def to_sql_note(formula: Expression, dialect: str | None = None) -> str:
     """The expression, under a comment that says what it computes."""
     shown = "".join(c if c.isprintable() else " " for c in str(formula))
-    return f"-- For {_choose(formula, dialect).label}: {shown}\n{to_sql(formula, dialect)}\n"
+    head = f"-- For {_choose(formula, dialect).label}: {shown}\n"
+    if not (outcome := formula.outcome):
+        return f"{head}{to_sql(formula, dialect)}\n"
+    names = "points" if outcome.risks else "log_odds", "probability", "predicted_class"
+    parts = (f"{to_sql(formula, dialect, o)} AS {n}" for o, n in zip(OUTPUTS, names, strict=True))
+    meaning = "".join(c if c.isprintable() else " " for c in outcome.meaning)
+    return f"{head}-- {meaning}\n" + ",\n".join(parts) + "\n"
+
+
+def _of_classes(formula: Expression, outcome: Outcome, dialect: str | None, output: str) -> str:
+    tree, string, one = formula.tree, _choose(formula, dialect).string, Number(1.0)
+    if outcome.risks:
+        totals, risks = zip(*outcome.risks, strict=True)
+        said = map(string, outcome.classes(np.array(risks))) if output == "class" else risks
+        cases = list(zip(totals, said, strict=True))
+    elif output == "class":
+        tree = call(">", tree, Number(float(logit(outcome.threshold))))
+        cases = [(1, string(outcome.positive)), (0, string(outcome.negative))]
+    else:
+        odds = call("exp", call("neg", call("max", tree, Number(float(LEAST_LOG_ODDS)))))
+        return to_sql(Expression(call("/", one, call("+", one, odds)), formula.columns), dialect)
+    whens = " ".join(f"WHEN {value} THEN {result}" for value, result in cases)
+    return f"CASE ({to_sql(Expression(tree, formula.columns), dialect)}) {whens} END"
 
 
 def _choose(formula: Expression, name: str | None) -> Dialect:

@@ -13,6 +13,7 @@ import sympy
 from plainfit.errors import PlainfitError
 from plainfit.formula import cells
 from plainfit.formula.exports import sympy_functions
+from plainfit.formula.exports.classes import sympy_lines
 from plainfit.formula.exports.infix import identifiers
 from plainfit.formula.exports.sympy_functions import (
     Level,
@@ -62,6 +63,9 @@ def to_sympy(formula: Expression) -> Any:
 def to_sympy_script(formula: Expression) -> str:
     """Python source that defines `expression` and `symbols`, without needing Plainfit."""
     reserved = {*dir(sympy), *dir(sympy_functions), "expression", "symbols"}
+    reserved |= (
+        {"classes", "probability", "class_index", "risks", "totals"} if formula.outcome else set()
+    )
     names = identifiers(dict.fromkeys(formula.sources.values()), reserved | set(dir(builtins)))
     expression = _expression(formula, names)
     lines = [
@@ -71,7 +75,7 @@ def to_sympy_script(formula: Expression) -> str:
         f"symbols = [{', '.join(names.values())}]",
         f"expression = S({sympy.sstr(expression, full_prec=False, sympy_integers=True)})\n",
     ]
-    return "\n".join(lines)
+    return "\n".join(lines) + (sympy_lines(formula.outcome) if formula.outcome else "")
 
 
 def _own_functions() -> str:

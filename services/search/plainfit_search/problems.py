@@ -2,10 +2,12 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
 from plainfit.formula import Formula
+from plainfit.problem.classes import CLASS_SIZE, class_problem
 from plainfit.problem.options import OPTIONS
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.locks import Locks
@@ -91,14 +93,18 @@ class Problems:
 def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     # The message's fields have the options' names, and those left unset are not listed.
     chosen = {f.name: value for f, value in plan.settings.ListFields() if f.name in OPTIONS}
+    X, y = table.split(plan.task, text_target=True)
+    classes = plan.task.classes or plan.settings.points or y.dtype.kind not in "biuf"
+    if classes and engine_name(plan) == "default":
+        chosen.setdefault("max_size", CLASS_SIZE)
     settings = method_of(engine_name(plan)).settings(**chosen)
-    X, y = table.split(plan.task)
     task, frame = plan.task, table.frame
     named = (structure.chosen(word, list(frame.columns)) for word in (task.group, task.time))
     groups, times = structure.find_structure(
         frame, *named, target=str(y.name), inputs=task.inputs, guess=settings.cross_validated
     )
-    problem = pose(
+    posing = partial(class_problem, positive=task.positive or None) if classes else pose
+    problem = posing(
         X,
         y,
         settings,

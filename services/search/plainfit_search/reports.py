@@ -5,6 +5,7 @@ import numpy as np
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
+from plainfit.problem.classes import class_flags
 from plainfit.problem.tested import tested
 from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
@@ -82,9 +83,12 @@ def inspect(
     problem, X = prepared.problem, prepared.inputs(formula)
     rows = np.concatenate([problem.train_rows, problem.validation_rows])
     shown = np.random.default_rng(0).permutation(len(rows))[:_MAX_POINTS]
+    y, values = prepared.y.iloc[rows[shown]], formula.evaluate(X.iloc[rows[shown]])
+    if outcome := formula.outcome or problem.objective.outcome:
+        y, values = class_flags(y, outcome), outcome.probability(values)
     reply = pb.InspectFormulaResponse(
-        actual=prepared.y.iloc[rows[shown]].astype(float).tolist(),
-        predicted=formula.evaluate(X.iloc[rows[shown]]).tolist(),
+        actual=y.astype(float).tolist(),
+        predicted=values.tolist(),
         validation=(shown >= len(problem.train_rows)).tolist(),
         test=_test(prepared, formula, test) if test else None,
     )

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 import pandas as pd
 
 from plainfit.errors import PlainfitError
+from plainfit.problem.classes import possible_classes
 from plainfit.runtime.access import admits, check_table
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.rpc.pages import ITEM_BYTES, MAX_REPLY_BYTES, page
@@ -86,6 +87,7 @@ def _review(frame: pd.DataFrame, target: str) -> list[pb.ColumnReview]:
             variable=r.variable,
             warning=warnings.get(r.name, ""),
             splits=splits.get(r.name, ""),
+            classes=possible_classes(frame[target]) if r.name == target else (),
         )
         for r in reviews
     ]

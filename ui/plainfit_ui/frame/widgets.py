@@ -16,9 +16,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
+from plainfit.formula.card import point_rows, risk_rows
 from plainfit.formula.layout import lay_out
+from plainfit.problem.scores import Scores
 from plainfit.runtime.errors import InternalError, UnavailableError
-from plainfit.v1.search_pb2 import Entry
+from plainfit.runtime.rpc.scores import read_scores
+from plainfit.v1.search_pb2 import Baseline, Entry
 from plainfit.v1.table_pb2 import DescribeTableResponse
 from plainfit_ui.frame import reconnecting
 
@@ -72,10 +75,20 @@ def progress(share: float, text: str) -> None:
 
 def typeset(formula: Formula, filled: Container[str] | None = None) -> None:
     """With all its fills under it, or those of the `filled` variables."""
-    for part in lay_out(formula.tree):
+    if formula.is_card:
+        table(("Condition", "Points"), point_rows(formula) or [("none", "0")])
+    for part in () if formula.is_card else lay_out(formula.tree):
         st.latex(part.to_latex())
     if fills := formula.fill_note(filled):
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
+
+
+def meaning(formula: Formula) -> None:
+    """What a classifier's value says: a card's table of risks, or a sentence."""
+    if formula.outcome and formula.is_card:
+        table(("Total", f"Probability that {formula.outcome.event}"), risk_rows(formula))
+    elif formula.outcome:
+        aside(f"This is the log-odds that {formula.outcome.event}.")
 
 
 def fetch_typesetter() -> None:
@@ -126,13 +139,23 @@ def score(r2: float) -> str:
     return f"{r2:z.3f}" if r2 > -100 else "below -100"
 
 
-def scores(entry: Entry, rival: str, rival_r2: float) -> None:
+def score_name(scored: Entry | Baseline) -> str:
+    return "AUC" if scored.HasField("train_auc") else "R²"
+
+
+def headline(scored: Entry | Baseline) -> Scores:
+    """With the score that `score_name` names in the place of R2."""
+    return read_scores(scored).headline
+
+
+def scores(entry: Entry, rival: str, rivals: Entry) -> None:
+    name, own = score_name(entry), headline(entry)
     figures(
         {
-            "R² on new rows": score(entry.validation_r2),
-            "R² on the fitted rows": score(entry.train_r2),
+            f"{name} on new rows": score(own.validation_r2),
+            f"{name} on the fitted rows": score(own.train_r2),
             "Size": str(entry.size),
-            f"{rival}, on new rows": score(rival_r2),
+            f"{rival}, on new rows": score(headline(rivals).validation_r2),
         }
     )
 

@@ -130,6 +130,9 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
 def _ask_arm(key: str, number: int) -> pb.Arm:
     # The usual second arm is the published method.
     search = method_form.ask_preset(key, method_form.PAPER if number == 1 else "default")
+    if search.preset != method_form.PAPER:
+        cards = "Cards of points, in place of formulas (for classes)"
+        search.points = choices.value(st.checkbox, cards, False, f"{key}-points")
     name = choices.value(
         st.text_input, "Name of the arm", "", f"{key}-name", placeholder=search.preset, width=260
     )

@@ -27,7 +27,8 @@ def ask(
     legend: Sequence[ColumnMeaning] = (),
 ) -> None:
     """Pair after pair. The whole page is drawn again when there is none, or `pauses` says so."""
-    widgets.heading(f"Which formula for {run.plan.task.target} is easier to read?")
+    form = "card" if run.plan.settings.points else "formula"
+    widgets.heading(f"Which {form} for {run.plan.task.target} is easier to read?")
     scaled = " Each variable is scaled, so that 0 is its middle value." if run.bare else ""
     widgets.aside(f"Go by your first impression. Leave accuracy to the search.{scaled}")
     _pairs(me, run.run_id, pauses, legend)

@@ -11,25 +11,34 @@ from plainfit_ui.frame import widgets
 
 def accuracy(entry: Entry, said: DescribeFormulaResponse, target: str, test: TestScores) -> None:
     score, error = said.score_name, said.error_name.capitalize()
-    if math.isfinite(entry.validation_r2):
-        values = {f"{score} on new rows": widgets.score(entry.validation_r2)}
-        values |= {"95% interval": _interval(entry), f"{error} in {target}": _error(entry)}
+    own, classes = widgets.headline(entry), entry.HasField("train_auc")
+    if math.isfinite(own.validation_r2):
+        values = {f"{score} on new rows": widgets.score(own.validation_r2)}
+        values["95% interval"] = _interval(entry)
+        values[error if classes else f"{error} in {target}"] = _error(entry)
     else:
-        values = {f"{score} on the fitted rows": widgets.score(entry.train_r2)}
+        values = {f"{score} on the fitted rows": widgets.score(own.train_r2)}
     widgets.figures({name: value for name, value in values.items() if value})
     if test.rows:
         _tested(entry, test, score, error)
     rivals = [(rival.name, rival.scores) for rival in said.rivals]
-    rows = [[name, widgets.score(s.validation_r2), _interval(s), _error(s)] for name, s in rivals]
+    rows = [
+        [name, widgets.score(widgets.headline(s).validation_r2), _interval(s), _error(s)]
+        for name, s in rivals
+    ]
     if rows:
         widgets.table(("For comparison", score, "95% interval", error), rows)
-    widgets.aside(f"{score} is 1 if perfect, and 0 if no better than a constant. {said.method}")
+    none = 0.5 if classes else 0
+    widgets.aside(
+        f"{score} is 1 if perfect, and {none} if no better than a constant. {said.method}"
+    )
 
 
 def _tested(entry: Entry, test: TestScores, score: str, error: str) -> None:
+    got = test.auc if test.HasField("auc") else test.r2
     widgets.figures(
         {
-            f"{score} on the {test.rows:,} test rows of {test.table_name}": widgets.score(test.r2),
+            f"{score} on the {test.rows:,} test rows of {test.table_name}": widgets.score(got),
             f"{error} there": error_text(test.typical_error, entry.loss),
         }
     )
@@ -37,7 +46,7 @@ def _tested(entry: Entry, test: TestScores, score: str, error: str) -> None:
         widgets.notes(
             [f"It is undefined on {test.undefined:,} of them, where a constant stood in."]
         )
-    if entry.HasField("validation_low") and test.r2 < entry.validation_low:
+    if got < widgets.headline(entry).validation_low:
         widgets.notes(["That is below the interval: the test rows may be few, or unlike the rest."])
 
 
@@ -53,9 +62,9 @@ def trust(said: DescribeFormulaResponse) -> None:
 
 
 def _interval(scored: Entry | Baseline) -> str:
-    if not (scored.HasField("validation_low") and math.isfinite(scored.validation_low)):
+    if not math.isfinite((own := widgets.headline(scored)).validation_low):
         return ""
-    return f"{widgets.score(scored.validation_low)} to {widgets.score(scored.validation_high)}"
+    return f"{widgets.score(own.validation_low)} to {widgets.score(own.validation_high)}"
 
 
 def _error(scored: Entry | Baseline) -> str:

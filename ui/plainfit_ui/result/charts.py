@@ -9,6 +9,7 @@ import streamlit as st
 
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.search_pb2 import EffectCurve, Entry, Front, InspectFormulaResponse
+from plainfit_ui.frame import widgets
 
 Spec = dict[str, Any]
 
@@ -33,8 +34,8 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
         {
             "formula": [str(from_wire(entry.formula)) for entry in entries],
             "readability": [entry.readability for entry in entries],
-            _ROWS[0]: [entry.train_r2 for entry in entries],
-            _ROWS[1]: [entry.validation_r2 for entry in entries],
+            _ROWS[0]: [widgets.headline(entry).train_r2 for entry in entries],
+            _ROWS[1]: [widgets.headline(entry).validation_r2 for entry in entries],
             "front": [at < len(steps) for at in range(len(entries))],
             "picked": [entry.formula == picked.formula for entry in entries],
         }
@@ -43,12 +44,12 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
     points["shown"] = points["r2"].clip(lower=-0.1)
     position = {
         "x": _axis("readability", "Readability: easier for you →", labels=False),
-        "y": _axis("shown", "Accuracy (R²)"),
+        "y": _axis("shown", f"Accuracy ({widgets.score_name(picked)})"),
     }
     tooltip = [
         {"field": "formula"},
         {"field": "rows"},
-        {"field": "r2", "format": ".3f", "title": "R²"},
+        {"field": "r2", "format": ".3f", "title": widgets.score_name(picked)},
     ]
     layers: list[Spec] = [
         {
@@ -66,8 +67,8 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
             "encoding": position | {"tooltip": tooltip},
         },
     ]
-    if np.isfinite(front.baseline.validation_r2):
-        rule = level(max(front.baseline.validation_r2, -0.1))
+    if np.isfinite(line := widgets.headline(front.baseline).validation_r2):
+        rule = level(max(line, -0.1))
         label = {"type": "text", "text": "a line on all columns", "align": "left", "x": 4, "dy": 9}
         layers += [rule, rule | {"mark": label | {"color": GREY}}]
     draw(points, layers, 370)

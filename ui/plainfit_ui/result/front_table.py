@@ -25,8 +25,9 @@ def lead(run: Run, entries: Mapping[str, Entry], tags: Mapping[str, str], picked
                     widgets.tag(tags[key])
                     _button(run, key, entry, key == picked, "choose")
                 widgets.typeset(from_wire(entry.formula), ())
+                score = widgets.score(widgets.headline(entry).validation_r2)
                 widgets.aside(
-                    f"R² {widgets.score(entry.validation_r2)} on new rows · size {entry.size}"
+                    f"{widgets.score_name(entry)} {score} on new rows · size {entry.size}"
                     + f" · {entry.loss} error {_error(entry)}" * bool(entry.loss)
                 )
 
@@ -41,8 +42,9 @@ def show(
 ) -> None:
     with st.container(key="front", gap=None):
         # R² on the fitted rows gives way to the error that the formulas were chosen by.
-        second = f"{baseline.loss.capitalize()} error" if baseline.loss else "R², fitted rows"
-        _text_row("head", "Formula", _cells("Size", second, "R², new rows"))
+        name = widgets.score_name(baseline)
+        second = f"{baseline.loss.capitalize()} error" if baseline.loss else f"{name}, fitted rows"
+        _text_row("head", "Formula", _cells("Size", second, f"{name}, new rows"))
         _text_row("baseline", "A line on all columns, for comparison", _scores(baseline))
         with st.container(key="entries", gap=None):
             for key, entry in entries.items():
@@ -69,8 +71,9 @@ def _entry_row(run: Run, key: str, entry: Entry, tag: str | None, picked: bool) 
 
 
 def _scores(scored: Entry | Baseline) -> str:
-    second = _error(scored) if scored.loss else widgets.score(scored.train_r2)
-    return _cells(str(scored.size), second, widgets.score(scored.validation_r2))
+    own = widgets.headline(scored)
+    second = _error(scored) if scored.loss else widgets.score(own.train_r2)
+    return _cells(str(scored.size), second, widgets.score(own.validation_r2))
 
 
 def _error(scored: Entry | Baseline) -> str:

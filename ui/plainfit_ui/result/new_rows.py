@@ -52,13 +52,17 @@ def _predict(formula: Formula, upload: uploads.Upload, key: str) -> None:
     )
     first = table[added[:-1]].head(_IN_VIEW).itertuples(index=False, name=None)
     widgets.table(
-        ["Row", *_HEADS[: len(added) - 1]],
-        ([str(n), *map(figure, row)] for n, row in enumerate(first, 1)),
+        ["Row", *(("Probability", "Class") if formula.outcome else _HEADS[: len(added) - 1])],
+        ([str(n), *map(_cell, row)] for n, row in enumerate(first, 1)),
     )
     interval = " Nine in ten actual values should lie from low to high." * bool(formula.spread)
     rows = widgets.count(len(table), "row")
     widgets.aside(f"The download has all {rows}, with your columns and any doubts.{interval}")
     widgets.download("Predictions", lambda: _csv(table), "predictions.csv", "text/csv")
+
+
+def _cell(value: float | str | None) -> str:
+    return figure(value) if isinstance(value, float) else value or "undefined"
 
 
 def _csv(table: pd.DataFrame) -> bytes:

@@ -41,7 +41,7 @@ def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
                 widgets.tag("Refitted" if own.refit else "As written")
                 widgets.typeset(from_wire(entry.formula))
                 widgets.notes(list(entry.notes))
-                widgets.scores(entry, "The recommended formula", recommended.validation_r2)
+                widgets.scores(entry, "The recommended formula", recommended)
             return entry
     return None
 

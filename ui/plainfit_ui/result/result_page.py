@@ -21,6 +21,7 @@ from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.result import (
     account,
     charts,
+    classes,
     downloads,
     front_table,
     new_rows,
@@ -55,7 +56,7 @@ def _ask_to_end(me: Participant, run: Run) -> None:
 def _show_result(me: Participant, run: Run, front: Front) -> None:
     run_id, target = run.run_id, run.plan.task.target
     with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.heading(f"Your formula for {target}")
+        widgets.heading(f"Your {'card' if run.plan.settings.points else 'formula'} for {target}")
         if run.takes_answers:
             st.button("Answer more questions", on_click=navigation.go_on_answering, args=(run_id,))
     widgets.aside(
@@ -81,15 +82,20 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
             front_table.lead(run, {key: entries[key] for key in named}, tags, picked)
         with st.container():
             _show_picked(me, run, entry, tags.get(picked, "Your pick"), seen)
+        decided = classes.decide(run_id, entry)
     with rest:
         with st.expander("All the formulas, from the easiest to the most accurate"):
             charts.trade_off(front, entry, list(entries.values())[len(front.entries) :])
             front_table.show(run, entries, tags, front.baseline, picked)
         if me.role == ROLE_OWNER:
-            new_rows.offer(from_wire(entry.formula), run_id)
-        downloads.offer(me, run_id, entry)
+            new_rows.offer(from_wire(decided.formula), run_id)
+        downloads.offer(me, run_id, decided)
     with closer:
-        _look_closer(seen, target)
+        if outcome := from_wire(entry.formula).outcome:
+            _show_effects(seen, "points" if outcome.risks else "log-odds")
+        else:
+            _look_closer(seen, target)
+            _show_effects(seen, target)
 
 
 def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
@@ -114,7 +120,12 @@ def _show_picked(
 ) -> None:
     with st.container(key="card-picked", border=True):
         widgets.tag(tag)
-        widgets.typeset(from_wire(entry.formula))
+        formula = from_wire(entry.formula)
+        sides = st.columns(2, gap="large") if formula.is_card else [st.container()] * 2
+        with sides[0]:
+            widgets.typeset(formula)
+        with sides[1]:
+            widgets.meaning(formula)
         left, right = st.columns(2, gap="large")
     with widgets.plainly("account"):
         request = DescribeFormulaRequest(run_id=run.run_id, entry=entry)
@@ -145,6 +156,9 @@ def _look_closer(seen: InspectFormulaResponse, target: str) -> None:
         widgets.notes(
             [f"The formula is undefined on {widgets.count(undefined, 'row')}, not drawn."]
         )
+
+
+def _show_effects(seen: InspectFormulaResponse, target: str) -> None:
     if seen.effects:
         widgets.heading("What each variable does", 3)
         widgets.aside("The average prediction over your rows, as one variable alone is moved.")

@@ -8,12 +8,13 @@ import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import DEFAULT_OPERATORS, OPERATOR_NAMES
+from plainfit.problem.classes import CLASS_SIZE
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.start.method_form import PAPER, ask_method
-from plainfit_ui.start.task_form import ask_task, ask_validation, scope, variables
+from plainfit_ui.start.task_form import ask_points, ask_task, ask_validation, scope, variables
 
 _SCORE, _REFIT, _START = "Score it as written", "Refit its numbers", "Start the search from it"
 _USUAL_SIZE, _MOST_SIZE = 40, 100
@@ -21,7 +22,7 @@ _USUAL_SIZE, _MOST_SIZE = 40, 100
 
 def ask_plan(me: Participant, table: Table) -> RunPlan:
     task = ask_task(me, table)
-    plan = RunPlan(task=task)
+    plan = RunPlan(task=task, settings=SearchSettings(points=ask_points(task, "task")))
     limits, validation, own = st.container(), st.container(), st.container()
     plan.MergeFrom(ask_method(me))
     # The paper's search has its own operators and limits, and starts from random trees.
@@ -29,7 +30,7 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
     key = scope("limits", table)
     if free:
         with limits.expander("Limits on the formulas", choices.made(key)):
-            plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key))
+            plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key, task.classes))
     with validation, ask_validation(me, table, plan.task, guess=free):
         plan.settings.MergeFrom(_ask_share(scope("task-validation", table)))
     key = scope("own", table)
@@ -64,7 +65,7 @@ def check_filled_in(plan: RunPlan) -> None:
         raise PlainfitError("Choose at least one operator, under Limits on the formulas.")
 
 
-def _ask_limits(inputs: list[str], key: str) -> SearchSettings:
+def _ask_limits(inputs: list[str], key: str, classes: bool) -> SearchSettings:
     def most(label: str, low: int, high: int, usual: int | None = None, help: str = "") -> Any:
         box = partial(st.number_input, min_value=low, max_value=high, placeholder="any", help=help)
         return choices.value(box, label, usual, key + label)
@@ -72,13 +73,15 @@ def _ask_limits(inputs: list[str], key: str) -> SearchSettings:
     def some(label: str, options: Sequence[str], usual: Sequence[str] = (), help: str = "") -> Any:
         return choices.several(label, options, usual, key + label, help=help)
 
+    size = CLASS_SIZE if classes else _USUAL_SIZE
     conditions = "`>` makes terms such as (age > 28)."
     operators = some("Operators", OPERATOR_NAMES, DEFAULT_OPERATORS, conditions)
     with st.grid(min_column_width=190):
         settings = SearchSettings(
             operators=operators,
-            max_size=most("Largest size", 1, _MOST_SIZE, _USUAL_SIZE, "Symbols, as printed."),
+            max_size=most("Largest size", 1, _MOST_SIZE, size, "Symbols, as printed."),
             max_variables=most("Most variables", 1, 1000),
+            max_terms=most("Most terms", 1, _MOST_SIZE, help="Or conditions on a card: usually 6."),
             max_constants=most("Most constants", 0, _MOST_SIZE),
             digits=most("Most digits in a constant", 1, 15, help="Significant digits."),
         )
@@ -95,7 +98,7 @@ def _ask_share(key: str) -> SearchSettings:
         None,
         f"{key}share",
         placeholder="The preset's own",
-        help="From 0 to 0.5. R² on new rows is then measured on those rows.",
+        help="From 0 to 0.5. Accuracy on new rows is then measured on those rows.",
         width=320,
     )
     return SearchSettings(validation_fraction=share)

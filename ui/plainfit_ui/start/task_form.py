@@ -14,6 +14,7 @@ from plainfit.v1.table_pb2 import ColumnReview, ReviewTableRequest, Table
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.start import split_form
 
+_FEW = 10  # different numbers, which may be codes of classes
 _ROWS_IN_VIEW, _MOST_LISTED = 12, 300
 
 
@@ -42,8 +43,38 @@ def ask_task(
         others = [name for name in names if name != target]
         inputs = _ask_inputs(others, [c.name for c in usable if c.name != target], own)
     task = Task(table_id=table.table_id, target=target, inputs=inputs)
-    _show_columns(_review(me, table, target, key), task)
+    columns = _review(me, table, target, key)
+    if not text_target:
+        _ask_classes(next(c for c in columns if c.name == target), task, f"{own}{target}-")
+    _show_columns(columns, task)
     return task
+
+
+def _ask_classes(target: ColumnReview, task: Task, key: str) -> None:
+    """Text is classes. Numbers are if they have two values, and either guess can be overruled."""
+    if not (names := list(target.classes)) or (target.kind == "number" and len(names) > _FEW):
+        return
+    task.classes = True
+    if target.kind == "number" or names == ["False", "True"]:
+        label, usual = "Treat the target as classes, and not as a number", len(names) == 2
+        task.classes = choices.value(st.checkbox, label, usual, f"{key}classes")
+    if task.classes:
+        label = "The class whose probability to predict"
+        task.positive = choices.one(st.selectbox, label, names, names[-1], f"{key}class", width=320)
+        others = "the other" if len(names) == 2 else "all the others"
+        widgets.aside(
+            f"{target.name} has {len(names)} values, so it is treated as classes: "
+            f"{task.positive!r} against {others}."
+        )
+
+
+def ask_points(task: Task, key: str) -> bool:
+    forms = ["A formula for the log-odds", "A card of points, to use on paper"]
+    if not task.classes:
+        return False
+    return (
+        choices.one(st.radio, "Form", forms, forms[0], f"{key}-form", horizontal=True) == forms[1]
+    )
 
 
 def ask_validation(

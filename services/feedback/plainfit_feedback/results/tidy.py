@@ -33,7 +33,8 @@ COLUMNS = {
         "survey": f"{_RUN} answers position rival_taste tau own rival own_size rival_size "
         "own_train_r2 rival_train_r2 own_validation_r2 rival_validation_r2 same_formula own_side "
         "choice preferred response_seconds screen_width",
-        "fronts": f"{_RUN} formula size readability train_r2 validation_r2 recommended",
+        "fronts": f"{_RUN} formula size readability train_r2 validation_r2 recommended "
+        "validation_auc",
     }.items()
 }
 _PREFERRED = {1: "own", 0.5: "tie", 0: "rival"}
@@ -167,6 +168,7 @@ def _front(front: Front) -> Iterator[Row]:
             "readability": _number(entry.readability),
             "train_r2": _number(entry.train_r2),
             "validation_r2": _number(entry.validation_r2),
+            "validation_auc": _number(entry.validation_auc if entry.tally else math.nan),
             "recommended": index == front.recommended,
         }
 

@@ -1,0 +1,66 @@
+"""What a classifier's result adds: whether its probabilities come true, and where to cut them."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from plainfit.formula.outcome import Outcome
+from plainfit.problem.ranking import Tally
+from plainfit.report.classes import confusion_section
+from plainfit.runtime.rpc.formulas import from_wire, to_wire
+from plainfit.runtime.rpc.scores import read_scores
+from plainfit.v1.search_pb2 import Entry
+from plainfit_ui.frame import choices, widgets
+from plainfit_ui.result import charts
+
+
+def decide(run_id: str, entry: Entry) -> Entry:
+    """Shows the calibration and the threshold. Returns the entry with the threshold chosen."""
+    formula, tally = from_wire(entry.formula), read_scores(entry).tally
+    if not formula.outcome:
+        return entry
+    left, right = st.columns(2, gap="large")
+    with left:
+        widgets.heading("Where to draw the line", 3)
+        slider = partial(st.slider, min_value=1, max_value=99, format="%d%%")
+        label = "Call a row positive if its probability is above"
+        formula = formula.with_threshold(choices.value(slider, label, 50, f"cut-{run_id}") / 100)
+        assert formula.outcome
+        if tally.bands:
+            section = confusion_section(tally, formula.outcome)
+            widgets.table(section.head, section.rows)
+            widgets.aside(f"{section.text} Downloads use this threshold.")
+    if tally.bands:
+        with right:
+            _calibration(tally, formula.outcome)
+    moved = Entry()
+    moved.CopyFrom(entry)
+    moved.formula.CopyFrom(to_wire(formula))
+    return moved
+
+
+def _calibration(tally: Tally, outcome: Outcome) -> None:
+    widgets.heading("Do the probabilities come true?", 3)
+    widgets.aside("Each dot is a group of held-out rows. The nearer to the line, the better.")
+    points = pd.DataFrame(
+        {"given": band.probability, "seen": band.share, "rows": band.positives + band.negatives}
+        for band in tally.calibration()
+    )
+    top = min(1.0, 1.1 * points[["given", "seen"]].max(axis=None))
+    x, y = (
+        {
+            "field": field,
+            "type": "quantitative",
+            "scale": {"domain": [0, top]},
+            "axis": {"title": title, "format": ".0%" if top > 0.1 else ".1%"},
+        }
+        for field, title in (("given", "Probability given"), ("seen", f"Share {outcome.positive}"))
+    )
+    ends = {"x": {"datum": 0}, "y": {"datum": 0}, "x2": {"datum": top}, "y2": {"datum": top}}
+    dots = {"type": "circle", "size": 90, "opacity": 1, "color": charts.GREEN}
+    layers = [
+        {"mark": dots, "encoding": {"x": x, "y": y, "tooltip": [{"field": "rows"}]}},
+        charts.level(0) | {"encoding": ends},
+    ]
+    charts.draw(points, layers, 300)

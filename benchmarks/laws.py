@@ -74,15 +74,16 @@ def attempt(job: tuple[dict[str, Any], str, argparse.Namespace]) -> dict[str, An
 
 
 def yacht(data: Path, seed: int) -> None:
-    table = pd.read_csv(data / "regression" / "yacht.csv").sample(frac=1, random_state=seed)
-    X, y, cut = table.iloc[:, :-1], table.iloc[:, -1], len(table) * 3 // 4
-    for loss in ("auto", "relative"):
-        model = SymbolicRegressor(max_size=25, loss=loss, random_state=seed).fit(X[:cut], y[:cut])
-        misses = np.abs(model.formula_.evaluate(X) / y - 1)
-        print(
-            f"yacht, {loss}: mean relative error {misses[:cut].mean():.1%} on training rows and "
-            f"{misses[cut:].mean():.1%} on the others; {model.formula_}"
-        )
+    """The mean relative error of the recommended formula, over five splits."""
+    table, errors = pd.read_csv(data / "regression" / "yacht.csv"), []
+    for split in range(seed, seed + 5):
+        rows = table.sample(frac=1, random_state=split)
+        X, y, cut = rows.iloc[:, :-1], rows.iloc[:, -1], len(rows) * 3 // 4
+        model = SymbolicRegressor(max_size=25, loss="relative", random_state=split)
+        misses = np.abs(model.fit(X[:cut], y[:cut]).formula_.evaluate(X) / y - 1)
+        errors.append((misses[:cut].mean(), misses[cut:].mean()))
+        print(f"yacht {errors[-1][1]:.1%}  {model.formula_}", flush=True)
+    print("Yacht: {:.1%} on the training rows, {:.1%} on the others.".format(*np.mean(errors, 0)))
 
 
 def main() -> None:

@@ -77,3 +77,8 @@ def test_rounding_keeps_to_the_digits_and_leaves_the_formula_defined(form, law, 
     numbers = re.findall(r"\d+\.?\d*", re.sub(r"e-?\d+", "", str(entry.formula)))
     assert max(len(number.replace(".", "").strip("0")) for number in numbers) <= digits
     assert entry.train_r2 > 0.5
+
+
+def test_pi_is_no_constant():
+    entry = model_of("4 - 2*cos(2*3.14159265*x/7)", range(60)).assess("c + a*cos(2*pi*x/p)")
+    assert {name: each.value for name, each in entry.constants.items()} == {"c": 4, "a": -2, "p": 7}

@@ -1,7 +1,6 @@
 """Which of a typed formula's names are constants, and how it is shown once they are fitted."""
 
 import difflib
-import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ from plainfit.formula.tree import Call, Node, Number, Variable, map_leaves, vari
 
 _NEAR = 0.75  # the likeness of two names, at which one may be a slip for the other
 _SHORT = 6  # digits
+_PI = 3.14159265  # A formula has no symbol for it, so it is printed in full.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def read_typed(tree: Node, columns: Collection[str], refit: bool) -> Typed:
         if not isinstance(node, Call | Number | Variable) and node.name not in columns:
             raise no_such_column(node.name, columns)
     free = [name for name in variables(tree) if name not in columns]
-    values = {Variable(name): Number(math.pi if name == "pi" else 1.0) for name in free}
+    values = {Variable(name): Number(_PI if name == "pi" else 1.0) for name in free}
     numbers = [node for node in walk(tree) if isinstance(node, Number) or node in values]
     named = {
         name: [place for place, node in enumerate(numbers) if node == Variable(name)]
@@ -66,9 +66,22 @@ def tidied(tree: Node, digits: int | None) -> Node:
         simple = with_thirds(simplify(node))
         if all(_digits(value) <= most for value in magnitudes(simple) - magnitudes(node)):
             return simple
-        return Call(node.op, tuple(map(tidy, node.args))) if isinstance(node, Call) else node
+        if not isinstance(node, Call):
+            return node
+        args = tuple(map(tidy, node.args))
+        if node.op in ("+", "-") and (positive := _without_minus(args[1])):
+            return Call("-" if node.op == "+" else "+", (args[0], positive))
+        return Call(node.op, args)
 
     return tidy(tree)
+
+
+def _without_minus(term: Node) -> Node | None:
+    """Its negative, if it starts with a negative number."""
+    if isinstance(term, Call) and term.op in ("*", "/"):
+        first = _without_minus(term.args[0])
+        return first and Call(term.op, (first, term.args[1]))
+    return Number(-term.value) if isinstance(term, Number) and term.value < 0 else None
 
 
 def _digits(value: float) -> int:

@@ -13,6 +13,7 @@ from plainfit.problem.settings import SearchSettings
 from plainfit.search.engine import Search
 
 _TRIAL_SLICES = 5
+_MEASURED = 0.7 * PRECISE  # The best of many candidates flatters itself.
 _NOTE = (
     "The target spans orders of magnitude and its errors grow with it, so formulas are fitted and "
     "chosen by relative error. Choose the squared loss to favour the largest values."
@@ -39,8 +40,10 @@ def _has_precise_law(problem: Problem) -> bool:
     whole = problem.objective.neutral_losses(rows).sum() / rows.weights.sum()
     for _ in range(_TRIAL_SLICES):
         search.advance()
-        least = min((member.cost for member in search.members()), default=0.0)
-        # The charges about double the error of a law on few rows.
-        if least < math.log((2 * PRECISE) ** 2 / whole):
+        # On few rows, the charges about double a law's error.
+        if any(
+            member.error * whole < _MEASURED**2 and member.cost < math.log(4 * PRECISE**2 / whole)
+            for member in search.members()
+        ):
             return True
     return False

@@ -9,6 +9,8 @@ import typer
 from plainfit.cli import files
 from plainfit.errors import PlainfitError
 
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".gz", ".tsv", ".parquet", ".json")
+
 
 @files.reads_table
 def predict(
@@ -34,19 +36,11 @@ def predict(
     from plainfit.cli.intake import read_for_formulas
     from plainfit.formula import Formula
     from plainfit.formula.several import read_several
-    from plainfit.report.predictions import class_columns
+    from plainfit.report.predictions import class_columns, with_columns
     from plainfit.tables.spreadsheet import to_csv
 
     files.check_outputs([output], [saved, file])
-    if output and output.suffix.lower() in (
-        ".xlsx",
-        ".xls",
-        ".ods",
-        ".gz",
-        ".tsv",
-        ".parquet",
-        ".json",
-    ):
+    if output and output.suffix.lower() in _NOT_CSV:
         raise PlainfitError(f"Predictions are written as CSV; name the output {output.stem}.csv.")
     formulas = read_several(saved.read_bytes()) or [Formula.load(saved)]
     formula, (table, inputs) = formulas[0], read_for_formulas(file, reading, formulas)
@@ -62,10 +56,7 @@ def predict(
         }
     else:
         added = {"prediction": formula.predict(inputs)}
-    for name, values in added.items():
-        while name in table.columns:
-            name += "_"
-        table[name] = values
+    table, _ = with_columns(table, added)
     if output:
         with output.open("wb") as stream:
             to_csv(table, stream)

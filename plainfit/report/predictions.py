@@ -41,6 +41,11 @@ def with_predictions(
         if name in inputs:
             checks[inputs[name].isna().to_numpy()] += f"{name} is blank. "
     added["check"] = [check.strip() for check in checks]
+    return with_columns(table, added)
+
+
+def with_columns(table: pd.DataFrame, added: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+    """And the names that they got, none of which replaces one of the table's own."""
     table, names = table.copy(deep=False), []
     for name, column in added.items():
         while name in table.columns:

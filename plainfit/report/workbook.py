@@ -21,7 +21,6 @@ from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Equals, Missing, Node, Variable, walk
 from plainfit.report.result import LEVEL, Result
 
-MIME = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 ROWS = 500
 _ROW = "999999999"  # stands for the row's number in a reference
 _BOLD, _WRAPPED = Font(bold=True), Alignment(wrap_text=True, vertical="top")

@@ -28,7 +28,7 @@ _MOST_SHAPED = 40  # columns: the strongest, so a wide table stays quick
 
 
 @dataclass(frozen=True)
-class _Term:
+class _Offer:
     tree: Node
     values: Floats
     price: float
@@ -60,7 +60,7 @@ class _Grower:
         self._problem = problem
         self._aim()
         leaves = zip(problem.inputs.leaves, problem.data, strict=True)
-        self._bare = [_Term(leaf, values, 0.0) for leaf, values in leaves]
+        self._bare = [_Offer(leaf, values, 0.0) for leaf, values in leaves]
         strength = np.abs(self._unit(problem.data) @ self._unit(self._goal[None])[0])
         self._strong = [self._bare[at] for at in np.argsort(-strength)[:_MOST_SHAPED]]
         self._shaped = [term for bare in self._strong for term in _shapes(bare)]
@@ -78,7 +78,7 @@ class _Grower:
         rest = self._unit(np.array([term.values for term in terms]))
         goal = self._centred(self._goal)
         least = _LEAST_GAIN * goal @ goal
-        chosen: list[_Term] = []
+        chosen: list[_Offer] = []
         refused: list[int] = []
         room, knowledge = settings.max_size - 1, self._problem.knowledge
         room -= 2 * int(np.isfinite(knowledge.cuts).sum())
@@ -114,31 +114,31 @@ class _Grower:
             basis, goal = np.linalg.qr(own.T)[0], self._centred(self._goal)
             rest -= rest @ basis @ basis.T
 
-    def _spare(self, chosen: list[_Term], gain: float) -> int | None:
+    def _spare(self, chosen: list[_Offer], gain: float) -> int | None:
         """The place of an earlier term that the newest has all but replaced."""
         own = self._unit(np.array([term.values for term in chosen]))
         inverse = np.linalg.pinv(own @ own.T)
         losses = (inverse @ own @ self._centred(self._goal)) ** 2 / inverse.diagonal()
         return int(losses[:-1].argmin()) if np.any(losses[:-1] < _SPARE * gain) else None
 
-    def _allowed(self, terms: list[_Term], chosen: list[_Term], room: int) -> Flags:
+    def _allowed(self, terms: list[_Offer], chosen: list[_Offer], room: int) -> Flags:
         allowed = np.array([size(term.tree) + 3 <= room for term in terms])
         if most := self._problem.settings.max_variables:
             used = {name for term in chosen for name in variables(term.tree)}
             allowed &= [len(used.union(variables(term.tree))) <= most for term in terms]
         return allowed
 
-    def _products(self, term: _Term) -> list[_Term]:
+    def _products(self, term: _Offer) -> list[_Offer]:
         """A product is offered only once one of its factors is in."""
         if len(own := variables(term.tree)) > 1:
             return []
         return [
-            _Term(call("*", term.tree, other.tree), term.values * other.values, _PRODUCT)
+            _Offer(call("*", term.tree, other.tree), term.values * other.values, _PRODUCT)
             for other in self._strong
             if variables(other.tree) != own
         ]
 
-    def _sum(self, terms: list[_Term]) -> Sum:
+    def _sum(self, terms: list[_Offer]) -> Sum:
         """With the pilot's slopes, which are shrunk as far as the rows call for."""
         values = np.array([term.values for term in terms])
         goals = np.array([self._problem.pilot.fitted, self._problem.sample.target])
@@ -170,7 +170,7 @@ class _ClassGrower(_Grower):
         self._weights, self._noise = curved / curved.mean(), 1.0
         self._goal = target * np.sqrt(curved.mean())
 
-    def _sum(self, terms: list[_Term]) -> Sum:
+    def _sum(self, terms: list[_Offer]) -> Sum:
         problem, values = self._problem, np.array([term.values for term in terms])
         centre, reach = values.mean(axis=1), np.ptp(values, axis=1)
         scaled = (values - centre[:, None]) / reach[:, None]
@@ -182,27 +182,27 @@ class _ClassGrower(_Grower):
         return Sum(_tree(terms, slopes, found[-1] - slopes @ centre), log_odds + misses)
 
 
-def _tree(terms: list[_Term], slopes: Floats, intercept: float) -> Node:
+def _tree(terms: list[_Offer], slopes: Floats, intercept: float) -> Node:
     pairs = zip(slopes.tolist(), terms, strict=True)
     return write_sum([(slope, [term.tree]) for slope, term in pairs], float(intercept))
 
 
-def _shapes(bare: _Term) -> Iterator[_Term]:
+def _shapes(bare: _Offer) -> Iterator[_Offer]:
     leaf, values = bare.tree, bare.values
     if not isinstance(leaf, Variable) or len(np.unique(values)) < 3:
         return
     if np.abs(values).max() < 1e50:
-        yield _Term(call("**", leaf, Number(2.0)), values**2, _CURVE)
+        yield _Offer(call("**", leaf, Number(2.0)), values**2, _CURVE)
     if values.min() >= 0:
-        yield _Term(call("sqrt", leaf), np.sqrt(values), _CURVE)
+        yield _Offer(call("sqrt", leaf), np.sqrt(values), _CURVE)
     if values.min() > 1e-50:
-        yield _Term(call("log", leaf), np.log(values), _CURVE)
-        yield _Term(call("/", Number(1.0), leaf), 1 / values, _CURVE)
+        yield _Offer(call("log", leaf), np.log(values), _CURVE)
+        yield _Offer(call("/", Number(1.0), leaf), 1 / values, _CURVE)
     fewest = np.clip(len(values) // 5, 4, _FEWEST_ON_A_SIDE)
     for knot in np.unique(np.quantile(values, _KNOTS, method="inverted_cdf")).tolist():
         above, below = (values > knot).sum(), (values < knot).sum()
         if min(above, below) >= fewest:
-            yield _Term(call("max", leaf, Number(knot)), np.maximum(values, knot), _KNOT)
-            yield _Term(call("min", leaf, Number(knot)), np.minimum(values, knot), _KNOT)
+            yield _Offer(call("max", leaf, Number(knot)), np.maximum(values, knot), _KNOT)
+            yield _Offer(call("min", leaf, Number(knot)), np.minimum(values, knot), _KNOT)
         if min(above, len(values) - above) >= fewest:
-            yield _Term(call(">", leaf, Number(knot)), (values > knot).astype(float), _KNOT)
+            yield _Offer(call(">", leaf, Number(knot)), (values > knot).astype(float), _KNOT)

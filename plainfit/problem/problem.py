@@ -255,6 +255,8 @@ class Problem:
     def _start(self, text: str) -> Formula:
         result, typed = self.fit_own(text)
         formula = self.mended(result.formula)
+        if typed.named and not variables(typed.tree):
+            raise no_such_column(next(iter(typed.named)), self._names)
         self.doubts += typed.doubts
         self.notes += typed.doubts
         if breach := self.breach(formula):

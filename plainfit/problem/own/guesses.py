@@ -122,8 +122,8 @@ class Guesses:
         base, exponent = part.args
         if exponent.column is None:
             power = self.draw(exponent, self._around(0.2, 4))
-            fixed = size is not None and exponent.values is not None
-            return [self.draw(base, size ** (1 / power) if fixed else None), power]
+            size = None if size is None or exponent.values is None else size ** (1 / power)
+            return [self.draw(base, size), power]
         if not base.args and base.values is None:  # b**x is an exponential.
             power = self.draw(exponent, None)
             rate = self._around(0.1, 30) * self._signs() / self._reach(power)

@@ -64,7 +64,10 @@ def test_every_form_gives_the_result_of_the_clean_file(fit, form):
     content, *flags = FORMS[form]
     done = fit(*flags, content=content)
     assert done.code == 0, done.err
-    assert json.loads(done.out) == json.loads(fit().out)
+    results = json.loads(done.out), json.loads(fit().out)
+    for row in (row for result in results for row in result["doubtful_rows"]):
+        del row["name"]  # its place in the file, which the forms do not share
+    assert results[0] == results[1]
 
 
 def test_what_was_read_is_shown(fit):

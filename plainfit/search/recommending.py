@@ -15,6 +15,7 @@ from plainfit.search.scorer import Scorer, readabilities
 _FOR_A_SYMBOL = 0.0007
 _FOR_CLASSES = 0.007  # of the log loss of a constant: about 0.003 of AUC
 _WORTH_SAYING = 0.0005
+_LAW = 0.001  # of the variance, left unexplained
 
 
 def recommend(
@@ -51,9 +52,16 @@ def recommend(
 
 
 def _eligible(estimates: Sequence[Estimate], rows: int) -> list[Estimate]:
-    """The plain ones, and those that are clearly more accurate than every plain one."""
+    """The plain ones, and those that are clearly more accurate than every plain one.
+
+    A law is also taken as it is, or `c/(a + b)` would lose to the plain `c/(a*(b/a + 1))`.
+    """
     plain = min((each.error for each in estimates if each.plain), default=float("inf"))
-    return [e for e in estimates if e.plain or not within(plain, e.error, rows, CLEARLY)]
+    return [
+        e
+        for e in estimates
+        if e.plain or e.error < _LAW or not within(plain, e.error, rows, CLEARLY)
+    ]
 
 
 def _shortest_close(estimates: Sequence[Estimate], rows: int, tolerance: float) -> Estimate:

@@ -16,7 +16,7 @@ class BuiltinTable:
 def builtin_tables() -> dict[str, BuiltinTable]:
     return {
         "diabetes": BuiltinTable("Diabetes progression", "progression", _diabetes),
-        "tumours": BuiltinTable("Breast tumours: benign or malignant", "diagnosis", _tumours),
+        "tumours": BuiltinTable("Breast tumours, benign or malignant", "diagnosis", _tumours),
     }
 
 

@@ -36,6 +36,7 @@ from plainfit_feedback.runs.history import History
 from plainfit_feedback.studies.studies import Studies
 from tests.support.faults import in_store
 from tests.support.simulated import cheap_arm, eventually
+from tests.support.tables import patients
 
 LABEL = '=1+1, "Zoë"\n$x$ *.>'
 
@@ -397,3 +398,15 @@ def test_no_two_tables_have_one_title(person):
         person.create_study(tables=[{"task": task, "title": "Ferns"}] * 2, arms=arms)
     design = person.dashboard(person.create_study([task, task], arms=arms)).study.design
     assert [table.title for table in design.tables] == ["plants.csv", "plants.csv (2)"]
+
+
+def test_a_study_of_cards_asks_and_surveys_with_cards(person):
+    X, y = patients(200)
+    task = person.plan(X.assign(disease=y), "disease").task
+    arms = [{"name": "cards", "search": {"points": True, "max_terms": 3}}]
+    [guest] = person.invite(person.create_study([task], arms=arms, answer_goal=2))
+    run_id = guest.consent().start_table()
+    asked = guest.question(run_id).pair
+    guest.answer(run_id, 2)
+    for pair in (asked, guest.survey(run_id).pair):
+        assert from_wire(pair.first).is_card and from_wire(pair.second).is_card

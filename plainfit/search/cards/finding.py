@@ -89,13 +89,16 @@ class _Finder:
     def find(self, style: Style) -> Iterator[Formula]:
         yield calibrated(self._problem, [])
         beam, settings = [self._fit((), style)], self._settings
+        usual = style == Style()  # Others only add variety, and a question waits for them.
         most = settings.max_terms or max(USUAL_CONDITIONS, len(settings.required_variables))
         for _ in range(most if self._conditions else 0):
             longer = [each for choice in beam for each in self._additions(choice, style)]
             if not longer:
                 return
-            longer += self._swaps(min(longer, key=lambda each: each.cost), style)
-            beam = sorted({c.chosen: c for c in longer}.values(), key=lambda c: c.cost)[:_BEAM]
+            if usual:
+                longer += self._swaps(min(longer, key=lambda each: each.cost), style)
+            beam = sorted({c.chosen: c for c in longer}.values(), key=lambda c: c.cost)
+            del beam[_BEAM if usual else 1 :]
             rounded = [pair for choice in beam for pair in self._whole(choice, style)]
             if rounded:
                 yield calibrated(self._problem, min(rounded, key=lambda pair: pair[0])[1])

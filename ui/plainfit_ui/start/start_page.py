@@ -62,16 +62,12 @@ def _new_run(me: Participant) -> None:
 
 
 def _offer_explanation(table: Table) -> None:
-    widgets.notes(
-        ["A formula predicts numbers. For a target of text, Plainfit can explain a model."]
-    )
-
     def go() -> None:
         choices.copy("table-", "explained-table-")
         choices.copy(scope("task", table), scope("explained", table))
         navigation.go(navigation.EXPLAIN)
 
-    st.button("Explain a model of it", on_click=go)
+    st.button("Explain a model of it", on_click=go, type="tertiary")
 
 
 def _list(runs: list[Run]) -> None:

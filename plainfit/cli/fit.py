@@ -113,9 +113,12 @@ def fit(
     from plainfit.cli import saving
     from plainfit.cli.classes import one_against_rest, treats_as_classes
     from plainfit.cli.intake import read_for_formulas, read_task
+    from plainfit.formula.render import render
+    from plainfit.formula.template import Template
     from plainfit.problem.classes import CLASS_SIZE, class_problem
     from plainfit.search import Problem, SearchSettings
     from plainfit.tables.names import match_names
+    from plainfit.tables.units import found_units
 
     _needs("--refit", refit, "--formula", formulas)
     _needs("--dialect", dialect, "--save", save or save_front)
@@ -138,6 +141,10 @@ def fit(
     naming = [name for name, declared in OPTIONS.items() if declared.columns and search[name]]
     kept = [*(keep or ()), *(column for name in naming for column in search[name])]
     typed = [*(formulas or ()), *(search["start_from"] or ())]
+    if search["template"]:
+        template = Template(search["template"])
+        typed.append(render(template.tree))
+        kept += [name for columns in template.parts.values() for name in columns]
     excluded = search.pop("excluded_variables")  # They are not even read.
     split: dict[str, Any] = {"group": group, "time": time, "guess": (engine or preset) != "paper"}
     X, y, groups, times = read_task(
@@ -163,6 +170,9 @@ def fit(
         files.check_outputs([*(save or ()), save_taste, html], [test])
         read_for_formulas(test, reading, [], str(y.name))
     search |= {name: match_names(search[name], X.columns) for name in naming}
+    if not search["units"] and (units := found_units(X, y)):
+        listed = ", ".join(list(dict.fromkeys(units.values()))[:8])
+        say(f"The file gives units ({listed}); add --unit header to hold formulas to them.")
     if formulas:  # A slip in a typed formula should show before the search, not after it.
         posing = class_problem if classes else Problem
         trial = posing(X, y, SearchSettings(cross_validated=classes), seed=seed)

@@ -218,7 +218,11 @@ def _described(result: Result) -> dict[str, object]:
             {
                 "term": str(term.formula),
                 "sentence": term.sentence,
-                "constants": [_known(asdict(constant)) for constant in term.constants],
+                "constants": [
+                    _known({"value": c.value, "low": c.low, "high": c.high})
+                    | ({"unit": c.unit} if c.unit else {})
+                    for c in term.constants
+                ],
             }
             for term in result.terms
         ],

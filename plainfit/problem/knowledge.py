@@ -156,7 +156,7 @@ class Knowledge:
         numbers = (node.value for node in walk(tree) if isinstance(node, Number))
         pairs = zip(numbers, map(str, self.number_units(tree)), strict=True)
         listed = ", ".join(f"{number_text(value)} {unit}" for value, unit in pairs if unit)
-        return (f"Constants with units: {listed}." if listed else "No constant has a unit.",)
+        return (f"Units in the recommended formula: {listed or 'its constants have none'}.",)
 
     def mended(self, tree: Node) -> Node:
         """With any weight of 1 that carries a unit, and cut off at any bound that it may cross."""

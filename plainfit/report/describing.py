@@ -1,6 +1,7 @@
 """From a problem and its front to all that is said of one formula."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -46,7 +47,11 @@ def describe(
     bare = Formula(formula.tree, {name: Column(c.fill) for name, c in formula.columns.items()})
     sample, subject = problem.train[:REFIT_ROWS], subject or f"predicted {target}"
     subject = "the log-odds" if formula.outcome else subject
-    wording, parts = TermWording(problem.inputs.on(sample), sample.weights), _parts(formula, held)
+    if breach := problem.knowledge.breach(formula.tree):
+        notes = [*notes, f"This formula goes against what you know, because {breach}."]
+    units = [] if breach else problem.knowledge.number_units(formula.tree)
+    wording = TermWording(problem.inputs.on(sample), sample.weights)
+    parts = _parts(formula, held, dict(enumerate(map(str, units))))
     trees = [tree for tree, _ in parts]
     sentences = zip(parts, wording.sentences(trees, subject), strict=True)
     result = Result(
@@ -79,7 +84,9 @@ def _method(problem: Problem) -> str:
     return f"{fitted} The figures for new rows come from {problem.validation_method}."
 
 
-def _parts(formula: Formula, held: Influence) -> list[tuple[Node, list[Constant]]]:
+def _parts(
+    formula: Formula, held: Influence, units: Mapping[int, str]
+) -> list[tuple[Node, list[Constant]]]:
     """Curves in the same column are told together, since they may all but cancel."""
     places, free = count(), constant_places(formula.tree)
     trees: dict[str | int, Node] = {}
@@ -91,7 +98,7 @@ def _parts(formula: Formula, held: Influence) -> list[tuple[Node, list[Constant]
         for before, after in zip(_numbers(addend), _numbers(signed), strict=True):
             if (place := next(places)) in free:
                 ends = (end if before == after else -end for end in held.intervals.get(place, ()))
-                found.append(Constant(after, *sorted(ends)))
+                found.append(replace(Constant(after, *sorted(ends)), unit=units.get(place, "")))
     return [(tree, constants[key]) for key, tree in trees.items()]
 
 

@@ -25,10 +25,11 @@ class Constant:
     value: float
     low: float = math.nan
     high: float = math.nan
+    unit: str = ""
 
     @property
     def text(self) -> str:
-        return number_text(self.value)
+        return f"{number_text(self.value)} {self.unit}".strip()
 
     @property
     def interval(self) -> str:

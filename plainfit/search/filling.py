@@ -9,7 +9,7 @@ import numpy as np
 from plainfit.formula import Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.evaluate import evaluate
-from plainfit.formula.operators import Floats
+from plainfit.formula.operators import Floats, operator_names
 from plainfit.formula.plain import is_plain
 from plainfit.formula.simplify import simplify
 from plainfit.formula.sums import joined
@@ -29,6 +29,7 @@ Holes = Mapping[str, Node]
 EXACT = 1e-16
 _STEPS, _NEWTON_STEPS = 12, 40
 _LEAST_CHARGE = 0.01  # for a symbol, lest a part grow on what only another part can explain
+_KINDS, _SHORT = 24, 15  # sets of operators, and the largest part that is tried for variety
 _DEPTH = 2  # of the fillings that are kept: a few runners-up give a taste some choice
 
 
@@ -46,8 +47,11 @@ class Filling:
 
 
 class Filler:
-    def __init__(self, problem: Problem, template: Template, saved: Iterable[Holes] = ()) -> None:
-        self.problem, self._template = problem, template
+    def __init__(
+        self, problem: Problem, template: Template, saved: Iterable[Holes], varied: bool
+    ) -> None:
+        """With `varied`, it also keeps fillings of many kinds, to ask questions about."""
+        self.problem, self._template, self._kinds = problem, template, _KINDS * varied
         self._rows = problem.train[: len(problem.sample)]
         self.fillings = [each for holes in saved if (each := self._judged(holes))]
         if not self.fillings:
@@ -56,12 +60,7 @@ class Filler:
 
     @property
     def best(self) -> Filling | None:
-        charge = max(TUNING.node_charge / 2 / len(self._rows), _LEAST_CHARGE)
-        return min(
-            self.fillings,
-            key=lambda f: math.log(f.error + EXACT) + charge * f.size,
-            default=None,
-        )
+        return min(self.fillings, key=self._cost, default=None)
 
     def ladder(self, plain: bool, depth: int = 1) -> list[Filling]:
         """The sound ones that beat every smaller one."""
@@ -75,6 +74,10 @@ class Filler:
             tuned = self.problem.refined(tree, places(self._template, holes), _STEPS)
             self.fillings += filter(None, [self._judged(self._template.read(tuned))])
         kept = [self.best, *self.ladder(True, _DEPTH), *self.ladder(False, _DEPTH)]
+        kinds: dict[object, Filling] = {}
+        for each in sorted((f for f in self.fillings if f.sound), key=self._cost):
+            kinds.setdefault(operator_names(each.tree), each)
+        kept += list(kinds.values())[: self._kinds]
         self.fillings = list(dict.fromkeys(filter(None, kept)))
 
     def turn(self, number: int, seed: int, candidates: int, n_jobs: int) -> int:
@@ -88,10 +91,21 @@ class Filler:
         start = [*own, *(each.tree for each in plain_sums(part))]
         search = Search(part, seed=seed, n_jobs=n_jobs, start=start)
         search.advance(100.0, candidates)
-        found = (decode(rung.program, part.inputs.leaves) for rung in search.ladder())
+        programs = [rung.program for rung in search.ladder()]
+        if self._kinds:
+            short = sorted((m for m in search.members() if m.size <= _SHORT), key=lambda m: m.cost)
+            kinds = {m.kind: m for m in reversed(short)}.values()
+            programs += [
+                m.forms.program for m in sorted(kinds, key=lambda m: m.size)[: _KINDS // 2]
+            ]
+        found = (decode(program, part.inputs.leaves) for program in programs)
         operators = part.settings.operators
         self.offer({**best.holes, name: simplify(tree, operators)} for tree in found)
         return search.candidates or candidates
+
+    def _cost(self, filling: Filling) -> float:
+        charge = max(TUNING.node_charge / 2 / len(self._rows), _LEAST_CHARGE)
+        return math.log(filling.error + EXACT) + charge * filling.size
 
     def _judged(self, holes: Holes) -> Filling | None:
         problem, parts = self.problem, self._template.parts

@@ -61,11 +61,11 @@ def above_zero(
             return [lifts.get(each, each) for each in listed], other, notes
     if cut is None:
         warning = (
-            "The formula is negative on some plausible rows, though the target never is; allow "
-            "the operator max and a larger size, so that it can be cut off at 0."
+            "The recommended formula is negative on some plausible rows, though the target never "
+            "is; allow the operator max and a larger size, so that it can be cut off at 0."
         )
         return list(listed), best, (warning,)
-    note = "The formula is cut off at 0, since the target is never negative."
+    note = "The recommended formula is cut off at 0, since the target is never negative."
     return [each for each in listed if each is not cut], cuts[cut], (note,)
 
 

@@ -1,7 +1,6 @@
 """The engine for a template. It makes no formula of any other form."""
 
 import json
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,6 +27,7 @@ from plainfit.search.validated import digest
 
 MARK = b"template 1\n"  # opens a checkpoint, and gives its format's version
 _STEP = 25_000  # candidates: about what a slice of the default engine tries
+_SETTING_UP = 10_000  # a turn, in the candidates that could be tried meanwhile
 # Short turns come first, since each part is then searched for beside poor guesses at the others.
 _SHORTEST, _LONGEST = 1000, 100_000
 _FOLDS_SHARE = 0.6
@@ -66,7 +66,12 @@ class TemplateSearch:
         self._idle: int = saved.get("idle", 0)
         self.taste_version: int | None = saved.get("taste_version") if seed is None else None
         self._fillers = [
-            Filler(each, self._template, ({k: parse(v) for k, v in h.items()} for h in holes))
+            Filler(
+                each,
+                self._template,
+                ({k: parse(v) for k, v in h.items()} for h in holes),
+                each is problem,
+            )
             for each, holes in zip(problems, saved.get("holes", [[]] * len(problems)), strict=True)
         ]
         self._finished: dict[Filling, Assessment | None] = {}
@@ -87,12 +92,12 @@ class TemplateSearch:
         if not self._template.parts:
             self.candidates += max_candidates or 1
             return
-        goal = self.candidates + min(share * _STEP, max_candidates or math.inf)
-        limit = self.candidates + (max_candidates or _LONGEST)
+        work, limit = share * _STEP, self.candidates + (max_candidates or _LONGEST)
         folds = len(self._fillers) - 1
         shares = [1 - _FOLDS_SHARE, *[_FOLDS_SHARE / max(folds, 1)] * folds]
-        while self.candidates < goal and not self.solved:
-            self._turn(int(np.argmin(np.divide(self._spent, shares))), limit - self.candidates)
+        while work > 0 and (before := self.candidates) < limit and not self.solved:
+            self._turn(int(np.argmin(np.divide(self._spent, shares))), limit - before)
+            work -= self.candidates - before + _SETTING_UP
 
     def population(self, count: int = 80) -> list[Formula]:
         formulas = dict.fromkeys(each.result.formula for each in self._finalists())

@@ -1,5 +1,7 @@
 """From cells as written to named columns of numbers or text."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -52,10 +54,11 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
     frame = pd.DataFrame(table, copy=False)
     frame.attrs.update({HELD_UP: held_up} if held_up else {})
     if grid.units:
-        frame.attrs[UNITS] = {
+        units = {
             name: [cell_text(row[at]) for row in grid.units if at < len(row)]
             for at, name in zip(places, names, strict=True)
         }
+        frame.attrs[UNITS] = json.dumps(units)
     return record(frame, {n: columns[n].notation(table[n]) for n in table if n not in held_up})
 
 

@@ -11,6 +11,7 @@ from plainfit.formula.inputs import as_frame, find_column
 from plainfit.formula.notation import Notation, record, recorded
 from plainfit.tables.names import match_name, match_names
 from plainfit.tables.review import CATEGORY, DATE, refuse_held_up, review_column
+from plainfit.tables.units import UNITS
 
 
 def split_target(
@@ -66,4 +67,6 @@ def split_target(
             f"Choose at least one input column besides the target {target!r}"
             + ("; the others are identifiers, free text, dates or constant." if wanted else ".")
         )
-    return record(pd.DataFrame(X, copy=False), notations), y
+    frame = pd.DataFrame(X, copy=False)
+    frame.attrs.update({UNITS: table.attrs[UNITS]} if UNITS in table.attrs else {})
+    return record(frame, notations), y

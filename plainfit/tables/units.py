@@ -1,5 +1,6 @@
 """Units as people write them: read by pint, and found in a table's header."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
@@ -11,7 +12,8 @@ import pandas as pd
 from plainfit.errors import PlainfitError
 from plainfit.formula.units import NONE, Unit
 
-UNITS = "plainfit.units"  # in a frame's attrs: for each column, its cells in the rows of units
+# In a frame's attrs: each column's cells in the rows of units, as JSON, which is quick to copy.
+UNITS = "plainfit.units"
 
 _PURE = ("", "1", "-", "\N{EN DASH}", "none", "unitless")
 _CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
@@ -59,7 +61,7 @@ def found_units(*tables: "pd.DataFrame | pd.Series[Any]") -> dict[str, str]:
     """Those in names such as `length (m)`, and those that `read_table` found in a row of units."""
     found = {}
     for table in tables:
-        written: Mapping[str, list[str]] = table.attrs.get(UNITS, {})
+        written: Mapping[str, list[str]] = json.loads(table.attrs.get(UNITS, "{}"))
         for name in map(str, table.columns if isinstance(table, pd.DataFrame) else [table.name]):
             cells = [cell for cell in written.get(name, []) if not cell.startswith("--")]
             texts = [

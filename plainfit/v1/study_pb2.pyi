@@ -97,6 +97,7 @@ class StudyTable(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     LEGEND_FIELD_NUMBER: _builtins.int
+    KNOWLEDGE_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """What participants see it called; unique in the study. Empty means the table's name."""
     description: _builtins.str
@@ -109,6 +110,10 @@ class StudyTable(_message.Message):
     def legend(self) -> _containers.RepeatedCompositeFieldContainer[Global___ColumnMeaning]:
         """What its columns mean. Any may be left out."""
 
+    @_builtins.property
+    def knowledge(self) -> _common_pb2.SearchSettings:
+        """Its shape, units and template. They are merged into the settings of each arm but the paper's."""
+
     def __init__(
         self,
         *,
@@ -116,10 +121,11 @@ class StudyTable(_message.Message):
         title: _builtins.str = ...,
         description: _builtins.str = ...,
         legend: _abc.Iterable[Global___ColumnMeaning] | None = ...,
+        knowledge: _common_pb2.SearchSettings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["knowledge", b"knowledge", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "legend", b"legend", "task", b"task", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "knowledge", b"knowledge", "legend", b"legend", "task", b"task", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

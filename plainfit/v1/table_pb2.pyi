@@ -403,6 +403,7 @@ class ColumnReview(_message.Message):
     VARIABLE_FIELD_NUMBER: _builtins.int
     SPLITS_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The column's name."""
     kind: _builtins.str
@@ -419,6 +420,8 @@ class ColumnReview(_message.Message):
     """What a formula calls it: its name, and for dates, which are used as years, "NAME_year"."""
     splits: _builtins.str
     """"group" or "time" if a task splits its rows by this column unless told otherwise."""
+    unit: _builtins.str
+    """The unit in its name or in a row of units, if there is one."""
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Of the target, if it can be read as classes: their names, in sorted order."""
@@ -434,10 +437,11 @@ class ColumnReview(_message.Message):
         variable: _builtins.str = ...,
         splits: _builtins.str = ...,
         classes: _abc.Iterable[_builtins.str] | None = ...,
+        unit: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "kind", b"kind", "left_out", b"left_out", "missing", b"missing", "name", b"name", "splits", b"splits", "variable", b"variable", "warning", b"warning"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "kind", b"kind", "left_out", b"left_out", "missing", b"missing", "name", b"name", "splits", b"splits", "unit", b"unit", "variable", b"variable", "warning", b"warning"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

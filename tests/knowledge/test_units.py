@@ -87,7 +87,7 @@ def test_every_formula_is_consistent(pendulum):
     for formula in model.front_["formula"]:
         number_units(formula.tree, units, units["T (s)"])
     assert model.formula_.size <= 7 and model.score(*pendulum) > 0.99
-    assert "No constant has a unit." in model.notes_
+    assert "Units in the recommended formula: its constants have none." in model.notes_
 
 
 @pytest.mark.filterwarnings("ignore:Column")
@@ -95,7 +95,9 @@ def test_a_weight_of_one_keeps_its_unit(pendulum):
     X, _ = pendulum
     model = SymbolicRegressor(max_candidates=2000, units={"L (m)": "m", "y": "N"})
     assert str(model.fit(X, X["L (m)"].to_numpy()).formula_) == "1*`L (m)`"
-    assert "Constants with units: 1 N/m." in model.notes_
+    assert "Units in the recommended formula: 1 N/m." in model.notes_
+    assert model.describe().terms[0].constants[0].text == "1 N/m"
+    assert any("log needs a pure" in note for note in model.describe("log(`L (m)`)").caveats)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.render import number_text
 from plainfit.problem.scores import Assessment, Scores
 from plainfit.report.describing import describe
 from plainfit.report.document import to_html
@@ -72,11 +71,7 @@ def message(found: Result) -> pb.DescribeFormulaResponse:
     tables: dict[tuple[str, str], tuple[tuple[str, ...], list[tuple[str, ...]]]] = {
         ("Constants", "How far each could move on other rows (95%), if the form is right."): (
             ("Term", "Constant", "Range"),
-            [
-                (str(t.formula), number_text(c.value), c.interval)
-                for t in found.terms
-                for c in t.constants
-            ],
+            [(str(t.formula), c.text, c.interval) for t in found.terms for c in t.constants],
         ),
         ("Columns", "How often the search chose each, when it was repeated on part of the rows."): (
             ("Column", "Share of the folds"),

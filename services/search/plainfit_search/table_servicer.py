@@ -14,6 +14,7 @@ from plainfit.runtime.store.tables import Tables
 from plainfit.tables.names import match_name
 from plainfit.tables.review import leak_warnings, review_column
 from plainfit.tables.structure import find_structure
+from plainfit.tables.units import found_units
 from plainfit.v1 import table_pb2 as pb
 from plainfit.v1.table_pb2_grpc import TableServiceServicer
 from plainfit_search.intake import Intake
@@ -81,6 +82,7 @@ def _review(frame: pd.DataFrame, target: str) -> list[pb.ColumnReview]:
         warnings = leak_warnings(frame[inputs], frame[target])
     found = zip(find_structure(frame, target=target), ("group", "time"), strict=True)
     splits = {column.name: role for column, role in found if column is not None}
+    units = found_units(frame)
     return [
         pb.ColumnReview(
             **vars(r),
@@ -88,6 +90,7 @@ def _review(frame: pd.DataFrame, target: str) -> list[pb.ColumnReview]:
             warning=warnings.get(r.name, ""),
             splits=splits.get(r.name, ""),
             classes=possible_classes(frame[target]) if r.name == target else (),
+            unit=units.get(r.name, ""),
         )
         for r in reviews
     ]

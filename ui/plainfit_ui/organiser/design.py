@@ -13,7 +13,7 @@ from plainfit.v1.common_pb2 import Task
 from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.frame.confirmation import confirm, confirm_deletion
 from plainfit_ui.organiser import files, trial
-from plainfit_ui.start import method_form
+from plainfit_ui.start import knowledge_form, method_form
 
 
 def show(me: Participant, study: pb.Study) -> None:
@@ -62,6 +62,9 @@ def _describe(design: pb.StudyDesign) -> None:
             for table in design.tables
         ],
     )
+    for table in design.tables:
+        if table.HasField("knowledge"):
+            widgets.aside(f"Known of {table.title}: {knowledge_form.in_words(table.knowledge)}.")
     widgets.table(
         ["Arm", "Preset", "Each table ends after", "Estimator options"],
         [

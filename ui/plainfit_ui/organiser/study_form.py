@@ -13,6 +13,7 @@ from plainfit.v1 import study_pb2 as pb
 from plainfit_ui.frame import choices, navigation, widgets
 from plainfit_ui.organiser import trial
 from plainfit_ui.start import method_form
+from plainfit_ui.start.knowledge_form import ask_knowledge
 from plainfit_ui.start.table_picker import pick_table
 from plainfit_ui.start.task_form import ask_task, ask_validation
 
@@ -106,6 +107,9 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
     with widgets.plainly(key):
         table = pick_table(me, key)
         task = ask_task(me, table, key)
+        knowledge = ask_knowledge(me, table, task, key)
+        if knowledge.ByteSize():
+            widgets.aside("An arm with the paper preset runs as published, without what you know.")
         ask_validation(me, table, task, key)
         key = f"{key}-{table.table_id}"
         title = choices.value(st.text_input, "Title for participants", table.name, f"{key}-title")
@@ -120,6 +124,7 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
             }
         return pb.StudyTable(
             task=task,
+            knowledge=knowledge if knowledge.ByteSize() else None,
             title=title.strip(),
             description=description.strip(),
             legend=[pb.ColumnMeaning(name=n, meaning=text) for n, text in meanings.items() if text],

@@ -13,6 +13,7 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
 from plainfit_ui.frame import choices, widgets
+from plainfit_ui.start.knowledge_form import ask_knowledge
 from plainfit_ui.start.method_form import PAPER, ask_method
 from plainfit_ui.start.task_form import ask_points, ask_task, ask_validation, scope, variables
 
@@ -23,12 +24,14 @@ _USUAL_SIZE, _MOST_SIZE = 40, 100
 def ask_plan(me: Participant, table: Table) -> RunPlan:
     task = ask_task(me, table)
     plan = RunPlan(task=task, settings=SearchSettings(points=ask_points(task, "task")))
-    limits, validation, own = st.container(), st.container(), st.container()
+    known, limits, validation, own = (st.container() for _ in range(4))
     plan.MergeFrom(ask_method(me))
     # The paper's search has its own operators and limits, and starts from random trees.
     free = plan.settings.preset != PAPER
     key = scope("limits", table)
     if free:
+        with known:
+            plan.settings.MergeFrom(ask_knowledge(me, table, task))
         with limits.expander("Limits on the formulas", choices.made(key)):
             plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key, task.classes))
     with validation, ask_validation(me, table, plan.task, guess=free):

@@ -126,6 +126,13 @@ def variables(me: Participant, table: Table, task: Task, key: str = "task") -> l
     return [called[name] for name in task.inputs]
 
 
+def numeric_inputs(me: Participant, table: Table, task: Task, key: str = "task") -> dict[str, str]:
+    """A numeric target, and the inputs that are numbers, each with any unit that the file gives."""
+    columns = {c.name: c for c in _review(me, table, "", key) if c.kind != "category"}
+    used = (columns[name] for name in (task.target, *task.inputs) if name in columns)
+    return {column.variable: column.unit for column in used}
+
+
 def _review(me: Participant, table: Table, target: str, key: str) -> list[ColumnReview]:
     """Kept between redraws: one review without a target, and one for the newest target."""
     request = ReviewTableRequest(table_id=table.table_id, target=target)

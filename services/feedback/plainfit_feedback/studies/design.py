@@ -44,6 +44,8 @@ async def check_design(
             await asyncio.to_thread(complete, arm.search, arm.taste)
         for table in design.tables:
             plan = RunPlan(task=table.task, settings=arm.search, taste=arm.taste)
+            if arm.search.preset != "paper":
+                plan.settings.MergeFrom(table.knowledge)
             with _naming(f"Arm {arm.name!r} on {table.title!r}"):
                 run = await check_plan(search, plan, design.answer_goal)
             run.arm, run.survey = arm.name, not design.skip_survey

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from benchmarks.laws import OPERATORS, draw, is_found
 
 from benchmarks import peers
 from benchmarks.feynman import ROWS
+from benchmarks.laws import OPERATORS, draw, is_found
 from plainfit import Formula, SymbolicRegressor
 from plainfit.run.budget import DEFAULT_CANDIDATES
 
@@ -53,7 +53,8 @@ def units(data: Path, seed: int, arms: list[str], only: list[str]) -> None:
     for _, row in laws[laws["id"].isin(only) | (not only)].iterrows():
         law, rng = dict(row), np.random.default_rng([seed, *row["id"].encode()])
         task = peers.Task(*draw(law, ROWS, 0, rng), *draw(law, ROWS, 0, rng), seed)
-        known = dict(zip(task.train, law["units"].split(), strict=True)) | {"y": law["target_unit"]}
+        known = {f"x{place}": unit for place, unit in enumerate(law["units"].split())}
+        known["y"] = law["target_unit"]
         for arm in arms:
             kind, share = arm.split(":")
             model = SymbolicRegressor(

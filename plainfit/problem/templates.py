@@ -9,8 +9,9 @@ from plainfit.formula.evaluate import evaluate
 from plainfit.formula.inputs import no_such_column
 from plainfit.formula.simplify import simplify
 from plainfit.formula.template import Template
-from plainfit.formula.tree import Node, Number, variables
+from plainfit.formula.tree import Node, Number, Variable, variables
 from plainfit.formula.units import Mismatch
+from plainfit.problem.own.typed import read_typed
 
 if TYPE_CHECKING:
     from plainfit.problem.problem import Problem
@@ -36,6 +37,10 @@ def check_template(problem: "Problem", names: Collection[str]) -> None:
                 )
     if reason := _obstacle(problem, template):
         raise PlainfitError(f"No formula can have the form {template.text}, because {reason}.")
+    # A part is put as a column here, so that only the names of constants are doubted.
+    tree = template.filled({part: Variable(own[0]) for part, own in template.parts.items()})
+    problem.doubts += (doubts := read_typed(tree, names, refit=False).doubts)
+    problem.notes += doubts
 
 
 def blank_holes(problem: "Problem", template: Template) -> dict[str, Node]:

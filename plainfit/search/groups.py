@@ -27,7 +27,7 @@ def groups(problem: Problem) -> list[Node]:
     """Products without a unit, products with the target's, and pairs of one unit combined."""
 
     def make() -> list[Node]:
-        trees = [*monomials(problem, NONE), *_pairs(problem)]
+        trees = [*monomials(problem, NONE), *pairs(problem)]
         if target := problem.knowledge.target_unit:
             trees += monomials(problem, target)
         allowed = {*problem.settings.operators}
@@ -65,7 +65,8 @@ def _columns(problem: Problem) -> dict[Node, Unit]:
     return {leaf: units[leaf.name] for leaf in known[:_MOST_COLUMNS]}
 
 
-def _pairs(problem: Problem) -> Iterator[Node]:
+def pairs(problem: Problem) -> Iterator[Node]:
+    """Sums and differences of two columns of one unit, and of their squares."""
     columns, two = _columns(problem), Number(2.0)
     alike = ((a, b) for a, b in combinations(columns, 2) if columns[a].matches(columns[b]))
     for a, b in islice(alike, _MOST_OF_A_KIND // 4):

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.sums import joined
 from plainfit.formula.tree import Node, Number, Variable, call
 from plainfit.formula.units import NONE
 from plainfit.problem.problem import Problem
-from plainfit.search.groups import monomials
+from plainfit.search.groups import monomials, pairs
 
 _WEIGHT = Number(2.0)  # any number: the kernel refits it
 _MOST_GROUPS = 6
 _NEAR_HALF = 0.03  # an exponent this near a half or a whole is also tried as one
+_MOST_BESIDE_A_PAIR = 7
 _MOST_RATES = 4  # columns in a law with an exponential
 
 
@@ -41,7 +41,7 @@ def _laws(problem: Problem, data: Floats) -> Iterator[Node]:
     leaves, operators = problem.inputs.leaves, problem.settings.operators
     sample = problem.sample[rows := problem.sample.target != 0]
     numeric = [(x, data[k][rows]) for k, x in enumerate(leaves) if isinstance(x, Variable)]
-    bases = [(x, values) for x, values in numeric if values.all()]
+    bases: list[tuple[Node, Floats]] = [(x, values) for x, values in numeric if values.all()]
     if len(sample) < 3:
         return
     target, logs = np.log(np.abs(sample.target)), [np.log(np.abs(values)) for _, values in bases]
@@ -51,17 +51,27 @@ def _laws(problem: Problem, data: Floats) -> Iterator[Node]:
     weights = min(shares, key=lambda each: each @ each)
     signed = np.array([values.min() < 0 for _, values in bases], bool)
 
-    def power_laws(chosen: list[int], powers: Floats) -> Iterator[Node]:
+    def power_laws(chosen: list[int], powers: Floats, most: int = 4) -> Iterator[Node]:
         wholes, halves = (np.clip(np.round(parts * powers) / parts, -6, 6) for parts in (1, 2))
         choices = [wholes, halves]
         if "power" in operators:
             choices += [powers, np.where(abs(powers - halves) < _NEAR_HALF, halves, powers)]
-        for exponents in choices:
+        for exponents in choices[:most]:
             factors = [bases[k][0] for k in chosen]
             yield _power_law(factors, np.where(signed[chosen], wholes, exponents))
 
     for chosen, powers in _forward(np.array(logs), target, weights, 10) if bases else ():
         yield from power_laws(chosen, powers)
+    for pair in pairs(problem):  # Like quantities often act only through their sum or difference.
+        if (values := problem.predict(pair, sample)).all():
+            bases.append((pair, values))
+            signed = np.append(signed, values.min() < 0)
+            widened = np.array([*logs, np.log(np.abs(values))])
+            for chosen, powers in list(_forward(widened, target, weights, _MOST_BESIDE_A_PAIR))[
+                -1:
+            ]:
+                yield from power_laws(chosen, powers, 2) if len(logs) in chosen else ()
+            bases, signed = bases[:-1], signed[:-1]
     if "exp" not in operators or not numeric:
         return
     rates: list[tuple[Node, Floats]] = [*numeric]
@@ -111,7 +121,7 @@ def _forward(
         yield chosen, np.linalg.lstsq(design[chosen].T / units, goal, rcond=None)[0] / units
 
 
-def _power_law(leaves: Sequence[Leaf], powers: Floats) -> Node:
+def _power_law(leaves: Sequence[Node], powers: Floats) -> Node:
     tree: Node = _WEIGHT
     for leaf, power in zip(leaves, powers.tolist(), strict=True):
         exponent = power if power % 0.5 else float(int(power))

@@ -5,7 +5,14 @@ QUICK = ("--max-candidates", "3000")
 
 
 def test_shape_and_a_template(plainfit):
-    known = ("--increasing", "area", "--bounds", "60,", "--template", "k*area + f(`[red]age`, city)")
+    known = (
+        "--increasing",
+        "area",
+        "--bounds",
+        "60,",
+        "--template",
+        "k*area + f(`[red]age`, city)",
+    )
     done = plainfit("fit", "flats.csv", "-t", "price", *QUICK, *known, "--json")
     best = json.loads(done.out)["recommended"]
     assert best["formula"].startswith("max(") and best["formula"].endswith(", 60)")

@@ -50,6 +50,11 @@ def test_a_part_has_the_shape_and_questions_have_the_form(X):
         )
 
 
+def test_a_misspelt_column_is_doubted(X):
+    problem = Problem(X, X.u * X.speed, SearchSettings(template="f(u)*sped"), seed=0)
+    assert ["Did you mean 'speed'?" in doubt for doubt in problem.doubts] == [True]
+
+
 def test_a_checkpoint_carries_on(X):
     problem = Problem(X, X.u * np.log(X.w), SearchSettings(template="f(u)*g(w)"), seed=0)
     first = make_engine("default", problem, seed=1)

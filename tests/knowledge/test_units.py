@@ -90,6 +90,14 @@ def test_every_formula_is_consistent(pendulum):
     assert "Units in the recommended formula: its constants have none." in model.notes_
 
 
+def test_like_quantities_are_tried_together_first():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (700, 4)), columns=list("qxyr"))
+    y = 3 * X.q * np.sqrt(X.x**2 + X.y**2) / X.r**5
+    units = {"q": "C", "x": "m", "y": "m", "r": "m", "field": "V/m"}
+    model = SymbolicRegressor(max_candidates=100, units=units).fit(X, y.rename("field"))
+    assert str(model.formula_) == "3*q*sqrt(x**2 + y**2)/r**5"
+
+
 @pytest.mark.filterwarnings("ignore:Column")
 def test_a_weight_of_one_keeps_its_unit(pendulum):
     X, _ = pendulum

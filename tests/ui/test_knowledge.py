@@ -46,7 +46,7 @@ def test_a_run_obeys_what_was_said(page, stack, person):
     page.set_viewport_size(PHONE)
     assert faults(page) == []
     button(page, "Start").click()
-    ready(page, 1)
+    ready(page, 0)
     run_id = in_address(page, "run")
     assert_known(person.run(run_id).plan.settings)
     front = [from_wire(entry.formula) for entry in person.front(run_id).entries]

@@ -38,8 +38,8 @@ def ask_knowledge(me: Participant, table: Table, task: Task, key: str = "task") 
             "The outer form. The search fills in each part, such as f, from the columns in its "
             "brackets. Other names that are not columns stand for numbers to be fitted."
         )
-        box = partial(st.text_input, placeholder="f(a, b)*speed**n", help=how)
-        settings.template = choices.value(box, "Template", "", f"{own}template").strip()
+        line = partial(st.text_input, placeholder="f(a, b)*speed**n", help=how)
+        settings.template = choices.value(line, "Template", "", f"{own}template").strip()
     if found and not settings.units:
         widgets.aside("The file gives units. To hold formulas to them, open What you know.")
     return settings

@@ -11,7 +11,7 @@ from plainfit.formula.sums import read_sum
 from plainfit.formula.tree import Call, Node, Number, Variable, variables
 from plainfit.problem.ranking import Tally
 from plainfit.problem.scores import Scores
-from plainfit.report.result import Measures, Result, Section, Term, score_range, score_text
+from plainfit.report.result import Addend, Measures, Result, Section, score_range, score_text
 from plainfit.report.sentences import figure
 
 AUC_MEANING = (
@@ -102,7 +102,7 @@ def _per_point(formula: Formula) -> str:
     return f"Each point multiplies the odds by about {figure(ratio, 2)}."
 
 
-def _worded(term: Term, whole: Formula) -> Term:
+def _worded(term: Addend, whole: Formula) -> Addend:
     """An odds ratio is exact for a condition, or for a line in a column that nothing else reads."""
     (weight, factors), *others = read_sum(term.formula.tree)
     if others or len(factors) != 1 or not whole.outcome:

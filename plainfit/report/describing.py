@@ -17,7 +17,7 @@ from plainfit.problem.problem import Problem
 from plainfit.problem.rows import REFIT_ROWS, Rows
 from plainfit.problem.scores import Assessment
 from plainfit.report.classes import for_classes
-from plainfit.report.result import Constant, DoubtfulRow, Result, Term, measures_of
+from plainfit.report.result import Addend, Constant, DoubtfulRow, Result, measures_of
 from plainfit.report.sentences import listed
 from plainfit.report.terms import TermWording, owner
 from plainfit.search.baseline import boosting_baseline, linear_baseline
@@ -63,7 +63,7 @@ def describe(
         rows=len(problem.train_rows),
         measures=measures_of(problem.objective.name),
         method=_method(problem),
-        terms=tuple(Term(Formula(tree), said, tuple(found)) for (tree, found), said in sentences),
+        terms=tuple(Addend(Formula(tree), said, tuple(found)) for (tree, found), said in sentences),
         overall=wording.overall(formula.tree, trees, subject),
         frequency=dict(sorted((frequency or {}).items(), key=lambda pair: -pair[1])),
         doubtful=tuple(_doubtful(problem, shown, held)),

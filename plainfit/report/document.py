@@ -17,7 +17,7 @@ from plainfit.formula.tree import Equals, Missing, walk
 from plainfit.problem.ranking import Tally
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report import charts, page
-from plainfit.report.result import LEVEL, Result, Term, score_range, score_text
+from plainfit.report.result import LEVEL, Addend, Result, score_range, score_text
 from plainfit.report.sentences import figure
 
 _TOKEN = re.compile(
@@ -136,7 +136,7 @@ def _key(formula: Formula) -> str:
     return " ".join(keys + ["Logarithms are natural."] * ("log" in formula.operators))
 
 
-def _term(term: Term) -> str:
+def _term(term: Addend) -> str:
     intervals = "".join(
         page.paragraph(f"95% interval of {constant.text}: {constant.interval}", "aside")
         for constant in term.constants

@@ -42,7 +42,7 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class Term:
+class Addend:
     """One addend, or all the curves in one column. The intercept has no sentence."""
 
     formula: Formula
@@ -113,7 +113,7 @@ class Result:
     boosting: Scores
     rows: int  # that the formula was fitted to
     method: str  # how the scores for new rows came about, in sentences
-    terms: tuple[Term, ...]
+    terms: tuple[Addend, ...]
     frequency: Mapping[str, float]  # the share of the folds that chose each column
     doubtful: tuple[DoubtfulRow, ...]
     caveats: tuple[str, ...]

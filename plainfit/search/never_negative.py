@@ -54,6 +54,8 @@ def above_zero(
     )
     # The best may be too long to be cut off.
     cut = best if best in cuts else min(cuts, key=lambda each: cuts[each].error, default=None)
+    if best in lifts and within(lifts[best].error, best.error, len(problem.train)):
+        return [lifts.get(each, each) for each in listed], lifts[best], ()
     if sound := [lifts.get(e, e) for e in near if e in lifts or e not in negative]:
         other, notes = recommend(sound, sound, scorer, problem)
         worth = MOST_FOR_TASTE if cut is None else CLEARLY if other.formula.plain else TOLERANCE

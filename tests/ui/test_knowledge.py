@@ -2,6 +2,8 @@
 
 import math
 
+import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from plainfit.runtime.rpc.formulas import from_wire
@@ -34,6 +36,7 @@ def assert_known(settings):
 
 
 def test_a_run_obeys_what_was_said(page, stack, person):
+    page.set_viewport_size(PHONE)
     page.goto(f"{stack.link}&page=start")
     expect(button(page, "Start")).to_be_visible()
     say_what_is_known(page)
@@ -43,7 +46,6 @@ def test_a_run_obeys_what_was_said(page, stack, person):
     expect(page.get_by_text("'metr', is not known")).to_be_visible()
     fill(page, "Unit of ` span `", "m")
     settle(page)
-    page.set_viewport_size(PHONE)
     assert faults(page) == []
     button(page, "Start").click()
     ready(page, 0)
@@ -66,4 +68,7 @@ def test_a_study_keeps_it_for_each_table(page, stack, person):
     design = person.studies.GetStudy(GetStudyRequest(study_id=study_id)).study.design
     assert_known(design.tables[0].knowledge)
     [guest] = person.invite(study_id)
-    assert_known(person.run(guest.consent().start_table()).plan.settings)
+    pair = guest.question(guest.consent().start_table()).pair
+    for formula in map(from_wire, (pair.first, pair.second)):
+        light, heavy = formula.evaluate(pd.DataFrame({"load": [1, 100], "span": 5}))
+        assert heavy == pytest.approx(100 * light)

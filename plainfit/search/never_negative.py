@@ -54,10 +54,10 @@ def above_zero(
     )
     # The best may be too long to be cut off.
     cut = best if best in cuts else min(cuts, key=lambda each: cuts[each].error, default=None)
-    if best in lifts and within(lifts[best].error, best.error, len(problem.train)):
-        return [lifts.get(each, each) for each in listed], lifts[best], ()
+    offers: list[tuple[Estimate, tuple[str, ...]]] = [(lifts[best], ())] if best in lifts else []
     if sound := [lifts.get(e, e) for e in near if e in lifts or e not in negative]:
-        other, notes = recommend(sound, sound, scorer, problem)
+        offers.append(recommend(sound, sound, scorer, problem))
+    for other, notes in offers:
         worth = MOST_FOR_TASTE if cut is None else CLEARLY if other.formula.plain else TOLERANCE
         if within(other.error, cuts[cut].error if cut else best.error, len(problem.train), worth):
             return [lifts.get(each, each) for each in listed], other, notes

@@ -20,7 +20,7 @@ def fasterrisk(train: np.ndarray, y: np.ndarray, test: np.ndarray, kinds: list[s
         else:
             values = column.astype(float)
             known = values[: len(y)][~np.isnan(values[: len(y)])]
-            cuts = np.unique(np.quantile(known, np.arange(1, 10) / 10)) if len(known) else []
+            cuts = np.unique(np.quantile(known, np.arange(1, 10) / 10)) if len(known) else known
             flags += [np.nan_to_num(values, nan=np.median(known)) <= cut for cut in cuts]
             flags.append(np.isnan(values))
     design = np.array([flag for flag in flags if 0 < flag[: len(y)].mean() < 1], float).T

@@ -35,9 +35,10 @@ HELD_OUT = ("colic", "heart_h", "haberman", "ionosphere", "dermatology")  # from
 
 def _plain(X: pd.DataFrame) -> pd.DataFrame:
     """Floats and text, with a gap in text as a category."""
-    return X.apply(
+    plain: pd.DataFrame = X.apply(
         lambda c: c.astype(float) if c.dtype.kind in "biuf" else c.astype(object).fillna("?")
     )
+    return plain
 
 
 def _scikit(system: str, X: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Floats:
@@ -79,7 +80,7 @@ def measure(table: pd.DataFrame, seed: int, system: str, python: str) -> dict[st
         SymbolicRegressor().fit(X, y)
         return {"seconds": time.process_time() - started}
     if system in OURS:
-        options = {"points": True, "max_terms": 5} if system == "card" else {}
+        options: dict[str, Any] = {"points": True, "max_terms": 5} if system == "card" else {}
         model = SymbolicClassifier(**options).fit(X, y)
         found["seconds"], chances = time.process_time() - started, model.predict_proba(test)
         parts = getattr(model, "estimators_", {0: model}).values()

@@ -77,7 +77,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         weights = self._weights(labels, names, sample_weight)
         rows: dict[str, Any] = {"groups": groups, "times": times}
         if len(names) == 2:
-            vars(self).pop("estimators_", None)
+            self.__dict__.pop("estimators_", None)
             return super().fit(X, labels, weights, **rows, chooser=chooser, progress=progress)
         for name in ("positive", "threshold"):
             if getattr(self, name) != getattr(SymbolicClassifier, name):

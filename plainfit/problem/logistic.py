@@ -19,7 +19,7 @@ def log_losses(target: Floats, values: Floats | float) -> Floats:
 def counts(rows: Rows) -> Floats:
     """The weights as numbers of rows. What is known depends on the rarer class, so it sets them."""
     rarer = rows.target == (2 * rows.target.sum() < len(rows))
-    return rows.weights / rows.weights[rarer if rarer.any() else ~rarer].mean()
+    return rows.weights / float(rows.weights[rarer if rarer.any() else ~rarer].mean())
 
 
 def softened(rows: Rows) -> Floats:
@@ -94,7 +94,7 @@ class LogisticPilot(Pilot):
             trials = slopes + np.array([[1], [0.5], [0.25], [0.1]]) * step
             losses = log_losses(goal, trials @ design) @ weights + trials**2 @ penalties / 2
             slopes = trials[losses.argmin()]
-            beliefs.learn(slopes[:-1], covariance.diagonal()[:-1])
+            beliefs.learn(slopes[:-1], np.asarray(covariance.diagonal()[:-1], float))
         self._slopes, self._mean = slopes[:-1], float(slopes[-1])
         doubt = np.einsum("ij,ij->j", covariance @ design, design)
         self.fitted = slopes @ design / np.sqrt(1 + np.pi / 8 * doubt)

@@ -1,7 +1,7 @@
 """From a problem and its front to all that is said of one formula."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -98,7 +98,8 @@ def _parts(
         for before, after in zip(_numbers(addend), _numbers(signed), strict=True):
             if (place := next(places)) in free:
                 ends = (end if before == after else -end for end in held.intervals.get(place, ()))
-                found.append(replace(Constant(after, *sorted(ends)), unit=units.get(place, "")))
+                low, high = sorted(ends) or (math.nan, math.nan)
+                found.append(Constant(after, low, high, units.get(place, "")))
     return [(tree, constants[key]) for key, tree in trees.items()]
 
 

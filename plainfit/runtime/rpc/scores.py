@@ -17,5 +17,6 @@ def read_scores(message: pb.Entry | pb.Baseline) -> Scores:
     own = {field.name for field in fields(Scores)}
     given = {field.name: value for field, value in message.ListFields() if field.name in own}
     bands = (Band(band.probability, band.positives, band.negatives) for band in message.tally)
-    always = {"train_r2": message.train_r2, "validation_r2": message.validation_r2}
-    return Scores(**given | always | {"tally": Tally(tuple(bands))})
+    given |= {"train_r2": message.train_r2, "validation_r2": message.validation_r2}
+    given["tally"] = Tally(tuple(bands))
+    return Scores(**given)

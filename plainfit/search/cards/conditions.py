@@ -44,7 +44,7 @@ def conditions(problem: Problem, goal: Floats) -> list[Condition]:
     def weakness(group: list[Condition]) -> float:
         if any(each.name in problem.settings.required_variables for each in group):
             return -math.inf
-        return -max(abs(each.values @ centred) / each.values.std() for each in group)
+        return -max(float(abs(each.values @ centred) / each.values.std()) for each in group)
 
     cut = sorted((group for group in found if len(group) > 1), key=weakness)[:_MOST_CUT]
     return [each for group in cut + [g for g in found if len(g) == 1] for each in group]

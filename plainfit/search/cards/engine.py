@@ -50,7 +50,8 @@ class CardSearch:
     def finalists(self) -> list[Formula]:
         errors = {each.result.formula: each.result.unexplained for each in self._varied}
         least = min(errors.values(), default=0.0)
-        near = [card for card, error in errors.items() if within(error, least, MOST_FOR_TASTE)]
+        rows = len(self.problem.train)
+        near = [c for c, error in errors.items() if within(error, least, rows, MOST_FOR_TASTE)]
         return near[:_FINALISTS]
 
     def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:

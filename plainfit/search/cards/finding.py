@@ -62,7 +62,7 @@ def calibrated(problem: Problem, lines: Sequence[Line]) -> Formula:
 
 def _curve(sums: Floats, goal: Floats, weights: Floats) -> tuple[Floats, float]:
     distinct, places = np.unique(sums, return_inverse=True)
-    merged = np.bincount(places, weights)
+    merged = np.bincount(places, weights).astype(float)
     return logistic(distinct[None], np.bincount(places, weights * goal) / merged, merged)
 
 

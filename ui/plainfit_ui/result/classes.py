@@ -47,7 +47,7 @@ def _calibration(tally: Tally, outcome: Outcome) -> None:
         {"given": band.probability, "seen": band.share, "rows": band.positives + band.negatives}
         for band in tally.calibration()
     )
-    top = min(1.0, 1.1 * points[["given", "seen"]].max(axis=None))
+    top = min(1.0, 1.1 * float(points[["given", "seen"]].to_numpy().max()))
     x, y = (
         {
             "field": field,

@@ -72,9 +72,8 @@ def ask_points(task: Task, key: str) -> bool:
     forms = ["A formula for the log-odds", "A card of points, to use on paper"]
     if not task.classes:
         return False
-    return (
-        choices.one(st.radio, "Form", forms, forms[0], f"{key}-form", horizontal=True) == forms[1]
-    )
+    form: str = choices.one(st.radio, "Form", forms, forms[0], f"{key}-form", horizontal=True)
+    return form == forms[1]
 
 
 def ask_validation(

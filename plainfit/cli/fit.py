@@ -154,7 +154,8 @@ def fit(
     if classes is None and not split["guess"] and y.dtype.kind in "biuf":
         classes = False  # The paper's search knows only numbers.
     classes = treats_as_classes(y, classes, only)
-    search["max_size"] = search["max_size"] or (CLASS_SIZE if classes else SearchSettings.max_size)
+    if search["max_size"] is None:
+        search["max_size"] = CLASS_SIZE if classes else SearchSettings.max_size
     if positive is not None:
         y, search["positive"] = one_against_rest(y, positive)
     if threshold is not None:

@@ -50,7 +50,6 @@ class CardSearch:
     def finalists(self) -> list[Formula]:
         errors = {each.result.formula: each.result.unexplained for each in self._varied}
         least, rows = min(errors.values(), default=0.0), len(self.problem.train)
-        rows = len(self.problem.train)
         near = [c for c, error in errors.items() if within(error, least, rows, MOST_FOR_TASTE)]
         return near[:_FINALISTS]
 

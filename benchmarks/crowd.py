@@ -107,7 +107,7 @@ class Guest:
         survey = _poll(
             lambda: me.journey.GetSurvey(journey_pb2.GetSurveyRequest(run_id=visit.run_id)).survey,
             lambda survey: survey.done or survey.HasField("pair"),
-            pause=2.0,
+            pause=0.5,
             patience=_RESULT_SECONDS,
         )
         visit.result_seconds = time.monotonic() - visit.stopped

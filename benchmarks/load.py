@@ -1,12 +1,12 @@
 #!/usr/bin/env python
 """A study under load, on a system of its own on loopback. It ends with one line of JSON.
 
-    benchmarks/load.py --participants 100 --seconds 120                 the target
-    benchmarks/load.py --participants 100 --seconds 1200 --alone 0      the soak
-    benchmarks/load.py --participants 100 --seconds 60 --until-broken   the breaking point
+    benchmarks/load.py --alone 20                  the target
+    benchmarks/load.py --seconds 1200 --alone 0    the soak
+    benchmarks/load.py --until-broken --alone 0    the breaking point
 
-Simulated participants arrive within one pace, and answer at that pace. After the last answer each
-does the survey and fetches their front. If time is left, someone new then takes their place.
+Simulated participants arrive over half a minute, and answer at a steady pace. After the last answer
+each does the survey and fetches their front. If time is left, someone new then takes their place.
 """
 
 import argparse

@@ -7,6 +7,7 @@ A table's last numeric column is the target. With no table, the built-in one is 
 
 import argparse
 import random
+import re
 import statistics
 import tempfile
 import time
@@ -97,7 +98,7 @@ def main() -> None:
             with closing(Launched(Path(folder, "data"))):
                 starts.append(time.monotonic() - began)
 
-        firsts, clicks, sizes = [], [], []
+        firsts, clicks, results, sizes = [], [], [], []
         with closing(Launched(Path(folder, "data"))) as stack, chromium() as browser:
             page = browser.new_page(viewport={"width": 1280, "height": 900})
             page.set_default_timeout(120_000)
@@ -105,7 +106,10 @@ def main() -> None:
                 firsts.append(start_run(page, stack, arguments.table, 40 - run))
                 clicks += answer(page, arguments.answers, rng)
                 sizes.append(memory(stack))
+                began = time.monotonic()
                 page.get_by_role("button", name="See my result").click()
+                page.get_by_text(re.compile("The best so far|Recommended")).first.wait_for()
+                results.append(time.monotonic() - began)
                 page.get_by_text("Predicted against actual").wait_for()
                 page.get_by_role("button", name="Explain a row").click()
                 page.get_by_text("The model predicts").wait_for()
@@ -119,6 +123,7 @@ def main() -> None:
         f"Click to next pair, p95   {1000 * p95:6.0f} ms  "
         f"(target 150; median {1000 * p50:.0f}; {len(clicks)} clicks)"
     )
+    print(f"To a first result         {max(results):6.2f} s   (target 1; {worst})")
     summed, once = (most / 1e9 for most in max(sizes))
     print(f"Memory, highest seen      {once:6.2f} GB  (target 1.5; summed RSS {summed:.2f})")
 

@@ -1,6 +1,6 @@
 """What 20 answers buy a simulated user, against searches that were not steered by them.
 
-It runs the loop of the page, in the same stages, on a budget of candidates so that it repeats.
+It runs in the library, on a budget of candidates so that it repeats.
 
 python -m benchmarks.steering DATA, where DATA/regression holds CSV files with the target last.
 """
@@ -86,10 +86,11 @@ def _share(
     return volume(list(ours["formula"])) / whole if whole else np.nan
 
 
-def report(runs: pd.DataFrame) -> Iterator[str]:
-    def tally(leads: "pd.Series[float]") -> str:
-        return f"{(leads > 0).sum()} / {(leads == 0).sum()} / {(leads < 0).sum()}"
+def tally(leads: "pd.Series[float]") -> str:
+    return f"{(leads > 0).sum()} / {(leads == 0).sum()} / {(leads < 0).sum()}"
 
+
+def report(runs: pd.DataFrame) -> Iterator[str]:
     by_user = runs.groupby("user", sort=False).agg(
         against_size=("lead: size", tally), hypervolume=("hypervolume", "median")
     )

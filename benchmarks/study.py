@@ -23,6 +23,7 @@ class Study:
         answers: int,
         table: Path | None = None,
         search: SearchSettings | None = None,
+        seed: int = 0,
     ) -> None:
         self._channels: dict[str, Any] = {
             name: open_channel(stack.addresses[name])
@@ -33,7 +34,8 @@ class Study:
             added = owner.add_table(table.name, table.read_bytes()).table
         else:
             added = owner.tables.ListBuiltinTables(table_pb2.ListBuiltinTablesRequest()).tables[0]
-        task = Task(table_id=added.table_id, target=added.usual_target or added.columns[-1].name)
+        target = added.usual_target or added.columns[-1].name
+        task = Task(table_id=added.table_id, target=target, seed=seed)
         checked = owner.search.CheckPlan(search_pb2.CheckPlanRequest(plan=RunPlan(task=task)))
         self.variables = list(checked.variables)
         design = study_pb2.StudyDesign(

@@ -149,6 +149,11 @@ class Formula(Expression):
         return to_sql(self, dialect, output)
 
     def to_json(self) -> str:
+        return self._json
+
+    @cached_property
+    def _json(self) -> str:
+        """A service sends the same formula again for each person."""
         return to_json(self)
 
     @classmethod

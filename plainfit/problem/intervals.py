@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -24,21 +25,26 @@ _TRUSTED = 20  # rows, at which their own shape counts as much as Student's
 
 def with_spread(problem: Problem, scored: A) -> A:
     """With a formula that can `predict_interval`, if there are more rows than constants."""
-    formula = scored.formula
-    spread = _spread(problem, scored) if problem.objective.measured else None
-    return replace(scored, formula=Formula(formula.tree, formula.columns, spread, formula.outcome))
+
+    def spread_out(formula: Formula, honest: float, unexplained: float) -> Formula:
+        measured = problem.objective.measured
+        spread = _spread(problem, formula, honest, unexplained) if measured else None
+        return Formula(formula.tree, formula.columns, spread, formula.outcome)
+
+    kept = problem.once(Spread, lambda: lru_cache(512)(spread_out))  # A crowd's fronts overlap.
+    return replace(scored, formula=kept(scored.formula, scored.typical_error, scored.unexplained))
 
 
-def _spread(problem: Problem, scored: Assessment) -> Spread | None:
+def _spread(problem: Problem, formula: Formula, honest: float, unexplained: float) -> Spread | None:
     rows, objective = problem.train[: REFIT_ROWS // 4], problem.objective
-    values, weights = problem.predict(scored.formula, rows), rows.weights / rows.weights.sum()
-    count, used = len(rows), len(constant_places(scored.formula.tree))
-    misses, honest = rows.target - values, scored.typical_error
+    values, weights = problem.predict(formula, rows), rows.weights / rows.weights.sum()
+    count, used = len(rows), len(constant_places(formula.tree))
+    misses = rows.target - values
     if count <= max(used, 1) or not np.isfinite(weights @ misses**2):
         return None
     if len(rows) < len(problem.train):  # The honest error is to be compared with that on all rows.
         whole = objective.neutral_losses(problem.train).sum() / problem.train.weights.sum()
-        own = objective.typical(max(scored.unexplained, 0.0) * whole)
+        own = objective.typical(max(unexplained, 0.0) * whole)
     else:
         own = objective.typical(float(weights @ objective.losses(rows.target, values)))
     if not math.isfinite(honest):  # Akaike's final prediction error stands in.

@@ -9,12 +9,12 @@ if TYPE_CHECKING:
 DEFAULT_CANDIDATES = 1_000_000
 ROUNDING = 1e-9  # shares of a budget add up to 1 only within this
 
-# The stages of a run with questions, in steps of about 100 ms. A service spends these very counts,
-# and the library divides its own budget in the same proportion.
-OPENING_STEPS = 18  # with no taste: the first question needs formulas to ask about
-STEERED_STEPS = 60  # while the answers come
-LAST_PASS_STEPS = 32  # to act on the final taste
-_ALL_STEPS = OPENING_STEPS + STEERED_STEPS + LAST_PASS_STEPS
+# What a service spends on each stage, in steps of about 100 ms.
+OPENING_STEPS = 18  # of the archive, before a run may branch off from it
+ARCHIVE_STEPS = 60  # on accuracy alone, before its detours
+STEERED_STEPS = 60  # after each answer of someone who works alone
+LAST_PASS_STEPS = 32  # on that person's final taste
+SHORT_PASS_STEPS = 1  # on a participant's, and on each rival's
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,11 @@ class Budget:
     seconds: float | None = None
     # Whether each new version of the taste gets all the steps afresh.
     renewed: bool = False
+    # The share that follows no taste, so that a person's candidates include the generic ones.
+    generic: float = 0.6
     # The shares of it between which the questions are evenly spread.
-    first_question: float = OPENING_STEPS / _ALL_STEPS
-    last_question: float = 1 - LAST_PASS_STEPS / _ALL_STEPS
+    first_question: float = 0.15
+    last_question: float = 0.85
     # Why a run stopped, if not for the clock.
     limit: str = "max_candidates"
 
@@ -42,7 +44,7 @@ class Budget:
         # Asking one generation ahead lets the last generation act on the final taste.
         ahead = 2 * ROUNDING - 1 / steps
         limit = "generations" if steps == method.generations else "max_candidates"
-        return cls(steps, None, seconds, first_question=ahead, last_question=1 + ahead, limit=limit)
+        return cls(steps, None, seconds, False, 0.0, ahead, 1 + ahead, limit)
 
     def spent(self, steps: float, candidates: int, seconds: float) -> float:
         uses = (steps, self.steps), (candidates, self.candidates), (seconds, self.seconds)

@@ -69,9 +69,11 @@ class Run:
                     return "time_limit" if late else budget.limit
                 elif engine.solved and (self.scorer is None or engine.stalled):
                     return "complete" if engine.problem.settings.points else "exact_fit"
+                elif self.scorer and self.spent < budget.generic - ROUNDING and not engine.solved:
+                    # No question cuts these steps short, so they are those of a search by size.
+                    self._step(None, *self._fitting(budget.generic))
                 else:
-                    opening = due == budget.first_question
-                    self._step(None if opening else self.scorer, *self._fitting(min(due, 1)))
+                    self._step(self.scorer, *self._fitting(min(due, 1)))
                 if progress:
                     answers = interview.answers if interview else 0
                     progress(Progress(min(self.spent, 1), self.candidates, answers))

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
@@ -19,6 +21,7 @@ Pair = tuple[Formula, Formula]
 Pool = Callable[[], Iterable[Formula]]
 
 FINAL_QUESTIONS = 4
+_CONTENDERS = 12  # of the finalists: those that the taste so far likes best
 _CHOICES = ("first", "second", "tie", "skip", "undo", "stop")
 
 
@@ -30,6 +33,9 @@ def next_pair(
     closing = 0 < goal - answers <= min(FINAL_QUESTIONS, goal // 3)
     for pool in (finalists, population) if closing else (population,):
         formulas = list(pool())
+        if pool is finalists and formulas:
+            liked = np.argsort(-taste.score(formulas), kind="stable")[:_CONTENDERS]
+            formulas = [formulas[at] for at in liked.tolist()]
         with suppress(PlainfitError):  # Every pair in it has been asked.
             return taste.ask(formulas)
     return None

@@ -129,11 +129,16 @@ async def progress(events: Events, deletion_ids: Sequence[str]) -> Deletion:
     return Deletion(confirmed_by=services, complete=set(services) >= _STORING)
 
 
-async def _deletions(events: Events, thing_id: str) -> list[str]:
-    found: list[str] = []
-    while await events.last(DELETED, key := _deletion_id(thing_id, len(found))):
-        found.append(key)
+async def deleted(events: Events, thing_id: str) -> list[Deleted]:
+    """Every part of every deletion of that thing."""
+    found: list[Deleted] = []
+    while part := await events.last(DELETED, _deletion_id(thing_id, len(found))):
+        found.append(part.message)
     return found
+
+
+async def _deletions(events: Events, thing_id: str) -> list[str]:
+    return [part.deletion_id for part in await deleted(events, thing_id)]
 
 
 def _deletion_id(thing_id: str, number: int) -> str:

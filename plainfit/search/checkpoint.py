@@ -32,6 +32,7 @@ class Counters:
     idle_slices: float = 0
     best_level: float = 1e9
     taste_version: int | None = None
+    detours: int = 0
 
 
 class Rung(NamedTuple):
@@ -66,11 +67,12 @@ class Checkpoint:
     programs: list[Program] = field(default_factory=list)
     surrogate: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     folds: Folds | None = None
+    spares: list[Program] = field(default_factory=list)
 
     def to_bytes(self) -> bytes:
         header = {"version": FORMAT_VERSION, "names": NAMES, "leaves": self.leaves}
-        header |= asdict(self.progress)
-        programs = list(self.programs)
+        header |= asdict(self.progress) | {"spares": len(self.spares)}
+        programs = [*self.spares, *self.programs]
         if folds := self.folds:
             facts = [[rung[:-1] for rung in ladder] for ladder in folds.ladders]
             header["folds"] = vars(folds) | {"ladders": facts}
@@ -116,4 +118,5 @@ class Checkpoint:
         if len(saved):
             surrogate = np.zeros((COLUMN + len(leaves), saved.shape[1]))
             surrogate[list(codes.values())] = saved[list(codes)]
-        return cls(Counters(**header), leaves, list(programs), surrogate, folds)
+        spares = [next(programs) for _ in range(header.pop("spares", 0))]
+        return cls(Counters(**header), leaves, list(programs), surrogate, folds, spares)

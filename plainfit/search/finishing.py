@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from plainfit.formula import Formula
@@ -9,7 +10,7 @@ from plainfit.formula.constants import Constants, settle
 from plainfit.formula.operators import FUNCTIONS, POWERS
 from plainfit.formula.plain import is_plain
 from plainfit.formula.sums import uncut
-from plainfit.formula.tree import Node, Number
+from plainfit.formula.tree import Node, Number, variables
 from plainfit.problem.held_out import EXACT
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment
@@ -48,12 +49,13 @@ def finish(problem: Problem, members: Sequence[Member], scorer: Scorer | None) -
 
 def finished_sums(problem: Problem, varied: bool) -> Iterator[Finalist]:
     """With `varied`, also those without what a person may dislike."""
-    bans = [set(), {*FUNCTIONS, *_CURVES, *_KNOTS}, _CURVES, _KNOTS, {"log"}, {"/"}, {"sqrt"}]
-    sums = {
-        each.tree: each
-        for ban in bans[: None if varied else 1]
-        for each in plain_sums(problem, ban)
-    }
+    bans = [{*FUNCTIONS, *_CURVES, *_KNOTS}, _CURVES, _KNOTS, {"log"}, {"/"}, {"sqrt"}]
+    sums = {each.tree: each for each in plain_sums(problem)}
+    if varied:
+        columns = dict.fromkeys(name for tree in sums for name in variables(tree))
+        others = [plain_sums(problem, ban) for ban in bans]
+        others += [plain_sums(problem, column=name) for name in columns]
+        sums |= {each.tree: each for each in chain(*others)}
     for each in sums.values():
         if result := problem.once(each.tree, lambda: _rounded(problem, each)):  # noqa: B023
             yield Finalist(result, Family.SUM)

@@ -16,7 +16,7 @@ from plainfit.search.encoding import Program, decode
 from plainfit.search.kernel.layout import POWER, UNIT
 from plainfit.search.knots import with_knots_among_rows, with_steps
 
-_KEPT = 2000
+_KEPT = 4000
 _ROUGHNESS = 15.0  # how many times more accuracy rough constants may give up
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
@@ -92,6 +93,7 @@ def _ordered(estimates: Sequence[Estimate], score: Mapping[Formula, float]) -> l
     return sorted(dict.fromkeys(estimates), key=lambda e: (-score[e.formula], e.log_error))
 
 
+@lru_cache(maxsize=2048)
 def skeleton(formula: Formula) -> Node:
     """What two formulas share if they differ only in their digits."""
     return map_leaves(formula.tree, lambda leaf: Number(1.0) if type(leaf) is Number else leaf)

@@ -1,13 +1,14 @@
 """One thread's share of a search: its bench, its pool of rows and its archive."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from plainfit.formula.operators import Floats, Odds
 from plainfit.formula.tree import Variable, size
 from plainfit.problem.problem import Problem
+from plainfit.search.choosing import pareto
 from plainfit.search.encoding import Program, to_slots
 from plainfit.search.kernel import entry
 from plainfit.search.kernel import layout as k
@@ -107,9 +108,17 @@ class Lane:
         codes = np.arange(k.COLUMN, k.COLUMN + self._n_columns)
         # The levels of one text column share about the chances of two numeric columns.
         siblings = np.bincount(bench["variable"][codes])[bench["variable"][codes]]
-        shares = lean[codes] * np.minimum(1, 2 / siblings)
+        shares = lean[codes] * np.minimum(1, 2 / siblings) * (bench["size"][codes] < k.FORBIDDEN)
         columns = dict(zip(codes.tolist(), shares.tolist(), strict=True))
         bench["columns"] = _lottery(columns, len(bench["columns"]), k.ONE)
+
+    def forbid(self, codes: Collection[int], max_variables: int, max_constants: int) -> None:
+        """Beyond the problem's own limits."""
+        bench = self.bench
+        bench["size"][list(codes)] = k.FORBIDDEN
+        bench["max_variables"] = min(bench["max_variables"], max_variables)
+        bench["max_constants"] = min(bench["max_constants"], max_constants)
+        self._set_lotteries(np.ones(k.N_CODES))
 
     def traits(self, programs: Sequence[Program]) -> Floats:
         """For each program, the counts that a surrogate's likings multiply."""
@@ -142,6 +151,24 @@ class Lane:
 
     def merge(self, slots: k.Archive) -> None:
         entry.merge(self._benches, self.archive, slots)
+
+    def judge(self, programs: Sequence[Program]) -> k.Archive:
+        """A slot for each that suits the problem, even if another beats it. Empties the lane."""
+        slots, costs = to_slots(programs), self.archive["cost"]
+        for at in range(len(slots)):
+            costs[:] = np.inf
+            entry.admit(self._benches, self._pool, self._probes, self.archive, slots[at:][:1], 0)
+            slots[at] = self.archive[costs.argmin()]
+        costs[:] = np.inf
+        return slots[np.isfinite(slots["cost"])]
+
+
+def ladder_of(slots: k.Archive) -> tuple[list[int], list[int]]:
+    """The places of the plain programs that beat every smaller plain one; and the same of all."""
+    costs, whole = slots[["size", "cost"]].tolist(), slots["cost"] < k.LACKING / 2
+    plain = whole & (slots["kind"] & k.PLAIN_BIT > 0)
+    first, second = (np.flatnonzero(among).tolist() for among in (plain, whole))
+    return pareto(first, costs.__getitem__), pareto(second, costs.__getitem__)
 
 
 def _pool(data: Floats, target: Floats, weights: Floats) -> Floats:

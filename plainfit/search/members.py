@@ -1,6 +1,7 @@
 """The archive's members, as Python sees them."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +35,21 @@ class Member(NamedTuple):
 
 def read_members(problem: Problem, slots: Archive) -> list[Member]:
     """The distinct programs in the slots, in their order."""
+    return distinct(member_of_each(problem, slots))
+
+
+def distinct(members: Iterable[Member]) -> list[Member]:
+    firsts: dict[Forms, Member] = {}
+    for member in members:
+        firsts.setdefault(member.forms, member)
+    return list(firsts.values())
+
+
+def member_of_each(problem: Problem, slots: Archive) -> list[Member]:
     values = (slots["value"].view(np.int64) + (1 << 13)) & _STEADY_BITS
     facts = slots[["length", "cost", "error", "size", "kind", "liking"]].tolist()
-    members: dict[Forms, Member] = {}
-    for ops, numbers, (length, *rest) in zip(slots["op"], values, facts, strict=True):
-        forms = forms_of(problem)(ops[:length].tobytes(), numbers[:length].tobytes())
-        members.setdefault(forms, Member(forms, *rest))
-    return list(members.values())
+    forms = forms_of(problem)
+    return [
+        Member(forms(ops[:length].tobytes(), numbers[:length].tobytes()), *rest)
+        for ops, numbers, (length, *rest) in zip(slots["op"], values, facts, strict=True)
+    ]

@@ -1,5 +1,6 @@
 """Sums of terms that each read as a sentence, chosen one by one and shrunk towards the pilot."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -23,7 +24,9 @@ _LEAST_GAIN = 5e-4  # of the variance
 _SPARE = 0.5  # of the newest term's gain: an earlier one that is now worth less goes
 _KNOTS = (0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9)
 _FEWEST_ON_A_SIDE = 12  # of a knot, or a fifth of the rows: fewer would stand in for an outlier
-_MOST_REFUSED = 100  # terms in a row that go against what a person knows
+_MOST_REFUSED = 100  # terms in a row that cancel, or go against what a person knows
+_MOST_INFLATION = 25  # of a term's variance by the others: its slope is then five times too large
+_FAR_FROM_ZERO = 4  # standard deviations: a product with such a column mimics its other factor
 _MOST_SHAPED = 40  # columns: the strongest, so a wide table stays quick
 
 
@@ -41,11 +44,13 @@ class Sum:
     target: Floats
 
 
-def plain_sums(problem: Problem, without: Collection[str] = ()) -> list[Sum]:
-    """Ever longer, and written without those operators."""
+def plain_sums(problem: Problem, without: Collection[str] = (), column: str = "") -> list[Sum]:
+    """Ever longer, and written without those operators and that column."""
     operators = frozenset(problem.settings.operators) - {*without}
     grower = _ClassGrower if problem.objective.outcome else _Grower
-    return problem.once((Sum, operators), lambda: list(grower(problem).grow(operators)))
+    return problem.once(
+        (Sum, operators, column), lambda: list(grower(problem, column).grow(operators))
+    )
 
 
 def taught(problem: Problem) -> Floats:
@@ -56,12 +61,13 @@ def taught(problem: Problem) -> Floats:
 
 
 class _Grower:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, without: str) -> None:
         self._problem = problem
         self._aim()
         leaves = zip(problem.inputs.leaves, problem.data, strict=True)
-        self._bare = [_Offer(leaf, values, 0.0) for leaf, values in leaves]
+        self._bare = [_Offer(leaf, values, 0.0) for leaf, values in leaves if leaf.name != without]
         strength = np.abs(self._unit(problem.data) @ self._unit(self._goal[None])[0])
+        strength = strength[[leaf.name != without for leaf in problem.inputs.leaves]]
         self._strong = [self._bare[at] for at in np.argsort(-strength)[:_MOST_SHAPED]]
         self._shaped = [term for bare in self._strong for term in _shapes(bare)]
 
@@ -97,29 +103,38 @@ class _Grower:
             for best in np.argsort(-worth, kind="stable")[:_MOST_REFUSED].tolist():
                 if worth[best] <= 0:
                     return
-                longer = self._sum([*chosen, terms[best]])
-                if not knowledge.breach(knowledge.mended(longer.tree)):
-                    break
+                tried = self._without_spare([*chosen, terms[best]], gains[best])
+                if not self._cancels(tried):
+                    longer = self._sum(tried)
+                    if not knowledge.breach(knowledge.mended(longer.tree)):
+                        break
                 refused.append(best)
             else:
                 return
-            chosen.append(terms[best])
-            if (spare := self._spare(chosen, gains[best])) is not None:
-                room += size(chosen.pop(spare).tree) + 3
-                longer = self._sum(chosen)
-            room -= size(terms[best].tree) + 3
+            room += _length(chosen) - _length(tried)
+            chosen = tried
             yield longer
             terms = terms + self._products(terms[best])
             rest, own = (self._unit(np.array([t.values for t in each])) for each in (terms, chosen))
             basis, goal = np.linalg.qr(own.T)[0], self._centred(self._goal)
             rest -= rest @ basis @ basis.T
 
-    def _spare(self, chosen: list[_Offer], gain: float) -> int | None:
-        """The place of an earlier term that the newest has all but replaced."""
+    def _without_spare(self, chosen: list[_Offer], gain: float) -> list[_Offer]:
+        """Less an earlier term that the newest has all but replaced."""
         own = self._unit(np.array([term.values for term in chosen]))
         inverse = np.linalg.pinv(own @ own.T)
         losses = (inverse @ own @ self._centred(self._goal)) ** 2 / inverse.diagonal()
-        return int(losses[:-1].argmin()) if np.any(losses[:-1] < _SPARE * gain) else None
+        spare = losses[:-1].argmin() if np.any(losses[:-1] < _SPARE * gain) else None
+        return [term for at, term in enumerate(chosen) if at != spare]
+
+    def _cancels(self, chosen: list[_Offer]) -> bool:
+        """Whether terms in one column undo each other, like 8*year - 597*log(year)."""
+        own = self._unit(np.array([term.values for term in chosen]))
+        inflation = np.linalg.pinv(own @ own.T).diagonal()
+        names = [{*variables(term.tree)} for term in chosen]
+        uses = Counter(name for each in names for name in each)
+        twice = [any(uses[name] > 1 for name in each) for each in names]
+        return bool(np.any(inflation[twice] > _MOST_INFLATION))
 
     def _allowed(self, terms: list[_Offer], chosen: list[_Offer], room: int) -> Flags:
         allowed = np.array([size(term.tree) + 3 <= room for term in terms])
@@ -133,9 +148,11 @@ class _Grower:
         if len(own := variables(term.tree)) > 1:
             return []
         return [
-            _Offer(call("*", term.tree, other.tree), term.values * other.values, _PRODUCT)
-            for other in self._strong
-            if variables(other.tree) != own
+            _Offer(call("*", first.tree, other.tree), first.values * other.values, _PRODUCT)
+            for first in _factors(term)
+            for strong in self._strong
+            if variables(strong.tree) != own
+            for other in _factors(strong)
         ]
 
     def _sum(self, terms: list[_Offer]) -> Sum:
@@ -182,6 +199,20 @@ class _ClassGrower(_Grower):
         return Sum(_tree(terms, slopes, found[-1] - slopes @ centre), log_odds + misses)
 
 
+def _length(terms: list[_Offer]) -> int:
+    return sum(size(term.tree) + 3 for term in terms)
+
+
+def _factors(term: _Offer) -> list[_Offer]:
+    far = abs(term.values.mean()) > _FAR_FROM_ZERO * term.values.std()
+    return [term, _from_middle(term)] if far and isinstance(term.tree, Variable) else [term]
+
+
+def _from_middle(bare: _Offer) -> _Offer:
+    middle = float(np.quantile(bare.values, 0.5, method="inverted_cdf"))
+    return _Offer(call("-", bare.tree, Number(middle)), bare.values - middle, 0.0)
+
+
 def _tree(terms: list[_Offer], slopes: Floats, intercept: float) -> Node:
     pairs = zip(slopes.tolist(), terms, strict=True)
     return write_sum([(slope, [term.tree]) for slope, term in pairs], float(intercept))
@@ -193,6 +224,8 @@ def _shapes(bare: _Offer) -> Iterator[_Offer]:
         return
     if np.abs(values).max() < 1e50:
         yield _Offer(call("**", leaf, Number(2.0)), values**2, _CURVE)
+        moved = _from_middle(bare)
+        yield _Offer(call("**", moved.tree, Number(2.0)), moved.values**2, _CURVE)
     if values.min() >= 0:
         yield _Offer(call("sqrt", leaf), np.sqrt(values), _CURVE)
     if values.min() > 1e-50:

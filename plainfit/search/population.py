@@ -1,7 +1,7 @@
 """The formulas that a search offers for questions: those that it could recommend."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, zip_longest
 
 from plainfit.formula import Formula
@@ -9,11 +9,11 @@ from plainfit.problem.problem import Problem
 from plainfit.search.choosing import CLEARLY, MOST_FOR_TASTE, pareto, within
 from plainfit.search.evidence import Evidence, Family
 from plainfit.search.finishing import finished_sums
-from plainfit.search.kernel.layout import KIND_CODES
+from plainfit.search.kernel.layout import COLUMN, KIND_CODES
 from plainfit.search.members import Member
 
 _COMFORTABLE_SIZE = 25  # longer formulas are hard to compare, so they come last
-_FINALISTS = 16
+_FINALISTS = 48
 
 
 class Pools:
@@ -57,7 +57,7 @@ class Pools:
         return self._distinct(chain(sums[: count // 8], shown), count)
 
     def finalists(self) -> list[Formula]:
-        """The best liked member of each kind, among those accurate enough to be recommended."""
+        """The best liked of each kind and set of columns, if accurate enough to be recommended."""
         best = min([*self._errors.values(), *self._sums.values()], default=0.0)
         near = [
             m
@@ -68,7 +68,8 @@ class Pools:
         sums = [
             f for f, error in self._sums.items() if within(error, best, self._rows, MOST_FOR_TASTE)
         ]
-        shown = (m.forms.shown for m in _first_of_each(near, [member.kind for member in near]))
+        kinds = [(m.kind, frozenset(op for op, _ in m.forms.shape if op >= COLUMN)) for m in near]
+        shown = (m.forms.shown for m in _first_of_each(near, kinds))
         return self._distinct(chain(sums[:2], shown), _FINALISTS)
 
     def _distinct(self, offered: Iterable[Formula], count: int) -> list[Formula]:
@@ -81,8 +82,8 @@ class Pools:
         return list(formulas)
 
 
-def _first_of_each(members: Sequence[Member], keys: Sequence[int]) -> list[Member]:
-    firsts: dict[int, Member] = {}
+def _first_of_each(members: Sequence[Member], keys: Sequence[Hashable]) -> list[Member]:
+    firsts: dict[Hashable, Member] = {}
     for key, member in zip(keys, members, strict=True):
         firsts.setdefault(key, member)
     return list(firsts.values())

@@ -1,5 +1,6 @@
 """All that a run knows of a search."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from plainfit.formula import Formula
@@ -36,6 +37,15 @@ class Engine(Protocol):
     def advance(self, share: float = ..., max_candidates: int | None = ...) -> None:
         """Take one step. If its steps can be cut short, only a share of one, within the count."""
 
+    def vary(self) -> bool:
+        """Take one step towards formulas for other tastes. False if there is none left to take."""
+
+    def adopt(self, saved: Sequence[bytes]) -> None:
+        """Draw on these checkpoints and finds of other searches, in place of any before."""
+
+    def finds(self, earlier: bytes) -> bytes:
+        """Its best candidates for others to adopt, added to the earlier ones."""
+
     def population(self, count: int = ...) -> list[Formula]:
         """Formulas to ask about: `count` of them, if it can tell which are worth asking."""
 
@@ -45,3 +55,16 @@ class Engine(Protocol):
     def front(self, scorer: Scorer | None = ..., cautious: Scorer | None = ...) -> Front: ...
 
     def checkpoint(self) -> bytes: ...
+
+
+class Solitary:
+    """For an engine that takes nothing from other searches, and gives them nothing."""
+
+    def vary(self) -> bool:
+        return False
+
+    def adopt(self, saved: Sequence[bytes]) -> None:
+        pass
+
+    def finds(self, earlier: bytes) -> bytes:
+        return earlier

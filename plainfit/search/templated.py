@@ -22,6 +22,7 @@ from plainfit.search.filling import EXACT, Filler, Filling, places
 from plainfit.search.finishing import Finalist
 from plainfit.search.front import Front, build_front
 from plainfit.search.kernel.tuning import TUNING
+from plainfit.search.protocol import Solitary
 from plainfit.search.scorer import Scorer, checked_scores
 from plainfit.search.validated import digest
 
@@ -44,7 +45,7 @@ class _Rung(NamedTuple):
         return self.filled
 
 
-class TemplateSearch:
+class TemplateSearch(Solitary):
     """As in the default engine, each fold has a search of its own, which never sees the main one.
 
     A taste chooses among what is found, and does not steer.

@@ -1,7 +1,9 @@
 """The default engine: one search on all the rows, and one on each fold to keep it honest."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -34,20 +36,18 @@ class ValidatedSearch:
         """A checkpoint is carried on as if unbroken, or with a seed is branched off from."""
         self.problem, self._n_jobs = problem, n_jobs
         self._folds = Folds(digest(problem), [[] for _ in problem.folds])
+        self._searches: list[Search] = []
+        self._admitted: set[Program] = set()
+        self._evidence: Evidence | None = None
+        self._pools: Pools | None = None
         if checkpoint:
-            saved = Checkpoint.from_bytes(checkpoint)
+            saved = _read(problem, checkpoint)
             self._main = Search.restore(problem, saved, seed=seed, n_jobs=n_jobs)
             # With other rows, an earlier fold may have been fitted to what is now held out.
             if saved.folds and saved.folds.digest == self._folds.digest:
-                self._folds = replace(
-                    saved.folds, branched=saved.folds.branched or seed is not None
-                )
+                self._take_folds(saved.folds, saved.folds.branched or seed is not None)
         else:
             self._main = Search(problem, seed=seed or 0, n_jobs=n_jobs, start=_sums(problem))
-        self._searches: list[Search] = []
-        self._adopted: set[Program] = set()
-        self._evidence: Evidence | None = None
-        self._pools: Pools | None = None
 
     @property
     def candidates(self) -> int:
@@ -84,6 +84,25 @@ class ValidatedSearch:
         left = max_candidates and max(1, max_candidates - (self.candidates - before))
         self._main.advance(share * (1 - part), left)
 
+    def vary(self) -> bool:
+        self._pools = None
+        return self._main.vary()
+
+    def adopt(self, saved: Sequence[bytes]) -> None:
+        others, self._pools = [_read(self.problem, each) for each in saved], None
+        self._main.adopt(others)
+        # A deeper search flatters itself more, which only its own folds can tell.
+        for folds in filter(None, (other.folds for other in others)):
+            if folds.digest == self._folds.digest and folds.slices > self._folds.slices:
+                self._take_folds(folds, branched=True)
+
+    def finds(self, earlier: bytes) -> bytes:
+        return self._main.finds(_read(self.problem, earlier) if earlier else None).to_bytes()
+
+    def _take_folds(self, folds: Folds, branched: bool) -> None:
+        self._folds = replace(folds, ladders=list(folds.ladders), branched=branched)
+        self._searches, self._evidence = [], None
+
     def population(self, count: int = 80) -> list[Formula]:
         return self._offered().population(count)
 
@@ -100,7 +119,10 @@ class ValidatedSearch:
         if self._evidence is None and self._folds.ladders:
             if not any(self._folds.ladders):
                 self._advance_folds(1e-6, 1)
-            self._evidence = Evidence(self.problem, self._folds.ladders)
+            weigh = self.problem.once(
+                Evidence, lambda: lru_cache(2)(partial(Evidence, self.problem))
+            )
+            self._evidence = weigh(tuple(map(tuple, self._folds.ladders)))
         return self._evidence
 
     def checkpoint(self) -> bytes:
@@ -127,8 +149,13 @@ class ValidatedSearch:
             folds.ladders[place] = search.ladder()
         self._evidence = None
         found = dict.fromkeys(rung.program for ladder in folds.ladders for rung in ladder)
-        self._main.admit([program for program in found if program not in self._adopted], steps=4)
-        self._adopted = set(found)
+        self._main.admit([program for program in found if program not in self._admitted], steps=4)
+        self._admitted = set(found)
+
+
+def _read(problem: Problem, checkpoint: bytes) -> Checkpoint:
+    """Everyone in a crowd reads the same one, so nobody may change it."""
+    return problem.once(Checkpoint, lambda: lru_cache(4)(Checkpoint.from_bytes))(checkpoint)
 
 
 def _complete(search: Search) -> list[Member]:

@@ -497,25 +497,80 @@ class GetFrontResponse(_message.Message):
 
     FRONT_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
+    FIRST_FRONT_FIELD_NUMBER: _builtins.int
     progress: _builtins.float
     """The share of the last pass that is done, from 0 to 1."""
     @_builtins.property
     def front(self) -> Global___Front:
         """Unset until the last pass has ended: ask again shortly."""
 
+    @_builtins.property
+    def first_front(self) -> Global___Front:
+        """Meanwhile, outside a study: the best of what was known when the last pass began."""
+
     def __init__(
         self,
         *,
         front: Global___Front | None = ...,
         progress: _builtins.float = ...,
+        first_front: Global___Front | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["front", b"front"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["first_front", b"first_front", "front", b"front"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["front", b"front", "progress", b"progress"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_front", b"first_front", "front", b"front", "progress", b"progress"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetFrontResponse: _TypeAlias = GetFrontResponse  # noqa: Y015
+
+@_typing.final
+class GrowArchiveRequest(_message.Message):
+    """See GrowArchive."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STUDY_ID_FIELD_NUMBER: _builtins.int
+    PLAN_FIELD_NUMBER: _builtins.int
+    SURVEY_FIELD_NUMBER: _builtins.int
+    study_id: _builtins.str
+    """The study."""
+    survey: _builtins.bool
+    """Whether the survey's rivals are wanted too."""
+    @_builtins.property
+    def plan(self) -> _common_pb2.RunPlan:
+        """One arm on one table, as CheckPlan accepted it."""
+
+    def __init__(
+        self,
+        *,
+        study_id: _builtins.str = ...,
+        plan: _common_pb2.RunPlan | None = ...,
+        survey: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "study_id", b"study_id", "survey", b"survey"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GrowArchiveRequest: _TypeAlias = GrowArchiveRequest  # noqa: Y015
+
+@_typing.final
+class GrowArchiveResponse(_message.Message):
+    """See GrowArchive."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GrowArchiveResponse: _TypeAlias = GrowArchiveResponse  # noqa: Y015
 
 @_typing.final
 class GetProgressRequest(_message.Message):

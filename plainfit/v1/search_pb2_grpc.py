@@ -40,6 +40,11 @@ class SearchServiceStub:
                 request_serializer=plainfit_dot_v1_dot_search__pb2.CheckPlanRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_search__pb2.CheckPlanResponse.FromString,
                 _registered_method=True)
+        self.GrowArchive = channel.unary_unary(
+                '/plainfit.v1.SearchService/GrowArchive',
+                request_serializer=plainfit_dot_v1_dot_search__pb2.GrowArchiveRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_search__pb2.GrowArchiveResponse.FromString,
+                _registered_method=True)
         self.GetFront = channel.unary_unary(
                 '/plainfit.v1.SearchService/GetFront',
                 request_serializer=plainfit_dot_v1_dot_search__pb2.GetFrontRequest.SerializeToString,
@@ -88,6 +93,13 @@ class SearchServiceServicer:
 
     def CheckPlan(self, request, context):
         """Says why a plan cannot be searched, as INVALID_ARGUMENT, or else what searching it involves.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GrowArchive(self, request, context):
+        """Starts the archive of a study's table before anyone takes part. Only services may call it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -158,6 +170,11 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     request_deserializer=plainfit_dot_v1_dot_search__pb2.CheckPlanRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_search__pb2.CheckPlanResponse.SerializeToString,
             ),
+            'GrowArchive': grpc.unary_unary_rpc_method_handler(
+                    servicer.GrowArchive,
+                    request_deserializer=plainfit_dot_v1_dot_search__pb2.GrowArchiveRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_search__pb2.GrowArchiveResponse.SerializeToString,
+            ),
             'GetFront': grpc.unary_unary_rpc_method_handler(
                     servicer.GetFront,
                     request_deserializer=plainfit_dot_v1_dot_search__pb2.GetFrontRequest.FromString,
@@ -227,6 +244,33 @@ class SearchService:
             '/plainfit.v1.SearchService/CheckPlan',
             plainfit_dot_v1_dot_search__pb2.CheckPlanRequest.SerializeToString,
             plainfit_dot_v1_dot_search__pb2.CheckPlanResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GrowArchive(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.SearchService/GrowArchive',
+            plainfit_dot_v1_dot_search__pb2.GrowArchiveRequest.SerializeToString,
+            plainfit_dot_v1_dot_search__pb2.GrowArchiveResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,8 @@ class SearchServiceStub:
     def __new__(cls, channel: _aio.Channel) -> SearchServiceAsyncStub: ...
     CheckPlan: _grpc.UnaryUnaryMultiCallable[_search_pb2.CheckPlanRequest, _search_pb2.CheckPlanResponse]
     """Says why a plan cannot be searched, as INVALID_ARGUMENT, or else what searching it involves."""
+    GrowArchive: _grpc.UnaryUnaryMultiCallable[_search_pb2.GrowArchiveRequest, _search_pb2.GrowArchiveResponse]
+    """Starts the archive of a study's table before anyone takes part. Only services may call it."""
     GetFront: _grpc.UnaryUnaryMultiCallable[_search_pb2.GetFrontRequest, _search_pb2.GetFrontResponse]
     """The front from a run's last pass, or how far that pass has come. This call, AssessFormula and
     InspectFormula give a participant PERMISSION_DENIED until they have answered the run's survey.
@@ -61,6 +63,8 @@ class SearchServiceAsyncStub(SearchServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     CheckPlan: _aio.UnaryUnaryMultiCallable[_search_pb2.CheckPlanRequest, _search_pb2.CheckPlanResponse]  # type: ignore[assignment]
     """Says why a plan cannot be searched, as INVALID_ARGUMENT, or else what searching it involves."""
+    GrowArchive: _aio.UnaryUnaryMultiCallable[_search_pb2.GrowArchiveRequest, _search_pb2.GrowArchiveResponse]  # type: ignore[assignment]
+    """Starts the archive of a study's table before anyone takes part. Only services may call it."""
     GetFront: _aio.UnaryUnaryMultiCallable[_search_pb2.GetFrontRequest, _search_pb2.GetFrontResponse]  # type: ignore[assignment]
     """The front from a run's last pass, or how far that pass has come. This call, AssessFormula and
     InspectFormula give a participant PERMISSION_DENIED until they have answered the run's survey.
@@ -90,6 +94,14 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_search_pb2.CheckPlanResponse, _abc.Awaitable[_search_pb2.CheckPlanResponse]]:
         """Says why a plan cannot be searched, as INVALID_ARGUMENT, or else what searching it involves."""
+
+    @_abc_1.abstractmethod
+    def GrowArchive(
+        self,
+        request: _search_pb2.GrowArchiveRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_pb2.GrowArchiveResponse, _abc.Awaitable[_search_pb2.GrowArchiveResponse]]:
+        """Starts the archive of a study's table before anyone takes part. Only services may call it."""
 
     @_abc_1.abstractmethod
     def GetFront(

@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from plainfit.v1 import events_pb2 as plainfit_dot_v1_dot_events__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17plainfit/v1/store.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x1e\n\x0bStoreFormat\x12\x0f\n\x07version\x18\x01 \x01(\r\"\xa1\x01\n\x0cLedgerRecord\x12\x37\n\x07streams\x18\x01 \x03(\x0b\x32&.plainfit.v1.LedgerRecord.StreamsEntry\x12\x0e\n\x06losses\x18\x02 \x03(\t\x1aH\n\x0cStreamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.plainfit.v1.StreamMarks:\x02\x38\x01\"H\n\x0bStreamMarks\x12\x15\n\rlast_sequence\x18\x01 \x01(\x04\x12\x11\n\taccounted\x18\x02 \x01(\x0c\x12\x0f\n\x07\x61udited\x18\x03 \x01(\x08\"\xf9\x01\n\x0cSearchRecord\x12\x0c\n\x04step\x18\x01 \x01(\r\x12\x12\n\ncheckpoint\x18\x02 \x01(\x0c\x12\x15\n\rtaste_version\x18\x03 \x01(\r\x12\x10\n\x08progress\x18\x04 \x01(\x01\x12\x11\n\tlast_pass\x18\x05 \x01(\x08\x12\x0e\n\x06\x61sleep\x18\x06 \x01(\x08\x12\x0f\n\x07\x66\x61ilure\x18\x07 \x01(\t\x12\r\n\x05\x66ront\x18\x08 \x01(\x0c\x12\x12\n\ngeneration\x18\t \x01(\r\x12\r\n\x05\x66inal\x18\n \x01(\x08\x12\x0e\n\x06shared\x18\x0b \x01(\x08\x12(\n\x04time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"H\n\tSearchJob\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0c\n\x04step\x18\x02 \x01(\r\x12\x0e\n\x06rivals\x18\x03 \x01(\x08\x12\r\n\x05\x65\x61rly\x18\x04 \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17plainfit/v1/store.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18plainfit/v1/events.proto\"\x1e\n\x0bStoreFormat\x12\x0f\n\x07version\x18\x01 \x01(\r\"\xa1\x01\n\x0cLedgerRecord\x12\x37\n\x07streams\x18\x01 \x03(\x0b\x32&.plainfit.v1.LedgerRecord.StreamsEntry\x12\x0e\n\x06losses\x18\x02 \x03(\t\x1aH\n\x0cStreamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.plainfit.v1.StreamMarks:\x02\x38\x01\"H\n\x0bStreamMarks\x12\x15\n\rlast_sequence\x18\x01 \x01(\x04\x12\x11\n\taccounted\x18\x02 \x01(\x0c\x12\x0f\n\x07\x61udited\x18\x03 \x01(\x08\"\x8e\x02\n\x0cSearchRecord\x12\x0c\n\x04step\x18\x01 \x01(\r\x12\x12\n\ncheckpoint\x18\x02 \x01(\x0c\x12\x15\n\rtaste_version\x18\x03 \x01(\r\x12\x10\n\x08progress\x18\x04 \x01(\x01\x12\x11\n\tlast_pass\x18\x05 \x01(\x08\x12\x0e\n\x06\x61sleep\x18\x06 \x01(\x08\x12\x0f\n\x07\x66\x61ilure\x18\x07 \x01(\t\x12\r\n\x05\x66ront\x18\x08 \x01(\x0c\x12\x12\n\ngeneration\x18\t \x01(\r\x12\r\n\x05\x66inal\x18\n \x01(\x08\x12\x0e\n\x06shared\x18\x0b \x01(\x08\x12(\n\x04time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x66irst_front\x18\r \x01(\x0c\"p\n\tSearchJob\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0c\n\x04step\x18\x02 \x01(\r\x12\x0e\n\x06rivals\x18\x03 \x01(\x08\x12\r\n\x05\x65\x61rly\x18\x04 \x01(\x08\x12&\n\x03run\x18\x05 \x01(\x0b\x32\x19.plainfit.v1.RunRequestedb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,16 +35,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LEDGERRECORD_STREAMSENTRY']._loaded_options = None
   _globals['_LEDGERRECORD_STREAMSENTRY']._serialized_options = b'8\001'
-  _globals['_STOREFORMAT']._serialized_start=73
-  _globals['_STOREFORMAT']._serialized_end=103
-  _globals['_LEDGERRECORD']._serialized_start=106
-  _globals['_LEDGERRECORD']._serialized_end=267
-  _globals['_LEDGERRECORD_STREAMSENTRY']._serialized_start=195
-  _globals['_LEDGERRECORD_STREAMSENTRY']._serialized_end=267
-  _globals['_STREAMMARKS']._serialized_start=269
-  _globals['_STREAMMARKS']._serialized_end=341
-  _globals['_SEARCHRECORD']._serialized_start=344
-  _globals['_SEARCHRECORD']._serialized_end=593
-  _globals['_SEARCHJOB']._serialized_start=595
-  _globals['_SEARCHJOB']._serialized_end=667
+  _globals['_STOREFORMAT']._serialized_start=99
+  _globals['_STOREFORMAT']._serialized_end=129
+  _globals['_LEDGERRECORD']._serialized_start=132
+  _globals['_LEDGERRECORD']._serialized_end=293
+  _globals['_LEDGERRECORD_STREAMSENTRY']._serialized_start=221
+  _globals['_LEDGERRECORD_STREAMSENTRY']._serialized_end=293
+  _globals['_STREAMMARKS']._serialized_start=295
+  _globals['_STREAMMARKS']._serialized_end=367
+  _globals['_SEARCHRECORD']._serialized_start=370
+  _globals['_SEARCHRECORD']._serialized_end=640
+  _globals['_SEARCHJOB']._serialized_start=642
+  _globals['_SEARCHJOB']._serialized_end=754
 # @@protoc_insertion_point(module_scope)

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from plainfit.v1 import events_pb2 as _events_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -142,6 +143,7 @@ class SearchRecord(_message.Message):
     FINAL_FIELD_NUMBER: _builtins.int
     SHARED_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    FIRST_FRONT_FIELD_NUMBER: _builtins.int
     step: _builtins.int
     """The number of commits so far."""
     checkpoint: _builtins.bytes
@@ -161,11 +163,13 @@ class SearchRecord(_message.Message):
     front: _builtins.bytes
     """A `Front` in the xz format, set at the end of a last pass."""
     generation: _builtins.int
-    """The generations that a `paper` search has completed."""
+    """The generations that a `paper` search has completed, or the steps that an archive has."""
     final: _builtins.bool
     """Whether it has ended for good, whatever its taste does."""
     shared: _builtins.bool
-    """Whether it is a shared search, which runs start from. Those are never pruned."""
+    """Whether it is an archive, or the finds beside one. Those are never pruned."""
+    first_front: _builtins.bytes
+    """During a last pass outside a study: the `Front` that it began with, in the xz format."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """When it was committed."""
@@ -185,10 +189,11 @@ class SearchRecord(_message.Message):
         final: _builtins.bool = ...,
         shared: _builtins.bool = ...,
         time: _timestamp_pb2.Timestamp | None = ...,
+        first_front: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "checkpoint", b"checkpoint", "failure", b"failure", "final", b"final", "front", b"front", "generation", b"generation", "last_pass", b"last_pass", "progress", b"progress", "shared", b"shared", "step", b"step", "taste_version", b"taste_version", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "checkpoint", b"checkpoint", "failure", b"failure", "final", b"final", "first_front", b"first_front", "front", b"front", "generation", b"generation", "last_pass", b"last_pass", "progress", b"progress", "shared", b"shared", "step", b"step", "taste_version", b"taste_version", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -204,16 +209,21 @@ class SearchJob(_message.Message):
     STEP_FIELD_NUMBER: _builtins.int
     RIVALS_FIELD_NUMBER: _builtins.int
     EARLY_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
     step: _builtins.int
-    """A step that the search had reached by the time of queueing; for rivals, the sum of theirs. A
+    """A step that the search had reached by the time of queueing; for shared work, the sum of all. A
     turn for an older step does no work, and a job that has got further is not given up.
     """
     rivals: _builtins.bool
-    """Asks instead for the size and phi searches of the run's survey."""
+    """Asks instead for what the run shares with others: its archive, and its survey's rivals."""
     early: _builtins.bool
     """Whether nobody waits for those yet, so that they give way to a crowd of runs."""
+    @_builtins.property
+    def run(self) -> _events_pb2.RunRequested:
+        """For a study's shared work, which begins before it has a run: a stand-in for one."""
+
     def __init__(
         self,
         *,
@@ -221,10 +231,11 @@ class SearchJob(_message.Message):
         step: _builtins.int = ...,
         rivals: _builtins.bool = ...,
         early: _builtins.bool = ...,
+        run: _events_pb2.RunRequested | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["early", b"early", "rivals", b"rivals", "run_id", b"run_id", "step", b"step"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["early", b"early", "rivals", b"rivals", "run", b"run", "run_id", b"run_id", "step", b"step"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

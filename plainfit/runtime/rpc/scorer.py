@@ -15,16 +15,22 @@ _MAX_REQUEST_BYTES = 2 * 1024 * 1024
 class RemoteScorer:
     """Gives readabilities, all under one taste version, and that version. It blocks.
 
-    No formulas need no call: they get the newest version that it has heard of.
+    Formulas that it has scored need no call: they get the newest version that it has heard of.
     """
 
     def __init__(self, estimator: EstimatorServiceStub, run_id: str, min_version: int) -> None:
         self._estimator = estimator
         self._run_id = run_id
         self.version = min_version
+        self._known: dict[Formula, float] = {}  # under that version
 
     def __call__(self, formulas: Sequence[Formula]) -> tuple[list[float], int]:
-        return self._score(formulas, cautious=False)
+        while fresh := [
+            formula for formula in dict.fromkeys(formulas) if formula not in self._known
+        ]:
+            scores, _ = self._score(fresh, cautious=False)
+            self._known.update(zip(fresh, scores, strict=True))
+        return [self._known[formula] for formula in formulas], self.version
 
     def cautious(self, formulas: Sequence[Formula]) -> tuple[list[float], int]:
         """The same, marked down where the taste is unsure."""
@@ -49,6 +55,7 @@ class RemoteScorer:
             if any(version < self.version for version in versions):
                 # Only a replaced estimator can do this, and a last pass would never end with it.
                 raise InternalError.of("estimator service")
-            self.version = max(versions, default=self.version)
+            if (newest := max(versions, default=self.version)) > self.version:
+                self.version, self._known = newest, {}
             if len(versions) <= 1:
                 return [score for reply in replies for score in reply.readabilities], self.version

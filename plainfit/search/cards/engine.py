@@ -10,6 +10,7 @@ from plainfit.search.choosing import MOST_FOR_TASTE, within
 from plainfit.search.evidence import Evidence, Family, Step
 from plainfit.search.finishing import Finalist
 from plainfit.search.front import Front, build_front
+from plainfit.search.protocol import Solitary
 from plainfit.search.scorer import Scorer, checked_scores
 
 _STYLES = (
@@ -27,7 +28,7 @@ class _CardEvidence(Evidence):
         return [[(card.size, card) for card in cards(fold)] for _ in Family]
 
 
-class CardSearch:
+class CardSearch(Solitary):
     """Its work is done when first needed, and is shared by all searches on the problem."""
 
     stalled = solved = True

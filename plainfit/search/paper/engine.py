@@ -23,6 +23,7 @@ from plainfit.search.front import Entry, Front
 from plainfit.search.paper import settings
 from plainfit.search.paper.scaling import Behaviour, Scaling
 from plainfit.search.paper.settings import GENERATIONS, MAX_DEPTH, POPULATION
+from plainfit.search.protocol import Solitary
 from plainfit.search.scorer import Scorer, checked_scores
 
 FORMAT_VERSION = 1
@@ -45,7 +46,7 @@ class _Member:
         return Formula(to_tree(self.genes))
 
 
-class PaperSearch:
+class PaperSearch(Solitary):
     """The same problem, seed and scores always give the same front, whatever else is running.
 
     Scorers and questions see bare trees, whose variables stand for the scaled columns. Without a

@@ -22,14 +22,18 @@ class Queues:
     async def last_pass(self, run_id: str) -> None:
         await self._events.publish(LAST_PASS_JOB, run_id, SearchJob(run_id=run_id))
 
-    async def rivals(self, run: RunRequested, *, early: bool) -> None:
-        """One job serves all of a study who share the rivals, unless one was queued lately."""
+    async def shared(self, run: RunRequested, *, early: bool) -> None:
+        """One job grows the archive and rivals for a whole study, unless one was queued lately."""
         job = SearchJob(run_id=run.run_id, rivals=True, early=early)
-        once = f"{run.study_id}.{run.shared_search_id}.{early}"
+        if not run.participant_id:
+            job.run.CopyFrom(run)
+        once = f"{run.study_id or run.run_id}.{run.shared_search_id}.{early}.{job.HasField('run')}"
         await self._events.publish(LAST_PASS_JOB, run.run_id, job, once=once)
 
     async def again(self, queue: Topic[SearchJob], job: SearchJob, step: int) -> None:
-        fresh = SearchJob(run_id=job.run_id, step=step, rivals=job.rivals, early=job.early)
+        fresh = SearchJob()
+        fresh.CopyFrom(job)
+        fresh.step = step
         await self._events.publish(queue, job.run_id, fresh)
 
     async def waiting(self, queue: Topic[SearchJob]) -> int:

@@ -1,7 +1,9 @@
 """Takes one turn of a search: finds its engine, computes off the event loop, and commits."""
 
 from collections.abc import Callable
+from functools import partial
 
+from plainfit.run.budget import OPENING_STEPS
 from plainfit.run.questions import FINAL_QUESTIONS
 from plainfit.runtime.compute import Compute
 from plainfit.runtime.locks import Locks
@@ -17,7 +19,8 @@ from plainfit_search import turns
 from plainfit_search.problems import Problems, engine_name, generations
 from plainfit_search.schedule import Effort
 from plainfit_search.searches import Searches, Turn
-from plainfit_search.survey import RIVALS, rival_id
+from plainfit_search.shared import finds_id, rival_id
+from plainfit_search.survey import RIVALS
 
 # The finalists must be there for the last questions, and a turn may be four answers old.
 _CLOSING_ANSWERS = FINAL_QUESTIONS + 4
@@ -37,16 +40,12 @@ class Runner:
 
     async def open(self, run: RunRequested) -> None:
         """Sees to it that there is a population for the run's first question."""
-        search_id = run.run_id if generations(run.plan) else run.shared_search_id
-        if (await self._searches.record(search_id)).message.step:
-            return
-        async with self._locks[search_id]:
-            if (before := await self._searches.record(search_id)).message.step:
-                return
-            if generations(run.plan):
-                await self._take(run, search_id, before, turns.timed_opening)
-            else:
-                await self._take_shared(run, before)
+        if not generations(run.plan):
+            await self._archive(run, lambda record: record.step > 0)
+        elif not (await self._searches.record(run.run_id)).message.step:
+            async with self._locks[run.run_id]:
+                if not (before := await self._searches.record(run.run_id)).message.step:
+                    await self._take(run, run.run_id, before, turns.timed_opening)
 
     async def steer(
         self, run: RunRequested, before: Stored[SearchRecord], version: int, effort: Effort
@@ -59,16 +58,23 @@ class Runner:
 
         await self._take(run, run.run_id, before, turn)
 
-    async def close_in(
-        self, run: RunRequested, before: Stored[SearchRecord], version: int, budget: int
-    ) -> None:
+    async def close_in(self, run: RunRequested, before: Stored[SearchRecord], version: int) -> None:
         """One turn of a last pass. In a study no answer may follow, so its end is final."""
         scorer = RemoteScorer(self._estimator, run.run_id, version)
+        if run.study_id:
+            return await self._take(run, run.run_id, before, partial(turns.short_pass, scorer))
+        known = await self._searches.record(finds_id(run))
+        finds: list[SearchRecord] = []
 
         def turn(search: Engine) -> Turn:
-            return turns.last_pass_turn(search, before.message, scorer, budget, bool(run.study_id))
+            taken = turns.last_pass_turn(search, before.message, scorer)
+            finds.extend([turns.with_finds(search, known.message)] if taken.record.front else [])
+            return taken
 
         await self._take(run, run.run_id, before, turn)
+        for record in finds:  # If another run has just added its own, these are let go.
+            await self._searches.commit(finds_id(run), known, Turn(record))
+        return None
 
     async def breed(
         self, run: RunRequested, before: Stored[SearchRecord], version: int, hurried: bool
@@ -80,13 +86,15 @@ class Runner:
 
         await self._take(run, run.run_id, before, turn)
 
-    async def advance_rivals(self, run: RunRequested) -> bool:
-        """Gives one of the run's rivals a turn. False if both have their fronts already."""
+    async def advance_shared(self, run: RunRequested) -> bool:
+        """Gives the run's archive a turn, or else one of its rivals. False if all are complete."""
 
         def turn(search: Engine) -> Turn:
             return turns.rival_turn(search, before.message, RIVALS[taste], generations(run.plan))
 
-        for taste in RIVALS:
+        if not generations(run.plan) and await self._grow(run, lambda record: record.final):
+            return True
+        for taste in RIVALS if run.survey else ():
             search_id = rival_id(run, taste)
             async with self._locks[search_id]:
                 if not (before := await self._searches.record(search_id)).message.front:
@@ -94,19 +102,22 @@ class Runner:
                     return True
         return False
 
-    async def _complete_shared(self, run: RunRequested) -> SearchRecord:
-        while True:
-            async with self._locks[run.shared_search_id]:
-                before = await self._searches.record(run.shared_search_id)
-                if before.message.asleep:
-                    return before.message
-                await self._take_shared(run, before)
+    async def _archive(
+        self, run: RunRequested, enough: Callable[[SearchRecord], bool]
+    ) -> SearchRecord:
+        """The shared record, once it has grown that far."""
+        while not enough(record := (await self._searches.record(run.shared_search_id)).message):
+            await self._grow(run, enough)
+        return record
 
-    async def _take_shared(self, run: RunRequested, before: Stored[SearchRecord]) -> None:
-        def turn(search: Engine) -> Turn:
-            return turns.shared_turn(search, before.message)
-
-        await self._take(run, run.shared_search_id, before, turn)
+    async def _grow(self, run: RunRequested, enough: Callable[[SearchRecord], bool]) -> bool:
+        async with self._locks[run.shared_search_id]:
+            before = await self._searches.record(run.shared_search_id)
+            if enough(before.message):
+                return False
+            turn = partial(turns.archive_turn, before.message)
+            await self._take(run, run.shared_search_id, before, turn)
+            return True
 
     async def _take(
         self,
@@ -116,22 +127,34 @@ class Runner:
         compute: Callable[[Engine], Turn],
     ) -> None:
         prepared = await self._problems.get(run.plan)
+        sources = await self._sources(run, search_id)
         engine = self._searches.take(search_id, before.message.step)
         if engine is None:
-            engine = await self._load(run, search_id, before.message, prepared.problem)
-        turn = await self._compute(compute, engine)
-        if await self._searches.commit(search_id, before, turn) and not turn.record.front:
+            start = [before.message, *sources]
+            engine = await self._compute(self._load, run, search_id, start, prepared.problem)
+        turn = await self._compute(turns.drawing_on, sources, compute, engine)
+        ended = turn.record.front or turn.record.final
+        if await self._searches.commit(search_id, before, turn) and not ended:
             self._searches.keep(search_id, turn.record.step, engine, prepared)
 
-    async def _load(
-        self, run: RunRequested, search_id: str, record: SearchRecord, problem: Problem
+    async def _sources(self, run: RunRequested, search_id: str) -> list[SearchRecord]:
+        """What a search adopts. In a study that is the complete archive, the same for everyone."""
+        if generations(run.plan) or search_id == run.shared_search_id:
+            return []
+        if run.study_id:
+            return [await self._archive(run, lambda record: record.final)]
+        archive = await self._archive(run, lambda r: r.final or r.generation >= OPENING_STEPS)
+        return [archive, (await self._searches.record(finds_id(run))).message]
+
+    def _load(
+        self, run: RunRequested, search_id: str, start: list[SearchRecord], problem: Problem
     ) -> Engine:
+        """From its own record, or else branched off from the next."""
         name = engine_name(run.plan)
-        if record.checkpoint:
-            return await self._compute(turns.restore, name, problem, record)
+        if start[0].checkpoint:
+            return turns.restore(name, problem, start[0])
         # A search that serves many people depends on none of their seeds.
         seed = run.seed if search_id == run.run_id else run.plan.task.seed
-        if generations(run.plan) or search_id == run.shared_search_id:
-            return await self._compute(make_engine, name, problem, seed=seed)
-        shared = await self._complete_shared(run)
-        return await self._compute(turns.restore, name, problem, shared, seed + 1)
+        if len(start) == 1:
+            return make_engine(name, problem, seed=seed)
+        return turns.restore(name, problem, start[1], seed + 1)

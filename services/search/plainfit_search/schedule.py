@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 
-from plainfit.run.budget import LAST_PASS_STEPS
 from plainfit.runtime.store.answer_log import MAX_LOG_ENTRIES, AnswerLog
 from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.store_pb2 import SearchRecord
@@ -14,15 +13,12 @@ from plainfit_search.problems import generations
 TURN_SLICES = 4
 # Someone is waiting for the first question.
 FIRST_SLICES = 2
-# About what a run gets from its answers and its last pass when many share the machine.
-RIVAL_SLICES = 48
 # A participant who has not answered for this long is away. A slow reader only gains time.
 AWAY_SECONDS = 30
 
 # All the runs in the queue share this much searching in each round, so that rounds stay short.
 _ROUND_SLICES = 20
 _LEAST_TURN_SLICES = 0.2
-_LEAST_LAST_PASS_SLICES = 16
 
 
 class Need(Enum):
@@ -48,9 +44,9 @@ class Effort:
         return cls(int(slices)) if slices >= 1 else cls(slices / 2, scored=48, offered=30)
 
 
-def last_pass_slices(waiting: int) -> int:
-    """The budget of a last pass that has so many others waiting behind it."""
-    return max(LAST_PASS_STEPS - waiting, _LEAST_LAST_PASS_SLICES)
+def steered_meanwhile(run: RunRequested) -> bool:
+    """Whether it searches while the answers come. In a study, a crowd would make that unequal."""
+    return bool(generations(run.plan)) or not run.study_id
 
 
 def need(record: SearchRecord, taste_version: int, finish_version: int | None) -> Need:

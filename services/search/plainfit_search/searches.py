@@ -32,8 +32,8 @@ def pack_front(front: Front) -> bytes:
     return lzma.compress(front.SerializeToString(), preset=1)
 
 
-def unpack_front(record: SearchRecord) -> Front:
-    return Front.FromString(lzma.decompress(record.front))
+def unpack_front(packed: bytes) -> Front:
+    return Front.FromString(lzma.decompress(packed))
 
 
 class Searches:

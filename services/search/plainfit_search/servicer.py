@@ -10,18 +10,21 @@ from plainfit.report.result import Result
 from plainfit.runtime.access import Access, admits
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.ids import derive_id
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.v1 import search_pb2 as pb
 from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
+from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.search_pb2_grpc import SearchServiceServicer
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search import reports, results
 from plainfit_search.problems import Problems, generations, shared_search_id
 from plainfit_search.queues import Queues
 from plainfit_search.searches import Searches, unpack_front
-from plainfit_search.survey import RIVALS, rival_id, survey_pairs
+from plainfit_search.shared import rival_id
+from plainfit_search.survey import RIVALS, survey_pairs
 from plainfit_search.worker import Worker
 
 # However many wait for their fronts, the estimator is asked no more often whether it is there.
@@ -64,16 +67,34 @@ class SearchServicer(SearchServiceServicer):
             gap_variables=prepared.gap_variables,
         )
 
+    @admits(SERVICE)
+    async def GrowArchive(
+        self, request: pb.GrowArchiveRequest, context: object
+    ) -> pb.GrowArchiveResponse:
+        shared = shared_search_id(request.plan)
+        stand_in = RunRequested(
+            run_id=derive_id(request.study_id.encode(), shared.encode()),
+            study_id=request.study_id,
+            shared_search_id=shared,
+            plan=request.plan,
+            survey=request.survey,
+        )
+        await self._queues.shared(stand_in, early=True)
+        return pb.GrowArchiveResponse()
+
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def GetFront(self, request: pb.GetFrontRequest, context: object) -> pb.GetFrontResponse:
         run = await self._access.results(request.run_id)
         record = await self._record(run.run_id)
         if _has_front(record, request.min_taste_version):
-            return pb.GetFrontResponse(front=unpack_front(record), progress=1)
+            return pb.GetFrontResponse(front=unpack_front(record.front), progress=1)
         await self._check_estimator(run.run_id)
         closing = record.last_pass and record.taste_version >= request.min_taste_version
         counts = closing or generations(run.plan)
-        return pb.GetFrontResponse(progress=min(record.progress, 1) if counts else 0)
+        first = unpack_front(record.first_front) if closing and record.first_front else None
+        return pb.GetFrontResponse(
+            progress=min(record.progress, 1) * bool(counts), first_front=first
+        )
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def GetProgress(
@@ -96,10 +117,10 @@ class SearchServicer(SearchServiceServicer):
         own = await self._record(run.run_id)
         rivals = {taste: await self._record(rival_id(run, taste)) for taste in RIVALS}
         if not all(record.front for record in rivals.values()):
-            await self._queues.rivals(run, early=False)
+            await self._queues.shared(run, early=False)
         elif _has_front(own, request.min_taste_version):
-            fronts = {taste: unpack_front(record) for taste, record in rivals.items()}
-            return pb.GetSurveyPairsResponse(pairs=survey_pairs(unpack_front(own), fronts))
+            fronts = {taste: unpack_front(record.front) for taste, record in rivals.items()}
+            return pb.GetSurveyPairsResponse(pairs=survey_pairs(unpack_front(own.front), fronts))
         return pb.GetSurveyPairsResponse()
 
     @admits(SERVICE)
@@ -152,7 +173,8 @@ class SearchServicer(SearchServiceServicer):
 
     async def _front(self, run_id: str) -> pb.Front:
         record = (await self._searches.record(run_id)).message
-        return unpack_front(record) if record.front else pb.Front()
+        packed = record.front or record.first_front
+        return unpack_front(packed) if packed else pb.Front()
 
     async def _record(self, search_id: str) -> SearchRecord:
         record = (await self._searches.record(search_id)).message

@@ -1,13 +1,11 @@
 """The paper's survey: a run's formulas against those of two searches with a fixed taste."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from plainfit.formula import Formula
 from plainfit.formula.phi import phi
-from plainfit.runtime.ids import derive_id
 from plainfit.search import Scorer
 from plainfit.search.choosing import at_percentile, closest_accuracy
-from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.search_pb2 import Front, SurveyPair
 
 _TAUS = (25, 5)
@@ -19,23 +17,6 @@ def _phi(formulas: Sequence[Formula]) -> tuple[list[float], int]:
 
 # Without a scorer, each engine minds size alone.
 RIVALS: Mapping[str, Scorer | None] = {"size": None, "phi": _phi}
-
-
-def rival_id(run: RunRequested, taste: str) -> str:
-    """Everyone with the same table, split, settings and engine meets the same rival."""
-    return _rival_id(run.shared_search_id, taste)
-
-
-def with_rivals(shared_search_ids: Iterable[str]) -> list[str]:
-    return [
-        key
-        for shared in shared_search_ids
-        for key in (shared, *(_rival_id(shared, taste) for taste in RIVALS))
-    ]
-
-
-def _rival_id(shared_search_id: str, taste: str) -> str:
-    return derive_id(shared_search_id.encode(), taste.encode())
 
 
 def survey_pairs(own: Front, rivals: Mapping[str, Front]) -> list[SurveyPair]:

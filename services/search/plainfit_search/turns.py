@@ -1,10 +1,18 @@
 """One turn of a run, from its stored record to the next. These functions block."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from plainfit.formula import Formula
-from plainfit.run.budget import OPENING_STEPS, STEERED_STEPS, Budget
+from plainfit.run.budget import (
+    ARCHIVE_STEPS,
+    LAST_PASS_STEPS,
+    OPENING_STEPS,
+    ROUNDING,
+    SHORT_PASS_STEPS,
+    STEERED_STEPS,
+    Budget,
+)
 from plainfit.run.loop import Run
 from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.rpc.formulas import to_wire
@@ -16,7 +24,7 @@ from plainfit.search.protocol import Engine
 from plainfit.v1.events_pb2 import Population
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search.reports import describe_front
-from plainfit_search.schedule import FIRST_SLICES, RIVAL_SLICES, TURN_SLICES, Effort
+from plainfit_search.schedule import FIRST_SLICES, TURN_SLICES, Effort
 from plainfit_search.searches import Turn, pack_front
 
 # A turn that nobody has to pace, which takes about as long as one of slices.
@@ -27,11 +35,26 @@ def restore(name: str, problem: Problem, record: SearchRecord, seed: int | None 
     return make_engine(name, problem, seed=seed, checkpoint=zlib.decompress(record.checkpoint))
 
 
-def shared_turn(engine: Engine, before: SearchRecord) -> Turn:
-    """The opening. It follows no taste, so it serves everyone with this table and settings."""
-    run = Run(engine, Budget(OPENING_STEPS), steps=before.progress * OPENING_STEPS)
-    run.work(TURN_SLICES if before.step else FIRST_SLICES)
-    record = SearchRecord(progress=run.spent, asleep=run.over, shared=True)
+def drawing_on(
+    sources: Sequence[SearchRecord], turn: Callable[[Engine], Turn], engine: Engine
+) -> Turn:
+    if saved := [zlib.decompress(source.checkpoint) for source in sources if source.checkpoint]:
+        engine.adopt([each for each in saved if each])
+    return turn(engine)
+
+
+def archive_turn(before: SearchRecord, engine: Engine) -> Turn:
+    """First accuracy, and then variety. It follows no taste, so it serves everyone."""
+    run = Run(engine, Budget(ARCHIVE_STEPS), steps=before.generation)
+    opening, complete = before.generation < OPENING_STEPS, False
+    if run.over:
+        complete = not engine.vary()
+    else:
+        run.work(TURN_SLICES if before.step else FIRST_SLICES)
+    steps = ARCHIVE_STEPS if engine.solved else round(run.steps)
+    record = SearchRecord(generation=steps, shared=True, asleep=complete, final=complete)
+    if not (opening or complete):
+        return _pause(engine, record)
     return _pause(engine, record, pack_population(engine.population(), engine.finalists()))
 
 
@@ -46,25 +69,43 @@ def steered_turn(
     asleep = engine.stalled or run.over
     record = SearchRecord(taste_version=run.taste_version or 0, progress=run.spent, asleep=asleep)
     if effort.slices < 1 and not (before.checkpoint or closing or asleep):
-        # It has only just branched off, so the shared search's population still stands for it.
+        # It has only just branched off, so the archive's population still stands for it.
         return _pause(engine, record)
     finalists = engine.finalists() if closing else []
     return _pause(engine, record, pack_population(engine.population(effort.offered), finalists))
 
 
-def last_pass_turn(
-    engine: Engine, before: SearchRecord, scorer: RemoteScorer, budget: int, final: bool
-) -> Turn:
-    """Every slice that counts is steered by the final taste, so this waits for the estimator."""
-    run = _following(engine, before, scorer, budget, last_pass=True)
-    run.work(TURN_SLICES)
+def last_pass_turn(engine: Engine, before: SearchRecord, scorer: RemoteScorer) -> Turn:
+    """Every slice that counts is steered by the final taste, so this waits for the estimator.
+
+    The first turn only chooses among what is known, so that there is something to read at once.
+    """
+    run = _following(engine, before, scorer, LAST_PASS_STEPS, last_pass=True)
+    begun = bool(before.first_front) and before.taste_version == scorer.version
+    run.work(TURN_SLICES if begun else ROUNDING)
     record = SearchRecord(taste_version=run.taste_version or 0, progress=run.spent, last_pass=True)
-    if run.over:
-        front = engine.front(scorer, scorer.cautious)
-        # Otherwise an answer came meanwhile, and the front mixes two tastes.
-        if scorer.version == record.taste_version:
-            return _end(engine, record, front, final)
+    if begun and not run.over:
+        record.first_front = before.first_front * (before.taste_version == record.taste_version)
+        return _pause(engine, record)
+    front = _packed(engine, engine.front(scorer, scorer.cautious), record)
+    # Otherwise an answer came meanwhile, and the front mixes two tastes.
+    if scorer.version == record.taste_version:
+        record.first_front, record.front = (b"", front) if run.over else (front, b"")
+        record.asleep = run.over
     return _pause(engine, record)
+
+
+def short_pass(scorer: RemoteScorer, engine: Engine) -> Turn:
+    """A participant's whole search. It is as long in a crowd as alone."""
+    run = Run(engine, Budget(SHORT_PASS_STEPS), scorer)
+    run.work(SHORT_PASS_STEPS)
+    record = SearchRecord(taste_version=run.taste_version or 0, progress=1, last_pass=True)
+    return _end(engine, record, engine.front(scorer, scorer.cautious))
+
+
+def with_finds(engine: Engine, known: SearchRecord) -> SearchRecord:
+    earlier = zlib.decompress(known.checkpoint) if known.checkpoint else b""
+    return SearchRecord(shared=True, asleep=True, checkpoint=zlib.compress(engine.finds(earlier)))
 
 
 def timed_opening(engine: Engine) -> Turn:
@@ -82,19 +123,19 @@ def timed_turn(
         taste_version=engine.taste_version or 0, generation=round(run.steps), progress=run.spent
     )
     if run.over:
-        return _end(engine, record, engine.front(), final=True)
+        return _end(engine, record, engine.front())
     return _pause(engine, record, None if hurried else pack_population(engine.population()))
 
 
 def rival_turn(
     engine: Engine, before: SearchRecord, scorer: Scorer | None, generations: int
 ) -> Turn:
-    """A search for a fixed taste. Without a scorer, that is the engine's own measure of size."""
-    whole, turn = (generations, _TURN_GENERATIONS) if generations else (RIVAL_SLICES, TURN_SLICES)
+    """What a participant gets, for a fixed taste. Without a scorer, that is size."""
+    whole = generations or SHORT_PASS_STEPS
     run = Run(engine, Budget(whole), scorer, steps=before.progress * whole)
-    run.work(turn)
+    run.work(_TURN_GENERATIONS)
     record = SearchRecord(progress=run.spent)
-    return _end(engine, record, engine.front(scorer), True) if run.over else _pause(engine, record)
+    return _end(engine, record, engine.front(scorer)) if run.over else _pause(engine, record)
 
 
 def pack_population(formulas: Sequence[Formula], finalists: Sequence[Formula] = ()) -> Population:
@@ -121,8 +162,12 @@ def _pause(engine: Engine, record: SearchRecord, population: Population | None =
     return Turn(record, population)
 
 
-def _end(engine: Engine, record: SearchRecord, front: Front, final: bool) -> Turn:
+def _end(engine: Engine, record: SearchRecord, front: Front) -> Turn:
+    record.front, record.asleep, record.final = _packed(engine, front, record), True, True
+    return Turn(record)
+
+
+def _packed(engine: Engine, front: Front, record: SearchRecord) -> bytes:
     described = describe_front(front, engine.problem)
     described.taste_version, described.candidates = record.taste_version, engine.candidates
-    record.front, record.asleep, record.final = pack_front(described), True, final
-    return Turn(record) if final else _pause(engine, record)
+    return pack_front(described)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.erasure import is_erased
+from plainfit.runtime.erasure import deleted, is_erased
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.store import topics
@@ -26,12 +26,13 @@ from plainfit.v1.store_pb2 import SearchJob, SearchRecord
 from plainfit_search.problems import generations
 from plainfit_search.queues import Queues
 from plainfit_search.runner import Runner
-from plainfit_search.schedule import Clock, Effort, Need, last_pass_slices, need
+from plainfit_search.schedule import Clock, Effort, Need, need, steered_meanwhile
 from plainfit_search.searches import Searches, Turn
-from plainfit_search.survey import RIVALS, rival_id, with_rivals
+from plainfit_search.shared import rival_id, with_parts
+from plainfit_search.survey import RIVALS
 
-# Between two turns of the rivals, while others need the workers and nobody needs them.
-_GIVING_WAY_SECONDS = 4
+# Between two turns of shared work, while others need the workers and nobody waits for it.
+_GIVING_WAY_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -69,20 +70,20 @@ class Worker:
     async def on_run(self, run: RunRequested) -> None:
         step = (await self._searches.record(run.run_id)).message.step
         await self._queues.turn(run.run_id, step)
-        if run.survey:
-            await self._queues.rivals(run, early=True)
         # Ahead of the queue, since someone is waiting. If it fails, the run's job will say why,
         # and the step which that records keeps this from being tried for ever.
         if not step:
             with suppress(PlainfitError):
                 await self._runner.open(run)
             await self._living(run.run_id)
+        await self._queues.shared(run, early=True)
 
     async def on_answer(self, entry: Preference) -> None:
         # A saved taste is logged just before its run exists, and the run's start covers it.
-        if not entry.HasField("imported"):
+        if entry.HasField("imported"):
+            return
+        if steered_meanwhile(run := await self._runs.get(entry.run_id)):
             record = (await self._searches.record(entry.run_id)).message
-            run = await self._runs.get(entry.run_id)
             # A run that is awake has its job already, and the queue drops this one. One whose clock
             # can stop may have none.
             cause = str(entry.version) if record.asleep or Clock.can_stop(run) else ""
@@ -92,7 +93,7 @@ class Worker:
         await self._queues.last_pass(event.run_id)
         # Now, or they would wait behind every last pass that is queued during this one.
         if (run := await self._runs.get(event.run_id)).survey:
-            await self._queues.rivals(run, early=False)
+            await self._queues.shared(run, early=False)
 
     async def take_turn(self, job: SearchJob) -> None:
         if (run := await self._living(job.run_id)) is None:
@@ -100,6 +101,9 @@ class Worker:
         async with self._locks[run.run_id]:
             now = await self._standing(run)
             if now.need is not Need.SEARCH or now.waits_for_return:
+                return
+            if not steered_meanwhile(run):
+                await self._runner.open(run)
                 return
             # An older job does no work, but its worker may have died before queueing the next.
             if job.step >= now.state.message.step:
@@ -110,8 +114,7 @@ class Worker:
     async def finish(self, job: SearchJob) -> None:
         """Someone is waiting for a last pass, so it keeps its worker to its end."""
         if job.rivals:
-            return await self._complete_rivals(job)
-        budget = last_pass_slices(await self._queues.waiting(topics.LAST_PASS_JOB))
+            return await self._complete_shared(job)
         while run := await self._living(job.run_id):
             async with self._locks[run.run_id]:
                 now = await self._standing(run)
@@ -123,12 +126,12 @@ class Worker:
                 if generations(run.plan):
                     await self._runner.breed(run, now.state, now.taste_version, hurried=True)
                 else:
-                    await self._runner.close_in(run, now.state, now.taste_version, budget)
+                    await self._runner.close_in(run, now.state, now.taste_version)
         return None
 
     async def give_up(self, queue: Topic[SearchJob], job: SearchJob, reason: str) -> None:
         """Only if the job has got nowhere. A rival's failure is the rival's, and not the run's."""
-        while run := await self._living(job.run_id):
+        while (run := await self._run_of(job)) and (run.survey or not job.rivals):
             ids = [rival_id(run, taste) for taste in RIVALS] if job.rivals else [run.run_id]
             states = {key: await self._searches.record(key) for key in ids}
             key = next((key for key in ids if not states[key].message.final), ids[0])
@@ -154,11 +157,11 @@ class Worker:
     async def erase(self, doomed: Deleted) -> None:
         if doomed.table_id:
             await self._tables.delete(doomed.table_id)
-        for search_id in (*doomed.run_ids, *with_rivals(doomed.search_ids)):
+        for search_id in (*doomed.run_ids, *with_parts(doomed.search_ids)):
             await self._searches.erase(search_id)
 
     def forget(self, doomed: Deleted) -> None:
-        for search_id in (*doomed.run_ids, *with_rivals(doomed.search_ids)):
+        for search_id in (*doomed.run_ids, *with_parts(doomed.search_ids)):
             for cache in (self._runs, self._logs, self._searches):
                 cache.forget(search_id)
 
@@ -177,13 +180,21 @@ class Worker:
             raise Later(early)
         return await self._runner.breed(run, now.state, now.taste_version, hurried=False)
 
-    async def _complete_rivals(self, job: SearchJob) -> None:
-        run = await self._living(job.run_id)
-        while run and await self._runner.advance_rivals(run):
-            queues = (topics.SEARCH_JOB, topics.LAST_PASS_JOB)
-            if job.early and any([await self._queues.waiting(queue) for queue in queues]):
+    async def _complete_shared(self, job: SearchJob) -> None:
+        run, queues = await self._run_of(job), (topics.SEARCH_JOB, topics.LAST_PASS_JOB)
+        while run and await self._runner.advance_shared(run):
+            run = await self._run_of(job, written=True)
+            if run and job.early and any([await self._queues.waiting(queue) for queue in queues]):
                 raise Later(_GIVING_WAY_SECONDS)
-        await self._living(job.run_id)
+
+    async def _run_of(self, job: SearchJob, written: bool = False) -> RunRequested | None:
+        """None if it was deleted, or the study that it stands in for."""
+        if not job.HasField("run"):
+            return await self._living(job.run_id)
+        parts = await deleted(self._events, job.run.study_id)
+        for part in parts if written else ():
+            await self.erase(Deleted(search_ids=part.search_ids))
+        return None if parts else job.run
 
     async def _standing(self, run: RunRequested) -> _Standing:
         """Also announces a result, which whoever committed it may not have lived to do."""

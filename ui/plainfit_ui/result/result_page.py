@@ -99,7 +99,8 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
 
 
 def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
-    progress = st.empty()
+    progress, first = st.empty(), st.empty()
+    shown = Front()
     while True:
         # Asked each time, because an answer from another tab would open the run again.
         run = me.feedback.GetRun(GetRunRequest(run_id=run_id)).run
@@ -110,9 +111,15 @@ def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
         )
         if reply.HasField("front"):
             progress.empty()
+            first.empty()
             return run, reply.front
         progress.progress(reply.progress, "One last search, with everything that you have told it")
-        time.sleep(0.15)
+        if reply.first_front.entries and reply.first_front != shown:
+            shown = reply.first_front
+            with first.container(border=True):
+                widgets.tag("The best so far")
+                widgets.typeset(from_wire(shown.entries[shown.recommended].formula))
+        time.sleep(0.1)
 
 
 def _show_picked(

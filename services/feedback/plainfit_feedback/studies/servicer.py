@@ -1,5 +1,6 @@
 """StudyService's calls."""
 
+import asyncio
 import secrets
 from collections.abc import AsyncIterator
 
@@ -7,6 +8,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.rpc.pages import newest_first, page
 from plainfit.v1 import study_pb2 as pb
+from plainfit.v1.search_pb2 import GrowArchiveRequest
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit.v1.study_pb2_grpc import StudyServiceServicer
 from plainfit.v1.table_pb2_grpc import TableServiceStub
@@ -45,6 +47,9 @@ class StudyServicer(StudyServiceServicer):
         study_id = derive_id(request.design, request.request_id.encode() or secrets.token_bytes())
         created = await check_design(request.design, self._search, self._tables)
         study = await self._studies.create(study_id, created)
+        for run in created.runs:
+            grow = GrowArchiveRequest(study_id=study_id, plan=run.plan, survey=run.survey)
+            await asyncio.to_thread(self._search.GrowArchive, grow)
         return pb.CreateStudyResponse(study=study.describe())
 
     async def ListStudies(

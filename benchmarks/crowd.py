@@ -48,11 +48,11 @@ class Guest:
         self._me = me
         self._user = user_of(number, variables)
 
-    def take_part(self, pace: float, leave_at: float, stay_for_result: bool) -> Visit:
+    def take_part(self, pace: float, leave_at: float) -> Visit:
         """Answers once in each `pace` seconds, until the run has enough or it is time to leave."""
         try:
             version = self._answer_all(pace, leave_at)
-            if version is not None and stay_for_result:
+            if version is not None:
                 self._see_result(version)
         except (PlainfitError, TimeoutError) as error:
             self.visit.error = str(error)

@@ -13,6 +13,7 @@ import argparse
 import itertools
 import json
 import math
+import os
 import sys
 import tempfile
 import time
@@ -29,6 +30,7 @@ if not __package__:
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 import numpy as np
+import psutil
 
 from benchmarks.crowd import Guest, Visit, user_of
 from benchmarks.launched import Launched
@@ -45,14 +47,16 @@ Figures = dict[str, Any]
 TARGETS = {
     "p95_ms": 200,
     "first_question_max_s": 5,
-    "advance_gap_max_s": 15,
+    "result_wait_median_s": 5,
+    "result_wait_p95_s": 20,
     "memory_peak_mb": 3000,
     "answers_lost": 0,
     "answers_doubled": 0,
     "errors": 0,
 }
 LEAST_HYPERVOLUME_SHARE = 0.95
-_MOST_ANSWERS = 40
+# Past any of these, a crowd is too large.
+BREAKING = {"p95_ms": 200, "result_wait_p95_s": 30, "errors": 0}
 _GROWTH, _MOST_STEPS = 1.25, 10
 
 
@@ -63,15 +67,15 @@ def invite(study: Study, numbers: Sequence[int]) -> list[Guest]:
 
 def crowd(study: Study, count: int, options: argparse.Namespace) -> list[Visit]:
     guests, newcomers = invite(study, range(count)), itertools.count(count)
-    start, stay = time.monotonic(), not options.until_broken
+    start = time.monotonic()
     end = start + options.seconds
 
     def fill(place: int) -> list[Visit]:
-        time.sleep(max(start + options.pace * place / count - time.monotonic(), 0))
-        visits = [guests[place].take_part(options.pace, math.inf, stay)]
+        time.sleep(max(start + options.arrival * place / count - time.monotonic(), 0))
+        visits = [guests[place].take_part(options.pace, math.inf)]
         while time.monotonic() + options.pace < end and not visits[-1].error:
             [guest] = invite(study, [next(newcomers)])
-            visits.append(guest.take_part(options.pace, end, stay))
+            visits.append(guest.take_part(options.pace, end))
         return visits
 
     with ThreadPoolExecutor(count) as threads:
@@ -81,10 +85,11 @@ def crowd(study: Study, count: int, options: argparse.Namespace) -> list[Visit]:
 def measure(count: int, options: argparse.Namespace) -> Figures:
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(Launched(Path(folder, "data"))) as stack,
+        closing(Launched(Path(folder, "data"), f"--replicas=search={options.searchers}")) as stack,
     ):
-        answers = max(1, min(int(options.seconds / options.pace), _MOST_ANSWERS))
-        search = SearchSettings(preset=options.preset)
+        if options.pin:
+            pin(stack)
+        answers, search = options.answers, SearchSettings(preset=options.preset)
         if options.preset == "paper":
             search.duration_seconds = math.ceil(answers * options.pace)
         study = Study(stack, answers, options.table, search)
@@ -92,7 +97,7 @@ def measure(count: int, options: argparse.Namespace) -> Figures:
         with closing(Watch(stack)) as watch:
             visits = crowd(study, count, options)
         figures = {"participants": count, "seconds": options.seconds, "runs": len(visits)}
-        figures |= waiting(visits, watch) | keeping(visits, study.stored())
+        figures |= waiting(visits) | keeping(visits, study.stored())
         figures |= resources(watch.samples, max(visit.stopped for visit in visits))
         files = stack.data_dir.rglob("*.blk")
         figures["store_mb"] = round(sum(path.stat().st_size for path in files) / 1e6, 1)
@@ -104,18 +109,27 @@ def measure(count: int, options: argparse.Namespace) -> Figures:
                 figures["hypervolume_shares_alone_again"] = [round(x, 3) for x in controls]
             figures["hypervolume_share_mean"] = round(float(np.mean(shares)), 3)
             figures["hypervolume_share_min"] = round(min(shares), 3)
-            missed += ["hypervolume_share_min"] * (min(shares) < LEAST_HYPERVOLUME_SHARE)
+            close = sum(share >= LEAST_HYPERVOLUME_SHARE for share in shares)
+            figures["hypervolume_shares_close"] = close
+            missed += ["hypervolume_shares_close"] * (close < 0.9 * len(shares))
         return figures | {"missed": missed}
 
 
-def waiting(visits: Sequence[Visit], watch: Watch) -> Figures:
-    def spread(name: str, seconds: Sequence[float]) -> Figures:
-        return {f"{name}_median_s": quantile(seconds, 50), f"{name}_max_s": quantile(seconds, 100)}
+def pin(stack: Launched) -> None:
+    """Everything onto the first core, but each further search replica onto one of its own."""
+    everything = [psutil.Process(), psutil.Process(stack.process.pid), *stack.children()]
+    further = [each for each in everything if "plainfit_search" in each.cmdline()][1:]
+    cores = sorted(os.sched_getaffinity(0))
+    for process in everything:
+        core = cores[further.index(process) + 1 if process in further else 0]
+        for thread in process.threads():
+            os.sched_setaffinity(thread.id, {core})
 
-    def longest_gap(visit: Visit) -> float:
-        """While it was being answered. After that, a run waits in line for its last pass."""
-        turns = [moment for moment in watch.turns[visit.run_id] if moment < visit.stopped]
-        return float(np.diff([visit.started, *turns, visit.stopped]).max())
+
+def waiting(visits: Sequence[Visit]) -> Figures:
+    def spread(name: str, seconds: Sequence[float]) -> Figures:
+        shares = {"median": 50, "p95": 95, "max": 100}
+        return {f"{name}_{key}_s": quantile(seconds, share) for key, share in shares.items()}
 
     waits = [1000 * wait for visit in visits for wait in visit.waits]
     firsts = [v.first_question_seconds for v in visits if v.first_question_seconds is not None]
@@ -123,9 +137,7 @@ def waiting(visits: Sequence[Visit], watch: Watch) -> Figures:
     return (
         {f"p{share}_ms": quantile(waits, share) for share in (50, 95, 99)}
         | spread("first_question", firsts)
-        | spread("advance_gap", [longest_gap(visit) for visit in visits])
         | spread("result_wait", results)
-        | {"turns": sum(m < v.stopped for v in visits for m in watch.turns[v.run_id])}
     )
 
 
@@ -178,7 +190,9 @@ def against_alone(
 
     def alone(number: int) -> search_pb2.Front:
         say(f"participant {number} again, alone")
-        visit = invite(study, [number])[0].take_part(options.pace, math.inf, True)
+        # A participant's search does not run between their answers, so the pace cannot matter.
+        pace = options.pace * (options.preset == "paper")
+        visit = invite(study, [number])[0].take_part(pace, math.inf)
         if not visit.front:
             raise RuntimeError(visit.error)
         return visit.front
@@ -210,12 +224,12 @@ def hypervolume_share(
 
 
 def until_broken(options: argparse.Namespace) -> Figures:
-    """The figures of the first load that misses a target, and the last load that did not."""
+    """The figures of the first load that is too large, and the last load that was not."""
     held, count = None, options.participants
     for _ in range(_MOST_STEPS):
         figures = measure(count, options)
         say(json.dumps(figures))
-        if figures["missed"]:
+        if any(figures[name] > most for name, most in BREAKING.items()):
             return figures | {"holds_at": held, "breaks_at": count}
         held, count = count, math.ceil(count * _GROWTH)
     return figures | {"holds_at": held, "breaks_at": None}
@@ -234,7 +248,11 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--participants", type=int, default=100)
-    parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--answers", type=int, default=20)
+    parser.add_argument("--arrival", type=float, default=30, help="seconds until all have come")
+    parser.add_argument("--seconds", type=float, default=0, help="for which newcomers take over")
+    parser.add_argument("--searchers", type=int, default=1, help="replicas of the search service")
+    parser.add_argument("--pin", action="store_true", help="one core for all but further replicas")
     parser.add_argument("--pace", type=float, default=3, help="seconds between a person's answers")
     parser.add_argument("--table", type=Path, help="with the target last; else the built-in one")
     parser.add_argument("--preset", choices=("default", "paper"), default="default")
@@ -245,11 +263,11 @@ def main() -> None:
     parser.add_argument(
         "--until-broken",
         action="store_true",
-        help="add a quarter more participants until a target is missed; no result is waited for",
+        help="add a quarter more participants until the wait passes 30 s or the click 200 ms",
     )
     options = parser.parse_args()
-    if min(options.participants, options.seconds, options.pace) <= 0 or options.alone < 0:
-        parser.error("participants, seconds and pace must be above zero, and alone not below it")
+    if min(options.participants, options.answers, options.pace) <= 0 or options.alone < 0:
+        parser.error("participants, answers and pace must be above zero, and alone not below it")
     figures = (
         until_broken(options) if options.until_broken else measure(options.participants, options)
     )

@@ -118,5 +118,5 @@ class Checkpoint:
         if len(saved):
             surrogate = np.zeros((COLUMN + len(leaves), saved.shape[1]))
             surrogate[list(codes.values())] = saved[list(codes)]
-        spares = [next(programs) for _ in range(header.pop("spares", 0))]
+        spares: list[Program] = [next(programs) for _ in range(header.pop("spares", 0))]
         return cls(Counters(**header), leaves, list(programs), surrogate, folds, spares)

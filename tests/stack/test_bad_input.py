@@ -43,8 +43,8 @@ def test_an_empty_file_is_named(person):
 
 def test_a_file_is_read_as_its_options_say(person):
     content = "цена;y\n1,5;2\n2,5;tbd\n".encode("cp1251")
-    with pytest.raises(PlainfitError, match="option missing"):
-        person.add_table("old.csv", content)
+    encoding, stray = person.add_table("old.csv", content).notes
+    assert "cp1251" in encoding and "option missing" in stray
 
     table = person.add_table(
         "old.csv", content, ReadOptions(encoding="cp1251", missing=["tbd"])

@@ -15,7 +15,7 @@ from plainfit.v1.search_pb2 import GetProgressRequest
 from plainfit.v1.store_pb2 import SearchJob, SearchRecord
 from plainfit_feedback.studies.studies import Studies
 from plainfit_search.pruning import prune
-from plainfit_search.schedule import Clock, Effort, Need, last_pass_slices, need
+from plainfit_search.schedule import Clock, Effort, Need, need
 from plainfit_search.searches import Searches, Turn
 from tests.support.faults import in_store
 from tests.support.simulated import cheap_arm, eventually
@@ -49,9 +49,8 @@ def test_a_round_of_turns_holds_at_most_twenty_slices(waiting):
     assert 0 < Effort.among(waiting).slices * (waiting + 1) <= 20
 
 
-def test_every_turn_and_last_pass_gets_some_work_however_long_the_queue():
+def test_every_turn_gets_some_work_however_long_the_queue():
     assert Effort.among(10_000).slices == 0.1
-    assert (last_pass_slices(0), last_pass_slices(10_000)) == (32, 16)
 
 
 def test_a_cache_keeps_to_its_weight_and_drops_what_is_old():

@@ -40,9 +40,9 @@ def vote(page, choice):
     return page.locator(f'[data-choice="{choice}"]')
 
 
-def upload(page, name, content):
+def upload(page, name, content, to="Upload your own"):
     file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
-    page.locator("input[type=file]").first.set_input_files(file)
+    page.get_by_role("region", name=to).locator("input[type=file]").set_input_files(file)
 
 
 def settle(page):

@@ -118,11 +118,13 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     assert str(recommended(front).variables[0]) in download(page, "Report").read_text("utf-8")
     assert download(page, "Workbook").read_bytes().startswith(b"PK")
     page.get_by_text("Predict for new rows").click()
-    upload(page, "new.csv", "water\n1\n")
+    upload(page, "new.csv", "water\n1\n", to="A file of new rows")
     expect(page.get_by_role("alert")).to_contain_text("There is no column")
     new = table[:20].drop(columns=AWKWARD).assign(note="=1+1")
     new.loc[0, "water"] = 1e6
-    upload(page, "newer.csv", new.to_csv(index=False, sep=";", decimal=","))
+    upload(
+        page, "newer.csv", new.to_csv(index=False, sep=";", decimal=","), to="A file of new rows"
+    )
     expect(page.get_by_text("1 row: water is outside the range seen")).to_be_visible()
     predicted, formula = pd.read_csv(download(page, "Predictions")), recommended(front)
     ends = formula.spread.interval(formula.evaluate(new), 0.9)
@@ -149,7 +151,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     page.get_by_label("Database for the SQL").click()
     page.get_by_role("option", name="PostgreSQL").click()
     expect(page).to_have_url(re.compile("chosen="))
-    assert picked.to_sql("postgres") in download(page, "SQL").read_text("utf-8")
+    assert picked.to_sql("postgres") in download(page, "SQL for PostgreSQL").read_text("utf-8")
 
     wide = f"1/({' + '.join(f'{k}*water**{k}' for k in range(2, 18))})"
     page.get_by_label("My formula", exact=True).fill(wide)

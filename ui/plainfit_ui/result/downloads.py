@@ -45,7 +45,7 @@ def offer_code(formula: Formula) -> None:
                 refusals.append(f"{form.label}: {error}")
                 continue
             st.download_button(
-                form.label,
+                f"SQL for {database}" if name == "sql" and _DATABASES[database] else form.label,
                 content,
                 file_name=f"formula{form.suffix}",
                 mime=form.mime,

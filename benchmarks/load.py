@@ -68,10 +68,13 @@ def invite(study: Study, numbers: Sequence[int]) -> list[Guest]:
 def crowd(study: Study, count: int, options: argparse.Namespace) -> list[Visit]:
     guests, newcomers = invite(study, range(count)), itertools.count(count)
     start = time.monotonic()
-    end = start + options.seconds
+    end, arrivals = (
+        start + options.seconds,
+        np.random.default_rng(0).uniform(0, options.arrival, count),
+    )
 
     def fill(place: int) -> list[Visit]:
-        time.sleep(max(start + options.arrival * place / count - time.monotonic(), 0))
+        time.sleep(max(start + arrivals[place] - time.monotonic(), 0))
         visits = [guests[place].take_part(options.pace, math.inf)]
         while time.monotonic() + options.pace < end and not visits[-1].error:
             [guest] = invite(study, [next(newcomers)])

@@ -14,7 +14,7 @@ OPENING_STEPS = 18  # of the archive, before a run may branch off from it
 ARCHIVE_STEPS = 60  # on accuracy alone, before its detours
 STEERED_STEPS = 60  # after each answer of someone who works alone
 LAST_PASS_STEPS = 32  # on that person's final taste
-SHORT_PASS_STEPS = 1  # on a participant's, and on each rival's
+SHORT_PASS_STEPS = 0.25  # on a participant's, and on each rival's
 
 
 @dataclass(frozen=True)

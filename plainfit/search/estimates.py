@@ -66,7 +66,7 @@ def estimate(
         estimates = _by_pilot(problem, [f for f in finalists if f.family == Family.SUM], evidence)
         finalists = [finalist for finalist in finalists if finalist.family != Family.SUM]
     for finalist in sorted(finalists, key=lambda finalist: finalist.family):
-        (result, family, surcharge), size = finalist, finalist.result.formula.size
+        (result, family, surcharge, _), size = finalist, finalist.result.formula.size
         if evidence is None:
             own = math.log(result.unexplained + EXACT) + surcharge
             estimates.append(Estimate(finalist, own))
@@ -92,7 +92,7 @@ def _by_pilot(problem: Problem, sums: Sequence[Finalist], evidence: Evidence) ->
     """
     rows, goal = problem.train[:SAMPLE_ROWS], taught(problem)
     expected, measured, sizes = np.zeros((3, len(sums)))
-    for at, (result, family, _) in enumerate(sums):
+    for at, (result, family, *_) in enumerate(sums):
         sizes[at], values = result.formula.size, problem.predict(result.formula, rows)
         expected[at] = math.log(rows.weights @ problem.objective.losses(goal, values))
         measured[at] = evidence.log_error(family, result.formula.size, 1 - result.train_r2, 0.0)

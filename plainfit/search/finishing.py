@@ -28,21 +28,25 @@ class Finalist(NamedTuple):
     result: Assessment
     family: Family
     surcharge: float = 0.0  # what the search's own guards add to the log of its error
+    personal: bool = False  # whether only a taste made it a finalist
 
 
 def finish(problem: Problem, members: Sequence[Member], scorer: Scorer | None) -> list[Finalist]:
     """The members that no more readable one of their family clearly beats, and the plain sums."""
+    generic: list[Member] = []
     chosen: list[Member] = []
     for group in (members, [member for member in members if member.plain]):
-        chosen += _best(problem, pareto(group, lambda m: (m.size, m.cost), depth=2), None)
+        generic += _best(problem, pareto(group, lambda m: (m.size, m.cost), depth=2), None)
         if scorer:  # A surrogate is a rougher guess than a size is.
             likely = pareto(group, lambda m: (-m.liking, m.cost), depth=12)
             likely += pareto(group, lambda m: (m.size, m.cost), depth=12)
             chosen += _best(problem, list(dict.fromkeys(likely)), scorer)
     finalists = list(finished_sums(problem, varied=scorer is not None))
-    for member in dict.fromkeys(chosen):
+    for member in dict.fromkeys(generic + chosen):
         for result in filter(None, (member.forms.finished, scorer and member.forms.rough)):
-            finalists.append(Finalist(result, _family(problem, result), member.surcharge(problem)))
+            personal = member not in generic or result is not member.forms.finished
+            surcharge = member.surcharge(problem)
+            finalists.append(Finalist(result, _family(problem, result), surcharge, personal))
     starts = map(problem.score, problem.starts)
     return finalists + [Finalist(result, _family(problem, result)) for result in starts]
 
@@ -51,6 +55,7 @@ def finished_sums(problem: Problem, varied: bool) -> Iterator[Finalist]:
     """With `varied`, also those without what a person may dislike."""
     bans = [{*FUNCTIONS, *_CURVES, *_KNOTS}, _CURVES, _KNOTS, {"log"}, {"/"}, {"sqrt"}]
     sums = {each.tree: each for each in plain_sums(problem)}
+    generic = set(sums)
     if varied:
         columns = dict.fromkeys(name for tree in sums for name in variables(tree))
         others = [plain_sums(problem, ban) for ban in bans]
@@ -58,7 +63,7 @@ def finished_sums(problem: Problem, varied: bool) -> Iterator[Finalist]:
         sums |= {each.tree: each for each in chain(*others)}
     for each in sums.values():
         if result := problem.once(each.tree, lambda: _rounded(problem, each)):  # noqa: B023
-            yield Finalist(result, Family.SUM)
+            yield Finalist(result, Family.SUM, personal=each.tree not in generic)
     mean = Sum(Number(problem.objective.neutral(problem.train)), problem.sample.target)
     if result := _rounded(problem, mean):
         yield Finalist(result, Family.SUM)

@@ -56,9 +56,9 @@ def build_front(
     useful = [each for each in finalists if each.result.unexplained < 1.01] or finalists
     estimates, rows = estimate(problem, useful, evidence), len(problem.train)
     score = _scores(estimates, scorer)
-    estimates = _without_twins(estimates, score, rows)
-    listed = _listed(estimates, score)
-    best, notes = recommend(listed, estimates, cautious or scorer, problem)
+    generic = [each for each in estimates if not each.finalist.personal] or estimates
+    listed = _listed(_without_twins(estimates, score, rows), score)
+    best, notes = recommend(listed, generic, cautious or scorer, problem)
     if goes_negative(problem, best.finalist.result):
         listed, best, notes = above_zero(problem, listed, best, cautious or scorer)
         score |= _scores([each for each in (*listed, best) if each.formula not in score], scorer)

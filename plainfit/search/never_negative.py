@@ -1,7 +1,9 @@
 """Unasked, a target that is never negative gets no formula that is negative on a plausible row."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -19,7 +21,9 @@ from plainfit.problem.scores import Assessment
 from plainfit.search.choosing import CLEARLY, MOST_FOR_TASTE, TOLERANCE, within
 from plainfit.search.estimates import Estimate
 from plainfit.search.recommending import recommend
-from plainfit.search.scorer import Scorer
+from plainfit.search.scorer import Scorer, readabilities
+
+T = TypeVar("T")
 
 _EXACT = 1e-6  # of the variance: a law is left as it is
 _VARIED_ROWS = 500
@@ -34,9 +38,16 @@ def goes_negative(problem: Problem, result: Assessment) -> bool:
     least = min(side.target.min(initial=0.0) for side in (problem.train, problem.validation))
     if least < 0 or not problem.objective.measured or (bounds and bounds[0] is not None):
         return False
-    return result.unexplained > _EXACT and bool(
-        np.any(_values(tree, _plausible(problem, tree)) < 0)
-    )
+    return result.unexplained > _EXACT and _kept(problem, _dips)(tree)
+
+
+def _dips(problem: Problem, tree: Node) -> bool:
+    return bool(np.any(_values(tree, _plausible(problem, tree)) < 0))
+
+
+def _kept(problem: Problem, work: Callable[[Problem, Node], T]) -> Callable[[Node], T]:
+    """A crowd's fronts overlap."""
+    return problem.once(work, lambda: lru_cache(512)(partial(work, problem)))
 
 
 def above_zero(
@@ -49,14 +60,17 @@ def above_zero(
     near = [e for e in listed if e.error <= best.error + MOST_FOR_TASTE and e.plain >= best.plain]
     negative = [each for each in near if goes_negative(problem, each.finalist.result)]
     lifts, cuts = (
-        {e: _instead(e, found) for e in negative if (found := mend(problem, e.finalist.result))}
-        for mend in (_lifted, _floored)
+        {e: _instead(e, found) for e in negative if (found := mend(e.formula.tree))}
+        for mend in (_kept(problem, _lifted), _kept(problem, _floored))
     )
     # The best may be too long to be cut off.
     cut = best if best in cuts else min(cuts, key=lambda each: cuts[each].error, default=None)
     offers: list[tuple[Estimate, tuple[str, ...]]] = [(lifts[best], ())] if best in lifts else []
     if sound := [lifts.get(e, e) for e in near if e in lifts or e not in negative]:
         offers.append(recommend(sound, sound, scorer, problem))
+    if scorer and cut:  # A person may mind what the others hold more than a cut.
+        least, *scores = readabilities(scorer, [cuts[cut].formula, *(e.formula for e, _ in offers)])
+        offers = [offer for offer, score in zip(offers, scores, strict=True) if score >= least]
     for other, notes in offers:
         worth = MOST_FOR_TASTE if cut is None else CLEARLY if other.formula.plain else TOLERANCE
         if within(other.error, cuts[cut].error if cut else best.error, len(problem.train), worth):
@@ -77,9 +91,9 @@ def _instead(estimate: Estimate, result: Assessment) -> Estimate:
     return Estimate(estimate.finalist._replace(result=result), estimate.log_error + math.log(ratio))
 
 
-def _lifted(problem: Problem, result: Assessment) -> Assessment | None:
+def _lifted(problem: Problem, tree: Node) -> Assessment | None:
     """The nearest formula of the same form that stays above zero, if one is found."""
-    tree, rows = result.formula.tree, problem.sample
+    rows = problem.sample
     plausible, own = _plausible(problem, tree), problem.predict(tree, rows)
     clearance = _CLEARANCE * math.sqrt(np.average((rows.target - own) ** 2, weights=rows.weights))
     held = np.zeros(0, np.intp)
@@ -110,12 +124,11 @@ def _lifted(problem: Problem, result: Assessment) -> Assessment | None:
     return None
 
 
-def _floored(problem: Problem, result: Assessment) -> Assessment | None:
+def _floored(problem: Problem, tree: Node) -> Assessment | None:
     """Cut off at zero, if the operators and the limits allow."""
     if "max" not in problem.settings.operators:
         return None
-    tree = call("max", result.formula.tree, Number(0.0))
-    return problem.admissible(Formula(tree, problem.inputs.seen))
+    return problem.admissible(Formula(call("max", tree, Number(0.0)), problem.inputs.seen))
 
 
 def _values(tree: Node, rows: dict[Leaf, Floats]) -> Floats:

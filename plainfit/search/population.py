@@ -26,7 +26,7 @@ class Pools:
         self._problem, self._rows = problem, len(problem.train)
         self._sums = {
             result.formula: expected(family, result.formula.size, result.unexplained)
-            for result, family, _ in finished_sums(problem, varied=False)
+            for result, family, *_ in finished_sums(problem, varied=False)
         }
         errors = {
             m: expected(

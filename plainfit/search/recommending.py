@@ -1,6 +1,6 @@
 """Weighing accuracy against plainness and a person's dislikes, and saying what that cost."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from plainfit.formula import Formula
 from plainfit.formula.operators import OPERATORS, POWERS
@@ -14,26 +14,31 @@ from plainfit.search.scorer import Scorer, readabilities
 # Of R2, for each symbol's worth of dislike. A typical dislike of a logarithm is worth 15 symbols.
 _FOR_A_SYMBOL = 0.0007
 _FOR_CLASSES = 0.007  # of the log loss of a constant: about 0.003 of AUC
+_OBJECTION = 2 * CLEARLY  # of R2 on new rows, to a formula that fits the known ones as well
 _WORTH_SAYING = 0.0005
 _LAW = 0.001  # of the variance, left unexplained
 
 
 def recommend(
     listed: Sequence[Estimate],
-    everyone: Sequence[Estimate],
+    generic: Sequence[Estimate],
     scorer: Scorer | None,
     problem: Problem,
 ) -> tuple[Estimate, tuple[str, ...]]:
-    """The most readable of those listed whose loss of accuracy its readability makes up for."""
+    """The most readable of those listed whose loss of accuracy its readability makes up for.
+
+    The generic finalists set the standard, or a taste's further candidates would raise it by luck.
+    """
     rows, classes = len(problem.train), problem.objective.outcome is not None
     # A card is short already, and its length was asked for.
     tolerance = _FOR_CLASSES if classes and not problem.settings.points else TOLERANCE
     if scorer is None:
-        return _shortest_close(listed, rows, tolerance), ()
-    usual, able = _shortest_close(everyone, rows, tolerance), _eligible(listed, rows)
-    formulas = [usual.formula, *(each.formula for each in able)]
+        return _shortest_close(listed, problem, tolerance), ()
+    usual, able = _shortest_close(generic, problem, tolerance), _eligible(listed, rows)
+    formulas = [usual.formula, *(each.formula for each in listed)]
     score = dict(zip(formulas, readabilities(scorer, formulas), strict=True))
-    symbol, least = _symbol(scorer, problem), min(each.error for each in able)
+    symbol = _symbol(scorer, problem)
+    least = max(min(each.error for each in among) for among in (able, _eligible(generic, rows)))
 
     def allowance(formula: Formula) -> float:
         """Being shorter is already paid for by the tolerance; this is for the rest."""
@@ -43,7 +48,7 @@ def recommend(
         return min(tolerance + _FOR_A_SYMBOL * max(relief, 0), MOST_FOR_TASTE)
 
     close = [each for each in able if within(each.error, least, rows, allowance(each.formula))]
-    best = min(close, key=lambda each: (-score[each.formula], each.log_error))
+    best = _easiest(close, listed, lambda each: (-score[each.formula], each.log_error), problem)
     if (cost := best.error - usual.error) < _WORTH_SAYING:
         return best, ()
     reason = _avoided(usual.formula, best.formula, scorer, problem, symbol)
@@ -64,11 +69,35 @@ def _eligible(estimates: Sequence[Estimate], rows: int) -> list[Estimate]:
     ]
 
 
-def _shortest_close(estimates: Sequence[Estimate], rows: int, tolerance: float) -> Estimate:
-    able = _eligible(estimates, rows)
+def _shortest_close(estimates: Sequence[Estimate], problem: Problem, tolerance: float) -> Estimate:
+    able = _eligible(estimates, rows := len(problem.train))
     least = min(each.error for each in able)
-    close = (each for each in able if within(each.error, least, rows, tolerance))
-    return min(close, key=lambda each: (each.formula.size, each.log_error))
+    close = [each for each in able if within(each.error, least, rows, tolerance)]
+    return _easiest(close, estimates, lambda each: (each.formula.size, each.log_error), problem)
+
+
+def _easiest(
+    close: Sequence[Estimate],
+    others: Sequence[Estimate],
+    effort: Callable[[Estimate], tuple[float, float]],
+    problem: Problem,
+) -> Estimate:
+    """An easier formula that fits the rows as well will do, unless the folds clearly object.
+
+    Their estimates are wary of what the free search finds, and would keep a sum of twice its size.
+    """
+    best, rows = min(close, key=effort), len(problem.train)
+    if problem.objective.outcome or problem.splitter.dependent:
+        return best
+    fit = best.finalist.result.unexplained
+    alike = (
+        each
+        for each in others
+        if each.plain >= best.plain
+        and within(each.finalist.result.unexplained, fit, rows)
+        and within(each.error, best.error, rows, _OBJECTION)
+    )
+    return min([best, *alike], key=effort)
 
 
 def _line(problem: Problem, terms: int) -> Node:

@@ -125,9 +125,10 @@ class Guest:
 
 
 def _poll(ask: Callable[[], T], enough: Callable[[T], bool], pause: float, patience: float) -> T:
-    give_up = time.monotonic() + patience
+    """As the page does, it asks less often the longer it has waited."""
+    began = time.monotonic()
     while not enough(reply := ask()):
-        if time.monotonic() > give_up:
+        if (waited := time.monotonic() - began) > patience:
             raise TimeoutError(f"Nothing came within {patience:.0f} s.")
-        time.sleep(pause)
+        time.sleep(min(max(pause, waited / 5), 5 * pause))
     return reply

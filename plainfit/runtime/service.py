@@ -115,6 +115,7 @@ async def _live(
     loops.append(auditor.keep_watch())
     # Otherwise each full collection walks everything imported, and holds up a click.
     gc.freeze()
+    gc.set_threshold(20_000)  # Caches hold most objects, and few are ever in a cycle.
     healthy = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(healthy, register)
     reflection.enable_server_reflection([*register.names, reflection.SERVICE_NAME], server)

@@ -49,8 +49,9 @@ class Search:
         self._spares = Spares(problem)  # from its own detours
         self._adopted: list[Spares] = []  # from other searches, which store them
         self._read: list[Member] | None = None
-        trees = [*seeds(problem, data), *(formula.tree for formula in problem.starts), *start]
-        self.admit([encode(tree, leaves) for tree in trees], steps=20)
+        usual = problem.once(seeds, lambda: [encode(x, leaves) for x in seeds(problem, data)])
+        trees = [*(formula.tree for formula in problem.starts), *start]
+        self.admit([*usual, *(encode(tree, leaves) for tree in trees)], steps=20)
 
     @property
     def candidates(self) -> int:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 
 from plainfit.formula import Formula
+from plainfit.formula.operators import Floats
 from plainfit.problem.held_out import EXACT, beside, kept_back_scores
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import SAMPLE_ROWS
@@ -15,6 +17,8 @@ from plainfit.search.evidence import Evidence, Family
 from plainfit.search.finishing import Finalist
 from plainfit.search.plain_sums import taught
 
+# If so few rows make up this share of a gain, only the rest of it counts.
+_FEW_ROWS, _THEIR_SHARE = 3, 1 / 3
 _CLEAR = 1.5  # standard errors: a smaller gain counts for nothing
 
 
@@ -72,6 +76,9 @@ def estimate(
             estimates.append(Estimate(finalist, own))
             continue
         own = evidence.log_error(family, size, result.unexplained, surcharge)
+        sums = [e for e in estimates if e.finalist.family == Family.SUM and e.formula.size <= size]
+        if sums and family != Family.SUM and not classes:
+            own += _luck(problem, result.formula, min(sums, key=lambda e: e.log_error).formula)
         simpler = [e for e in estimates if e.finalist.family < family and e.formula.size <= size]
         rival = min(simpler, key=lambda e: e.log_error, default=None)
         if rival and (gain := rival.log_error - own) > 0:
@@ -83,6 +90,29 @@ def estimate(
     if evidence and evidence.held.parts[0].splitter.dependent:
         return _as_delivered(estimates, evidence)
     return estimates
+
+
+def _luck(problem: Problem, formula: Formula, plain_sum: Formula) -> float:
+    """Its gain over the sum in the log of the error, as far as that rests on a few rows.
+
+    Among a million candidates, one will catch any few rows.
+    """
+    losses = problem.once(_luck, lambda: lru_cache(1024)(partial(_losses, problem)))
+    ours, theirs = losses(formula), losses(plain_sum)
+    rest = np.argsort(ours - theirs)[min(_FEW_ROWS, len(ours) // 20) :]
+    whole, without = (
+        math.log((theirs[rows].sum() + EXACT) / (ours[rows].sum() + EXACT))
+        for rows in (slice(None), rest)
+    )
+    return (
+        whole - max(without, 0.0) if whole > 0 and whole - without > _THEIR_SHARE * whole else 0.0
+    )
+
+
+def _losses(problem: Problem, formula: Formula) -> Floats:
+    rows = problem.train[:SAMPLE_ROWS]
+    losses = problem.objective.losses(rows.target, problem.predict(formula, rows))
+    return rows.weights * losses / (problem.objective.neutral_losses(rows).sum() or 1.0)
 
 
 def _by_pilot(problem: Problem, sums: Sequence[Finalist], evidence: Evidence) -> list[Estimate]:

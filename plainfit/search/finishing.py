@@ -38,8 +38,8 @@ def finish(problem: Problem, members: Sequence[Member], scorer: Scorer | None) -
     for group in (members, [member for member in members if member.plain]):
         generic += _best(problem, pareto(group, lambda m: (m.size, m.cost), depth=2), None)
         if scorer:  # A surrogate is a rougher guess than a size is.
-            likely = pareto(group, lambda m: (-m.liking, m.cost), depth=12)
-            likely += pareto(group, lambda m: (m.size, m.cost), depth=12)
+            likely = pareto(group, lambda m: (-m.liking, m.cost), depth=8)
+            likely += pareto(group, lambda m: (m.size, m.cost), depth=4)
             chosen += _best(problem, list(dict.fromkeys(likely)), scorer)
     finalists = list(finished_sums(problem, varied=scorer is not None))
     for member in dict.fromkeys(generic + chosen):

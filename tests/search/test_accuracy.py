@@ -161,3 +161,14 @@ def test_pareto():
     assert pareto(points, tuple) == [(1, 5.0), (2, 4.9), (3, 1.0)]
     assert pareto(points, tuple, gain=0.5) == [(1, 5.0), (3, 1.0)]
     assert pareto(points, tuple, depth=2) == [(1, 5.0), (2, 4.9), (3, 1.0), (4, 1.0)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_extreme_rows_buy_no_term_of_their_own(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.uniform(1, 5, (2090, 6)), columns=[*"abcdef"])
+    y = pd.Series(X["a"] * rng.exponential(size=len(X)) ** 1.3, name="days")
+    model = SymbolicRegressor(max_candidates=200_000, random_state=seed).fit(X[:90], y[:90])
+    shown = model.entries[model.choices_["Recommended"]].validation_r2
+    assert model.formula_.plain
+    assert shown - r2_score(y[90:], model.formula_.evaluate(X[90:])) < 0.2

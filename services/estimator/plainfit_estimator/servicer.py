@@ -8,7 +8,7 @@ from plainfit.runtime.store import topics
 from plainfit.runtime.store.events import Events
 from plainfit.v1 import estimator_pb2 as pb
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceServicer
-from plainfit.v1.events_pb2 import Population, Preference, TasteUpdated
+from plainfit.v1.events_pb2 import Population, Preference, RunRequested, TasteUpdated
 from plainfit_estimator import replies
 from plainfit_estimator.tastes import Tastes
 
@@ -17,6 +17,8 @@ _BATCH = 32
 # After a question, scoring waits this long. The search waits with it, which leaves the cores to the
 # page and the browser just when the person is looking.
 _COURTESY_SECONDS = 0.15
+# A study's participants are all asked about the archive's population, so one reading serves many.
+_SHARED_SECONDS = 1.0
 
 
 class EstimatorServicer(EstimatorServiceServicer):
@@ -24,6 +26,7 @@ class EstimatorServicer(EstimatorServiceServicer):
         self._events = events
         self._tastes = tastes
         self._compute = Compute(low_priority=False)
+        self._shared: dict[str, Population] = {}
         self._proposed_at = self._courteous_until = 0.0
 
     async def Score(self, request: pb.ScoreRequest, context: object) -> pb.ScoreResponse:
@@ -42,10 +45,22 @@ class EstimatorServicer(EstimatorServiceServicer):
             self._courteous_until = now + _COURTESY_SECONDS
         self._proposed_at = now
         run, learned = await self._tastes.get(request.run_id, request.min_taste_version)
-        for search_id in (run.run_id, run.shared_search_id):
-            if found := await self._events.last(topics.POPULATION, search_id):
-                return await self._compute(replies.propose, learned, found.message, run.answer_goal)
+        if population := await self._population(run):
+            return await self._compute(replies.propose, learned, population, run.answer_goal)
         return pb.ProposeResponse()
+
+    async def _population(self, run: RunRequested) -> Population | None:
+        crowd = bool(run.study_id) and run.plan.settings.preset != "paper"
+        if crowd and (known := self._shared.get(run.shared_search_id)):
+            return known
+        for search_id in (run.run_id, run.shared_search_id)[crowd:]:
+            if found := await self._events.last(topics.POPULATION, search_id):
+                if crowd:
+                    self._shared[search_id] = found.message
+                    loop = asyncio.get_running_loop()
+                    loop.call_later(_SHARED_SECONDS, self._shared.pop, search_id, None)
+                return found.message
+        return None
 
     async def DescribeTaste(
         self, request: pb.DescribeTasteRequest, context: object

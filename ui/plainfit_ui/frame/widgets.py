@@ -169,10 +169,11 @@ def wait_for(poll: Callable[[], T | None], message: str, every: float = 0.1) -> 
     if (value := poll()) is not None:
         return value
     # Written to again and again, because only a write lets Streamlit interrupt the script.
-    place = st.empty()
+    place, began = st.empty(), time.monotonic()
     while (value := poll()) is None:
         place.html(f'<p class="plain-wait" role="status">{escape(message)}</p>')
-        time.sleep(every)
+        # A long wait means a crowd, whose asking must not add to it.
+        time.sleep(min(max(every, (time.monotonic() - began) / 5), 5 * every))
     place.empty()
     return value
 

@@ -77,7 +77,9 @@ def _quotient_range(a: float, b: float, c: float, d: float) -> Range:
 
 def _power_range(a: float, b: float, c: float, d: float) -> Range:
     """Of a positive base."""
-    return min(a**c, a**d, b**c, b**d), max(a**c, a**d, b**c, b**d)
+    # By the routine that gives the values, since `**` may differ from it in the last bit.
+    corners = np.power(a, c), np.power(a, d), np.power(b, c), np.power(b, d)
+    return min(corners), max(corners)
 
 
 # fmt: off

@@ -1,7 +1,7 @@
 import pytest
 
 from plainfit import Formula, SymbolicRegressor, Taste
-from plainfit.run.budget import LAST_PASS_STEPS, OPENING_STEPS, STEERED_STEPS, Budget
+from plainfit.run.budget import Budget
 from plainfit.run.loop import Run
 from plainfit.run.questions import Interview, next_pair, taste_scorer
 from plainfit.runtime.store.events import MAX_MESSAGE_BYTES
@@ -47,18 +47,17 @@ def test_a_new_taste_renews_the_budget_and_only_an_excused_failure_is_passed_ove
         run.work(0.1)
 
 
-def test_the_library_has_the_stages_of_a_service():
+def test_a_personal_run_begins_as_a_search_by_size():
     engine, taste, asked = engine_named("default"), Taste(), []
 
     def chooser(first, second):
         asked.append((engine.candidates, engine.taste_version))
         return "tie"
 
-    budget = Budget(candidates=100 * (OPENING_STEPS + STEERED_STEPS + LAST_PASS_STEPS))
+    budget = Budget(candidates=100_000, first_question=0.6, last_question=0.8)
     Run(engine, budget, taste_scorer(taste)).complete(Interview(taste, chooser, 2))
     counts, versions = zip(*asked, strict=True)
-    due = 100 * OPENING_STEPS, 100 * (OPENING_STEPS + STEERED_STEPS / 2)
-    assert counts == pytest.approx(due, abs=50)
+    assert counts == pytest.approx((60_000, 70_000), abs=50)
     assert versions == (None, 0) and engine.taste_version == 1
 
 

@@ -10,6 +10,7 @@ from plainfit.runtime.store.streams import extents
 from plainfit.search.checkpoint import Checkpoint
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from plainfit.v1.feedback_pb2 import ListRunsRequest
+from plainfit.v1.search_pb2 import CheckPlanRequest
 from plainfit_search.searches import Searches
 from tests.support import crowd as crowds
 from tests.support.crowd import Crowd, scores
@@ -43,12 +44,16 @@ def test_a_study_outlives_the_death_of_each_process_in_turn(stack, person):
             crowd.wait_for_more()
             eventually(lambda name=name: f"Restarted the {name} process" in stack.output)
 
-        eventually(lambda: record(stack, run_id).step >= 4)
+        # Only someone who works alone has a search between their answers.
+        own = person.start()
+        person.answer(own, 2)
+        eventually(lambda: record(stack, own).step >= 4)
         with down(stack, "search"):
             crowd.wait_for_more()
-            left = record(stack, run_id)
+            person.answer(own, 1)
+            left = record(stack, own)
     # A search that had started afresh would have tried fewer candidates after its first turn.
-    resumed = eventually(lambda: (now := record(stack, run_id)).step > left.step and now)
+    resumed = eventually(lambda: (now := record(stack, own)).step > left.step and now)
     assert candidates(resumed) > candidates(left)
 
     wait_until_whole(stack)
@@ -60,8 +65,9 @@ def test_a_study_outlives_the_death_of_each_process_in_turn(stack, person):
     # Of all the turns, one record and one population are left for each run and the shared search.
     # The kill may have cut off the removal of one old record for each of the search's two turns.
     after = stored(stack)
-    assert sum(record(stack, run_id).step for run_id in crowd.people) > 10
-    assert after["KV_searches"] - before["KV_searches"] <= 3 + 2
+    shared = person.search.CheckPlan(CheckPlanRequest(plan=person.plan())).shared_search_id
+    assert record(stack, own).step + record(stack, shared).step > 10
+    assert after["KV_searches"] - before["KV_searches"] <= 4 + 2
     assert after["POPULATION"] - before["POPULATION"] <= 3
     for queue in (topics.SEARCH_JOB, topics.LAST_PASS_JOB):
         eventually(lambda q=queue: run_id not in in_store(stack, lambda s: s.events.keys(q)))

@@ -40,9 +40,13 @@ def vote(page, choice):
     return page.locator(f'[data-choice="{choice}"]')
 
 
+def upload_box(page, name="Upload your own"):
+    return page.get_by_role("region", name=name).locator("input[type=file]")
+
+
 def upload(page, name, content, to="Upload your own"):
     file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
-    page.get_by_role("region", name=to).locator("input[type=file]").set_input_files(file)
+    upload_box(page, to).set_input_files(file)
 
 
 def settle(page):

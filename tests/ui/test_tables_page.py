@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.ui.browsing import AWKWARD, PHONE, button, choose, in_address
+from tests.ui.browsing import AWKWARD, PHONE, button, choose, in_address, upload_box
 
 
 def sales():
@@ -28,7 +28,7 @@ def sales():
 
 def send(page, name, content):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-    page.locator("input[type=file]").first.set_input_files(file)
+    upload_box(page).set_input_files(file)
 
 
 def column(page, name):

@@ -97,9 +97,8 @@ def last_pass_turn(engine: Engine, before: SearchRecord, scorer: RemoteScorer) -
 
 def short_pass(scorer: RemoteScorer, engine: Engine) -> Turn:
     """A participant's whole search. It is as long in a crowd as alone."""
-    run = Run(engine, Budget(SHORT_PASS_STEPS), scorer)
-    run.work(SHORT_PASS_STEPS)
-    record = SearchRecord(taste_version=run.taste_version or 0, progress=1, last_pass=True)
+    Run(engine, Budget(SHORT_PASS_STEPS), scorer).work(SHORT_PASS_STEPS)
+    record = SearchRecord(taste_version=scorer.version, progress=1, last_pass=True)
     return _end(engine, record, engine.front(scorer, scorer.cautious))
 
 

@@ -66,6 +66,7 @@ class Worker:
         self._runner = runner
         self._logs = AnswerLogs(events)
         self._locks = Locks()
+        self._last_passes = 0  # under way here
 
     async def on_run(self, run: RunRequested) -> None:
         step = (await self._searches.record(run.run_id)).message.step
@@ -115,6 +116,13 @@ class Worker:
         """Someone is waiting for a last pass, so it keeps its worker to its end."""
         if job.rivals:
             return await self._complete_shared(job)
+        self._last_passes += 1
+        try:
+            return await self._last_pass(job)
+        finally:
+            self._last_passes -= 1
+
+    async def _last_pass(self, job: SearchJob) -> None:
         while run := await self._living(job.run_id):
             async with self._locks[run.run_id]:
                 now = await self._standing(run)
@@ -122,12 +130,11 @@ class Worker:
                     if now.need is Need.SEARCH:
                         step = now.state.message.step
                         await self._queues.turn(run.run_id, step, secrets.token_hex(4))
-                    return None
+                    return
                 if generations(run.plan):
                     await self._runner.breed(run, now.state, now.taste_version, hurried=True)
                 else:
                     await self._runner.close_in(run, now.state, now.taste_version)
-        return None
 
     async def give_up(self, queue: Topic[SearchJob], job: SearchJob, reason: str) -> None:
         """Only if the job has got nowhere. A rival's failure is the rival's, and not the run's."""
@@ -182,7 +189,11 @@ class Worker:
 
     async def _complete_shared(self, job: SearchJob) -> None:
         run, queues = await self._run_of(job), (topics.SEARCH_JOB, topics.LAST_PASS_JOB)
-        while run and await self._runner.advance_shared(run):
+        while run:
+            if job.early and self._last_passes:
+                raise Later(_GIVING_WAY_SECONDS)
+            if not await self._runner.advance_shared(run):
+                return
             run = await self._run_of(job, written=True)
             if run and job.early and any([await self._queues.waiting(queue) for queue in queues]):
                 raise Later(_GIVING_WAY_SECONDS)

@@ -1,4 +1,6 @@
-"""A study's personal formulas against a size search's, through the real services.
+"""A study's personal formulas against two searches for size, through the real services.
+
+One is the study's own rival, which draws on the same archive. The other is a fit in the library.
 
 python -m benchmarks.winning DATA, where DATA/regression holds CSV files with the target last.
 """
@@ -7,6 +9,7 @@ import argparse
 import math
 import tempfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -16,10 +19,17 @@ from benchmarks.crowd import user_of
 from benchmarks.launched import Launched
 from benchmarks.load import invite
 from benchmarks.steering import Row, tally
+from benchmarks.stored import in_store
 from benchmarks.study import Study
 from plainfit import SymbolicRegressor, read_table
 from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.store.connection import Store
+from plainfit.runtime.store.runs import RequestedRuns
+from plainfit.search.choosing import closest_accuracy
 from plainfit.taste.simulated import USERS
+from plainfit.v1.search_pb2 import Front
+from plainfit_search.searches import Searches, unpack_front
+from plainfit_search.shared import rival_id
 
 
 def measure(stack: Launched, path: Path, seed: int, place: int) -> list[Row]:
@@ -33,17 +43,26 @@ def measure(stack: Launched, path: Path, seed: int, place: int) -> list[Row]:
         visit = guest.take_part(0, math.inf)
         if not visit.front:
             raise RuntimeError(visit.error)
-        entry, user = (
-            visit.front.entries[visit.front.recommended],
-            user_of(visit.number, study.variables),
-        )
-        own = from_wire(entry.formula)
-        rival = min(by_size.entries, key=lambda e: abs(e.train_r2 - entry.train_r2)).formula
-        ours, theirs = (r2(each.evaluate(task.test), task.y_test) for each in (own, rival))
-        row: Row = {"table": path.stem, "user": USERS[visit.number - first]}
-        row |= {"lead": round(user(own) - user(rival), 9), "test R2 lead": ours - theirs}
-        rows.append(row | {"formula": own, "rival": rival})
+        entry = visit.front.entries[visit.front.recommended]
+        own, user = from_wire(entry.formula), user_of(visit.number, study.variables)
+        shared = in_store(stack, partial(size_rival, visit.run_id))
+        rivals = {
+            "same archive": from_wire(closest_accuracy(shared, entry.train_r2).formula),
+            "separate search": closest_accuracy(by_size, entry.train_r2).formula,
+        }
+        for name, rival in rivals.items():
+            ours, theirs = (r2(each.evaluate(task.test), task.y_test) for each in (own, rival))
+            row: Row = {"against": name, "table": path.stem, "user": USERS[visit.number - first]}
+            row |= {"lead": round(user(own) - user(rival), 9), "test R2 lead": ours - theirs}
+            rows.append(row | {"formula": own, "rival": rival})
     return rows
+
+
+async def size_rival(run_id: str, store: Store) -> Front:
+    """No call gives it whole, since the survey is blind."""
+    run = await RequestedRuns(store.events).get(run_id)
+    stored = await (await Searches.open(store)).record(rival_id(run, "size"))
+    return unpack_front(stored.message.front)
 
 
 def main() -> None:
@@ -63,10 +82,9 @@ def main() -> None:
         )
     if options.csv:
         runs.to_csv(options.csv, index=False)
-    for key in ("table", "user"):
-        print(runs.groupby(key).agg({"lead": tally, "test R2 lead": "mean"}).round(4), end="\n\n")
-    print(f"Wins / ties / losses: {tally(runs['lead'])}")
-    print(f"Lead in mean test R2: {runs['test R2 lead'].mean():+.4f}")
+    print("Wins / ties / losses, and the lead in mean test R2:")
+    for keys in (["against", "user"], ["against", "table"], ["against"]):
+        print(runs.groupby(keys).agg({"lead": tally, "test R2 lead": "mean"}).round(4), end="\n\n")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from benchmarks.stored import in_store
 from plainfit import PlainfitError, Taste
 from plainfit.runtime.errors import ConflictError, LimitError, NotFoundError
 from plainfit.runtime.store import topics
@@ -17,7 +18,6 @@ from plainfit.v1.feedback_store_pb2 import Question
 from plainfit_feedback.runs.runs import Runs
 from plainfit_feedback.streams import QUESTION
 from plainfit_feedback.studies.studies import Studies
-from tests.support.faults import in_store
 from tests.support.simulated import eventually
 
 

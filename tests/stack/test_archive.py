@@ -2,11 +2,11 @@
 
 import time
 
+from benchmarks.stored import in_store
 from plainfit.v1.search_pb2 import CheckPlanRequest, GetFrontRequest
 from plainfit.v1.study_pb2 import DeleteStudyRequest
 from plainfit_search.searches import Searches
 from plainfit_search.shared import with_parts
-from tests.support.faults import in_store
 from tests.support.simulated import eventually, plants
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.launched import Launched
+from benchmarks.stored import in_store
 from plainfit.cli.launcher.choices import SERVICES
 from plainfit.runtime.health import is_serving
 from plainfit.runtime.store import topics
@@ -15,7 +16,7 @@ from plainfit.v1.explainer_pb2 import AddBlackBoxRequest, BlackBox
 from tests.support import crowd as crowds
 from tests.support.certificates import certify
 from tests.support.crowd import Crowd
-from tests.support.faults import down, in_store, succeed
+from tests.support.faults import down, succeed
 from tests.support.nats_servers import nats_servers
 from tests.support.simulated import Simulated
 

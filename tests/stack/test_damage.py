@@ -9,12 +9,13 @@ import psutil
 import pytest
 
 from benchmarks.launched import Launched
+from benchmarks.stored import in_store
 from plainfit.cli.launcher.choices import SERVICES
 from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.health import is_serving
 from plainfit.runtime.store import topics
 from plainfit.v1.common_pb2 import CHOICE_FIRST
-from tests.support.faults import down, in_store, replicas, wait_until_whole
+from tests.support.faults import down, replicas, wait_until_whole
 from tests.support.simulated import Simulated, eventually
 
 

@@ -7,6 +7,7 @@ import pytest
 import skops.io
 from sklearn.linear_model import LinearRegression
 
+from benchmarks.stored import in_store
 from plainfit import PlainfitError
 from plainfit.runtime.errors import ConflictError, NotFoundError, RefusedError
 from plainfit.runtime.store.runs import RequestedRuns
@@ -17,7 +18,6 @@ from plainfit_feedback.runs.runs import Runs
 from plainfit_feedback.studies.studies import Studies
 from tests.stack.test_explanations import request, result
 from tests.support.disk import holders
-from tests.support.faults import in_store
 from tests.support.simulated import cheap_arm, eventually, plants
 
 

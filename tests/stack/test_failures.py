@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.stored import in_store
 from plainfit import PlainfitError
 from plainfit.runtime.errors import ConflictError
 from plainfit.runtime.store import topics
@@ -9,7 +10,6 @@ from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.search_pb2 import GetFrontRequest, GetProgressRequest
 from plainfit.v1.study_pb2 import STAGE_DONE, STAGE_QUESTIONS, STAGE_READY
 from tests.support.failing import REASON, give_up
-from tests.support.faults import in_store
 from tests.support.simulated import cheap_arm, eventually
 
 

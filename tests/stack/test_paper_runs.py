@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 
+from benchmarks.stored import in_store
 from plainfit import PlainfitError
 from plainfit.runtime.errors import ForbiddenError, NotFoundError
 from plainfit.runtime.rpc.formulas import from_wire
@@ -12,7 +13,6 @@ from plainfit.runtime.store import topics
 from plainfit.v1 import feedback_pb2
 from plainfit.v1 import search_pb2 as pb
 from plainfit_search.searches import Searches
-from tests.support.faults import in_store
 from tests.support.services import as_service
 from tests.support.simulated import eventually, plants
 

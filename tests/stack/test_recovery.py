@@ -4,6 +4,7 @@ import zlib
 
 import pytest
 
+from benchmarks.stored import in_store
 from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.store import topics
 from plainfit.runtime.store.streams import extents
@@ -14,7 +15,7 @@ from plainfit.v1.search_pb2 import CheckPlanRequest
 from plainfit_search.searches import Searches
 from tests.support import crowd as crowds
 from tests.support.crowd import Crowd, scores
-from tests.support.faults import down, in_store, kill, wait_until_whole
+from tests.support.faults import down, kill, wait_until_whole
 from tests.support.simulated import Simulated, eventually
 
 

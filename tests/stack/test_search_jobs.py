@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from benchmarks.stored import in_store
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store import topics
@@ -17,7 +18,6 @@ from plainfit_feedback.studies.studies import Studies
 from plainfit_search.pruning import prune
 from plainfit_search.schedule import Clock, Effort, Need, need
 from plainfit_search.searches import Searches, Turn
-from tests.support.faults import in_store
 from tests.support.simulated import cheap_arm, eventually
 
 FINISHED = {"taste_version": 5, "last_pass": True, "asleep": True, "front": b"..."}

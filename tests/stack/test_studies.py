@@ -15,6 +15,7 @@ from unittest.mock import Mock
 import pytest
 
 from benchmarks.launched import PLAINFIT
+from benchmarks.stored import in_store
 from plainfit import PlainfitError, Taste
 from plainfit.runtime.errors import (
     ConflictError,
@@ -34,7 +35,6 @@ from plainfit.v1.events_pb2 import RunFinished, RunRequested
 from plainfit_feedback.journeys.surveys import Surveys
 from plainfit_feedback.runs.history import History
 from plainfit_feedback.studies.studies import Studies
-from tests.support.faults import in_store
 from tests.support.simulated import cheap_arm, eventually
 from tests.support.tables import patients
 

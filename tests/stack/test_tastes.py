@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.stored import in_store
 from plainfit import Formula, Taste
 from plainfit.formula.operators import DEFAULT_OPERATORS
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
@@ -13,7 +14,6 @@ from plainfit.v1 import feedback_pb2
 from plainfit.v1.events_pb2 import Answer, Population, Preference, RunRequested
 from plainfit_estimator.replay import replay
 from plainfit_estimator.replies import propose
-from tests.support.faults import in_store
 from tests.support.services import as_service
 from tests.support.simulated import choose
 

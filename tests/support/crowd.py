@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from benchmarks.stored import in_store, settings
 from plainfit.runtime.access.grants import SERVICE, Grants
 from plainfit.runtime.rpc.client import guard, open_channel
 from plainfit.runtime.rpc.formulas import from_wire
@@ -15,7 +16,6 @@ from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import Answer, Preference
 from plainfit_estimator.replay import replay
-from tests.support.faults import in_store, settings
 from tests.support.simulated import choose, eventually
 
 _THINKING_SECONDS = 1

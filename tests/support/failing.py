@@ -2,13 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from benchmarks.stored import in_store
 from plainfit.runtime.store import topics
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1.store_pb2 import SearchJob
 from plainfit_search.queues import Queues
 from plainfit_search.searches import Searches
 from plainfit_search.worker import Worker
-from tests.support.faults import in_store
 
 REASON = "The search broke."
 

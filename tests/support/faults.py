@@ -1,22 +1,18 @@
 """Taking parts of a launched system down, and looking into its store."""
 
-import asyncio
 import json
 import os
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 
 import psutil
 
 from benchmarks.launched import PLAINFIT
+from benchmarks.stored import settings
 from plainfit.cli.launcher.choices import SERVICES
-from plainfit.cli.launcher.data_folder import find_data_folder
 from plainfit.runtime.health import is_serving
-from plainfit.runtime.settings import StoreSettings
-from plainfit.runtime.store.connection import Store
 from tests.support.simulated import eventually
 
 
@@ -68,24 +64,6 @@ def down(stack, *names, which=slice(None)):
 
 def secret(stack, name):
     return json.loads((stack.data_dir / "access.json").read_text())[name]
-
-
-def settings(stack):
-    """Those that its services share."""
-    found = find_data_folder(stack.data_dir).read_settings()
-    return {name: Path(value) if name.startswith("tls") else value for name, value in found.items()}
-
-
-def in_store(stack, action):
-    async def visit():
-        known = {k: v for k, v in settings(stack).items() if k in StoreSettings.model_fields}
-        store = await Store.open(StoreSettings(**known))
-        try:
-            return await action(store)
-        finally:
-            await store.close()
-
-    return asyncio.run(visit())
 
 
 def refusal(*arguments, **environment):

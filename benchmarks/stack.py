@@ -57,7 +57,8 @@ def memory(stack: Launched) -> tuple[int, int]:
 def start_run(page: Page, stack: Launched, table: Path | None, max_size: int) -> float:
     page.goto(f"{stack.link}&page=start")
     if table:
-        page.locator("input[type=file]").first.set_input_files(table)
+        box = page.get_by_role("region", name="Upload your own")
+        box.locator("input[type=file]").set_input_files(table)
         page.get_by_text(f"{table.name}:").wait_for()
     # Settings of its own, so that no run is handed the taste-free search of the one before.
     page.get_by_text("Limits on the formulas").click()

@@ -70,8 +70,8 @@ def part_numbers(part: DatePart, level: str) -> list[int]:
     return [n for n, day in enumerate(days, 1) if date_part(day, part, "iso") == level]
 
 
-def parse_dates(column: pd.Series) -> tuple[pd.Series, str]:
-    """The moments, and the one format that reads them all."""
+def parse_dates(column: pd.Series, *, to_sort: bool = False) -> tuple[pd.Series, str]:
+    """The moments, and the one format that reads them all, or at least gives their order."""
     first = str(next(iter(column.dropna()), "2000-01-01"))
     with warnings.catch_warnings(action="ignore"):  # It warns when only the other order fits.
         guesses = {guess_datetime_format(first, dayfirst=order) for order in (False, True)}
@@ -80,7 +80,8 @@ def parse_dates(column: pd.Series) -> tuple[pd.Series, str]:
         formats += [written.replace("%B", "%b") for written in formats]
     tries = {f: pd.to_datetime(column, format=f, errors="coerce", utc=True) for f in formats}
     whole = [(dates, f) for f, dates in tries.items() if dates.count() == column.count()]
-    if whole and whole[0][0].equals(whole[-1][0]):
+    readings = [dates.rank() if to_sort else dates for dates, _ in whole]
+    if whole and readings[0].equals(readings[-1]):
         return whole[0]
     if whole:
         raise _unreadable(column, whole[0][0] != whole[-1][0], "whose day or month may come first")

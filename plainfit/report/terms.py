@@ -78,6 +78,9 @@ class TermWording:
     def _slope(self, weight: float, factors: list[Node], name: str) -> str:
         """For a line, whole or in part, or a logarithm. The step is one that the rows can take."""
         own = self._leaves(Variable(name))
+        if factors == [Variable(name)] and len(seen := np.unique(own)) == 2:
+            change, (low, high) = figure(abs(weight) * np.ptp(seen), 6), map(number_text, seen)
+            return f"{_way(weight)} by {change} when {name} is {high} and not {low}"
         if factors == [Call("log", (Variable(name),))] and own.max() >= 2 * own.min():
             change = figure(abs(weight) * math.log(2), 3)
             return f"{_way(weight)} by {change} each time that {name} doubles"

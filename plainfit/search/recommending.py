@@ -6,6 +6,8 @@ from plainfit.formula import Formula
 from plainfit.formula.operators import OPERATORS, POWERS
 from plainfit.formula.sums import write_sum
 from plainfit.formula.tree import Node, Number, call
+from plainfit.problem.held_out import EXACT
+from plainfit.problem.objective import Objective
 from plainfit.problem.problem import Problem
 from plainfit.search.choosing import CLEARLY, MOST_FOR_TASTE, TOLERANCE, within
 from plainfit.search.estimates import Estimate
@@ -49,11 +51,20 @@ def recommend(
 
     close = [each for each in able if within(each.error, least, rows, allowance(each.formula))]
     best = _easiest(close, listed, lambda each: (-score[each.formula], each.log_error), problem)
-    if (cost := best.error - usual.error) < _WORTH_SAYING:
+    if best.error - usual.error < _WORTH_SAYING:
         return best, ()
     reason = _avoided(usual.formula, best.formula, scorer, problem, symbol)
-    lost = f"{cost / usual.error:.1%} more log loss" if classes else f"{cost:.3f} of R2"
-    return best, (f"{reason} costs {lost}.",)
+    return best, (f"{reason} costs {_lost(best, usual, problem.objective)}.",)
+
+
+def _lost(best: Estimate, usual: Estimate, objective: Objective) -> str:
+    """In the measure that the formulas were chosen by."""
+    if not (objective.outcome or objective.beside_r2):
+        return f"{best.error - usual.error:.3f} of R2"
+    ratio = best.error / (usual.error + EXACT)
+    if objective.outcome:
+        return f"{ratio - 1:.1%} more log loss"
+    return f"{objective.typical(ratio) - 1:.1%} more {objective.name} error"
 
 
 def _eligible(estimates: Sequence[Estimate], rows: int) -> list[Estimate]:

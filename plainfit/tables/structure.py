@@ -110,7 +110,7 @@ def _moments(column: pd.Series) -> pd.Series:
     elif kind != "string":
         return column
     if holds_dates(present):
-        return parse_dates(column.astype("str").str.strip())[0]
+        return parse_dates(column.astype("str").str.strip(), to_sort=True)[0]
     if (numbers := pd.to_numeric(column, errors="coerce")).count() == len(present):
         return numbers
     if present.str.match(r"\d{4}|\d\d:\d\d").all() and present.str.len().nunique() == 1:

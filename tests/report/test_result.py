@@ -21,7 +21,7 @@ FIT = ("fit", "flats.csv", "-t", "price", "--max-candidates", "3000")
 def table():
     rng, x = np.random.default_rng(0), np.linspace(1, 9, 81)
     columns = {"x": x, "kg": 500 * x + rng.uniform(0, 90, 81), "smokes": np.arange(81) % 2}
-    return pd.DataFrame(columns), rng.normal(0, 1, 81)
+    return pd.DataFrame(columns).assign(sex=1 + np.arange(81) % 3 // 2), rng.normal(0, 1, 81)
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,7 @@ def table():
         ("0.007*kg", "rises by 7 for each 1000 that kg grows"),
         ("2*min(kg, 600)", "rises by 2 for each unit that kg grows up to 600"),
         ("1 - 3*smokes", "falls by 3 when smokes is 1"),
+        ("9 - 20*sex", "falls by 20 when sex is 2 and not 1"),
         ("2*x*smokes", "rises by 2 for each unit that x grows, when smokes is 1"),
         ("10*log(x)", "rises by 6.93 each time that x doubles"),
         ("1 - 9/x", "rises by 8 in all as x goes from 1 to 9, ever more slowly"),

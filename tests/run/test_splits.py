@@ -82,6 +82,7 @@ def test_the_score_on_drifting_rows_is_what_later_rows_deliver():
         ("storeId", pd.Categorical(COUNT % 6), "group"),
         ("visit", DAYS, "time"),
         ("sold", DAYS.dt.strftime("%d/%m/%Y"), "time"),
+        ("month", pd.date_range("2020", periods=60, freq="MS").strftime("%d/%m/%Y"), "time"),
         ("order_date", 45_000 + COUNT, "time"),
         ("sales_to_date", 30_000 + COUNT, None),
         ("patient_id", COUNT, None),
@@ -95,7 +96,7 @@ def test_the_score_on_drifting_rows_is_what_later_rows_deliver():
         ("stay", DAYS - DAYS[0], None),
         ("cancelled", DAYS.where(COUNT % 3 == 0), None),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_what_the_default_split_respects(name, values, role):
     groups, times = find_structure(table(**{name: values}))

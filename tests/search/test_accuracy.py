@@ -1,5 +1,7 @@
 """A result that can be signed: as accurate as it says, plain, and not decided by one row."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,6 +84,15 @@ def test_a_tangled_law_is_recommended_with_the_best_plain_formula_beside_it():
     assert model.formula_.variables and not model.formula_.plain
     assert formulas[model.choices_["Best plain"]].plain
     assert len(set(map(skeleton, formulas))) == len(formulas)
+
+
+def test_a_cost_is_said_in_the_error_that_chose():
+    X, y = made_from("3*log(a) + b", rows=400, noise=1)
+    options = {"operators": "+ - * log", "max_size": 12, "loss": "absolute"}
+    model = fitted(X, y, taste=lambda f: -f.size - 40 * ("log" in f.operators), **options)
+    said = re.fullmatch(r"Avoiding logarithms costs (.*)% more absolute error.", model.notes_[-1])
+    usual, own = (np.abs(m.predict(X) - y).mean() for m in (fitted(X, y, **options), model))
+    assert float(said[1]) == pytest.approx(100 * (own / usual - 1), abs=2)
 
 
 def test_a_strong_dislike_is_worth_more_than_the_tolerance_and_its_cost_is_said():

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from plainfit.explain import Explanation
 from plainfit.report.sentences import figure
 from tests.support.simulated import plants
-from tests.ui.browsing import button, choose
+from tests.ui.browsing import button, choose, settle
 
 NAME = "<b>soil</b> :red[x]"
 
@@ -59,6 +59,15 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     expect(page.locator(".plain-trouble")).to_have_count(0)
     expect(page.get_by_text(simpler.changes[0].sentence)).to_be_visible()
 
+    what_if.get_by_role("slider", name="water").press("Home")
+    expect(model).not_to_have_text(before)
+    moved = model.inner_text()
+    settle(page)
+    page.reload()
+    expect(page.get_by_role("combobox", name="Formula")).to_have_value(re.compile("^Simpler"))
+    expect(model).to_have_text(moved)
+
+    page.get_by_text("Choose the table and the model").click()
     page.get_by_text("Gradient boosting").click()
     expect(page.get_by_text("garden.csv, row 2, gradient boosting")).to_be_visible()
     page.reload()

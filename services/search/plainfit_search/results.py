@@ -28,7 +28,8 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
     shown, problem = assessment(entry), prepared.problem
     if unknown := set(shown.formula.variables) - set(problem.variables):
         raise PlainfitError(f"Column {min(unknown)!r} is not among this search's inputs.")
-    recommended = bool(front.entries) and entry.formula == front.entries[front.recommended].formula
+    best = from_wire(front.entries[front.recommended].formula) if front.entries else None
+    recommended = best is not None and best.tree == shown.formula.tree
     found = describe(
         problem,
         shown,

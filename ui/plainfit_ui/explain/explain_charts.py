@@ -1,7 +1,9 @@
 """The model and a formula against one feature at a time, and the what-if sliders."""
 
 import math
+import zlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from plainfit.report.sentences import digits_for, figure
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
-from plainfit_ui.frame import widgets
+from plainfit_ui.frame import choices, widgets
 from plainfit_ui.result import charts
 
 _LINES = ["the model", "the formula"]
@@ -30,10 +32,11 @@ def what_if(
 ) -> None:
     widgets.heading("What if the row were different?", 3)
     # A slider's steps can depend on the formula, so each formula has sliders of its own.
-    prefix = f"what-if-{explanation_id}-{hash(entry.formula.json)}-"
+    prefix = f"what-if-{explanation_id}-{zlib.crc32(entry.formula.json.encode()):x}-"
     request = pb.WhatIfRequest(explanation_id=explanation_id, formula=entry.formula)
     for name in entry.features:
-        if isinstance(value := st.session_state.get(prefix + name), str):
+        value: float | str | None = choices.recall(prefix + name, None)
+        if isinstance(value, str):
             request.levels[name] = value
         elif value is not None and math.isfinite(value):
             request.numbers[name] = value
@@ -66,16 +69,15 @@ def _draw_all(
 def _ask(curve: pb.WhatIfCurve, key: str) -> float | str:
     label = widgets.literal(curve.feature)
     if curve.levels:
-        return st.selectbox(label, list(curve.levels), curve.own, key=key)
+        return str(choices.one(st.selectbox, label, curve.levels, curve.levels[curve.own], key))
     # Minus infinity stands for the row's gap.
     steps = [*([] if curve.HasField("own") else [-math.inf]), *curve.numbers]
-    return st.select_slider(
-        label,
-        steps,
-        steps[curve.own],
-        lambda value: figure(value, 7) if math.isfinite(value) else "missing",
-        key=key,
+    slider = partial(
+        st.select_slider,
+        options=steps,
+        format_func=lambda value: figure(value, 7) if math.isfinite(value) else "missing",
     )
+    return float(choices.value(slider, label, steps[curve.own], key))
 
 
 def _draw(curve: pb.WhatIfCurve, chosen: float | str | None, span: list[float]) -> None:

@@ -15,7 +15,7 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.table_pb2 import DescribeTableRequest, Table
 from plainfit_ui.explain import explain_charts, explain_form
-from plainfit_ui.frame import widgets
+from plainfit_ui.frame import choices, widgets
 from plainfit_ui.result import downloads
 
 _MOST_BARS = 12
@@ -117,7 +117,11 @@ def _ask_entry(
         size, features = from_wire(entry.formula).size, ", ".join(entry.features) or "a constant"
         return f"{kind}: fidelity {widgets.score(entry.fidelity)}, size {size}, {features}"
 
-    return st.selectbox("Formula", range(len(entries)), best, label, key=f"entry-{key}")
+    labels = {str(place): label(place) for place in range(len(entries))}
+    chosen = choices.one(
+        st.selectbox, "Formula", labels, str(best), f"entry-{key}", format_func=labels.get
+    )
+    return int(chosen)
 
 
 def _card(explanation: pb.Explanation, entry: pb.ExplanationEntry, row: int) -> None:

@@ -14,19 +14,32 @@ from plainfit.v1.search_pb2 import Entry
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.result import charts
 
+_USUAL = 50  # per cent
 
-def decide(run_id: str, entry: Entry) -> Entry:
-    """Shows the calibration and the threshold. Returns the entry with the threshold chosen."""
+
+def at_threshold(run_id: str, entry: Entry) -> Entry:
+    """With the threshold that the person has chosen, if it is a classifier's."""
+    if not (formula := from_wire(entry.formula)).outcome:
+        return entry
+    threshold, moved = choices.recall(f"cut-{run_id}", _USUAL) / 100, Entry()
+    moved.CopyFrom(entry)
+    moved.formula.CopyFrom(to_wire(formula.with_threshold(threshold)))
+    return moved
+
+
+def decide(run_id: str, entry: Entry) -> None:
+    """Shows the calibration and the threshold."""
     formula, tally = from_wire(entry.formula), read_scores(entry).tally
     if not formula.outcome:
-        return entry
+        return
     left, right = st.columns(2, gap="large")
     with left:
         widgets.heading("Where to draw the line", 3)
         slider = partial(st.slider, min_value=1, max_value=99, format="%d%%")
         label = "Call a row positive if its probability is above"
-        formula = formula.with_threshold(choices.value(slider, label, 50, f"cut-{run_id}") / 100)
-        assert formula.outcome
+        chosen = choices.value(slider, label, _USUAL, f"cut-{run_id}")
+        if chosen != round(100 * formula.outcome.threshold):
+            st.rerun()  # A move that came with a session's first drawing.
         if tally.bands:
             section = confusion_section(tally, formula.outcome)
             widgets.table(section.head, section.rows)
@@ -34,10 +47,6 @@ def decide(run_id: str, entry: Entry) -> Entry:
     if tally.bands:
         with right:
             _calibration(tally, formula.outcome)
-    moved = Entry()
-    moved.CopyFrom(entry)
-    moved.formula.CopyFrom(to_wire(formula))
-    return moved
 
 
 def _calibration(tally: Tally, outcome: Outcome) -> None:

@@ -81,8 +81,9 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         if len(named) > 1:
             front_table.lead(run, {key: entries[key] for key in named}, tags, picked)
         with st.container():
-            _show_picked(me, run, entry, tags.get(picked, "Your pick"), seen)
-        decided = classes.decide(run_id, entry)
+            decided = classes.at_threshold(run_id, entry)
+            _show_picked(me, run, decided, tags.get(picked, "Your pick"), seen)
+        classes.decide(run_id, decided)
     with rest:
         with st.expander("All the formulas, from the easiest to the most accurate"):
             charts.trade_off(front, entry, list(entries.values())[len(front.entries) :])

@@ -52,6 +52,17 @@ def is_found(formula: Formula, law: dict[str, Any], task: peers.Task) -> bool:
     return bool(close.mean() >= 0.95 and formula.size <= 2 * Formula.parse(law["formula"]).size + 2)
 
 
+def by_operon(law: dict[str, Any], task: peers.Task, seconds: int) -> dict[str, bool]:
+    """Any formula on its front counts. It has single precision, so magnitudes are put near 1."""
+    x, y = task.train.abs().median().replace(0, 1), task.y_train.abs().median()
+    task = peers.Task(task.train / x, task.y_train / y, task.test / x, task.y_test / y, task.seed)
+    try:
+        front = peers.operon(task, seconds, symbols=_OPERON_SYMBOLS)
+    except ValueError:  # It refuses a value that still overflows.
+        return {"Operon": False, "Operon failed": True}
+    return {"Operon": any(is_found(each, law, task) for each in front), "Operon failed": False}
+
+
 def attempt(job: tuple[dict[str, Any], str, argparse.Namespace]) -> dict[str, Any]:
     law, case, options = job
     count, noise, idle = CASES[case]
@@ -65,9 +76,8 @@ def attempt(job: tuple[dict[str, Any], str, argparse.Namespace]) -> dict[str, An
         formula = model.fit(train, target).formula_
     seconds = time.process_time() - started
     found = {"Plainfit": is_found(formula, law, task)}
-    if options.operon:  # Any formula on its front may count, which favours it.
-        front = peers.operon(task, math.ceil(seconds), symbols=_OPERON_SYMBOLS)
-        found["Operon"] = any(is_found(each, law, task) for each in front)
+    if options.operon:
+        found |= by_operon(law, task, math.ceil(seconds))
     verdict, loss = "found" if found["Plainfit"] else "MISSED", model.loss_
     print(f"{case} {law['id']:20} {verdict:6} {loss:8} {seconds:4.1f} s  {formula}", flush=True)
     return {"case": case, "laws": 1, **found, "seconds": seconds}

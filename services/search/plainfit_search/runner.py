@@ -36,6 +36,8 @@ class Runner:
         self._searches = searches
         self._estimator = estimator
         self._compute = Compute(low_priority=True, threads=threads)
+        # For the long last pass of someone who works alone, and is watching it.
+        self._awaited = Compute(low_priority=False, threads=threads)
         self._locks = Locks()
 
     async def open(self, run: RunRequested) -> None:
@@ -71,7 +73,7 @@ class Runner:
             finds.extend([turns.with_finds(search, known.message)] if taken.record.front else [])
             return taken
 
-        await self._take(run, run.run_id, before, turn)
+        await self._take(run, run.run_id, before, turn, awaited=True)
         for record in finds:  # If another run has just added its own, these are let go.
             await self._searches.commit(finds_id(run), known, Turn(record))
         return None
@@ -125,14 +127,16 @@ class Runner:
         search_id: str,
         before: Stored[SearchRecord],
         compute: Callable[[Engine], Turn],
+        awaited: bool = False,
     ) -> None:
+        threads = self._awaited if awaited else self._compute
         prepared = await self._problems.get(run.plan)
         sources = await self._sources(run, search_id)
         engine = self._searches.take(search_id, before.message.step)
         if engine is None:
             start = [before.message, *sources]
-            engine = await self._compute(self._load, run, search_id, start, prepared.problem)
-        turn = await self._compute(turns.drawing_on, sources, compute, engine)
+            engine = await threads(self._load, run, search_id, start, prepared.problem)
+        turn = await threads(turns.drawing_on, sources, compute, engine)
         ended = turn.record.front or turn.record.final
         if await self._searches.commit(search_id, before, turn) and not ended:
             self._searches.keep(search_id, turn.record.step, engine, prepared)

@@ -101,12 +101,13 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
 
 def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
     progress, first = st.empty(), st.empty()
-    shown = Front()
+    shown, finished = Front(), None
     while True:
         # Asked each time, because an answer from another tab would open the run again.
         run = me.feedback.GetRun(GetRunRequest(run_id=run_id)).run
-        if run.can_finish:
+        if run.can_finish and run.taste_version != finished:
             run = me.feedback.FinishRun(FinishRunRequest(run_id=run_id)).run
+            finished = run.taste_version
         reply = me.search.GetFront(
             GetFrontRequest(run_id=run_id, min_taste_version=run.taste_version)
         )
@@ -120,7 +121,8 @@ def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
             with first.container(border=True):
                 widgets.tag("The best so far")
                 widgets.typeset(from_wire(shown.entries[shown.recommended].formula))
-        time.sleep(0.1)
+        # Once there is something to read, asking often would only slow the search.
+        time.sleep(0.3 if shown.entries else 0.1)
 
 
 def _show_picked(

@@ -47,7 +47,7 @@ def test_a_new_taste_renews_the_budget_and_only_an_excused_failure_is_passed_ove
         run.work(0.1)
 
 
-def test_a_personal_run_begins_as_a_search_by_size():
+def test_questions_come_at_their_shares_of_the_budget():
     engine, taste, asked = engine_named("default"), Taste(), []
 
     def chooser(first, second):

@@ -15,7 +15,7 @@ from plainfit.runtime.store.connection import Store
 from plainfit.runtime.store.streams import ask, extents
 from plainfit.runtime.store.topics import POPULATION, Topic
 from plainfit.v1.events_pb2 import Population
-from tests.support.nats_servers import opened
+from tests.support.nats_servers import opened, until
 
 NOTES = Topic("note", BytesValue)
 
@@ -135,6 +135,17 @@ async def test_a_wrong_setting_is_named(nats, monkeypatch, wrong, message):
         monkeypatch.setattr(connection, "_CONNECT_SECONDS", 2)
     with pytest.raises(PlainfitError, match=message):
         await Store.open(type(nats.settings)(**nats.settings.model_dump() | wrong))
+
+
+async def test_a_refusal_is_named_though_later_attempts_get_no_answer(nats, monkeypatch, caplog):
+    async with opened(nats, Store.connect):
+        monkeypatch.setattr(connection, "_CONNECT_SECONDS", 4)
+    wrong = nats.settings.model_dump() | {"nats_token": "a_token_that_is_not_the_one"}
+    opening = asyncio.create_task(Store.open(type(nats.settings)(**wrong)))
+    await until(lambda: "Authorization Violation" in caplog.text)
+    nats.kill()
+    with pytest.raises(PlainfitError, match="NATS refused the token"):
+        await opening
 
 
 async def test_what_a_newer_message_replaces_leaves_the_disk_also_in_an_older_store(nats, tmp_path):

@@ -43,6 +43,7 @@ RESTORING = "restoring"
 _CONNECT_SECONDS = 20
 _SET_UP_SECONDS = 60
 _NOT_A_CLUSTER = 10074
+_SILENT = "NATS is not answering; check that it runs, and that PLAINFIT_NATS_URL is right."
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -163,10 +164,9 @@ async def _connect(settings: StoreSettings) -> Client:
     faults: list[str] = []
 
     async def note(error: Exception) -> None:
-        fault = _explain(error)
-        if faults != [fault]:
+        if (fault := _explain(error)) not in faults:
             log.warning("NATS: %r", error)
-        faults[:] = [fault]
+            faults.append(fault)
 
     async def reconnected() -> None:
         faults.clear()
@@ -187,7 +187,10 @@ async def _connect(settings: StoreSettings) -> Client:
                 reconnected_cb=reconnected,
             )
     except (*OUTAGE, OSError) as error:
-        raise PlainfitError(faults[0] if faults else _explain(error)) from None
+        # A refusal outranks silence: the server hangs up as it refuses, so an attempt may see
+        # only the reset, and another node of a cluster may simply be down.
+        refusals = (fault for fault in faults if fault != _SILENT)
+        raise PlainfitError(next(refusals, _explain(error))) from None
     faults.clear()
     return connection
 
@@ -200,4 +203,4 @@ def _explain(error: Exception) -> str:
         )
     if "authorization" in str(error).lower():
         return "NATS refused the token; set PLAINFIT_NATS_TOKEN to the one that it was given."
-    return "NATS is not answering; check that it runs, and that PLAINFIT_NATS_URL is right."
+    return _SILENT

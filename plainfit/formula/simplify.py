@@ -139,7 +139,7 @@ class _Simplifier:
         above: list[Node] = []
         below: list[Node] = []
         groups: dict[int, list[tuple[Node, int]]] = {}
-        for factor, exponent in product:
+        for factor, exponent in (self._lifted(*each) for each in product):
             groups.setdefault(abs(exponent), []).append((factor, 1 if exponent > 0 else -1))
         for power, group in sorted(groups.items()):
             ups, downs = ([f for f, e in group if e == side] for side in (1, -1))
@@ -157,6 +157,14 @@ class _Simplifier:
         elif weight < 0:
             above[0] = call("neg", above[0])
         return _fraction(above, below)
+
+    def _lifted(self, factor: Node, exponent: int) -> tuple[Node, int]:
+        """`a*exp(2*b)` for `a/exp(-2*b)`."""
+        if exponent == -1 and isinstance(factor, Call) and factor.op == "exp":
+            turned = self.tidy(call("neg", factor.args[0]))
+            if size(turned) <= size(factor.args[0]):
+                return call("exp", turned), 1
+        return factor, exponent
 
     def _powers(self, base: Node, power: int) -> list[Node]:
         """base**power, as several factors if the operators cannot write it as one."""

@@ -18,6 +18,7 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, variables
 from plainfit.problem.inputs import Inputs
 from plainfit.problem.knowledge import Knowledge
+from plainfit.problem.laws import Laws, may_have_laws, precise_laws
 from plainfit.problem.losses import objective_of
 from plainfit.problem.objective import Objective
 from plainfit.problem.own.solver import solve
@@ -74,6 +75,7 @@ class Problem:
             )
         self.notes: list[str] = []
         self._kept: dict[Hashable, Any] = {}
+        self._whole: Problem | None = None  # of which this is a fold or a part
         target = read_target(y, len(X))
         weights = read_weights(sample_weight, target)
         self.dropped_rows = int(np.isnan(target).sum())
@@ -165,9 +167,9 @@ class Problem:
     def _copy(self) -> Self:
         """Without folds, and without all that was worked out from the rows."""
         twin = copy(self)
-        for name in ("sample", "data", "pilot", "folds"):
+        for name in ("sample", "data", "pilot", "laws", "folds"):
             vars(twin).pop(name, None)
-        twin._splits, twin._kept = [], {}
+        twin._splits, twin._kept, twin._whole = [], {}, self
         return twin
 
     @property
@@ -196,6 +198,16 @@ class Problem:
     @cached_property
     def pilot(self) -> Pilot:
         return Pilot(self.data, self.inputs.owners, self.sample.target, self.sample.weights)
+
+    @cached_property
+    def laws(self) -> Laws | None:
+        """A fold looks for its own, but only in a table that has one."""
+        if self.objective.outcome or not self.settings.cross_validated:
+            return None
+        if not (self._whole.laws if self._whole else may_have_laws(self.sample, self.pilot)):
+            return None
+        rows = self.train[:SAMPLE_ROWS]
+        return precise_laws(self.inputs.leaves, self.data, rows, self.settings.operators)
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """Work that all searches on this problem share."""

@@ -34,7 +34,7 @@ def within(error: float, best: float, rows: int, allowance: float = TOLERANCE) -
 
     But from few rows, even a ratio of several between two errors may be chance.
     """
-    chance = max(math.expm1(4 / math.sqrt(rows)), 0.25)
+    chance = max(math.expm1(4 / math.sqrt(rows)), 0.1)
     share = min(chance * allowance / TOLERANCE, max(chance, 2.0))
     return error <= best + min(allowance, share * best) + _EXACT
 

@@ -19,6 +19,7 @@ from plainfit.search.encoding import Program, encode, from_slot
 from plainfit.search.forms import Forms
 from plainfit.search.kernel.layout import COLUMN, N_LIKED
 from plainfit.search.lane import Lane, ladder_of
+from plainfit.search.law_seeds import borne_out
 from plainfit.search.members import Member, distinct, read_members
 from plainfit.search.scorer import Scorer, checked_scores
 from plainfit.search.seeds import seeds
@@ -51,6 +52,8 @@ class Search:
         self._read: list[Member] | None = None
         usual = problem.once(seeds, lambda: [encode(x, leaves) for x in seeds(problem, data)])
         trees = [*(formula.tree for formula in problem.starts), *start]
+        certain = [encode(tree, leaves) for tree in borne_out(problem)]
+        self._lanes[0].admit(certain, steps=20, vouched=True)
         self.admit([*usual, *(encode(tree, leaves) for tree in trees)], steps=20)
 
     @property

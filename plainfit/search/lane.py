@@ -144,10 +144,13 @@ class Lane:
         entry.run(self._benches, self._pool, self._probes, self.archive, work, candidates)
         return int(self.bench["candidates"])
 
-    def admit(self, programs: Sequence[Program], steps: int) -> None:
+    def admit(self, programs: Sequence[Program], steps: int, vouched: bool = False) -> None:
+        """Those that are vouched for may have a pole among the rows."""
+        self.bench["vouched"] = vouched
         entry.admit(
             self._benches, self._pool, self._probes, self.archive, to_slots(programs), steps
         )
+        self.bench["vouched"] = False
 
     def merge(self, slots: k.Archive) -> None:
         entry.merge(self._benches, self.archive, slots)

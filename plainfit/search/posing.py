@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from plainfit.problem.loss_choice import PRECISE, Calling, calling
+from plainfit.problem.laws import PRECISE
+from plainfit.problem.loss_choice import Calling, calling
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.engine import Search
@@ -25,7 +26,7 @@ def pose(X: pd.DataFrame, y: ArrayLike, settings: SearchSettings, **rows: Any) -
     problem = Problem(X, y, settings, **rows)
     if settings.loss != "auto" or not settings.cross_validated:
         return problem
-    if (called := calling(problem.inputs, problem.train)) is Calling.SQUARED:
+    if (called := calling(problem)) is Calling.SQUARED:
         return problem
     relative = Problem(X, y, replace(settings, loss="relative"), **rows)
     if called is Calling.DOUBTFUL and not _has_precise_law(relative):

@@ -64,3 +64,15 @@ def test_digits_hold_for_exponents():
 def test_only_a_fitted_exponent_is_a_constant(text, constants, name):
     formula = Formula.parse(text)
     assert (len(constant_places(formula.tree)), formula.operators) == (constants, {name})
+
+
+@pytest.mark.parametrize(
+    ("text", "simpler"),
+    [
+        ("a/exp(-2*b)", "a*exp(2*b)"),
+        ("3/exp(2*b)", "3*exp(-2*b)"),
+        ("a/exp(b)", "a/exp(b)"),  # A minus would lengthen it.
+    ],
+)
+def test_an_exponential_is_a_factor_and_not_a_divisor(text, simpler):
+    assert str(Formula(simplify(Formula.parse(text).tree))) == simpler

@@ -108,6 +108,7 @@ BENCH = np.dtype(
         ("max_variables", "i8"),
         ("max_constants", "i8"),
         ("n_required", "i8"),
+        ("vouched", "i8"),  # while programs are admitted whose poles the rows bear out
         ("spread", "f8"),  # the target's weighted sum of squares about its mean
         ("mean", "f8"),
         ("lowest", "f8"),  # a prediction beyond these two is wild

@@ -132,7 +132,9 @@ def audition(
     if not _wanted(bench, archive, math.log(error + ERROR_FLOOR) + charge, size, liking, kind):
         return
     cost = math.log(guarded_error(bench, pool, error) + ERROR_FLOOR) + charge
-    if not _wanted(bench, archive, cost, size, liking, kind) or not is_safe(bench, pool, program):
+    if not _wanted(bench, archive, cost, size, liking, kind):
+        return
+    if not (bench.vouched or is_safe(bench, pool, program)):
         return
     if not suits_shape(bench, probes, program):
         return

@@ -15,7 +15,7 @@ import numpy as np
 
 from plainfit.formula.operators import Floats
 
-_ROWS, _MOST_FACTORS = 128, 3
+_ROWS, _MOST_FACTORS = 256, 3
 _HIGHEST, _MOST_DEGREE = 4, 8  # of an exponent, and of their sum in a monomial
 _CLIMBS = 4  # from so many of the best monomials in one or two bases
 _LUCK = 25.0  # in twice the log likelihood: what the best of some thousand factors gains by chance

@@ -37,7 +37,9 @@ class Forms:
     @cached_property
     def tree(self) -> Node:
         problem = self._problem
-        return simplify(decode(self.program, problem.inputs.leaves), problem.settings.operators)
+        # A member's last bits are cut off, which would move a step's edge past its own row.
+        program = tuple((op, float(f"{value:.11g}")) for op, value in self.program)
+        return simplify(decode(program, problem.inputs.leaves), problem.settings.operators)
 
     @cached_property
     def draft(self) -> Formula:

@@ -8,19 +8,20 @@ from plainfit.formula.operators import Floats
 
 N_PROBES = 384
 _MARGIN = 0.05  # how far beyond a column's range new rows may lie
-_FEW_VALUES = 12  # a column with no more is taken to have no others
+_FEW_VALUES = 12  # a column with no more is probed at those alone
 _JITTER = 0.04  # in quantiles
 
 
 def widened(values: Floats, low: float, high: float) -> tuple[float, float]:
-    """The range to expect of new rows, from a sample and the extremes of all training rows."""
-    distinct = np.unique(values)
-    if len(distinct) <= _FEW_VALUES:
-        return low, high
-    margin = _MARGIN * (high - low)
+    """The range to expect of new rows, from a sample and the extremes of all training rows.
+
+    Few values get the margin too, or a pole a hair beyond the last would pass for a step.
+    """
+    distinct, margin = np.unique(values), _MARGIN * (high - low)
+    early, late = distinct[:4][-1] or 1.0, distinct[-4:][0] or 1.0
     # A column that never changed sign is trusted not to, but may creep on towards zero.
-    lower = max(low - margin, low * (low / distinct[3]) ** 2) if low >= 0 else low - margin
-    higher = min(high + margin, high * (high / distinct[-4]) ** 2) if high <= 0 else high + margin
+    lower = max(low - margin, low * (low / early) ** 2) if low >= 0 else low - margin
+    higher = min(high + margin, high * (high / late) ** 2) if high <= 0 else high + margin
     return lower, higher
 
 

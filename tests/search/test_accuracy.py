@@ -11,8 +11,11 @@ from plainfit import Formula, PlainfitError, PlainfitWarning, SymbolicRegressor
 from plainfit.formula.tree import Number, walk
 from plainfit.search import Problem, SearchSettings
 from plainfit.search.choosing import pareto
+from plainfit.search.encoding import encode
 from plainfit.search.front import skeleton
 from plainfit.search.knots import with_knots_among_rows, with_steps
+from plainfit.search.lane import Lane
+from plainfit.search.members import read_members
 from plainfit.search.validated import ValidatedSearch
 from tests.support.tables import fitted, made_from
 
@@ -137,6 +140,22 @@ def test_a_disguised_step_is_written_as_a_step():
     assert str(Formula(stepped)) == "3500*(rain > 0)"
     ramp = Formula.parse("min(rain, 4)").tree
     assert with_steps(ramp, problem, problem.train) == ramp
+
+
+@pytest.mark.parametrize(("pole", "kept"), [(7.00000006, False), (8.0, True)])
+def test_a_pole_just_beyond_a_columns_few_values_is_refused(pole, kept):
+    X = pd.DataFrame({"height": np.tile([3.5, 7.0], 40), "area": np.linspace(1, 9, 80)})
+    problem = posed(X, X["area"] * (X["height"] > 5) + np.arange(80) % 3)
+    program = encode(Formula.parse(f"area/({pole} - height)").tree, problem.inputs.leaves)
+    assert len(Lane(problem, problem.data).judge([program])) == kept
+
+
+def test_a_steps_edge_stays_on_its_row():
+    X = pd.DataFrame({"a": np.arange(60) / 100})
+    problem = posed(X, 5.0 * (X["a"] > 0.28) + np.arange(60) % 3)
+    program = encode(Formula.parse("5*(a > 0.28) + 1").tree, problem.inputs.leaves)
+    (member,) = read_members(problem, Lane(problem, problem.data).judge([program]))
+    assert Number(0.28) in walk(member.forms.tree)
 
 
 def test_a_knot_lies_among_rows():

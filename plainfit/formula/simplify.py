@@ -22,8 +22,8 @@ _REMEMBERED = 8192
 
 
 def simplify(tree: Node, operators: Collection[str] = OPERATOR_NAMES) -> Node:
-    """Powers and divisions are brought in only if they are among the `operators`."""
-    simplifier = _simplifier(*(op in operators for op in ("square", "cube", "/")))
+    """Powers, roots and divisions are brought in only if they are among the `operators`."""
+    simplifier = _simplifier(*(op in operators for op in ("square", "cube", "sqrt", "/")))
     for _ in range(4):
         try:
             simpler = simplifier.tidy(tree)
@@ -36,8 +36,8 @@ def simplify(tree: Node, operators: Collection[str] = OPERATOR_NAMES) -> Node:
 
 
 class _Simplifier:
-    def __init__(self, square: bool, cube: bool, divide: bool) -> None:
-        self._square, self._cube, self._divide = square, cube, divide
+    def __init__(self, square: bool, cube: bool, root: bool, divide: bool) -> None:
+        self._square, self._cube, self._root, self._divide = square, cube, root, divide
         # A search's formulas share most of their parts. No reading may be changed in place.
         self._read = lru_cache(_REMEMBERED)(self._read_afresh)
         self.tidy = lru_cache(_REMEMBERED)(self._tidy_afresh)
@@ -62,6 +62,8 @@ class _Simplifier:
                     least = -_MAX_EXPONENT if self._divide else 0
                     if exponent.is_integer() and least <= exponent <= _MAX_EXPONENT:
                         return self._multiply([(args[0], int(exponent))])
+                    if self._root and abs(exponent) == 0.5 and exponent > least:
+                        return self._multiply([(call("sqrt", args[0]), int(2 * exponent))])
                 rewritten = _rewrite(op, args)
                 if rewritten is not None:
                     return self._read(rewritten)
@@ -144,6 +146,8 @@ class _Simplifier:
         for power, group in sorted(groups.items()):
             ups, downs = ([f for f, e in group if e == side] for side in (1, -1))
             if power == 1:
+                if sum(_is_call(factor, "sqrt") for factor, _ in group) > 1:
+                    ups, downs = _under_one_root(ups, downs)
                 above += ups
                 below += downs
             else:
@@ -220,6 +224,18 @@ def _ordered(factors: Iterable[tuple[Node, int]]) -> Product:
 @lru_cache(4096)
 def _rank(node: Node) -> tuple[int, str]:
     return size(node), render(node)
+
+
+def _under_one_root(above: list[Node], below: list[Node]) -> tuple[list[Node], list[Node]]:
+    """`sqrt(a*b/c)` for `sqrt(a)*sqrt(b)/sqrt(c)`."""
+    ups, downs = (
+        [f.args[0] for f in side if isinstance(f, Call) and f.op == "sqrt"]
+        for side in (above, below)
+    )
+    above, below = ([f for f in side if not _is_call(f, "sqrt")] for side in (above, below))
+    if ups:
+        return [*above, call("sqrt", _fraction(ups, downs))], below
+    return above, [*below, call("sqrt", joined("*", downs))]
 
 
 def _fraction(above: list[Node], below: list[Node]) -> Node:

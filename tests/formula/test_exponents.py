@@ -72,7 +72,9 @@ def test_only_a_fitted_exponent_is_a_constant(text, constants, name):
         ("a/exp(-2*b)", "a*exp(2*b)"),
         ("3/exp(2*b)", "3*exp(-2*b)"),
         ("a/exp(b)", "a/exp(b)"),  # A minus would lengthen it.
+        ("2*a**0.5*b**(-0.5)*c**0.5", "2*sqrt(a*c/b)"),
+        ("a/(sqrt(b)*sqrt(c))", "a/sqrt(b*c)"),
     ],
 )
-def test_an_exponential_is_a_factor_and_not_a_divisor(text, simpler):
+def test_exponentials_and_roots_are_written_as_people_write_them(text, simpler):
     assert str(Formula(simplify(Formula.parse(text).tree))) == simpler

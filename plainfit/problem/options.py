@@ -16,7 +16,7 @@ from plainfit.errors import Option, PlainfitError
 
 MAX_SIZE = 100  # a longer formula would not fit the kernel's programs
 MAX_FOLDS = 200  # each has a search of its own in memory
-LOSSES = ("auto", "squared", "relative", "absolute")
+LOSSES = ("auto", "squared", "relative", "ratio", "absolute")
 
 
 def wrong_value(name: str, wanted: str, value: object) -> PlainfitError:
@@ -170,7 +170,7 @@ class SearchOptions:
         partial(check_choice, choices=LOSSES),
         str,
         "NAME",
-        "The error to make small: squared, relative, absolute, or auto for one of the first two.",
+        "The error to make small: squared, relative, ratio, absolute, or auto for what suits.",
     )
     validation_fraction: float | None = _option(
         None, _share, float, "SHARE", "A share of rows to keep back: none, or 0.3 as in the paper."

@@ -102,7 +102,7 @@ class Problem:
         self.inputs = Inputs(self._columns, self.train, self.validation)
         self._check_inputs()
         # Only now are there rows for a loss to take its scale from.
-        self.objective = objective or objective_of(settings.loss, self.train)
+        self.objective = objective or objective_of(settings.loss, self.train, self.validation)
         self.wild = rows[:0]
         self.doubts = doubts(X, self.variables, pd.Series(target, name=getattr(y, "name", None)))
         evened = replace(self.train, target=self.objective.evened(self.train.target))

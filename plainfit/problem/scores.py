@@ -25,7 +25,7 @@ class Scores:
     validation_low: float = math.nan  # and its 95% interval
     validation_high: float = math.nan
     typical_error: float = math.nan  # on new rows: in the target's units, or a share if relative
-    # Under relative or absolute error. There R2 is still R2, and formulas are chosen by this score.
+    # Under any error but the squared. There R2 is still R2, and formulas are chosen by this score.
     loss: str = "squared"
     train_score: float = math.nan
     # For classes. There the R2 above is the share of the log loss that is removed, and the typical
@@ -124,8 +124,8 @@ class Assessment(Scores):
 
 
 def error_text(error: float, loss: str) -> str:
-    """A typical error in three digits. A relative one is a percentage."""
+    """A typical error in three digits. A relative or ratio error is a percentage."""
     if not math.isfinite(error):
         return "-"
-    value, unit = (100 * error, "%") if loss == "relative" else (error, "")
+    value, unit = (100 * error, "%") if loss in ("relative", "ratio") else (error, "")
     return (f"{value:,.0f}" if 999.5 <= value < 1e12 else f"{value:.3g}") + unit

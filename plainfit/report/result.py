@@ -93,6 +93,7 @@ class Measures:
 def measures_of(loss: str) -> Measures:
     meant = {
         "relative": "the root of the mean squared miss, with each miss as a share of its target",
+        "ratio": "about the root of the mean squared miss, as a share of the prediction",
         "absolute": "the mean miss, in the target's units",
     }
     if loss not in meant:

@@ -12,7 +12,7 @@ from plainfit.formula.render import number_text
 from plainfit.formula.sums import read_sum, write_sum
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, variables, walk
 from plainfit.report.result import PARTLY
-from plainfit.report.sentences import Wording, figure, listed
+from plainfit.report.sentences import Wording, digits_for, figure, listed
 
 _MOSTLY = 0.8  # of a column's effect, for a term to be said to go one way with it
 _NOISE = 1e-9
@@ -33,6 +33,8 @@ class TermWording:
 
     def sentences(self, terms: Sequence[Node], subject: str) -> list[str]:
         """`subject` is such as "predicted price". An intercept gets no sentence."""
+        if len(terms) == 1 and (times := self._multiplied(terms[0])):
+            return [f"{subject[:1].upper()}{subject[1:]} is multiplied {listed(times)}."]
         sentences, spread = [], _shared(terms)
         for term in terms:
             shared = any(name in spread for name in _amounts(term))
@@ -44,6 +46,38 @@ class TermWording:
         """On the columns that are in several terms, where one may undo what another does."""
         shared = _shared(terms)
         return f"Over all terms, {subject} {self._directions(whole, shared)}." if shared else ""
+
+    @np.errstate(all="ignore")
+    def _multiplied(self, whole: Node) -> list[str]:
+        """What each column does to a product, if that is the same factor on every row."""
+        base, said = self._values(whole), []
+        leaves = dict.fromkeys(n for n in walk(whole) if not isinstance(n, Call | Number))
+
+        def at(moved: Node, values: Floats) -> Floats:
+            return evaluate(whole, lambda n: values if n == moved else self._leaves(n), len(base))
+
+        if len(leaves) == 1 and next(read_sum(whole))[1] == [*leaves]:  # A slope says more.
+            return []
+        for leaf in leaves:
+            own = self._leaves(leaf)
+            if self._is_condition(leaf):
+                when = "".join(self._plainly(1, [leaf]).partition(" when ")[1:])
+                ways = {when: (np.ones(len(own)), np.zeros(len(own)))}
+            else:
+                step = _step(float(np.ptp(own)))
+                amount = "unit" if step == 1 else number_text(step)
+                ways = {
+                    f" each time that {leaf.name} doubles": (2 * own, own),
+                    f" for each {amount} that {leaf.name} grows": (own + step, own),
+                }
+            ratios = {words: at(leaf, a) / at(leaf, b) for words, (a, b) in ways.items()}
+            steady = [w for w, r in ratios.items() if np.all(np.abs(r - r[0]) < _NOISE * r[0])]
+            if not steady:
+                return []
+            times = float(ratios[steady[0]][0])
+            digits = 3 if abs(times - 1) >= 0.1 else digits_for(times, times - 1)
+            said.append(f"by {figure(times, digits)}{steady[0]}")
+        return said
 
     def _does(self, term: Node) -> str:
         (weight, factors), *others = read_sum(term)
@@ -84,8 +118,7 @@ class TermWording:
         if factors == [Call("log", (Variable(name),))] and own.max() >= 2 * own.min():
             change = figure(abs(weight) * math.log(2), 3)
             return f"{_way(weight)} by {change} each time that {name} doubles"
-        width = float(np.nan_to_num(np.ptp(self._values(factors[0])))) or 1.0
-        step = 1.0 if 1 <= width < 200 else 10.0 ** math.floor(math.log10(width / 2))
+        step = _step(float(np.nan_to_num(np.ptp(self._values(factors[0])))))
         said = self._plainly(float(f"{weight * step:.12g}"), factors)
         before, unit, after = said.partition(" for each unit that ")
         if not unit or step == 1:
@@ -143,6 +176,10 @@ class TermWording:
 
     def _values(self, tree: Node) -> Floats:
         return evaluate(tree, self._leaves, len(self._weights))
+
+
+def _step(width: float) -> float:
+    return 1.0 if 1 <= width < 200 or not width else 10.0 ** math.floor(math.log10(width / 2))
 
 
 def _amounts(term: Node) -> set[str]:

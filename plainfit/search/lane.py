@@ -7,7 +7,9 @@ import numpy as np
 
 from plainfit.formula.operators import Floats, Odds
 from plainfit.formula.tree import Variable, size
+from plainfit.problem.losses import Ratio
 from plainfit.problem.problem import Problem
+from plainfit.problem.rows import Flags
 from plainfit.search.choosing import pareto
 from plainfit.search.encoding import Program, to_slots
 from plainfit.search.kernel import entry
@@ -57,7 +59,8 @@ class Lane:
             sample.target.max() + margin,
         )
         bench["largest_exponential"] = TUNING.largest_exponential + min(4 * math.log(evened), 200)
-        bench["berth"] = TUNING.berth / evened**2
+        scattered = isinstance(problem.objective, Ratio)  # Such rows cannot place a pole.
+        bench["berth"] = TUNING.berth / (1.0 if scattered else evened**2)
         bench["max_size"] = settings.max_size
         bench["n_required"] = len(settings.required_variables)
         for name in ("max_variables", "max_constants"):
@@ -168,10 +171,16 @@ class Lane:
 
 def ladder_of(slots: k.Archive) -> tuple[list[int], list[int]]:
     """The places of the plain programs that beat every smaller plain one; and the same of all."""
-    costs, whole = slots[["size", "cost"]].tolist(), slots["cost"] < k.LACKING / 2
+    whole = slots["cost"] < k.LACKING / 2
     plain = whole & (slots["kind"] & k.PLAIN_BIT > 0)
-    first, second = (np.flatnonzero(among).tolist() for among in (plain, whole))
-    return pareto(first, costs.__getitem__), pareto(second, costs.__getitem__)
+    order = np.argsort(slots["cost"], kind="stable")
+
+    def rungs(among: Flags) -> list[int]:
+        places = order[among[order]]
+        best = places[np.unique(slots["size"][places], return_index=True)[1]]
+        return pareto(best.tolist(), lambda at: (slots["size"][at], slots["cost"][at]))
+
+    return rungs(plain), rungs(whole)
 
 
 def _pool(data: Floats, target: Floats, weights: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from plainfit.formula.sums import write_sum
 from plainfit.formula.tree import Node, Number, Variable, call, size, variables
 from plainfit.problem.log_loss import Working
 from plainfit.problem.logistic import counts, linearised, logistic, softened
+from plainfit.problem.losses import Ratio
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import SAMPLE_ROWS, Flags
+from plainfit.search.choosing import pareto
+from plainfit.search.plain_products import plain_products
 
 # What a shape must gain beyond a bare column, in units of the noise, for the luck of its choice.
 _CURVE, _KNOT, _PRODUCT = 4.0, 10.0, 12.0
@@ -36,6 +40,12 @@ class _Offer:
     values: Floats
     price: float
 
+    @cached_property
+    def factors(self) -> list["_Offer"]:
+        """The forms that it may take in a product."""
+        far = abs(self.values.mean()) > _FAR_FROM_ZERO * self.values.std()
+        return [self, _from_middle(self)] if far and isinstance(self.tree, Variable) else [self]
+
 
 @dataclass(frozen=True)
 class Sum:
@@ -48,9 +58,20 @@ def plain_sums(problem: Problem, without: Collection[str] = (), column: str = ""
     """Ever longer, and written without those operators and that column."""
     operators = frozenset(problem.settings.operators) - {*without}
     grower = _ClassGrower if problem.objective.outcome else _Grower
-    return problem.once(
-        (Sum, operators, column), lambda: list(grower(problem, column).grow(operators))
-    )
+
+    def grown() -> list[Sum]:
+        sums = list(grower(problem, column).grow(operators))
+        if not isinstance(ratio := problem.objective, Ratio):
+            return sums
+        # Where errors multiply, a product is as natural a first guess as a sum.
+        rows = problem.train[:SAMPLE_ROWS]
+        products = plain_products(problem, ratio.lifted(rows.target), operators, column)
+        return pareto(
+            [*sums, *(Sum(tree, rows.target) for tree in products)],
+            lambda s: (size(s.tree), -ratio.score(rows, problem.predict(s.tree, rows))),
+        )
+
+    return problem.once((Sum, operators, column), grown)
 
 
 def taught(problem: Problem) -> Floats:
@@ -149,10 +170,10 @@ class _Grower:
             return []
         return [
             _Offer(call("*", first.tree, other.tree), first.values * other.values, _PRODUCT)
-            for first in _factors(term)
+            for first in term.factors
             for strong in self._strong
             if variables(strong.tree) != own
-            for other in _factors(strong)
+            for other in strong.factors
         ]
 
     def _sum(self, terms: list[_Offer]) -> Sum:
@@ -201,11 +222,6 @@ class _ClassGrower(_Grower):
 
 def _length(terms: list[_Offer]) -> int:
     return sum(size(term.tree) + 3 for term in terms)
-
-
-def _factors(term: _Offer) -> list[_Offer]:
-    far = abs(term.values.mean()) > _FAR_FROM_ZERO * term.values.std()
-    return [term, _from_middle(term)] if far and isinstance(term.tree, Variable) else [term]
 
 
 def _from_middle(bare: _Offer) -> _Offer:

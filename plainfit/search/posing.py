@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from plainfit.problem.laws import PRECISE
-from plainfit.problem.loss_choice import Calling, calling
+from plainfit.problem.loss_choice import calling
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.engine import Search
@@ -17,7 +17,7 @@ _TRIAL_SLICES = 5
 _MEASURED = 0.7 * PRECISE  # The best of many candidates flatters itself.
 _NOTE = (
     "The target spans orders of magnitude and its errors grow with it, so formulas are fitted and "
-    "chosen by relative error. Choose the squared loss to favour the largest values."
+    "chosen by {} error. Choose the squared loss to favour the largest values."
 )
 
 
@@ -26,13 +26,16 @@ def pose(X: pd.DataFrame, y: ArrayLike, settings: SearchSettings, **rows: Any) -
     problem = Problem(X, y, settings, **rows)
     if settings.loss != "auto" or not settings.cross_validated:
         return problem
-    if (called := calling(problem)) is Calling.SQUARED:
-        return problem
-    relative = Problem(X, y, replace(settings, loss="relative"), **rows)
-    if called is Calling.DOUBTFUL and not _has_precise_law(relative):
-        return problem
-    relative.notes.append(_NOTE)
-    return relative
+
+    def by(loss: str) -> Problem:
+        if loss == "squared":
+            return problem
+        other = Problem(X, y, replace(settings, loss=loss), **rows)
+        other.notes.append(_NOTE.format(loss))
+        return other
+
+    loss, doubtful = calling(problem)
+    return relative if doubtful and _has_precise_law(relative := by("relative")) else by(loss)
 
 
 def _has_precise_law(problem: Problem) -> bool:

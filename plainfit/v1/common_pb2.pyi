@@ -230,7 +230,7 @@ class SearchSettings(_message.Message):
     points: _builtins.bool
     """For classes: find cards of whole points in place of formulas."""
     loss: _builtins.str
-    """The error to make small: "squared", "relative" or "absolute". Empty means "auto"."""
+    """The error to make small: "squared", "relative", "ratio" or "absolute". Empty means "auto"."""
     template: _builtins.str
     """The outer form of every formula, such as "f(a, b)*speed**n". Empty leaves it free."""
     @_builtins.property

@@ -67,7 +67,7 @@ class Entry(_message.Message):
     auc_high: _builtins.float
     """See `auc_low`."""
     loss: _builtins.str
-    """"relative" or "absolute" if `typical_error` is such an error. A relative one is a share."""
+    """The kind of `typical_error`, if not squared: "absolute", or as a share "relative" or "ratio"."""
     train_score: _builtins.float
     """With `loss`: the share of the best constant's loss that it removes on the training rows."""
     @_builtins.property
@@ -188,7 +188,7 @@ class Baseline(_message.Message):
     auc_high: _builtins.float
     """See `auc_low`."""
     loss: _builtins.str
-    """"relative" or "absolute" if `typical_error` is such an error. A relative one is a share."""
+    """The kind of `typical_error`, if not squared: "absolute", or as a share "relative" or "ratio"."""
     train_score: _builtins.float
     """With `loss`: the share of the best constant's loss that it removes on the training rows."""
     @_builtins.property

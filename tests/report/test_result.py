@@ -38,7 +38,13 @@ def table():
         ("x**2 - 8*x", "falls by 9 until x is about 4, and then rises by 25"),
         ("x + 2*(x > 5)", "rises by 10 in all as x goes from 1 to 9, with a step at 5"),
         # The two columns go together, so a correlation would give both the same way.
-        ("x**2/kg", "rises with x, and falls with kg; each effect depends on the rest"),
+        ("x**2/kg + 1", "rises with x, and falls with kg; each effect depends on the rest"),
+        ("3*x**0.75", "is multiplied by 1.68 each time that x doubles"),
+        ("exp(0.002*x)", "is multiplied by 1.002 for each unit that x grows"),
+        (
+            "(1 - 0.4*smokes)/kg",
+            "is multiplied by 0.6 when smokes is 1 and by 0.5 each time that kg doubles",
+        ),
     ],
 )
 def test_sentences(described, table, text, said):

@@ -1,4 +1,4 @@
-"""Relative and absolute error, and the choice between relative and squared."""
+"""Relative, ratio and absolute error, and the choice among them and squared."""
 
 import re
 
@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import r2_score
 
-from plainfit import PlainfitError, SymbolicRegressor
+from plainfit import Formula, PlainfitError, SymbolicRegressor
 from plainfit.search import SearchSettings
+from plainfit.search.encoding import encode
+from plainfit.search.lane import Lane
 from plainfit.search.posing import pose
 from tests.support.tables import fitted, made_from
 
@@ -63,6 +65,52 @@ def test_a_pole_beside_the_rows_is_allowed_where_the_target_bears_it_out():
     assert model.predict(X) == pytest.approx(law, rel=0.02)
 
 
+def towns(seed, count=400):
+    """The mean income, and incomes that scatter round it by a factor of 1.6."""
+    rng = RNG(seed)
+    X = pd.DataFrame({"people": np.exp(rng.normal(2, 2.5, count)), "idle": rng.normal(size=count)})
+    X["kind"] = rng.choice(["port", "inland", "hill"], count)
+    mean = 3 * X["people"] ** 0.75 * np.where(X["kind"] == "port", 2, 1)
+    return X, mean * np.exp(0.5 * rng.normal(size=count) - 0.125), mean
+
+
+def test_a_scattered_power_law_is_found_unasked_and_predicts_the_mean():
+    X, y, _ = towns(0)
+    model = fitted(X, y)
+    assert model.loss_ == "ratio"
+    assert any("ratio error" in note for note in model.notes_)
+    new, truth, mean = towns(1, 2000)
+    assert model.predict(new) == pytest.approx(mean, rel=0.15)
+    low, high = model.predict_interval(new).T
+    assert np.mean((low < truth) & (truth < high)) == pytest.approx(0.9, abs=0.04)
+    result = model.describe()
+    assert result.shown.typical_error == pytest.approx(0.5, rel=0.1)
+    assert re.search(r"ratio error of [\d.]+%", result.accuracy)
+    assert "by 1.68 each time that people doubles" in result.terms[0].sentence
+    own = model.assess("k*people**p").constants["p"]
+    assert own.value == pytest.approx(0.75, abs=0.03)
+
+
+def test_growth_by_year_is_a_factor_and_a_few_zeros_do_no_harm():
+    X, y, mean = towns(2)
+    X["year"] = RNG(3).integers(1990, 2021, len(X))
+    growth = np.exp(0.15 * (X["year"] - 2000))
+    model = fitted(X, (y * growth).round())
+    assert ((y * growth).round() == 0).any()
+    assert model.loss_ == "ratio"
+    assert np.median(np.abs(model.predict(X) / (mean * growth) - 1)) < 0.1
+    assert re.search(r"by 1.1[56] for each unit that year grows", model.describe().sentences[0])
+
+
+def test_scattered_rows_bear_out_no_pole_beside_them():
+    X, y, _ = towns(0)
+    problem = pose(X, y * np.exp(X["idle"] / 3), SearchSettings(), seed=0)
+    texts = (f"people**0.75/({X['idle'].max() + gap} - idle)" for gap in (0.1, 1))
+    near, far = (encode(Formula.parse(text).tree, problem.inputs.leaves) for text in texts)
+    lane = Lane(problem, problem.data)
+    assert (len(lane.judge([near])), len(lane.judge([far]))) == (0, 1)
+
+
 def test_absolute_error_follows_the_median():
     X, y = made_from("3*a + 2*b", noise=0.1)
     spoilt = y + 30 * (np.arange(len(y)) % 8 == 0)
@@ -74,7 +122,7 @@ def test_absolute_error_follows_the_median():
     assert str(fitted(*made_from("3*a + 2*b"), loss="absolute").formula_) == "3*a + 2*b"
 
 
-@pytest.mark.parametrize("loss", ["relative", "absolute"])
+@pytest.mark.parametrize("loss", ["relative", "ratio", "absolute"])
 @pytest.mark.parametrize("kept_back", [0, 0.25])
 def test_r2_stays_r2(loss, kept_back):
     X, y = made_from("a**2*b + 9", noise=2.0)
@@ -107,7 +155,11 @@ def test_auto_takes_relative_error_only_for_small_errors_in_proportion(noisy, lo
 
 def test_a_loss_that_cannot_be_used_is_refused():
     noisy = made_from("a + b")
-    with pytest.raises(PlainfitError, match="'relative' or 'absolute', not to 'mape'"):
+    with pytest.raises(PlainfitError, match="needs a target that is never negative"):
+        fitted(noisy[0], -noisy[1], loss="ratio")
+    with pytest.raises(PlainfitError, match="not always zero"):
+        fitted(noisy[0], 0 * noisy[1], loss="ratio")
+    with pytest.raises(PlainfitError, match="'ratio' or 'absolute', not to 'mape'"):
         fitted(*noisy, loss="mape")
     with pytest.raises(PlainfitError, match="makes the squared error small"):
         fitted(*noisy, loss="relative", preset="paper")

@@ -34,9 +34,10 @@ PARTS = {
     ),
 }
 _LOSSES = {
-    "": "Squared, or relative if the table calls for it",
+    "": "Squared, unless the table calls for another",
     "squared": "Squared: large misses count most",
     "relative": "Relative: each miss as a share of its target",
+    "ratio": "Ratio: each miss as a share of its prediction",
     "absolute": "Absolute: far rows count no extra",
 }
 _OWN = "The preset's own"

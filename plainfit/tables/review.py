@@ -18,6 +18,7 @@ HELD_UP = "plainfit_held_up"
 
 _SAMPLE_ROWS = 5000
 _FEWEST_TO_COMPARE = 8
+_FEWEST_BLOCKS = 10
 _ALL_BUT = 0.999
 _IDENTIFYING = frozenset({"id", "uuid", "guid", "rowid", "rownames", "unnamed"})
 # These also name measurements, so they count only where no value comes twice.
@@ -29,6 +30,11 @@ _INDIVIDUAL = re.compile(
     "(u?subj(ect)?|pat(ient)?|participant|person|individual|respondent|volunteer|donor|customer"
     "|client|user|student|pupil|employee|household|animal|mouse|rat|specimen)"
     "(id|no|nr|num|number|code|key|name|#)?"
+)
+# These may also name a kind or a count, but not if many numbers each head one block of rows.
+_UNITS = re.compile(
+    "batch|bird|calf|center|centre|chick|child|clinic|company|cow|dog|family|firm|hospital|lamb"
+    "|litter|lot|machine|pig|plant|plot|run|school|seed|sheep|site|store|tree|well|worker"
 )
 # An id of one of these is the code of a category.
 _KINDS = frozenset({"type", "category", "class", "status", "kind", "sex", "gender", "treatment"})
@@ -112,7 +118,7 @@ def groups_rows(column: pd.Series) -> bool:
     words, individuals = name_words(str(column.name)), names_individuals(str(column.name))
     coded = bool(words) and words[-1] in ("id", "uuid", "guid") and _KINDS.isdisjoint(words)
     if not (individuals or coded):
-        return False
+        return bool(_UNITS.fullmatch("".join(words))) and _numbers_blocks(column.dropna())
     counts = column.dropna().astype(object).value_counts()
     if len(counts) < (3 if individuals else 5) or not 1 < counts.iloc[0] <= counts.sum() / 2:
         return False
@@ -121,6 +127,13 @@ def groups_rows(column: pd.Series) -> bool:
     # A few words under "subject" or "animal" are kinds, such as maths or cats.
     named = all(len(text) > 2 and not re.search(r"\d", text) for text in map(str, counts.index))
     return coded or not named or len(counts) >= 20 or words[0] not in ("subject", "animal")
+
+
+def _numbers_blocks(present: pd.Series) -> bool:
+    if present.dtype.kind not in "iuf" or (present % 1).any():
+        return False
+    blocks = 1 + np.count_nonzero(np.diff(present))
+    return bool(_FEWEST_BLOCKS <= present.nunique() == blocks <= len(present) / 2)
 
 
 def doubts(X: pd.DataFrame, variables: Collection[str], y: ArrayLike) -> list[str]:

@@ -80,6 +80,9 @@ def test_the_score_on_drifting_rows_is_what_later_rows_deliver():
         ("USUBJID", COUNT // 2, "group"),
         ("Patient no.", COUNT // 2, "group"),
         ("storeId", pd.Categorical(COUNT % 6), "group"),
+        ("Chick", COUNT // 4, "group"),
+        ("family", COUNT % 12, None),
+        ("machine", COUNT // 20, None),
         ("visit", DAYS, "time"),
         ("sold", DAYS.dt.strftime("%d/%m/%Y"), "time"),
         ("month", pd.date_range("2020", periods=60, freq="MS").strftime("%d/%m/%Y"), "time"),
@@ -96,7 +99,7 @@ def test_the_score_on_drifting_rows_is_what_later_rows_deliver():
         ("stay", DAYS - DAYS[0], None),
         ("cancelled", DAYS.where(COUNT % 3 == 0), None),
     ],
-    ids=range(20),
+    ids=range(23),
 )
 def test_what_the_default_split_respects(name, values, role):
     groups, times = find_structure(table(**{name: values}))

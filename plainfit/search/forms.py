@@ -12,6 +12,7 @@ from plainfit.formula.tree import Node
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import REFIT_ROWS, SAMPLE_ROWS, Rows
 from plainfit.problem.scores import Assessment
+from plainfit.search.brackets import with_positive_brackets
 from plainfit.search.encoding import Program, decode
 from plainfit.search.kernel.layout import POWER, UNIT
 from plainfit.search.knots import with_knots_among_rows, with_steps
@@ -71,7 +72,8 @@ class Forms:
         tree = with_steps(self.tree, problem, rows)
         rounded = problem.polish(tree, rows, steps if tree is self.tree else 4, roughness=roughness)
         tree = settle(rounded, lambda t: problem.polish(t, rows, 0), problem.settings.operators)
-        return Formula(with_knots_among_rows(tree, problem, rows), problem.inputs.seen)
+        tree = with_positive_brackets(with_knots_among_rows(tree, problem, rows), problem, rows)
+        return Formula(tree, problem.inputs.seen)
 
 
 def forms_of(problem: Problem) -> Callable[[bytes, bytes], Forms]:

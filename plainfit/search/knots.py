@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from plainfit.formula.constants import constant_places
-from plainfit.formula.operators import Floats
+from plainfit.formula.operators import COMPARISONS, Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Call, Node, Number, Variable, call, map_leaves, walk
 from plainfit.problem.problem import Problem
@@ -25,7 +25,8 @@ def with_steps(tree: Node, problem: Problem, rows: Rows) -> Node:
         # From the leaves up, so that the smallest such part is the one replaced.
         node = Call(node.op, tuple(map(rewrite, node.args)))
         leaves = {leaf for leaf in walk(node) if not isinstance(leaf, Call | Number)}
-        if node.op not in ("max", "min", "tanh", "exp", "/") or len(leaves) != 1:
+        hidden = node.op in COMPARISONS and any(isinstance(arg, Call) for arg in node.args)
+        if not (hidden or node.op in ("max", "min", "tanh", "exp", "/")) or len(leaves) != 1:
             return node
         if not isinstance(leaf := leaves.pop(), Variable):
             return node

@@ -10,6 +10,7 @@ from sklearn.metrics import r2_score
 from plainfit import Formula, PlainfitError, PlainfitWarning, SymbolicRegressor
 from plainfit.formula.tree import Number, walk
 from plainfit.search import Problem, SearchSettings
+from plainfit.search.brackets import with_positive_brackets
 from plainfit.search.choosing import pareto
 from plainfit.search.encoding import encode
 from plainfit.search.front import skeleton
@@ -138,6 +139,8 @@ def test_a_disguised_step_is_written_as_a_step():
     problem = posed(pd.DataFrame({"rain": rain}), 3500.0 * (rain > 0) + np.arange(60) % 3)
     stepped = with_steps(Formula.parse("1000000*min(rain, 0.0035)").tree, problem, problem.train)
     assert str(Formula(stepped)) == "3500*(rain > 0)"
+    stepped = with_steps(Formula.parse("3500*(sqrt(rain) > 0.1)").tree, problem, problem.train)
+    assert str(Formula(stepped)) == "3500*(rain > 0)"
     ramp = Formula.parse("min(rain, 4)").tree
     assert with_steps(ramp, problem, problem.train) == ramp
 
@@ -156,6 +159,20 @@ def test_a_steps_edge_stays_on_its_row():
     program = encode(Formula.parse("5*(a > 0.28) + 1").tree, problem.inputs.leaves)
     (member,) = read_members(problem, Lane(problem, problem.data).judge([program]))
     assert Number(0.28) in walk(member.forms.tree)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("b - 2*b*(a - 95)", "b + 2*b*(95 - a)"),
+        ("-3*b/(0.5 - a)", "3*b/(a - 0.5)"),
+        ("9 - 2*b*(a - 3)", "9 - 2*b*(a - 3)"),
+    ],
+)
+def test_a_bracket_is_turned_to_be_positive(text, shown):
+    problem = posed(*made_from("a*b"))
+    turned = with_positive_brackets(Formula.parse(text).tree, problem, problem.train)
+    assert str(Formula(turned)) == shown
 
 
 def test_a_knot_lies_among_rows():

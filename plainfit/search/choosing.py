@@ -11,6 +11,7 @@ T = TypeVar("T")
 TOLERANCE = 0.003  # of R2: what nobody would miss, and so what any gain in readability is worth
 CLEARLY = 0.01  # of R2: what a tangled formula must gain over the best plain one
 MOST_FOR_TASTE = 0.03  # of R2: what the strongest dislike is worth
+LAW = 0.001  # of the variance, left unexplained
 _EXACT = 1e-8
 
 
@@ -34,7 +35,7 @@ def within(error: float, best: float, rows: int, allowance: float = TOLERANCE) -
 
     But from few rows, even a ratio of several between two errors may be chance.
     """
-    chance = max(math.expm1(4 / math.sqrt(rows)), 0.1)
+    chance = max(math.expm1(4 / math.sqrt(rows)), 0.1 if best < LAW else 0.25)
     share = min(chance * allowance / TOLERANCE, max(chance, 2.0))
     return error <= best + min(allowance, share * best) + _EXACT
 

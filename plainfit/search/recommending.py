@@ -9,7 +9,7 @@ from plainfit.formula.tree import Node, Number, call
 from plainfit.problem.held_out import EXACT
 from plainfit.problem.objective import Objective
 from plainfit.problem.problem import Problem
-from plainfit.search.choosing import CLEARLY, MOST_FOR_TASTE, TOLERANCE, within
+from plainfit.search.choosing import CLEARLY, LAW, MOST_FOR_TASTE, TOLERANCE, within
 from plainfit.search.estimates import Estimate
 from plainfit.search.scorer import Scorer, readabilities
 
@@ -18,7 +18,6 @@ _FOR_A_SYMBOL = 0.0007
 _FOR_CLASSES = 0.007  # of the log loss of a constant: about 0.003 of AUC
 _OBJECTION = 2 * CLEARLY  # of R2 on new rows, to a formula that fits the known ones as well
 _WORTH_SAYING = 0.0005
-_LAW = 0.001  # of the variance, left unexplained
 
 
 def recommend(
@@ -76,7 +75,7 @@ def _eligible(estimates: Sequence[Estimate], rows: int) -> list[Estimate]:
     return [
         e
         for e in estimates
-        if e.plain or e.error < _LAW or not within(plain, e.error, rows, CLEARLY)
+        if e.plain or e.error < LAW or not within(plain, e.error, rows, CLEARLY)
     ]
 
 

@@ -56,6 +56,7 @@ def test_noise_vouches_for_no_pole(rows, seed):
 
 
 def test_near_a_perfect_fit_a_fifth_more_error_is_close_only_on_few_rows():
-    assert within(0.0012, 0.001, rows=50)
-    assert not within(0.0012, 0.001, rows=1000)
-    assert within(0.00105, 0.001, rows=1_000_000)
+    assert within(0.0006, 0.0005, rows=50)
+    assert not within(0.0006, 0.0005, rows=1000)
+    assert within(0.00052, 0.0005, rows=1_000_000)
+    assert within(0.006, 0.005, rows=1000)  # No law is at stake, so it buys a plainer formula.

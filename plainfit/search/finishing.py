@@ -13,6 +13,7 @@ from plainfit.formula.sums import uncut
 from plainfit.formula.tree import Node, Number, variables
 from plainfit.problem.held_out import EXACT
 from plainfit.problem.problem import Problem
+from plainfit.problem.rows import SAMPLE_ROWS
 from plainfit.problem.scores import Assessment
 from plainfit.search.choosing import pareto
 from plainfit.search.evidence import Family
@@ -73,6 +74,8 @@ def _rounded(problem: Problem, unrounded: Sum) -> Assessment | None:
     rows, settings = problem.sample, problem.settings
 
     def round_(tree: Node) -> Node:
+        if unrounded.target is None:
+            return problem.polish(tree, problem.train[:SAMPLE_ROWS], 0)
         constants = Constants(tree, problem.inputs.on(rows), unrounded.target, rows.weights)
         constants.round(settings.digits)
         return constants.tree

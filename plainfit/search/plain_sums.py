@@ -51,7 +51,7 @@ class _Offer:
 class Sum:
     tree: Node
     # The target, moved so that this tree is its least-squares fit. Rounding must aim at this.
-    target: Floats
+    target: Floats | None = None  # None if the tree is the objective's own best fit
 
 
 def plain_sums(problem: Problem, without: Collection[str] = (), column: str = "") -> list[Sum]:
@@ -67,7 +67,7 @@ def plain_sums(problem: Problem, without: Collection[str] = (), column: str = ""
         rows = problem.train[:SAMPLE_ROWS]
         products = plain_products(problem, ratio.lifted(rows.target), operators, column)
         return pareto(
-            [*sums, *(Sum(tree, rows.target) for tree in products)],
+            [*sums, *map(Sum, products)],
             lambda s: (size(s.tree), -ratio.score(rows, problem.predict(s.tree, rows))),
         )
 

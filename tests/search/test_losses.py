@@ -87,6 +87,7 @@ def test_a_scattered_power_law_is_found_unasked_and_predicts_the_mean():
     assert result.shown.typical_error == pytest.approx(0.5, rel=0.1)
     assert re.search(r"ratio error of [\d.]+%", result.accuracy)
     assert "by 1.68 each time that people doubles" in result.terms[0].sentence
+    assert all(c.low < c.high for term in result.terms for c in term.constants)
     own = model.assess("k*people**p").constants["p"]
     assert own.value == pytest.approx(0.75, abs=0.03)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.ui.browsing import AWKWARD, PHONE, button, choose, in_address, settle, upload_box
+from tests.ui.browsing import AWKWARD, PHONE, button, choose, in_address, upload_box
 
 
 def sales():
@@ -44,7 +44,6 @@ def test_a_messy_file_is_shown_as_read_and_each_choice_can_be_overruled(page, st
     stray = page.get_by_text(f"Line 11 of sales.csv has 'ask' in column '{AWKWARD}'")
     expect(stray).to_be_visible()
     page.get_by_text("How to read the file").click()
-    settle(page)
     page.get_by_role("combobox", name="Missing").fill("ask")
     # Enter takes what the list offers, so the list must be there.
     expect(page.get_by_role("option", name="ask")).to_be_visible()

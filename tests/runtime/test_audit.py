@@ -68,6 +68,28 @@ async def test_a_logs_loss_is_counted_once_and_its_consumer_goes_on(nats, how, s
         assert await losses(store) == said
 
 
+async def test_a_loss_that_another_service_saw_in_part_is_told_once(nats):
+    async with opened(nats) as store:
+        assert await losses(store) == []
+        await publish(store, "old", 10)
+        await Auditor(store).mark()
+    cut(nats, "PREFERENCE", 0, "terminate")
+
+    class Partial(Auditor):
+        async def _missing(self, layout):
+            return await super()._missing(layout) & ~0b1100
+
+    class Overtaken(Auditor):
+        async def _mend_logs(self, since):
+            await Partial(store).audit()
+            return []
+
+    async with opened(nats) as store:
+        await Overtaken(store).audit()
+        told = (await store.ledger.read()).losses
+        assert list(told) == ["at least 10 of the messages in PREFERENCE"]
+
+
 @pytest.mark.parametrize("stream", ["KV_notes", "OBJ_notes"])
 async def test_what_is_erased_or_replaced_is_no_loss_but_a_buckets_end_is(nats, stream):
     async with opened(nats) as store:

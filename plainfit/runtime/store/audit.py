@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -25,6 +26,19 @@ _SECOND_LOOK_SECONDS = 1
 _NOWHERE = 2**64 - 1
 
 log = logging.getLogger(__name__)
+
+
+def _withdrawn(record: LedgerRecord, stream: str, since: int) -> int:
+    """Takes back the count that another service has just entered, so one loss is told once.
+
+    It may have seen only a part, while a third was moving the stream past the gap.
+    """
+    for place in range(since, len(record.losses)):
+        told = re.fullmatch(r"at least ([\d,]+) of the messages in (.+)", record.losses[place])
+        if told and told[2] == stream:
+            del record.losses[place]
+            return int(told[1].replace(",", ""))
+    return 0
 
 
 class Auditor:
@@ -51,6 +65,7 @@ class Auditor:
             messages.clear()
             for layout, gaps in lost.items():
                 if count := (gaps & ~accounted(record.streams[layout.name])).bit_count():
+                    count += _withdrawn(record, layout.name, len(before.losses))
                     messages.append(f"at least {count:,} of the messages in {layout.name}")
                 account(record.streams[layout.name], gaps)
             record.losses.extend([*(one for one in answers if one not in record.losses), *messages])

@@ -10,7 +10,7 @@ from plainfit.runtime.store import audit, topics
 from plainfit.runtime.store.answer_log import AnswerLog, AnswerLogs
 from plainfit.runtime.store.audit import Auditor
 from plainfit.runtime.store.consumers import follow
-from plainfit.v1.events_pb2 import Preference
+from plainfit.v1.events_pb2 import Preference, RunRequested, TasteUpdated
 from tests.support.nats_servers import opened, until
 
 NOTE = BytesValue(value=b"x" * 100)
@@ -88,6 +88,39 @@ async def test_a_loss_that_another_service_saw_in_part_is_told_once(nats):
         await Overtaken(store).audit()
         told = (await store.ledger.read()).losses
         assert list(told) == ["at least 10 of the messages in PREFERENCE"]
+
+
+async def lose_unmarked_answers(nats, store):
+    """The ledger has not noted them, so the taste that was learned is their only trace."""
+    assert await losses(store) == []
+    await store.events.publish(topics.RUN_REQUESTED, "a", RunRequested(run_id="a", taste_id="a"))
+    await publish(store, "a", 2)
+    await store.events.publish(topics.TASTE_UPDATED, "a", TasteUpdated(run_id="a", version=2))
+    cut(nats, "PREFERENCE", 0, "kill")
+    await until(lambda: store.connection.stats["reconnects"])
+    return ["2 of the 2 answers, skips and undos of run a"]
+
+
+async def test_a_mark_that_waited_out_the_outage_hides_no_lost_answers(nats):
+    async with opened(nats) as store:
+        said = await lose_unmarked_answers(nats, store)
+        await Auditor(store).mark()
+        assert await losses(store) == said
+
+
+@pytest.mark.parametrize("has_mended", [False, True])
+async def test_an_audit_that_was_cut_short_hides_no_lost_answers(nats, has_mended):
+    class CutShort(Auditor):
+        async def _mend_logs(self, since):
+            if has_mended:
+                await super()._mend_logs(since)
+            raise TimeoutError
+
+    async with opened(nats) as store:
+        said = await lose_unmarked_answers(nats, store)
+        with pytest.raises(TimeoutError):
+            await CutShort(store).audit()
+        assert await losses(store) == said
 
 
 @pytest.mark.parametrize("stream", ["KV_notes", "OBJ_notes"])

@@ -28,6 +28,12 @@ _NOWHERE = 2**64 - 1
 log = logging.getLogger(__name__)
 
 
+def _advance(record: LedgerRecord, found: list[Extent]) -> None:
+    for extent in found:
+        marks = record.streams[extent.layout.name]
+        marks.last_sequence = max(marks.last_sequence, extent.last_sequence)
+
+
 def _withdrawn(record: LedgerRecord, stream: str, since: int) -> int:
     """Takes back the count that another service has just entered, so one loss is told once.
 
@@ -50,7 +56,8 @@ class Auditor:
     async def audit(self) -> None:
         store = self._store
         reconnects, before = self._reconnects, await store.ledger.read()
-        layouts = [extent.layout for extent in await self.mark()]
+        found = await self._extents()
+        layouts = [extent.layout for extent in found]
         lost = {one: gaps for one in layouts if (gaps := await self._missing(one))}
         if lost:
             await asyncio.sleep(_SECOND_LOOK_SECONDS)
@@ -63,6 +70,7 @@ class Auditor:
 
         def enter(record: LedgerRecord) -> None:
             messages.clear()
+            _advance(record, found)
             for layout, gaps in lost.items():
                 if count := (gaps & ~accounted(record.streams[layout.name])).bit_count():
                     count += _withdrawn(record, layout.name, len(before.losses))
@@ -95,17 +103,15 @@ class Auditor:
             await store.room.look_again()
             await asyncio.sleep(_TICK_SECONDS)
 
-    async def mark(self) -> list[Extent]:
-        """Notes how far each stream has come."""
-        found = [e for e in await extents(self._store.connection) if e.layout.name != FORMAT_STREAM]
+    async def mark(self) -> None:
+        """Notes how far each stream has come. An audit looks for lost answers only beyond that."""
+        found = await self._extents()
+        # The listing may have waited out an outage, and show a store that nobody has audited.
+        if self._audited_at == self._reconnects:
+            await self._store.ledger.change(lambda record: _advance(record, found))
 
-        def advance(record: LedgerRecord) -> None:
-            for extent in found:
-                marks = record.streams[extent.layout.name]
-                marks.last_sequence = max(marks.last_sequence, extent.last_sequence)
-
-        await self._store.ledger.change(advance)
-        return found
+    async def _extents(self) -> list[Extent]:
+        return [e for e in await extents(self._store.connection) if e.layout.name != FORMAT_STREAM]
 
     @property
     def _reconnects(self) -> int:
@@ -157,8 +163,10 @@ class Auditor:
         if (requested := await events.last(topics.RUN_REQUESTED, run_id)) is None:
             return None
         run, logs = requested.message, AnswerLogs(events)
-        newest = await events.last(topics.PREFERENCE, run.taste_id)
-        if (newest.message.version if newest else 0) >= version:
+        last = await events.last(topics.PREFERENCE, run.taste_id)
+        newest = last.message if last else Preference()
+        # An audit that was cut short may have filled the log, and told nobody.
+        if newest.version > version or (newest.version == version and not newest.HasField("lost")):
             return None
         if await events.last(topics.PARTICIPANT_ERASED, run.participant_id):
             return None

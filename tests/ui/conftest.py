@@ -28,7 +28,11 @@ def device(browser, stack):
 
     yield open_page
     for page in pages:
+        if not page.is_closed():
+            # pytest shows this only for a test that failed.
+            print("The page ended with:", page.evaluate("document.body.innerText")[-1500:])
         page.close()
+    print("The stack ended with:", stack.output[-1500:])
 
 
 @pytest.fixture

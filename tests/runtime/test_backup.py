@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import itertools
 import os
+import signal
 
 import pytest
 from google.protobuf.wrappers_pb2 import BytesValue, UInt64Value
@@ -14,6 +15,7 @@ from plainfit.runtime.store.backup.file import Writer
 from plainfit.runtime.store.backup.restore import check, restore
 from plainfit.runtime.store.backup.save import save
 from plainfit.runtime.store.connection import FORMAT_VERSION, Store
+from plainfit.runtime.store.streams import CALL_SECONDS
 from plainfit.runtime.store.topics import Topic
 from plainfit.v1.backup_pb2 import BackupEntry
 from tests.support.nats_servers import contents, nats_servers, opened
@@ -78,6 +80,19 @@ async def test_a_round_trip_keeps_everything_and_the_logs_sequences(saved, empty
         records = await store.records("counts", UInt64Value)
         assert await records.replace("a", UInt64Value(), after=(await records.get("a")).sequence)
     assert b"not ours" not in gzip.decompress(path.read_bytes().partition(b"\n")[2])
+
+
+async def test_a_backup_outlasts_a_server_that_stalls_for_longer_than_a_call(saved, nats, empty):
+    path, expected = saved
+    async with opened(nats, Store.connect) as store:
+        server = nats.processes[0]
+        server.send_signal(signal.SIGSTOP)
+        asyncio.get_running_loop().call_later(CALL_SECONDS + 1, server.send_signal, signal.SIGCONT)
+        with path.open("wb") as file:
+            await save(store, file)
+    await restore_into(empty, path)
+    async with opened(empty) as store:
+        assert await contents(store) == expected
 
 
 async def test_a_backup_of_a_busy_store_shows_one_moment(nats, empty, tmp_path):

@@ -14,7 +14,7 @@ from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.store.backup.file import Writer
 from plainfit.runtime.store.connection import FORMAT_STREAM, Store
 from plainfit.runtime.store.hold import holding
-from plainfit.runtime.store.streams import Extent, extents
+from plainfit.runtime.store.streams import OUTAGE, Extent, extents
 from plainfit.v1.backup_pb2 import BackupEntry, BackupHeader, BackupMessage, BackupStream
 
 _ATTEMPTS = 3
@@ -28,22 +28,25 @@ class _Changed(Exception):
 
 
 async def save(store: Store, file: IO[bytes]) -> None:
-    if not await extents(store.connection):
-        raise PlainfitError("This NATS holds no Plainfit data; check its address.")
-    header = BackupHeader(store_format=await store.check_format())
-    for _ in range(_ATTEMPTS):
+    for left in reversed(range(_ATTEMPTS)):
         file.seek(0)
         file.truncate()
         try:
             with closing(Writer(file)) as writer:
-                return await _copy_store(store, header, writer)
+                return await _copy_store(store, writer)
         except _Changed:
             continue
+        except OUTAGE:
+            # A backup is thousands of calls, and a busy disk may hold up any one of them.
+            if not left:
+                raise
     raise UnavailableError("The store kept changing under the backup; try again in a moment.")
 
 
-async def _copy_store(store: Store, header: BackupHeader, writer: Writer) -> None:
-    held = {extent.layout.name for extent in await extents(store.connection)}
+async def _copy_store(store: Store, writer: Writer) -> None:
+    if not (held := {extent.layout.name for extent in await extents(store.connection)}):
+        raise PlainfitError("This NATS holds no Plainfit data; check its address.")
+    header = BackupHeader(store_format=await store.check_format())
     async with holding(store.connection, held):
         moment = max(extent.last_time for extent in await extents(store.connection))
         header.time.GetCurrentTime()

@@ -18,8 +18,9 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.several import shares
 from plainfit.problem.classes import CLASS_SIZE, class_name, class_names, class_problem
 from plainfit.problem.options import wrong_value
-from plainfit.problem.problem import Problem, read_weights
+from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
+from plainfit.problem.target import read_weights
 from plainfit.run.budget import DEFAULT_CANDIDATES
 from plainfit.run.loop import Progress
 from plainfit.run.questions import Chooser

@@ -96,6 +96,7 @@ class Ratio(Relative):
     """
 
     name = "ratio"
+    scattered = True
 
     def __init__(self, rows: Rows) -> None:
         super().__init__(rows)

@@ -20,6 +20,7 @@ class Objective:
     measured = True  # The values are in the target's units, so an interval can be put round them.
     name = "squared"
     beside_r2 = False  # whether R2 is another figure than its score, and is shown as well
+    scattered = False  # whether rows miss by large factors, however good the formula
     worst = math.inf  # a loss beyond which cross-validation does not ask by how much
 
     outcome: Outcome | None = None  # the class that the values are the log-odds of, if any

@@ -37,9 +37,10 @@ from plainfit.problem.rows import (
 from plainfit.problem.scores import Assessment, Scores
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.splits import Splitter
+from plainfit.problem.target import read_target, read_weights
 from plainfit.problem.templates import check_template
 from plainfit.problem.wild_rows import describe_wild, wild_rows
-from plainfit.tables.columns import LARGEST_VALUE, Numbers, Texts, finite_numbers, prepare_variables
+from plainfit.tables.columns import Numbers, Texts, prepare_variables
 from plainfit.tables.review import doubts, held_up
 from plainfit.tables.structure import Given, find_structure
 
@@ -368,34 +369,6 @@ class Problem:
             len(self.validation) and np.isnan(result.validation_r2)
         )
         return None if undefined or self.breach(formula) else result
-
-
-def read_target(y: ArrayLike, n_rows: int) -> Floats:
-    if np.ndim(y) != 1 or len(column := pd.Series(y)) != n_rows:
-        raise PlainfitError(f"Give one target value for each of the {n_rows:,} rows.")
-    target = finite_numbers(column.rename("target" if column.name is None else str(column.name)))
-    if np.isnan(target).all():
-        raise PlainfitError("No row has a target value; choose a target column that holds numbers.")
-    if 0 < np.nanmax(np.abs(target)) < 1 / LARGEST_VALUE:
-        raise PlainfitError(
-            f"Every target value is below {1 / LARGEST_VALUE:g}, which is too small to square; "
-            "give the target in a smaller unit."
-        )
-    return target + 0.0
-
-
-def read_weights(sample_weight: ArrayLike | None, target: Floats) -> Floats:
-    if sample_weight is None:
-        return np.ones(len(target))
-    weights = np.asarray(sample_weight, float)
-    if weights.shape not in ((), target.shape):
-        raise PlainfitError(f"Give one sample_weight for each of the {len(target):,} rows.")
-    weights = np.broadcast_to(weights, target.shape)
-    if not np.all(np.isfinite(weights) & (weights >= 0)):
-        raise PlainfitError("Every sample_weight must be a finite number, zero or more.")
-    if not weights[~np.isnan(target)].any():
-        raise PlainfitError("Every sample weight is zero; give some rows a weight above zero.")
-    return weights
 
 
 def _too_wide(count: int) -> PlainfitError:

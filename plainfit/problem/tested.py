@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from plainfit.formula import Formula
 from plainfit.problem.classes import class_flags
-from plainfit.problem.problem import Problem, read_target
+from plainfit.problem.problem import Problem
 from plainfit.problem.rows import Rows
 from plainfit.problem.scores import error_text
+from plainfit.problem.target import read_target
 
 
 @dataclass(frozen=True)

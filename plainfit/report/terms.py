@@ -33,12 +33,13 @@ class TermWording:
 
     def sentences(self, terms: Sequence[Node], subject: str) -> list[str]:
         """`subject` is such as "predicted price". An intercept gets no sentence."""
+        opening = subject[:1].upper() + subject[1:]
         if len(terms) == 1 and (times := self._multiplied(terms[0])):
-            return [f"{subject[:1].upper()}{subject[1:]} is multiplied {listed(times)}."]
+            return [f"{opening} is multiplied {listed(times)}."]
         sentences, spread = [], _shared(terms)
         for term in terms:
             shared = any(name in spread for name in _amounts(term))
-            start = f"{PARTLY}, {subject}" if shared else subject[:1].upper() + subject[1:]
+            start = f"{PARTLY}, {subject}" if shared else opening
             sentences.append(f"{start} {self._does(term)}." if variables(term) else "")
         return sentences
 
@@ -61,8 +62,7 @@ class TermWording:
         for leaf in leaves:
             own = self._leaves(leaf)
             if self._is_condition(leaf):
-                when = "".join(self._plainly(1, [leaf]).partition(" when ")[1:])
-                ways = {when: (np.ones(len(own)), np.zeros(len(own)))}
+                ways = {self._when([leaf]): (np.ones(len(own)), np.zeros(len(own)))}
             else:
                 step = _step(float(np.ptp(own)))
                 amount = "unit" if step == 1 else number_text(step)
@@ -87,7 +87,7 @@ class TermWording:
         rest = [factor for factor in factors if factor not in conditions]
         if not rest:
             return self._plainly(weight, conditions)
-        when = "".join(self._plainly(1, conditions).partition(" when ")[1:]) if conditions else ""
+        when = self._when(conditions) if conditions else ""
         curve = write_sum([(weight, rest)], 0.0)
         if (name := owner(curve)) is None:
             rest_too = "; each effect depends on the rest" * (len(variables(curve)) > 1)
@@ -108,6 +108,9 @@ class TermWording:
         flags = (f for f in factors if isinstance(f, Variable) and self._is_condition(f))
         wording = Wording(self._values, self._weights, "", {f: f"{f.name} is 1" for f in flags})
         return wording.sentence(weight, factors)[1:-1]
+
+    def _when(self, conditions: list[Node]) -> str:
+        return "".join(self._plainly(1, conditions).partition(" when ")[1:])
 
     def _slope(self, weight: float, factors: list[Node], name: str) -> str:
         """For a line, whole or in part, or a logarithm. The step is one that the rows can take."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from plainfit.formula.operators import Floats, Odds
 from plainfit.formula.tree import Variable, size
-from plainfit.problem.losses import Ratio
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import Flags
 from plainfit.search.choosing import pareto
@@ -59,7 +58,7 @@ class Lane:
             sample.target.max() + margin,
         )
         bench["largest_exponential"] = TUNING.largest_exponential + min(4 * math.log(evened), 200)
-        scattered = isinstance(problem.objective, Ratio)  # Such rows cannot place a pole.
+        scattered = problem.objective.scattered  # Such rows cannot place a pole.
         bench["berth"] = TUNING.berth / (1.0 if scattered else evened**2)
         bench["max_size"] = settings.max_size
         bench["n_required"] = len(settings.required_variables)

@@ -31,7 +31,9 @@ _TIME_CLICK = """([button, ballot]) => new Promise((resolve, reject) => {
     const question = () => document.querySelector(ballot)?.dataset.number;
     const before = question(), start = performance.now();
     const observer = new MutationObserver(() => {
-        const typeset = document.querySelectorAll('.st-key-pair .katex').length == 2;
+        // A long formula is set in several parts.
+        const typeset = ["first", "second"].every(
+            (side) => document.querySelector(`.st-key-card-${side} .katex`));
         if (!typeset || !question() || question() == before) return;
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - start) / 1000)));

@@ -47,11 +47,11 @@ class Run:
     def over(self) -> bool:
         return self.spent >= 1 - ROUNDING
 
-    def work(self, steps: float) -> None:
-        """So many steps, or a share of one, unless the budget ends first."""
+    def work(self, steps: float, enough: Callable[[], bool] = lambda: False) -> None:
+        """So many steps, or a share of one, unless the budget ends or it is `enough` first."""
         for _ in range(math.ceil(steps)):
             self._step(self.scorer, min(steps, 1))
-            if self.over:
+            if self.over or enough():
                 return
 
     def complete(

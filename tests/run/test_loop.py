@@ -1,13 +1,15 @@
 import pytest
 
 from plainfit import Formula, SymbolicRegressor, Taste
-from plainfit.run.budget import Budget
+from plainfit.run.budget import STEERED_STEPS, Budget
 from plainfit.run.loop import Run
 from plainfit.run.questions import Interview, next_pair, taste_scorer
 from plainfit.runtime.store.events import MAX_MESSAGE_BYTES
 from plainfit.search import Problem
 from plainfit.search.engines import make_engine, method_of
-from plainfit_search.turns import pack_population
+from plainfit.v1.store_pb2 import SearchRecord
+from plainfit_search.schedule import Effort
+from plainfit_search.turns import pack_population, steered_turn
 from tests.support.tables import made_from
 
 
@@ -31,6 +33,14 @@ def test_an_engine_follows_a_scorer_and_carries_on_from_its_checkpoint(name):
     assert (restored.candidates, restored.taste_version) == (engine.candidates, 7)
     best = [each.front(by_size(7)).entries[-1].train_r2 for each in (engine, restored)]
     assert best[0] == pytest.approx(best[1], abs=1e-3)
+
+
+@pytest.mark.parametrize(("wanted", "slices"), [(False, 3), (True, 1)])
+def test_a_turn_gives_way_to_someone_who_waits_for_their_result(wanted, slices):
+    engine = engine_named("default")
+    turn = steered_turn(engine, SearchRecord(), by_size(0), Effort(3), False, lambda: wanted)
+    assert turn.record.progress == pytest.approx(slices / STEERED_STEPS)
+    assert turn.record.checkpoint and (turn.population is None) == wanted
 
 
 def test_a_new_taste_renews_the_budget_and_only_an_excused_failure_is_passed_over():

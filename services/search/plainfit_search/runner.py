@@ -50,13 +50,20 @@ class Runner:
                     await self._take(run, run.run_id, before, turns.timed_opening)
 
     async def steer(
-        self, run: RunRequested, before: Stored[SearchRecord], version: int, effort: Effort
+        self,
+        run: RunRequested,
+        before: Stored[SearchRecord],
+        version: int,
+        effort: Effort,
+        result_wanted: Callable[[], bool],
     ) -> None:
         scorer = RemoteScorer(self._estimator, run.run_id, version)
         closing = version + _CLOSING_ANSWERS >= run.answer_goal
 
         def turn(search: Engine) -> Turn:
-            return turns.steered_turn(search, before.message, scorer, effort, closing)
+            return turns.steered_turn(
+                search, before.message, scorer, effort, closing, result_wanted
+            )
 
         await self._take(run, run.run_id, before, turn)
 

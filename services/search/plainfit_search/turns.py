@@ -59,15 +59,22 @@ def archive_turn(before: SearchRecord, engine: Engine) -> Turn:
 
 
 def steered_turn(
-    engine: Engine, before: SearchRecord, scorer: RemoteScorer, effort: Effort, closing: bool
+    engine: Engine,
+    before: SearchRecord,
+    scorer: RemoteScorer,
+    effort: Effort,
+    closing: bool,
+    result_wanted: Callable[[], bool],
 ) -> Turn:
     """`closing` says that the last few questions may come before the next turn."""
     run = _following(engine, before, scorer, STEERED_STEPS, last_pass=False)
     # The surrogate stands in, unless the search had already done all it could with it.
     run.scored, run.excused = effort.scored, () if before.asleep else (UnavailableError,)
-    run.work(effort.slices)
+    run.work(effort.slices, enough=result_wanted)
     asleep = engine.stalled or run.over
     record = SearchRecord(taste_version=run.taste_version or 0, progress=run.spent, asleep=asleep)
+    if result_wanted() and not asleep:
+        return _pause(engine, record)
     if effort.slices < 1 and not (before.checkpoint or closing or asleep):
         # It has only just branched off, so the archive's population still stands for it.
         return _pause(engine, record)

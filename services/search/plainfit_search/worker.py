@@ -66,7 +66,7 @@ class Worker:
         self._runner = runner
         self._logs = AnswerLogs(events)
         self._locks = Locks()
-        self._last_passes = 0  # under way here
+        self._last_passes: list[str] = []  # the runs whose last passes are under way here
 
     async def on_run(self, run: RunRequested) -> None:
         step = (await self._searches.record(run.run_id)).message.step
@@ -116,11 +116,11 @@ class Worker:
         """Someone is waiting for a last pass, so it keeps its worker to its end."""
         if job.rivals:
             return await self._complete_shared(job)
-        self._last_passes += 1
+        self._last_passes.append(job.run_id)
         try:
             return await self._last_pass(job)
         finally:
-            self._last_passes -= 1
+            self._last_passes.remove(job.run_id)
 
     async def _last_pass(self, job: SearchJob) -> None:
         while run := await self._living(job.run_id):
@@ -180,7 +180,9 @@ class Worker:
     async def _search(self, run: RunRequested, now: _Standing) -> None:
         if not generations(run.plan):
             effort = Effort.among(await self._queues.waiting(topics.SEARCH_JOB))
-            return await self._runner.steer(run, now.state, now.taste_version, effort)
+            return await self._runner.steer(
+                run, now.state, now.taste_version, effort, lambda: run.run_id in self._last_passes
+            )
         if not now.state.message.step:
             return await self._runner.open(run)
         if (early := now.clock.until(now.state.message.generation + 1)) > 0:

@@ -22,9 +22,10 @@ def plain_products(
     """Ever longer. `target` is above zero, on the sample."""
     rows = problem.train[:SAMPLE_ROWS]
     offers = [
-        _offer(leaf, values)
+        offer
         for leaf, values in zip(problem.inputs.leaves, problem.data, strict=True)
         if leaf.name != without and np.ptp(values)
+        for offer in _offers(leaf, values)
     ]
     offers = [each for each in offers if operator_names(_factor(*each[1:], 0.7)) <= {*operators}]
     if not offers or "*" not in operators or problem.settings.template:
@@ -43,15 +44,20 @@ def plain_products(
             yield tree
 
 
-def _offer(leaf: Node, values: Floats) -> tuple[Floats, Node, bool]:
-    """What the log of the target is linear in, its base, and whether it is the base's log."""
-    if isinstance(leaf, Variable) and 0 < 2 * values.min() <= values.max():
-        return np.log(values), leaf, True
-    if np.abs(values).min() <= np.ptp(values):
-        return values, leaf, False
-    # As with years: a power, or growth counted from zero, would need huge constants.
-    start = float(values.min())
-    return values - start, call("-", leaf, Number(start)), False
+def _offers(leaf: Node, values: Floats) -> Iterator[tuple[Floats, Node, bool]]:
+    """What the log of the target may be linear in, its base, and whether it is the base's log."""
+    least = float(values.min())
+    if isinstance(leaf, Variable) and least == 0 and len(seen := np.unique(values)) > 2:
+        # Counts and rounded amounts hold zeros, which must not rule out a power.
+        lift = float(seen[1]) / 2
+        yield np.log(values + lift), call("+", leaf, Number(lift)), True
+    if isinstance(leaf, Variable) and 0 < 2 * least <= values.max():
+        yield np.log(values), leaf, True
+    elif np.abs(values).min() <= np.ptp(values):
+        yield values, leaf, False
+    else:
+        # As with years: a power, or growth counted from zero, would need huge constants.
+        yield values - least, call("-", leaf, Number(least)), False
 
 
 def _factor(base: Node, powered: bool, slope: float) -> Node:

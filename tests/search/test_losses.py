@@ -92,6 +92,13 @@ def test_a_scattered_power_law_is_found_unasked_and_predicts_the_mean():
     assert own.value == pytest.approx(0.75, abs=0.03)
 
 
+def test_a_zero_in_a_column_does_not_hide_its_power():
+    X, y, _ = towns(0)
+    assert 0 in (X := X.round(2))["people"].to_numpy()
+    new, _, mean = towns(1, 2000)
+    assert np.median(np.abs(fitted(X, y).formula_.evaluate(new) / mean - 1)) < 0.06
+
+
 def test_growth_by_year_is_a_factor_and_a_few_zeros_do_no_harm():
     X, y, mean = towns(2)
     X["year"] = RNG(3).integers(1990, 2021, len(X))

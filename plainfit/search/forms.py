@@ -71,6 +71,9 @@ class Forms:
         problem = self._problem
         tree = with_steps(self.tree, problem, rows)
         rounded = problem.polish(tree, rows, steps if tree is self.tree else 4, roughness=roughness)
+        # Log loss steepens a ramp for as long as that parts the classes better.
+        if problem.objective.outcome and (tree := with_steps(rounded, problem, rows)) != rounded:
+            rounded = problem.polish(tree, rows, 4, roughness=roughness)
         tree = settle(rounded, lambda t: problem.polish(t, rows, 0), problem.settings.operators)
         tree = with_positive_brackets(with_knots_among_rows(tree, problem, rows), problem, rows)
         return Formula(tree, problem.inputs.seen)

@@ -10,34 +10,73 @@ from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Call, Node, Number, Variable, call, map_leaves, walk
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import Rows
+from plainfit.search.choosing import within
 
 _FLAT = 0.02  # of a part's range: rows this near one of its ends count as being there
 _ON_THE_RAMP = 0.02  # the share of rows that may lie between the ends of a step
+_UNSURE = 0.1  # the same for classes, whose rows say little about a ramp's shape
 _VOID = 0.1  # of a column's range: a wider gap between its values has no rows to place a knot by
 
 
 def with_steps(tree: Node, problem: Problem, rows: Rows) -> Node:
     """Each part that only jumps at some value of a column, such as `min(rain, 0.001)`, as that."""
+    classes = problem.objective.outcome is not None
 
     def rewrite(node: Node) -> Node:
         if not isinstance(node, Call):
             return node
         # From the leaves up, so that the smallest such part is the one replaced.
         node = Call(node.op, tuple(map(rewrite, node.args)))
-        leaves = {leaf for leaf in walk(node) if not isinstance(leaf, Call | Number)}
-        hidden = node.op in COMPARISONS and any(isinstance(arg, Call) for arg in node.args)
-        if not (hidden or node.op in ("max", "min", "tanh", "exp", "/")) or len(leaves) != 1:
-            return node
-        if not isinstance(leaf := leaves.pop(), Variable):
-            return node
-        return _step(leaf, problem.inputs.values(leaf, rows), problem.predict(node, rows)) or node
+        bent = node.op == "/" and _has_edge(node.args[1])
+        if bent and (step := as_step(call("/", Number(1.0), node.args[1]))):
+            return call("*", node.args[0], step)
+        return as_step(node) or node
+
+    def as_step(node: Call) -> Node | None:
+        if (argument := _argument(node)) is None:
+            return None
+        column, values = (problem.predict(each, rows) for each in (argument, node))
+        return _step(argument, column, values, _UNSURE if classes else _ON_THE_RAMP)
 
     if ">" not in problem.settings.operators or (stepped := rewrite(tree)) == tree:
         return tree
-    return simplify(stepped, problem.settings.operators)
+    stepped = simplify(stepped, problem.settings.operators)
+    if classes:
+        return stepped
+    # On 1, 100 and 1000, `1/x` looks like a step too, but it is the law.
+    before, after = (
+        1 - problem.objective.score(rows, problem.predict(problem.refined(each, steps=4), rows))
+        for each in (tree, stepped)
+    )
+    return stepped if within(after, before, len(rows)) else tree
 
 
-def _step(leaf: Variable, column: Floats, values: Floats) -> Node | None:
+def _argument(node: Call) -> Node | None:
+    """What a part would be a step in: its one column, or all that it clips at both ends."""
+    leaves = {leaf for leaf in walk(node) if not isinstance(leaf, Call | Number)}
+    if len(leaves) > 1:
+        inner = _clipped(node)
+        return _clipped(inner) if inner else None
+    if node.op in COMPARISONS:
+        may_jump = any(isinstance(arg, Call) for arg in node.args)
+    else:
+        curved = node.op in ("max", "min", "sqrt", "**") and _has_edge(node)
+        may_jump = curved or node.op in ("tanh", "exp", "/")
+    return leaf if may_jump and leaves and isinstance(leaf := leaves.pop(), Variable) else None
+
+
+def _has_edge(node: Node) -> bool:
+    return any(isinstance(n, Call) and n.op in ("max", "min", *COMPARISONS) for n in walk(node))
+
+
+def _clipped(node: Node) -> Node | None:
+    match node:
+        case Call("max" | "min", (inner, Number()) | (Number(), inner)):
+            return inner
+    return None
+
+
+def _step(argument: Node, column: Floats, values: Floats, ramp: float) -> Node | None:
     if not np.isfinite(values).all() or not np.ptp(values) or len(np.unique(column)) < 3:
         return None
     order = np.argsort(column, kind="stable")
@@ -47,9 +86,9 @@ def _step(leaf: Variable, column: Floats, values: Floats) -> Node | None:
         return None
     height = (values - before) / (after - before)
     ends = (height < _FLAT).sum(), (height > 1 - _FLAT).sum()
-    if len(values) - sum(ends) > _ON_THE_RAMP * len(values) or min(ends) < 3:
+    if len(values) - sum(ends) > ramp * len(values) or min(ends) < 3:
         return None
-    jump = call(">", leaf, Number(float(column[np.argmax(height > 0.5) - 1])))
+    jump = call(">", argument, Number(float(column[np.argmax(height > 0.5) - 1])))
     return call("+", call("*", Number(after - before), jump), Number(before))
 
 

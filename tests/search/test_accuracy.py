@@ -153,6 +153,30 @@ def test_a_pole_just_beyond_a_columns_few_values_is_refused(pole, kept):
     assert len(Lane(problem, problem.data).judge([program])) == kept
 
 
+@pytest.mark.parametrize("law", ["3/dilution", "3/dilution + 2*z"])
+def test_a_law_on_a_dilution_series_is_not_taken_for_a_step(law):
+    z = np.random.default_rng(0).uniform(1, 3, 60)
+    X = pd.DataFrame({"dilution": np.repeat([1.0, 100, 1000, 10_000], 15), "z": z})
+    model = SymbolicRegressor(max_candidates=30_000).fit(X, Formula.parse(law).evaluate(X))
+    assert str(model.formula_) == law
+
+
+@pytest.mark.parametrize(
+    ("disguise", "step"),
+    [
+        ("1000*max(min(a + b, 0.001), 0)", "(a + b >"),
+        ("0.00001*a/(max(b, 0.50001) - 0.5)", "(b >"),
+        ("a*sqrt(4*(b > 0.5))", "(b >"),
+    ],
+)
+def test_a_step_is_seen_in_a_clip_a_divisor_or_a_root(disguise, step):
+    X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (200, 2)), columns=["a", "b"]).round(1)
+    problem = Problem(X, Formula.parse(disguise).evaluate(X), SearchSettings(), seed=0)
+    stepped = Formula(with_steps(Formula.parse(disguise).tree, problem, problem.train))
+    assert step in str(stepped)
+    assert not stepped.operators & {"max", "min", "sqrt", "/"}
+
+
 def test_a_steps_edge_stays_on_its_row():
     X = pd.DataFrame({"a": np.arange(60) / 100})
     problem = posed(X, 5.0 * (X["a"] > 0.28) + np.arange(60) % 3)

@@ -16,6 +16,7 @@ from plainfit.problem.scores import Scores
 from plainfit.search.evidence import Evidence, Family
 from plainfit.search.finishing import Finalist
 from plainfit.search.plain_sums import taught
+from plainfit.search.sureness import caution, edge_luck, fitted_luck
 
 # If so few rows make up this share of a gain, only the rest of it counts.
 _FEW_ROWS, _THEIR_SHARE = 3, 1 / 3
@@ -41,6 +42,10 @@ class Estimate:
     def error(self) -> float:
         return max(math.exp(self.log_error) - EXACT, 0.0)
 
+    @property
+    def shown_error(self) -> float:
+        return self.error * math.exp(self.correction)
+
     def scores(self, problem: Problem, evidence: Evidence | None) -> Scores:
         result, formula = self.finalist.result, self.formula
         if len(problem.validation):
@@ -49,7 +54,7 @@ class Estimate:
             return result
         losses = evidence.losses(self.finalist.family, formula.size)
         area = evidence.auc(self.finalist.family, formula.size, result.train_auc)
-        scores = evidence.held.scores(result, losses, self.error * math.exp(self.correction), area)
+        scores = evidence.held.scores(result, losses, self.shown_error, area)
         if (squared := evidence.squared) is None:
             return scores
         cell = self.finalist.family, formula.size
@@ -76,6 +81,13 @@ def estimate(
             estimates.append(Estimate(finalist, own))
             continue
         own = evidence.log_error(family, size, result.unexplained, surcharge)
+        correction = 0.0
+        if classes and not problem.settings.points:
+            luck = fitted_luck(problem, size) + edge_luck(problem, result.formula)
+            luck = max(luck, evidence.added_error(family, size))
+            error = max(math.exp(own), result.unexplained + luck)
+            own = _if_sure(problem, result.formula, error)
+            correction = math.log(error) - own
         sums = [e for e in estimates if e.finalist.family == Family.SUM and e.formula.size <= size]
         if sums and family != Family.SUM and not classes:
             own += _luck(problem, result.formula, min(sums, key=lambda e: e.log_error).formula)
@@ -86,7 +98,7 @@ def estimate(
             doubt = _CLEAR * evidence.held.doubt(evidence.losses(family, size), theirs)
             # With many rows the surcharge is small, and there is little room for luck.
             own += min(gain, doubt**2 / gain, gain if classes else max(surcharge, 0.0) / 2)
-        estimates.append(Estimate(finalist, own))
+        estimates.append(Estimate(finalist, own, correction))
     if evidence and evidence.held.parts[0].splitter.dependent:
         return _as_delivered(estimates, evidence)
     return estimates
@@ -127,7 +139,16 @@ def _by_pilot(problem: Problem, sums: Sequence[Finalist], evidence: Evidence) ->
         expected[at] = math.log(rows.weights @ problem.objective.losses(goal, values))
         measured[at] = evidence.log_error(family, result.formula.size, 1 - result.train_r2, 0.0)
     expected += np.average(measured - expected, weights=sizes) if sums else 0.0
+    if not problem.settings.points:
+        for at, each in enumerate(sums):
+            expected[at] = _if_sure(problem, each.result.formula, math.exp(expected[at]))
     return list(map(Estimate, sums, expected.tolist(), (measured - expected).tolist()))
+
+
+def _if_sure(problem: Problem, formula: Formula, error: float) -> float:
+    """The log of the error that it is chosen by. The one shown is that of the formula as it is."""
+    spared = problem.once((caution, formula), lambda: caution(problem, formula))
+    return math.log(max(error - spared, fitted_luck(problem, formula.size)))
 
 
 def _as_delivered(estimates: Sequence[Estimate], evidence: Evidence) -> list[Estimate]:
@@ -146,5 +167,5 @@ def _as_delivered(estimates: Sequence[Estimate], evidence: Evidence) -> list[Est
         if rival and (gain := rival.log_error - own) > 0:
             theirs = evidence.losses(rival.finalist.family, rival.formula.size)
             own += min(gain, (2 * evidence.held.doubt(losses, theirs)) ** 2 / gain)
-        done[each] = Estimate(each.finalist, own)
+        done[each] = Estimate(each.finalist, own, max(each.log_error + each.correction - own, 0.0))
     return [done[each] for each in estimates]

@@ -70,7 +70,7 @@ class Evidence:
         return other
 
     def _weigh(self, held: HeldOut) -> None:
-        self.held = held
+        self.held, self._shortfalls = held, dict[Family, Floats]()
         self._folds = [self._try(*pair) for pair in zip(held.parts, self._formulas, strict=True)]
         self._optimism = [self._flattery(family) for family in Family]
 
@@ -88,6 +88,13 @@ class Evidence:
         if train_error >= 1:  # No luck makes a constant explain anything.
             flattery = max(flattery, 0.0)
         return math.log(train_error + EXACT) + float(flattery)
+
+    def added_error(self, family: Family, size: int) -> float:
+        """The smoothed shortfall. Log loss has no scale, so luck adds to it whatever its level."""
+        if family not in self._shortfalls:
+            each = [self.shortfall(family, other) for other in range(1, self._top + 1)]
+            self._shortfalls[family] = _smoothed(np.array(each))
+        return float(self._shortfalls[family][min(size, self._top) - 1])
 
     def auc(self, family: Family, size: int, train_auc: float) -> float:
         """The same for the AUC, which is NaN if the target is a number."""

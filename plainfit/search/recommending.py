@@ -50,7 +50,7 @@ def recommend(
 
     close = [each for each in able if within(each.error, least, rows, allowance(each.formula))]
     best = _easiest(close, listed, lambda each: (-score[each.formula], each.log_error), problem)
-    if best.error - usual.error < _WORTH_SAYING:
+    if best.shown_error - usual.shown_error < _WORTH_SAYING:
         return best, ()
     reason = _avoided(usual.formula, best.formula, scorer, problem, symbol)
     return best, (f"{reason} costs {_lost(best, usual, problem.objective)}.",)
@@ -60,7 +60,7 @@ def _lost(best: Estimate, usual: Estimate, objective: Objective) -> str:
     """In the measure that the formulas were chosen by."""
     if not (objective.outcome or objective.beside_r2):
         return f"{best.error - usual.error:.3f} of R2"
-    ratio = best.error / (usual.error + EXACT)
+    ratio = best.shown_error / (usual.shown_error + EXACT)
     if objective.outcome:
         return f"{ratio - 1:.1%} more log loss"
     return f"{objective.typical(ratio) - 1:.1%} more {objective.name} error"

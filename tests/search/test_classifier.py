@@ -10,8 +10,11 @@ from sklearn.utils.estimator_checks import check_estimator
 from plainfit import Formula, PlainfitError, SymbolicClassifier, SymbolicRegressor, Taste
 from plainfit.errors import ClassesWarning, DoubtWarning
 from plainfit.formula.card import read_card, totals
+from plainfit.problem.classes import class_problem
 from plainfit.problem.ranking import Tally, auc
 from plainfit.problem.rows import Rows
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.sureness import edge_luck
 from tests.support.tables import patients
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training range")
@@ -112,6 +115,23 @@ def test_perfect_separation_gives_finite_constants(points):
     model = fit(X, X.dose > 30, points=points)
     assert list(model.predict(X)) == list(X.dose > 30)
     assert 0 < model.predict_proba(X).min() < 0.05
+
+
+def test_classes_that_a_curve_parts_get_that_curve_and_no_clip():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(-2, 2, (490, 3)), columns=["a", "b", "idle"])
+    formula = fit(X, X.a**2 + X.b**2 < 2, max_candidates=300_000).formula_
+    assert set(formula.variables) == {"a", "b"}
+    assert formula.size <= 15
+    assert not formula.operators & {"max", "min"}
+
+
+@pytest.mark.parametrize(("copies", "rows_lost"), [(1, 1), (2, 0)])
+def test_a_steps_edge_costs_a_row_unless_other_rows_hold_it(copies, rows_lost):
+    X = pd.DataFrame({"dose": np.repeat(np.arange(40.0), copies), "idle": np.arange(40 * copies)})
+    problem = class_problem(X, X.dose >= 20, SearchSettings(), seed=0, groups=False)
+    luck = edge_luck(problem, Formula.parse("10*(dose > 19.5) - 5"))
+    assert luck == pytest.approx(rows_lost * 5 / (len(X) * np.log(2)))
 
 
 @pytest.mark.parametrize("points", [False, True])

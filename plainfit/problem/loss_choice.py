@@ -11,6 +11,7 @@ from plainfit.problem.pilot import Pilot
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import FEWEST_TO_VALIDATE, SAMPLE_ROWS
 
+_FEWEST_ROWS = 8
 _VAST = math.log(1e6)
 _SWAMPED = 2.0  # the typical squared miss, as a multiple of the median target
 _SCATTER = 1.0  # in the log: a fit that misses by more is no guide to a row's size
@@ -29,7 +30,7 @@ def calling(problem: Problem) -> Calling:
     If they are large, they may be noise or only the smooth fit's lack, and a search must tell.
     """
     inputs, rows = problem.inputs, problem.train[:SAMPLE_ROWS]
-    if len(rows) < FEWEST_TO_VALIDATE or not inputs.leaves or np.mean(rows.target == 0) > 0.05:
+    if len(rows) < _FEWEST_ROWS or not inputs.leaves or np.mean(rows.target == 0) > 0.05:
         return Calling("squared")
     rows = rows[rows.target != 0]
     logs, weights = np.log(np.abs(rows.target)), rows.weights / rows.weights.sum()
@@ -48,6 +49,8 @@ def calling(problem: Problem) -> Calling:
     if relative < PRECISE**2:
         return Calling("relative")
     followed, vast = relative < _UNEXPLAINED * logs.var(), span(rows.target) > _VAST
+    if len(rows) < FEWEST_TO_VALIDATE:  # On so few, a search would find a precise law in anything.
+        return Calling("relative" if vast else "squared")
     positive = np.append(problem.train.target, problem.validation.target).min() >= 0
     # Then squared error does not see most of the rows at all.
     swamped = vast or math.sqrt(even) > _SWAMPED * np.median(rows.target)

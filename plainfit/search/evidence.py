@@ -17,7 +17,7 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Number, size
 from plainfit.problem.held_out import EXACT, HeldOut
 from plainfit.problem.problem import Problem
-from plainfit.search.plain_sums import plain_sums
+from plainfit.search.curves import sums_and_curves
 
 _BLUR = 0.2  # in the log of the size: neighbouring sizes share their evidence
 
@@ -132,7 +132,7 @@ class Evidence:
         """For each family, the fold's best formulas and their sizes."""
         found = [(r, Formula(fold.refined(r.tree(fold.inputs.leaves)))) for r in ladder]
         return [
-            [(size(each.tree), Formula(each.tree)) for each in plain_sums(fold)],
+            [(size(each.tree), Formula(each.tree)) for each in sums_and_curves(fold)],
             [(rung.size, formula) for rung, formula in found if rung.plain],
             [(rung.size, formula) for rung, formula in found if rung.best],
         ]

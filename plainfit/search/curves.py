@@ -1,0 +1,158 @@
+"""The textbook curves in one column, for a table that this column all but explains.
+
+Among a million candidates, some odd one will fit few rows as well. These are known by sight.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from plainfit.formula import Formula
+from plainfit.formula.constants import constant_places
+from plainfit.formula.evaluate import evaluate
+from plainfit.formula.operators import Floats, operator_names
+from plainfit.formula.simplify import simplify
+from plainfit.formula.tree import Node, Number, Variable, call, map_leaves, size, variables, walk
+from plainfit.problem.problem import Problem
+from plainfit.problem.rows import SAMPLE_ROWS
+from plainfit.problem.scores import Assessment
+from plainfit.search.brackets import with_positive_brackets
+from plainfit.search.choosing import pareto
+from plainfit.search.plain_sums import Sum, plain_sums
+
+# Each is scaled, and may be lifted. `t` is `x` counted from near its start, as years are.
+_CURVES = {
+    Formula.parse(text).tree: lifts
+    for text, lifts in {
+        "exp(rate*t)": (False, True),
+        "1 - exp(rate*t)": (False,),
+        "exp(rate*t) - exp(faster*t)": (False,),
+        "x**power": (False, True),
+        "x/(x + half)": (False, True),
+        "1/(1 + (x/half)**power)": (False, True),
+        "1/(1 + exp(rate*(x - middle)))": (False, True),
+        "exp(width*(x - middle)**2)": (False, True),
+        "sin(turn*t + phase)": (True,),
+    }.items()
+}
+_ROUGH = 0.25  # of the variance: at most what is left between rows that are neighbours in a column
+_CLOSE = 0.1  # of the variance: a curve that leaves more is no likelier than any other formula
+_GRID_ROWS, _STEPS = 100, 100
+
+
+def curves(problem: Problem) -> dict[Node, int]:
+    """Those that fit closely, rounded, each with the number of its fitted constants."""
+    return problem.once(curves, lambda: dict(_fitted(problem)))
+
+
+def sums_and_curves(problem: Problem) -> list[Sum]:
+    """Ever longer. Neither kind owes much to luck, so they are judged as one family."""
+    if not curves(problem):
+        return plain_sums(problem)
+    rows, score = problem.train[:SAMPLE_ROWS], problem.objective.score
+    every = [*plain_sums(problem), *map(Sum, curves(problem))]
+    return pareto(every, lambda s: (size(s.tree), -score(rows, problem.predict(s.tree, rows))))
+
+
+def imitates(problem: Problem, result: Assessment, curve: Assessment) -> bool:
+    """Whether the curve fits as well, as far as chance can tell, with no more constants."""
+    tree = result.formula.tree
+    numbers = [node.value for node in walk(tree) if isinstance(node, Number)]
+    more = sum(abs(numbers[place]) != 1 for place in constant_places(tree))
+    more -= curves(problem)[curve.formula.tree]
+    if result.formula.variables != curve.formula.variables or more < 0:
+        return False
+    rows = len(problem.train)
+    chance = (2 + more * math.log(rows)) / rows  # Schwarz's price for each constant
+    return curve.unexplained < result.unexplained * math.exp(chance)
+
+
+def _fitted(problem: Problem) -> Iterator[tuple[Node, int]]:
+    settings, rows = problem.settings, problem.train[:SAMPLE_ROWS]
+    if problem.objective.outcome or settings.template or not (leaf := _leading(problem)):
+        return
+    for tree, places in _guessed(problem, leaf):
+        if 2 * len(places) > len(rows) or not operator_names(tree) <= {*settings.operators}:
+            continue
+        tree = problem.refined(tree, places, _STEPS)
+        if problem.objective.score(rows, problem.predict(tree, rows)) > 1 - _CLOSE:
+            # With no fixed number to keep in place, rounding may prefer a simple exponent.
+            moving = places if len(places) < len(constant_places(tree)) else None
+            tree = simplify(problem.polish(tree, rows, 0, moving), settings.operators)
+            if not problem.breach(Formula(tree := with_positive_brackets(tree, problem, rows))):
+                yield tree, len(places)
+
+
+def _guessed(problem: Problem, leaf: Variable) -> Iterator[tuple[Node, list[list[int]]]]:
+    """Each curve at its best on a grid, and the places of the numbers that may move."""
+    few = problem.sample[:_GRID_ROWS]
+    x = problem.inputs.values(leaf, few)
+    if not (span := float(np.ptp(x))):
+        return
+    start = round(float(x.min()), -math.floor(math.log10(span))) * (abs(x.min()) > 2 * span)
+    named = {"x": leaf, "t": call("-", leaf, Number(float(start))) if start else leaf}
+    for shape, lifts in _CURVES.items():
+        names = [name for name in variables(shape) if name not in named]
+        grid = np.array(list(product(*(_starts(name, x) for name in names))))
+        values = _on_grid(shape, {"x": x, "t": x - start}, dict(zip(names, grid.T, strict=True)))
+        for lifted in lifts:
+            at, *linear = _best(values, few.target, few.weights, lifted)
+            scale, lift, *inner = free = list(map(Number, [*linear, *grid[at].tolist()]))
+            tree = call("*", scale, _filled(shape, named | dict(zip(names, inner, strict=True))))
+            tree = call("+", tree, lift) if lifted else tree
+            numbers = enumerate(node for node in walk(tree) if isinstance(node, Number))
+            yield tree, [[place] for place, node in numbers if any(node is each for each in free)]
+
+
+def _leading(problem: Problem) -> Variable | None:
+    """The column in which rows that are neighbours have the most alike targets."""
+    rows, least, found = problem.train[:SAMPLE_ROWS], _ROUGH, None
+    for target in (rows.target, rows.target.argsort().argsort()):
+        for leaf, values in zip(problem.inputs.leaves, problem.data, strict=True):
+            left = np.mean(np.diff(target[values.argsort(kind="stable")]) ** 2) / 2
+            closer = left < least * target.var()
+            if closer and isinstance(leaf, Variable) and len(np.unique(values)) > 3:
+                least, found = left / target.var(), leaf
+    return found
+
+
+def _starts(name: str, x: Floats) -> Floats:
+    span, places = np.ptp(x), np.quantile(x, np.linspace(0.05, 0.95, 9))
+    rates = np.geomspace(0.3, 100, 8) / span
+    return {
+        "rate": np.append(-rates, rates),
+        "faster": -4 * rates,
+        "power": np.array([-3.1, -1.4, -0.6, 0.3, 0.7, 1.4, 3.1]),
+        "half": places,
+        "middle": places,
+        "width": -((rates / 2) ** 2),
+        "turn": np.arange(2.0, 60.0) / span,
+        "phase": np.array([-1.2, -0.4, 0.4, 1.2]),
+    }[name]
+
+
+def _on_grid(shape: Node, given: dict[str, Floats], constants: dict[str, Floats]) -> Floats:
+    """A row of values for each place in the constants."""
+    columns = np.broadcast_arrays(*given.values(), *(each[:, None] for each in constants.values()))
+    flat = dict(zip([*given, *constants], map(np.ravel, columns), strict=True))
+    return evaluate(shape, lambda leaf: flat[leaf.name], columns[0].size).reshape(columns[0].shape)
+
+
+@np.errstate(all="ignore")
+def _best(
+    values: Floats, target: Floats, weights: Floats, lifted: bool
+) -> tuple[int, float, float]:
+    """The row of values that fits best, with its scale and lift."""
+    weights = weights / weights.sum()
+    means, mean = lifted * values @ weights, lifted * target @ weights
+    centred = values - means[:, None]
+    pulls = centred @ (weights * (target - mean))
+    scales = np.nan_to_num(pulls / (centred**2 @ weights), posinf=0, neginf=0)
+    at = int(np.nan_to_num(scales * pulls).argmax())
+    return at, float(scales[at]), float(np.nan_to_num(mean - scales[at] * means[at]))
+
+
+def _filled(shape: Node, parts: dict[str, Node]) -> Node:
+    return map_leaves(shape, lambda leaf: parts[leaf.name] if isinstance(leaf, Variable) else leaf)

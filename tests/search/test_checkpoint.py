@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,6 +14,11 @@ from plainfit.search.kernel import layout as k
 from tests.search.released.make import problem
 
 SAVED = sorted((Path(__file__).parent / "released").glob("*.checkpoint"))
+
+
+def best_within_each_size(search):
+    members = search.members()
+    return np.array([min(m.cost for m in members if m.size <= size) for size in range(1, 16)])
 
 
 def facts(path):
@@ -36,11 +42,12 @@ def test_a_saved_checkpoint_resumes(path):
     assert (search.candidates, search.taste_version) == (facts(path)["candidates"], 7)
     restored = {str(member.forms.draft) for member in search.members()}
     assert len(restored & set(facts(path)["members"])) > 0.8 * len(set(facts(path)["members"]))
-    before = min(member.cost for member in search.members())
+    before = best_within_each_size(search)
     for _ in range(4):
         search.advance()
     assert search.candidates > facts(path)["candidates"]
-    assert min(member.cost for member in search.members()) < before
+    gains = before - best_within_each_size(search)
+    assert gains.min() >= 0 and gains.max() > 0.01
 
 
 def test_names_and_not_codes_decide_what_a_checkpoint_means(monkeypatch):

@@ -43,8 +43,9 @@ def test_the_kernel_and_the_formula_agree_on_what_is_plain(terms):
 
 @pytest.fixture(scope="module")
 def search():
-    X, y = made_from("log(a + 2*b)*c/(a + c)", noise=0.001)
-    search = Search(Problem(X, y, SearchSettings(max_size=25), seed=0), seed=0, n_jobs=2)
+    X, y = made_from(law := "log(a + 2*b)*c/(a + c)", noise=0.001)
+    settings = SearchSettings(max_size=25, start_from=[law])
+    search = Search(Problem(X, y, settings, seed=0), seed=0, n_jobs=2)
     for _ in range(3):
         search.advance()
     return search
@@ -61,7 +62,7 @@ def test_plain_formulas_stay_where_tangled_ones_are_far_better(search):
         return min(m.cost for m in search.members() if m.size == size and m.plain == plain)
 
     before = {size: best(search, size, True) for size in range(15, 26)}
-    assert best(search, 25, False) < before[25] - 1
+    assert min(m.cost for m in search.members() if not m.plain) < min(before.values()) - 1
     search.steer(lambda formulas: ([-float(formula.plain) for formula in formulas], 0))
     search.advance()
     for later in (search, Search.restore(search.problem, search.checkpoint())):

@@ -1,6 +1,5 @@
 """`plainfit fit`."""
 
-import json
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -113,6 +112,7 @@ def fit(
     from plainfit.cli import saving
     from plainfit.cli.classes import one_against_rest, treats_as_classes
     from plainfit.cli.intake import read_for_formulas, read_task
+    from plainfit.cli.several import Outputs, finish_several
     from plainfit.formula.render import render
     from plainfit.formula.template import Template
     from plainfit.problem.classes import CLASS_SIZE, class_problem
@@ -161,11 +161,11 @@ def fit(
     if threshold is not None:
         search["threshold"] = threshold
     several = classes and y.nunique() > 2
-    whole = all(path.suffix.lower() == ".json" for path in save or ())
-    if several and (not whole or html or test or formulas or pick or save_front or threshold):
+    single = {"--formula": formulas, "--pick": pick, "--save-front": save_front}
+    if several and (flag := next((flag for flag, given in single.items() if given), None)):
         raise PlainfitError(
-            f"The target has {y.nunique()} classes, whose formulas are only printed or saved as "
-            ".json together; for more, name one class in --positive."
+            f"Each of the {y.nunique()} classes has formulas of its own, so for {flag} name one "
+            "class in --positive."
         )
     if test:  # Its faults too should show before the search.
         files.check_outputs([*(save or ()), save_taste, html], [test])
@@ -216,7 +216,10 @@ def fit(
     if several:
         if save_taste and model.taste_:
             saving.save_taste(model.taste_, save_taste)
-        return _several(model.estimators_, len(y), save or [], ask, as_json)
+        parts = model.estimators_.items()
+        reports = {str(label): _report(part, len(y), [], False, ask) for label, part in parts}
+        outputs = Outputs(save or [], dialect, html, as_json)
+        return finish_several(model, reports, outputs, test, reading)
     report = _report(model, len(y), formulas or [], refit, ask)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
@@ -229,24 +232,6 @@ def fit(
             say(f"Wrote the report {html}.")
     finally:
         print(report.to_json() if as_json else report.to_text())
-
-
-def _several(
-    parts: "dict[Any, SymbolicEstimator]", rows: int, paths: list[Path], asked: bool, as_json: bool
-) -> None:
-    from plainfit.formula.several import write_several
-
-    for path in paths:
-        path.write_text(write_several([part.formula_ for part in parts.values()]), encoding="utf-8")
-        say(f"Saved the {len(parts)} recommended formulas as {path}.")
-    reports = {str(label): _report(part, rows, [], False, asked) for label, part in parts.items()}
-    if as_json:
-        each = {label: json.loads(report.to_json()) for label, report in reports.items()}
-        print(json.dumps({"classes": each}, indent=2))
-    else:
-        print("Each class has a formula against the rest. The likeliest class is predicted.")
-        for label, report in reports.items():
-            print(f"\nClass {label!r}\n{report.to_text()}")
 
 
 def _needs(flag: str, given: object, other: str, other_given: object) -> None:

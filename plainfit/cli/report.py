@@ -53,7 +53,7 @@ class Report:
         parts = {
             f"Recommended: {result.left_side} = {result.formula}": [*card, *result.sentences],
             "How accurate it is:": [result.accuracy, result.method, *tested],
-            **{f"{each.title}:": _section(each) for each in result.sections},
+            **{f"{each.title}:": section_lines(each) for each in result.sections},
             "The choices:": self._choices(result.measures),
             "Rows to check:": [row.sentence for row in result.doubtful],
             "Notes:": list(
@@ -179,7 +179,7 @@ def _aligned(rows: list[list[str]], first: Callable[[str, int], str] = str.ljust
     ]
 
 
-def _section(section: Section) -> list[str]:
+def section_lines(section: Section) -> list[str]:
     rows = [[*row, ""] for row in (section.head, *section.rows)]
     return [section.text, *(_aligned(rows) if section.rows else ())]
 

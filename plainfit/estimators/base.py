@@ -31,7 +31,7 @@ from plainfit.problem.rows import Positions
 from plainfit.problem.tested import Tested, tested
 from plainfit.report.describing import describe
 from plainfit.report.document import to_html
-from plainfit.report.result import Result
+from plainfit.report.result import Result, Section
 from plainfit.run.budget import Budget
 from plainfit.run.loop import Progress, Run
 from plainfit.run.questions import Chooser, Interview, taste_scorer
@@ -137,7 +137,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self.notes_ = list(dict.fromkeys([*problem.notes, *doubts, *front.notes]))
         self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
         self.validation_method_ = problem.validation_method
-        self._entries = front.entries
+        self._entries, self._held_out = front.entries, front.held_out
         self.validation_rows_: Positions = problem.validation_rows
         self.n_candidates_ = engine.candidates
         self._names = [str(name) for name in frame.columns]
@@ -210,13 +210,18 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self, path: str | os.PathLike[str], formula: Formula | Entry | str | None = None
     ) -> None:
         """Write one HTML file, or a workbook that predicts if the name ends in .xlsx."""
-        result = self.describe(formula)
+        results, sections = self._reported(formula)
         if Path(path).suffix.lower() == ".xlsx":
             from plainfit.report.workbook import to_workbook  # openpyxl is slow to import.
 
-            Path(path).write_bytes(to_workbook(result))
+            Path(path).write_bytes(to_workbook(*results, sections=sections))
         else:
-            Path(path).write_text(to_html(result), encoding="utf-8")
+            Path(path).write_text(to_html(*results, sections=sections), encoding="utf-8")
+
+    def _reported(
+        self, formula: Formula | Entry | str | None
+    ) -> tuple[list[Result], list[Section]]:
+        return [self.describe(formula)], []
 
     def assess_on(self, X: Any, y: Any, formula: Formula | None = None) -> Tested:
         """Score the recommended formula, or another, on test rows."""
@@ -324,7 +329,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         # A saved model must not carry its owner's table along.
         state: dict[str, Any] = dict(super().__getstate__())
         if state.get("_problem"):
-            state |= {"_problem": None, "_boosting": self.boosting_}
+            state |= {"_problem": None, "_held_out": None, "_boosting": self.boosting_}
         return state
 
     def __sklearn_is_fitted__(self) -> bool:

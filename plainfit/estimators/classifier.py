@@ -13,17 +13,22 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from plainfit.errors import Option, PlainfitError
 from plainfit.estimators.base import TASTE_PARTS, SymbolicEstimator
+from plainfit.formula import Formula
 from plainfit.formula.inputs import as_levels, to_pandas
 from plainfit.formula.operators import Floats
-from plainfit.formula.several import shares
+from plainfit.formula.several import ClassFormulas
 from plainfit.problem.classes import CLASS_SIZE, class_name, class_names, class_problem
 from plainfit.problem.options import wrong_value
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.target import read_weights
+from plainfit.problem.verdicts import Verdicts
+from plainfit.report.result import Result, Section
+from plainfit.report.several import verdict_section
 from plainfit.run.budget import DEFAULT_CANDIDATES
 from plainfit.run.loop import Progress
 from plainfit.run.questions import Chooser
+from plainfit.search.front import Entry
 
 
 @dataclass(eq=False, repr=False)
@@ -47,6 +52,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
     front_ : DataFrame of formula, size, readability, and the AUC and log loss for new rows. With
         three classes or more, its first column is the class.
     estimators_ : with three classes or more, a dict of each class's own fitted classifier.
+    confusion_ : with three classes or more, the `counts` and `accuracy` of held-out rows' verdicts.
     """
 
     max_size: int = CLASS_SIZE
@@ -68,7 +74,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
     ) -> Self:
         """As the regressor's. Several classes share the budget, and the first has the questions."""
         X, y = to_pandas(X), to_pandas(y)
-        self._training_frame(X, y)
+        frame = self._training_frame(X, y)
         labels = _labels(y)
         names = class_names(labels)
         distinct = labels.dropna().drop_duplicates()
@@ -78,7 +84,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         weights = self._weights(labels, names, sample_weight)
         rows: dict[str, Any] = {"groups": groups, "times": times}
         if len(names) == 2:
-            self.__dict__.pop("estimators_", None)
+            for name in ("estimators_", "confusion_"):
+                self.__dict__.pop(name, None)
             return super().fit(X, labels, weights, **rows, chooser=chooser, progress=progress)
         for name in ("positive", "threshold"):
             if getattr(self, name) != getattr(SymbolicClassifier, name):
@@ -95,13 +102,15 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
             SymbolicEstimator.fit(part, X, labels, weights, **rows, chooser=asking, progress=told)
             parts[label], taste = part, part.taste_
         self._gather(parts)
+        held_out = np.array([part._new_chances(frame) for part in parts.values()]).T
+        self.confusion_ = Verdicts.of(names, labels, held_out)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`. With more than two, they are scaled to add up to 1."""
         frame = self._matched(X)
         if len(self.classes_) > 2:
-            return shares([part.formula_ for part in self.estimators_.values()], frame)
+            return ClassFormulas(self.formula_).predict_proba(frame)  # type: ignore[call-overload,no-any-return]
         chances = self.formula_.predict_proba(frame)
         return np.column_stack([1 - chances, chances])[:, :: 1 if self._positive_place else -1]
 
@@ -131,6 +140,27 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
                 f"estimators_[{self.classes_.tolist()[0]!r}]."
             )
         return super()._posed()
+
+    def _reported(
+        self, formula: Formula | Entry | str | None
+    ) -> tuple[list[Result], list[Section]]:
+        if formula is not None or not hasattr(self, "estimators_"):
+            return super()._reported(formula)
+        results = [part.describe() for part in self.estimators_.values()]
+        return results, [verdict_section(self.confusion_)]
+
+    def _new_chances(self, frame: pd.DataFrame) -> Floats:
+        """For each row that was held out. A large class holds out only a fifth, and not the same
+        as the others do; with so many independent rows, its own formula can speak for the rest.
+        """
+        problem, held_out = self._posed(), self._held_out
+        if held_out is None:
+            return np.full(len(frame), np.nan)
+        if problem.splitter.dependent or self.cv is not None:
+            return held_out
+        assert self.formula_.outcome
+        own = self.formula_.outcome.probability(self.formula_.evaluate(frame))
+        return np.where(np.isnan(held_out) & (problem.standing >= 0), own, held_out)
 
     def _weights(self, labels: pd.Series, names: list[str], given: ArrayLike | None) -> Floats:
         codes, levels = as_levels(labels)
@@ -166,14 +196,15 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
 
     def _gather(self, parts: dict[Any, Self]) -> None:
         first = next(iter(parts.values()))
-        for name in ("baseline_", "choices_", "column_frequency_", "formula_"):
+        for name in ("baseline_", "choices_", "column_frequency_"):
             setattr(self, name, {label: getattr(part, name) for label, part in parts.items()})
         for name in ("taste_", "dropped_rows_", "stop_reason_", "validation_method_", "_names"):
             setattr(self, name, getattr(first, name))
         for label, part in parts.items():
             part.classes_, part._commonest = np.array([f"not {label}", label], object), 0
         fronts = pd.concat({label: part.front_ for label, part in parts.items()}, names=["class"])
-        self.estimators_, self._problem = parts, None
+        self.estimators_, self._problem, self._held_out = parts, None, None
+        self.formula_ = ClassFormulas((label, part.formula_) for label, part in parts.items())  # type: ignore[assignment]
         self.front_ = fronts.reset_index("class").reset_index(drop=True)
         self.notes_ = list(dict.fromkeys(note for part in parts.values() for note in part.notes_))
         self.n_candidates_ = sum(part.n_candidates_ for part in parts.values())

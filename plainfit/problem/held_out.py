@@ -63,6 +63,13 @@ class HeldOut:
             return math.nan
         return auc(self.rows, self._probabilities(losses), self._places)
 
+    def by_row(self, losses: Floats) -> Floats:
+        """The probability that each row of the table was given, or NaN if none held it out."""
+        standing = self.parts[0].standing
+        given = np.full(len(standing) + 1, np.nan)
+        given[self.rows.positions] = self._probabilities(losses)
+        return given[standing]
+
     def _probabilities(self, losses: Floats) -> Floats:
         """A log loss tells the probability that was given to the row's own class."""
         own = np.exp(-losses / self.rows.weights)

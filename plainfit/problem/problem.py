@@ -115,6 +115,7 @@ class Problem:
         self.notes += [*self.inputs.notes, *self.doubts, *self.knowledge.remarks(self.train)]
         settings.check_attainable(self.inputs.leaves)
         self.knowledge.check_attainable(self.variables, settings.max_constants != 0)
+        self.standing = standing  # for each row of the table, the one that stands for it, or -1
         self.train_rows = np.flatnonzero(np.isin(standing, self.train.positions))
         self.validation_rows = np.flatnonzero(np.isin(standing, self.validation.positions))
         ranked = rows[np.isin(rows.positions, self.train.positions)]

@@ -11,13 +11,14 @@ import numpy as np
 
 from plainfit.formula import Formula
 from plainfit.formula.card import point_rows, risk_rows
+from plainfit.formula.exports.several import MEANING
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.sums import addends
 from plainfit.formula.tree import Equals, Missing, walk
 from plainfit.problem.ranking import Tally
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report import charts, page
-from plainfit.report.result import LEVEL, Addend, Result, score_range, score_text
+from plainfit.report.result import LEVEL, Addend, Result, Section, score_range, score_text
 from plainfit.report.sentences import figure
 
 _TOKEN = re.compile(
@@ -28,17 +29,32 @@ _SIGNS |= {" - ": " \u2212\u00a0"}
 _SIDE, _LEFT, _BELOW = 320, 56, 36  # of the square plot
 
 
-def to_html(result: Result) -> str:
-    title, formula = f"A formula for {result.target}", result.formula
+def to_html(*results: Result, sections: Sequence[Section] = ()) -> str:
+    """Of one formula, or of one for each class after those sections about them all."""
+    style = (files("plainfit.report") / "document.css").read_text("utf-8")
+    title = f"{'Formulas' if results[1:] else 'A formula'} for {results[0].target}"
+    blocks = [f"<style>{style}</style>", page.heading(title)]
+    blocks += [page.paragraph(MEANING) if results[1:] else "", *map(_section, sections)]
+    for result in results:
+        if results[1:] and (outcome := result.formula.outcome):
+            blocks.append(page.heading(f"{outcome.positive!r} against the rest"))
+        blocks += _blocks(result)
+    blocks.append(page.paragraph(f"Made with Plainfit {version('plainfit')}.", "aside"))
+    return page.page(title, blocks)
+
+
+def _section(each: Section) -> str:
+    return page.section(each.title, page.paragraph(each.text), page.table(each.head, each.rows))
+
+
+def _blocks(result: Result) -> list[str]:
+    formula = result.formula
     curves = [
         charts.Plot(effect.variable, effect.values, {"formula": effect.predictions})
         for effect in result.effects
         if effect.values and np.isfinite(effect.predictions).any()
     ]
-    style = (files("plainfit.report") / "document.css").read_text("utf-8")
-    blocks = [
-        f"<style>{style}</style>",
-        page.heading(title),
+    return [
         _card(formula) or f'<div class="pf-formula">{_lines(formula, result.left_side)}</div>',
         page.paragraph(formula.outcome.meaning if formula.outcome else "", "aside"),
         page.paragraph("" if formula.is_card else _key(formula), "aside"),
@@ -58,10 +74,7 @@ def to_html(result: Result) -> str:
             _fit(result),
             _classes(result.shown.tally),
         ),
-        *(
-            page.section(each.title, page.paragraph(each.text), page.table(each.head, each.rows))
-            for each in result.sections
-        ),
+        *map(_section, result.sections),
         page.section("The choices", _choices(result)),
         _explained(
             "The effect of each column",
@@ -84,9 +97,7 @@ def to_html(result: Result) -> str:
             page.paragraph(formula.fill_note()),
         ),
         page.section("As text", f'<p class="pf-text"><code>{escape(str(formula))}</code></p>'),
-        page.paragraph(f"Made with Plainfit {version('plainfit')}.", "aside"),
     ]
-    return page.page(title, blocks)
 
 
 def _card(formula: Formula) -> str:

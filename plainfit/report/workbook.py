@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from io import BytesIO
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from openpyxl import Workbook
@@ -14,20 +15,26 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from plainfit.formula import Formula
+from plainfit.formula.exports import several
 from plainfit.formula.exports.classes import excel_class, excel_probability
 from plainfit.formula.notation import FRACTION, PERCENT, Notation
 from plainfit.formula.render import number_text
 from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Equals, Missing, Node, Variable, walk
-from plainfit.report.result import LEVEL, Result
+from plainfit.problem.scores import Assessment
+from plainfit.report.result import LEVEL, Result, Section
 
 ROWS = 500
 _ROW = "999999999"  # stands for the row's number in a reference
 _BOLD, _WRAPPED = Font(bold=True), Alignment(wrap_text=True, vertical="top")
 
 
-def to_workbook(result: Result) -> bytes:
-    """The bytes of an .xlsx file."""
+def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
+    """The bytes of an .xlsx file, for one formula or for one for each class."""
+    result, formulas = results[0], [each.formula for each in results]
+    if results[1:]:
+        whole = several.together(formulas)
+        result = replace(result, shown=Assessment(Formula(whole.tree, whole.columns), train_r2=0))
     book, formula = Workbook(), result.formula
     sheet, about, inputs = book.active, book.create_sheet("About"), book.create_sheet("Inputs")
     sheet.title = "Predict"
@@ -36,7 +43,9 @@ def to_workbook(result: Result) -> bytes:
     letters = {source: get_column_letter(at) for at, source in enumerate(sources, 1)}
     cells = {source: f"${letter}{_ROW}" for source, letter in letters.items()}
     flags = list(_flags(formula, cells, letters))
-    outputs = _outputs(result, cells, flags)
+    blank = f'IFERROR(TRIM({"&".join(cells.values())})="",FALSE())'
+    outputs = _verdicts(formulas, cells, blank) if results[1:] else _outputs(result, cells, blank)
+    outputs |= _checks(len(cells), len(outputs), flags, blank, len(results))
     check = len(sources) + len(outputs) - len(flags)
     for column, title in enumerate([*sources, *outputs], 1):
         cell = _text(sheet.cell(1, column), title)
@@ -44,7 +53,7 @@ def to_workbook(result: Result) -> bytes:
         cell.fill = _fill("FFF2CC" if column <= len(sources) else "D9EAE7")
         sheet.column_dimensions[cell.column_letter].width = min(max(len(title) + 3, 13), 30)
         sheet.column_dimensions[cell.column_letter].hidden = column > check
-    style = _number_format(result)
+    style = "0.000" if results[1:] else _number_format(result)
     for column, template in enumerate(outputs.values(), len(sources) + 1):
         pieces = re.split(rf"(?<=\$[A-Z]){_ROW}|(?<=\$[A-Z]{{2}}){_ROW}", f"={template}")
         for row in range(2, ROWS + 2):
@@ -57,18 +66,24 @@ def to_workbook(result: Result) -> bytes:
     sheet.freeze_panes = "A2"
     _describe_inputs(result, letters, sheet, inputs)
     about.column_dimensions["A"].width = 110
-    for row, line in enumerate(filter(None, _about(result)), 1):
+    lines = [several.MEANING if results[1:] else "", *(each.text for each in sections)]
+    for row, line in enumerate(filter(None, chain(lines, *map(_about, results))), 1):
         _text(about.cell(row, 1), line).alignment = _WRAPPED
     about["A1"].font = _BOLD
     book.save(stream := BytesIO())
     return stream.getvalue()
 
 
-def _outputs(result: Result, cells: dict[str, str], flags: list[str]) -> dict[str, str]:
-    """By their headings. Each flag gets a cell of its own, since a cell's length is limited."""
+def _verdicts(formulas: list[Formula], cells: dict[str, str], blank: str) -> dict[str, str]:
+    own = [f"${get_column_letter(len(cells) + at)}{_ROW}" for at in range(1, len(formulas) + 1)]
+    outputs = several.excel_against_rest(formulas, cells) | several.excel_verdict(formulas, own)
+    return {name: f'IF({blank},"",{text})' for name, text in outputs.items()}
+
+
+def _outputs(result: Result, cells: dict[str, str], blank: str) -> dict[str, str]:
+    """By their headings."""
     formula, spread = result.formula, result.formula.spread
     value = f"${get_column_letter(len(cells) + 1)}{_ROW}"
-    blank = f'IFERROR(TRIM({"&".join(cells.values())})="",FALSE())'
     outputs = {f"Predicted {result.left_side}": f'IF({blank},"",{formula.to_excel(cells)[1:]})'}
     if outcome := formula.outcome:
         chance = f"${get_column_letter(len(cells) + 2)}{_ROW}"
@@ -82,11 +97,17 @@ def _outputs(result: Result, cells: dict[str, str], flags: list[str]) -> dict[st
             end = f"{value}+({_number(miss)})*{_scale(spread, value)}"
             end = end if spread.floor is None else f"MAX({end},{_number(spread.floor)})"
             outputs[f"{LEVEL:.0%} interval, {name}"] = f'IF(ISNUMBER({value}),{end},"")'
-    first = len(cells) + len(outputs) + 2
+    return outputs
+
+
+def _checks(inputs: int, outputs: int, flags: list[str], blank: str, values: int) -> dict[str, str]:
+    """Each flag gets a cell of its own, since a cell's length is limited."""
+    first = inputs + outputs + 2
+    value = "&".join(f"${get_column_letter(inputs + at + 1)}{_ROW}" for at in range(values))
     said = [f"${get_column_letter(first + at)}{_ROW}" for at in range(len(flags))]
     undefined = f'IF(ISERROR({value}),"The formula has no value here.","")'
-    outputs["Check"] = f"TRIM({'&'.join([*said, undefined])})"
-    return outputs | {f"Check {at}": f'IF({blank},"",{flag})' for at, flag in enumerate(flags, 1)}
+    check = {"Check": f"TRIM({'&'.join([*said, undefined])})"}
+    return check | {f"Check {at}": f'IF({blank},"",{flag})' for at, flag in enumerate(flags, 1)}
 
 
 def _scale(spread: Spread, value: str) -> str:

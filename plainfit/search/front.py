@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
+from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Number, map_leaves
 from plainfit.problem.intervals import with_spread
 from plainfit.problem.problem import Problem
@@ -38,6 +39,8 @@ class Front:
     choices: Mapping[str, int] = field(default_factory=dict)
     # For each column, the share of the folds whose formula like the recommended one used it.
     chosen: Mapping[str, float] = field(default_factory=dict)
+    # Of classes: the probability that such a formula gave each row, if a fold held that out.
+    held_out: Floats | None = field(default=None, compare=False)
 
 
 def build_front(
@@ -73,7 +76,10 @@ def build_front(
     chosen = (
         evidence.chosen(best.finalist.family, best.formula.size) if evidence and compared else {}
     )
-    return Front(entries, listed.index(best), notes, _choices(listed, best, rows), chosen)
+    held_out = None
+    if evidence and problem.objective.outcome:
+        held_out = evidence.held.by_row(evidence.losses(best.finalist.family, best.formula.size))
+    return Front(entries, listed.index(best), notes, _choices(listed, best, rows), chosen, held_out)
 
 
 def _scores(estimates: Sequence[Estimate], scorer: Scorer | None) -> dict[Formula, float]:

@@ -54,12 +54,16 @@ def test_cards_are_asked_about_and_printed_as_cards(plainfit):
 def test_three_classes_are_saved_together(plainfit):
     iris = pd.DataFrame({"a": range(90), "kind": ["low"] * 30 + ["mid"] * 30 + ["top"] * 30})
     iris.assign(a=iris.a + 0.5).to_csv("three.csv", index=False)
-    done = plainfit("fit", "three.csv", "-t", "kind", *QUICK, "--save", "f.json")
-    assert "Class 'mid'" in done.out
+    saving = "--save", "f.json", "--save", "f.sql", "--save", "f.txt", "--report", "f.html"
+    done = plainfit("fit", "three.csv", "-t", "kind", *QUICK, *saving, "--test", "three.csv")
+    assert "Class 'mid'" in done.out and "on held-out rows" in done.out
+    assert "on the rows of three.csv" in Path("f.html").read_text("utf-8")
+    assert "AS predicted_class" in Path("f.sql").read_text("utf-8")
+    assert "=CHOOSE(MATCH(MAX(B2:D2),B2:D2,0)," in Path("f.txt").read_text("utf-8")
     table = pd.read_csv(io.StringIO(plainfit("predict", "f.json", "three.csv").out))
     assert (table.prediction == table.kind).mean() > 0.9
     assert table.filter(like="probability_").sum(axis=1).round(9).eq(1).all()
-    assert "--positive" in plainfit("fit", "three.csv", "-t", "kind", "--save", "f.sql").err
+    assert "--positive" in plainfit("fit", "three.csv", "-t", "kind", "--formula", "a").err
     assert (
         "'not top'" in plainfit("fit", "three.csv", "-t", "kind", *QUICK, "--positive", "top").out
     )

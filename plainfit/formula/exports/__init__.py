@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from plainfit.formula.exports import several
 from plainfit.formula.exports.classes import latex_paragraphs
 from plainfit.formula.exports.json_format import to_json
 from plainfit.formula.exports.to_excel import to_excel_note
@@ -22,6 +23,7 @@ class Format:
     suffix: str
     mime: str
     render: Callable[[Expression], str]
+    render_several: Callable[[several.Formulas], str]  # one for each of three classes or more
 
 
 def _latex_paragraphs(formula: Expression) -> str:
@@ -33,22 +35,29 @@ def _latex_paragraphs(formula: Expression) -> str:
     return text + (latex_paragraphs(formula, formula.outcome) if formula.outcome else "")
 
 
-def _sympy_script(formula: Expression) -> str:
+def _latex_of_several(formulas: several.Formulas) -> str:
+    return "\n".join([f"{several.MEANING}\n", *map(_latex_paragraphs, formulas)])
+
+
+def _sympy_script(*formulas: Expression) -> str:
     from plainfit.formula.exports.to_sympy import to_sympy_script  # SymPy is slow to import.
 
-    return to_sympy_script(formula)
+    return to_sympy_script(*formulas)
 
 
 FORMATS = {
-    "latex": Format("LaTeX", ".tex", "application/x-tex", _latex_paragraphs),
-    "sympy": Format("SymPy", ".sympy.py", "text/x-python", _sympy_script),
-    "python": Format("Python", ".py", "text/x-python", to_python),
-    "excel": Format("Excel", ".txt", "text/plain", to_excel_note),
-    "sql": Format("SQL", ".sql", "application/sql", to_sql_note),
-    "json": Format("JSON", ".json", "application/json", to_json),
+    "latex": Format("LaTeX", ".tex", "application/x-tex", _latex_paragraphs, _latex_of_several),
+    "sympy": Format(
+        "SymPy", ".sympy.py", "text/x-python", _sympy_script, lambda all_: _sympy_script(*all_)
+    ),
+    "python": Format("Python", ".py", "text/x-python", to_python, several.as_python),
+    "excel": Format("Excel", ".txt", "text/plain", to_excel_note, several.as_excel),
+    "sql": Format("SQL", ".sql", "application/sql", to_sql_note, several.as_sql),
+    "json": Format("JSON", ".json", "application/json", to_json, several.as_json),
 }
 
 
 def formats(dialect: str | None) -> dict[str, Format]:
     """`FORMATS`, with SQL for that database."""
-    return FORMATS | {"sql": replace(FORMATS["sql"], render=partial(to_sql_note, dialect=dialect))}
+    one, many = partial(to_sql_note, dialect=dialect), partial(several.as_sql, dialect=dialect)
+    return FORMATS | {"sql": replace(FORMATS["sql"], render=one, render_several=many)}

@@ -1,7 +1,7 @@
 """A formula as a spreadsheet formula."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.exports.classes import excel_class, excel_probability, outcome_for
@@ -21,7 +21,7 @@ def to_excel(
     formula: Expression, cells: Mapping[str, str] | None = None, output: str = "value"
 ) -> str:
     """`cells` says where each column is: by default A2, B2 and so on, in the formula's order."""
-    cells = _default_cells(formula) if cells is None else cells
+    cells = default_cells(formula.sources.values()) if cells is None else cells
     readers = {}
     for name, source in formula.sources.items():
         # A sheet may hold a part of a date in place of the date.
@@ -48,19 +48,21 @@ def to_excel_note(formula: Expression) -> str:
             "",
         ]
         key += ["The class:", to_excel(formula, None, "class"), ""]
-    for name, cell in _default_cells(formula).items():
+    return "\n".join([to_excel(formula), "", *key, *cell_key(formula)]).rstrip("\n") + "\n"
+
+
+def cell_key(formula: Expression) -> Iterator[str]:
+    for name, cell in default_cells(formula.sources.values()).items():
         percent = PERCENT in (formula.notation(name) or Notation()).swaps
-        key.append(f"{cell} holds {name!r}{', as a percentage such as 5%' if percent else ''}")
-    return "\n".join([to_excel(formula), "", *key]).rstrip("\n") + "\n"
+        yield f"{cell} holds {name!r}{', as a percentage such as 5%' if percent else ''}"
 
 
-def _default_cells(formula: Expression) -> dict[str, str]:
-    sources = dict.fromkeys(formula.sources.values())
-    return {name: f"{_letters(place)}2" for place, name in enumerate(sources)}
+def default_cells(sources: Iterable[str]) -> dict[str, str]:
+    return {name: f"{letters(place)}2" for place, name in enumerate(dict.fromkeys(sources))}
 
 
-def _letters(place: int) -> str:
-    return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
+def letters(place: int) -> str:
+    return (letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
 
 
 class _Excel(InfixWriter):

@@ -74,7 +74,7 @@ def to_sql(formula: Expression, dialect: str | None = None, output: str = "value
     """An expression for a SELECT list. It is NULL where the formula is undefined."""
     if outcome := outcome_for(formula, output):
         return _of_classes(formula, outcome, dialect, output)
-    chosen = _choose(formula, dialect)
+    chosen = choose_dialect(formula, dialect)
     readers = {
         name: SqlCell(chosen, source, formula.columns.get(name, Column()))
         for name, source in formula.sources.items()
@@ -98,7 +98,7 @@ def to_sql(formula: Expression, dialect: str | None = None, output: str = "value
 def to_sql_note(formula: Expression, dialect: str | None = None) -> str:
     """The expression, under a comment that says what it computes."""
     shown = "".join(c if c.isprintable() else " " for c in str(formula))
-    head = f"-- For {_choose(formula, dialect).label}: {shown}\n"
+    head = f"-- For {choose_dialect(formula, dialect).label}: {shown}\n"
     if not (outcome := formula.outcome):
         return f"{head}{to_sql(formula, dialect)}\n"
     names = "points" if outcome.risks else "log_odds", "probability", "predicted_class"
@@ -108,7 +108,7 @@ def to_sql_note(formula: Expression, dialect: str | None = None) -> str:
 
 
 def _of_classes(formula: Expression, outcome: Outcome, dialect: str | None, output: str) -> str:
-    tree, string, one = formula.tree, _choose(formula, dialect).string, Number(1.0)
+    tree, string, one = formula.tree, choose_dialect(formula, dialect).string, Number(1.0)
     if outcome.risks:
         totals, risks = zip(*outcome.risks, strict=True)
         said = map(string, outcome.classes(np.array(risks))) if output == "class" else risks
@@ -123,7 +123,7 @@ def _of_classes(formula: Expression, outcome: Outcome, dialect: str | None, outp
     return f"CASE ({to_sql(Expression(tree, formula.columns), dialect)}) {whens} END"
 
 
-def _choose(formula: Expression, name: str | None) -> Dialect:
+def choose_dialect(formula: Expression, name: str | None) -> Dialect:
     if name is not None:
         return find_dialect(name)
     # The standard has no way to read a date, or to tell a column's type.

@@ -15,6 +15,7 @@ from plainfit.formula import cells
 from plainfit.formula.exports import sympy_functions
 from plainfit.formula.exports.classes import sympy_lines
 from plainfit.formula.exports.infix import identifiers
+from plainfit.formula.exports.several import names_of, together
 from plainfit.formula.exports.sympy_functions import (
     Level,
     date_part,
@@ -30,6 +31,7 @@ from plainfit.formula.notation import FRACTION, Notation
 from plainfit.formula.operators import SPELLINGS
 from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
 
+_OF_CLASSES = {"classes", "probability", "probabilities", "class_index", "risks", "totals"}
 _EXACT = 1000  # Exact powers of larger numbers take too long.
 
 
@@ -60,22 +62,36 @@ def to_sympy(formula: Expression) -> Any:
     return _expression(formula, {name: name for name in formula.sources.values()})
 
 
-def to_sympy_script(formula: Expression) -> str:
-    """Python source that defines `expression` and `symbols`, without needing Plainfit."""
-    reserved = {*dir(sympy), *dir(sympy_functions), "expression", "symbols"}
-    reserved |= (
-        {"classes", "probability", "class_index", "risks", "totals"} if formula.outcome else set()
-    )
-    names = identifiers(dict.fromkeys(formula.sources.values()), reserved | set(dir(builtins)))
-    expression = _expression(formula, names)
+def to_sympy_script(*formulas: Expression) -> str:
+    """Python source that defines `expression` and `symbols`, without needing Plainfit.
+
+    With one formula for each class, it defines `probabilities` and `classes`.
+    """
+    reserved = {*dir(sympy), *dir(sympy_functions), *dir(builtins), "expression", "symbols"}
+    reserved |= _OF_CLASSES if formulas[0].outcome else set()
+    names = identifiers(dict.fromkeys(together(formulas).sources.values()), reserved)
+    expressions = [_expression(formula, names) for formula in formulas]
+    reads_cells = any(each.has(fill, missing, equals, date_part) for each in expressions)
     lines = [
-        *([_own_functions(), ""] if expression.has(fill, missing, equals, date_part) else []),
+        *([_own_functions(), ""] if reads_cells else []),
         "from sympy import *\n",
         *(f"{local} = Symbol({name!r})" for name, local in names.items()),
         f"symbols = [{', '.join(names.values())}]",
-        f"expression = S({sympy.sstr(expression, full_prec=False, sympy_integers=True)})\n",
     ]
-    return "\n".join(lines) + (sympy_lines(formula.outcome) if formula.outcome else "")
+    parts = [
+        f"expression = S({sympy.sstr(each, full_prec=False, sympy_integers=True)})\n"
+        + (sympy_lines(formula.outcome) if formula.outcome else "")
+        for formula, each in zip(formulas, expressions, strict=True)
+    ]
+    if not parts[1:]:
+        return "\n".join([*lines, *parts])
+    lines += ["probabilities = []\n", *(f"{p}probabilities.append(probability)\n" for p in parts)]
+    lines += [
+        f"classes = {tuple(names_of(formulas))!r}  # The largest probability gives the class.",
+        "probabilities = [each / Add(*probabilities) for each in probabilities]",
+        "del expression, probability, class_index\n",
+    ]
+    return "\n".join(lines)
 
 
 def _own_functions() -> str:

@@ -1,0 +1,123 @@
+"""The formulas of three classes or more in one export, with each probability and the class."""
+
+import json
+from collections.abc import Sequence
+
+from plainfit.formula.exports.classes import excel_probability
+from plainfit.formula.exports.dialects import DIALECTS
+from plainfit.formula.exports.infix import identifiers
+from plainfit.formula.exports.json_format import to_json
+from plainfit.formula.exports.to_excel import cell_key, default_cells, letters, to_excel
+from plainfit.formula.exports.to_python import to_python
+from plainfit.formula.exports.to_sql import choose_dialect, to_sql
+from plainfit.formula.exports.versioned import write_document
+from plainfit.formula.expression import Expression
+from plainfit.formula.sums import joined
+
+VERSION = 1
+MEANING = (
+    "Each class has a formula against the rest. Their probabilities are scaled to add up to 1, "
+    "and the likeliest class is predicted."
+)
+
+Formulas = Sequence[Expression]
+
+
+def names_of(formulas: Formulas) -> list[str]:
+    return [each.outcome.positive for each in formulas if each.outcome]
+
+
+def together(formulas: Formulas) -> Expression:
+    """Reads every column that any of them does."""
+    columns = {name: seen for each in formulas for name, seen in each.columns.items()}
+    return Expression(joined("+", [each.tree for each in formulas]), columns)
+
+
+def as_json(formulas: Formulas) -> str:
+    documents = [json.loads(to_json(each)) for each in formulas]
+    return write_document("classes", VERSION, {"formulas": documents})
+
+
+def as_python(formulas: Formulas) -> str:
+    parts = [to_python(each, f"class_{at}") for at, each in enumerate(formulas)]
+    listed = "".join(
+        f"        {name!r}: class_{at}_probability(row),\n"
+        for at, name in enumerate(names_of(formulas))
+    )
+    return "\n\n".join([parts[0], *(p.removeprefix("import math\n\n\n") for p in parts[1:])]) + (
+        f'''
+
+def predict_probability(row):
+    """By class. They are scaled to add up to 1."""
+    each = {{
+{listed}    }}
+    return {{name: chance / sum(each.values()) for name, chance in each.items()}}
+
+
+def predict_class(row):
+    """None where a formula is undefined."""
+    each = predict_probability(row)
+    return None if math.isnan(sum(each.values())) else max(each, key=each.get)
+'''
+    )
+
+
+def as_sql(formulas: Formulas, dialect: str | None = None) -> str:
+    """A whole query, since each probability is used several times."""
+    chosen, names = choose_dialect(together(formulas), dialect), names_of(formulas)
+    dialect = dialect or ("sqlite" if chosen is DIALECTS["sqlite"] else None)
+    # Databases cut long names short, and some take no notice of case.
+    stems = [f"probability_{at}_{name[:20]}" for at, name in enumerate(names, 1)]
+    titles = map(chosen.name, identifiers(stems, ()).values())
+    own = [f"against_rest_{at}" for at in range(1, len(names) + 1)]
+    total = " + ".join(own)
+    cases = [f"WHEN {total} IS NULL THEN NULL"]
+    for at, name in enumerate(names[:-1]):
+        beats = " AND ".join(f"{own[at]} >= {other}" for other in own[at + 1 :])
+        cases.append(f"WHEN {beats} THEN {chosen.string(name)}")
+    outer = [f"{each}/({total}) AS {title}" for each, title in zip(own, titles, strict=True)]
+    outer.append(f"CASE {' '.join(cases)} ELSE {chosen.string(names[-1])} END AS predicted_class")
+    inner = [
+        f"CAST({to_sql(formula, dialect, 'probability')} AS {chosen.double}) AS {each}"
+        for formula, each in zip(formulas, own, strict=True)
+    ]
+    return (
+        f"-- For {chosen.label}; put your table's name for your_table.\n-- {MEANING}\n"
+        + ",\n  ".join(["SELECT scored.*", *outer])
+        + ",\n  ".join(["\nFROM (SELECT given.*", *inner])
+        + "\n  FROM your_table AS given) AS scored\n"
+    )
+
+
+def excel_verdict(formulas: Formulas, cells: Sequence[str]) -> dict[str, str]:
+    """By their headings, from cells side by side that hold each probability against the rest."""
+    every, names = f"{cells[0]}:{cells[-1]}", names_of(formulas)
+    texts = ",".join('"' + name.replace('"', '""') + '"' for name in names)
+    shares = {
+        f"Probability of {name!r}": f"{cell}/SUM({every})"
+        for name, cell in zip(names, cells, strict=True)
+    }
+    return shares | {"Predicted class": f"CHOOSE(MATCH(MAX({every}),{every},0),{texts})"}
+
+
+def excel_against_rest(formulas: Formulas, cells: dict[str, str]) -> dict[str, str]:
+    return {
+        f"{each.outcome.positive!r} against the rest": excel_probability(
+            each.outcome, to_excel(each, cells)[1:]
+        )
+        for each in formulas
+        if each.outcome
+    }
+
+
+def as_excel(formulas: Formulas) -> str:
+    """What to put in each cell of one row."""
+    sources = dict.fromkeys((whole := together(formulas)).sources.values())
+    free = [f"{letters(len(sources) + at)}2" for at in range(2 * len(formulas) + 1)]
+    own = excel_against_rest(formulas, default_cells(sources))
+    outputs = own | excel_verdict(formulas, free[: len(own)])
+    lines = [
+        f"{cell}, {title}:\n={text}\n"
+        for cell, (title, text) in zip(free, outputs.items(), strict=True)
+    ]
+    return "\n".join([*cell_key(whole), "", *lines])

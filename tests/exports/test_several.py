@@ -1,0 +1,90 @@
+"""Every export of three classes gives the library's probabilities and class."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import load_workbook
+
+from plainfit import SymbolicClassifier
+from plainfit.formula.exports import FORMATS
+
+pytestmark = pytest.mark.filterwarnings("ignore::plainfit.errors.PlainfitWarning")
+NAMES = ["<b>up</b>", "Left", 'it\'s "right"']
+
+
+def points(count, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(count, 2)).round(3), columns=["a", "b"])
+    scores = 2 * np.array([X.b, -X.a, X.a]) + rng.gumbel(size=(3, count))
+    return X, pd.Series(np.array(NAMES)[scores.argmax(axis=0)], name="way")
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["formula", "card"])
+def model(request):
+    return SymbolicClassifier(points=request.param, max_candidates=3000).fit(*points(400, 0))
+
+
+@pytest.fixture(scope="module")
+def new():
+    return points(30, 1)[0]
+
+
+def check(model, new, chances, classes):
+    np.testing.assert_allclose(np.array(chances, float), model.predict_proba(new), 1e-9, 1e-12)
+    assert list(classes) == list(model.predict(new))
+    assert set(classes) == set(NAMES)
+
+
+def test_the_accuracy_shown_is_that_of_new_rows(model):
+    assert model.confusion_.rows == 400
+    assert model.confusion_.accuracy == pytest.approx(model.score(*points(5000, 2)), abs=0.05)
+
+
+def test_a_pickle_keeps_the_formulas_and_no_row(model, new):
+    again = pickle.loads(pickle.dumps(model))  # noqa: S301
+    check(model, new, again.formula_.predict_proba(new), again.predict(new))
+    assert all(part._held_out is None for part in again.estimators_.values())
+
+
+def test_python_and_sympy(model, new):
+    exec(model.formula_.to_python(), code := {})  # noqa: S102
+    rows = new.to_dict("records")
+    chances = [[code["predict_probability"](row)[name] for name in NAMES] for row in rows]
+    check(model, new, chances, list(map(code["predict_class"], rows)))
+    exec(FORMATS["sympy"].render_several([*model.formula_.values()]), code := {})  # noqa: S102
+    computed = code["lambdify"](code["symbols"], code["probabilities"])
+    chances = np.array(computed(*(new[str(symbol)] for symbol in code["symbols"]))).T
+    check(model, new, chances, [code["classes"][place] for place in chances.argmax(axis=1)])
+
+
+def test_sql(model, new, database):
+    database.fill(dict.fromkeys(new, "DOUBLE PRECISION"), new.to_numpy().tolist())
+    query = model.formula_.to_sql(database.dialect).replace("FROM your_table", "FROM t")
+    rows = database.run(f"{query} ORDER BY line")
+    check(model, new, [row[-4:-1] for row in rows], [row[-1] for row in rows])
+
+
+def computed(book, calc, tmp_path):
+    book.save(tmp_path / "filled.xlsx")
+    return list(load_workbook(calc(tmp_path / "filled.xlsx"), data_only=True).active.values)
+
+
+def test_the_workbook(model, new, calc, tmp_path):
+    model.report(tmp_path / "empty.xlsx")
+    book = load_workbook(tmp_path / "empty.xlsx")
+    for column, head in enumerate(book.active[1][:2], 1):
+        for row, value in enumerate(new[head.value].tolist(), 2):
+            book.active.cell(row, column, value)
+    _, *rows = computed(book, calc, tmp_path)
+    check(model, new, [row[5:8] for row in rows[:30]], [row[8] for row in rows[:30]])
+    assert not any(rows[30])
+
+
+def test_the_report_has_each_class_and_the_whole(model, tmp_path):
+    model.report(tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text("utf-8")
+    assert f"right for {model.confusion_.accuracy:.1%} of these 400 rows" in text
+    assert text.count("against the rest</h2>") == 3
+    assert "<b>up" not in text

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from plainfit.errors import Option, PlainfitError
 from plainfit.formula import Formula
+from plainfit.formula.card import read_card
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.inputs import find_column, no_such_column
 from plainfit.formula.operators import Floats
@@ -275,6 +276,11 @@ class Problem:
         self.notes += typed.doubts
         if breach := self.breach(formula):
             raise PlainfitError(f"The search cannot start from {text}, because {breach}.")
+        if self.settings.points and read_card(formula.tree) is None:
+            raise PlainfitError(
+                f"A card cannot start from {text}; write whole points for conditions, as in "
+                "2*(age > 55) + (smoker == 1)."
+            )
         if unchosen := formula.operators - {"+", "-", "*", *self.settings.operators}:
             raise PlainfitError(
                 f"To start from {text}, add {' '.join(sorted(unchosen))} to the operators."

@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,33 @@ def test_a_card_of_your_own_gets_its_risks(card):
     own = card.assess("2*(age > 55) + (smoker == 1)")
     assert [total for total, _ in own.formula.outcome.risks] == [0, 1, 2, 3]
     assert 0.6 < own.validation_auc < card.front_.validation_auc.max()
+
+
+def test_a_card_to_start_from_competes():
+    X = pd.DataFrame({"dose": np.arange(300.0)})
+    own = "(dose > 101) + (dose > 201)"
+    y = np.arange(300) % 4 < 1 + Formula.parse(own).evaluate(X)
+    assert own not in map(str, fit(X, y, points=True).front_.formula)
+    taste = lambda each: float(str(each) == own)  # noqa: E731
+    assert own in map(str, fit(X, y, points=True, start_from=[own], taste=taste).front_.formula)
+    with pytest.raises(PlainfitError, match="whole points for conditions"):
+        fit(X, y, points=True, start_from=["2*dose"])
+
+
+@pytest.mark.parametrize(
+    "known",
+    [{"units": {"w": "kg", "h": "m", "age": "year"}}, {"template": "f(w, h) + b*age"}],
+)
+def test_units_and_templates_hold_for_classes(known):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform([45, 1.5, 18], [120, 2, 80], (600, 3)), columns=["w", "h", "age"])
+    log_odds = 0.3 * (X.w / X.h**2 - 27) + 0.05 * (X.age - 50)
+    model = fit(X, rng.random(600) < expit(log_odds), **known)
+    assert np.corrcoef(model.formula_.evaluate(X), log_odds)[0, 1] > 0.95
+    if "units" in known:
+        assert "1/kg" in " ".join(model.notes_)
+    else:
+        assert all(re.search(r"\*age\b", str(formula)) for formula in model.front_.formula)
 
 
 def test_a_taste_for_cards_is_learned_from_cards():

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from plainfit.formula import Formula
+from plainfit.formula.card import read_card
 from plainfit.problem.problem import Problem
-from plainfit.search.cards.finding import Style, cards
+from plainfit.search.cards.finding import Style, calibrated, cards
 from plainfit.search.choosing import MOST_FOR_TASTE, within
 from plainfit.search.evidence import Evidence, Family, Step
 from plainfit.search.finishing import Finalist
@@ -73,6 +74,8 @@ class CardSearch(Solitary):
     def _finished(self, styles: Sequence[Style]) -> list[Finalist]:
         problem = self.problem
         found = dict.fromkeys(card for style in styles for card in cards(problem, style))
+        for start in problem.starts:
+            found[calibrated(problem, read_card(start.tree) or [])] = None
         self.candidates = max(self.candidates, len(found))
         results = (problem.once(card, lambda: problem.admissible(card)) for card in found)  # noqa: B023
         return [Finalist(result, Family.SUM) for result in results if result]

@@ -39,7 +39,7 @@ _CURVES = {
 }
 _ROUGH = 0.25  # of the variance: at most what is left between rows that are neighbours in a column
 _CLOSE = 0.1  # of the variance: a curve that leaves more is no likelier than any other formula
-_GRID_ROWS, _STEPS = 100, 100
+_GRID_ROWS, _STEPS, _PROBES = 100, 100, 2000
 
 
 def curves(problem: Problem) -> dict[Node, int]:
@@ -81,8 +81,17 @@ def _fitted(problem: Problem) -> Iterator[tuple[Node, int]]:
             # With no fixed number to keep in place, rounding may prefer a simple exponent.
             moving = places if len(places) < len(constant_places(tree)) else None
             tree = simplify(problem.polish(tree, rows, 0, moving), settings.operators)
-            if not problem.breach(Formula(tree := with_positive_brackets(tree, problem, rows))):
+            tree = with_positive_brackets(tree, problem, rows)
+            if _is_tame(problem, tree, leaf) and not problem.breach(Formula(tree)):
                 yield tree, len(places)
+
+
+def _is_tame(problem: Problem, tree: Node, leaf: Variable) -> bool:
+    """Between the rows it has no pole, and no peak that they do not show."""
+    x, target = problem.inputs.values(leaf, problem.train), problem.train.target
+    between = np.linspace(x.min(), x.max(), _PROBES)
+    values = evaluate(tree, lambda _: between, _PROBES)
+    return bool(np.all(np.abs(values - (target.min() + target.max()) / 2) <= np.ptp(target)))
 
 
 def _guessed(problem: Problem, leaf: Variable) -> Iterator[tuple[Node, list[list[int]]]]:

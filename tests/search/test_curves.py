@@ -62,6 +62,13 @@ def test_curves_keep_to_the_limits(limits):
         assert formula.operators <= {*settings.operators}
 
 
+def test_no_curve_has_a_pole_between_the_rows():
+    X, y = measured("x/(x + 10)", 0.01, x=[*range(-20, -12), *range(-7, 21)] * 3)
+    between = pd.DataFrame({"x": np.linspace(-11, -9, 1000)})
+    for tree in curves(Problem(X, y, SearchSettings(), seed=0)):
+        assert np.abs(Formula(tree).evaluate(between)).max() < 20
+
+
 def test_a_table_that_no_one_column_explains_gets_no_curve():
     X, y = measured("a*b + 30", 0.01, a=range(-4, 5), b=range(-4, 5))
     assert not curves(Problem(X, y, SearchSettings(), seed=0))

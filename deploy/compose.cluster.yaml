@@ -37,6 +37,8 @@ services:
     <<: *node
     environment: { <<: *token, NODE: nats-3 }
     volumes: [store-3:/data]
+    # Nodes that first start in the same instant may leave one out.
+    depends_on: [nats-2]
   search: *service
   estimator: *service
   explainer: *service

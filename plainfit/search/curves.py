@@ -10,10 +10,9 @@ from itertools import product
 import numpy as np
 
 from plainfit.formula import Formula
-from plainfit.formula.constants import constant_places
+from plainfit.formula.constants import constant_places, settle
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.operators import Floats, operator_names
-from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node, Number, Variable, call, map_leaves, size, variables, walk
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import SAMPLE_ROWS
@@ -80,7 +79,8 @@ def _fitted(problem: Problem) -> Iterator[tuple[Node, int]]:
         if problem.objective.score(rows, problem.predict(tree, rows)) > 1 - _CLOSE:
             # With no fixed number to keep in place, rounding may prefer a simple exponent.
             moving = places if len(places) < len(constant_places(tree)) else None
-            tree = simplify(problem.polish(tree, rows, 0, moving), settings.operators)
+            tree = problem.polish(tree, rows, 0, moving)
+            tree = settle(tree, lambda merged: problem.polish(merged, rows, 0), settings.operators)
             tree = with_positive_brackets(tree, problem, rows)
             if _is_tame(problem, tree, leaf) and not problem.breach(Formula(tree)):
                 yield tree, len(places)
@@ -104,6 +104,8 @@ def _guessed(problem: Problem, leaf: Variable) -> Iterator[tuple[Node, list[list
     named = {"x": leaf, "t": call("-", leaf, Number(float(start))) if start else leaf}
     for shape, lifts in _CURVES.items():
         names = [name for name in variables(shape) if name not in named]
+        if start and {"half", "power"} & {*names}:  # These take zero for where things begin.
+            continue
         grid = np.array(list(product(*(_starts(name, x) for name in names))))
         values = _on_grid(shape, {"x": x, "t": x - start}, dict(zip(names, grid.T, strict=True)))
         for lifted in lifts:

@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -44,6 +45,16 @@ def test_years_are_counted_from_a_round_one():
     assert "(x - 1990)" in str(
         fitted(*measured("1.04**(x - 1990)", 0.02, x=range(1991, 2024))).formula_
     )
+
+
+@pytest.mark.parametrize("origin", [0, 1_700_000_000])
+def test_a_curve_has_round_constants_wherever_its_column_starts(origin):
+    X, y = measured("1/(1 + (5/x)**5)", 0.01, x=np.linspace(1, 10, 40))
+    found = curves(Problem(X + origin, y, SearchSettings(), seed=0))
+    assert found
+    for formula in map(Formula, found):
+        assert not re.search(r"\d{13}", str(formula))
+        assert not (origin and "power" in formula.operators)
 
 
 def test_a_shorter_law_is_not_displaced_by_a_curve():

@@ -10,7 +10,7 @@ from plainfit.cli.report import Report, section_lines
 from plainfit.cli.terminal import printable, say
 from plainfit.estimators.classifier import SymbolicClassifier
 from plainfit.formula.exports.several import MEANING
-from plainfit.formula.several import ClassFormulas
+from plainfit.formula.several import shares
 from plainfit.problem.verdicts import Verdicts
 from plainfit.report.document import to_html
 from plainfit.report.several import verdict_section
@@ -45,7 +45,7 @@ def finish_several(
         if test:
             table, inputs = read_for_formulas(test, reading, formulas, results[0].target)
             y = table[match_name(results[0].target, table.columns)]
-            chances = ClassFormulas(enumerate(formulas)).predict_proba(inputs)
+            chances = shares(formulas, inputs)
             scores["test"] = Verdicts.of(model.confusion_.names, y, chances)
             sections.append(verdict_section(scores["test"], f"the rows of {test.name}"))
         if outputs.html:

@@ -16,7 +16,7 @@ from plainfit.estimators.base import TASTE_PARTS, SymbolicEstimator
 from plainfit.formula import Formula
 from plainfit.formula.inputs import as_levels, to_pandas
 from plainfit.formula.operators import Floats
-from plainfit.formula.several import ClassFormulas
+from plainfit.formula.several import ClassFormulas, shares
 from plainfit.problem.classes import CLASS_SIZE, class_name, class_names, class_problem
 from plainfit.problem.options import wrong_value
 from plainfit.problem.problem import Problem
@@ -110,7 +110,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         """A column for each of `classes_`. With more than two, they are scaled to add up to 1."""
         frame = self._matched(X)
         if len(self.classes_) > 2:
-            return ClassFormulas(self.formula_).predict_proba(frame)  # type: ignore[call-overload,no-any-return]
+            return shares([part.formula_ for part in self.estimators_.values()], frame)
         chances = self.formula_.predict_proba(frame)
         return np.column_stack([1 - chances, chances])[:, :: 1 if self._positive_place else -1]
 

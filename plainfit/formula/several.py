@@ -1,6 +1,7 @@
 """Three classes or more: a formula for each against the rest, used and saved together."""
 
 import json
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,18 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.outcome import chance
 
 
+def shares(formulas: Iterable[Formula], table: Table) -> Floats:
+    """A column for each formula: its probabilities, scaled so that each row adds up to 1."""
+    each = np.array([formula.predict_proba(table) for formula in formulas]).T
+    each = np.maximum(each, chance(LEAST_LOG_ODDS))
+    return np.asarray(each / each.sum(axis=1, keepdims=True))
+
+
 class ClassFormulas(dict[Any, Formula]):
     """Each class's formula, by its label."""
 
     def predict_proba(self, table: Table) -> Floats:
-        """A column for each class: its probabilities, scaled so that each row adds up to 1."""
-        each = np.array([formula.predict_proba(table) for formula in self.values()]).T
-        each = np.maximum(each, chance(LEAST_LOG_ODDS))
-        return np.asarray(each / each.sum(axis=1, keepdims=True))
+        return shares(self.values(), table)
 
     def to_python(self) -> str:
         return several.as_python([*self.values()])

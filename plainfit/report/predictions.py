@@ -8,7 +8,7 @@ import pandas as pd
 
 from plainfit.formula import Formula
 from plainfit.formula.inputs import outside_training
-from plainfit.formula.several import ClassFormulas
+from plainfit.formula.several import shares
 
 
 def class_columns(formulas: Sequence[Formula], inputs: pd.DataFrame) -> dict[str, Any]:
@@ -17,8 +17,7 @@ def class_columns(formulas: Sequence[Formula], inputs: pd.DataFrame) -> dict[str
     if len(formulas) == 1:
         chances = formulas[0].predict_proba(inputs)
         return {"probability": chances, "prediction": outcomes[0].classes(chances)}
-    names = [outcome.positive for outcome in outcomes]
-    each = ClassFormulas(zip(names, formulas, strict=True)).predict_proba(inputs)
+    each, names = shares(formulas, inputs), [outcome.positive for outcome in outcomes]
     places = np.where(np.isnan(each).any(axis=1), -1, each.argmax(axis=1))
     columns = {f"probability_{name}": column for name, column in zip(names, each.T, strict=True)}
     return columns | {"prediction": np.array([*names, None], object)[places]}

@@ -42,13 +42,13 @@ def edge_luck(problem: Problem, formula: Formula) -> float:
     value, they hold the edge in place.
     """
     rows, tree, lost = problem.train[:SAMPLE_ROWS], formula.tree, 0.0
-    for step in dict.fromkeys(walk(tree)):
-        if not (isinstance(step, Call) and step.op in (">", ">=", "<", "<=")):
-            continue
-        own, flipped = (
-            rows.weights * log_losses(rows.target, problem.predict(each, rows))
-            for each in (tree, _flipped(tree, step))
-        )
+    steps = [n for n in walk(tree) if isinstance(n, Call) and n.op in (">", ">=", "<", "<=")]
+    if not steps:
+        return 0.0
+    own = rows.weights * log_losses(rows.target, problem.predict(tree, rows))
+    for step in dict.fromkeys(steps):
+        values = problem.predict(_flipped(tree, step), rows)
+        flipped = rows.weights * log_losses(rows.target, values)
         distances = np.abs(problem.predict(call("-", *step.args), rows))
         holds = problem.predict(step, rows) > 0
         for side in (holds, ~holds):

@@ -66,8 +66,12 @@ def excel_probability(outcome: Outcome, value: str) -> str:
 
 
 def excel_class(outcome: Outcome, probability: str) -> str:
-    yes, no = (name.replace('"', '""') for name in (outcome.positive, outcome.negative))
-    return f'IF({probability}>{outcome.threshold!r},"{yes}","{no}")'
+    names = excel_names([outcome.positive, outcome.negative])
+    return f"IF({probability}>{outcome.threshold!r},{names})"
+
+
+def excel_names(names: list[str]) -> str:
+    return ",".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
 def latex_paragraphs(formula: Expression, outcome: Outcome) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from plainfit.formula.exports.classes import excel_probability
+from plainfit.formula.exports.classes import excel_names, excel_probability
 from plainfit.formula.exports.dialects import DIALECTS
 from plainfit.formula.exports.infix import identifiers
 from plainfit.formula.exports.json_format import to_json
@@ -92,7 +92,7 @@ def as_sql(formulas: Formulas, dialect: str | None = None) -> str:
 def excel_verdict(formulas: Formulas, cells: Sequence[str]) -> dict[str, str]:
     """By their headings, from cells side by side that hold each probability against the rest."""
     every, names = f"{cells[0]}:{cells[-1]}", names_of(formulas)
-    texts = ",".join('"' + name.replace('"', '""') + '"' for name in names)
+    texts = excel_names(names)
     shares = {
         f"Probability of {name!r}": f"{cell}/SUM({every})"
         for name, cell in zip(names, cells, strict=True)

@@ -27,6 +27,24 @@ class Sentence(str):
         return Sentence(*(p if isinstance(p, Option) else p.format(**values) for p in self.parts))
 
 
+class RowNote(str):
+    """A note that names rows to the table's owner. What is handed on gets `anonymous` instead."""
+
+    anonymous: str
+
+    def __new__(cls, text: str, anonymous: str) -> "RowNote":
+        note = super().__new__(cls, text)
+        note.anonymous = anonymous
+        return note
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (self.anonymous,)
+
+
+def anonymous(note: str) -> str:
+    return note.anonymous if isinstance(note, RowNote) else note
+
+
 class _Message(Exception):
     def __init__(self, *parts: str) -> None:
         super().__init__("".join(parts))

@@ -173,6 +173,12 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
                     f"{len(self._names)} features as input."
                 )
             if not set(map(str, X.columns)) >= set(self._names):
+                if named:  # In scikit-learn's words, which people filter by.
+                    warnings.warn(
+                        f"X does not have valid feature names, but {type(self).__name__} was "
+                        "fitted with feature names",
+                        stacklevel=3,
+                    )
                 X = X.set_axis(self._names, axis=1)
         frame: pd.DataFrame = X
         return frame
@@ -256,8 +262,8 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         return method
 
     def _threads(self) -> int:
-        if self.n_jobs == -1:
-            return min(os.cpu_count() or 1, MAX_JOBS)
+        if isinstance(self.n_jobs, Integral) and self.n_jobs < 0:  # -2 is all cores but one.
+            return min(max((os.cpu_count() or 1) + 1 + self.n_jobs, 1), MAX_JOBS)
         if self.n_jobs is not None:
             check_count("n_jobs", self.n_jobs, 1, MAX_JOBS)
         return self.n_jobs or 1

@@ -219,7 +219,8 @@ def _labels(y: Any) -> pd.Series:
         raise PlainfitError(
             "The target is continuous, and not classes; predict it with SymbolicRegressor."
         )
-    labels: pd.Series = y
+    # Among texts, NumPy turns a gap into its spelling.
+    labels: pd.Series = y if y.dtype.kind in "biuf" else y.mask(y.isin(["", "nan", "NaN", "<NA>"]))
     return labels
 
 

@@ -6,9 +6,9 @@ from itertools import groupby
 
 import numpy as np
 
-from plainfit.formula.evaluate import evaluate
+from plainfit.formula.evaluate import Leaf, evaluate
 from plainfit.formula.expression import Expression
-from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.operators import COMPARISONS, Floats
 from plainfit.formula.outcome import percent
 from plainfit.formula.render import number_text
 from plainfit.formula.sums import read_sum, write_sum
@@ -90,13 +90,32 @@ def risk_rows(card: Expression) -> list[tuple[str, str]]:
     return rows
 
 
+def blank_rule(card: Expression) -> str:
+    """What each column scores when it is blank, which is what `predict` gives it."""
+
+    def blank(leaf: Leaf) -> Floats:
+        value = card.fills.get(leaf.name, math.nan) if isinstance(leaf, Variable) else 0.0
+        return np.array([1.0 if isinstance(leaf, Missing) else value])
+
+    lines, scores = read_card(card.tree) or [], []
+    for name in card.variables:
+        own = write_card([line for line in lines if name in variables(line[1])])
+        if points := evaluate(own, blank, 1)[0]:
+            scores.append(
+                f"A blank {name} {'has no score' if math.isnan(points) else f'scores {points:+g}'}."
+            )
+    rest = [f"{'Any other' if scores else 'A'} blank scores 0."]
+    return " ".join(scores + rest * (len(scores) < len(card.variables)))
+
+
 def card_text(card: Expression) -> str:
     assert card.outcome
     tables = [
         [("Condition", "Points"), *point_rows(card)],
         [("Total", f"Probability that {card.outcome.event}"), *risk_rows(card)],
     ]
-    return "\n\n".join(
+    texts = [
         "\n".join(f"{left:<{max(len(a) for a, _ in rows)}}  {right:>6}" for left, right in rows)
         for rows in tables
-    )
+    ]
+    return "\n\n".join(filter(None, [*texts, blank_rule(card)]))

@@ -54,7 +54,9 @@ def _values(
     named = [leaf.level for leaf in leaves if isinstance(leaf, Equals) and leaf.name == name]
     if Variable(name) not in leaves and (named or column.dtype.kind not in "biuf"):
         codes, levels = as_levels(column)
-        common = [levels[at] for at in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")]
+        counts = np.bincount(codes[codes >= 0])
+        # A level of a single row may identify that row.
+        common = [levels[at] for at in np.argsort(-counts, kind="stable") if counts[at] > 1]
         return tuple(sorted(list(dict.fromkeys(named + common))[: max(points, len(named))]))
     numbers = as_numbers(column)
     distinct = np.unique(numbers[np.isfinite(numbers)])

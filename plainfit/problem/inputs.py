@@ -68,10 +68,12 @@ class Inputs:
         levels = sorted(
             (-int(n), level) for n, level in zip(counts[1:], column.levels, strict=True)
         )
-        common = [level for n, level in levels if _FEWEST_ROWS <= -n < len(train)]
+        # Two people may share a name. That must not put it into a formula or a checkpoint.
+        fewest = np.inf if np.count_nonzero(counts[1:]) > 0.9 * counts[1:].sum() else _FEWEST_ROWS
+        common = [level for n, level in levels if fewest <= -n < len(train)]
         met = np.bincount(column.codes[np.append(train.positions, validation.positions)] + 1)[1:]
         # A formula is handed on, so it names no level of a single row, and no long list.
-        shared = np.flatnonzero(met >= _FEWEST_ROWS)
+        shared = np.flatnonzero(met >= fewest)
         known = sorted(column.levels[at] for at in shared) if len(shared) <= MOST_LEVELS else []
         rare = int(met[met < _FEWEST_ROWS].sum()) if known else 0
         self.seen[name] = Column(levels=tuple(known), rare=rare, notation=column.notation)
@@ -81,7 +83,7 @@ class Inputs:
             self.leaves.append(Missing(name))
         elif not common:
             self.notes.append(
-                f"Column {name!r} has no text that some rows share, so it is not used."
+                f"Column {name!r} has no text that enough rows share, so it is not used."
             )
         if len(common) > MOST_LEVELS:
             self.notes.append(f"Only the {MOST_LEVELS} commonest values of {name!r} are used.")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from plainfit.errors import Option, PlainfitError
+from plainfit.errors import Option, PlainfitError, RowNote
 from plainfit.formula import Formula
 from plainfit.formula.card import read_card
 from plainfit.formula.evaluate import evaluate
@@ -106,7 +106,7 @@ class Problem:
         # Only now are there rows for a loss to take its scale from.
         self.objective = objective or objective_of(settings.loss, self.train, self.validation)
         self.wild = rows[:0]
-        self.doubts = doubts(X, self.variables, pd.Series(target, name=getattr(y, "name", None)))
+        self.doubts = doubts(X, self.variables, y)
         evened = replace(self.train, target=self.objective.evened(self.train.target))
         if settings.cross_validated and len(wild := wild_rows(self.inputs, evened)):
             self._set_aside(self.train[np.isin(self.train.positions, wild.positions)])
@@ -244,7 +244,8 @@ class Problem:
             if error := held_up(raw := find_column(X, name)):
                 if name in self.settings.required_variables:
                     raise PlainfitError(error)
-                self.notes.append(f"{error} Until then that column is left out.")
+                unnamed = f"Column {name!r} has a cell that is not a number, so it is left out."
+                self.notes.append(RowNote(f"{error} Until then that column is left out.", unnamed))
                 continue
             if not (offered := prepare_variables(raw)):
                 self.notes.append(f"Column {name!r} holds times; make it a number to use it.")

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import Floats
+from plainfit.tables.codes import without_codes
 from plainfit.tables.columns import LARGEST_VALUE, finite_numbers
 
 
@@ -20,7 +21,7 @@ def read_target(y: ArrayLike, n_rows: int) -> Floats:
             f"Every target value is below {1 / LARGEST_VALUE:g}, which is too small to square; "
             "give the target in a smaller unit."
         )
-    return target + 0.0
+    return without_codes(target)[0] + 0.0
 
 
 def read_weights(sample_weight: ArrayLike | None, target: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from plainfit.errors import RowNote
 from plainfit.formula.operators import Floats
 from plainfit.problem.inputs import Inputs
 from plainfit.problem.pilot import Pilot
@@ -50,15 +51,17 @@ def describe_wild(rows: Rows, name: Callable[[int], str]) -> str:
     named = ", ".join(f"{name(rows.positions[at])} (target {rows.target[at]:g})" for at in order)
     named = named[:1].upper() + named[1:]
     if len(rows) == 1:
-        return (
-            f"{named} lies so far from what the other rows suggest that it may be mistyped. "
+        why = (
+            "lies so far from what the other rows suggest that it may be mistyped. "
             "It is left out of the fit and of the scores."
         )
+        return RowNote(f"{named} {why}", f"One row {why}")
     more = f" and {len(rows) - len(order):,} more" if len(rows) > len(order) else ""
-    return (
-        f"{named}{more} lie so far from what the other rows suggest that they may be "
+    why = (
+        "lie so far from what the other rows suggest that they may be "
         "mistyped. They are left out of the fit and of the scores."
     )
+    return RowNote(f"{named}{more} {why}", f"{len(rows):,} rows {why}")
 
 
 def _misses(inputs: Inputs, rows: Rows, usable: int = SAMPLE_ROWS, tamed: bool = False) -> Floats:

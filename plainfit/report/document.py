@@ -9,8 +9,9 @@ from importlib.resources import files
 
 import numpy as np
 
+from plainfit.errors import anonymous
 from plainfit.formula import Formula
-from plainfit.formula.card import point_rows, risk_rows
+from plainfit.formula.card import blank_rule, point_rows, risk_rows
 from plainfit.formula.exports.several import MEANING
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.sums import addends
@@ -59,7 +60,7 @@ def _blocks(result: Result) -> list[str]:
         page.paragraph(formula.outcome.meaning if formula.outcome else "", "aside"),
         page.paragraph("" if formula.is_card else _key(formula), "aside"),
         page.paragraph(result.accuracy),
-        *(page.paragraph(caveat, "note") for caveat in result.caveats),
+        *(page.paragraph(anonymous(caveat), "note") for caveat in result.caveats),
         page.section(
             "What each term says",
             *map(_term, result.terms),
@@ -86,7 +87,6 @@ def _blocks(result: Result) -> list[str]:
             "The share of the folds whose own search used each column in a formula like this one.",
             charts.bars([charts.Bar(n, 0, s, f"{s:.0%}") for n, s in result.frequency.items()]),
         ),
-        page.section("Rows to check", *(page.paragraph(row.sentence) for row in result.doubtful)),
         page.section(
             "Where it applies",
             page.paragraph(
@@ -104,7 +104,8 @@ def _card(formula: Formula) -> str:
     if not (formula.outcome and formula.is_card):
         return ""
     risks = page.table(["Total", f"Probability that {formula.outcome.event}"], risk_rows(formula))
-    return f"{page.table(['Condition', 'Points'], point_rows(formula))}<br>{risks}"
+    points = page.table(["Condition", "Points"], point_rows(formula))
+    return f"{points}{page.paragraph(blank_rule(formula), 'aside')}{risks}"
 
 
 def _classes(tally: Tally) -> str:

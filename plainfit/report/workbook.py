@@ -14,6 +14,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from plainfit.errors import anonymous
 from plainfit.formula import Formula
 from plainfit.formula.exports import several
 from plainfit.formula.exports.classes import excel_class, excel_probability
@@ -196,7 +197,7 @@ def _about(result: Result) -> Sequence[str]:
         *result.sentences,
         result.accuracy,
         result.method,
-        *result.caveats,
+        *map(anonymous, result.caveats),
     ]
 
 

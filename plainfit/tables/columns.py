@@ -12,6 +12,7 @@ from plainfit.formula.dates import date_variables
 from plainfit.formula.inputs import as_levels, as_numbers, read_texts
 from plainfit.formula.notation import Notation, recorded, text_kind
 from plainfit.formula.operators import Floats
+from plainfit.tables.codes import without_codes
 from plainfit.tables.dates import holds_dates
 
 LARGEST_VALUE = 1e100
@@ -39,7 +40,11 @@ def prepare_variables(column: pd.Series) -> dict[str, Numbers | Texts]:
         with suppress(PlainfitError):  # Text that is no sure date stays text.
             parts = date_variables(column).items()
             return {name: p for name, part in parts if (p := prepare_column(*part))}
-    return {str(column.name): p} if (p := prepare_column(column)) else {}
+    if isinstance(prepared := prepare_column(column), Numbers):
+        values, codes = without_codes(prepared.values)
+        gaps = (*prepared.notation.gaps, *(f"{code:.15g}" for code in codes))
+        prepared = Numbers(values, replace(prepared.notation, gaps=gaps))
+    return {str(column.name): prepared} if prepared else {}
 
 
 def prepare_column(column: pd.Series, notation: Notation | None = None) -> Numbers | Texts | None:

@@ -9,6 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from plainfit.errors import PlainfitError, Sentence
+from plainfit.formula.inputs import as_numbers
+from plainfit.tables.codes import code_notes, without_codes
+from plainfit.tables.columns import Numbers, prepare_column
 from plainfit.tables.dates import YEAR_SUFFIX, holds_dates
 from plainfit.tables.names import name_words
 
@@ -19,6 +22,7 @@ HELD_UP = "plainfit_held_up"
 _SAMPLE_ROWS = 5000
 _FEWEST_TO_COMPARE = 8
 _FEWEST_BLOCKS = 10
+_MOST_CLASSES = 50
 _ALL_BUT = 0.999
 _IDENTIFYING = frozenset({"id", "uuid", "guid", "rowid", "rownames", "unnamed"})
 # These also name measurements, so they count only where no value comes twice.
@@ -137,7 +141,7 @@ def _numbers_blocks(present: pd.Series) -> bool:
 
 
 def doubts(X: pd.DataFrame, variables: Collection[str], y: ArrayLike) -> list[str]:
-    """A sentence for each of a search's variables that should perhaps have been left out."""
+    """A sentence for each of a search's variables that may mislead it, and for the target."""
     used = X.loc[:, [str(name) in variables for name in X.columns]]
     sentences = []
     for review in (review_column(column) for _, column in used.iloc[:_SAMPLE_ROWS].items()):
@@ -145,10 +149,12 @@ def doubts(X: pd.DataFrame, variables: Collection[str], y: ArrayLike) -> list[st
             sentences.append(f"Column {review.name!r} is used, but looks like an identifier.")
         elif review.left_out == "date":
             sentences.append(f"Column {review.name!r} holds dates, which are used as categories.")
-    return [
-        *sentences,
-        *leak_warnings(used, pd.Series(np.asarray(y), name=getattr(y, "name", None))).values(),
-    ]
+    for name, column in used.items():
+        if isinstance(prepared := prepare_column(column), Numbers):
+            sentences += code_notes(f"Column {name!r}", prepared.values)
+    values = as_numbers(pd.Series(y))
+    target = pd.Series(without_codes(values)[0], name=getattr(y, "name", None))
+    return [*sentences, *code_notes("The target", values), *leak_warnings(used, target).values()]
 
 
 def leak_warnings(X: pd.DataFrame, y: pd.Series) -> dict[str, str]:
@@ -158,7 +164,7 @@ def leak_warnings(X: pd.DataFrame, y: pd.Series) -> dict[str, str]:
     rows = np.random.default_rng(0).permutation(np.flatnonzero(y.notna()))[:_SAMPLE_ROWS]
     target = y.iloc[rows].reset_index(drop=True)
     likenesses = {
-        str(name): _likeness(column, target)
+        str(name): _likeness(column, target) or _tells_class(column, target)
         for name, column in X.iloc[rows].reset_index(drop=True).items()
     }
     return {
@@ -193,6 +199,26 @@ def _likeness(column: pd.Series, target: pd.Series) -> str:
         counts = pd.Series(1, [codes, classes]).groupby(level=[0, 1]).sum()
         if len(b) - counts.groupby(level=0).max().sum() <= allowed:
             return "all but repeats the target in other words"
+    return ""
+
+
+def _tells_class(column: pd.Series, target: pd.Series) -> str:
+    """Whether its filled cells, its gaps or its zeros belong to one class, beyond chance."""
+    classes, names = pd.factorize(target)
+    if not 1 < len(names) <= _MOST_CLASSES:
+        return ""
+    sizes, filled = np.bincount(classes), column.notna().to_numpy()
+    # Each set of rows, with the share of its class that it must cover.
+    marks = [("is filled in", filled, 0.1), ("is filled in", ~filled, 0.9)]
+    if column.dtype.kind in "iuf" and column.nunique() > 2:
+        zero = column.fillna(0).to_numpy() == 0
+        marks += [("is 0", zero, 0.9), ("is 0", ~zero, 0.9)]
+    for how, rows, cover in marks:
+        counts = np.bincount(classes[rows], minlength=len(names))
+        own, share = counts.max(), sizes[counts.argmax()] / len(classes)
+        pure = rows.sum() - own <= 0.05 * rows.sum() * (1 - share)
+        if pure and own >= cover * sizes[counts.argmax()] and share**own < 1e-6:
+            return f"gives the target away by whether it {how}"
     return ""
 
 

@@ -96,8 +96,9 @@ def test_the_command_names_a_mistyped_row_by_its_line(plainfit):  # noqa: F811
     Path("flats.csv").write_text("\n".join(["Flats sold", "", *lines]))
     done = plainfit(*FIT, "--report", "r.html", "--save", "f.xlsx")
     assert done.out.startswith("Recommended: price = ") and Path("f.xlsx").read_bytes()[:2] == b"PK"
-    for text in (done.out, Path("r.html").read_text("utf-8")):
-        assert "Line 23 has 99" in text and "Line 23 (target" in text
+    assert "Line 23 has 99" in done.out and "Line 23 (target" in done.out
+    report = Path("r.html").read_text("utf-8")
+    assert "One row lies so far" in report and not re.search("Line 23|99,?999", report)
 
 
 def test_the_command_reports_a_pick_and_predicts_its_interval(plainfit):  # noqa: F811

@@ -63,7 +63,7 @@ def test_the_scores_shown_are_those_of_new_rows(fitted, request):
 
 def test_a_card_predicts_what_it_prints(card):
     X, _ = patients(300, seed=2)
-    points, risks = (part.splitlines()[1:] for part in card.formula_.to_card().split("\n\n"))
+    points, risks = (part.splitlines()[1:] for part in card.formula_.to_card().split("\n\n")[:2])
     assert 2 <= len(points) <= 4
     assert any(line.startswith("thal is 'fixed'") for line in points)
     assert any(line.startswith("age > 55 ") for line in points)

@@ -36,7 +36,8 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
         target=str(prepared.y.name),
         choices={name: assessment(front.entries[at]) for name, at in choices(front)},
         frequency=dict(front.column_frequency) if recommended else None,
-        notes=front.notes,
+        # The problem has its own note on outliers, which a report can give without their names.
+        notes=[note for note in front.notes if " (target " not in note],
     )
     if entry.HasField("typical_error"):
         return found

@@ -16,7 +16,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
-from plainfit.formula.card import point_rows, risk_rows
+from plainfit.formula.card import blank_rule, point_rows, risk_rows
 from plainfit.formula.layout import lay_out
 from plainfit.problem.scores import Scores
 from plainfit.runtime.errors import InternalError, UnavailableError
@@ -79,7 +79,8 @@ def typeset(formula: Formula, filled: Container[str] | None = None) -> None:
         table(("Condition", "Points"), point_rows(formula) or [("none", "0")])
     for part in () if formula.is_card else lay_out(formula.tree):
         st.latex(part.to_latex())
-    if fills := formula.fill_note(filled):
+    fills = formula.fill_note(filled)
+    if fills := blank_rule(formula) if formula.is_card and (fills or filled is None) else fills:
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
 
 

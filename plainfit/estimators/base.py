@@ -135,6 +135,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self.taste_, self.baseline_ = taste, linear_baseline(problem)
         self.dropped_rows_, self.loss_ = problem.dropped_rows, problem.objective.name
         self.notes_ = list(dict.fromkeys([*problem.notes, *doubts, *front.notes]))
+        self._front_notes = front.notes  # of the recommended formula
         self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
         self.validation_method_ = problem.validation_method
         self._entries, self._held_out = front.entries, front.held_out
@@ -203,13 +204,14 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
             listed = (entry for entry in self._entries if str(entry.formula) == str(shown))
             shown = next(listed, None) or self.assess(shown)
         choices = {name: self._entries[place] for name, place in self.choices_.items()}
+        recommended = shown.formula.tree == self.formula_.tree
         return describe(
             problem,
             shown,
             target=self._target,
             choices=choices,
-            frequency=self.column_frequency_ if shown.formula == self.formula_ else None,
-            notes=self.notes_,
+            frequency=self.column_frequency_ if recommended else None,
+            notes=[note for note in self.notes_ if recommended or note not in self._front_notes],
         )
 
     def report(

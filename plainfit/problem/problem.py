@@ -1,6 +1,6 @@
 """One table, target, split and set of limits: all that a search is about."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -44,6 +44,7 @@ from plainfit.problem.wild_rows import describe_wild, wild_rows
 from plainfit.tables.columns import Numbers, Texts, prepare_variables
 from plainfit.tables.review import doubts, held_up
 from plainfit.tables.structure import Given, find_structure
+from plainfit.tables.target import other_columns
 
 T = TypeVar("T")
 
@@ -86,6 +87,7 @@ class Problem:
                 f"Dropped {self.dropped_rows:,} of {len(X):,} rows for having no target."
             )
         self._names, self._index = [str(name) for name in X.columns], X.index
+        self._others = other_columns(X, y, groups, times)
         self.splitter, grouping = self._splitter(X, groups, times)
         self._columns = self._prepare(X, grouping)
         keys = [*self._columns.values(), *self.splitter.keys]
@@ -288,15 +290,20 @@ class Problem:
             )
         return formula
 
-    def fit_own(self, formula: Formula | str, refit: bool = False) -> tuple[Assessment, Typed]:
+    def fit_own(
+        self, formula: Formula | str, refit: bool = False, parts: Iterable[str] = ()
+    ) -> tuple[Assessment, Typed]:
         """A person's own formula, and the same as it was typed, with its constants filled in.
 
-        Free constants are fitted, and with `refit` all are.
+        Free constants are fitted, and with `refit` all are. A template's `parts` are no columns.
         """
         tree = (formula if isinstance(formula, Formula) else Formula.parse(formula)).tree
-        typed = read_typed(tree, self._names, refit)
+        typed = read_typed(tree, [*self._names, *sorted(self._others.difference(parts))], refit)
         for name in set(variables(tree := typed.tree)) - set(self._columns):
-            raise PlainfitError(f"Column {name!r} is not among the inputs; add it or leave it out.")
+            raise PlainfitError(
+                f"Column {name!r} is not among the inputs; add it or leave it out. "
+                "If you mean a constant, give that another name."
+            )
         if typed.places:
             rng = np.random.default_rng([self.seed, 1])
             tree = solve(tree, typed.places, self.inputs.on(self.sample), self.sample, rng)

@@ -47,7 +47,7 @@ def blank_holes(problem: "Problem", template: Template) -> dict[str, Node]:
     """The best numbers for its constants and for each of its parts."""
 
     def fit() -> dict[str, Node]:
-        holes = template.read(problem.fit_own(Formula(template.tree))[1].tree)
+        holes = template.read(problem.fit_own(Formula(template.tree), parts=template.parts)[1].tree)
         # An exponent may have become a fraction.
         return {
             k: Number(float(evaluate(v, lambda _: NotImplemented, 1)[0])) for k, v in holes.items()

@@ -13,7 +13,7 @@ from plainfit.problem.intervals import with_spread
 from plainfit.problem.own.typed import Typed
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment, Named, Scores
-from plainfit.search.cards.finding import calibrated
+from plainfit.search.cards.finding import calibrated, repointed
 from plainfit.search.front import skeleton
 
 
@@ -24,11 +24,18 @@ def assess(
 
     A form that is on the `front` was chosen by looking at these rows, and is charged for that.
     """
-    result, typed = problem.fit_own(formula, refit)
+    written = Formula.parse(formula) if isinstance(formula, str) else formula
+    is_card = problem.settings.points and bool(read_card(written.tree))
+    result, typed = problem.fit_own(formula, refit and not is_card)
     tree, places = typed.tree, typed.places
     lines = read_card(tree) if problem.settings.points else None
+
+    def card(part: Problem) -> Formula:
+        """A refit changes its points, and never its conditions."""
+        return calibrated(part, repointed(part, lines) if refit and lines else lines or [])
+
     if lines is not None:
-        result = problem.score(calibrated(problem, lines))
+        result = problem.score(card(problem))
     held, scores = judges(problem), Scores(**result.scores)
     twin = next((e for e in front if skeleton(e.formula) == skeleton(result.formula)), None)
     if len(problem.validation):
@@ -38,7 +45,7 @@ def assess(
         scores = _like(twin, result)
     elif held:
         trees: list[Formula | Node] = [
-            calibrated(fold, lines) if lines else fold.refined(tree, places, 20) if places else tree
+            card(fold) if lines else fold.refined(tree, places, 20) if places else tree
             for fold in held.parts
         ]
         values_by_fold = [

@@ -1,5 +1,6 @@
 """Choosing the column to predict, and the columns to predict it from."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -12,6 +13,14 @@ from plainfit.formula.notation import Notation, record, recorded
 from plainfit.tables.names import match_name, match_names
 from plainfit.tables.review import CATEGORY, DATE, refuse_held_up, review_column
 from plainfit.tables.units import UNITS
+
+_OTHERS = "plainfit.other_columns"  # in the inputs' attrs, as JSON, which is quick to copy
+
+
+def other_columns(X: pd.DataFrame, *beside: object) -> set[str]:
+    """The names of the table's columns that are not in `X`, and of any series `beside` it."""
+    named = (each.name for each in beside if isinstance(each, pd.Series))
+    return {*json.loads(X.attrs.get(_OTHERS, "[]")), *(str(n) for n in named if n is not None)}
 
 
 def split_target(
@@ -69,4 +78,5 @@ def split_target(
         )
     frame = pd.DataFrame(X, copy=False)
     frame.attrs.update({UNITS: table.attrs[UNITS]} if UNITS in table.attrs else {})
+    frame.attrs[_OTHERS] = json.dumps([name for name in names if name not in X])
     return record(frame, notations), y

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from scipy.optimize import curve_fit
 
-from plainfit import Formula, PlainfitError
+from plainfit import Formula, PlainfitError, SymbolicClassifier
 from plainfit.errors import DoubtWarning
-from tests.support.tables import fitted, made_from
+from plainfit.formula.card import read_card
+from plainfit.tables import split_target
+from tests.support.tables import fitted, made_from, patients
 
 
 def model_of(law, x, noise=0.0, **settings):
@@ -82,3 +84,42 @@ def test_rounding_keeps_to_the_digits_and_leaves_the_formula_defined(form, law, 
 def test_pi_is_no_constant():
     entry = model_of("4 - 2*cos(2*3.14159265*x/7)", range(60)).assess("c + a*cos(2*pi*x/p)")
     assert {name: each.value for name, each in entry.constants.items()} == {"c": 4, "a": -2, "p": 7}
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "(age > 55) + 4*(smoker == 1) + (thal == 'fixed')",
+        "10*(smoker == 0) + 20*(40 < age <= 55)",
+        "-(pulse >= 70) + (smoker > 0)",
+    ],
+)
+def test_a_refit_changes_a_cards_points_and_never_its_conditions(card):
+    model = SymbolicClassifier(points=True, max_candidates=1).fit(*patients(400))
+    typed, refitted = model.assess(card), model.assess(card, refit=True)
+    before, after = (read_card(entry.formula.tree) for entry in (typed, refitted))
+    assert {condition for _, condition in after} == {condition for _, condition in before}
+    assert refitted.formula.is_card and refitted.train_auc >= typed.train_auc
+    assert refitted.train_r2 > typed.train_r2
+
+
+def test_a_refit_leaves_the_level_that_a_formula_tests():
+    model = model_of("5*(x == 2) + 3*x", np.arange(60) % 4)
+    assert str(model.assess("2*(x == 2) + 2*x", refit=True).formula) == "3*x + 5*(x == 2)"
+
+
+@pytest.mark.parametrize("name", ["depth", "y"])
+def test_a_column_that_is_no_input_is_not_taken_for_a_constant(name):
+    X, y = split_target(pd.concat(made_from("2*x + depth"), axis=1), "y", ["x"])
+    with pytest.raises(PlainfitError, match=f"'{name}' is not among the inputs"):
+        fitted(X, y, 1).assess(f"a*x + {name}")
+    for given in ({"start_from": [f"x + {name}"]}, {"template": f"f(x) + {name}"}):
+        with pytest.raises(PlainfitError, match=f"'{name}' is not among the inputs"):
+            fitted(X, y, 1, **given)
+    assert fitted(X, y, 1, template=f"{name}(x)").formula_
+
+
+def test_notes_on_the_recommended_formula_are_said_of_no_other():
+    model = fitted(*made_from("2*x", noise=0.1), 1, units={"x": "s", "y": "m"})
+    assert any("recommended" in note for note in model.describe().caveats)
+    assert not any("recommended" in note for note in model.describe("a*x**2").caveats)

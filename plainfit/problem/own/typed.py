@@ -39,9 +39,20 @@ def read_typed(tree: Node, columns: Collection[str], refit: bool) -> Typed:
         if name != "pi"
     }
     filled = map_leaves(tree, lambda leaf: values.get(leaf, leaf))  # type: ignore[arg-type]
-    typed = [[p] for p in constant_places(filled) if refit and isinstance(numbers[p], Number)]
+    levels = list(_are_levels(filled))
+    free_numbers = (p for p in constant_places(filled) if isinstance(numbers[p], Number))
+    typed = [[p] for p in free_numbers if refit and not levels[p]]
     doubts = tuple(_doubts(named, columns, variables(filled)))
     return Typed(filled, named, [*named.values(), *typed], doubts)
+
+
+def _are_levels(node: Node, tested: bool = False) -> Iterator[bool]:
+    """Of each number, from the left: whether it is in a test of equality, as in `smoker == 1`."""
+    if isinstance(node, Number):
+        yield tested
+    elif isinstance(node, Call):
+        for arg in node.args:
+            yield from _are_levels(arg, tested or node.op == "==")
 
 
 def _doubts(

@@ -60,6 +60,30 @@ def calibrated(problem: Problem, lines: Sequence[Line]) -> Formula:
     return Formula(tree, problem.inputs.seen, outcome=outcome)
 
 
+def repointed(problem: Problem, lines: Sequence[Line]) -> list[Line]:
+    """The same conditions, with the whole points of least log loss that lower no AUC."""
+    rows = problem.train[:REFIT_ROWS]
+    goal, weights = softened(rows), counts(rows)
+    met = np.array([problem.predict(condition, rows) for _, condition in lines])
+
+    def judged(points: Floats) -> tuple[float, float]:
+        (slope, _), loss = _curve(points @ met, goal, weights)
+        return loss + _POINT * np.abs(points).max(), problem.auc(rows, slope * (points @ met))
+
+    best = np.array([points for points, _ in lines], float)
+    least, typed_auc = judged(best)
+    for points in _roundings(logistic(met, goal, weights, _PENALTY)[0][:-1], MOST_POINTS):
+        if (found := judged(points))[0] < least and found[1] >= typed_auc and points.any():
+            best, least = points, found[0]
+    return [(int(p), condition) for p, (_, condition) in zip(best, lines, strict=True) if p]
+
+
+def _roundings(slopes: Floats, most_points: int) -> Iterator[Floats]:
+    scaled = np.outer(np.arange(1, most_points + 0.5, 0.2), slopes / (np.abs(slopes).max() or 1))
+    for points in np.unique(np.round(scaled), axis=0):
+        yield points / (np.gcd.reduce(points.astype(int)) or 1)
+
+
 def _curve(sums: Floats, goal: Floats, weights: Floats) -> tuple[Floats, float]:
     distinct, places = np.unique(sums, return_inverse=True)
     merged = np.bincount(places, weights).astype(float)
@@ -152,11 +176,8 @@ class _Finder:
     def _whole(self, choice: _Choice, style: Style) -> Iterator[tuple[float, list[Line]]]:
         """Its slopes rounded under many multipliers, each with its cost."""
         slopes, places = choice.slopes[:-1], list(choice.chosen)
-        tops = np.arange(1, style.most_points + 0.5, 0.2)
         digits = style.digit_price * self._digits[places].sum()
-        scaled = np.outer(tops, slopes / (np.abs(slopes).max() or 1))
-        for points in np.unique(np.round(scaled), axis=0):
-            points = points / (np.gcd.reduce(points.astype(int)) or 1)
+        for points in _roundings(slopes, style.most_points):
             lines = self._lines(places, points)
             short = lines and size(tree := write_card(lines)) <= self._settings.max_size
             if short and not self._problem.knowledge.breach(tree):

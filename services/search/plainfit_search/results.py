@@ -30,6 +30,8 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
         raise PlainfitError(f"Column {min(unknown)!r} is not among this search's inputs.")
     best = from_wire(front.entries[front.recommended].formula) if front.entries else None
     recommended = best is not None and best.tree == shown.formula.tree
+    # `describe` adds the problem's own notes. The front's others are about the recommendation.
+    notes = tuple(front.notes) if recommended else ()
     found = describe(
         problem,
         shown,
@@ -37,7 +39,7 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
         choices={name: assessment(front.entries[at]) for name, at in choices(front)},
         frequency=dict(front.column_frequency) if recommended else None,
         # The problem has its own note on outliers, which a report can give without their names.
-        notes=[note for note in front.notes if " (target " not in note],
+        notes=[note for note in notes if " (target " not in note],
     )
     if entry.HasField("typical_error"):
         return found
@@ -48,7 +50,7 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
         linear=read_scores(front.baseline),
         boosting=Scores(),
         measures=replace(found.measures, linear="Linear regression"),
-        caveats=tuple(front.notes),
+        caveats=notes if recommended else tuple(problem.notes),
     )
 
 

@@ -9,7 +9,7 @@ from plainfit.formula.evaluate import Leaves, Steps
 from plainfit.formula.exponents import exponent_value, is_fitted, simple_exponents, with_thirds
 from plainfit.formula.operators import Floats
 from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Call, Node, Number, map_leaves, walk, with_numbers
+from plainfit.formula.tree import Call, Lookup, Node, Number, is_limit, numbers, with_numbers
 
 # Rounding may cost this share of the error or of the target's variance, whichever is less.
 _ERROR_SHARE, _VARIANCE_SHARE = 0.005, 0.0002
@@ -23,6 +23,10 @@ def _numbers(node: Node, exponent: bool = False) -> Iterator[tuple[bool, bool]]:
     """Of each number, from the left: whether it is a constant, and whether it is an exponent."""
     if isinstance(node, Number):
         yield not exponent or is_fitted(node), exponent
+    elif isinstance(node, Lookup):
+        yield from [(True, False)] * len(node.values)
+    elif is_limit(node):
+        yield from [(False, False)] * 2
     elif exponent and exponent_value(node) is not None:
         yield from [(False, True)] * 2
     elif isinstance(node, Call):
@@ -31,7 +35,7 @@ def _numbers(node: Node, exponent: bool = False) -> Iterator[tuple[bool, bool]]:
 
 
 def constant_places(tree: Node) -> list[int]:
-    """Which of the tree's numbers, from the left, are constants. A simple exponent is not one."""
+    """Which of the tree's numbers are constants. Simple exponents and limits of columns are not."""
     return [place for place, (constant, _) in enumerate(_numbers(tree)) if constant]
 
 
@@ -45,12 +49,12 @@ def least_squares(columns: Floats, target: Floats, weights: Floats) -> tuple[Flo
 
 
 def magnitudes(tree: Node) -> set[float]:
-    return {abs(node.value) for node in walk(tree) if isinstance(node, Number)}
+    return set(map(abs, numbers(tree)))
 
 
 def sketch(tree: Node) -> Node:
     """With three digits to each number: good enough to judge its readability."""
-    return map_leaves(tree, lambda n: Number(float(f"{n.value:.3g}")) if type(n) is Number else n)
+    return with_numbers(tree, (float(f"{value:.3g}") for value in numbers(tree)))
 
 
 def _either_side(value: float, digits: int) -> list[float]:
@@ -149,6 +153,7 @@ class Constants:
             np.sqrt(np.abs(follow.diagonal())) / lengths / np.abs(self._spreading @ self.numbers)
         )
         order = np.argsort(-np.nan_to_num(looseness), kind="stable")
+        unused = self._steps.unused
         for done, index in enumerate(order, start=1):
             allowed = max(error + budget * done / len(order), self._error(self.numbers)[0])
             place, stiffness = self.places[index], max(follow[index, index], 1e-3)
@@ -156,7 +161,10 @@ class Constants:
             direction[order[:done]] = 0.0
             value = self.numbers[place[0]]
             last = min(max_digits or 15, 15)
-            for digits in range(0 if allow_zero else 1, last + 1):
+            # No row guards an unused value. It keeps its size, and a zero elsewhere could shift the
+            # rest of its table away from it.
+            first = min(3, last) if place[0] in unused else 0 if allow_zero and not unused else 1
+            for digits in range(first, last + 1):
                 short = float(f"{value:.{digits}g}") if digits else 0.0
                 if (
                     (short - value) * lengths[index]

@@ -8,7 +8,7 @@ import pandas as pd
 from plainfit.errors import PlainfitError
 from plainfit.formula.formula import Formula
 from plainfit.formula.inputs import Column, Table, as_frame, as_levels, as_numbers, read_variable
-from plainfit.formula.tree import Equals, Variable, walk
+from plainfit.formula.tree import Equals, Variable, unfold
 
 _MAX_ROWS = 300
 
@@ -50,7 +50,7 @@ def effect_curves(formula: Formula, table: Table, points: int = 40) -> list[Effe
 def _values(
     formula: Formula, name: str, column: pd.Series, points: int
 ) -> tuple[float, ...] | tuple[str, ...]:
-    leaves = list(walk(formula.tree))
+    leaves = list(unfold(formula.tree))
     named = [leaf.level for leaf in leaves if isinstance(leaf, Equals) and leaf.name == name]
     if Variable(name) not in leaves and (named or column.dtype.kind not in "biuf"):
         codes, levels = as_levels(column)

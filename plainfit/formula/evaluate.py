@@ -3,48 +3,79 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plainfit.formula.operators import OPERATORS, Floats
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable, numbers
 
 Leaf = Variable | Equals | Missing
 Leaves = Callable[[Leaf], Floats]
+# For each row, the place of its value in a lookup. It is quicker than a test for each level.
+Places = Callable[[Lookup], NDArray[np.intp]]
 
 
-def evaluate(tree: Node, leaves: Leaves, n_rows: int) -> Floats:
+def evaluate(tree: Node, leaves: Leaves, n_rows: int, places: Places | None = None) -> Floats:
     """NaN on each row where any step is undefined or infinite: nothing is protected."""
     with np.errstate(all="ignore"):
-        steps = Steps(tree, leaves)
+        steps = Steps(tree, leaves, places)
         return np.array(np.broadcast_to(steps.run(steps.numbers, strict=True), n_rows))
+
+
+def taken_places(lookup: Lookup, leaves: Leaves) -> NDArray[np.intp]:
+    found = np.array(len(lookup.table))
+    for level, place in lookup.places.items():
+        found = np.where(leaves(Equals(lookup.name, level)), place, found)
+    return found
 
 
 class Steps:
     """A tree in postfix order, to be run many times with other numbers."""
 
-    def __init__(self, tree: Node, leaves: Leaves) -> None:
+    def __init__(self, tree: Node, leaves: Leaves, places: Places | None = None) -> None:
         self._values: list[Floats] = []
         self._calls: list[tuple[int, str, list[int]]] = []
         self._number_places: list[int] = []
-        self._add(tree, leaves)
-        self.numbers = np.array([self._values[place] for place in self._number_places], float)
+        # By a lookup's place: where its numbers are, and which of them each row takes.
+        self._lookups: dict[int, tuple[slice, NDArray[np.intp]]] = {}
+        self._add(tree, leaves, places or (lambda lookup: taken_places(lookup, leaves)))
+        self.numbers = np.array(numbers(tree), float)
 
-    def _add(self, node: Node, leaves: Leaves) -> int:
+    def _add(self, node: Node, leaves: Leaves, places: Places) -> int:
+        args = [self._add(a, leaves, places) for a in node.args] if isinstance(node, Call) else []
+        place, value = len(self._values), np.zeros(())
         if isinstance(node, Call):
-            args = [self._add(arg, leaves) for arg in node.args]
-            self._calls.append((len(self._values), node.op, args))
-            self._values.append(np.zeros(()))
+            self._calls.append((place, node.op, args))
         elif isinstance(node, Number):
-            self._number_places.append(len(self._values))
-            self._values.append(np.array(node.value, float))
+            self._number_places.append(place)
+        elif isinstance(node, Lookup):
+            first = len(self._number_places)
+            self._number_places += [place] * len(node.values)
+            self._lookups[place] = slice(first, len(self._number_places)), places(node)
         else:
-            self._values.append(leaves(node))
-        return len(self._values) - 1
+            value = leaves(node)
+        self._values.append(value)
+        return place
+
+    @property
+    def unused(self) -> list[int]:
+        """The numbers in lookups that no row takes."""
+        return [
+            index
+            for span, taken in self._lookups.values()
+            for index in np.setdiff1d(np.arange(span.start, span.stop), span.start + taken).tolist()
+        ]
 
     def run(self, numbers: Floats, *, strict: bool = False) -> Floats:
-        """Without `strict`, a later step may hide an undefined one, as 1/inf does."""
+        """Without `strict`, a later step may hide an undefined one, as 1/inf does.
+
+        Each number may be a column of trials, and the result then has a row for each.
+        """
         values = self._values
         for place, number in zip(self._number_places, numbers, strict=True):
             values[place] = number
+        for place, (span, taken) in self._lookups.items():
+            table = np.asarray(numbers[span])
+            values[place] = table[taken] if table.ndim == 1 else table[taken, :, 0].T
         for place, op, args in self._calls:
             values[place] = np.asarray(OPERATORS[op].apply(*(values[a] for a in args)), float)
         if not strict:
@@ -67,6 +98,10 @@ class Steps:
         result = np.zeros((len(groups), *np.atleast_1d(shape)))
         for row, group in zip(result, groups, strict=True):
             for index in group:
-                row += outer.get(self._number_places[index], 0.0)
+                slope = outer.get(place := self._number_places[index], np.zeros(()))
+                if place in self._lookups:
+                    span, taken = self._lookups[place]
+                    slope = np.where(taken == index - span.start, slope, 0.0)
+                row += slope
         result[~np.isfinite(result)] = 0.0
         return result

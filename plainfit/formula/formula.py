@@ -23,6 +23,7 @@ from plainfit.formula.inputs import (
     Table,
     as_frame,
     leaf_values,
+    lookup_places,
     outside_training,
 )
 from plainfit.formula.latex import to_latex
@@ -32,7 +33,7 @@ from plainfit.formula.parse import parse
 from plainfit.formula.plain import is_plain
 from plainfit.formula.render import name_text, number_text
 from plainfit.formula.simplify import simplify
-from plainfit.formula.sums import read_sum, uncut
+from plainfit.formula.sums import effects, read_sum
 
 
 class Formula(Expression):
@@ -50,8 +51,10 @@ class Formula(Expression):
 
     @cached_property
     def terms(self) -> int:
-        """The addends of its outer sum, apart from a constant. Of a card, the conditions."""
-        return sum(bool(factors) for _, factors in read_sum(uncut(self._tree)))
+        """Its effects, each of one column or one set of columns. Of a card, the conditions."""
+        if self.is_card:
+            return sum(bool(factors) for _, factors in read_sum(self._tree))
+        return len(effects(self._tree)[1])
 
     @cached_property
     def operators(self) -> frozenset[str]:
@@ -59,7 +62,7 @@ class Formula(Expression):
 
     @cached_property
     def plain(self) -> bool:
-        """No function is inside another, and only the outer sum adds or compares two columns."""
+        """Whether it is a sum or a product of effects, each of one column or one pair."""
         return is_plain(self._tree)
 
     def fill_note(self, only: Container[str] | None = None) -> str:
@@ -80,7 +83,10 @@ class Formula(Expression):
         """`predict`, without its warnings."""
         frame = as_frame(table)
         return evaluate(
-            self._tree, lambda leaf: leaf_values(leaf, frame, self._columns), len(frame)
+            self._tree,
+            lambda leaf: leaf_values(leaf, frame, self._columns),
+            len(frame),
+            lambda lookup: lookup_places(lookup, frame, self._columns),
         )
 
     def predict(self, table: Table) -> Floats:

@@ -17,7 +17,7 @@ from plainfit.formula.dates import date_notation, read_part
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.notation import FRACTION, PERCENT, Notation, recorded
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Equals, Missing
+from plainfit.formula.tree import Equals, Lookup, Missing
 
 Table = Any  # A data frame of any library, one row, or a mapping from names to values.
 
@@ -154,6 +154,15 @@ def leaf_values(leaf: Leaf, frame: pd.DataFrame, columns: Mapping[str, Column]) 
         return _holds(column, [leaf.level], seen).astype(float)
     values = as_numbers(column)
     return values if seen.fill is None else np.where(np.isnan(values), seen.fill, values)
+
+
+def lookup_places(
+    lookup: Lookup, frame: pd.DataFrame, columns: Mapping[str, Column]
+) -> NDArray[np.intp]:
+    seen, other = columns.get(lookup.name, Column()), len(lookup.table)
+    places = (seen.notation or Notation()).spelt(lookup.places)
+    codes, levels = as_levels(read_variable(frame, lookup.name, seen))
+    return np.array([*(places.get(level, other) for level in levels), other])[codes]
 
 
 def outside_training(frame: pd.DataFrame, name: str, seen: Column) -> NDArray[np.bool_]:

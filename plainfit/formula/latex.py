@@ -6,7 +6,7 @@ from itertools import groupby
 
 from plainfit.formula.operators import SPELLINGS
 from plainfit.formula.render import ATOM, PRODUCT, SUM, binding, number_text
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, walk
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable, walk
 
 _RELATIONS = {">": ">", ">=": r"\ge", "<": "<", "<=": r"\le", "==": "="}
 _ESCAPES = {char: "\\" + char for char in "{}$&#%_"} | {
@@ -45,6 +45,8 @@ def to_latex(tree: Node) -> str:
             return f"({_text(name)} = {_text(level, quoted=True)})"
         case Missing(name):
             return rf"\operatorname{{missing}}({_text(name)})"
+        case Lookup(name):
+            return f"f({_text(name)})"
         case Call("neg", (arg,)):
             return "-" + _operand(arg, PRODUCT, follows_sign=True)
         case Call("+" | "-" as op, (left, right)):
@@ -64,7 +66,8 @@ def to_latex(tree: Node) -> str:
             return _brackets(rf"{to_latex(low)} < {to_latex(middle)} \le {to_latex(high)}", tree)
         case Call(op, (left, right)) if op in _RELATIONS:
             return _brackets(f"{to_latex(left)} {_RELATIONS[op]} {to_latex(right)}", tree)
-    command, inside = SPELLINGS[tree.op].latex, r",\, ".join(map(to_latex, tree.args))
+    command = SPELLINGS[tree.op].latex if tree.op in SPELLINGS else rf"\operatorname{{{tree.op}}}"
+    inside = r",\, ".join(map(to_latex, tree.args))
     return command.replace("#", inside) if "#" in command else command + _brackets(inside, tree)
 
 

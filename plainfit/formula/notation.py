@@ -60,6 +60,10 @@ class Notation:
             found += [level.lower(), level.title(), level.upper()]
         return tuple(dict.fromkeys(found))
 
+    def spelt(self, places: Mapping[str, int]) -> dict[str, int]:
+        """Each level's place, under every spelling of that level."""
+        return {text: at for level, at in places.items() for text in self.spellings(level)}
+
     def stored_number(self, level: str) -> float | None:
         return _as_number(level) if self.kind == "code" else None
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.exponents import exponent_value
-from plainfit.formula.tree import Call, Node, Number
+from plainfit.formula.tree import Call, Node, Number, as_min_max, is_limit
 
 Floats = NDArray[np.float64]
 Range = tuple[float, float]
@@ -146,6 +146,10 @@ OPERATORS = {
     "<=": Operator(2, np.less_equal),
     "==": Operator(2, np.equal),
     "between": Operator(3, lambda low, a, high: (low < a) & (a <= high)),
+    "clip": Operator(
+        3, lambda a, low, high: np.minimum(np.maximum(a, low), high),
+        lambda y, a, low, high: (y == a, (a < low) & (low < high), (y == high) & (y != a)),
+    ),
 }
 # fmt: on
 SPELLINGS = {name: op.spelling for name, op in OPERATORS.items() if op.spelling}
@@ -172,6 +176,8 @@ def check_operators(names: Iterable[str] | str) -> tuple[str, ...]:
 
 def operation(node: Call) -> tuple[str, tuple[Node, ...]]:
     """The operator's public name, and its operands. The 3 of a cube is part of the operator."""
+    if node.op == "clip":
+        return operation(as_min_max(node))
     if node.op != "**":
         return ">" if node.op in COMPARISONS else "-" if node.op == "neg" else node.op, node.args
     exponent = node.args[1].value if isinstance(node.args[1], Number) else np.nan
@@ -184,9 +190,11 @@ def operation(node: Call) -> tuple[str, tuple[Node, ...]]:
 
 
 def operator_names(tree: Node) -> frozenset[str]:
-    """The names of the operators that a tree shows. The bar in a**(1/3) is part of the power."""
-    if not isinstance(tree, Call):
+    """The operators that a tree shows: not a column's limits, nor the bar in a**(1/3)."""
+    if not isinstance(tree, Call) or is_limit(tree):
         return frozenset()
+    if tree.op == "clip":
+        tree = as_min_max(tree)
     fixed = tree.op == "**" and exponent_value(tree.args[1]) is not None
     inner = map(operator_names, tree.args[:1] if fixed else tree.args)
     return frozenset([operation(tree)[0]]).union(*inner)

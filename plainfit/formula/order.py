@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
 from plainfit.formula.operators import operation
-from plainfit.formula.tree import Call, Node, Number
+from plainfit.formula.tree import Call, Lookup, Node, Number
 
 _SYMMETRIC = ("max", "min")
 
@@ -31,6 +31,9 @@ def unordered(tree: Node, *, numbers: bool = True) -> Hashable:
     def factor(node: Node) -> Hashable:
         if isinstance(node, Number):
             return abs(node.value) if numbers else None
+        if isinstance(node, Lookup):
+            entries = _bag((frozenset(levels), value * numbers) for levels, value in node.table)
+            return node.name, entries, node.other * numbers
         if not isinstance(node, Call):
             return node
         if node.op in ("+", "-", "neg", "*", "/"):

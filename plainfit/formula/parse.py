@@ -2,16 +2,19 @@
 
 import math
 import re
+from collections import Counter
 from typing import NamedTuple, NoReturn
 
 from plainfit.errors import PlainfitError
+from plainfit.formula import cells
 from plainfit.formula.operators import COMPARISONS, FUNCTIONS, OPERATORS, POWERS
 from plainfit.formula.render import render
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, call
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable, call
 
 Parts = list[tuple[str, list[Node]]]
 
-MAX_LENGTH = 20_000
+MAX_LENGTH = 20_000  # without the tables of its lookups
+MAX_WITH_TABLES = 1_000_000
 MAX_DEPTH = 200
 MAX_BRACKETS = 50
 
@@ -19,8 +22,8 @@ _TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
       | (?P<quoted>`(?:[^`]|``)*`)
       | (?P<level>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
-      | (?P<sign>\*\*|[<>=]=|[-+*/^(),<>])
-      | (?P<name>[^\s\-+*/^(),<>=`'"]+)
+      | (?P<sign>\*\*|[<>=]=|[-+*/^(),<>{}:])
+      | (?P<name>[^\s\-+*/^(),<>{}:=`'"]+)
       | (?P<stray>\S)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -47,8 +50,7 @@ def parse(text: str, parts: Parts | None = None) -> Node:
 
 
 def _parse(text: str, parts: Parts | None = None) -> Node:
-    if len(text) > MAX_LENGTH:
-        raise PlainfitError(f"The formula is too long; the limit is {MAX_LENGTH:,} characters.")
+    _check_length(len(text), MAX_WITH_TABLES if "lookup" in text else MAX_LENGTH)
     if _SURROGATE.search(text):
         raise PlainfitError("The formula holds bytes that are not text; type it again.")
     if not text.strip():
@@ -57,8 +59,14 @@ def _parse(text: str, parts: Parts | None = None) -> Node:
     tree = parser.comparison()
     if parser.next.kind != "end":
         parser.fail("an operator, such as * or +")
+    _check_length(len(text) - parser.in_tables, MAX_LENGTH)
     _check_depth(tree)
     return tree
+
+
+def _check_length(length: int, limit: int) -> None:
+    if length > limit:
+        raise PlainfitError(f"The formula is too long; the limit is {limit:,} characters.")
 
 
 class _Parser:
@@ -70,7 +78,7 @@ class _Parser:
             if match.lastgroup == "stray":  # Each later open quote would be scanned to the end.
                 break
         self._tokens = [_Token("end", "", len(text)), *reversed(tokens)]
-        self._open = 0
+        self._open = self.in_tables = 0
 
     @property
     def next(self) -> _Token:
@@ -87,7 +95,7 @@ class _Parser:
         if op is None:
             return left
         if op == "==" and self.next.kind == "level" and isinstance(left, Variable):
-            return Equals(left.name, _ESCAPE.sub(_unescape, self._tokens.pop().text[1:-1]))
+            return Equals(left.name, self._level())
         right = self._sum()
         if op == "<" and self._accept("<="):
             return call("between", left, right, self._sum())
@@ -133,24 +141,25 @@ class _Parser:
             return tree
         if kind == "name" and not text.isidentifier():
             self.fail("a plain name (put any other name in `back ticks`)")
-        if kind == "number" and not math.isfinite(float(text)):
-            self.fail("a smaller number")
-        if kind not in ("number", "quoted", "name"):
+        if kind == "number":
+            return Number(self._number())
+        if kind not in ("quoted", "name"):
             self.fail("a number, a name or a bracket")
         self._tokens.pop()
-        if kind == "number":
-            return Number(float(text))
         if kind == "quoted":
             return Variable(text[1:-1].replace("``", "`"))
         return self._function(text) if self._accept("(") else Variable(text)
 
     def _function(self, name: str) -> Node:
+        if name == "lookup":
+            return self._lookup()
         name = "log" if name == "ln" else name
-        known = name in (*FUNCTIONS, *_POWERS, "missing")
+        known = name in (*FUNCTIONS, *_POWERS, "clip", "missing")
         # Whoever writes tan or log10 means that function, and no part.
         if not known and (self._parts is None or hasattr(math, name.lower().replace("arc", "a"))):
             raise PlainfitError(
-                f"There is no function {name!r}; use one of {', '.join(FUNCTIONS)} or missing."
+                f"There is no function {name!r}; use one of {', '.join(FUNCTIONS)}, clip, lookup "
+                "or missing."
             )
         args = [self.comparison()]
         while self._accept(","):
@@ -161,7 +170,7 @@ class _Parser:
             return Variable(name)
         arity = OPERATORS[name].arity if name in OPERATORS else 1
         if len(args) != arity:
-            wanted = "one argument" if arity == 1 else "two arguments"
+            wanted = ("one argument", "two arguments", "three arguments")[arity - 1]
             raise PlainfitError(f"Give {name}() {wanted}, not {len(args)}.")
         if name in _POWERS:
             return call("**", args[0], Number(_POWERS[name]))
@@ -171,14 +180,61 @@ class _Parser:
             raise PlainfitError("Give missing() the name of one column.")
         return Missing(args[0].name)
 
+    def _lookup(self) -> Lookup:
+        column = self._atom()
+        if not isinstance(column, Variable):
+            raise PlainfitError("Give lookup() the name of one column first.")
+        start, table = self.next.position, list[tuple[tuple[str, ...], float]]()
+        for sign in ",{":
+            self._expect(sign, "a table, as in lookup(city, {'Oslo': 2, 'Rome': 3}, 1)")
+        while not (table and self._accept("}")):
+            levels = self._levels()
+            self._expect(":", "a colon and the level's value")
+            table.append((levels, self._number()))
+            if self.next.text != "}":
+                self._expect(",", "a comma or the end of the table")
+        self.in_tables += self.next.position - start
+        self._expect(",", "a comma and the value for any other level")
+        other = self._number()
+        self._close()
+        [(level, count)] = Counter(each for levels, _ in table for each in levels).most_common(1)
+        if count > 1:
+            raise PlainfitError(f"The lookup of {column.name!r} lists {level!r} more than once.")
+        return Lookup(column.name, tuple(table), other)
+
+    def _levels(self) -> tuple[str, ...]:
+        if not self._accept("("):
+            return (self._level(),)
+        levels = [self._level()]
+        while self._accept(",") and self.next.text != ")":
+            levels.append(self._level())
+        self._expect(")", "a comma or a closing bracket")
+        return tuple(levels)
+
+    def _level(self) -> str:
+        if self.next.kind == "level":
+            return _ESCAPE.sub(_unescape, self._tokens.pop().text[1:-1])
+        return cells.text(self._number("a level in quotes")) or ""
+
+    def _number(self, wanted: str = "a number") -> float:
+        sign = -1 if self._accept("+", "-") == "-" else 1
+        if self.next.kind != "number":
+            self.fail(wanted)
+        if not math.isfinite(float(self.next.text)):
+            self.fail("a smaller number")
+        return sign * float(self._tokens.pop().text)
+
     def _accept(self, *signs: str) -> str | None:
         if self.next.kind == "sign" and self.next.text in signs:
             return self._tokens.pop().text
         return None
 
     def _close(self) -> None:
-        if not self._accept(")"):
-            self.fail("an operator or a closing bracket")
+        self._expect(")", "an operator or a closing bracket")
+
+    def _expect(self, sign: str, wanted: str) -> None:
+        if not self._accept(sign):
+            self.fail(wanted)
 
 
 def _unescape(match: re.Match[str]) -> str:

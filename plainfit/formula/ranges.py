@@ -11,7 +11,18 @@ import numpy as np
 
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import OPERATORS, Floats
-from plainfit.formula.tree import Call, Node, Number, Variable, call, walk
+from plainfit.formula.tree import (
+    Call,
+    Equals,
+    Lookup,
+    Missing,
+    Node,
+    Number,
+    Variable,
+    as_min_max,
+    call,
+    walk,
+)
 
 Box = Mapping[Leaf, tuple[float, float]]  # A leaf that it lacks is 0 or 1.
 
@@ -31,8 +42,14 @@ class Claim:
     def holds(self, tree: Node, box: Box) -> bool:
         """False also where it may be true, but is too close to prove."""
         leaves = list(dict.fromkeys(n for n in walk(tree) if not isinstance(n, Call | Number)))
-        boxes = np.array([box.get(leaf, (0, 1)) for leaf in leaves], float).reshape(-1, 2, 1)
-        flags = np.array([not isinstance(leaf, Variable) for leaf in leaves], bool)
+        ends = [
+            (min(leaf.values), max(leaf.values))
+            if isinstance(leaf, Lookup)
+            else box.get(leaf, (0, 1))
+            for leaf in leaves
+        ]
+        boxes = np.array(ends, float).reshape(-1, 2, 1)
+        flags = np.array([isinstance(leaf, Equals | Missing) for leaf in leaves], bool)
         whole = np.diff(boxes, axis=1)[:, 0]
         margins = self._margins(tree, leaves, boxes)
         for _ in range(_MOST_CUTS):
@@ -56,7 +73,7 @@ class Claim:
             margins = margins[cuts, :, each].T.ravel()
         return False
 
-    def _margins(self, tree: Node, leaves: Sequence[Leaf], boxes: Floats) -> Floats:
+    def _margins(self, tree: Node, leaves: Sequence[Node], boxes: Floats) -> Floats:
         """For each box, zero or more if the claim is proved there."""
         value, slopes = _enclose(tree, dict(zip(leaves, boxes, strict=True)), self.directions)
         margins = np.minimum(value[0] - self.low, self.high - value[1])
@@ -84,7 +101,7 @@ def _corners(boxes: Floats) -> Floats:
 
 
 def _enclose(
-    node: Node, boxes: Mapping[Leaf, Floats], names: Mapping[str, int]
+    node: Node, boxes: Mapping[Node, Floats], names: Mapping[str, int]
 ) -> tuple[Floats, dict[str, Floats]]:
     """The least and greatest value, NaN if it may be undefined, and the same of its slopes."""
     if isinstance(node, Number):
@@ -92,6 +109,8 @@ def _enclose(
     if not isinstance(node, Call):
         varies = isinstance(node, Variable) and node.name in names
         return boxes[node], {node.name: np.ones((2, 1))} if varies else {}
+    if node.op == "clip":
+        return _enclose(as_min_max(node), boxes, names)
     if node.op == "between":
         low, inner, high = node.args
         return _enclose(call("*", call(">", inner, low), call("<=", inner, high)), boxes, names)

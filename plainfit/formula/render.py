@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from plainfit.formula.operators import COMPARISONS
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable
 
 SUM, PRODUCT, SIGN, POWER, ATOM = range(5)
 _BINDING = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "neg": SIGN, "**": POWER}
@@ -21,6 +21,9 @@ def render(node: Node) -> str:
             return f"({name_text(name)} == {level!r})"
         case Missing(name):
             return f"missing({name_text(name)})"
+        case Lookup(name, table, other):
+            entries = (f"{keys if keys[1:] else keys[0]!r}: {number_text(v)}" for keys, v in table)
+            return f"lookup({name_text(name)}, {{{', '.join(entries)}}}, {number_text(other)})"
         case Call("neg", (arg,)):
             return "-" + _bracket(arg, binding(arg) < POWER or isinstance(arg, Number))
         case Call("**", (base, exponent)):

@@ -30,6 +30,24 @@ class Missing:
 
 
 @dataclass(frozen=True, slots=True)
+class Lookup:
+    """A value for each group of a column's levels, and `other` for any other level and for gaps."""
+
+    name: str
+    table: tuple[tuple[tuple[str, ...], float], ...]
+    other: float
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        return (*(value for _, value in self.table), self.other)
+
+    @property
+    def places(self) -> dict[str, int]:
+        """For each level, the place of its value."""
+        return {level: at for at, (levels, _) in enumerate(self.table) for level in levels}
+
+
+@dataclass(frozen=True, slots=True)
 class Call:
     """An operator or function of `operators.OPERATORS`, applied to its arguments."""
 
@@ -40,7 +58,7 @@ class Call:
     _hash: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        own = 2 if self.op == "between" else 1
+        own = 2 if self.op in ("between", "clip") else 1
         object.__setattr__(self, "_size", own + sum(map(size, self.args)))
         object.__setattr__(self, "_hash", hash((self.op, self.args)))
 
@@ -51,7 +69,7 @@ class Call:
         return Call, (self.op, self.args)  # The hash of a text differs in another process.
 
 
-Node = Number | Variable | Equals | Missing | Call
+Node = Number | Variable | Equals | Missing | Lookup | Call
 
 
 def call(op: str, *args: Node) -> Call:
@@ -68,6 +86,41 @@ def walk(node: Node) -> Iterator[Node]:
             stack.extend(reversed(node.args))
 
 
+def unfold(node: Node) -> Iterator[Number | Variable | Equals | Missing | Call]:
+    """As `walk`, but a lookup gives a test for each of its levels, and then its values."""
+    for each in walk(node):
+        if isinstance(each, Lookup):
+            yield from (Equals(each.name, level) for level in each.places)
+            yield from map(Number, each.values)
+        else:
+            yield each
+
+
+def numbers(node: Node) -> list[float]:
+    """From left to right, with those of each lookup."""
+    return [each.value for each in unfold(node) if isinstance(each, Number)]
+
+
+def is_limit(node: Node) -> bool:
+    """Whether it is a column that is clipped between two numbers."""
+    match node:
+        case Call("clip", (Variable(), Number(), Number())):
+            return True
+    return False
+
+
+def without_limits(node: Node) -> Node:
+    """A copy with the bare column in the place of each clipped one."""
+    if not isinstance(node, Call):
+        return node
+    return node.args[0] if is_limit(node) else Call(node.op, tuple(map(without_limits, node.args)))
+
+
+def as_min_max(clip: Call) -> Call:
+    inner, low, high = clip.args
+    return call("min", call("max", inner, low), high)
+
+
 def map_leaves(node: Node, change: Callable[[Node], Node]) -> Node:
     """A copy in which each leaf has passed through `change`, from left to right."""
     if isinstance(node, Call):
@@ -78,17 +131,26 @@ def map_leaves(node: Node, change: Callable[[Node], Node]) -> Node:
 def with_numbers(node: Node, values: Iterable[float]) -> Node:
     """A copy with those values as its numbers, from left to right."""
     rest = iter(values)
-    return map_leaves(node, lambda leaf: Number(next(rest)) if type(leaf) is Number else leaf)
+
+    def change(leaf: Node) -> Node:
+        if isinstance(leaf, Lookup):
+            table = tuple((levels, next(rest)) for levels, _ in leaf.table)
+            return Lookup(leaf.name, table, next(rest))
+        return Number(next(rest)) if isinstance(leaf, Number) else leaf
+
+    return map_leaves(node, change)
 
 
 def size(node: Node) -> int:
     """The numbers, names, operators and functions that print. A number's sign is part of it."""
     if isinstance(node, Call):
         return node._size
+    if isinstance(node, Lookup):
+        return 1 + len(set(node.values))
     return 3 if isinstance(node, Equals) else 2 if isinstance(node, Missing) else 1
 
 
 def variables(node: Node) -> tuple[str, ...]:
     """The columns that are read, in order of first appearance."""
-    names = (n.name for n in walk(node) if isinstance(n, Variable | Equals | Missing))
+    names = (n.name for n in walk(node) if not isinstance(n, Call | Number))
     return tuple(dict.fromkeys(names))

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from plainfit.formula.exponents import exponent_value
 from plainfit.formula.operators import COMPARISONS
-from plainfit.formula.tree import Call, Node, Number, Variable
+from plainfit.formula.tree import Call, Lookup, Node, Number, Variable, numbers
 
 _TINY = 1e-9
-_ALIKE = ("+", "-", "neg", "abs", "max", "min")  # The result has the unit of every argument.
+_ALIKE = ("+", "-", "neg", "abs", "max", "min", "clip")  # The result has every argument's unit.
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def _natural(node: Node, columns: Mapping[str, Unit]) -> tuple[Unit, bool]:
     """Its unit if its numbers have as few as they can, and whether they could give it any other."""
     if not isinstance(node, Call):
         unit = columns.get(node.name, NONE) if isinstance(node, Variable) else NONE
-        return unit, isinstance(node, Number)
+        return unit, isinstance(node, Number | Lookup)
     parts = [_natural(arg, columns) for arg in node.args]
     (first, loose), (last, free) = parts[0], parts[-1]
     if node.op in ("*", "/"):
@@ -98,7 +98,7 @@ def _common(node: Call, parts: list[tuple[Unit, bool]]) -> tuple[Unit, bool]:
 
 def _assign(node: Node, wanted: Unit, columns: Mapping[str, Unit]) -> Iterator[Unit]:
     if not isinstance(node, Call):
-        yield from [wanted] * isinstance(node, Number)
+        yield from [wanted] * len(numbers(node))
         return
     parts = [_natural(arg, columns) for arg in node.args]
     units = [NONE] * len(parts)

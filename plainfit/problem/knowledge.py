@@ -16,7 +16,7 @@ from plainfit.formula.inputs import no_such_column
 from plainfit.formula.operators import Floats
 from plainfit.formula.ranges import Claim
 from plainfit.formula.render import number_text
-from plainfit.formula.tree import Call, Node, Number, Variable, call, variables, walk
+from plainfit.formula.tree import Call, Node, Number, Variable, call, unfold, variables
 from plainfit.formula.units import NONE, Mismatch, Unit, number_units
 from plainfit.problem.pilot import Pilot
 from plainfit.problem.rows import Rows
@@ -153,7 +153,7 @@ class Knowledge:
         """The units of its constants in a sentence, if units are known."""
         if not self.units or not constant_places(tree):
             return ()
-        numbers = (node.value for node in walk(tree) if isinstance(node, Number))
+        numbers = (node.value for node in unfold(tree) if isinstance(node, Number))
         pairs = zip(numbers, map(str, self.number_units(tree)), strict=True)
         listed = ", ".join(f"{number_text(value)} {unit}" for value, unit in pairs if unit)
         return (f"Units in the recommended formula: {listed or 'its constants have none'}.",)

@@ -10,7 +10,7 @@ from plainfit.formula.evaluate import Leaves, evaluate
 from plainfit.formula.operators import COMPARISONS, Floats
 from plainfit.formula.render import number_text
 from plainfit.formula.sums import read_sum, write_sum
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, variables, walk
+from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, unfold, variables
 from plainfit.report.result import PARTLY
 from plainfit.report.sentences import Wording, digits_for, figure, listed
 
@@ -20,7 +20,7 @@ _NOISE = 1e-9
 
 def owner(term: Node) -> str | None:
     """The one numeric column that a term is a curve in, if it reads nothing else."""
-    leaves = {node for node in walk(term) if not isinstance(node, Call | Number)}
+    leaves = {node for node in unfold(term) if not isinstance(node, Call | Number)}
     only = leaves.pop() if len(leaves) == 1 else None
     return only.name if isinstance(only, Variable) else None
 
@@ -52,7 +52,7 @@ class TermWording:
     def _multiplied(self, whole: Node) -> list[str]:
         """What each column does to a product, if that is the same factor on every row."""
         base, said = self._values(whole), []
-        leaves = dict.fromkeys(n for n in walk(whole) if not isinstance(n, Call | Number))
+        leaves = dict.fromkeys(n for n in unfold(whole) if not isinstance(n, Call | Number))
 
         def at(moved: Node, values: Floats) -> Floats:
             return evaluate(whole, lambda n: values if n == moved else self._leaves(n), len(base))
@@ -186,7 +186,7 @@ def _step(width: float) -> float:
 
 
 def _amounts(term: Node) -> set[str]:
-    return {node.name for node in walk(term) if isinstance(node, Variable)}
+    return {node.name for node in unfold(term) if isinstance(node, Variable)}
 
 
 def _shared(terms: Sequence[Node]) -> list[str]:
@@ -196,7 +196,7 @@ def _shared(terms: Sequence[Node]) -> list[str]:
 
 def _edges(curve: Node) -> list[float]:
     edges = set()
-    for node in walk(curve):
+    for node in unfold(curve):
         match node:
             case Call(op, (Variable(), Number(edge))) if op in COMPARISONS:
                 edges.add(edge)

@@ -7,7 +7,7 @@ import numpy as np
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.exponents import exponent_value
 from plainfit.formula.sums import addends, joined
-from plainfit.formula.tree import Call, Node, Number, call
+from plainfit.formula.tree import Call, Lookup, Node, Number, call
 from plainfit.search.kernel import layout
 from plainfit.search.kernel.layout import (
     COLUMN,
@@ -107,4 +107,6 @@ def _genes(node: Node, codes: dict[Leaf, int]) -> Program:
             return _genes(call(">", right, left), codes)
         case Call(op, args):
             return [*(gene for arg in args for gene in _genes(arg, codes)), (_OPERATORS[op], 0.0)]
+        case Lookup():
+            raise KeyError(node)  # As for any other leaf that the kernel lacks.
     return [(codes[node], 0.0)]

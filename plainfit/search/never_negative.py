@@ -13,7 +13,7 @@ from plainfit.formula import Formula
 from plainfit.formula.constants import Constants, settle
 from plainfit.formula.evaluate import Leaf, evaluate
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Call, Node, Number, Variable, call, walk
+from plainfit.formula.tree import Call, Node, Number, Variable, call, unfold
 from plainfit.problem.held_out import EXACT
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import REFIT_ROWS, SAMPLE_ROWS
@@ -140,7 +140,7 @@ def _plausible(problem: Problem, tree: Node) -> dict[Leaf, Floats]:
 
     So a concrete mix is tried at every age, but a short fish is not made wide.
     """
-    leaves = list(dict.fromkeys(n for n in walk(tree) if not isinstance(n, Call | Number)))
+    leaves = list(dict.fromkeys(n for n in unfold(tree) if not isinstance(n, Call | Number)))
     if not leaves:
         return {}
     sides = problem.train[:REFIT_ROWS], problem.validation[:REFIT_ROWS]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from plainfit.formula import Formula
 from plainfit.formula.card import read_card
-from plainfit.formula.tree import Node, Number, walk
+from plainfit.formula.tree import Node, Number, unfold
 from plainfit.problem.held_out import judges, kept_back_scores
 from plainfit.problem.influence import influence
 from plainfit.problem.intervals import with_spread
@@ -58,7 +58,7 @@ def assess(
 
 def _named(problem: Problem, typed: Typed) -> dict[str, Named]:
     errors = influence(problem, typed.tree, typed.places).errors if typed.named else {}
-    numbers = [node.value for node in walk(typed.tree) if isinstance(node, Number)]
+    numbers = [node.value for node in unfold(typed.tree) if isinstance(node, Number)]
     return {
         name: Named(numbers[place], errors.get(place, math.nan))
         for name, (place, *_) in typed.named.items()

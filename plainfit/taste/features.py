@@ -15,8 +15,21 @@ from numpy.typing import NDArray
 
 from plainfit.formula import Formula
 from plainfit.formula.operators import ARITHMETIC, OPERATOR_NAMES, Floats, operation
-from plainfit.formula.render import number_text
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, size
+from plainfit.formula.render import number_text, render
+from plainfit.formula.tree import (
+    Call,
+    Equals,
+    Lookup,
+    Missing,
+    Node,
+    Number,
+    Variable,
+    is_limit,
+    map_leaves,
+    size,
+    walk,
+    without_limits,
+)
 
 PRIMITIVES = (*OPERATOR_NAMES, "==", "missing")
 _FAMILIES = {"*": "*", "/": "/", "max": "max", "min": "max"}
@@ -108,14 +121,16 @@ class _Reader:
     def term(self, node: Node, sign: str) -> None:
         self.counts = counts = [0] * len(SUMMED)
         self.names, self.depth, self.summed_depth = [], 0, 0
-        lead = node
+        # A column's limits stand under the formula, and cost one symbol.
+        limits = sum(map(is_limit, walk(node)))
+        lead = node = without_limits(node) if limits else node
         while type(lead) is Call and lead.op in ("*", "/"):
             lead = lead.args[0]
         if type(lead) is Number and lead.value < 0:
             sign = "-"
         counts[_WIDTH] = 3 + self._read(node, 0, 0, False)
         # The first term is charged for a sign too, so that a term costs the same in any place.
-        counts[_SIZE] = 1 + size(node)
+        counts[_SIZE] = 1 + size(node) + limits
         counts[_NODES] += 1
         counts[_AT[sign]] += 1
         counts[_OPERATIONS] += 1
@@ -155,17 +170,23 @@ class _Reader:
             self.rigid = max(self.rigid, width)
         return width
 
-    def _leaf(self, node: Number | Variable | Equals | Missing) -> int:
+    def _leaf(self, node: Number | Variable | Equals | Missing | Lookup) -> int:
         counts = self.counts
         if isinstance(node, Number):
-            width, digits = _lengths(node.value)
+            width, count = _lengths(node.value)
             counts[_CONSTANTS] += 1
-            counts[_DIGITS] += digits
-            self.number = max(self.number, digits)
+            counts[_DIGITS] += count
+            self.number = max(self.number, count)
             return width
         self.names.append(node.name)
         width = len(node.name)
-        if not isinstance(node, Variable):
+        if isinstance(node, Lookup):  # It is shown as f(name), with its table under the formula.
+            digits = [_lengths(value)[1] for value in set(node.values)]
+            counts[_AT["=="]] += 1
+            counts[_CONSTANTS] += len(digits)
+            counts[_DIGITS] += sum(digits)
+            self.number, width = max(self.number, *digits), width + 3
+        elif not isinstance(node, Variable):
             counts[_AT["==" if isinstance(node, Equals) else "missing"]] += 1
             width += len(node.level) + 7 if isinstance(node, Equals) else 9
         self.rigid = max(self.rigid, width)
@@ -203,6 +224,10 @@ def profile(formula: Formula) -> Profile:
     row[: USED.start] = by_term.sum(axis=0)
     row[USED] = row[: len(PRIMITIVES)] > 0
     symbols, width = int(row[_SIZE]) - 1, int(row[_WIDTH]) - 3
+    text = str(formula)
+    if "lookup(" in text or "clip(" in text:
+        bare = without_limits(formula.tree)
+        text = render(map_leaves(bare, lambda n: Variable(n.name) if type(n) is Lookup else n))
     row[USED.stop :] = (
         depth,
         term_depth,
@@ -211,8 +236,8 @@ def profile(formula: Formula) -> Profile:
         row[_MENTIONS] - len(formula.variables),
         np.count_nonzero(row[USED]),
         summed_depth,
-        len(str(formula)),
-        str(formula).count("("),
+        len(text),
+        text.count("("),
         reader.argument,
         reader.number,
         math.log(symbols),

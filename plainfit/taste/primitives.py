@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from plainfit.formula.operators import OPERATORS, POWERS, operation
-from plainfit.formula.tree import Call, Node, Number
+from plainfit.formula.tree import Call, Node, Number, is_limit
 
 PAPER_OPERATORS = ("+", "-", "*", "/", "cube", "log", "max")
 CONSTANT = ""
@@ -40,8 +40,10 @@ class PrimitiveSet:
 
 
 def as_tree(node: Node) -> Tree:
-    """A test of a column's level or gaps counts as that column."""
+    """A test of a column's level or gaps, a lookup and a clipped column count as that column."""
     if isinstance(node, Call):
+        if is_limit(node):
+            return as_tree(node.args[0])
         name, operands = operation(node)
         return Tree(name, tuple(map(as_tree, operands)))
     return Tree(CONSTANT if isinstance(node, Number) else node.name)

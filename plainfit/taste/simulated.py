@@ -12,7 +12,7 @@ from plainfit.formula import Formula
 from plainfit.formula.operators import ARITHMETIC, Floats
 from plainfit.formula.phi import phi as phi
 from plainfit.formula.render import number_text
-from plainfit.formula.tree import Number, walk
+from plainfit.formula.tree import Number, unfold
 from plainfit.taste.primitives import CONSTANT, Tree, as_tree, placed
 
 # A true score: higher is more readable.
@@ -142,7 +142,7 @@ def _constants(formula: Formula) -> float:
 
 
 def _digits(formula: Formula) -> float:
-    numbers = (number_text(n.value) for n in walk(formula.tree) if isinstance(n, Number))
+    numbers = (number_text(n.value) for n in unfold(formula.tree) if isinstance(n, Number))
     return -sum(map(str.isdigit, "".join(numbers))) - 0.1 * formula.size
 
 

@@ -10,7 +10,7 @@ import pytest
 from plainfit import Formula
 from plainfit.formula import Column
 from plainfit.formula.operators import OPERATORS
-from plainfit.formula.tree import Call, Equals, Missing, Number, Variable
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Number, Variable
 from plainfit.search import Problem, SearchSettings
 from tests.exports.databases import SERVERS, program
 
@@ -27,6 +27,7 @@ CORNERS = [
     "E**0.5 + max**-1",
     "E**(1/3)",
     "E**max",
+    "2*clip(E, 0.5, 3)**1.9 - clip(log(row), -1, max)",
     "2**3**0.5*E",
     "1/exp(400*E) + tanh(exp(400*max))",
     "1/(exp(200*E)*exp(200*E))",
@@ -67,6 +68,12 @@ def formulas(table):
         return pick([number, number, name, name, name, name, *flags])
 
     trees = [Formula.parse(corner).tree for corner in CORNERS]
+    entries = (
+        *(((level,), at - 2.5) for at, level in enumerate(LEVELS[3:])),
+        (("usa", LEVELS[2]), 1e-7),
+    )
+    lookup = Lookup(text, entries, -0.125)
+    trees += [lookup, Call("-", (Number(1.0), lookup)), Call("/", (Variable("E"), lookup))]
     trees += [Equals(text, level) for level in LEVELS]
     trees += [Call("-", (Variable(a), Variable(b))) for a, b in pairwise(NAMES)]
     return [Formula(node, columns) for node in trees + [tree(3) for _ in range(150)]]

@@ -38,7 +38,7 @@ def test_version_1_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "upgrade Plainfit"),
+        ({"version": 4}, "upgrade Plainfit"),
         ({"version": "1"}, "damaged"),
         ({"format": "plainfit-taste"}, "not a saved formula"),
         ({"formula": "__import__('os')"}, "damaged"),

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from plainfit import Formula, PlainfitError
 from plainfit.formula.operators import FUNCTIONS, OPERATOR_NAMES, OPERATORS
 from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Call, Equals, Missing, Number, Variable, walk
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Number, Variable, walk
 
 seeded = settings(
     derandomize=True,
@@ -24,6 +24,7 @@ rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(rng.normal(0.5, 2, (40, 2)), columns=["a", "b"])
 TABLE["kind"] = rng.choice(["x", "y", None], 40)
 FLAGS = st.sampled_from([Equals("kind", "x"), Equals("kind", "y"), Missing("kind")])
+FLAGS |= st.just(Lookup("kind", ((("x",), -1.5), (("y",), 2.0)), 0.5))
 NUMBERS = st.sampled_from([0.0, 1.0, -1.0, 2.0, 3.0, -2.0, 0.5, 0.1, -7.25]).map(Number)
 POWERS = st.sampled_from([2.0, 3.0, -1.0, -2.0, 0.0, 0.5]).map(Number)
 SIGNS = {"Add": "+", "Sub": "-", "Mult": "*", "Div": "/", "Pow": "**", "Eq": "=="}
@@ -47,6 +48,9 @@ ANY_LEAF = st.one_of(
     st.builds(Variable, st.text(max_size=4) | st.sampled_from(["log", "e5", "if", "ﬁ", "missing"])),
     st.builds(Equals, st.text(max_size=3), st.text(max_size=4)),
     st.builds(Missing, st.text(max_size=3)),
+    st.lists(st.text(max_size=3), min_size=3, max_size=3, unique=True).map(
+        lambda t: Lookup(t[0], (((t[0],), -1.5), ((t[1], t[2]), 2e-9)), -3.0)
+    ),
 )
 NUMERIC_LEAF = st.sampled_from("aab").map(Variable) | NUMBERS
 

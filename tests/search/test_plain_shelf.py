@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plainfit import Formula
+from plainfit.formula.plain import is_flat
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Equals, Variable
 from plainfit.search import Problem, Search, SearchSettings
@@ -37,8 +37,8 @@ def test_the_kernel_and_the_formula_agree_on_what_is_plain(terms):
     program = [gene for tree, closing in terms for gene in (*tree, closing)]
     BENCH.op[: len(program)] = [op for op, _ in program]
     verdict, tree = is_plain(BENCH, (0, len(program))), decode(program, LEAVES)
-    assert verdict == Formula(tree).plain
-    assert Formula(simplify(tree)).plain or not verdict
+    assert verdict == is_flat(tree)
+    assert is_flat(simplify(tree)) or not verdict
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def search():
 def test_a_plain_member_prints_as_a_plain_formula(search):
     plain = [member for member in search.members() if member.plain]
     assert len(plain) > 40
-    assert all(member.forms.shown.plain for member in plain)
+    assert all(is_flat(member.forms.shown.tree) for member in plain)
 
 
 def test_plain_formulas_stay_where_tangled_ones_are_far_better(search):

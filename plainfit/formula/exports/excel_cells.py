@@ -1,13 +1,16 @@
 """A formula's leaves in a spreadsheet, whose cells may hold values or the file's own text."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 from plainfit.formula.dates import MONTHS, part_numbers
 from plainfit.formula.notation import FIELD_WIDTH, FRACTION, PERCENT, Notation
 from plainfit.formula.render import number_text
-from plainfit.formula.tree import Equals, Missing, Variable
+from plainfit.formula.tree import Equals, Lookup, Missing, Variable
 
 _HARD_SPACE = "\u00a0"
+# Excel allows 255 UTF-16 units between quotes, and a pasted line break would end the cell.
+_PIECE = r"[^\x00-\x1f]{1,120}"
 
 
 class ExcelCell:
@@ -16,12 +19,15 @@ class ExcelCell:
         self._cell = f'IFERROR({cell}&"","")' if errors else cell
         self._value, self._notation, self._fill = cell, notation, fill
 
-    def write(self, leaf: Variable | Equals | Missing) -> str:
+    def write(self, leaf: Variable | Equals | Missing | Lookup) -> str:
+        if isinstance(leaf, Lookup):
+            values = _array(map(_literal, [leaf.other, *leaf.values[:-1]]))
+            return f"INDEX({values},1,1+{self._place(leaf)})"
         if isinstance(leaf, Missing):
             return f"IF({self._gap()},1,0)"
         if isinstance(leaf, Equals):
             return self._equals(leaf.level)
-        fill = "NA()" if self._fill is None else number_text(self._fill).upper()
+        fill = "NA()" if self._fill is None else _literal(self._fill)
         value = self._year() if self._notation.kind == "date" else self._number()
         return f"IF({self._gap()},{fill},{value})"  # A blank would count as 0.
 
@@ -30,24 +36,53 @@ class ExcelCell:
         marks = [f"EXACT(TRIM({cell}),{_string(gap)})" for gap in gaps if gap]
         return _any([f'TRIM({cell})=""' if gaps else f'{cell}=""', *marks])
 
-    def _equals(self, level: str) -> str:
-        cell, notation = self._cell, self._notation
+    def _place(self, lookup: Lookup) -> str:
+        """Of the cell's level among the lookup's entries, from 1. It is 0 for any other level."""
+        notation, places = self._notation, {level: at + 1 for level, at in lookup.places.items()}
         if notation.kind == "date":
-            part = "WEEKDAY({},2)" if notation.part == "weekday" else "MONTH({})"
-            chosen = part_numbers(notation.part, level)
-            count = 7 if notation.part == "weekday" else 12
-            flags = ",".join(str(int(n in chosen)) for n in range(1, count + 1))
-            return f"IF({self._gap()},0,CHOOSE({part.format(self._date())},{flags}))"
-        texts = list(notation.spellings(level))
-        if notation.trimmed:  # TRIM also closes up the spaces inside.
-            cell = f'TRIM(SUBSTITUTE({cell},"{_HARD_SPACE}"," "))'
-            texts = [re.sub(f"[ {_HARD_SPACE}]+", " ", text) for text in texts]
+            return self._of_date(places)
+        # An array holds only bare strings and numbers, so any other level is tested alone.
+        odd = [
+            level
+            for level in places
+            if not re.fullmatch(_PIECE, level) or level.lower() in ("true", "false")
+        ]
+        alone = "".join(f"+{places.pop(level)}*{self._equals(level)}" for level in odd)
+        texts = {_string(text): at for level, at in places.items() for text in self._texts(level)}
+        found = _matched(f"EXACT({self.text},@)", texts)
+        stored = ((notation.stored_number(level), at) for level, at in places.items())
+        if numbers := {_literal(number): at for number, at in stored if number is not None}:
+            found = f"IF(ISNUMBER({self._value}),{_matched(f'({self._value}=@)', numbers)},{found})"
+        return found + alone
+
+    def _of_date(self, values: Mapping[str, int]) -> str:
+        """The value of the level that the date's part has, or else 0."""
+        part = self._notation.part
+        chosen = {n: value for level, value in values.items() for n in part_numbers(part, level)}
+        which, count = ("WEEKDAY({},2)", 7) if part == "weekday" else ("MONTH({})", 12)
+        choices = ",".join(str(chosen.get(n, 0)) for n in range(1, count + 1))
+        return f"IF({self._gap()},0,CHOOSE({which.format(self._date())},{choices}))"
+
+    @property
+    def text(self) -> str:
+        cell = self._cell
+        return f'TRIM(SUBSTITUTE({cell},"{_HARD_SPACE}"," "))' if self._notation.trimmed else cell
+
+    def _texts(self, level: str) -> list[str]:
+        notation = self._notation
+        texts = [level] if notation.stored_number(level) is not None else notation.spellings(level)
+        # TRIM also closes up the spaces inside.
+        return [re.sub(f"[ {_HARD_SPACE}]+", " ", t) if notation.trimmed else t for t in texts]
+
+    def _equals(self, level: str) -> str:
+        notation = self._notation
+        if notation.kind == "date":
+            return self._of_date({level: 1})
+        tests = [f"EXACT({self.text},{_string(t)})" for t in self._texts(level)]  # = ignores case.
         if (number := notation.stored_number(level)) is not None:
-            texts = texts[:1]
-        tests = [f"EXACT({cell},{_string(text)})" for text in texts]  # = would ignore case.
-        if number is not None:
-            stored = f"{self._value}={number_text(number).upper()}"
-            return f"IF(IF(ISNUMBER({self._value}),{stored},{tests[0]}),1,0)"
+            return (
+                f"IF(IF(ISNUMBER({self._value}),{self._value}={_literal(number)},{tests[0]}),1,0)"
+            )
         if notation.kind == "code" and level.lower() in ("true", "false"):
             tests.append(f"IF(ISLOGICAL({self._value}),{self._value}={level.upper()}())")
         return f"IF({_any(tests)},1,0)"
@@ -95,12 +130,25 @@ class ExcelCell:
         return f"YEAR({date})+({date}-DATE(YEAR({date}),1,1))/{days}"
 
 
+def _literal(value: float) -> str:
+    return number_text(value).upper()
+
+
+def _array(items: Iterable[str]) -> str:
+    return f"{{{','.join(items)}}}"
+
+
+def _matched(test: str, places: Mapping[str, int]) -> str:
+    """The place of the key that passes the test, in whose last @ it stands, or else 0."""
+    keys = _array(places).join(test.rsplit("@", 1))
+    return f"SUMPRODUCT({keys}*{_array(map(str, places.values()))})" if places else "0"
+
+
 def _any(conditions: list[str]) -> str:
     return f"OR({','.join(conditions)})" if conditions[1:] else conditions[0]
 
 
 def _string(text: str) -> str:
-    # Excel allows 255 UTF-16 units between quotes, and a pasted line break would end the cell.
-    pieces = re.findall(r"[\x00-\x1f]|[^\x00-\x1f]{1,120}", text)
+    pieces = re.findall(rf"[\x00-\x1f]|{_PIECE}", text)
     quoted = (f"CHAR({ord(p)})" if p < " " else '"' + p.replace('"', '""') + '"' for p in pieces)
     return "&".join(quoted) or '""'

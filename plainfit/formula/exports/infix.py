@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 
 from plainfit.formula.render import PRODUCT, SIGN, SUM, binding, number_text
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable, as_min_max
 
 
 class InfixWriter(ABC):
@@ -25,6 +25,8 @@ class InfixWriter(ABC):
                 return f"{self._first(left)}*{self.operand(right, PRODUCT + 1)}"
             case Call("/", (left, right)):
                 return f"{self._first(left)}/{self.divisor(right)}"
+            case Call("clip"):
+                return self.write(as_min_max(node))
             case Call(op, args):
                 return self.call(op, args)
         return self.leaf(node)
@@ -44,7 +46,7 @@ class InfixWriter(ABC):
         return self.operand(node, PRODUCT + 1)
 
     @abstractmethod
-    def leaf(self, node: Variable | Equals | Missing) -> str: ...
+    def leaf(self, node: Variable | Equals | Missing | Lookup) -> str: ...
 
     @abstractmethod
     def call(self, op: str, args: tuple[Node, ...]) -> str: ...

@@ -14,7 +14,7 @@ from plainfit.formula.parse import parse
 from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Node
 
-VERSION = 2
+VERSION = 3
 
 Parts = tuple[Node, dict[str, Column], Spread | None, Outcome | None]
 

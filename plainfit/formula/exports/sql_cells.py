@@ -5,7 +5,7 @@ from plainfit.formula.dates import MONTHS, part_numbers
 from plainfit.formula.exports.dialects import Dialect, apply
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import FIELD_WIDTH, THOUSANDS_POINT, Notation
-from plainfit.formula.tree import Equals, Missing, Variable
+from plainfit.formula.tree import Equals, Lookup, Missing, Variable
 
 
 def literal(value: float) -> str:
@@ -26,7 +26,14 @@ class SqlCell:
         self.text = apply(dialect.text, self._column)
         self._trimmed = apply(dialect.trim, self.text)
 
-    def write(self, leaf: Variable | Equals | Missing) -> str:
+    def write(self, leaf: Variable | Equals | Missing | Lookup) -> str:
+        if isinstance(leaf, Lookup):
+            values = list(map(literal, leaf.values))
+            arms = {
+                key: values[at] for level, at in leaf.places.items() for key in self._keys(level)
+            }
+            whens = " ".join(f"WHEN {key} THEN {value}" for key, value in arms.items())
+            return as_flag(self._dialect, f"{self._level()} {whens} ELSE {values[-1]}")
         if isinstance(leaf, Variable):
             return self._value()
         condition = self._gap() if isinstance(leaf, Missing) else self._equals(leaf.level)
@@ -43,16 +50,23 @@ class SqlCell:
         return self._among(f"COALESCE({self._trimmed}, '')", gaps) + "".join(codes)
 
     def _equals(self, level: str) -> str:
-        notation = self._notation
+        return f"{self._level()} IN ({', '.join(self._keys(level))})"
+
+    def _level(self) -> str:
+        """What the keys of a level are compared with."""
+        dialect, notation = self._dialect, self._notation
         if notation.kind == "date":
-            part = self._dialect.weekday if notation.part == "weekday" else self._dialect.month
-            numbers = ", ".join(map(str, part_numbers(notation.part, level) or [0]))
-            return f"{apply(part, self._date())} IN ({numbers})"
-        spellings = notation.spellings(level)
+            part = dialect.weekday if notation.part == "weekday" else dialect.month
+            return apply(part, self._date())
+        return apply(dialect.exact, self._trimmed if notation.trimmed else self.text)
+
+    def _keys(self, level: str) -> list[str]:
+        if self._notation.kind == "date":
+            return list(map(str, part_numbers(self._notation.part, level) or [0]))
+        spellings = self._notation.spellings(level)
         if self._seen.notation is None and level.isdigit():  # A column of floats may hold it.
             spellings += (f"{level}.0",)
-        text = self._trimmed if notation.trimmed else self.text
-        return self._among(apply(self._dialect.exact, text), spellings)
+        return list(map(self._string, spellings))
 
     def _value(self) -> str:
         seen = self._seen

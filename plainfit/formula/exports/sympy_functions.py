@@ -112,3 +112,12 @@ class equals(_OfCell):
     @staticmethod
     def _imp_(x: Any, level: str, padded: float = 0) -> Any:
         return _each(lambda value: cells.text(value, () if padded else ("",)) == level, x)
+
+
+class lookup(_OfCell):
+    """The value of a text column's level in a table, or else `other`. Padding is as in `equals`."""
+
+    @staticmethod
+    def _imp_(x: Any, table: str, other: float, padded: float = 0) -> Any:
+        values = json.loads(table)
+        return _each(lambda value: values.get(cells.text(value, () if padded else ("",)), other), x)

@@ -11,7 +11,7 @@ from plainfit.formula.expression import Expression
 from plainfit.formula.notation import PERCENT, Notation
 from plainfit.formula.operators import COMPARISONS, SPELLINGS
 from plainfit.formula.render import ATOM, number_text
-from plainfit.formula.tree import Equals, Missing, Node, Number, Variable
+from plainfit.formula.tree import Equals, Lookup, Missing, Node, Number, Variable
 
 MAX_LENGTH = 8192  # Excel's own limit.
 _REFERENCE = re.compile(r"(?:(?:\w+|'(?:[^']|'')+')!)?\$?[A-Za-z]{1,3}\$?[1-9][0-9]*")
@@ -81,7 +81,7 @@ class _Excel(InfixWriter):
     def number(self, value: float) -> str:
         return number_text(value).upper()
 
-    def leaf(self, node: Variable | Equals | Missing) -> str:
+    def leaf(self, node: Variable | Equals | Missing | Lookup) -> str:
         return self._cells[node.name].write(node)
 
     def call(self, op: str, args: tuple[Node, ...]) -> str:

@@ -15,7 +15,7 @@ from plainfit.formula.expression import Expression
 from plainfit.formula.notation import Notation
 from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS
 from plainfit.formula.render import ATOM
-from plainfit.formula.tree import Call, Equals, Missing, Node, Variable, walk
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Variable, walk
 
 _FINITE = """\
     def finite(value):
@@ -50,7 +50,7 @@ def to_python(formula: Expression, name: str = "predict") -> str:
     needed: dict[Callable[..., object], bool] = {
         cells.missing: bool(formula.variables),
         cells.number: bool(names),
-        cells.text: any(isinstance(node, Equals) for node in leaves),
+        cells.text: any(isinstance(node, Equals | Lookup) for node in leaves),
         cells.date_part: dated,
     }
     writer = _Python(formula, names)
@@ -96,12 +96,16 @@ class _Python(InfixWriter):
         part = f"row[{notation.source!r}], {notation.part!r}, {notation.order!r}{self._gaps(name)}"
         return f"date_part({part}) if {notation.source!r} in row else row[{name!r}]"
 
-    def leaf(self, node: Variable | Equals | Missing) -> str:
+    def leaf(self, node: Variable | Equals | Missing | Lookup) -> str:
         cell = self._cell(node.name) + self._gaps(node.name)
         if isinstance(node, Equals):
             spellings = self._notation(node.name).spellings(node.level)
             test = f"in {spellings!r}" if spellings[1:] else f"== {node.level!r}"
             return f"(text({cell}) {test})"
+        if isinstance(node, Lookup):
+            places, values = self._notation(node.name).spelt(node.places), node.values
+            table = {text: float(values[at]) for text, at in places.items()}
+            return f"{table!r}.get(text({cell}), {float(node.other)!r})"
         if isinstance(node, Missing):
             return f"missing({cell})"
         return self._names[node.name]

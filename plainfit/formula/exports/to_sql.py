@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.evaluate import Leaf, evaluate
+from plainfit.formula.evaluate import evaluate
 from plainfit.formula.exports.classes import LEAST_LOG_ODDS, OUTPUTS, outcome_for
 from plainfit.formula.exports.dialects import (
     DIALECTS,
@@ -32,11 +32,13 @@ from plainfit.formula.render import ATOM, PRODUCT, SIGN, SUM, render
 from plainfit.formula.tree import (
     Call,
     Equals,
-    Missing,
+    Lookup,
     Node,
     Number,
     Variable,
+    as_min_max,
     call,
+    unfold,
     variables,
     walk,
 )
@@ -79,8 +81,8 @@ def to_sql(formula: Expression, dialect: str | None = None, output: str = "value
         name: SqlCell(chosen, source, formula.columns.get(name, Column()))
         for name, source in formula.sources.items()
     }
-    leaves = [node for node in walk(formula.tree) if isinstance(node, Variable | Equals | Missing)]
-    cells = {leaf: readers[leaf.name].write(leaf) for leaf in leaves}
+    leaves = [node for node in walk(formula.tree) if not isinstance(node, Call | Number)]
+    cells: dict[Node, str] = {leaf: readers[leaf.name].write(leaf) for leaf in leaves}
     if chosen.longest_flat:
         stems = identifiers(map(render, cells), ()).values()
         names = [chosen.name(f"{at}_{stem[:15]}") for at, stem in enumerate(stems, 1)]
@@ -138,7 +140,7 @@ def _insist_on_columns(formula: Expression, text: str) -> str:
         f"{SqlCell(STANDARD, name, Column()).text} = {STANDARD.string(name)}"
         for name in formula.variables
         if name not in formula.columns.get(name, Column()).levels
-        and f"== {name!r})" not in str(formula)
+        and Equals(name, name) not in unfold(formula.tree)
     ]
     if not absent:
         return text
@@ -147,7 +149,7 @@ def _insist_on_columns(formula: Expression, text: str) -> str:
 
 
 class _Writer:
-    def __init__(self, dialect: Dialect, cells: Mapping[Leaf, str]) -> None:
+    def __init__(self, dialect: Dialect, cells: Mapping[Node, str]) -> None:
         self._dialect, self._cells = dialect, cells
 
     def whole(self, tree: Node) -> str:
@@ -158,7 +160,11 @@ class _Writer:
         if not variables(node):
             return self._constant(float(evaluate(node, lambda leaf: np.zeros(1), 1)[0]))
         if isinstance(node, Call):
+            node = as_min_max(node) if node.op == "clip" else node
             step = self._call(node.op, node.args, room)
+        elif isinstance(node, Lookup):
+            powers = [math.log10(abs(value)) for value in node.values if value] or [0.0]
+            step = _Step(self._cells[node], _Sizes(min(powers), max(powers)))
         else:
             assert not isinstance(node, Number)
             most = 30 if self._dialect is STANDARD else LARGEST_CELL  # It has few guards.

@@ -21,6 +21,7 @@ from plainfit.formula.exports.sympy_functions import (
     date_part,
     equals,
     fill,
+    lookup,
     missing,
     written,
 )
@@ -29,7 +30,7 @@ from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import FRACTION, Notation
 from plainfit.formula.operators import SPELLINGS
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable
 
 _OF_CLASSES = {"classes", "probability", "probabilities", "class_index", "risks", "totals"}
 _EXACT = 1000  # Exact powers of larger numbers take too long.
@@ -53,6 +54,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "neg": operator.neg,
     **{name: getattr(sympy, spelling.sympy) for name, spelling in SPELLINGS.items()},
     "abs": lambda a: sympy.Abs(a, evaluate=False),  # It would split a into re(a) and im(a).
+    "clip": lambda a, low, high: sympy.Min(sympy.Max(a, low), high),
     "between": lambda low, a, high: _compare(low, "<", a) * _compare(a, "<=", high),
 }
 
@@ -71,7 +73,7 @@ def to_sympy_script(*formulas: Expression) -> str:
     reserved |= _OF_CLASSES if formulas[0].outcome else set()
     names = identifiers(dict.fromkeys(together(formulas).sources.values()), reserved)
     expressions = [_expression(formula, names) for formula in formulas]
-    reads_cells = any(each.has(fill, missing, equals, date_part) for each in expressions)
+    reads_cells = any(each.has(fill, missing, equals, lookup, date_part) for each in expressions)
     lines = [
         *([_own_functions(), ""] if reads_cells else []),
         "from sympy import *\n",
@@ -123,7 +125,7 @@ def _expression(formula: Expression, names: Mapping[str, str]) -> Any:
         ) from None
 
 
-def _leaf(leaf: Variable | Equals | Missing, cell: Any, seen: Column) -> Any:
+def _leaf(leaf: Variable | Equals | Missing | Lookup, cell: Any, seen: Column) -> Any:
     notation = seen.notation or Notation()
     numeric = notation.kind in ("number", "truth")
     if any(notation.gaps) or (numeric and notation.swaps not in ((), (FRACTION,))):
@@ -135,7 +137,14 @@ def _leaf(leaf: Variable | Equals | Missing, cell: Any, seen: Column) -> Any:
         return missing(cell)
     if isinstance(leaf, Variable):
         return cell if seen.fill is None else fill(cell, _number(seen.fill))
-    padded = [1] if any(level != level.strip() for level in (*seen.levels, leaf.level)) else []
+    named = leaf.places if isinstance(leaf, Lookup) else [leaf.level]
+    padded = [1] if any(level != level.strip() for level in (*seen.levels, *named)) else []
+    if isinstance(leaf, Lookup):
+        values = leaf.values
+        table = {text: float(values[at]) for text, at in notation.spelt(leaf.places).items()}
+        return lookup(
+            cell, Level(json.dumps(table, ensure_ascii=False)), _number(leaf.other), *padded
+        )
     # A float that is whole is compared without its point.
     spellings = (s for s in notation.spellings(leaf.level) if s == leaf.level or s[-2:] != ".0")
     return sympy.Add(*(equals(cell, Level(text), *padded) for text in spellings))

@@ -7,9 +7,9 @@ from itertools import count
 
 import numpy as np
 
-from plainfit.formula.evaluate import Leaves
+from plainfit.formula.evaluate import Leaves, taken_places
 from plainfit.formula.operators import COMPARISONS, OPERATORS, Floats
-from plainfit.formula.tree import Call, Node, Number
+from plainfit.formula.tree import Call, Lookup, Node, Number, as_min_max
 from plainfit.problem.rows import Flags
 
 _BINS, _PADDING = 2048, 8  # of a periodogram
@@ -43,13 +43,29 @@ def parts(tree: Node, places: Sequence[Sequence[int]], leaves: Leaves) -> Part:
             if (place := next(counter)) in owners:
                 return Part(frozenset([owners[place]]), None)
             return Part(frozenset(), None, values=np.array([node.value]))
+        if isinstance(node, Lookup):  # A sum of its values, each times the flag of its rows.
+            taken = taken_places(node, leaves)
+            terms = [
+                joined("*", part(Number(value), counter), known(1.0 * (taken == at)))
+                for at, value in enumerate(node.values)
+            ]
+            while terms[1:]:  # In pairs, to stay shallow.
+                terms = [*terms[2:], joined("+", *terms[:2])]
+            return terms[0]
         if not isinstance(node, Call):
-            return Part(frozenset(), leaves(node), values=leaves(node))
-        args = tuple(part(arg, counter) for arg in node.args)
+            return known(leaves(node))
+        if node.op == "clip":
+            return part(as_min_max(node), counter)
+        return joined(node.op, *(part(arg, counter) for arg in node.args))
+
+    def known(values: Floats) -> Part:
+        return Part(frozenset(), values, values=values)
+
+    def joined(op: str, *args: Part) -> Part:
         column = next((arg.column for arg in args if arg.column is not None), None)
         if constants := frozenset[int]().union(*(arg.constants for arg in args)):
-            return Part(constants, column, node.op, args)
-        return Part(constants, column, values=_apply(node.op, [arg.values for arg in args]))
+            return Part(constants, column, op, args)
+        return Part(constants, column, values=_apply(op, [arg.values for arg in args]))
 
     return part(tree, count())
 

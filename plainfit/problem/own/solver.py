@@ -7,7 +7,7 @@ import numpy as np
 
 from plainfit.formula.evaluate import Leaves, Steps
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Call, Node, Number, size, walk, with_numbers
+from plainfit.formula.tree import Call, Node, Number, size, unfold, with_numbers
 from plainfit.problem.own.guesses import Guesses, parts
 from plainfit.problem.rows import Positions, Rows
 
@@ -43,7 +43,7 @@ def solve(
 
 def _screened(tree: Node, leaves: Leaves, count: int) -> Positions:
     """The first rows, and those at each column's ends, where a formula first becomes undefined."""
-    columns = [leaves(node) for node in set(walk(tree)) if not isinstance(node, Call | Number)]
+    columns = [leaves(node) for node in set(unfold(tree)) if not isinstance(node, Call | Number)]
     ends = [end for column in columns for end in (column.argmin(), column.argmax())]
     return np.union1d(np.arange(min(count, _SCREENED_ROWS)), np.array(ends, np.intp))
 

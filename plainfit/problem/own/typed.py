@@ -8,7 +8,7 @@ from plainfit.formula.constants import constant_places, magnitudes
 from plainfit.formula.exponents import with_thirds
 from plainfit.formula.inputs import no_such_column
 from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Call, Node, Number, Variable, map_leaves, variables, walk
+from plainfit.formula.tree import Call, Node, Number, Variable, map_leaves, unfold, variables
 
 _NEAR = 0.75  # the likeness of two names, at which one may be a slip for the other
 _SHORT = 6  # digits
@@ -27,12 +27,12 @@ class Typed:
 
 def read_typed(tree: Node, columns: Collection[str], refit: bool) -> Typed:
     """Any name that is no column is a constant, and with `refit` so is each number. `pi` is pi."""
-    for node in walk(tree):
+    for node in unfold(tree):
         if not isinstance(node, Call | Number | Variable) and node.name not in columns:
             raise no_such_column(node.name, columns)
     free = [name for name in variables(tree) if name not in columns]
     values = {Variable(name): Number(_PI if name == "pi" else 1.0) for name in free}
-    numbers = [node for node in walk(tree) if isinstance(node, Number) or node in values]
+    numbers = [node for node in unfold(tree) if isinstance(node, Number) or node in values]
     named = {
         name: [place for place, node in enumerate(numbers) if node == Variable(name)]
         for name in free

@@ -17,7 +17,7 @@ from plainfit.errors import PlainfitError
 
 TableFile = Annotated[
     Path,
-    typer.Argument(metavar="FILE", help="CSV or TSV (also gzipped), .xlsx, .xls, .ods or Parquet."),
+    typer.Argument(metavar="FILE", help="CSV, TSV, .xlsx, .xls, .ods, Parquet, Stata or JSON."),
 ]
 Keep = Annotated[
     list[str] | None,

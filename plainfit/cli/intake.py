@@ -108,9 +108,10 @@ def read_task(
 def read_for_formulas(
     file: Path, reading: Reading, formulas: Sequence[Formula], target: str = ""
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table, with the columns that the formulas ignore as written; and their inputs."""
+    """The table, which is as it was written unless a target is to be read; and the inputs."""
     read, inputs = read_new_rows(file, _options(file, reading), formulas, target)
-    return read.table_with_warnings(), inputs
+    table = read.table_with_warnings()
+    return (table if target else read.cells), inputs
 
 
 def read_whole(file: Path, reading: Reading) -> pd.DataFrame:

@@ -1,13 +1,14 @@
 """`plainfit predict`."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from plainfit.cli import files
-from plainfit.errors import PlainfitError
+from plainfit.errors import PlainfitError, PlainfitWarning
 
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".gz", ".tsv", ".parquet", ".json")
 
@@ -36,7 +37,7 @@ def predict(
     from plainfit.cli.intake import read_for_formulas
     from plainfit.formula import Formula
     from plainfit.formula.several import read_several
-    from plainfit.report.predictions import class_columns, with_columns
+    from plainfit.report.predictions import blanks, class_columns, with_columns
     from plainfit.tables.spreadsheet import to_csv
 
     files.check_outputs([output], [saved, file])
@@ -56,6 +57,18 @@ def predict(
         }
     else:
         added = {"prediction": formula.predict(inputs)}
+    for source, rows in blanks(formulas, inputs).items():
+        if rows.any():
+            fills = (
+                f.fill_note([v for v in f.sources if f.sources[v] == source]) for f in formulas
+            )
+            warnings.warn(
+                f"Column {source!r} is blank in {rows.sum():,} of {len(rows):,} rows (first at row "
+                f"{rows.argmax() + 1:,}), which may decide their predictions. "
+                f"{next(filter(None, fills), '')}".strip(),
+                PlainfitWarning,
+                stacklevel=1,
+            )
     table, _ = with_columns(table, added)
     if output:
         with output.open("wb") as stream:

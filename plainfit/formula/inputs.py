@@ -221,22 +221,35 @@ def _numbers(column: pd.Series, notation: Notation) -> Floats:
 def _rescaled(values: Floats, column: pd.Series, seen: Column) -> Floats:
     """18% is 18 in a text file and 0.18 in a workbook. It becomes what it was in training."""
     then, now = ((n or Notation()).swaps for n in (seen.notation, recorded(column)))
-    if column.dtype.kind not in "iuf" or PERCENT not in (*then, *now):
+    if (PERCENT in then) == (PERCENT in now):
         return values
-    if (PERCENT in then and FRACTION in now) or (FRACTION in then and PERCENT in now):
+    stored, top = column.dtype.kind in "iuf", max(abs(seen.low or 0), abs(seen.high or 0))
+    if stored and (PERCENT in now or FRACTION in now):
         shift = "e2" if PERCENT in then else "e-2"
         # By way of the digits, because 100*0.07 is not 7.
         scaled = np.array([float(f"{v:.15f}{shift}") if np.isfinite(v) else v for v in values])
-        # A workbook may also hold a bare 18.
-        return scaled if _beyond(scaled, seen).sum() <= _beyond(values, seen).sum() else values
-    sizes = np.abs(values[~np.isnan(values)])
-    if PERCENT not in now and (sizes % 1).any() and sizes.max() <= 1 < abs(seen.fill or 0):
-        warnings.warn(
-            f"Column {column.name!r} was fitted in percent, so {sizes.max():g} is read as "
-            f"{sizes.max():g}%; if it holds fractions, multiply it by 100.",
-            PlainfitWarning,
-            stacklevel=2,
+        # Training or the workbook may also have held a bare 18.
+        gain = int(_beyond(values, seen).sum()) - int(_beyond(scaled, seen).sum())
+        if PERCENT in then:
+            return scaled if gain >= 0 else values
+        return (
+            scaled if gain >= 0 and top <= (np.inf if gain and FRACTION in then else 2) else values
         )
+    sizes = np.unique(np.abs(values[np.nan_to_num(values) != 0]))
+    if PERCENT in now or not (sizes % 1).any() or (largest := sizes[-1]) > 1:
+        return values
+    if not stored and column.astype("str").str.contains("%").any():
+        return values
+    cause = (
+        f"Column {column.name!r} was fitted in percent, so {largest:g} is read as {largest:g}%; "
+        f"if it holds fractions, multiply it by 100, and if not, write it as '{largest:g}%'."
+    )
+    # A lone value within the range, or values that reach the median, may well be percentages.
+    lone = len(sizes) == 1 and not _beyond(values, seen).any()
+    if largest <= top / 25 and not lone and not 0 < abs(seen.fill or 0) <= largest:
+        raise PlainfitError(cause)
+    if abs(seen.fill or 0) > 1:
+        warnings.warn(cause, PlainfitWarning, stacklevel=2)
     return values
 
 

@@ -22,7 +22,7 @@ from plainfit.problem.pilot import Pilot
 from plainfit.problem.rows import Rows
 from plainfit.problem.settings import SearchSettings
 from plainfit.tables.columns import Numbers, Texts
-from plainfit.tables.units import found_units, parse_unit
+from plainfit.tables.units import found_units, parse_unit, unit_readings, written_units
 
 _REMEMBERED = 4000
 
@@ -54,6 +54,7 @@ class Knowledge:
             if self.shaped and isinstance(column, Numbers) and not np.isnan(column.values).all()
         }
         self.units: dict[str, Unit] = {}
+        self._readings: list[str] = []
         self.target_unit: Unit | None = None  # None leaves it free
         self._proved = lru_cache(_REMEMBERED)(self._prove)
 
@@ -69,15 +70,18 @@ class Knowledge:
                 raise no_such_column(name, names)
         if "" in given and not (units := found_units(X, y) | units):
             raise PlainfitError(
-                "The table's header has no units, so give each column's in ", Option("units"), "."
+                "The table's header has no known units, so give each column's in ",
+                Option("units"),
+                ".",
             )
         if measured and target not in units:
             raise PlainfitError(
-                f"The target needs a unit too, so add {target!r} to ",
+                f"The target needs a unit too, and has no known one, so add {target!r} to ",
                 Option("units"),
                 ", with the unit 1 if it is a pure number.",
             )
         self.units = {name: parse_unit(name, text) for name, text in units.items()}
+        self._readings = list(unit_readings(units, written_units(X)))
         self.target_unit = self.units[target] if measured else NONE
 
     def check_attainable(self, names: Collection[str], constants: bool) -> None:
@@ -104,7 +108,8 @@ class Knowledge:
         return part
 
     def remarks(self, rows: Rows) -> Iterator[str]:
-        """On targets that lie beyond the bounds. It is an error if all do."""
+        """On units, and on targets that lie beyond the bounds. It is an error if all do."""
+        yield from self._readings
         beyond = int(((rows.target < self.low) | (rows.target > self.high)).sum())
         if beyond == len(rows):
             raise PlainfitError(

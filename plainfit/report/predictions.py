@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from plainfit.formula import Formula
-from plainfit.formula.inputs import outside_training
+from plainfit.formula import Column, Formula
+from plainfit.formula.inputs import outside_training, read_variable
 from plainfit.formula.several import shares
 
 
@@ -21,6 +22,15 @@ def class_columns(formulas: Sequence[Formula], inputs: pd.DataFrame) -> dict[str
     places = np.where(np.isnan(each).any(axis=1), -1, each.argmax(axis=1))
     columns = {f"probability_{name}": column for name, column in zip(names, each.T, strict=True)}
     return columns | {"prediction": np.array([*names, None], object)[places]}
+
+
+def blanks(formulas: Sequence[Formula], inputs: pd.DataFrame) -> dict[str, NDArray[np.bool_]]:
+    """For each column that the formulas read, the rows in which they find a gap."""
+    return {
+        source: read_variable(inputs, name, formula.columns.get(name, Column())).isna().to_numpy()
+        for formula in formulas
+        for name, source in formula.sources.items()
+    }
 
 
 def with_predictions(
@@ -38,8 +48,8 @@ def with_predictions(
     for name, seen in formula.columns.items():
         new = "a value not seen" if seen.levels else "outside the range seen"
         checks[outside_training(inputs, name, seen)] += f"{name} is {new}. "
-        if name in inputs:
-            checks[inputs[name].isna().to_numpy()] += f"{name} is blank. "
+    for source, rows in blanks([formula], inputs).items():
+        checks[rows] += f"{source} is blank. "
     added["check"] = [check.strip() for check in checks]
     return with_columns(table, added)
 

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from plainfit.tables.numbers import GAP_MARKS, Cell, cell_text, read_number, tidy
+from plainfit.tables.numbers import GAP_MARKS, SHEET_ERRORS, Cell, cell_text, read_number, tidy
 
 # Signs with no letter or digit, and the bracketed letters of statistics offices.
 MARK = re.compile(r"[-\u2013\u2014.:*?/_…·#=]+|\(\w\)|\[\w\]|\(NA\)")
@@ -27,10 +27,16 @@ class Row:
         self.words = {
             at: text
             for at, text in self.filled.items()
-            if not (at in self.numbers or text in GAP_MARKS or MARK.fullmatch(text))
+            if not (
+                at in self.numbers
+                or text in GAP_MARKS
+                or text in SHEET_ERRORS
+                or MARK.fullmatch(text)
+            )
         }
         self.start, first = " | ".join(self.filled.values())[:40], self.filled.get(0, "")
         alone = first == "#" and bool(self.reach or len(self.cells) == 1)
+        self.narrow = False  # Like data, but set apart and narrower than any row of the body.
         self.is_comment = alone or first.startswith(("# ", "## "))
 
     def counts_up(self) -> bool:
@@ -57,7 +63,10 @@ class Body:
             span = head[forms.index(form) : len(forms) - forms[::-1].index(form)]
             self.rows = [row for row in span if row.numbers]
         self.width = Counter(len(row.cells) for row in self.rows).most_common(1)[0][0]
-        plain = (row for row in self.rows if not (self.is_title(row) or row.counts_up()))
+        first_block = [self.rows[0], *takewhile(lambda row: not row.apart, self.rows[1:])]
+        self.narrowest = min(self.width, *(len(row.cells) for row in first_block))
+        wide = (row for row in self.rows if len(row.cells) >= self.narrowest - 1)
+        plain = (row for row in wide if not (self.is_title(row) or row.counts_up()))
         self.labels = {label for row in plain for label in row.words.items()}
         numbers = Counter(at for row in self.rows for at in row.numbers)
         self.numeric = set(numbers - Counter(at for row in self.rows for at in row.words))
@@ -90,7 +99,11 @@ class Body:
             return False
         labels = [label for at, label in self.labels if at == place]
         longest = max((len(label.split()) for label in labels), default=3)
-        odd = ":" in text or text[0] in "*#%(`©†" or len(text.split()) > longest
+        odd = (
+            bool(re.search(r":(?!\d\d)", text))
+            or text[0] in "*#%(`©†"
+            or len(text.split()) > longest
+        )
         few = 2 * len(labels) <= len(self.rows)
         alone = len(row.filled) == 1 and (row.length == 1 or (at_end and few))
         return set(row.words) <= self.numeric or alone or (odd and place not in self.numeric)

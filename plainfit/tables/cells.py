@@ -16,13 +16,14 @@ from plainfit.tables.numbers import (
     GAP_MARKS,
     SHEET_ERRORS,
     Cell,
+    Reading,
     cell_text,
     decimal_marks,
     read_number,
     tidy,
 )
 from plainfit.tables.options import Options
-from plainfit.tables.plain import plain_numbers
+from plainfit.tables.plain import plain_numbers, plain_texts, read_times
 
 _FEW = 10
 _NEVER_CATEGORIES = frozenset({"#N/A", "<NA>", "NaN", "nan", "\\N"})
@@ -53,6 +54,11 @@ class Cells:
     def _judge(self) -> set[str]:
         self._plain = None
         codes, distinct = pd.factorize(self._written)
+        self._texts = plain_texts(distinct)
+        if self._texts:
+            self._codes = codes
+            self._readings: dict[int, Reading] = {}
+            return set()
         tidied = [(tidy(c) or None) if isinstance(c, str) else c for c in distinct.tolist()]
         merged, cells = pd.factorize(np.array(tidied, object))
         self._codes = np.append(merged, -1)[codes]
@@ -83,6 +89,8 @@ class Cells:
         """The cells that are numbers; and a code for each label, or for number, gap and word."""
         if self._plain:
             return self._plain.values, np.isnan(self._plain.values)
+        if not self._readings:
+            return np.full(len(self._codes), np.nan), self._codes + 1
         comma = self._mark == ","
         values = self._spread(
             {at: (comma and r.comma) or r.point or r.comma or 0 for at, r in self._readings.items()}
@@ -95,15 +103,21 @@ class Cells:
     def as_written(self) -> pd.Series:
         if self._plain:
             self._judge()
+        if self._texts:
+            return self._written.mask(self._written.isin({"", *_NEVER_CATEGORIES, *self._missing}))
         texts = [
             None if cell in _NEVER_CATEGORIES or self._named(cell) else cell_text(cell)
             for cell in self._cells
         ]
-        return pd.Series(np.array([*texts, None], object)[self._codes], self._lines, dtype="str")
+        return pd.Series(pd.array([*texts, None], "str").take(self._codes), self._lines)
 
     def convert(self) -> pd.Series:
         if self._plain:
             return pd.Series(self._plain.values, self._lines)
+        if not self._readings and (times := read_times(self.as_written())) is not None:
+            return times
+        if self._texts:
+            return self.as_written()
         truths = (cell_text(self._cells[at]).lower() for at in self._present)
         if self._words and all(truth in _TRUTHS for truth in truths):
             flags = self._spread({at: _TRUTHS[str(self._cells[at]).lower()] for at in self._words})
@@ -126,6 +140,8 @@ class Cells:
         gaps = tuple(sorted({"", *self._missing, *(tidy(cell_text(cell)) for cell in marks)}))
         if self._plain:
             return Notation("number", gaps, (DECIMAL_COMMA,) * (self._plain.mark == ","))
+        if read.dtype.kind == "m":
+            return Notation("number", gaps)
         if read.dtype.kind not in "biuf" or self._words:
             return Notation("truth" if read.dtype.kind in "biuf" else "text", gaps)
         texts = [cell for at in self._readings if isinstance(cell := self._cells[at], str)]

@@ -19,8 +19,8 @@ from plainfit.tables.units import UNITS
 _MOST_COMPARED = 12
 
 
-def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
-    """Indexed by the line on which each row starts."""
+def convert(grid: Grid, options: Options, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table, and its cells as written. Both are indexed by the line on which a row starts."""
     if grid.body.empty:
         raise PlainfitError(f"{options.name} has a header but no rows; add rows below it.")
     places = [at for at, name in enumerate(grid.header) if name != "" or _has_cells(grid.body[at])]
@@ -59,7 +59,8 @@ def convert(grid: Grid, options: Options, notes: list[str]) -> pd.DataFrame:
             for at, name in zip(places, names, strict=True)
         }
         frame.attrs[UNITS] = json.dumps(units)
-    return record(frame, {n: columns[n].notation(table[n]) for n in table if n not in held_up})
+    notations = {n: columns[n].notation(table[n]) for n in table if n not in held_up}
+    return record(frame, notations), body[list(table)]
 
 
 def _judged(
@@ -87,7 +88,7 @@ def _outline(columns: dict[str, Cells]) -> tuple[np.ndarray, np.ndarray]:
         values += [numbers] * bool(np.isfinite(numbers).any())
         # Where every row has a name of its own, no name sets a row apart.
         labels.append(codes * (codes.max() < 0.7 * len(codes) or codes.max() < 3))
-    return np.transpose(values), np.transpose(labels).astype(int)
+    return np.transpose(values), np.array(labels, np.int32).T
 
 
 def _has_cells(column: pd.Series) -> bool:

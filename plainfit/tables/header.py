@@ -12,7 +12,7 @@ from plainfit.tables.options import Options
 
 # What a title or a row of units holds more often than a name does: dates, labels and symbols.
 _UNLIKE_A_NAME = re.compile(r"^\d+\b|\b(19|20)\d\d\b|[:=]|^[\[(%°]|^([kcm]?m|m?s|[km]g)(/|$)")
-_MOST_UNIT_ROWS = 8
+_MOST_UNIT_ROWS, _FEWEST_ANSWERS = 8, 8
 
 
 def find_header(head: Sequence[Row], body: Body) -> Row | None:
@@ -23,7 +23,8 @@ def find_header(head: Sequence[Row], body: Body) -> Row | None:
         ended = below and below.apart and not body.spaced and body.numeric
         if best and (ended or row.is_comment > best.is_comment):
             break
-        if body.numeric and not row.counts_up() and (body.recurs(row) or not body.misfits(row)):
+        like_data = len(body.misfits(row)) <= len(row.numbers) * body.recurs(row)
+        if body.numeric and like_data and not row.counts_up():
             continue
         fit = _fit(row, body)
         if fit > most or (fit == most and not row.is_comment and (best or not ended)):
@@ -81,6 +82,23 @@ def unit_rows(below: Sequence[Row], body: Body) -> list[Row]:
         return (several or alone or signs) and not body.recurs(row)
 
     return list(takewhile(is_units, below[:-1][:_MOST_UNIT_ROWS]))
+
+
+def is_second_header(header: Row, row: Row, below: Sequence[Row]) -> bool:
+    """A survey's questions or choices: no number, and several cells unlike all those below."""
+    if row.numbers or len(row.words) < 2 or len(below) < _FEWEST_ANSWERS:
+        return False
+    unlike, alike, lacking = 0, 0, False
+    for at in range(max(len(header.cells), len(row.cells))):
+        cells = [other.filled[at] for other in below if at in other.filled]
+        counted = bool(cells) and all(re.search(r"\d", cell) for cell in cells)
+        if at not in row.words:
+            lacking |= counted and len(cells) == len(below)
+        elif at not in header.filled or (counted and not re.search(r"\d", row.words[at])):
+            unlike += 1
+        elif 1 < len(set(cells)) <= len(cells) / 2:  # A choice among a few answers.
+            unlike, alike = (unlike, alike + 1) if row.words[at] in cells else (unlike + 1, alike)
+    return unlike + lacking > max(alike, 1)
 
 
 def column_names(header: Sequence[Cell], options: Options, notes: list[str]) -> list[str]:

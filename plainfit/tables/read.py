@@ -16,17 +16,14 @@ import pandas as pd
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.tables import limits
 from plainfit.tables.convert import convert
-from plainfit.tables.delimited import read_delimited
+from plainfit.tables.formats import find_reader
 from plainfit.tables.layout import Aside
 from plainfit.tables.names import match_names
 from plainfit.tables.numbers import tidy
 from plainfit.tables.options import Options
-from plainfit.tables.parquet import read_parquet
-from plainfit.tables.workbook import read_workbook
 
 Source = str | os.PathLike[str] | IO[bytes]
 
-_READERS = {b"PK\x03\x04": read_workbook, b"\xd0\xcf\x11\xe0": read_workbook, b"PAR1": read_parquet}
 _MOST_NOTES = 30
 
 
@@ -35,6 +32,7 @@ class ReadFile(NamedTuple):
     notes: list[str]
     sheets: list[str]
     lines: pd.Index  # where each row of the table is in the file
+    cells: pd.DataFrame  # the table as the file wrote it
 
     def table_with_warnings(self, asides: bool = True) -> pd.DataFrame:
         for note in self.notes:
@@ -56,7 +54,7 @@ def read_table(
     missing: Collection[str] = (),
     text: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Read CSV or its relatives (also gzipped), a workbook or Parquet, from a path or binary file.
+    """Read CSV or its relatives, a workbook, Parquet, Stata or JSON, from a path or binary file.
 
     `name` is what messages call the file. `encoding`, `separator`, `decimal`, `header_line` (from
     1, or 0 for none) and `sheet` are found from the content unless given. `names` replaces the
@@ -83,14 +81,15 @@ def read_table(
 def read_file(source: Source, options: Options) -> ReadFile:
     notes: list[str] = []
     with _open(source, options.name) as stream:
-        reader = _READERS.get(stream.read(4), read_delimited)
+        reader = find_reader(stream.read(2048), options.name)
         stream.seek(0)
         grid = reader(stream, options, notes)
-    table = convert(grid, options, notes)
+    table, cells = convert(grid, options, notes)
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more remarks like these."]
-    lines = table.index.rename("row" if reader is read_parquet else "line")
-    return ReadFile(table.reset_index(drop=True), notes, grid.sheets, lines)
+    lines = table.index.rename(table.index.name or "line")
+    table.index = cells.index = pd.RangeIndex(len(table))
+    return ReadFile(table, notes, grid.sheets, lines, cells)
 
 
 def _texts(values: Collection[str]) -> tuple[str, ...]:

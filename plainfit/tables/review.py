@@ -74,7 +74,7 @@ def review_column(column: pd.Series) -> ColumnReview:
     missing = len(column) - len(present)
     if held_up(column):
         return ColumnReview(name, NUMBER, missing, "stray cell")
-    if column.dtype.kind in "biuf":
+    if column.dtype.kind in "biufm":
         kind = NUMBER
     else:
         kind = DATE if len(present) and holds_dates(present) else CATEGORY
@@ -103,7 +103,7 @@ def _reason(name: str, kind: str, present: pd.Series, missing: int) -> str:
 def _identifies(name: str, present: pd.Series) -> bool:
     """By its name as well as its values, since 1, 2, 3 may as well be days or doses."""
     last = "".join(name_words(name)[-1:])
-    if last not in _IDENTIFYING | _NUMBERING | _COUNTING:
+    if last not in _IDENTIFYING | _NUMBERING | _COUNTING or present.dtype.kind == "m":
         return False
     values = present.to_numpy(float)
     if (values != np.rint(values)).any():

@@ -1,11 +1,12 @@
 """CSV that a spreadsheet can open without running any of its text."""
 
-import re
 from typing import IO
 
 import pandas as pd
 
-_COMMAND = re.compile(r"^(?![+-]$|[+-][0-9.,]+(?:[eE][+-]?[0-9]+)?$)(?=[=+\-@\t\r])")
+from plainfit.tables.numbers import read_number
+
+_COMMANDS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def to_csv(table: pd.DataFrame, stream: IO[bytes]) -> None:
@@ -20,4 +21,6 @@ def to_csv(table: pd.DataFrame, stream: IO[bytes]) -> None:
 
 
 def _as_text(cell: object) -> str:
-    return _COMMAND.sub("'", str(cell))
+    text = str(cell)
+    harmless = not text.startswith(_COMMANDS) or not text.strip("+-") or read_number(text)
+    return text if harmless else f"'{text}"

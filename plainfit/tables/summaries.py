@@ -5,6 +5,7 @@ their labels and gaps, the less agreement is asked for.
 """
 
 import warnings
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +32,11 @@ def summary_rows(values: Floats, labels: NDArray[np.intp]) -> list[int]:
         foot = columns.statistics(labels)
         for _ in range(_TRIES):
             found, first = columns.chain(allowed[: n - len(foot)], rarity == 1)
-            rows = [*found, *foot]
+            if not (rows := [*found, *foot]):
+                return rows
             others = np.delete(labels, rows, axis=0).T
             own = [~np.isin(mine, rest) for mine, rest in zip(labels[rows].T, others, strict=True)]
-            labelled = np.any(own, axis=0) & (rows not in ([], list(range(1, n, 2))))
+            labelled = np.any(own, axis=0) & (rows != list(range(1, n, 2)))
             first = first if n - 1 in found else n
             doubted = [r for r, has in zip(found, labelled, strict=False) if r < first and not has]
             if not doubted:
@@ -47,7 +49,7 @@ def outsized_rows(values: Floats, labels: NDArray[np.intp]) -> list[int]:
     """Those at either end that dwarf all others, as does a total that no longer adds up."""
     if (n := len(values)) < 5 or not values.size:
         return []
-    second = np.partition(np.nan_to_num(np.abs(values)), -2, axis=0)[-2]
+    second = np.array([np.partition(np.fmax(np.abs(column), 0), -2)[-2] for column in values.T])
     sizes = {at: np.abs(values[at, second > 0]) / second[second > 0] for at in (0, *range(n)[-3:])}
     share = np.where(_rarity(labels) == 1, 0.3, 0.5)
     return [at for at, size in sizes.items() if (size > 3).sum() > share[at] * (size > 0).sum()]
@@ -55,7 +57,8 @@ def outsized_rows(values: Floats, labels: NDArray[np.intp]) -> list[int]:
 
 def _rarity(labels: NDArray[np.intp]) -> NDArray[np.intp]:
     """How many rows share each row's rarest label."""
-    return np.asarray(np.min([np.bincount(codes)[codes] for codes in labels.T], axis=0))
+    shared = (np.bincount(codes)[codes] for codes in labels.T if codes.any())
+    return reduce(np.minimum, shared, np.full(len(labels), len(labels)))
 
 
 class _Columns:
@@ -104,26 +107,31 @@ class _Columns:
     def chain(self, allowed: Floats, odd: Flags) -> tuple[list[int], int]:
         """Each summary from the top, and the row from which they need no label."""
         values, found = self._values[: len(allowed)], list[int]()
-        parts = np.stack([np.nan_to_num(values), np.isfinite(values)], axis=1)
-        above = np.cumsum(parts, axis=0) - parts
+        before = nothing = np.zeros((2, values.shape[1]))  # The sums and counts above a row.
         # What to take from `above` for the data since the top, and since each last summary.
-        spans, at, start, first, even = [0 * parts[0]], 0, 0, 0, False
+        spans, at, start, first, even = [nothing], 0, 0, 0, False
         while at < len(values):
             # Right below a summary may stand one of summaries, or the mean after the sum.
             below = bool(found) and at == start
             rows = slice(at, min(at + (1 if below else _CHUNK_ROWS), len(values)))
-            tried = [0 * parts[0], *(spans if below else [spans[0], spans[-1]] * bool(found))]
-            totals = ((above[rows] - span).swapaxes(0, 1) for span in tried)
+            known = np.isfinite(values[rows])
+            parts = np.array([np.where(known, values[rows], 0).T, known.T]).transpose(2, 0, 1)
+            above = before + np.cumsum(parts, axis=0) - parts
+            tried = [nothing, *(spans if below else [spans[0], spans[-1]] * bool(found))]
+            totals = ((above - span).swapaxes(0, 1) for span in tried)
             chances = np.array([self._chance(values[rows], t[0], t[1], odd[rows]) for t in totals])
             if not len(hits := np.flatnonzero(chances.min(axis=0) < allowed[rows])):
-                at = rows.stop
+                at, before = rows.stop, above[-1] + parts[-1]
                 continue
             row, (whole, *others) = at + int(hits[0]), chances[:, hits[0]]
             if whole < min(others, default=0) / 2:
                 first = row  # It counts the earlier ones in, so they were data.
             # In a series such as 1, 2, 3, 5, 8 a row is the sum of others, and ends nothing.
             even |= any(abs(values[row - 1]) < 0.45 * np.nansum(abs(values[start:row]), axis=0))
-            spans = [span + parts[row] for span in [spans[0], *spans[1:][-50:], above[row]]]
+            spans = [
+                span + parts[row - at] for span in [spans[0], *spans[1:][-50:], above[row - at]]
+            ]
+            before = spans[-1]
             found.append(row)
             at = start = row + 1
         return found, first if even else len(values)

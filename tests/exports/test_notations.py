@@ -5,6 +5,7 @@ import datetime
 import io
 import pickle
 import runpy
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -152,6 +153,28 @@ def test_a_formula_fitted_on_a_workbook_reads_the_text_file(file, fit_on, tmp_pa
 def test_fractions_for_a_percentage_are_doubted(fitted):
     with pytest.warns(PlainfitWarning, match="fitted in percent, so 0.9 is read as 0.9%"):
         fitted["share"].predict({"share": [0.9]})
+
+
+@pytest.mark.parametrize("given", [[0.05], [0.18, 0.07, np.nan, 0], ["0.18", "0.07"]])
+def test_fractions_throughout_are_refused(fitted, given):
+    with pytest.raises(PlainfitError, match=r"fitted in percent.* multiply it by 100"):
+        fitted["share"].predict({"share": given})
+    assert fitted["share"].predict({"share": ["0.05%", "0.1%"]}).tolist() == [0.05, 0.1]
+
+
+@pytest.mark.parametrize(("fitted_on", "value"), [([0, 0.07, 0.3], 0.18), ([0, 7, 30], 18)])
+def test_percentages_take_the_scale_of_the_bare_numbers_fitted(fit_on, fitted_on, value):
+    formula = fit_on(pd.DataFrame({"share": [*fitted_on, 0]}), "share")
+    assert formula.predict(read_table(io.BytesIO(b"share,b\n18%,1\n"))) == value
+
+
+def test_predict_keeps_cells_as_written_and_tells_of_blanks(fitted, plainfit):  # noqa: F811
+    fitted["share"].save("f.json")
+    Path("new.csv").write_text("share,zip,note\n12%,007,=A1\n-5%,N/A,x\nn/a,008,x\n")
+    done = plainfit("predict", "f.json", "new.csv")
+    assert done.out.splitlines()[1:] == ["12%,007,'=A1,13.0", "-5%,N/A,x,-5.0", "n/a,008,x,7.0"]
+    assert "'share' is blank in 1 of 3 rows (first at row 3)" in done.err
+    assert "share = 7" in done.err
 
 
 def test_a_cell_in_another_notation_is_refused(fitted):

@@ -53,6 +53,15 @@ def test_what_is_inconsistent(text):
         ("1/s", "Hz"),
         ("%", "percent"),
         ("-", "rad"),
+        ("Kg/m3", "g/l"),
+        ("PSI", "lbf/inch**2"),
+        ("Celsius", "K"),
+        ("deg F", "degF"),
+        ("Nm", "J"),
+        ("kN-m", "kJ"),
+        ("KN", "kN"),
+        ("pH", "1"),
+        ("nm", "nanometer"),
     ],
 )
 def test_units_as_people_write_them(written, same):
@@ -88,6 +97,15 @@ def test_every_formula_is_consistent(pendulum):
         number_units(formula.tree, units, units["T (s)"])
     assert model.formula_.size <= 7 and model.score(*pendulum) > 0.99
     assert "Units in the recommended formula: its constants have none." in model.notes_
+
+
+def test_each_unit_is_spelled_out_and_an_unknown_one_is_named(pendulum):
+    X = pendulum[0].set_axis(["torque (Nm)", "acidity (pH)", "load (sacks)"], axis=1)
+    notes = " ".join(
+        SymbolicRegressor(max_candidates=300, units="header").fit(X, pendulum[1]).notes_
+    )
+    assert "'Nm' as newton*meter, 'pH' as a pure number, 's' as second." in notes
+    assert "'load (sacks)' is taken as a pure number, since 'sacks' is not a known unit" in notes
 
 
 def test_like_quantities_are_tried_together_first():

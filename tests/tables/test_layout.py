@@ -1,6 +1,8 @@
 """One table of houses, as loggers, R, statistics offices and spreadsheet users save it."""
 
+import datetime
 import io
+import re
 import subprocess
 import warnings
 import zipfile
@@ -12,7 +14,7 @@ import pytest
 from plainfit import Formula, PlainfitError, SymbolicRegressor, read_table
 from plainfit.explain.sampling.background import Background
 from plainfit.explain.sampling.neighbourhood import KERNELS, Neighbourhood
-from plainfit.tables import split_target
+from plainfit.tables import delimited, layout, split_target
 from plainfit.tables.options import Options
 from plainfit.tables.read import read_file
 from tests.tables.test_read import workbook
@@ -79,6 +81,10 @@ BELOW_THE_HEADER = {
     "another table": [*ROWS, [], ["Rents"], ["place", "rent", "fee", "tax"], *ROWS[:5]],
     "a narrower table": [*ROWS, [], ["tax", "rate"], ["low", 1.5], ["high", 2.5]],
     "a table by year": [*ROWS, [], ["town", 2021, 2022, 2023], *ROWS[:5]],
+    "results by well": [*ROWS, [], ["Results"], [None, 1, 2], ["A", 2.5, 3], [None, 0.9, 0.8]],
+    "results in pairs": [*ROWS, [], ["Max V", 2.5], ["Lag", 14]],
+    "a long narrow block": [*ROWS, ["Results"], *([f"w{at}", at % 7] for at in range(400))],
+    "results between blocks": [*ROWS[:12], [], ["Max V", 2.5], ["Lag", 14], [], NAMES, *ROWS[12:]],
     "legend": [*ROWS, [], ["Special value"], [":", "not available"], ["p", "provisional"]],
     "close notes": [*ROWS, ["Notes:"], [1, "Provisional"], ["Source:", "An office"]],
     "details": [*ROWS, [], ["Rows:", 24], ["Exported:", "2024-03-01"]],
@@ -151,6 +157,70 @@ FILES = {
 @pytest.mark.parametrize("kind", FILES)
 def test_files_of_programs(kind):
     pd.testing.assert_frame_equal(read(FILES[kind])[0], NUMBERS)
+
+
+@pytest.mark.parametrize("rest", [[], [["Bath", 4, 5, None]], [["Bath", 4], *ROWS[:3]]])
+def test_rows_with_gaps_below_a_blank_line_are_data(rest):
+    assert len(read(text([NAMES, *ROWS, [], ["Ayr", 70, 3, None], *rest]))[0]) == 25 + len(rest)
+
+
+def test_a_reading_with_only_its_time_is_data():
+    rows = [[f"2024-03-01 10:{at:02}", at if at != 4 else None] for at in range(9)]
+    assert read(text([["time", "level"], *rows]))[0]["level"].isna().sum() == 1
+
+
+ANSWERS = [
+    [at + 100, f"2024-03-{at + 10} 10:00", ["Yes", "No"][at % 2], "Email" if at % 3 else None]
+    for at in range(16)
+]
+SECOND_HEADERS = {
+    "questions": [["Response ID", "Start Date", "Would you return?", "How did you hear?"]],
+    "and codes": [["ID", "Start Date", "Return?", "How?"], [f"{{Id:{c}}}" for c in "abcd"]],
+    "choices": [[None, None, "Response", "Email"]],
+}
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("kind", SECOND_HEADERS)
+def test_a_survey_has_no_respondent_for_its_second_header(kind, first):
+    rows = [["id", "start", "Q1", "Q2"], *SECOND_HEADERS[kind], *ANSWERS]
+    table, notes = read(text(row[first:] for row in rows))
+    assert table["Q1"].tolist() == ["Yes", "No"] * 8 and "Line 2 is left out" in notes
+
+
+def test_a_second_header_can_be_kept_and_one_rare_answer_makes_none():
+    rows = [["Q1", "Q2"], ["Maybe", "Grey"], *[["Yes", "Red"], ["No", "Blue"]] * 8]
+    table, notes = read(text(rows))
+    assert len(table) == 16 and "if it is data, set header_line to 1" in notes
+    assert len(read(text(rows), header_line=1)[0]) == 17
+    assert len(read(text(rows).replace("Grey", "Red"))[0]) == 17
+
+
+@pytest.mark.parametrize("columns", [NAMES, NAMES[::-1], ["town", "price"]])
+def test_a_column_may_hold_its_own_name(columns):
+    table = HOUSES[columns].replace("south", "town")
+    pd.testing.assert_frame_equal(read(table.to_csv(index=False))[0], table)
+
+
+@pytest.mark.parametrize("kind", ["data", *BELOW_THE_HEADER])
+def test_chunks_that_arrow_parses_give_the_same_table_and_notes(kind, monkeypatch):
+    odd = [
+        ['"a, ""b"""', 5, None, 7],
+        ["b", 5, 6, None],
+        ['"two\nlines"', 1, 2, 3],
+        [' "c"', 1, 2, 3],
+    ]
+    more = [[town, area + 1, age, price] for town, area, age, price in ROWS]
+    content = text([NAMES, *more, *odd, *more, *BELOW_THE_HEADER.get(kind, ROWS)])
+    monkeypatch.setattr(layout, "HEAD_ROWS", 12)
+    singly, notes = read(content)
+    for name in ("_FIRST_CHUNK", "_CHUNK", "_PER_COLUMN"):
+        monkeypatch.setattr(delimited, name, 2)
+    take, taken = layout.Layout.take, []
+    monkeypatch.setattr(layout.Layout, "take", lambda *a: taken.append(take(*a)) or taken[-1])
+    table, chunked_notes = read(content)
+    pd.testing.assert_frame_equal(table, singly)
+    assert chunked_notes == notes and sum(taken) > 20
 
 
 def test_row_names_that_are_text_stay_as_an_identifier():
@@ -272,16 +342,39 @@ def test_what_a_workbook_hides_is_told():
     assert "Line 4 of t has '#DIV/0!' in column 'b'" in notes
 
 
+def test_formulas_saved_as_zero_for_later_are_gaps():
+    rows = [["a", "b", "c"], *([at, f"=A{at}*2", f"=A{at}-2"] for at in (2, 3, 4))]
+
+    def as_xlsxwriter(xml):
+        xml = re.sub(
+            rb"(A(\d)-2</f>)<v ?/?>(</v>)?", lambda m: b"%s<v>%d</v>" % (m[1], int(m[2]) - 2), xml
+        )
+        return re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", xml)
+
+    table, notes = read(rezipped(workbook(data=rows), as_xlsxwriter))
+    assert table["b"].isna().all() and table["c"].tolist() == [0, 1, 2]
+    assert "formulas with no saved value (3, from line 2)" in notes
+
+
 @pytest.mark.parametrize("kind", ["xls", "ods"])
 def test_other_workbooks(tmp_path, kind):
     sums = ["All", *(f"=SUM({column}2:{column}25)" for column in "BCD")]
-    (tmp_path / "a.xlsx").write_bytes(workbook(about=[["Houses"]], data=[NAMES, *ROWS, sums]))
+    spans = [datetime.timedelta(minutes=minutes) for minutes in (95, 1570, 20)]
+    clocks = [datetime.time(8, 30), datetime.time(23, 5, 9), None]
+    odd = [["ratio", "took", "at"], *zip([1.5, "=1/0", 4], spans, clocks, strict=True)]
+    book = workbook(about=[["Houses"]], data=[NAMES, *ROWS, sums], odd=odd)
+    (tmp_path / "a.xlsx").write_bytes(book)
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", kind, "a.xlsx"]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=120, capture_output=True)
     table, notes = read((tmp_path / f"a.{kind}").read_bytes())
     pd.testing.assert_frame_equal(table, HOUSES)
     assert "Line 26 ('All') is left out" in notes
+    for content in (book, (tmp_path / f"a.{kind}").read_bytes()):
+        table, notes = read(content, sheet="odd")
+        assert table["took"].tolist() == spans and table["at"].tolist() == clocks
+    assert "Line 3 of t has '#DIV/0!' in column 'ratio', which is read as a gap" in notes
+    assert "took" in split_target(table, "ratio")[0]
 
 
 def rezipped(content, change):

@@ -1,7 +1,9 @@
 import datetime
 import gzip
 import io
+import json
 import warnings
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -43,7 +45,30 @@ def workbook(**sheets):
 
 
 ROWS = [list(EXPECTED), *EXPECTED.astype(object).where(EXPECTED.notna(), None).values.tolist()]
+RECORDS = EXPECTED.to_json(orient="records", indent=2)
+
+
+def stata(table, version):
+    table.to_stata(stream := io.BytesIO(), write_index=False, version=version)
+    return stream.getvalue()
+
+
+def zipped(member):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr(member, CLEAN)
+    return stream.getvalue()
+
+
 SAME = {
+    "json": RECORDS,
+    "json in utf-16": RECORDS.encode("utf-16"),
+    "json in an envelope": f'\ufeff {{"count": 4, "tags": ["a"], "items": {RECORDS}}}',
+    "json lines": EXPECTED.to_json(orient="records", lines=True).replace("\n", "\r\n\r\n"),
+    "json as pasted": f"```json\n// exported today\n{RECORDS}\n```\n".replace("\n", "\r"),
+    "json of lists": json.dumps(EXPECTED.to_dict("list")),
+    **{f"json by {o}": EXPECTED.to_json(orient=o) for o in ("columns", "index", "split")},
+    "stata": stata(EXPECTED.astype({"city": "category", "area": "float32"}), 118),
+    "old stata": stata(EXPECTED, 114),
     "clean": CLEAN,
     "byte-order mark": "\ufeff" + CLEAN,
     "windows lines": CLEAN.replace("\n", "\r\n"),
@@ -158,6 +183,20 @@ def test_what_is_left_out_is_told(content, note):
         (SAME["workbook"][:500], "not a readable workbook"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "has a password"),
         (workbook(data=[]), "is empty"),
+        (RECORDS[:-9], "damaged JSON"),
+        ('{"a": 1}\n\n{"a": 2\n{"a": 3}', "damaged JSON.* line 4"),
+        ("[[1, 2], [3, 4]]\n", "JSON, but holds no table"),
+        ('{"name": "x", "needs": {"a": 1}}\n', "JSON, but holds no table"),
+        (SAME["stata"][:700], "Stata file that cannot be read"),
+        (EXPECTED.to_html(), "web page"),
+        ("<!DOCTYPE html>\n<p>Sign in", "web page"),
+        (EXPECTED.to_xml(parser="etree"), "XML"),
+        (b"%PDF-1.7\n%\xe2\xe3\x81", "PDF"),
+        (b"$FL2@(#) SPSS DATA FILE\0\0", "SPSS"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "picture"),
+        (bytes(range(256)) * 9, "nor a table of a known format"),
+        (zipped("flats.csv"), "zip archive of 'flats.csv'"),
+        (zipped("word/document.xml"), "Word document"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -218,6 +257,17 @@ def test_a_stray_word_in_the_first_row_is_no_unit():
         (pd.DataFrame({"a": [2**60 + 1]}).to_parquet(), {"text": "a"}, [str(2**60 + 1)]),
         (pd.DataFrame({"a": [True, False]}).to_parquet(), {}, [True, False]),
         ("x,y\n1,2\n", {"names": ["a", "b"]}, [1]),
+        ("<TABLE>\t<DIV>\n1\t2\n", {"names": ["a", "b"]}, [1]),
+        ("[x],{y}\n1,2\n", {"names": ["a", "b"]}, [1]),
+        ('[{"x": {"y": 1}, "b": true}, {"b": null}]', {"names": ["a", "b"]}, [1, np.nan]),
+        ("a,b\n8:30,1\n,2\n", {}, [datetime.time(8, 30), None]),
+        ("a,b\n45:10,1\n12:30,2\n", {}, ["45:10", "12:30"]),
+        ("a,b\n26:00:00,1\nNA,2\n", {}, pd.to_timedelta(["26:00:00", None])),
+        (
+            "a,b\n" + "".join(f"C{at},1\n" for at in range(600)) + ",1\nnan,1\n",
+            {},
+            [*(f"C{at}" for at in range(600)), np.nan, np.nan],
+        ),
         ("2019,2020\n1,2\n", {"header_line": 0, "names": ["a", "b"]}, [2019, 1]),
         ("0,1\n1,2\n5,7\n", {"names": ["a", "b"]}, [0, 1, 5]),
         ("a,b\n007,1\n8,2\n", {"text": ["a"]}, ["007", "8"]),

@@ -38,7 +38,7 @@ def _predict(formula: Formula, upload: uploads.Upload, key: str) -> None:
             st.session_state["predicted"] = (
                 request,
                 file,
-                with_predictions(file.table, inputs, formula),
+                with_predictions(file.cells, inputs, formula),
             )
         _, file, (table, added) = st.session_state["predicted"]
         columns = [Column(name=name) for name in file.table.columns]

@@ -119,5 +119,5 @@ def _cell(value: object) -> Cell:
         return int(value) if abs(value) < 2**53 and value % 1 == 0 else value
     # OpenDocument writes a duration of a day or more as PT26H00M00S.
     if isinstance(value, timedelta) or re.fullmatch(r"-?PT\d{1,6}H\d+M[\d.]+S", str(value)):
-        return str(pd.Timedelta(value))  # type: ignore[arg-type]
+        return str(pd.Timedelta(value))  # type: ignore[call-overload]
     return tidy(str(value).replace("\r\n", "\n"))

@@ -131,6 +131,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     assert list(predicted["prediction"]) == pytest.approx(list(formula.evaluate(new)))
     assert predicted[["prediction_low", "prediction_high"]].to_numpy() == pytest.approx(ends)
     assert set(predicted["note"]) == {"'=1+1"}
+    assert predicted["water"][0] == "1000000,0"  # As it was written.
 
     page.get_by_text("All the formulas").click()
     expect(page.locator(".st-key-row-baseline")).to_contain_text(

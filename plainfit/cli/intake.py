@@ -13,6 +13,7 @@ from plainfit.cli.terminal import printable, say
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula import Formula
 from plainfit.formula.dates import PARTS
+from plainfit.formula.notation import Notation, recorded
 from plainfit.tables import split_target
 from plainfit.tables.names import match_name, match_names
 from plainfit.tables.new_rows import read_new_rows
@@ -108,10 +109,15 @@ def read_task(
 def read_for_formulas(
     file: Path, reading: Reading, formulas: Sequence[Formula], target: str = ""
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table, which is as it was written unless a target is to be read; and the inputs."""
+    """The table and the inputs. Without a target, all but bare numbers is as it was written."""
     read, inputs = read_new_rows(file, _options(file, reading), formulas, target)
-    table = read.table_with_warnings()
-    return (table if target else read.cells), inputs
+    table = read.table_with_warnings().copy(deep=False)
+    for name, column in table.items():
+        # A program reads the output, so bare numbers keep the decimal point that they were given.
+        bare = all(old in ".," for old, _ in (recorded(column) or Notation()).swaps)
+        if not (target or (bare and column.dtype.kind in "biuf")):
+            table[name] = read.cells[name]
+    return table, inputs
 
 
 def read_whole(file: Path, reading: Reading) -> pd.DataFrame:

@@ -40,10 +40,9 @@ def read_delimited(stream: IO[bytes], options: Options, notes: list[str]) -> Gri
             include_encodings=_ENCODINGS,
             compat_names=False,
         )["encoding"]
+        or "utf-8"
     )
     stream.seek(0)
-    if encoding is None:
-        raise _not_text(options.name, "UTF-8 or Western Windows")
     text = io.TextIOWrapper(stream, encoding)
     try:
         separator = options.separator or _find_separator(iter(partial(_line, text), ""))
@@ -53,18 +52,14 @@ def read_delimited(stream: IO[bytes], options: Options, notes: list[str]) -> Gri
         reader.layout = layout = Layout(reader.rows(), n_lines, options)
         return layout.grid("str", None if separator == ";" else ".", notes)
     except UnicodeError:
-        raise _not_text(options.name, encoding) from None
+        raise PlainfitError(
+            f"{options.name} is not {encoding} text, nor a table of a known format; save it as "
+            "CSV UTF-8 or .xlsx, or set ",
+            Option("encoding"),
+            " to the one that it has, such as cp1251 or shift_jis.",
+        ) from None
     finally:
         text.detach()
-
-
-def _not_text(name: str, encoding: str) -> PlainfitError:
-    return PlainfitError(
-        f"{name} is not {encoding} text, nor a table of a known format; save it as CSV UTF-8 or "
-        ".xlsx, or set ",
-        Option("encoding"),
-        " to the one that it has, such as cp1251 or shift_jis.",
-    )
 
 
 def _count_lines(stream: IO[bytes], name: str) -> int:

@@ -6,6 +6,7 @@ Black boxes: their reasons, what would change them, and formulas that mimic them
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from plainfit.v1 import common_pb2 as _common_pb2
@@ -1201,22 +1202,28 @@ class ListedModel(_message.Message):
     MODEL_ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     BYTES_FIELD_NUMBER: _builtins.int
+    STORED_TIME_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """From UploadModel."""
     name: _builtins.str
     """As given at its first upload. It may be empty."""
     bytes: _builtins.int
     """The file's size."""
+    @_builtins.property
+    def stored_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was uploaded, or restored from a backup."""
+
     def __init__(
         self,
         *,
         model_id: _builtins.str = ...,
         name: _builtins.str = ...,
         bytes: _builtins.int = ...,
+        stored_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["stored_time", b"stored_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "model_id", b"model_id", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "model_id", b"model_id", "name", b"name", "stored_time", b"stored_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1231,8 +1238,15 @@ class ListedExplanation(_message.Message):
     EXPLANATION_ID_FIELD_NUMBER: _builtins.int
     REQUEST_FIELD_NUMBER: _builtins.int
     BLACK_BOX_FIELD_NUMBER: _builtins.int
+    STORED_TIME_FIELD_NUMBER: _builtins.int
+    UNDER_WAY_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
     explanation_id: _builtins.str
     """From RequestExplanation."""
+    under_way: _builtins.bool
+    """Whether it has yet to end."""
+    failure: _builtins.str
+    """If it has ended without a result, one sentence on why."""
     @_builtins.property
     def request(self) -> Global___RequestExplanationRequest:
         """What was asked."""
@@ -1241,16 +1255,23 @@ class ListedExplanation(_message.Message):
     def black_box(self) -> Global___BlackBox:
         """The model that it explains."""
 
+    @_builtins.property
+    def stored_time(self) -> _timestamp_pb2.Timestamp:
+        """When it last changed, or was restored from a backup."""
+
     def __init__(
         self,
         *,
         explanation_id: _builtins.str = ...,
         request: Global___RequestExplanationRequest | None = ...,
         black_box: Global___BlackBox | None = ...,
+        stored_time: _timestamp_pb2.Timestamp | None = ...,
+        under_way: _builtins.bool = ...,
+        failure: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "request", b"request"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "request", b"request", "stored_time", b"stored_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "explanation_id", b"explanation_id", "request", b"request"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box", b"black_box", "explanation_id", b"explanation_id", "failure", b"failure", "request", b"request", "stored_time", b"stored_time", "under_way", b"under_way"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -849,6 +849,150 @@ class DownloadTasteResponse(_message.Message):
 Global___DownloadTasteResponse: _TypeAlias = DownloadTasteResponse  # noqa: Y015
 
 @_typing.final
+class RunView(_message.Message):
+    """What a person has chosen on a run's result."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORMULA_FIELD_NUMBER: _builtins.int
+    OWN_FIELD_NUMBER: _builtins.int
+    THRESHOLD_FIELD_NUMBER: _builtins.int
+    OWN_TEXT_FIELD_NUMBER: _builtins.int
+    OWN_REFIT_FIELD_NUMBER: _builtins.int
+    formula: _builtins.str
+    """The text of a formula that is or was on the front."""
+    own: _builtins.bool
+    """The person's own, as it stands."""
+    threshold: _builtins.float
+    """The probability above which a row is called positive. Unset means 0.5."""
+    own_text: _builtins.str
+    """The person's own formula. Unset means the plan's."""
+    own_refit: _builtins.bool
+    """Whether its numbers are refitted. Unset means as in the plan."""
+    def __init__(
+        self,
+        *,
+        formula: _builtins.str = ...,
+        own: _builtins.bool = ...,
+        threshold: _builtins.float | None = ...,
+        own_text: _builtins.str | None = ...,
+        own_refit: _builtins.bool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_own_refit", b"_own_refit", "_own_text", b"_own_text", "_threshold", b"_threshold", "formula", b"formula", "own", b"own", "own_refit", b"own_refit", "own_text", b"own_text", "pick", b"pick", "threshold", b"threshold"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_own_refit", b"_own_refit", "_own_text", b"_own_text", "_threshold", b"_threshold", "formula", b"formula", "own", b"own", "own_refit", b"own_refit", "own_text", b"own_text", "pick", b"pick", "threshold", b"threshold"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__own_refit: _TypeAlias = _typing.Literal["own_refit"]  # noqa: Y015
+    _WhichOneofArgType__own_refit: _TypeAlias = _typing.Literal["_own_refit", b"_own_refit"]  # noqa: Y015
+    _WhichOneofReturnType__own_text: _TypeAlias = _typing.Literal["own_text"]  # noqa: Y015
+    _WhichOneofArgType__own_text: _TypeAlias = _typing.Literal["_own_text", b"_own_text"]  # noqa: Y015
+    _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
+    _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
+    _WhichOneofReturnType_pick: _TypeAlias = _typing.Literal["formula", "own"]  # noqa: Y015
+    _WhichOneofArgType_pick: _TypeAlias = _typing.Literal["pick", b"pick"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__own_refit) -> _WhichOneofReturnType__own_refit | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__own_text) -> _WhichOneofReturnType__own_text | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__threshold) -> _WhichOneofReturnType__threshold | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_pick) -> _WhichOneofReturnType_pick | None: ...
+
+Global___RunView: _TypeAlias = RunView  # noqa: Y015
+
+@_typing.final
+class GetRunViewRequest(_message.Message):
+    """See GetRunView."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRunViewRequest: _TypeAlias = GetRunViewRequest  # noqa: Y015
+
+@_typing.final
+class GetRunViewResponse(_message.Message):
+    """See GetRunView."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VIEW_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def view(self) -> Global___RunView:
+        """Empty until something is chosen."""
+
+    def __init__(
+        self,
+        *,
+        view: Global___RunView | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRunViewResponse: _TypeAlias = GetRunViewResponse  # noqa: Y015
+
+@_typing.final
+class UpdateRunViewRequest(_message.Message):
+    """See UpdateRunView."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run."""
+    @_builtins.property
+    def view(self) -> Global___RunView:
+        """The fields to change."""
+
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        view: Global___RunView | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id", "view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateRunViewRequest: _TypeAlias = UpdateRunViewRequest  # noqa: Y015
+
+@_typing.final
+class UpdateRunViewResponse(_message.Message):
+    """See UpdateRunView."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateRunViewResponse: _TypeAlias = UpdateRunViewResponse  # noqa: Y015
+
+@_typing.final
 class DeleteRunRequest(_message.Message):
     """See DeleteRun."""
 

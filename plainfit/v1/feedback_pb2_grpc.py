@@ -95,6 +95,16 @@ class FeedbackServiceStub:
                 request_serializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.SerializeToString,
                 response_deserializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.FromString,
                 _registered_method=True)
+        self.GetRunView = channel.unary_unary(
+                '/plainfit.v1.FeedbackService/GetRunView',
+                request_serializer=plainfit_dot_v1_dot_feedback__pb2.GetRunViewRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_feedback__pb2.GetRunViewResponse.FromString,
+                _registered_method=True)
+        self.UpdateRunView = channel.unary_unary(
+                '/plainfit.v1.FeedbackService/UpdateRunView',
+                request_serializer=plainfit_dot_v1_dot_feedback__pb2.UpdateRunViewRequest.SerializeToString,
+                response_deserializer=plainfit_dot_v1_dot_feedback__pb2.UpdateRunViewResponse.FromString,
+                _registered_method=True)
         self.DeleteRun = channel.unary_unary(
                 '/plainfit.v1.FeedbackService/DeleteRun',
                 request_serializer=plainfit_dot_v1_dot_feedback__pb2.DeleteRunRequest.SerializeToString,
@@ -196,6 +206,20 @@ class FeedbackServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetRunView(self, request, context):
+        """What the person has chosen on a run's result.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateRunView(self, request, context):
+        """Stores the fields of that which are set, and leaves the others. Only the run's person may.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteRun(self, request, context):
         """Deletes one of the owner's runs, with its answers, results and explanations. For the owner.
         """
@@ -272,6 +296,16 @@ def add_FeedbackServiceServicer_to_server(servicer, server):
                     servicer.DownloadTaste,
                     request_deserializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.FromString,
                     response_serializer=plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.SerializeToString,
+            ),
+            'GetRunView': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRunView,
+                    request_deserializer=plainfit_dot_v1_dot_feedback__pb2.GetRunViewRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_feedback__pb2.GetRunViewResponse.SerializeToString,
+            ),
+            'UpdateRunView': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateRunView,
+                    request_deserializer=plainfit_dot_v1_dot_feedback__pb2.UpdateRunViewRequest.FromString,
+                    response_serializer=plainfit_dot_v1_dot_feedback__pb2.UpdateRunViewResponse.SerializeToString,
             ),
             'DeleteRun': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteRun,
@@ -609,6 +643,60 @@ class FeedbackService:
             '/plainfit.v1.FeedbackService/DownloadTaste',
             plainfit_dot_v1_dot_feedback__pb2.DownloadTasteRequest.SerializeToString,
             plainfit_dot_v1_dot_feedback__pb2.DownloadTasteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRunView(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.FeedbackService/GetRunView',
+            plainfit_dot_v1_dot_feedback__pb2.GetRunViewRequest.SerializeToString,
+            plainfit_dot_v1_dot_feedback__pb2.GetRunViewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateRunView(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plainfit.v1.FeedbackService/UpdateRunView',
+            plainfit_dot_v1_dot_feedback__pb2.UpdateRunViewRequest.SerializeToString,
+            plainfit_dot_v1_dot_feedback__pb2.UpdateRunViewResponse.FromString,
             options,
             channel_credentials,
             insecure,

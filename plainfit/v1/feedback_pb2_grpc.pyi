@@ -59,6 +59,10 @@ class FeedbackServiceStub:
     """What the taste has learned. A participant must have answered the run's survey."""
     DownloadTaste: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.DownloadTasteRequest, _feedback_pb2.DownloadTasteResponse]
     """The taste as a file. A participant must have answered the run's survey."""
+    GetRunView: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.GetRunViewRequest, _feedback_pb2.GetRunViewResponse]
+    """What the person has chosen on a run's result."""
+    UpdateRunView: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.UpdateRunViewRequest, _feedback_pb2.UpdateRunViewResponse]
+    """Stores the fields of that which are set, and leaves the others. Only the run's person may."""
     DeleteRun: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.DeleteRunRequest, _feedback_pb2.DeleteRunResponse]
     """Deletes one of the owner's runs, with its answers, results and explanations. For the owner."""
     DeleteTable: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.DeleteTableRequest, _feedback_pb2.DeleteTableResponse]
@@ -95,6 +99,10 @@ class FeedbackServiceAsyncStub(FeedbackServiceStub):
     """What the taste has learned. A participant must have answered the run's survey."""
     DownloadTaste: _aio.UnaryUnaryMultiCallable[_feedback_pb2.DownloadTasteRequest, _feedback_pb2.DownloadTasteResponse]  # type: ignore[assignment]
     """The taste as a file. A participant must have answered the run's survey."""
+    GetRunView: _aio.UnaryUnaryMultiCallable[_feedback_pb2.GetRunViewRequest, _feedback_pb2.GetRunViewResponse]  # type: ignore[assignment]
+    """What the person has chosen on a run's result."""
+    UpdateRunView: _aio.UnaryUnaryMultiCallable[_feedback_pb2.UpdateRunViewRequest, _feedback_pb2.UpdateRunViewResponse]  # type: ignore[assignment]
+    """Stores the fields of that which are set, and leaves the others. Only the run's person may."""
     DeleteRun: _aio.UnaryUnaryMultiCallable[_feedback_pb2.DeleteRunRequest, _feedback_pb2.DeleteRunResponse]  # type: ignore[assignment]
     """Deletes one of the owner's runs, with its answers, results and explanations. For the owner."""
     DeleteTable: _aio.UnaryUnaryMultiCallable[_feedback_pb2.DeleteTableRequest, _feedback_pb2.DeleteTableResponse]  # type: ignore[assignment]
@@ -200,6 +208,22 @@ class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_feedback_pb2.DownloadTasteResponse, _abc.Awaitable[_feedback_pb2.DownloadTasteResponse]]:
         """The taste as a file. A participant must have answered the run's survey."""
+
+    @_abc_1.abstractmethod
+    def GetRunView(
+        self,
+        request: _feedback_pb2.GetRunViewRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.GetRunViewResponse, _abc.Awaitable[_feedback_pb2.GetRunViewResponse]]:
+        """What the person has chosen on a run's result."""
+
+    @_abc_1.abstractmethod
+    def UpdateRunView(
+        self,
+        request: _feedback_pb2.UpdateRunViewRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.UpdateRunViewResponse, _abc.Awaitable[_feedback_pb2.UpdateRunViewResponse]]:
+        """Stores the fields of that which are set, and leaves the others. Only the run's person may."""
 
     @_abc_1.abstractmethod
     def DeleteRun(

@@ -22,47 +22,48 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17plainfit/v1/table.proto\x12\x0bplainfit.v1\"\'\n\x06\x43olumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07numeric\x18\x02 \x01(\x08\"q\n\x05Table\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04rows\x18\x03 \x01(\r\x12$\n\x07\x63olumns\x18\x04 \x03(\x0b\x32\x13.plainfit.v1.Column\x12\x14\n\x0cusual_target\x18\x05 \x01(\t\"\x14\n\x03Row\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\t\"\xaa\x01\n\x0bReadOptions\x12\x10\n\x08\x65ncoding\x18\x01 \x01(\t\x12\x11\n\tseparator\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63imal\x18\x03 \x01(\t\x12\x18\n\x0bheader_line\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05sheet\x18\x05 \x01(\t\x12\x0f\n\x07missing\x18\x06 \x03(\t\x12\x0c\n\x04text\x18\x07 \x03(\t\x12\r\n\x05names\x18\x08 \x03(\tB\x0e\n\x0c_header_line\"[\n\x0f\x41\x64\x64TableRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12)\n\x07options\x18\x03 \x01(\x0b\x32\x18.plainfit.v1.ReadOptions\"T\n\x10\x41\x64\x64TableResponse\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\r\n\x05notes\x18\x02 \x03(\t\x12\x0e\n\x06sheets\x18\x03 \x03(\t\"\x1a\n\x18ListBuiltinTablesRequest\"?\n\x19ListBuiltinTablesResponse\x12\"\n\x06tables\x18\x01 \x03(\x0b\x32\x12.plainfit.v1.Table\":\n\x11ListTablesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\"Q\n\x12ListTablesResponse\x12\"\n\x06tables\x18\x01 \x03(\x0b\x32\x12.plainfit.v1.Table\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"N\n\x14\x44\x65scribeTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tfirst_row\x18\x02 \x01(\r\x12\x11\n\trow_count\x18\x03 \x01(\r\"Z\n\x15\x44\x65scribeTableResponse\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\x1e\n\x04rows\x18\x02 \x03(\x0b\x32\x10.plainfit.v1.Row\"\x9f\x01\n\x0c\x43olumnReview\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07missing\x18\x03 \x01(\r\x12\x10\n\x08left_out\x18\x04 \x01(\t\x12\x0f\n\x07warning\x18\x05 \x01(\t\x12\x10\n\x08variable\x18\x06 \x01(\t\x12\x0e\n\x06splits\x18\x07 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x08 \x03(\t\x12\x0c\n\x04unit\x18\n \x01(\t\"]\n\x12ReviewTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\"Z\n\x13ReviewTableResponse\x12*\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x19.plainfit.v1.ColumnReview\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x0bStoredTable\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\x0f\n\x07parquet\x18\x02 \x01(\x0c\x32\xb6\x03\n\x0cTableService\x12I\n\x08\x41\x64\x64Table\x12\x1c.plainfit.v1.AddTableRequest\x1a\x1d.plainfit.v1.AddTableResponse(\x01\x12\x62\n\x11ListBuiltinTables\x12%.plainfit.v1.ListBuiltinTablesRequest\x1a&.plainfit.v1.ListBuiltinTablesResponse\x12M\n\nListTables\x12\x1e.plainfit.v1.ListTablesRequest\x1a\x1f.plainfit.v1.ListTablesResponse\x12V\n\rDescribeTable\x12!.plainfit.v1.DescribeTableRequest\x1a\".plainfit.v1.DescribeTableResponse\x12P\n\x0bReviewTable\x12\x1f.plainfit.v1.ReviewTableRequest\x1a .plainfit.v1.ReviewTableResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17plainfit/v1/table.proto\x12\x0bplainfit.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\'\n\x06\x43olumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07numeric\x18\x02 \x01(\x08\"\xa2\x01\n\x05Table\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04rows\x18\x03 \x01(\r\x12$\n\x07\x63olumns\x18\x04 \x03(\x0b\x32\x13.plainfit.v1.Column\x12\x14\n\x0cusual_target\x18\x05 \x01(\t\x12/\n\x0bstored_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x14\n\x03Row\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\t\"\xaa\x01\n\x0bReadOptions\x12\x10\n\x08\x65ncoding\x18\x01 \x01(\t\x12\x11\n\tseparator\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63imal\x18\x03 \x01(\t\x12\x18\n\x0bheader_line\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05sheet\x18\x05 \x01(\t\x12\x0f\n\x07missing\x18\x06 \x03(\t\x12\x0c\n\x04text\x18\x07 \x03(\t\x12\r\n\x05names\x18\x08 \x03(\tB\x0e\n\x0c_header_line\"[\n\x0f\x41\x64\x64TableRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12)\n\x07options\x18\x03 \x01(\x0b\x32\x18.plainfit.v1.ReadOptions\"T\n\x10\x41\x64\x64TableResponse\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\r\n\x05notes\x18\x02 \x03(\t\x12\x0e\n\x06sheets\x18\x03 \x03(\t\"\x1a\n\x18ListBuiltinTablesRequest\"?\n\x19ListBuiltinTablesResponse\x12\"\n\x06tables\x18\x01 \x03(\x0b\x32\x12.plainfit.v1.Table\":\n\x11ListTablesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\"Q\n\x12ListTablesResponse\x12\"\n\x06tables\x18\x01 \x03(\x0b\x32\x12.plainfit.v1.Table\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"N\n\x14\x44\x65scribeTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tfirst_row\x18\x02 \x01(\r\x12\x11\n\trow_count\x18\x03 \x01(\r\"Z\n\x15\x44\x65scribeTableResponse\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\x1e\n\x04rows\x18\x02 \x03(\x0b\x32\x10.plainfit.v1.Row\"\x9f\x01\n\x0c\x43olumnReview\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07missing\x18\x03 \x01(\r\x12\x10\n\x08left_out\x18\x04 \x01(\t\x12\x0f\n\x07warning\x18\x05 \x01(\t\x12\x10\n\x08variable\x18\x06 \x01(\t\x12\x0e\n\x06splits\x18\x07 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x08 \x03(\t\x12\x0c\n\x04unit\x18\n \x01(\t\"]\n\x12ReviewTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\"Z\n\x13ReviewTableResponse\x12*\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x19.plainfit.v1.ColumnReview\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x0bStoredTable\x12!\n\x05table\x18\x01 \x01(\x0b\x32\x12.plainfit.v1.Table\x12\x0f\n\x07parquet\x18\x02 \x01(\x0c\x32\xb6\x03\n\x0cTableService\x12I\n\x08\x41\x64\x64Table\x12\x1c.plainfit.v1.AddTableRequest\x1a\x1d.plainfit.v1.AddTableResponse(\x01\x12\x62\n\x11ListBuiltinTables\x12%.plainfit.v1.ListBuiltinTablesRequest\x1a&.plainfit.v1.ListBuiltinTablesResponse\x12M\n\nListTables\x12\x1e.plainfit.v1.ListTablesRequest\x1a\x1f.plainfit.v1.ListTablesResponse\x12V\n\rDescribeTable\x12!.plainfit.v1.DescribeTableRequest\x1a\".plainfit.v1.DescribeTableResponse\x12P\n\x0bReviewTable\x12\x1f.plainfit.v1.ReviewTableRequest\x1a .plainfit.v1.ReviewTableResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plainfit.v1.table_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_COLUMN']._serialized_start=40
-  _globals['_COLUMN']._serialized_end=79
-  _globals['_TABLE']._serialized_start=81
-  _globals['_TABLE']._serialized_end=194
-  _globals['_ROW']._serialized_start=196
-  _globals['_ROW']._serialized_end=216
-  _globals['_READOPTIONS']._serialized_start=219
-  _globals['_READOPTIONS']._serialized_end=389
-  _globals['_ADDTABLEREQUEST']._serialized_start=391
-  _globals['_ADDTABLEREQUEST']._serialized_end=482
-  _globals['_ADDTABLERESPONSE']._serialized_start=484
-  _globals['_ADDTABLERESPONSE']._serialized_end=568
-  _globals['_LISTBUILTINTABLESREQUEST']._serialized_start=570
-  _globals['_LISTBUILTINTABLESREQUEST']._serialized_end=596
-  _globals['_LISTBUILTINTABLESRESPONSE']._serialized_start=598
-  _globals['_LISTBUILTINTABLESRESPONSE']._serialized_end=661
-  _globals['_LISTTABLESREQUEST']._serialized_start=663
-  _globals['_LISTTABLESREQUEST']._serialized_end=721
-  _globals['_LISTTABLESRESPONSE']._serialized_start=723
-  _globals['_LISTTABLESRESPONSE']._serialized_end=804
-  _globals['_DESCRIBETABLEREQUEST']._serialized_start=806
-  _globals['_DESCRIBETABLEREQUEST']._serialized_end=884
-  _globals['_DESCRIBETABLERESPONSE']._serialized_start=886
-  _globals['_DESCRIBETABLERESPONSE']._serialized_end=976
-  _globals['_COLUMNREVIEW']._serialized_start=979
-  _globals['_COLUMNREVIEW']._serialized_end=1138
-  _globals['_REVIEWTABLEREQUEST']._serialized_start=1140
-  _globals['_REVIEWTABLEREQUEST']._serialized_end=1233
-  _globals['_REVIEWTABLERESPONSE']._serialized_start=1235
-  _globals['_REVIEWTABLERESPONSE']._serialized_end=1325
-  _globals['_STOREDTABLE']._serialized_start=1327
-  _globals['_STOREDTABLE']._serialized_end=1392
-  _globals['_TABLESERVICE']._serialized_start=1395
-  _globals['_TABLESERVICE']._serialized_end=1833
+  _globals['_COLUMN']._serialized_start=73
+  _globals['_COLUMN']._serialized_end=112
+  _globals['_TABLE']._serialized_start=115
+  _globals['_TABLE']._serialized_end=277
+  _globals['_ROW']._serialized_start=279
+  _globals['_ROW']._serialized_end=299
+  _globals['_READOPTIONS']._serialized_start=302
+  _globals['_READOPTIONS']._serialized_end=472
+  _globals['_ADDTABLEREQUEST']._serialized_start=474
+  _globals['_ADDTABLEREQUEST']._serialized_end=565
+  _globals['_ADDTABLERESPONSE']._serialized_start=567
+  _globals['_ADDTABLERESPONSE']._serialized_end=651
+  _globals['_LISTBUILTINTABLESREQUEST']._serialized_start=653
+  _globals['_LISTBUILTINTABLESREQUEST']._serialized_end=679
+  _globals['_LISTBUILTINTABLESRESPONSE']._serialized_start=681
+  _globals['_LISTBUILTINTABLESRESPONSE']._serialized_end=744
+  _globals['_LISTTABLESREQUEST']._serialized_start=746
+  _globals['_LISTTABLESREQUEST']._serialized_end=804
+  _globals['_LISTTABLESRESPONSE']._serialized_start=806
+  _globals['_LISTTABLESRESPONSE']._serialized_end=887
+  _globals['_DESCRIBETABLEREQUEST']._serialized_start=889
+  _globals['_DESCRIBETABLEREQUEST']._serialized_end=967
+  _globals['_DESCRIBETABLERESPONSE']._serialized_start=969
+  _globals['_DESCRIBETABLERESPONSE']._serialized_end=1059
+  _globals['_COLUMNREVIEW']._serialized_start=1062
+  _globals['_COLUMNREVIEW']._serialized_end=1221
+  _globals['_REVIEWTABLEREQUEST']._serialized_start=1223
+  _globals['_REVIEWTABLEREQUEST']._serialized_end=1316
+  _globals['_REVIEWTABLERESPONSE']._serialized_start=1318
+  _globals['_REVIEWTABLERESPONSE']._serialized_end=1408
+  _globals['_STOREDTABLE']._serialized_start=1410
+  _globals['_STOREDTABLE']._serialized_end=1475
+  _globals['_TABLESERVICE']._serialized_start=1478
+  _globals['_TABLESERVICE']._serialized_end=1916
 # @@protoc_insertion_point(module_scope)

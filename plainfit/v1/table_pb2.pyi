@@ -6,6 +6,7 @@ Tables: adding a file, and seeing what was read. The search process serves these
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
@@ -55,6 +56,7 @@ class Table(_message.Message):
     ROWS_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
     USUAL_TARGET_FIELD_NUMBER: _builtins.int
+    STORED_TIME_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Derived from its name and content."""
     name: _builtins.str
@@ -67,6 +69,10 @@ class Table(_message.Message):
     def columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___Column]:
         """In the file's order."""
 
+    @_builtins.property
+    def stored_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was added, or restored from a backup. Only ListTables sets it."""
+
     def __init__(
         self,
         *,
@@ -75,10 +81,11 @@ class Table(_message.Message):
         rows: _builtins.int = ...,
         columns: _abc.Iterable[Global___Column] | None = ...,
         usual_target: _builtins.str = ...,
+        stored_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["stored_time", b"stored_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "name", b"name", "rows", b"rows", "table_id", b"table_id", "usual_target", b"usual_target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "name", b"name", "rows", b"rows", "stored_time", b"stored_time", "table_id", b"table_id", "usual_target", b"usual_target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

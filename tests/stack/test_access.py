@@ -114,7 +114,7 @@ FOR_VISITORS = {"Join", "GetJourney", "Consent"}
 FOR_PARTICIPANTS = FOR_VISITORS | {
     *("StartTable", "GetSurvey", "AnswerSurvey", "ListRuns", "GetRun", "NextQuestion"),
     *("GiveAnswer", "UndoAnswer", "FinishRun", "ListAnswers", "GetTaste", "DownloadTaste"),
-    *("RetryRun", "Withdraw"),
+    *("RetryRun", "Withdraw", "GetRunView", "UpdateRunView"),
     *("GetFront", "GetProgress", "AssessFormula", "InspectFormula", "DescribeTable"),
     *("DescribeFormula", "ExportFormula"),
     *("AddBlackBox", "RequestExplanation", "GetExplanation", "WhatIf", "ExportExplanation"),

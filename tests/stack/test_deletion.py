@@ -46,7 +46,11 @@ def test_a_table_goes_with_all_that_was_made_of_it_and_can_be_added_again(stack,
     table = plants().rename(columns={"dose": "secret_dose"})
     plan, kept = person.plan(table), person.start(person.cheap_plan())
     run_id, table_id = person.start(plan), plan.task.table_id
-    traces = b"secret_dose", answer(person, run_id, 2.3456789)
+    traces = b"secret_dose", answer(person, run_id, 2.3456789), b"hunch"
+    for view in {"own_text": "hunch*water", "own": True}, {"threshold": 0.2}, {"formula": "water"}:
+        person.feedback.UpdateRunView(feedback_pb2.UpdateRunViewRequest(run_id=run_id, view=view))
+    view = person.feedback.GetRunView(feedback_pb2.GetRunViewRequest(run_id=run_id)).view
+    assert view == feedback_pb2.RunView(own_text="hunch*water", threshold=0.2, formula="water")
     person.answer(run_id, 2)
     person.front(run_id)
     key = request(person, explainer_pb2.BlackBox(forest=plan.task))
@@ -55,6 +59,10 @@ def test_a_table_goes_with_all_that_was_made_of_it_and_can_be_added_again(stack,
     person.invite(study_id)[0].consent().start_table()
     assert all(holders(stack, trace) for trace in traces)
     assert table_id in table_ids(person)
+    listed = person.explainer.ListExplanations(explainer_pb2.ListExplanationsRequest())
+    newest = listed.explanations[0]
+    assert (newest.explanation_id, newest.under_way, newest.failure) == (key, False, "")
+    assert time.time() - newest.stored_time.ToSeconds() < 600
 
     asked = feedback_pb2.DeleteTableRequest(table_id=table_id)
     with pytest.raises(PlainfitError, match="each study that uses it: 'Secret'"):
@@ -65,7 +73,7 @@ def test_a_table_goes_with_all_that_was_made_of_it_and_can_be_added_again(stack,
         person.plan(table)
     delete(person.feedback.DeleteTable, asked)
 
-    assert [holders(stack, trace) for trace in traces] == [set(), set()]
+    assert [holders(stack, trace) for trace in traces] == [set()] * 3
     assert table_id not in table_ids(person)
     assert key not in explanation_ids(person)
     for call, argument in (person.run, run_id), (person.start, plan):

@@ -4,8 +4,7 @@ from playwright.sync_api import expect
 
 from plainfit import Taste
 from plainfit.runtime.rpc.formulas import from_wire
-from plainfit.v1.feedback_pb2 import DownloadTasteRequest
-from plainfit_ui.frame import choices
+from plainfit.v1.feedback_pb2 import DeleteRunRequest, DownloadTasteRequest, UpdateRunViewRequest
 from tests.support.simulated import plants
 from tests.ui.browsing import (
     button,
@@ -28,6 +27,9 @@ def test_the_start_form_outlasts_reading_options_presets_tabs_and_a_reload(page,
     upload(page, "beds.csv", table.to_csv(index=False))
     expect(page.get_by_text("beds.csv: 400 rows")).to_be_visible()
     page.get_by_role("button", name="Remove shelf").click()
+    choose(page, "Target", "light")
+    page.get_by_text("What you know").click()
+    fill(page, "It is never above", "3")
     choose(page, "Target", "height")
     for title in ("Limits on", "How accuracy is", "A formula of my own", "Method and saved"):
         page.get_by_text(title).click()
@@ -74,7 +76,7 @@ def test_the_start_form_outlasts_reading_options_presets_tabs_and_a_reload(page,
     settings = plan.settings
     assert (settings.max_size, settings.max_variables, settings.digits) == (21, 3, 2)
     assert (settings.validation_fraction, settings.required_variables) == (0.25, ["water"])
-    assert not settings.HasField("max_constants")
+    assert not settings.HasField("max_constants") and not settings.bounds
 
 
 def test_a_pick_and_an_own_formula_stay_and_a_new_search_keeps_the_taste(page, stack, person):
@@ -98,8 +100,7 @@ def test_a_pick_and_an_own_formula_stay_and_a_new_search_keeps_the_taste(page, s
     expect(page.get_by_text("Your answers, the newest first")).to_be_visible()
     person.answer(run, 6, lambda formula: -formula.size - 30 * str(formula).count("log"))
     person.front(run)
-    page.reload()
-    button(page, "Result").click()
+    page.goto(f"{stack.link}&page=result&run={run}")  # As in a new tab, with nothing chosen.
     expect(page.get_by_text("8 answers ·")).to_be_visible()
     assert shown(page, "picked") == typeset(picked)
     assert shown(page, "own") == refitted
@@ -111,8 +112,9 @@ def test_a_pick_and_an_own_formula_stay_and_a_new_search_keeps_the_taste(page, s
     saved = person.feedback.DownloadTaste(DownloadTasteRequest(run_id=new)).json
     assert len(Taste.from_json(saved).answers) == 8
 
-    gone = choices._pack({f"pick-{run}": "1.234*shelf"})
-    page.goto(f"{stack.link}&page=result&run={run}&chosen={gone}")
+    gone = UpdateRunViewRequest(run_id=run, view={"formula": "1.234*shelf"})
+    person.feedback.UpdateRunView(gone)
+    page.goto(f"{stack.link}&page=result&run={run}")
     expect(page.locator(".st-key-card-picked")).to_contain_text("Picked earlier")
     expect(page.get_by_test_id("stCode").first).to_have_text("1.234*shelf")
 
@@ -121,3 +123,7 @@ def test_a_pick_and_an_own_formula_stay_and_a_new_search_keeps_the_taste(page, s
     button(page, "Studies").click()
     button(page, "New search").click()
     expect(page.get_by_label("Start from the taste of my earlier search")).to_be_checked()
+    person.feedback.DeleteRun(DeleteRunRequest(run_id=run))
+    page.reload()
+    expect(page.get_by_text("The earlier search was deleted")).to_be_visible()
+    expect(button(page, "Start")).to_be_visible()

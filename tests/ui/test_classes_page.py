@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from plainfit import Formula
-from tests.ui.browsing import button, choose, download, faults, ready, settle, vote
+from tests.ui.browsing import button, choose, download, faults, in_address, ready, settle, vote
 
 
 def test_cards_are_compared_and_their_threshold_is_moved(page, stack):
@@ -25,6 +25,9 @@ def test_cards_are_compared_and_their_threshold_is_moved(page, stack):
     assert "R²" not in page.locator("body").inner_text()
     page.get_by_role("slider").first.press("ArrowLeft")
     expect(page.get_by_text("49%", exact=True).first).to_be_visible()
+    expect(page.get_by_text("if that is above 49%")).to_be_visible()
+    settle(page)
+    page.goto(f"{stack.link}&page=result&run={in_address(page, 'run')}")  # As in a new tab.
     expect(page.get_by_text("if that is above 49%")).to_be_visible()
     settle(page)
     card = Formula.from_json(download(page, "JSON").read_text())

@@ -1,6 +1,7 @@
 """Sharing a device, withdrawing, the order of a chart's axis and deleting, in real Chromium."""
 
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +11,19 @@ from plainfit.v1.table_pb2 import ListTablesRequest
 from tests.support.failing import REASON, give_up
 from tests.support.faults import down
 from tests.support.simulated import cheap_arm, plants
-from tests.ui.browsing import PHONE, button, charts, choose, in_address, link, ready, upload, vote
+from tests.ui.browsing import (
+    PHONE,
+    button,
+    charts,
+    choose,
+    fill,
+    in_address,
+    link,
+    ready,
+    settle,
+    upload,
+    vote,
+)
 from tests.ui.test_organiser import confirm, tab
 
 AGREE, NEW = "I agree, and want to take part", "No, I am someone new"
@@ -95,10 +108,14 @@ def test_an_axis_keeps_its_order_and_a_newcomer_can_be_chosen_at_once(page, stac
         person.dashboard(study)
 
 
-def test_a_failed_search_is_tried_again_and_its_table_deleted(page, stack, person):
+def test_a_failed_search_is_tried_again_and_its_table_deleted(page, device, stack, person):
     page.goto(f"{stack.link}&page=start")
     upload(page, "mistake.csv", plants().head(100).to_csv(index=False))
     expect(page.get_by_text("mistake.csv: 100 rows")).to_be_visible()
+    settle(page)
+    other_tab = device()
+    other_tab.goto(older := page.url)
+    other_tab.get_by_text("How to read the file").click()
     button(page, "Start").click()
     ready(page, 0)
     give_up(stack, in_address(page, "run"))
@@ -109,10 +126,17 @@ def test_a_failed_search_is_tried_again_and_its_table_deleted(page, stack, perso
     button(page, "Your data").click()
     expect(page.get_by_text("The search for height in mistake.csv")).to_be_visible()
     tables = person.tables.ListTables(ListTablesRequest()).tables
+    when = f"{tables[0].stored_time.ToDatetime():%d %b %Y, %H:%M:%S} UTC"
+    assert time.time() - tables[0].stored_time.ToSeconds() < 600
+    expect(page.get_by_text(f"mistake.csv · 100 rows, 4 columns · {when}")).to_be_visible()
     page.locator(f".st-key-delete-{tables[0].table_id} button").click()
     expect(page.get_by_role("dialog")).to_contain_text("mistake.csv is deleted")
     confirm(page, "Delete for good")
     expect(page.get_by_text("mistake.csv")).to_have_count(0)
+    fill(other_tab, "Names: one for each column", "a,b,c,d")
+    expect(other_tab.get_by_role("alert")).to_contain_text("mistake.csv was deleted")
+    other_tab.goto(older)
+    expect(other_tab.get_by_role("alert")).to_contain_text("mistake.csv was deleted")
     assert list(person.tables.ListTables(ListTablesRequest()).tables) == tables[1:]
     button(page, "New search").click()
     expect(button(page, "Start")).to_be_visible()

@@ -10,6 +10,7 @@ from plainfit_ui.frame import choices, reconnecting
 from plainfit_ui.frame.connection import visitor
 from plainfit_ui.frame.widgets import plainly
 from plainfit_ui.participant import journey, leaving
+from plainfit_ui.result import views
 
 _STYLE = f"<style>{(files('plainfit_ui.frame') / 'page.css').read_text('utf-8')}</style>"
 _SCRIPT = f"<script>{(files('plainfit_ui.frame') / 'page.js').read_text('utf-8')}</script>"
@@ -28,6 +29,7 @@ def show() -> None:
             leaving.say_farewell()
             return
         me = visitor()
+        views.save(me)
         if me.role == ROLE_OWNER:
             owner.show(me, bar)
         else:

@@ -11,7 +11,7 @@ import secrets
 from typing import Generic
 
 from plainfit.runtime.store.events import Stored, encode
-from plainfit.runtime.store.streams import OUTAGE, Layout, Stream, checked_key, is_key
+from plainfit.runtime.store.streams import OUTAGE, Layout, Raw, Stream, checked_key, is_key
 from plainfit.runtime.store.topics import M
 
 _CHUNK_BYTES = 256 * 1024
@@ -32,7 +32,9 @@ class Records(Generic[M]):
 
     async def get(self, key: str) -> Stored[M] | None:
         found = await self._stream.last(self._prefix + key) if is_key(key) else None
-        return Stored(self._message.FromString(found.data), found.sequence) if found else None
+        if found is None:
+            return None
+        return Stored(self._message.FromString(found.data), found.sequence, found.time)
 
     async def replace(self, key: str, message: M, *, after: int) -> bool:
         """False if the key's revision is no longer `after` (0 for none)."""
@@ -111,12 +113,12 @@ class Objects(Generic[M]):
         subjects = await self._stream.subjects(self._chunks + pattern)
         return sorted({s.removeprefix(self._chunks).rpartition(".")[0] for s in subjects})
 
-    async def sequences(self) -> dict[str, int]:
-        """For each whole object, a number that is higher if it was written later."""
+    async def descriptions(self) -> dict[str, Raw]:
+        """Of each whole object. Their sequences and times tell when it was written."""
         found = {
             name: await self._stream.last(self._description(name)) for name in await self.names()
         }
-        return {name: described.sequence for name, described in found.items() if described}
+        return {name: described for name, described in found.items() if described}
 
     async def delete(self, name: str) -> None:
         """Overwrites it on disk, and leaves no trace."""

@@ -33,7 +33,7 @@ from plainfit.runtime.store.topics import M, Topic
 from plainfit.runtime.tls import trusting
 from plainfit.v1.store_pb2 import LedgerRecord, StoreFormat
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FORMAT_BUCKET = "format"
 FORMAT_STREAM = Records.layout(FORMAT_BUCKET).name
 FORMAT_KEY = "store"

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Generic
 
 from google.protobuf.message import DecodeError, Message
@@ -18,6 +19,7 @@ MAX_MESSAGE_BYTES = 512 * 1024
 class Stored(Generic[M]):
     message: M
     sequence: int
+    time: datetime | None = None  # of a record
 
 
 def encode(message: Message) -> bytes:

@@ -78,11 +78,12 @@ class Tables:
     async def all(self) -> list[tuple[int, Table]]:
         """Each with a number that is higher if it was added later."""
         found = []
-        for table_id, sequence in (await self._objects.sequences()).items():
+        for table_id, written in (await self._objects.descriptions()).items():
             if not self._described.get(table_id) and (stored := await self._objects.get(table_id)):
                 self._described.put(table_id, _description(stored))
             if table := self._described.get(table_id):
-                found.append((sequence, table))
+                table.stored_time.FromDatetime(written.time)
+                found.append((written.sequence, table))
         return found
 
     async def delete(self, table_id: str) -> None:

@@ -117,12 +117,13 @@ class BlackBoxes:
     async def models(self) -> list[tuple[int, pb.ListedModel]]:
         """Each with a number that is higher if it was uploaded later."""
         found = []
-        for key, sequence in (await self._uploads.sequences()).items():
+        for key, written in (await self._uploads.descriptions()).items():
             if not self._listed.get(key) and (upload := await self._uploads.get(key)):
                 size = len(upload.content)
                 self._listed.put(key, pb.ListedModel(model_id=key, name=upload.name, bytes=size))
             if model := self._listed.get(key):
-                found.append((sequence, model))
+                model.stored_time.FromDatetime(written.time)
+                found.append((written.sequence, model))
         return found
 
     async def check_model(self, model_id: str) -> None:

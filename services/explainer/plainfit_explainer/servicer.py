@@ -165,7 +165,14 @@ class ExplainerServicer(ExplainerServiceServicer):
             with suppress(NotFoundError):  # It is being deleted.
                 if not (asked.run_id and (await self._runs.get(asked.run_id)).study_id):
                     recipe = await self._black_boxes.recipe(asked.black_box_id)
-                    item = pb.ListedExplanation(explanation_id=key, request=asked, black_box=recipe)
+                    item = pb.ListedExplanation(
+                        explanation_id=key,
+                        request=asked,
+                        black_box=recipe,
+                        stored_time=found.time,  # type: ignore[arg-type]
+                        under_way=found.message.HasField("progress"),
+                        failure=found.message.failure,
+                    )
                     listed.append(((-found.sequence, ""), item))
         return page(pb.ListExplanationsResponse(), request, explanations=listed)
 

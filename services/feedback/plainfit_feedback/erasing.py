@@ -33,6 +33,7 @@ _BY_RUN: tuple[topics.Topic[Any], ...] = (
     topics.SURVEY_COMPLETED,
     streams.QUESTION,
     streams.SURVEY,
+    streams.RUN_VIEW,
     streams.OWNER_RUN,
 )
 # With ten runs each, they fill about half an event.

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import streamlit as st
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.pages import all_pages
@@ -20,12 +21,19 @@ from plainfit_ui.start import table_picker
 
 _ON_A_PAGE = 20
 _PATIENT: dict[str, Any] = {"timeout": LONG_DEADLINE_SECONDS}
+_STATES = {
+    feedback.RUN_STATE_ASKING: "open",
+    feedback.RUN_STATE_FINISHING: "finishing",
+    feedback.RUN_STATE_FINISHED: "finished",
+    feedback.RUN_STATE_FAILED: "failed",
+}
 
 
 class _Item(NamedTuple):
     key: str
     name: str
     facts: str
+    time: Timestamp
     delete: Callable[[], Deletion]
 
 
@@ -56,7 +64,8 @@ def _list(title: str, items: Sequence[_Item], with_it: str) -> None:
             if st.button("Delete", key=f"delete-{item.key}"):
                 forget = partial(_forget, item.key)
                 confirm_deletion(f"{item.name} is deleted{with_it}.", item.delete, forget)
-            widgets.aside(f"{item.name} · {item.facts}")
+            when = f"{item.time.ToDatetime():%d %b %Y, %H:%M:%S} UTC"
+            widgets.aside(f"{item.name} · {item.facts} · {when}")
 
 
 def _forget(key: str) -> None:
@@ -78,6 +87,7 @@ def _tables(me: Participant) -> list[_Item]:
             table.table_id,
             table.name,
             f"{widgets.count(table.rows, 'row')}, {widgets.count(len(table.columns), 'column')}",
+            table.stored_time,
             partial(delete, table.table_id),
         )
         for table in _added(me)
@@ -92,8 +102,10 @@ def _runs(me: Participant) -> list[_Item]:
         _Item(
             run.run_id,
             f"The search for {run.plan.task.target} in {run.table_name}",
-            f"{widgets.count(run.answers, 'answer')} · "
-            f"{run.active_time.ToDatetime():%d %b %Y, %H:%M} UTC",
+            f"{'card' if run.plan.settings.points else 'formula'}, "
+            f"{run.plan.settings.preset or 'default'} preset · "
+            f"{_STATES[run.state]}, {widgets.count(run.answers, 'answer')}",
+            run.active_time,
             partial(delete, run.run_id),
         )
         for run in all_pages(me.feedback.ListRuns, feedback.ListRunsRequest()).runs
@@ -111,6 +123,7 @@ def _models(me: Participant) -> list[_Item]:
             model.model_id,
             model.name or f"Model {model.model_id}",
             f"{math.ceil(model.bytes / 1000):,} kB",
+            model.stored_time,
             partial(delete, model.model_id),
         )
         for model in listed.models
@@ -128,8 +141,31 @@ def _explanations(me: Participant) -> list[_Item]:
     for each in all_pages(me.explainer.ListExplanations, request, **_PATIENT).explanations:
         kind = str(each.black_box.WhichOneof("model"))
         task = getattr(each.black_box, kind)
-        table = names.get(task.table_id, "a table")
-        name = f"The explanation of row {each.request.row + 1} of {table}"
-        facts = f"{'your model' if kind == 'own' else kind} for {task.target or 'its target'}"
-        items.append(_Item(each.explanation_id, name, facts, partial(delete, each.explanation_id)))
+        name = f"The explanation of {_scope(each.request)} {names.get(task.table_id, 'a table')}"
+        model = (task.name or "your model") if kind == "own" else kind
+        state = "under way" if each.under_way else each.failure.rstrip(".") or "ready"
+        facts = f"{model} for {task.target or 'its target'}{_how(each.request.options)} · {state}"
+        key = each.explanation_id
+        items.append(_Item(key, name, facts, each.stored_time, partial(delete, key)))
     return items
+
+
+def _scope(request: explainer.RequestExplanationRequest) -> str:
+    if request.whole_model:
+        return "the whole model on"
+    if request.row_count:
+        return f"up to {widgets.count(request.row_count, 'row')} from row {request.row + 1} of"
+    return f"row {request.row + 1} of"
+
+
+def _how(options: explainer.ExplanationOptions) -> str:
+    """What tells apart several explanations of one row."""
+    parts = {
+        "the published method": options.preset == "paper",
+        f"{options.neighbourhood} neighbourhood": options.neighbourhood not in ("", "possible"),
+        f"at most {widgets.count(options.max_features, 'feature')}": options.max_features,
+        f"class {options.class_name}": options.HasField("class_name"),
+        f"changing {', '.join(each.feature for each in options.vary)}": options.vary,
+        f"to reach {options.to_class or 'a range'}": options.WhichOneof("to"),
+    }
+    return "".join(f", {words}" for words, given in parts.items() if given)

@@ -10,18 +10,19 @@ from plainfit.problem.ranking import Tally
 from plainfit.report.classes import confusion_section
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scores import read_scores
+from plainfit.v1.feedback_pb2 import RunView
 from plainfit.v1.search_pb2 import Entry
 from plainfit_ui.frame import choices, widgets
-from plainfit_ui.result import charts
+from plainfit_ui.result import charts, views
 
-_USUAL = 50  # per cent
+_USUAL = 0.5
 
 
-def at_threshold(run_id: str, entry: Entry) -> Entry:
+def at_threshold(view: RunView, entry: Entry) -> Entry:
     """With the threshold that the person has chosen, if it is a classifier's."""
     if not (formula := from_wire(entry.formula)).outcome:
         return entry
-    threshold, moved = choices.recall(f"cut-{run_id}", _USUAL) / 100, Entry()
+    threshold, moved = view.threshold or _USUAL, Entry()
     moved.CopyFrom(entry)
     moved.formula.CopyFrom(to_wire(formula.with_threshold(threshold)))
     return moved
@@ -35,10 +36,16 @@ def decide(run_id: str, entry: Entry) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         widgets.heading("Where to draw the line", 3)
-        slider = partial(st.slider, min_value=1, max_value=99, format="%d%%")
         label = "Call a row positive if its probability is above"
-        chosen = choices.value(slider, label, _USUAL, f"cut-{run_id}")
-        if chosen != round(100 * formula.outcome.threshold):
+        shown = min(max(round(100 * formula.outcome.threshold), 1), 99)
+        chosen = choices.show(
+            partial(st.slider, label, 1, 99, shown, format="%d%%"),
+            f"cut-{run_id}",
+            shown,
+            None,
+            change=lambda now: views.change(run_id, threshold=now / 100),
+        )
+        if chosen != shown:
             st.rerun()  # A move that came with a session's first drawing.
         if tally.bands:
             section = confusion_section(tally, formula.outcome)

@@ -1,8 +1,11 @@
 """A formula of the person's own, on the result page."""
 
+from functools import partial
+
 import streamlit as st
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.parse import MAX_LENGTH
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
@@ -10,27 +13,35 @@ from plainfit.v1.common_pb2 import OwnFormula, RunPlan
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import AssessFormulaRequest, Entry
 from plainfit_ui.frame import choices, widgets
-from plainfit_ui.result import picking
+from plainfit_ui.result import views
 from plainfit_ui.start.method_form import PAPER, taste_of
-from plainfit_ui.start.plan_form import ask_own_formula
+from plainfit_ui.start.plan_form import OWN_FORMULA_BOX
 from plainfit_ui.start.start_page import start_run
 
 
 def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
     """Shows the form, and under it the score of what was typed there or at the start."""
-    given, refit_key = run.plan.own_formula, f"refit-{run.run_id}"
+    given, view = run.plan.own_formula, views.load(me, run.run_id)
 
     def pick(refit: bool) -> None:
-        choices.keep(refit_key, refit)
-        picking.pick(run.run_id, picking.OWN)
+        views.change(run.run_id, own=True, own_refit=refit)
 
     widgets.heading("A formula of my own", 3)
-    text = ask_own_formula(f"formula-{run.run_id}", given.text)
+    text = view.own_text if view.HasField("own_text") else given.text
+    text = choices.show(
+        partial(OWN_FORMULA_BOX, "My formula", text),
+        f"formula-{run.run_id}",
+        text,
+        None,
+        # One that is too long is refused below, and must not also be too large to store.
+        change=lambda now: views.change(run.run_id, own_text=now[: MAX_LENGTH + 1]),
+    ).strip()
+    views.save(me)
     with st.container(horizontal=True):
         st.button("Score it", on_click=pick, args=(False,))
         st.button("Refit its numbers", on_click=pick, args=(True,))
         restart = run.plan.settings.preset != PAPER and st.button("Start a new search from it")
-    own = OwnFormula(text=text, refit=choices.recall(refit_key, given.refit))
+    own = OwnFormula(text=text, refit=view.own_refit if view.HasField("own_refit") else given.refit)
     with st.container(), widgets.plainly("own"):
         if restart:
             start_run(me, _starting_from(me, run, own))

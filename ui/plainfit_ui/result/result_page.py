@@ -27,6 +27,7 @@ from plainfit_ui.result import (
     new_rows,
     own_formula,
     picking,
+    views,
 )
 
 _CURVES_IN_A_ROW = 3
@@ -81,7 +82,7 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         if len(named) > 1:
             front_table.lead(run, {key: entries[key] for key in named}, tags, picked)
         with st.container():
-            decided = classes.at_threshold(run_id, entry)
+            decided = classes.at_threshold(views.load(me, run_id), entry)
             _show_picked(me, run, decided, tags.get(picked, "Your pick"), seen)
         classes.decide(run_id, decided)
     with rest:

@@ -16,19 +16,21 @@ _MOST_UNITS = 60  # boxes: more would make every redrawing slow
 
 def ask_knowledge(me: Participant, table: Table, task: Task, key: str = "task") -> SearchSettings:
     own, settings = scope(f"{key}-knowledge", table), SearchSettings()
+    # A column keeps its unit, but all the rest is known of one target.
+    known = f"{own}of-{task.target}-"
     units = numeric_inputs(me, table, task, key)
     inputs, found = [name for name in units if name != task.target], any(units.values())
-    with st.expander("What you know: shape, units and form", choices.made(own)):
+    with st.expander("What you know: shape, units and form", choices.made(known, f"{own}unit")):
         with st.grid(min_column_width=280):
             for names, verb in (settings.increasing, "Rises"), (settings.decreasing, "Falls"):
                 how = "It may also stay level. This is proved over the columns' whole ranges."
                 label = f"The target {verb.lower()} with"
-                names.extend(choices.several(label, inputs, (), own + verb, help=how))
+                names.extend(choices.several(label, inputs, (), known + verb, help=how))
         if not task.classes:
             with st.grid(min_column_width=280):
                 box = partial(st.number_input, format="%g", step=1.0, placeholder="no bound")
                 labels = "It is never below", "It is never above"
-                ends = [choices.value(box, label, None, own + label) for label in labels]
+                ends = [choices.value(box, label, None, known + label) for label in labels]
                 if ends != [None, None]:
                     settings.bounds.extend(math.nan if end is None else end for end in ends)
         label = "Use the units that the file gives" if found else "Give units"
@@ -39,7 +41,7 @@ def ask_knowledge(me: Participant, table: Table, task: Task, key: str = "task") 
             "brackets. Other names that are not columns stand for numbers to be fitted."
         )
         line = partial(st.text_input, placeholder="f(a, b)*speed**n", help=how)
-        settings.template = choices.value(line, "Template", "", f"{own}template").strip()
+        settings.template = choices.value(line, "Template", "", f"{known}template").strip()
     if found and not settings.units:
         widgets.aside("The file gives units. To hold formulas to them, open What you know.")
     return settings

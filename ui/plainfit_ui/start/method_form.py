@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from plainfit.errors import PlainfitError
+from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
 from plainfit.v1.feedback_pb2 import DownloadTasteRequest
@@ -48,11 +49,17 @@ _EARLIER = "method-earlier"
 def ask_method(me: Participant) -> RunPlan:
     """A plan that holds only the preset and the taste's settings, to be merged with the rest."""
     earlier, label = choices.recall(_EARLIER, ""), "Start from the taste of my earlier search"
+    try:
+        learned = earlier and taste_of(me, earlier)
+    except NotFoundError:
+        choices.drop(_EARLIER)
+        widgets.notes(["The earlier search was deleted, and its taste with it."])
+        learned = ""
     with st.expander("Method and saved taste", expanded=choices.made("method-")):
         search = ask_preset("method")
         taste = ask_taste("method")
-        if earlier and choices.value(st.checkbox, label, True, f"{_EARLIER}-wanted"):
-            taste.saved_json = taste_of(me, earlier)
+        if learned and choices.value(st.checkbox, label, True, f"{_EARLIER}-wanted"):
+            taste.saved_json = learned
         else:
             taste.saved_json = ask_saved_taste("method")
     return RunPlan(settings=search, taste=taste)

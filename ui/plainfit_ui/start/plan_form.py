@@ -19,6 +19,12 @@ from plainfit_ui.start.task_form import ask_points, ask_task, ask_validation, sc
 
 _SCORE, _REFIT, _START = "Score it as written", "Refit its numbers", "Start the search from it"
 _USUAL_SIZE, _MOST_SIZE = 40, 100
+OWN_FORMULA_BOX = partial(
+    st.text_input,
+    placeholder="a*x + b",
+    help="Use the column names, with back ticks around any that has spaces or signs. "
+    "Names that are not columns, such as a or Vmax, stand for numbers to be fitted.",
+)
 
 
 def ask_plan(me: Participant, table: Table) -> RunPlan:
@@ -36,9 +42,9 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
             plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key, task.classes))
     with validation, ask_validation(me, table, plan.task, guess=free):
         plan.settings.MergeFrom(_ask_share(scope("task-validation", table)))
-    key = scope("own", table)
+    key = f"{scope('own', table)}{task.target}-"
     with own.expander("A formula of my own", choices.made(key)):
-        text = ask_own_formula(f"{key}text")
+        text = choices.value(OWN_FORMULA_BOX, "My formula", "", f"{key}text").strip()
         uses = [_SCORE, _REFIT, *[_START] * free]
         use = choices.one(
             st.radio, "What to do with it", uses, _SCORE, f"{key}use", horizontal=True
@@ -49,15 +55,6 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
         plan.own_formula.CopyFrom(OwnFormula(text=text, refit=use == _REFIT))
         plan.settings.start_from.extend([text] if use == _START else [])
     return plan
-
-
-def ask_own_formula(key: str, usual: str = "") -> str:
-    how = (
-        "Use the column names, with back ticks around any that has spaces or signs. "
-        "Names that are not columns, such as a or Vmax, stand for numbers to be fitted."
-    )
-    box = partial(st.text_input, placeholder="a*x + b", help=how)
-    return str(choices.value(box, "My formula", usual, key)).strip()
 
 
 def check_filled_in(plan: RunPlan) -> None:

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from plainfit.errors import PlainfitError
+from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import table_pb2 as pb
@@ -27,8 +29,6 @@ def pick_table(me: Participant, key: str = "table") -> pb.Table:
     )
     with st.container():
         table = tables[name] if upload is None else read_upload(me, upload, key)
-    if upload:
-        choices.keep(f"{key}-file-table", table.table_id)
     size = f"{widgets.count(table.rows, 'row')}, {widgets.count(len(table.columns), 'column')}"
     widgets.aside(f"{table.name}: {size}")
     request = pb.DescribeTableRequest(table_id=table.table_id, row_count=_PREVIEW_ROWS)
@@ -43,28 +43,38 @@ def describe(me: Participant, table_id: str) -> pb.Table:
 
 def forget(table_id: str) -> None:
     """Lets go of the file of a table that was deleted."""
-    for key in choices.holding(table_id):
-        if key.endswith("-file-table"):
-            uploads.forget(key.removesuffix("-table"))
+    keys = (key for key in choices.holding(table_id) if key.endswith("-file-table"))
+    uploads.forget(key.removesuffix("-table") for key in keys)
 
 
 def read_upload(me: Participant, upload: uploads.Upload, key: str) -> pb.Table:
-    """Sends the file once for each set of options, however often the page is redrawn."""
-    read, key = f"{key}-read-{upload.name}", f"{key}-{upload.file_id}"
-    if upload.content is None and (table_id := choices.recall(f"{key}-id", "")):
+    """Sends the file once for each set of options, and never once a table of it is deleted."""
+    read, own = f"{key}-read-{upload.name}", f"{key}-{upload.file_id}-id"
+    if upload.content is None and (table_id := choices.recall(own, "")):
+        table = _still_stored(me, upload, table_id)
         widgets.aside("To change how the file is read, upload it again.")
-        return describe(me, table_id)
-    options, state = read_options.chosen(read), st.session_state
-    controls = st.container()
+        return table
+    options, readings, controls = read_options.chosen(read), upload.readings, st.container()
+    how = options.SerializeToString(deterministic=True)
+    for earlier in [readings[how]] if how in readings else list(readings.values()):
+        _still_stored(me, upload, earlier.table.table_id)
     try:
-        if state.get(f"{key}-sent") != options:
+        if how not in readings:
             with st.spinner("Reading the file"):
-                state[f"{key}-added"] = me.add_table(upload.name, upload.read(), options)
-            state[f"{key}-sent"] = options
-            choices.keep(f"{key}-id", state[f"{key}-added"].table.table_id)
+                readings[how] = me.add_table(upload.name, upload.read(), options)
     finally:  # The controls come last, to offer the sheets and columns that were found.
-        added: pb.AddTableResponse = state.get(f"{key}-added", pb.AddTableResponse())
+        added = readings.get(how) or next(reversed(readings.values()), pb.AddTableResponse())
         with controls:
-            read_options.ask(read, added, failed=state.get(f"{key}-sent") != options)
+            read_options.ask(read, added, failed=how not in readings)
+    for name in (own, f"{key}-file-table"):
+        choices.keep(name, added.table.table_id)
     widgets.notes(added.notes)
     return added.table
+
+
+def _still_stored(me: Participant, upload: uploads.Upload, table_id: str) -> pb.Table:
+    try:
+        return describe(me, table_id)
+    except NotFoundError:
+        upload.content = None
+        raise PlainfitError(f"{upload.name} was deleted; upload it again, or remove it.") from None

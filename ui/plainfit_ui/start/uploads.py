@@ -1,18 +1,26 @@
 """A file that stays chosen. Streamlit's uploader is empty again after a visit to another page."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
 
 import streamlit as st
 
 from plainfit.errors import PlainfitError
+from plainfit.v1.table_pb2 import AddTableResponse
 from plainfit_ui.frame import choices, widgets
 
 
-class Upload(NamedTuple):
+@dataclass
+class Upload:
+    """Shared by the sessions of all tabs that show it."""
+
     file_id: str
     name: str
-    content: bytes | None
+    content: bytes | None = None
     """None once the page's server has let go of it."""
+    readings: dict[bytes, AddTableResponse] = field(default_factory=dict)
+    """The tables that were stored from it, by their options."""
 
     def read(self) -> bytes:
         if self.content is None:
@@ -24,9 +32,9 @@ def ask(label: str, key: str, **more: Any) -> Upload | None:
     def hear() -> None:
         file = st.session_state[key]
         choices.keep(key, file and [file.file_id, file.name])
-        st.session_state[f"{key}-content"] = {file.file_id: file.getvalue()} if file else {}
-        if file:
-            _shelf(file.file_id).append(file.getvalue())
+        st.session_state[f"{key}-held"] = held = file and _shared(file.file_id, file.name)
+        if held:
+            held.content = file.getvalue()
 
     in_uploader = st.file_uploader(label, key=key, on_change=hear, **more)
     if not (chosen := choices.recall(key, None)):
@@ -36,19 +44,22 @@ def ask(label: str, key: str, **more: Any) -> Upload | None:
         with st.container(horizontal=True, vertical_alignment="center"):
             widgets.aside(f"Uploaded: {name}", width="content")
             st.button("Remove", key=f"{key}-remove", on_click=choices.keep, args=(key, None))
-    held = st.session_state.setdefault(f"{key}-content", {})
-    if file_id not in held:
-        held[file_id] = next(iter(_shelf(file_id)), None)
-    return Upload(file_id, name, held[file_id])
+    held: Upload | None = st.session_state.get(f"{key}-held")
+    if held is None or held.file_id != file_id:
+        held = st.session_state[f"{key}-held"] = _shared(file_id, name)
+    return held
 
 
-def forget(key: str) -> None:
-    choices.keep(key, None)
-    st.session_state.pop(f"{key}-content", None)
-    _shelf.clear()
+def forget(keys: Iterable[str]) -> None:
+    """Removes those uploads, and lets go of every file that is kept only for a reload."""
+    for key in keys:
+        choices.keep(key, None)
+        if held := st.session_state.pop(f"{key}-held", None):
+            held.content = None
+    _shared.clear()
 
 
 @st.cache_resource(max_entries=4, ttl="1h", show_spinner=False)
-def _shelf(file_id: str) -> list[bytes]:
+def _shared(file_id: str, name: str) -> Upload:
     """Where the session after a reload finds the file."""
-    return []
+    return Upload(file_id, name)

@@ -8,12 +8,13 @@ from plainfit.runtime.erasure import check_not_being_deleted
 from plainfit.runtime.errors import ConflictError, LimitError, NotFoundError
 from plainfit.runtime.store import topics
 from plainfit.runtime.store.answer_log import MAX_LOG_ENTRIES, AnswerLog, AnswerLogs
-from plainfit.runtime.store.events import Events
+from plainfit.runtime.store.events import Events, Stored
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.v1 import events_pb2 as pb
+from plainfit.v1.feedback_pb2 import RunView
 from plainfit.v1.feedback_store_pb2 import OwnerRun
 from plainfit_feedback.runs.history import History
-from plainfit_feedback.streams import OWNER_RUN
+from plainfit_feedback.streams import OWNER_RUN, RUN_VIEW
 from plainfit_feedback.studies.study import Study
 
 
@@ -104,6 +105,18 @@ class Runs:
             topics.FINISH_REQUESTED, history.run_id, event, by=lambda e: e.taste_version
         )
         return replace(history, wanted=event)
+
+    async def view(self, run_id: str) -> Stored[RunView]:
+        return await self._events.last(RUN_VIEW, run_id) or Stored(RunView(), 0)
+
+    async def update_view(self, run_id: str, change: RunView) -> None:
+        if change.HasField("threshold") and not 0 < change.threshold < 1:
+            raise PlainfitError("Give a threshold between 0 and 1.")
+        while True:
+            view = await self.view(run_id)
+            view.message.MergeFrom(change)
+            if await self._events.append(RUN_VIEW, run_id, view.message, after=view.sequence):
+                return
 
     def forget(self, run_id: str) -> None:
         self._requested.forget(run_id)

@@ -161,6 +161,21 @@ class FeedbackServicer(FeedbackServiceServicer):
             return pb.DownloadTasteResponse(json=reply.json)
         return pb.DownloadTasteResponse()
 
+    @_on_a_run
+    async def GetRunView(
+        self, request: pb.GetRunViewRequest, context: object
+    ) -> pb.GetRunViewResponse:
+        await self._door.run(request.run_id)
+        return pb.GetRunViewResponse(view=(await self._runs.view(request.run_id)).message)
+
+    @_on_a_run
+    async def UpdateRunView(
+        self, request: pb.UpdateRunViewRequest, context: object
+    ) -> pb.UpdateRunViewResponse:
+        await self._door.own_run(request.run_id)
+        await self._runs.update_view(request.run_id, request.view)
+        return pb.UpdateRunViewResponse()
+
     async def DeleteRun(
         self, request: pb.DeleteRunRequest, context: object
     ) -> pb.DeleteRunResponse:

@@ -95,7 +95,8 @@ class Body:
         if row.numbers or not row.words:
             return not row.numbers and (row.length == 1 or bool(re.match("[-=_]{4}", row.start)))
         place, text = next(iter(row.words.items()))
-        if len(row.filled) > 2 and not self.misfits(row):
+        # A remark starts in the first column, and fills few.
+        if (len(row.filled) > 2 or place > min(self.used)) and not self.misfits(row):
             return False
         labels = [label for at, label in self.labels if at == place]
         longest = max((len(label.split()) for label in labels), default=3)

@@ -169,6 +169,11 @@ def test_a_reading_with_only_its_time_is_data():
     assert read(text([["time", "level"], *rows]))[0]["level"].isna().sum() == 1
 
 
+def test_a_label_after_a_gap_is_data():
+    rows = [["dose", "colour"], *([at, "red"] for at in range(9)), [None, "dark blue"]]
+    assert len(read(text([*rows, [3, "red"], [None, "green"]]))[0]) == 12
+
+
 ANSWERS = [
     [at + 100, f"2024-03-{at + 10} 10:00", ["Yes", "No"][at % 2], "Email" if at % 3 else None]
     for at in range(16)

@@ -1,11 +1,12 @@
 """The value of a tree on each row, and its derivatives by its constants."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit.formula.operators import OPERATORS, Floats
+from plainfit.formula.operators import LAZY, OPERATORS, Floats
 from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable, numbers
 
 Leaf = Variable | Equals | Missing
@@ -38,6 +39,7 @@ class Steps:
         # By a lookup's place: where its numbers are, and which of them each row takes.
         self._lookups: dict[int, tuple[slice, NDArray[np.intp]]] = {}
         self._add(tree, leaves, places or (lambda lookup: taken_places(lookup, leaves)))
+        self._leaves = {*range(len(self._values))} - {place for place, _, _ in self._calls}
         self.numbers = np.array(numbers(tree), float)
 
     def _add(self, node: Node, leaves: Leaves, places: Places) -> int:
@@ -76,14 +78,16 @@ class Steps:
         for place, (span, taken) in self._lookups.items():
             table = np.asarray(numbers[span])
             values[place] = table[taken] if table.ndim == 1 else table[taken, :, 0].T
+        defined = {place: np.isfinite(values[place]) for place in self._leaves} if strict else {}
         for place, op, args in self._calls:
-            values[place] = np.asarray(OPERATORS[op].apply(*(values[a] for a in args)), float)
-        if not strict:
-            return values[-1]
-        defined = np.ones((), bool)
-        for value in values:
-            defined = defined & np.isfinite(value)
-        return np.where(defined, values[-1], np.nan)
+            given = [values[a] for a in args]
+            if strict and op in LAZY:  # A branch that is not taken may be undefined.
+                given = [np.where(defined[a], values[a], np.nan) for a in args]
+            values[place] = np.asarray(OPERATORS[op].apply(*given), float)
+            if strict:
+                needed = () if op in LAZY else (defined[a] for a in args)
+                defined[place] = reduce(np.logical_and, needed, np.isfinite(values[place]))
+        return np.where(defined[len(values) - 1], values[-1], np.nan) if strict else values[-1]
 
     def slopes(self, groups: Sequence[Sequence[int]], shape: int | tuple[int, int]) -> Floats:
         """One row for each group of numbers that move together: the last run's derivative by it."""

@@ -12,7 +12,8 @@ import numpy as np
 
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula import tree as trees
-from plainfit.formula.card import card_text
+from plainfit.formula.card import card_text, read_card
+from plainfit.formula.conditionals import outcomes, shape
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.exports.json_format import from_json, to_json
 from plainfit.formula.exports.to_excel import to_excel
@@ -50,10 +51,21 @@ class Formula(Expression):
         return trees.size(self._tree)
 
     @cached_property
+    def form(self) -> str:
+        """How it is written and read: "formula", "card", "tree" or "rules"."""
+        # A fitted sum may have whole weights by chance, but then it has no table of risks.
+        fitted = self._columns or self._outcome
+        return (
+            "card" if self.is_card or (not fitted and read_card(self._tree)) else shape(self._tree)
+        )
+
+    @cached_property
     def terms(self) -> int:
-        """Its effects, each of one column or one set of columns. Of a card, the conditions."""
-        if self.is_card:
+        """A formula's effects, a card's conditions, a tree's leaves or a list's rules."""
+        if self.form == "card":
             return sum(bool(factors) for _, factors in read_sum(self._tree))
+        if self.form != "formula":
+            return len([*outcomes(self._tree)]) - (self.form == "rules")
         return len(effects(self._tree)[1])
 
     @cached_property

@@ -2,13 +2,24 @@
 
 import re
 import unicodedata
+from functools import partial
 from itertools import groupby
 
+from plainfit.formula.conditionals import branches
 from plainfit.formula.operators import SPELLINGS
-from plainfit.formula.render import ATOM, PRODUCT, SUM, binding, number_text
-from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable, walk
+from plainfit.formula.render import ATOM, PRODUCT, SUM, Clauses, binding, is_clause, number_text
+from plainfit.formula.tree import Call, Lookup, Missing, Node, Number, Variable, walk
 
-_RELATIONS = {">": ">", ">=": r"\ge", "<": "<", "<=": r"\le", "==": "="}
+_WORDS = {
+    " >= ": r" \ge ",
+    " <= ": r" \le ",
+    " == ": " = ",
+    " != ": r" \ne ",
+    " in ": r" \in ",
+    " not in ": r" \notin ",
+    ", ": r",\, ",
+    " else ": r",\, \text{else }",
+} | {word: rf"\text{{{word}}}" for word in (" if ", " and ", " or ", "not ")}
 _ESCAPES = {char: "\\" + char for char in "{}$&#%_"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -35,14 +46,16 @@ _SYMBOLS |= {char: char for char in "‼ℋℌℐℒℛℨℬℭℰℱℳ↤∉�
 
 def to_latex(tree: Node) -> str:
     """Sums stay outside any group, so that a long one can break across lines."""
+    return _CLAUSES.write(tree) if branches(tree) else _value(tree)
+
+
+def _value(tree: Node) -> str:
     match tree:
         case Number(value):
             digits, _, exponent = number_text(value).partition("e")
             return rf"{digits} \times 10^{{{exponent}}}" if exponent else digits
         case Variable(name):
             return _text(name)
-        case Equals(name, level):
-            return f"({_text(name)} = {_text(level, quoted=True)})"
         case Missing(name):
             return rf"\operatorname{{missing}}({_text(name)})"
         case Lookup(name):
@@ -50,29 +63,31 @@ def to_latex(tree: Node) -> str:
         case Call("neg", (arg,)):
             return "-" + _operand(arg, PRODUCT, follows_sign=True)
         case Call("+" | "-" as op, (left, right)):
-            return f"{to_latex(left)} {op} {_operand(right, PRODUCT, follows_sign=True)}"
+            return f"{_value(left)} {op} {_operand(right, PRODUCT, follows_sign=True)}"
         case Call("*", (left, right)):
             after = _operand(right, PRODUCT + 1, follows_sign=True)
             return rf"{_operand(left, PRODUCT)} \cdot {after}"
         case Call("/", (above, below)):
-            return rf"\frac{{{to_latex(above)}}}{{{to_latex(below)}}}"
+            return rf"\frac{{{_value(above)}}}{{{_value(below)}}}"
         case Call("**", (base, exponent)):
-            text = to_latex(base)
+            text = _value(base)
             scientific = isinstance(base, Number) and "e" in number_text(base.value)
             if binding(base) < ATOM or scientific:
                 text = _brackets(text, base)
-            return f"{text}^{{{to_latex(exponent)}}}"
-        case Call("between", (low, middle, high)):
-            return _brackets(rf"{to_latex(low)} < {to_latex(middle)} \le {to_latex(high)}", tree)
-        case Call(op, (left, right)) if op in _RELATIONS:
-            return _brackets(f"{to_latex(left)} {_RELATIONS[op]} {to_latex(right)}", tree)
-    command = SPELLINGS[tree.op].latex if tree.op in SPELLINGS else rf"\operatorname{{{tree.op}}}"
-    inside = r",\, ".join(map(to_latex, tree.args))
-    return command.replace("#", inside) if "#" in command else command + _brackets(inside, tree)
+            return f"{text}^{{{_value(exponent)}}}"
+        case Call(op, args) if not is_clause(tree):
+            command = SPELLINGS[op].latex if op in SPELLINGS else rf"\operatorname{{{op}}}"
+            inside = r",\, ".join(map(_value, args))
+            return (
+                command.replace("#", inside)
+                if "#" in command
+                else command + _brackets(inside, tree)
+            )
+    return _brackets(_CLAUSES.write(tree), tree)
 
 
 def _operand(node: Node, least: int, *, follows_sign: bool = False) -> str:
-    text = to_latex(node)
+    text = _value(node)
     fraction = isinstance(node, Call) and node.op == "/"
     loose = binding(node) == SUM or (binding(node) < least and not fraction)
     return _brackets(text, node) if loose or (follows_sign and text.startswith("-")) else text
@@ -106,3 +121,6 @@ def _character(char: str) -> str:
     if char.isprintable() and not refused_by_katex:
         return _ESCAPES.get(char, char)
     return _ESCAPES["\\"] + ascii(char)[2:-1]
+
+
+_CLAUSES = Clauses(_value, partial(_text, quoted=True), lambda w: _WORDS.get(w, w), _brackets)

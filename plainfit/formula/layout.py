@@ -20,7 +20,7 @@ _TOKEN = re.compile(r"\\(?:left|right)[()|]|\\[a-zA-Z]+ ?|\\.| [-+<>=] |.", re.D
 # Where a line may end, the best place first.
 _COMMA, _RELATION, _SUM, _PRODUCT, _WORD, _ANYWHERE, _NOWHERE = range(7)
 _SIGNS = (
-    dict.fromkeys(("<", ">", "=", r"\le", r"\ge"), (_RELATION, 1.35))
+    dict.fromkeys(("<", ">", "=", r"\le", r"\ge", r"\ne", r"\in", r"\notin"), (_RELATION, 1.35))
     | dict.fromkeys("+-", (_SUM, 1.25))
     | {r"\cdot": (_PRODUCT, 0.75), r"\times": (_ANYWHERE, 1.25)}
 )

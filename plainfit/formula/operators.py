@@ -7,6 +7,7 @@ made from it. The kernel compiles values, slopes and ranges, so these may use on
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,6 +83,15 @@ def _power_range(a: float, b: float, c: float, d: float) -> Range:
     return min(corners), max(corners)
 
 
+def _truth(a: Floats) -> Floats:
+    return np.asarray(np.sign(np.abs(a)))
+
+
+def _either(settles: float) -> Callable[..., Floats]:
+    """As in Python, the arguments after one that settles the matter do not count."""
+    return lambda *args: reduce(lambda a, b: np.where(a == 1 - settles, b, a), map(_truth, args))
+
+
 # fmt: off
 OPERATORS = {
     "+": Operator(
@@ -150,11 +160,21 @@ OPERATORS = {
         3, lambda a, low, high: np.minimum(np.maximum(a, low), high),
         lambda y, a, low, high: (y == a, (a < low) & (low < high), (y == high) & (y != a)),
     ),
+    # These give NaN only if an argument that counts is NaN. `and` and `or` take two or more.
+    "if": Operator(
+        3, lambda c, a, b: np.where(np.isnan(c), np.nan, np.where(c, a, b)),
+        lambda y, c, a, b: (0.0, c != 0, c == 0),
+    ),
+    "and": Operator(2, _either(0)),
+    "or": Operator(2, _either(1)),
+    "not": Operator(1, lambda a: 1 - _truth(a)),
 }
 # fmt: on
 SPELLINGS = {name: op.spelling for name, op in OPERATORS.items() if op.spelling}
 FUNCTIONS = tuple(SPELLINGS)
 COMPARISONS = (">", ">=", "<", "<=", "==", "between")
+LOGIC = ("and", "or", "not")
+LAZY = ("if", *LOGIC)
 ARITHMETIC = frozenset("+-*/")
 POWERS = {2.0: "square", 3.0: "cube"}
 
@@ -178,8 +198,10 @@ def operation(node: Call) -> tuple[str, tuple[Node, ...]]:
     """The operator's public name, and its operands. The 3 of a cube is part of the operator."""
     if node.op == "clip":
         return operation(as_min_max(node))
+    if node.op in COMPARISONS or node.op in LAZY:
+        return ">", node.args
     if node.op != "**":
-        return ">" if node.op in COMPARISONS else "-" if node.op == "neg" else node.op, node.args
+        return "-" if node.op == "neg" else node.op, node.args
     exponent = node.args[1].value if isinstance(node.args[1], Number) else np.nan
     if exponent in POWERS:
         return POWERS[exponent], node.args[:1]

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from plainfit.formula.operators import operation
 from plainfit.formula.tree import Call, Lookup, Node, Number
 
-_SYMMETRIC = ("max", "min")
+_SYMMETRIC = ("max", "min", "and", "or")
 
 
 def unordered(tree: Node, *, numbers: bool = True) -> Hashable:

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter
-from typing import NamedTuple, NoReturn
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn, TypeVar
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import cells
@@ -11,6 +12,7 @@ from plainfit.formula.operators import COMPARISONS, FUNCTIONS, OPERATORS, POWERS
 from plainfit.formula.render import render
 from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable, call
 
+T = TypeVar("T")
 Parts = list[tuple[str, list[Node]]]
 
 MAX_LENGTH = 20_000  # without the tables of its lookups
@@ -22,8 +24,8 @@ _TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
       | (?P<quoted>`(?:[^`]|``)*`)
       | (?P<level>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
-      | (?P<sign>\*\*|[<>=]=|[-+*/^(),<>{}:])
-      | (?P<name>[^\s\-+*/^(),<>{}:=`'"]+)
+      | (?P<sign>\*\*|[<>=!]=|[-+*/^(),<>{}:])
+      | (?P<name>[^\s\-+*/^(),<>{}:=!`'"]+)
       | (?P<stray>\S)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -56,7 +58,7 @@ def _parse(text: str, parts: Parts | None = None) -> Node:
     if not text.strip():
         raise PlainfitError("The formula is empty; write one such as 2*a + 1.")
     parser = _Parser(text, parts)
-    tree = parser.comparison()
+    tree = parser.conditional()
     if parser.next.kind != "end":
         parser.fail("an operator, such as * or +")
     _check_length(len(text) - parser.in_tables, MAX_LENGTH)
@@ -89,19 +91,58 @@ class _Parser:
         found = "ends" if kind == "end" else f"has {text[:40]!r} at character {position + 1}"
         raise PlainfitError(f"The formula {found} where it needs {wanted}.")
 
-    def comparison(self) -> Node:
+    def conditional(self) -> Node:
+        tree, chain = self._either(), []
+        while self._accept("if"):
+            chain.append((self._either(), tree))
+            self._expect("else", "else, and the value where the condition does not hold")
+            tree = self._either()
+        for condition, value in reversed(chain):
+            tree = call("if", condition, value, tree)
+        return tree
+
+    def _either(self) -> Node:
+        options = [[self._negated()]]
+        while word := self._accept("and", "or"):
+            options += [[]] * (word == "or")
+            options[-1].append(self._negated())
+        return _all_of("or", [_all_of("and", each) for each in options])
+
+    def _negated(self) -> Node:
+        count = 0
+        while self._accept("not"):
+            count += 1
+        tree = self._comparison()
+        for _ in range(count):
+            tree = call("not", tree)
+        return tree
+
+    def _comparison(self) -> Node:
         left = self._sum()
-        op = self._accept(*COMPARISONS)
+        op = self._accept(">", ">=", "<", "<=", "==", "!=", "in", "not")
         if op is None:
             return left
-        if op == "==" and self.next.kind == "level" and isinstance(left, Variable):
-            return Equals(left.name, self._level())
+        if op == "not":
+            self._expect("in", "in")
+        if op in ("in", "not"):
+            if not isinstance(left, Variable) or self.next.text != "(":
+                self.fail("a column and its values, as in city in ('Oslo', 'Rome')")
+            test = _all_of("or", self._listed(lambda: self._equality(left)))
+            return test if op == "in" else call("not", test)
+        if op in ("==", "!="):
+            test = self._equality(left)
+            return test if op == "==" else call("not", test)
         right = self._sum()
         if op == "<" and self._accept("<="):
             return call("between", left, right, self._sum())
         if self.next.kind == "sign" and self.next.text in COMPARISONS:
             self.fail("a closing bracket (write a range as (1 < a <= 3))")
         return call(op, left, right)
+
+    def _equality(self, left: Node) -> Node:
+        if self.next.kind == "level" and isinstance(left, Variable):
+            return Equals(left.name, self._level())
+        return call("==", left, self._sum())
 
     def _sum(self) -> Node:
         tree = self._product()
@@ -136,7 +177,7 @@ class _Parser:
     def _atom(self) -> Node:
         kind, text, _ = self.next
         if self._accept("("):
-            tree = self.comparison()
+            tree = self.conditional()
             self._close()
             return tree
         if kind == "name" and not text.isidentifier():
@@ -161,9 +202,9 @@ class _Parser:
                 f"There is no function {name!r}; use one of {', '.join(FUNCTIONS)}, clip, lookup "
                 "or missing."
             )
-        args = [self.comparison()]
+        args = [self.conditional()]
         while self._accept(","):
-            args.append(self.comparison())
+            args.append(self.conditional())
         self._close()
         if not known and self._parts is not None:
             self._parts.append((name, args))
@@ -188,7 +229,7 @@ class _Parser:
         for sign in ",{":
             self._expect(sign, "a table, as in lookup(city, {'Oslo': 2, 'Rome': 3}, 1)")
         while not (table and self._accept("}")):
-            levels = self._levels()
+            levels = tuple(self._listed(self._level))
             self._expect(":", "a colon and the level's value")
             table.append((levels, self._number()))
             if self.next.text != "}":
@@ -202,14 +243,15 @@ class _Parser:
             raise PlainfitError(f"The lookup of {column.name!r} lists {level!r} more than once.")
         return Lookup(column.name, tuple(table), other)
 
-    def _levels(self) -> tuple[str, ...]:
+    def _listed(self, item: Callable[[], T]) -> list[T]:
+        """One item, or several in brackets."""
         if not self._accept("("):
-            return (self._level(),)
-        levels = [self._level()]
+            return [item()]
+        items = [item()]
         while self._accept(",") and self.next.text != ")":
-            levels.append(self._level())
+            items.append(item())
         self._expect(")", "a comma or a closing bracket")
-        return tuple(levels)
+        return items
 
     def _level(self) -> str:
         if self.next.kind == "level":
@@ -225,7 +267,7 @@ class _Parser:
         return sign * float(self._tokens.pop().text)
 
     def _accept(self, *signs: str) -> str | None:
-        if self.next.kind == "sign" and self.next.text in signs:
+        if self.next.text in signs:
             return self._tokens.pop().text
         return None
 
@@ -235,6 +277,10 @@ class _Parser:
     def _expect(self, sign: str, wanted: str) -> None:
         if not self._accept(sign):
             self.fail(wanted)
+
+
+def _all_of(op: str, args: list[Node]) -> Node:
+    return call(op, *args) if args[1:] else args[0]
 
 
 def _unescape(match: re.Match[str]) -> str:

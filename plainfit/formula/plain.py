@@ -1,6 +1,6 @@
 """Whether a formula is plain or tangled."""
 
-from plainfit.formula.operators import COMPARISONS, FUNCTIONS
+from plainfit.formula.operators import COMPARISONS, FUNCTIONS, LAZY
 from plainfit.formula.sums import effects, factors, uncut
 from plainfit.formula.tree import (
     Call,
@@ -8,12 +8,13 @@ from plainfit.formula.tree import (
     Lookup,
     Node,
     Number,
+    is_membership,
     variables,
     walk,
     without_limits,
 )
 
-_MIXING = ("+", "-", "max", "min", "clip", *COMPARISONS)
+_MIXING = ("+", "-", "max", "min", "clip", *COMPARISONS, *LAZY)
 
 
 def is_plain(tree: Node) -> bool:
@@ -41,8 +42,11 @@ def _is_effect(node: Node, kind: str) -> bool:
 
 
 def _is_factor(node: Node, power: float, kind: str) -> bool:
-    if isinstance(node, Equals | Lookup):
+    if isinstance(node, Equals | Lookup) or is_membership(node):
         return power > 0
+    match node:
+        case Call("and" | "not", (*tests,)) | Call("if", (*tests, Number(), Number())):
+            return power > 0 and all(_is_factor(test, power, "sum") for test in tests)
     if any(isinstance(each, Equals | Lookup) for each in walk(node)):
         return False
     match node:

@@ -6,11 +6,13 @@ box is cut in two. Many boxes are worked on at once, each in one column of the a
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 
+from plainfit.formula.conditionals import as_if, is_condition
 from plainfit.formula.evaluate import Leaf
-from plainfit.formula.operators import OPERATORS, Floats
+from plainfit.formula.operators import LOGIC, OPERATORS, Floats
 from plainfit.formula.tree import (
     Call,
     Equals,
@@ -21,6 +23,7 @@ from plainfit.formula.tree import (
     Variable,
     as_min_max,
     call,
+    is_membership,
     walk,
 )
 
@@ -111,6 +114,12 @@ def _enclose(
         return boxes[node], {node.name: np.ones((2, 1))} if varies else {}
     if node.op == "clip":
         return _enclose(as_min_max(node), boxes, names)
+    if node.op == "or" and is_membership(node):
+        return _enclose(reduce(partial(call, "max"), node.args), boxes, names)
+    if node.op in LOGIC:
+        return _enclose(as_if(node), boxes, names)
+    if node.op == "if":
+        return _enclose_branches(*node.args, boxes=boxes, names=names)
     if node.op == "between":
         low, inner, high = node.args
         return _enclose(call("*", call(">", inner, low), call("<=", inner, high)), boxes, names)
@@ -128,6 +137,26 @@ def _enclose(
             for name, slope in inner.items():
                 slopes[name] = slopes.get(name, 0.0) + _product(outer, slope)
     return np.where(defined, value, np.nan), slopes
+
+
+def _enclose_branches(
+    *args: Node, boxes: Mapping[Node, Floats], names: Mapping[str, int]
+) -> tuple[Floats, dict[str, Floats]]:
+    """Of the branches that may be taken. Where the condition changes, it jumps between them."""
+    if not is_condition(args[0]):
+        args = call("==", args[0], Number(0.0)), args[2], args[1]
+    (holds, turns), (first, own), (second, other) = (_enclose(a, boxes, names) for a in args)
+
+    def taken(a: Floats, b: Floats) -> Floats:
+        a, b = np.where(holds[1] == 0, b, a), np.where(holds[0] == 1, a, b)
+        return np.where(np.isnan(holds), np.nan, [np.minimum(a[0], b[0]), np.maximum(a[1], b[1])])
+
+    flat = np.zeros((2, 1))
+    return taken(first, second), {
+        name: taken(own.get(name, flat), other.get(name, flat))
+        + _product(turns.get(name, flat), first - second[::-1])
+        for name in {*turns, *own, *other}
+    }
 
 
 def _slopes(op: str, value: Floats, ranges: Sequence[Floats]) -> list[Floats]:

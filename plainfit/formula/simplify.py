@@ -6,11 +6,12 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from plainfit.formula.conditionals import is_condition
 from plainfit.formula.exponents import with_thirds
-from plainfit.formula.operators import COMPARISONS, OPERATOR_NAMES, OPERATORS
+from plainfit.formula.operators import OPERATOR_NAMES, OPERATORS
 from plainfit.formula.render import render
 from plainfit.formula.sums import joined
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, call, size
+from plainfit.formula.tree import Call, Node, Number, call, size
 
 # A product is its factors, each with a whole exponent; a sum maps products to their weights.
 Product = tuple[tuple[Node, int], ...]
@@ -98,7 +99,9 @@ class _Simplifier:
                 return self._multiply(
                     [(Number(weight), 1), (factor.args[0], exponent // 2), *others]
                 )
-        product = _ordered((f, min(e, 1) if _is_flag(f) else e) for f, e in exponents.items() if e)
+        product = _ordered(
+            (f, min(e, 1) if is_condition(f) else e) for f, e in exponents.items() if e
+        )
         return {product: weight}
 
     def _spread(self, terms: Sum) -> Sum:
@@ -194,7 +197,7 @@ def _rewrite(op: str, args: tuple[Node, ...]) -> Node | None:
             return inner
         case "abs" | "cos", (Call("neg" | "abs", (inner,)),):
             return call(op, inner)
-        case "abs", (inner,) if _is_flag(inner) or _is_call(inner, "sqrt", "exp"):
+        case "abs", (inner,) if is_condition(inner) or _is_call(inner, "sqrt", "exp"):
             return inner
         case "max" | "min", (left, right) if left == right:
             return left
@@ -266,7 +269,3 @@ def _is_call(node: Node, *ops: str) -> bool:
 
 def _is_sum(node: Node) -> bool:
     return _is_call(node, "+", "-")
-
-
-def _is_flag(node: Node) -> bool:
-    return isinstance(node, Equals | Missing) or _is_call(node, *COMPARISONS)

@@ -59,6 +59,10 @@ class Call:
 
     def __post_init__(self) -> None:
         own = 2 if self.op in ("between", "clip") else 1
+        if self.op in ("and", "or"):
+            own = 2 * (1 - len(self.args)) if is_membership(self) else len(self.args) - 1
+        elif self.op == "not" and is_equality(self.args[0]):
+            own = 0  # It is printed as != or as not in.
         object.__setattr__(self, "_size", own + sum(map(size, self.args)))
         object.__setattr__(self, "_hash", hash((self.op, self.args)))
 
@@ -114,6 +118,24 @@ def without_limits(node: Node) -> Node:
     if not isinstance(node, Call):
         return node
     return node.args[0] if is_limit(node) else Call(node.op, tuple(map(without_limits, node.args)))
+
+
+def is_membership(node: Node) -> bool:
+    """Whether it is `a in ('x', 'y')` or `a in (1, 2)`: an `or` of equalities of one column."""
+    if not (isinstance(node, Call) and node.op == "or"):
+        return False
+    tested: set[tuple[str, type]] = set()
+    for arg in node.args:
+        match arg:
+            case Equals(name) | Call("==", (Variable(name), Number())):
+                tested.add((name, type(arg)))
+            case _:
+                return False
+    return len(tested) == 1
+
+
+def is_equality(node: Node) -> bool:
+    return isinstance(node, Equals) or is_membership(node) or getattr(node, "op", "") == "=="
 
 
 def as_min_max(clip: Call) -> Call:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from plainfit.formula.exponents import exponent_value
-from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.operators import COMPARISONS, LOGIC
 from plainfit.formula.tree import Call, Lookup, Node, Number, Variable, numbers
 
 _TINY = 1e-9
@@ -73,6 +73,10 @@ def _natural(node: Node, columns: Mapping[str, Unit]) -> tuple[Unit, bool]:
     (first, loose), (last, free) = parts[0], parts[-1]
     if node.op in ("*", "/"):
         return first * last if node.op == "*" else first / last, loose or free
+    if node.op in LOGIC:
+        return NONE, False
+    if node.op == "if":
+        return _common(node, parts[1:])
     if power := _exponent(node):
         return first**power, loose
     if node.op in _ALIKE or node.op in COMPARISONS:
@@ -108,6 +112,8 @@ def _assign(node: Node, wanted: Unit, columns: Mapping[str, Unit]) -> Iterator[U
         outer = loose and not isinstance(node.args[1], Number)
         units = [wanted / last**sign, last] if outer else [first, (wanted / first) ** sign]
         units = units if loose or parts[1][1] else [first, last]
+    elif node.op == "if":
+        units = [parts[0][0], wanted, wanted]
     elif power := _exponent(node):
         units[0] = wanted ** (1 / power)
     elif node.op in _ALIKE or node.op in COMPARISONS:

@@ -17,6 +17,8 @@ from plainfit.formula.exports import FORMATS
         ("(a**2)**3*(a/b)**2", r"(a^{2})^{3} \cdot \left(\frac{a}{b}\right)^{2}"),
         ("2e-6*a + 1.5e9**b", r"2 \times 10^{-6} \cdot a + (1.5 \times 10^{9})^{b}"),
         ("max(sqrt(a), abs(b))", r"\max(\sqrt{a},\, \left|b\right|)"),
+        ("1 if a != 2 else 0", r"1\text{ if }a \ne 2,\, \text{else }0"),
+        ("(a in (1, 2) and b)", r"(a \in (1,\, 2)\text{ and }b)"),
         ("(1 < a <= 3)*(b >= 2)", r"(1 < a \le 3) \cdot (b \ge 2)"),
     ],
 )

@@ -89,6 +89,16 @@ def from_python(node):
             return Variable(name)
         case ast.UnaryOp(ast.USub(), operand):
             op, args = "neg", [operand]
+        case ast.UnaryOp(ast.Not(), operand):
+            op, args = "not", [operand]
+        case ast.BoolOp(word, args):
+            op = type(word).__name__.lower()
+        case ast.IfExp(test, body, other):
+            op, args = "if", [test, body, other]
+        case ast.Compare(left, [ast.NotEq()], right):
+            op, args = "not", [ast.Compare(left, [ast.Eq()], right)]
+        case ast.Compare(left, [ast.In()], [ast.Tuple(items)]):
+            op, args = "or", [ast.Compare(left, [ast.Eq()], [item]) for item in items]
         case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
             op, args = SIGNS[type(sign).__name__], [left, right]
         case ast.Compare(low, [ast.Lt(), ast.LtE()], rest):

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.conditionals import as_if
 from plainfit.formula.exports.classes import excel_class, excel_probability, outcome_for
 from plainfit.formula.exports.excel_cells import ExcelCell
 from plainfit.formula.exports.infix import InfixWriter, is_small_power
 from plainfit.formula.expression import Expression
 from plainfit.formula.notation import PERCENT, Notation
-from plainfit.formula.operators import COMPARISONS, SPELLINGS
+from plainfit.formula.operators import COMPARISONS, LOGIC, SPELLINGS
 from plainfit.formula.render import ATOM, number_text
-from plainfit.formula.tree import Equals, Lookup, Missing, Node, Number, Variable
+from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable
 
 MAX_LENGTH = 8192  # Excel's own limit.
 _REFERENCE = re.compile(r"(?:(?:\w+|'(?:[^']|'')+')!)?\$?[A-Za-z]{1,3}\$?[1-9][0-9]*")
@@ -87,7 +88,11 @@ class _Excel(InfixWriter):
     def call(self, op: str, args: tuple[Node, ...]) -> str:
         if op == "**":
             return self._power(*args)
+        if op in LOGIC:
+            return self.write(as_if(Call(op, args)))
         parts = [self.write(arg) for arg in args]
+        if op == "if":
+            return f"IF({','.join(parts)})"
         if op == "between":
             return f"IF(AND({parts[0]}<{parts[1]},{parts[1]}<={parts[2]}),1,0)"
         if op in COMPARISONS:

@@ -9,11 +9,12 @@ from collections.abc import Callable
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import cells
+from plainfit.formula.conditionals import is_condition
 from plainfit.formula.exports.classes import python_functions
 from plainfit.formula.exports.infix import InfixWriter, identifiers, is_small_power
 from plainfit.formula.expression import Expression
 from plainfit.formula.notation import Notation
-from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS
+from plainfit.formula.operators import COMPARISONS, LAZY, OPERATORS, SPELLINGS
 from plainfit.formula.render import ATOM
 from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Variable, walk
 
@@ -53,7 +54,11 @@ def to_python(formula: Expression, name: str = "predict") -> str:
         cells.text: any(isinstance(node, Equals | Lookup) for node in leaves),
         cells.date_part: dated,
     }
-    writer = _Python(formula, names)
+    # A gap in a branch that is not taken does no harm.
+    lazy = any(isinstance(node, Call) and node.op in LAZY for node in leaves)
+    writer = _Python(
+        formula, {n: f"finite({local})" for n, local in names.items()} if lazy else names
+    )
     lines = [
         "import math\n\n",
         f"def {name}(row):",
@@ -62,7 +67,7 @@ def to_python(formula: Expression, name: str = "predict") -> str:
         _FINITE,
         *(f"    {local} = {writer.read_number(column)}" for column, local in names.items()),
     ]
-    if names:
+    if names and not lazy:
         lines.append(f"    if not all(map(math.isfinite, [{', '.join(names.values())}])):")
         lines.append("        return math.nan")
     lines += [
@@ -120,6 +125,12 @@ class _Python(InfixWriter):
             return f"{SPELLINGS[op].python}({self.write(args[0])})"
         # The rest could turn an infinite argument into a finite result.
         parts = [self._finite(arg) if _may_overflow(arg) else self.write(arg) for arg in args]
+        if op == "if":
+            return "({1} if {0} else {2})".format(*parts)
+        if op == "not":
+            return f"(not {parts[0]})"
+        if op in LAZY:
+            return f"{'' if all(map(is_condition, args)) else 'bool'}({f' {op} '.join(parts)})"
         if op == "between":
             low, middle, high = parts
             if isinstance(args[2], Call):  # A chain would skip a bound that may be undefined.

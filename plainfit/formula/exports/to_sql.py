@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.conditionals import as_if, branches
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.exports.classes import LEAST_LOG_ODDS, OUTPUTS, outcome_for
 from plainfit.formula.exports.dialects import (
@@ -26,7 +27,7 @@ from plainfit.formula.exports.sql_cells import SqlCell, as_flag, literal
 from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import THOUSANDS_POINT
-from plainfit.formula.operators import COMPARISONS, OPERATORS, SPELLINGS, Domain
+from plainfit.formula.operators import COMPARISONS, LOGIC, OPERATORS, SPELLINGS, Domain
 from plainfit.formula.outcome import Outcome, logit
 from plainfit.formula.render import ATOM, PRODUCT, SIGN, SUM, render
 from plainfit.formula.tree import (
@@ -81,20 +82,30 @@ def to_sql(formula: Expression, dialect: str | None = None, output: str = "value
         name: SqlCell(chosen, source, formula.columns.get(name, Column()))
         for name, source in formula.sources.items()
     }
-    leaves = [node for node in walk(formula.tree) if not isinstance(node, Call | Number)]
+    tree = _lowered(formula.tree)
+    leaves = [node for node in walk(tree) if not isinstance(node, Call | Number)]
     cells: dict[Node, str] = {leaf: readers[leaf.name].write(leaf) for leaf in leaves}
     if chosen.longest_flat:
         stems = identifiers(map(render, cells), ()).values()
         names = [chosen.name(f"{at}_{stem[:15]}") for at, stem in enumerate(stems, 1)]
         named = dict(zip(cells, names, strict=True))
-        text = _Writer(chosen, named).whole(formula.tree)
+        text = _Writer(chosen, named).whole(tree)
         flat = len(text) + sum(text.count(named[leaf]) * len(cells[leaf]) for leaf in cells)
         if cells and flat > chosen.longest_flat:
             reads = ",\n  ".join(f"{cells[leaf]} AS {named[leaf]}" for leaf in cells)
             # The limit keeps a planner from copying each cell's reading back into the formula.
             return f"(SELECT {text}\nFROM (SELECT\n  {reads}\nLIMIT 1) AS cells)"
-    text = _Writer(chosen, cells).whole(formula.tree)
+    text = _Writer(chosen, cells).whole(tree)
     return _insist_on_columns(formula, text) if chosen is STANDARD else text
+
+
+def _lowered(node: Node) -> Node:
+    """Without `clip`, `and`, `or` and `not`."""
+    if not isinstance(node, Call):
+        return node
+    if node.op == "clip" or node.op in LOGIC:
+        return _lowered(as_min_max(node) if node.op == "clip" else as_if(node))
+    return Call(node.op, tuple(map(_lowered, node.args)))
 
 
 def to_sql_note(formula: Expression, dialect: str | None = None) -> str:
@@ -160,7 +171,6 @@ class _Writer:
         if not variables(node):
             return self._constant(float(evaluate(node, lambda leaf: np.zeros(1), 1)[0]))
         if isinstance(node, Call):
-            node = as_min_max(node) if node.op == "clip" else node
             step = self._call(node.op, node.args, room)
         elif isinstance(node, Lookup):
             powers = [math.log10(abs(value)) for value in node.values if value] or [0.0]
@@ -190,6 +200,8 @@ class _Writer:
         if op == "neg":
             a = self.write(args[0], room)
             return _Step("-" + a.within(ATOM), a.sizes, SIGN)
+        if op == "if":
+            return self._case(Call(op, args), room)
         if op in ("+", "-"):
             return self._sum(op, self.write(args[0], _TERM), self.write(args[1], _TERM))
         if op in ("*", "/"):
@@ -203,6 +215,24 @@ class _Writer:
         if op in COMPARISONS:
             return _Step(self._flag(a, "=" if op == "==" else op, rest[0]), _Sizes(0, 0))
         return self._extreme(op, a, rest[0]) if rest else self._function(op, a, room)
+
+    def _case(self, node: Node, room: _Sizes) -> _Step:
+        """A chain is one CASE, since some databases allow little nesting."""
+        arms, values = [], []
+        while parts := branches(node):
+            test = self._finite(self.write(parts[0])).within(ATOM)
+            _, value, node = parts
+            relation = "<>"
+            if branches(value):
+                relation, value, node = "=", node, value
+            values.append(self.write(value, room))
+            arms.append(
+                f"WHEN {test} IS NULL THEN NULL WHEN {test} {relation} 0 THEN {values[-1].text}"
+            )
+        values.append(self.write(node, room))
+        least, most = zip(*(value.sizes for value in values), strict=True)
+        text = as_flag(self._dialect, f"{' '.join(arms)} ELSE {values[-1].text}")
+        return _Step(text, _Sizes(min(least), max(most)))
 
     def _sum(self, op: str, a: _Step, b: _Step) -> _Step:
         beside = [step.sizes.least for step in (a, b) if step.constant]

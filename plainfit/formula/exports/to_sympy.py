@@ -6,6 +6,7 @@ import inspect
 import json
 import operator
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import sympy
@@ -29,7 +30,7 @@ from plainfit.formula.exports.to_python import cell_functions
 from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
 from plainfit.formula.notation import FRACTION, Notation
-from plainfit.formula.operators import SPELLINGS
+from plainfit.formula.operators import LOGIC, SPELLINGS
 from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable
 
 _OF_CLASSES = {"classes", "probability", "probabilities", "class_index", "risks", "totals"}
@@ -45,6 +46,29 @@ def _compare(a: Any, relation: str, b: Any) -> Any:
     return {">": above, "<": below, ">=": 1 - below, "<=": 1 - above, "==": 1 - sign**2}[relation]
 
 
+def _holds(flag: Any) -> Any:
+    """The condition that it is not 0. None if that would have a Piecewise inside."""
+    if isinstance(flag, sympy.Piecewise) and [value for value, _ in flag.args] == [1, 0]:
+        return flag.args[0].cond
+    return None if flag.has(sympy.Piecewise) else sympy.Ne(flag, 0)
+
+
+def _if(flag: Any, first: Any, second: Any) -> Any:
+    if (condition := _holds(flag)) is not None:
+        return sympy.Piecewise((first, condition), (second, True))
+    fails = _compare(flag, "==", sympy.Integer(0))
+    return (1 - fails) * first + fails * second
+
+
+def _logic(join: Any, *flags: Any) -> Any:
+    if None not in (conditions := list(map(_holds, flags))):
+        return sympy.Piecewise((1, join(*conditions)), (0, True))
+    fails = [_compare(flag, "==", sympy.Integer(0)) for flag in flags]
+    if join is sympy.And:
+        return sympy.Mul(*(1 - each for each in fails))
+    return 1 - sympy.Mul(*fails) if join is sympy.Or else fails[0]
+
+
 _CALLS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -54,6 +78,8 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "neg": operator.neg,
     **{name: getattr(sympy, spelling.sympy) for name, spelling in SPELLINGS.items()},
     "abs": lambda a: sympy.Abs(a, evaluate=False),  # It would split a into re(a) and im(a).
+    "if": _if,
+    **{op: partial(_logic, getattr(sympy, op.title())) for op in LOGIC},
     "clip": lambda a, low, high: sympy.Min(sympy.Max(a, low), high),
     "between": lambda low, a, high: _compare(low, "<", a) * _compare(a, "<=", high),
 }

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from plainfit.formula.evaluate import Leaves, taken_places
-from plainfit.formula.operators import COMPARISONS, OPERATORS, Floats
+from plainfit.formula.operators import COMPARISONS, LAZY, OPERATORS, Floats
 from plainfit.formula.tree import Call, Lookup, Node, Number, as_min_max
 from plainfit.problem.rows import Flags
 
@@ -97,6 +97,8 @@ class Guesses:
             values = self._power(part, size)
         elif part.op in ("+", "-", "max", "min", *COMPARISONS):
             values = self._peers(part, size, wave)
+        elif part.op in LAZY:
+            values = [self.draw(arg, size if at else None) for at, arg in enumerate(part.args)]
         elif part.op in ("sin", "cos"):
             values = [self.draw(part.args[0], 2 * np.pi * self._cycles(part.column), wave=True)]
         else:

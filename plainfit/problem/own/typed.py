@@ -48,9 +48,9 @@ def read_typed(tree: Node, columns: Collection[str], refit: bool) -> Typed:
 
 def _are_levels(node: Node, tested: bool = False) -> Iterator[bool]:
     """Of each number, from the left: whether it is in a test of equality, as in `smoker == 1`."""
-    if isinstance(node, Number):
-        yield tested
-    elif isinstance(node, Call):
+    if not isinstance(node, Call):
+        yield from (tested for leaf in unfold(node) if isinstance(leaf, Number))
+    else:
         for arg in node.args:
             yield from _are_levels(arg, tested or node.op == "==")
 

@@ -15,5 +15,10 @@ def derive_id(*parts: Message | bytes) -> str:
     return digest.hexdigest()[:24]
 
 
+def link_id(token: str) -> str:
+    """For a personal link, this is also the participant's id, which the page calls their code."""
+    return derive_id(b"link", token.encode())
+
+
 def is_id(text: str) -> bool:
     return re.fullmatch(r"[0-9a-f]{24}", text) is not None

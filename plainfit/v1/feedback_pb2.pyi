@@ -179,16 +179,20 @@ class JoinRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TOKEN_FIELD_NUMBER: _builtins.int
+    TO_WITHDRAW_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """The token in the link."""
+    to_withdraw: _builtins.bool
+    """For a personal link, even a revoked one: a grant for `JourneyService.Withdraw` alone."""
     def __init__(
         self,
         *,
         token: _builtins.str = ...,
+        to_withdraw: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["to_withdraw", b"to_withdraw", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -283,6 +283,7 @@ class SurveyItem(_message.Message):
     CHOICE_FIELD_NUMBER: _builtins.int
     RESPONSE_SECONDS_FIELD_NUMBER: _builtins.int
     SCREEN_WIDTH_FIELD_NUMBER: _builtins.int
+    UNASKED_FIELD_NUMBER: _builtins.int
     own_first: _builtins.bool
     """Whether the own formula is shown on the left."""
     choice: _common_pb2.Choice.ValueType
@@ -291,6 +292,8 @@ class SurveyItem(_message.Message):
     """How long the person took."""
     screen_width: _builtins.int
     """The browser window's width in CSS pixels. Zero if it is not known."""
+    unasked: _builtins.bool
+    """Whether it was recorded as a tie without being shown, because both sides are the same model."""
     @_builtins.property
     def pair(self) -> _search_pb2.SurveyPair:
         """The own formula and its rival."""
@@ -303,10 +306,11 @@ class SurveyItem(_message.Message):
         choice: _common_pb2.Choice.ValueType = ...,
         response_seconds: _builtins.float = ...,
         screen_width: _builtins.int = ...,
+        unasked: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "own_first", b"own_first", "pair", b"pair", "response_seconds", b"response_seconds", "screen_width", b"screen_width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "own_first", b"own_first", "pair", b"pair", "response_seconds", b"response_seconds", "screen_width", b"screen_width", "unasked", b"unasked"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -136,7 +136,7 @@ class Survey(_message.Message):
     answered: _builtins.int
     """How many pairs are answered, which is also the index of the next."""
     total: _builtins.int
-    """How many pairs there are."""
+    """How many pairs are asked: up to four, since none is the same model twice."""
     done: _builtins.bool
     """Whether every pair is answered."""
     @_builtins.property

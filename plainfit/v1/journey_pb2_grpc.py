@@ -108,7 +108,8 @@ class JourneyServiceServicer:
 
     def Withdraw(self, request, context):
         """Erases the caller, as `StudyService.EraseParticipant` does. Their link ends with it, so a
-        repeat is UNAUTHENTICATED once their grant has run out.
+        repeat is UNAUTHENTICATED once their grant has run out. For a link that was revoked, get the
+        grant with `JoinRequest.to_withdraw`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -45,7 +45,8 @@ class JourneyServiceStub:
     """Records a choice. ABORTED means that another was recorded for that pair."""
     Withdraw: _grpc.UnaryUnaryMultiCallable[_journey_pb2.WithdrawRequest, _journey_pb2.WithdrawResponse]
     """Erases the caller, as `StudyService.EraseParticipant` does. Their link ends with it, so a
-    repeat is UNAUTHENTICATED once their grant has run out.
+    repeat is UNAUTHENTICATED once their grant has run out. For a link that was revoked, get the
+    grant with `JoinRequest.to_withdraw`.
     """
 
 @_typing.type_check_only
@@ -65,7 +66,8 @@ class JourneyServiceAsyncStub(JourneyServiceStub):
     """Records a choice. ABORTED means that another was recorded for that pair."""
     Withdraw: _aio.UnaryUnaryMultiCallable[_journey_pb2.WithdrawRequest, _journey_pb2.WithdrawResponse]  # type: ignore[assignment]
     """Erases the caller, as `StudyService.EraseParticipant` does. Their link ends with it, so a
-    repeat is UNAUTHENTICATED once their grant has run out.
+    repeat is UNAUTHENTICATED once their grant has run out. For a link that was revoked, get the
+    grant with `JoinRequest.to_withdraw`.
     """
 
 class JourneyServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -118,7 +120,8 @@ class JourneyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_journey_pb2.WithdrawResponse, _abc.Awaitable[_journey_pb2.WithdrawResponse]]:
         """Erases the caller, as `StudyService.EraseParticipant` does. Their link ends with it, so a
-        repeat is UNAUTHENTICATED once their grant has run out.
+        repeat is UNAUTHENTICATED once their grant has run out. For a link that was revoked, get the
+        grant with `JoinRequest.to_withdraw`.
         """
 
 def add_JourneyServiceServicer_to_server(servicer: JourneyServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -112,7 +112,9 @@ class StudyTable(_message.Message):
 
     @_builtins.property
     def knowledge(self) -> _common_pb2.SearchSettings:
-        """Its shape, units and template. They are merged into the settings of each arm but the paper's."""
+        """Its shape, units, template and form: `points` asks for cards, and needs a target of classes.
+        They are merged into the settings of each arm but the paper's.
+        """
 
     def __init__(
         self,
@@ -144,7 +146,7 @@ class Arm(_message.Message):
     """Unique in the study."""
     @_builtins.property
     def search(self) -> _common_pb2.SearchSettings:
-        """The engine, and limits on formulas."""
+        """The engine, and limits on formulas. Its `points` holds for the tables of classes only."""
 
     @_builtins.property
     def taste(self) -> _common_pb2.TasteSettings:
@@ -272,7 +274,7 @@ class OpenLink(_message.Message):
     cap: _builtins.int
     """The most people who may join by it."""
     used: _builtins.int
-    """How many have."""
+    """How many have, and have not been erased."""
     revoked: _builtins.bool
     """Whether it was revoked."""
     def __init__(
@@ -499,6 +501,7 @@ class SurveyResult(_message.Message):
     TIES_FIELD_NUMBER: _builtins.int
     LOSSES_FIELD_NUMBER: _builtins.int
     SHARE_FIELD_NUMBER: _builtins.int
+    SAME_FIELD_NUMBER: _builtins.int
     rival_taste: _builtins.str
     """"size" or "phi". Empty means both."""
     tau: _builtins.int
@@ -506,9 +509,11 @@ class SurveyResult(_message.Message):
     wins: _builtins.int
     """Pairs in which the own formula was chosen."""
     ties: _builtins.int
-    """Pairs called equal."""
+    """Pairs called equal, and those that were the same model twice."""
     losses: _builtins.int
     """Pairs in which the rival was chosen."""
+    same: _builtins.int
+    """How many of the ties were the same model twice."""
     @_builtins.property
     def answers(self) -> Global___AnswerRange:
         """Set if it covers only runs that ended with this many answers."""
@@ -527,10 +532,11 @@ class SurveyResult(_message.Message):
         ties: _builtins.int = ...,
         losses: _builtins.int = ...,
         share: Global___Estimate | None = ...,
+        same: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "share", b"share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "losses", b"losses", "rival_taste", b"rival_taste", "share", b"share", "tau", b"tau", "ties", b"ties", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "losses", b"losses", "rival_taste", b"rival_taste", "same", b"same", "share", b"share", "tau", b"tau", "ties", b"ties", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -137,7 +137,8 @@ class StudyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RevokeLink(self, request, context):
-        """Stops a link from working, for good. Those who joined by an open link keep their own.
+        """Stops a link from working, for good. Those who joined by an open link keep their own, and the
+        holder of a personal link can still withdraw.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

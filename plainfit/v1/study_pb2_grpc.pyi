@@ -44,7 +44,9 @@ class StudyServiceStub:
     CreateOpenLink: _grpc.UnaryUnaryMultiCallable[_study_pb2.CreateOpenLinkRequest, _study_pb2.CreateOpenLinkResponse]
     """Makes a link that gives a personal link to each person who consents, up to a cap."""
     RevokeLink: _grpc.UnaryUnaryMultiCallable[_study_pb2.RevokeLinkRequest, _study_pb2.RevokeLinkResponse]
-    """Stops a link from working, for good. Those who joined by an open link keep their own."""
+    """Stops a link from working, for good. Those who joined by an open link keep their own, and the
+    holder of a personal link can still withdraw.
+    """
     CloseStudy: _grpc.UnaryUnaryMultiCallable[_study_pb2.CloseStudyRequest, _study_pb2.CloseStudyResponse]
     """Takes no more participants or answers, for good. Results that were reached can still be seen."""
     GetDashboard: _grpc.UnaryUnaryMultiCallable[_study_pb2.GetDashboardRequest, _study_pb2.GetDashboardResponse]
@@ -76,7 +78,9 @@ class StudyServiceAsyncStub(StudyServiceStub):
     CreateOpenLink: _aio.UnaryUnaryMultiCallable[_study_pb2.CreateOpenLinkRequest, _study_pb2.CreateOpenLinkResponse]  # type: ignore[assignment]
     """Makes a link that gives a personal link to each person who consents, up to a cap."""
     RevokeLink: _aio.UnaryUnaryMultiCallable[_study_pb2.RevokeLinkRequest, _study_pb2.RevokeLinkResponse]  # type: ignore[assignment]
-    """Stops a link from working, for good. Those who joined by an open link keep their own."""
+    """Stops a link from working, for good. Those who joined by an open link keep their own, and the
+    holder of a personal link can still withdraw.
+    """
     CloseStudy: _aio.UnaryUnaryMultiCallable[_study_pb2.CloseStudyRequest, _study_pb2.CloseStudyResponse]  # type: ignore[assignment]
     """Takes no more participants or answers, for good. Results that were reached can still be seen."""
     GetDashboard: _aio.UnaryUnaryMultiCallable[_study_pb2.GetDashboardRequest, _study_pb2.GetDashboardResponse]  # type: ignore[assignment]
@@ -141,7 +145,9 @@ class StudyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _study_pb2.RevokeLinkRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_study_pb2.RevokeLinkResponse, _abc.Awaitable[_study_pb2.RevokeLinkResponse]]:
-        """Stops a link from working, for good. Those who joined by an open link keep their own."""
+        """Stops a link from working, for good. Those who joined by an open link keep their own, and the
+        holder of a personal link can still withdraw.
+        """
 
     @_abc_1.abstractmethod
     def CloseStudy(

@@ -6,14 +6,17 @@ from random import Random
 
 import pytest
 
+from plainfit import Formula
 from plainfit.runtime.access.grants import PARTICIPANT, SERVICE, Caller
 from plainfit.runtime.access.rates import Rates
 from plainfit.runtime.errors import LimitError
+from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from plainfit.v1.feedback_store_pb2 import StudyEntry
 from plainfit.v1.search_pb2 import GetSurveyPairsResponse
 from plainfit_feedback.journeys import surveys
 from plainfit_feedback.studies.study import MAX_PARTICIPANTS, Study
+from tests.support.surveys import survey_of
 
 
 def add(study, entry):
@@ -51,6 +54,18 @@ def test_the_next_participant_makes_up_for_one_who_was_erased():
     assert {study.enrolment("d", "link", rng).enrolled.arm for _ in range(20)} == {arm}
 
 
+def test_a_withdrawal_frees_its_place_but_not_without_end():
+    study, rng = new_study(), Random(0)
+    add(study, study.opening("one place", 1))
+    for number in range(MAX_PARTICIPANTS):
+        add(study, study.enrolment(str(number), "one place", rng))
+        assert study.is_full("one place")
+        add(study, study.erasure(str(number)))
+    assert study.open_links["one place"].used == 0
+    with pytest.raises(LimitError):
+        study.enrolment("one more", "one place", rng)
+
+
 def test_a_copy_of_an_entry_counts_once():
     study = new_study()
     entry = study.enrolment("a", "link", Random(0))
@@ -68,17 +83,26 @@ def test_a_study_has_a_limit_on_participants():
 
 
 def test_the_surveys_order_and_sides_are_random_and_are_scored_back():
-    own = {"formula": {"json": "scaled"}, "bare": {"json": "own"}}
-    pairs = [{"tau": tau, "own": own, "rival": {"formula": {"json": "rival"}}} for tau in range(4)]
+    scaled, bare, rival = (to_wire(Formula.parse(text)) for text in ("2*a", "a", "b"))
+    own = {"formula": scaled, "bare": bare}
+    pairs = [{"tau": tau, "own": own, "rival": {"formula": rival}} for tau in range(4)]
     rng, seen = Random(0), Counter()
     for _ in range(400):
         record = surveys.shuffled(GetSurveyPairsResponse(pairs=pairs), rng)
         left, item = surveys.blind(record).pair.first.json, record.items[0]
         item.choice = CHOICE_FIRST
-        assert surveys.own_share(item) == (left == "own")
+        assert surveys.own_share(item) == (left == bare.json)
         seen[item.pair.tau, left] += 1
     assert len(seen) == 8
     assert min(seen.values()) > 30
+
+
+def test_a_stored_click_on_the_same_model_twice_is_a_tie():
+    record = survey_of()
+    for item in record.items:
+        item.choice = CHOICE_FIRST
+    assert [surveys.own_share(item) for item in surveys.tie_same(record).items] == [1, 0.5, 1, 1]
+    assert (surveys.blind(record).answered, record.items[1].choice) == (4, CHOICE_FIRST)
 
 
 def test_each_link_has_its_own_rate_and_services_have_none():

@@ -150,7 +150,12 @@ def study_id(person):
 
 def test_a_studys_links_reach_only_their_own_calls(stack, person, study_id):
     visitor = person.guest(person.open_link(study_id, 1).token)
-    for who, allowed in (visitor, FOR_VISITORS), (visitor.consent(), FOR_PARTICIPANTS):
+    leaver = person.guest(person.invite(study_id)[0].token, to_withdraw=True)
+    for who, allowed in (
+        (visitor, FOR_VISITORS),
+        (visitor.consent(), FOR_PARTICIPANTS),
+        (leaver, {"Join", "Withdraw"}),
+    ):
         found = outcomes(stack, who, METHODS)
         assert {name for name, error in found.items() if "not allow" not in str(error)} == allowed
 

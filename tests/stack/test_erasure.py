@@ -10,21 +10,23 @@ from plainfit.v1.common_pb2 import CHOICE_FIRST
 from tests.support.disk import holders
 from tests.support.faults import down
 from tests.support.simulated import cheap_arm, eventually
+from tests.support.surveys import set_survey
 
 # What the server drops by itself, it does not overwrite.
 REPLACED = "SEARCH_JOB", "LAST_PASS_JOB", "EXPLANATION_JOB"
 
 
-def leave_traces(guest, seconds):
+def leave_traces(stack, guest, seconds):
     """Their response times are numbers that occur nowhere else."""
     run_id = guest.consent().start_table()
     guest.question(run_id)
     answer = {"run_id": run_id, "choice": CHOICE_FIRST}
     guest.feedback.GiveAnswer(feedback_pb2.GiveAnswerRequest(**answer, response_seconds=seconds))
+    set_survey(stack, run_id)
     guest.finish(run_id)
-    guest.survey(run_id)
     guest.journey.AnswerSurvey(journey_pb2.AnswerSurveyRequest(**answer, response_seconds=seconds))
     guest.answer_survey(run_id)
+    guest.front(run_id)
     return run_id
 
 
@@ -35,7 +37,8 @@ def test_an_erased_participant_is_gone_from_disk_and_the_others_stay(stack, pers
         study_id=study_id, labels=["simulated leaver", "simulated stayer"], request_id="once"
     )
     leaver, stayer = (person.guest(i.token) for i in person.studies.Invite(invite).invitations)
-    run_id, kept_run_id = leave_traces(leaver, 1.2345678), leave_traces(stayer, 8.7654321)
+    run_id = leave_traces(stack, leaver, 1.2345678)
+    kept_run_id = leave_traces(stack, stayer, 8.7654321)
     leaver.explain(task, 0, run_id)
     participant_id = leaver.where().participant_id
     traces = b"simulated leaver", struct.pack("<d", 1.2345678)

@@ -36,6 +36,7 @@ from plainfit_feedback.journeys.surveys import Surveys
 from plainfit_feedback.runs.history import History
 from plainfit_feedback.studies.studies import Studies
 from tests.support.simulated import cheap_arm, eventually
+from tests.support.surveys import PAIRS, set_survey
 from tests.support.tables import patients
 
 LABEL = '=1+1, "Zoë"\n$x$ *.>'
@@ -55,7 +56,7 @@ def refusal(call, *arguments):
 
 
 @pytest.fixture(scope="module")
-def done(person, task):
+def done(stack, person, task):
     """One participant who has been through a study, and what they met on the way."""
     table = {"task": task, "legend": [{"name": "dose", "meaning": "Fertiliser, in grams"}]}
     study_id = person.create_study(name="Done", tables=[table], answer_goal=2)
@@ -67,12 +68,15 @@ def done(person, task):
     last = guest.question(run_id)
     with pytest.raises(PlainfitError, match="comes after this table's questions"):
         guest.survey(run_id)
+    set_survey(stack, run_id)
     guest.give(last, CHOICE_FIRST)
+    eventually(lambda: guest.run(run_id).state == feedback_pb2.RUN_STATE_FINISHED)
 
-    shown, choices = [], [CHOICE_FIRST, CHOICE_SECOND, CHOICE_TIE, CHOICE_FIRST]
+    shown, counted, choices = [], [], [CHOICE_FIRST, CHOICE_SECOND, CHOICE_TIE]
     for index, choice in enumerate(choices):
         shown.append(guest.survey(run_id))
-        if index == 3:
+        counted.append(person.dashboard(study_id).arms[0].survey.same)
+        if index == 2:
             early = {name: refusal(*call) for name, call in results(guest, task, run_id).items()}
             listed = guest.feedback.ListAnswers(feedback_pb2.ListAnswersRequest(run_id=run_id))
         guest.judge(run_id, index, choice)
@@ -83,6 +87,7 @@ def done(person, task):
         run_id=run_id,
         last=last,
         shown=shown,
+        counted=counted,
         early=early,
         listed=listed,
     )
@@ -148,33 +153,37 @@ def test_a_survey_choice_can_be_repeated_but_not_changed(done):
     with pytest.raises(ConflictError):
         done.guest.judge(done.run_id, 0, CHOICE_SECOND)
     with pytest.raises(NotFoundError):
-        done.guest.judge(done.run_id, 4, CHOICE_FIRST)
+        done.guest.judge(done.run_id, 3, CHOICE_FIRST)
     with pytest.raises(PlainfitError, match="first, second or tie"):
         done.guest.judge(done.run_id, 0, CHOICE_SKIP)
 
 
-def test_the_survey_is_blind_and_the_export_says_which_side_was_whose(person, done):
-    rows = json.loads(person.export(done.study_id)["study.json"])["survey"]
-    front = {str(from_wire(entry.formula)) for entry in done.guest.front(done.run_id).entries}
-    assert sorted((row["rival_taste"], row["tau"]) for row in rows) == [
-        ("phi", 5),
-        ("phi", 25),
-        ("size", 5),
-        ("size", 25),
+def test_the_same_model_twice_is_a_tie_that_nobody_is_asked(person, done):
+    assert [(each.answered, each.total) for each in done.shown] == [(0, 3), (1, 3), (2, 3)]
+    assert [str(from_wire(each.pair.second)) for each in done.shown] == [
+        PAIRS[at][1] for at in (0, 2, 3)
     ]
-    for row, survey in zip(rows, done.shown, strict=True):
-        wires = survey.pair.first, survey.pair.second
-        own, rival = wires if row["own_side"] == "first" else reversed(wires)
-        assert (str(from_wire(own)), str(from_wire(rival))) == (row["own"], row["rival"])
-        assert row["own"] in front
-        assert row["preferred"] == {row["own_side"]: "own", "tie": "tie"}.get(
-            row["choice"], "rival"
-        )
-        # Beside the formulas, both sides say the same of the columns that they share.
-        one, other = json.loads(own.json), json.loads(rival.json)
-        assert one.keys() == other.keys()
-        shared = one["columns"].keys() & other["columns"].keys()
-        assert all(one["columns"][name] == other["columns"][name] for name in shared)
+    rows = person.exported(done.study_id, "survey.csv")
+    assert [(r["preferred"], r["same_formula"], bool(r["response_seconds"])) for r in rows] == [
+        ("own", "False", True),
+        ("tie", "True", False),
+        ("rival", "False", True),
+        ("tie", "False", True),
+    ]
+    # It counts from when its turn would have come.
+    assert done.counted == [0, 1, 1]
+
+
+def test_a_survey_with_nothing_to_ask_opens_the_results(stack, person, task):
+    study_id = person.create_study([task], arms=[cheap_arm()], may_stop_early=True)
+    [guest] = person.invite(study_id)
+    run_id = guest.consent().start_table()
+    set_survey(stack, run_id, [("dose", "dose")] * 4)
+    guest.finish(run_id)
+    assert guest.where().stage == pb.STAGE_DONE
+    guest.feedback.GetTaste(feedback_pb2.GetTasteRequest(run_id=run_id))
+    survey = person.dashboard(study_id).arms[0].survey
+    assert (survey.wins, survey.ties, survey.losses, survey.same) == (0, 4, 0, 4)
 
 
 def test_the_dashboard_agrees_with_the_export(person, done):
@@ -184,9 +193,8 @@ def test_the_dashboard_agrees_with_the_export(person, done):
         ("idle", pb.STAGE_CONSENT, 0, 0),
     ]
     [arm] = dashboard.arms
-    preferred = [row["preferred"] for row in person.exported(done.study_id, "survey.csv")]
     assert (arm.participants, arm.completed, arm.survey.share.people) == (1, 1, 1)
-    assert (arm.survey.wins, arm.survey.ties) == (preferred.count("own"), 1)
+    assert (arm.survey.wins, arm.survey.ties, arm.survey.losses, arm.survey.same) == (1, 2, 1, 1)
 
     counted = [row for row in person.exported(done.study_id) if row["number"]]
     assert counted[1]["mispredicted"] == str(counted[1]["predicted"] != "first")
@@ -242,16 +250,37 @@ def test_tables_come_in_turn_after_consent(person, task):
     assert len(guest.feedback.ListRuns(feedback_pb2.ListRunsRequest()).runs) == 2
 
 
-def test_a_timed_arm_ends_by_itself_and_its_survey_shows_bare_trees(person, task):
+def test_a_timed_arm_ends_by_itself_and_its_survey_is_blind_and_shows_bare_trees(person, task):
     study_id = person.create_study([task], arms=[cheap_arm(2)])
     [guest] = person.invite(study_id)
     run_id = guest.consent().start_table()
     run = guest.run(run_id)
     assert (run.bare, run.duration_seconds, run.answer_goal, run.can_finish) == (True, 2, 0, False)
     eventually(lambda: not guest.run(run_id).takes_answers, seconds=280)
-    guest.answer_survey(run_id)
+    shown = []
+    while not (survey := guest.survey(run_id)).done:
+        shown.append(survey.pair)
+        guest.judge(run_id, survey.answered, CHOICE_FIRST)
 
     document = json.loads(person.export(study_id)["study.json"])
+    rows = document["survey"]
+    assert sorted((row["rival_taste"], row["tau"]) for row in rows) == [
+        ("phi", 5),
+        ("phi", 25),
+        ("size", 5),
+        ("size", 25),
+    ]
+    assert shown
+    for row, pair in zip((row for row in rows if not row["same_formula"]), shown, strict=True):
+        own_first = row["own_side"] == "first"
+        own, rival = (pair.first, pair.second) if own_first else (pair.second, pair.first)
+        assert (str(from_wire(own)), str(from_wire(rival))) == (row["own"], row["rival"])
+        assert row["preferred"] == ("own" if own_first else "rival")
+        # Beside the formulas, both sides say the same of the columns that they share.
+        one, other = json.loads(own.json), json.loads(rival.json)
+        assert one.keys() == other.keys()
+        shared = one["columns"].keys() & other["columns"].keys()
+        assert all(one["columns"][name] == other["columns"][name] for name in shared)
     bare = {str(from_wire(entry.bare)) for entry in guest.front(run_id).entries}
     assert [row["own"] in bare for row in document["survey"]] == [True] * 4
     assert [(run["engine"], run["learner"]) for run in document["runs"]] == [("paper", "default")]
@@ -349,6 +378,12 @@ def test_revoking_works_at_once_and_spares_those_who_came_by_an_open_link(person
             call()
     assert person.dashboard(study_id).participants[0].revoked
 
+    for token in link.token, person.token, "wrong":
+        with pytest.raises(RefusedError):
+            person.guest(token, to_withdraw=True).grant()
+    person.guest(guest.token, to_withdraw=True).journey.Withdraw(journey_pb2.WithdrawRequest())
+    assert not person.dashboard(study_id).participants
+
 
 def test_a_closed_study_takes_nothing_more(person, task):
     study_id = person.create_study([task], arms=[cheap_arm()], skip_survey=True)
@@ -385,6 +420,8 @@ def test_a_closed_study_takes_nothing_more(person, task):
         ({"arms": [{"name": "a", "search": {"duration_seconds": 5}}]}, {}, "leave the duration"),
         ({"arms": [{"name": "a", "search": {"operators": ["?"]}}]}, {}, "'a' on 'plants.csv'"),
         ({}, {"legend": [{"name": "Dose"}]}, "no column 'Dose'"),
+        ({}, {"knowledge": {"points": True}}, "'plants.csv': Cards need a target of classes"),
+        ({"arms": [{"name": "a", "search": {"points": True}}]}, {}, "'a': Cards need a target"),
     ],
 )
 def test_a_faulty_design_is_refused_with_its_cause(person, task, design, table, sentence):
@@ -400,13 +437,23 @@ def test_no_two_tables_have_one_title(person):
     assert [table.title for table in design.tables] == ["plants.csv", "plants.csv (2)"]
 
 
-def test_a_study_of_cards_asks_and_surveys_with_cards(person):
+@pytest.mark.parametrize("by_arm", [False, True])
+def test_cards_are_for_a_studys_tables_of_classes_only(person, by_arm):
     X, y = patients(200)
-    task = person.plan(X.assign(disease=y), "disease").task
-    arms = [{"name": "cards", "search": {"points": True, "max_terms": 3}}]
-    [guest] = person.invite(person.create_study([task], arms=arms, answer_goal=2))
-    run_id = guest.consent().start_table()
-    asked = guest.question(run_id).pair
-    guest.answer(run_id, 2)
-    for pair in (asked, guest.survey(run_id).pair):
-        assert from_wire(pair.first).is_card and from_wire(pair.second).is_card
+    ill = person.plan(X.assign(disease=y), "disease").task
+    # A number of so few values could be mistaken for classes.
+    grades = person.plan(X.assign(grade=X.age // 15), "grade").task
+    tables = [{"task": ill, "knowledge": {"points": not by_arm}}, {"task": grades}]
+    arms = [{"name": "a", "search": {"points": by_arm, "max_terms": 3}}]
+    study_id = person.create_study(tables=tables, arms=arms, answer_goal=1)
+    [guest] = person.invite(study_id)
+    for index, table in enumerate(guest.consent().where().tables):
+        run_id, cards = guest.start_table(index), table.table.task == ill
+        asked = guest.question(run_id)
+        assert asked.run.plan.settings.points == cards
+        for formula in map(from_wire, (asked.pair.first, asked.pair.second)):
+            assert (formula.is_card, formula.outcome is not None) == (cards, cards)
+        guest.give(asked, CHOICE_FIRST)
+        guest.answer_survey(run_id)
+    for row in person.exported(study_id, "survey.csv"):
+        assert (row["own"] != row["rival"]) or not row["response_seconds"]

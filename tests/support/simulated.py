@@ -51,9 +51,9 @@ def choose(pair, liking=shorter):
 class Simulated(Participant):
     """The owner, working alone or organising a study."""
 
-    def __init__(self, token, addresses, patience=60):
+    def __init__(self, token, addresses, patience=60, **options):
         channels = {n: open_channel(addresses[n]) for n in ("feedback", "search", "explainer")}
-        super().__init__(token, **channels, patience=patience)
+        super().__init__(token, **channels, patience=patience, **options)
         self.addresses, self.patience = addresses, patience
 
     def plan(self, table=None, target="height", own=None, **settings):
@@ -142,8 +142,8 @@ class Simulated(Participant):
         )
         return self.studies.CreateOpenLink(request)
 
-    def guest(self, token):
-        return SimulatedParticipant(token, self.addresses, self.patience)
+    def guest(self, token, **options):
+        return SimulatedParticipant(token, self.addresses, self.patience, **options)
 
     def dashboard(self, study_id):
         request = study_pb2.GetDashboardRequest(study_id=study_id)

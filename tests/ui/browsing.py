@@ -26,6 +26,9 @@ _FAULTS = """() => {
             if (set < 14 && glyph.textContent) faults.push(`${set} px: ${source}`);
         }
     }
+    for (const cell of main.querySelectorAll(".plain-table :is(th, td)")) {
+        if (size(cell) < 14) faults.push(`${size(cell)} px: ${cell.textContent}`);
+    }
     const sizes = new Set([...main.querySelectorAll(".st-key-pair .katex")].map(size));
     if (sizes.size > 1) faults.push(`A pair in sizes ${[...sizes]}`);
     return faults;

@@ -113,7 +113,7 @@ def test_watching_exporting_erasing_and_closing(page, stack, person):
     survey = person.dashboard(study).arms[0].survey
     row = page.locator(".plain-table tr").last
     expect(row).to_contain_text(f"{AWKWARD}1 of 2")
-    expect(row).to_contain_text(f"{survey.wins}, {survey.ties}, {survey.losses}")
+    expect(row).to_contain_text(f"{survey.wins}, {survey.ties}, {survey.losses}{survey.same}")
     expect(charts(page)).to_have_count(4)
 
     tab(page, "Participants")

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.study_pb2 import CloseStudyRequest, RevokeLinkRequest
 from tests.support.simulated import plants, recommended
+from tests.support.surveys import set_survey
 from tests.ui.browsing import (
     AWKWARD,
     PHONE,
@@ -19,6 +20,7 @@ from tests.ui.browsing import (
     shown,
     typeset,
 )
+from tests.ui.test_organiser import confirm
 
 CONSENT = "# Not a heading\n<img src=x> [nor a link](x) $x^2$"
 
@@ -60,11 +62,12 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
     page = other
     ready(page, 1)
     assert shown(page, "first") == left_at
+    run = me.where().tables[0].run.run_id
+    set_survey(stack, run)
     page.keyboard.press("ArrowLeft")
 
-    run = me.where().tables[0].run.run_id
-    for index, key in enumerate(["ArrowLeft", "t", "ArrowRight", "ArrowLeft"]):
-        expect(page.get_by_text(f"Comparison {index + 1} of 4")).to_be_visible()
+    for index, key in enumerate(["ArrowLeft", "t", "ArrowRight"]):
+        expect(page.get_by_text(f"Comparison {index + 1} of 3")).to_be_visible()
         ready(page, index)
         assert shown(page, "second") == typeset(from_wire(me.survey(run).pair.second))
         expect(page.get_by_role("button", name=re.compile("Skip|Undo|taste"))).to_have_count(0)
@@ -72,7 +75,7 @@ def test_a_whole_study_by_keyboard_on_two_phones(device, stack, person):
         page.keyboard.press(key)
     expect(page.get_by_role("heading")).to_have_text(titles[1])
     everything = b"".join(received)
-    assert b"Comparison 4 of 4" in everything
+    assert b"Comparison 3 of 3" in everything
     assert not re.search(rb"\b(phi|tau|rival|own formula|learned)\b|R\xc2\xb2", everything)
 
     second = me.start_table(1)
@@ -120,6 +123,10 @@ def test_a_revoked_link_and_a_closed_study_say_so(page, stack, person):
     person.studies.RevokeLink(RevokeLinkRequest(link_id=revoked.where().participant_id))
     page.goto(link(stack, revoked.token))
     expect(page.get_by_role("alert")).to_contain_text("organiser")
+    button(page, "Withdraw and be erased").click()
+    confirm(page, "Withdraw and be erased")
+    expect(page.get_by_role("heading")).to_have_text("You have withdrawn")
+    assert len(person.dashboard(study).participants) == 1
     late.consent().start_table()
     page.goto(f"{link(stack, late.token)}&page=studies")
     ready(page, 0)

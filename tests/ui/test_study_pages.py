@@ -1,5 +1,6 @@
 """Sharing a device, withdrawing, the order of a chart's axis and deleting, in real Chromium."""
 
+import random
 import re
 import time
 
@@ -7,7 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from plainfit.runtime.errors import NotFoundError
+from plainfit.runtime.ids import link_id
+from plainfit.v1.study_pb2 import CloseStudyRequest, RevokeLinkRequest
 from plainfit.v1.table_pb2 import ListTablesRequest
+from plainfit_ui.participant.device import token_for
 from tests.support.failing import REASON, give_up
 from tests.support.faults import down
 from tests.support.simulated import cheap_arm, plants
@@ -16,6 +20,7 @@ from tests.ui.browsing import (
     button,
     charts,
     choose,
+    faults,
     fill,
     in_address,
     link,
@@ -29,17 +34,25 @@ from tests.ui.test_organiser import confirm, tab
 AGREE, NEW = "I agree, and want to take part", "No, I am someone new"
 
 
+def come_back(page, code):
+    page.get_by_label("Your code").fill(code)
+    button(page, "Go back to my place").click()
+
+
 def test_two_people_share_a_phone_and_one_withdraws(device, stack, person):
     study = person.create_study(arms=[cheap_arm()], skip_survey=True)
-    shared = link(stack, person.open_link(study, 2).token)
+    opened = person.open_link(study, 2)
+    shared = link(stack, opened.token)
     page = device(viewport=PHONE)
     page.goto(shared)
     button(page, AGREE).click()
     expect(page.get_by_text("This table has a clock")).to_be_visible()
     first = person.guest(in_address(page, "token"))
+    code = first.where().participant_id
+    expect(page.get_by_text(f"Write down {code[:8]}")).to_be_visible()
     button(page, "Start").click()
     ready(page, 0)
-    expect(page.get_by_text(f"Your code: {first.where().participant_id}")).to_be_visible()
+    expect(page.get_by_text(f"Your code: {code}")).to_be_visible()
     vote(page, "first").click()
     ready(page, 1)
     assert [row["screen_width"] for row in person.exported(study)] == ["360"]
@@ -59,7 +72,11 @@ def test_two_people_share_a_phone_and_one_withdraws(device, stack, person):
 
     page.wait_for_function("JSON.parse(localStorage['plainfit-joined']).length == 1")
     page.goto(shared)
-    page.get_by_role("button", name="Yes, I joined on").click()
+    come_back(page, link_id(second.token))
+    expect(page.get_by_role("alert")).to_contain_text("Nobody has joined on this device with")
+    within_reach = page.content() + page.evaluate("JSON.stringify(localStorage)")
+    assert first.token not in within_reach and code[:8] not in within_reach
+    come_back(page, f" {code[:8].upper()} ")
     ready(page, 1)
     assert in_address(page, "token") == first.token
 
@@ -68,10 +85,60 @@ def test_two_people_share_a_phone_and_one_withdraws(device, stack, person):
     button(page, "Try again").click()
     ready(page, 1)
 
+    # The place of the one who withdrew is free again.
+    person.guest(opened.token).consent()
     late = device()
     late.goto(shared)
     expect(late.get_by_role("alert")).to_contain_text("places on this link are taken")
     expect(button(late, AGREE)).to_have_count(0)
+
+    person.studies.CloseStudy(CloseStudyRequest(study_id=study))
+    for revoked in False, True:
+        if revoked:
+            person.studies.RevokeLink(RevokeLinkRequest(link_id=opened.link.link_id))
+        page.goto(shared)
+        come_back(page, code)
+        expect(page.get_by_text(f"Your code: {code}")).to_be_visible()
+
+
+def test_a_token_that_an_earlier_version_left_in_a_browser_needs_its_code_too():
+    token = "ab" * 24
+    code = link_id(token)
+    earlier = [{"token": token, "code": code}]
+    found = [token_for(typed, earlier) for typed in ("", code[:7], f"{code[:23]}x", code)]
+    assert found == [None, None, None, token]
+
+
+def test_a_study_of_cards_from_its_form_to_a_phone(page, device, stack, person):
+    consent = random.Random(0).randbytes(9000).hex(" ", 20)
+    page.goto(f"{stack.link}&page=new-study")
+    fill(page, "Name", "Cards")
+    expect(page.get_by_text("What each column means")).to_be_visible()
+    expect(page.get_by_text("A card of points")).to_have_count(0)
+    choose(page, "Or try an example", "Breast tumours, benign or malignant")
+    page.get_by_text("A card of points").click()
+    fill(page, "Consent text", consent)
+    settle(page)
+    page.reload()
+    expect(page.get_by_label("Consent text", exact=True)).to_have_value(consent)
+    assert len(page.url) < 8000
+    button(page, "Create the study").click()
+    expect(page.get_by_role("tab", name="Invite")).to_be_visible()
+    [guest] = person.invite(in_address(page, "study"))
+    assert (guest.where().study_name, guest.where().consent_text) == ("Cards", consent)
+
+    phone = device(viewport={"width": 360, "height": 480})
+    phone.goto(link(stack, guest.token))
+    button(phone, AGREE).click()
+    expect(phone.get_by_role("heading", level=2)).to_be_in_viewport()
+    button(phone, "Start").click()
+    for number in range(2):
+        ready(phone, number)
+        expect(phone.locator(".st-key-card-first")).to_be_in_viewport(ratio=1)
+        assert faults(phone) == []
+        vote(phone, "second").evaluate("(button) => button.scrollIntoView()")
+        vote(phone, "second").click()
+    expect(phone.get_by_role("heading")).to_contain_text("Which card")
 
 
 def test_an_axis_keeps_its_order_and_a_newcomer_can_be_chosen_at_once(page, stack, person):

@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import streamlit as st
 
+from plainfit.runtime.errors import RefusedError
 from plainfit.v1.feedback_pb2 import ROLE_OWNER
 from plainfit_ui import owner
 from plainfit_ui.frame import choices, reconnecting
@@ -24,13 +25,14 @@ def show() -> None:
     bar.html(_NAME + reconnecting.BANNER + _SCRIPT, unsafe_allow_javascript=True)
     reconnecting.offer_redraw()
     with plainly("page"):
-        choices.write_address()  # The browser's Back button brings an older one.
+        if not choices.restore():
+            return
         if leaving.LEFT in st.query_params:
             leaving.say_farewell()
             return
-        me = visitor()
-        views.save(me)
-        if me.role == ROLE_OWNER:
-            owner.show(me, bar)
-        else:
-            journey.show(me, bar)
+        try:
+            me = visitor()
+            views.save(me)
+            (owner.show if me.role == ROLE_OWNER else journey.show)(me, bar)
+        except RefusedError as error:
+            journey.show_refusal(error)

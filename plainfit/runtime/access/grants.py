@@ -16,6 +16,8 @@ OWNER = "owner"
 SERVICE = "service"
 PARTICIPANT = "participant"
 VISITOR = "visitor"
+# Someone with a personal link, which may have been revoked, who only wants to withdraw.
+LEAVER = "leaver"
 
 
 @dataclass(frozen=True)

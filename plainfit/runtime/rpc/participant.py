@@ -32,8 +32,10 @@ class Participant:
         search: grpc.Channel,
         explainer: grpc.Channel,
         patience: float = _PATIENCE_SECONDS,
+        to_withdraw: bool = False,
     ) -> None:
         self.token = token
+        self._join = JoinRequest(token=token, to_withdraw=to_withdraw)
         self._grant = ""
         self._role = ROLE_UNSPECIFIED
         self._renew_at = 0.0
@@ -58,7 +60,7 @@ class Participant:
     def grant(self) -> str:
         # The wall clock, because a grant also ages while the machine sleeps.
         if time.time() >= self._renew_at:
-            joined = self._door.Join(JoinRequest(token=self.token))
+            joined = self._door.Join(self._join)
             self._grant, self._role = joined.grant, joined.role
             self._renew_at = time.time() + joined.lifetime_seconds / 2
         return self._grant

@@ -6,7 +6,6 @@ from plainfit.runtime.access import Access, caller
 from plainfit.runtime.access.grants import (
     LIFETIME_SECONDS,
     OWNER,
-    PARTICIPANT,
     VISITOR,
     Caller,
     Grants,
@@ -21,7 +20,7 @@ from plainfit_feedback.studies.links import Links
 from plainfit_feedback.studies.studies import Studies
 from plainfit_feedback.studies.study import Study
 
-_ROLES = {OWNER: pb.ROLE_OWNER, PARTICIPANT: pb.ROLE_PARTICIPANT, VISITOR: pb.ROLE_VISITOR}
+_ROLES = {OWNER: pb.ROLE_OWNER, VISITOR: pb.ROLE_VISITOR}
 
 
 class Door:
@@ -43,16 +42,17 @@ class Door:
         self._studies = studies
         self._runs = runs
 
-    async def join(self, token: str) -> pb.JoinResponse:
-        if secrets.compare_digest(token.encode(), self._owner_token):
+    async def join(self, request: pb.JoinRequest) -> pb.JoinResponse:
+        token, to_withdraw = request.token, request.to_withdraw
+        if secrets.compare_digest(token.encode(), self._owner_token) and not to_withdraw:
             who = Caller(OWNER)
         else:
-            who = await self._links.identify(token)
+            who = await self._links.identify(token, to_withdraw)
         self._rates.count(who)
         return pb.JoinResponse(
             grant=self._grants.issue(who.holder, who.link_id, who.study_id, who.table_ids),
             lifetime_seconds=LIFETIME_SECONDS,
-            role=_ROLES[who.holder],
+            role=_ROLES.get(who.holder, pb.ROLE_PARTICIPANT),
         )
 
     async def study(self) -> Study:

@@ -1,14 +1,17 @@
 """What the person has chosen, and widgets that show it. It stays until they change it.
 
 Streamlit forgets a widget that is not drawn, or whose options change. So the choices are kept apart
-from the widgets: in the session, and in the address for the session after a reload.
+from the widgets: in the session, and in the address for the session after a reload. Those too long
+for the address are kept by the browser's tab.
 """
 
 import base64
 import json
+import secrets
 import zlib
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from importlib.resources import files
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -18,6 +21,12 @@ T = TypeVar("T")
 PARAMETER = "chosen"
 # Proxies commonly refuse a request line of 8 KB.
 _MOST_IN_ADDRESS, _MOST_BYTES = 6000, 1_000_000
+# The choice that stands in an address for those left out of it.
+_MORE = "more-in-tab"
+
+_mount = st.components.v2.component(
+    "plainfit_tab", js=(files("plainfit_ui.frame") / "tab.js").read_text("utf-8")
+)
 
 
 def recall(key: str, usual: T) -> T:
@@ -26,7 +35,6 @@ def recall(key: str, usual: T) -> T:
 
 
 def keep(key: str, value: object) -> None:
-    _all().pop(key, None)  # The newest come last.
     _all()[key] = value
     write_address()
 
@@ -52,14 +60,35 @@ def copy(source: str, to: str) -> None:
         keep(to + key.removeprefix(source), _all()[key])
 
 
+def restore() -> bool:
+    """To begin each drawing. False while the tab has yet to give back what the address lacks."""
+    with st.container(key="in-tab"):
+        if _MORE in _all():
+            asking = st.session_state.setdefault("asking-tab", secrets.token_hex())
+            heard = _mount(key=f"tab-{asking}", data=PARAMETER, on_kept_change=lambda: None)
+            if (kept := heard.get("kept")) is None:
+                return False
+            del _all()[_MORE]
+            st.session_state[PARAMETER] = _unpack(kept) | _all()
+            if not kept:
+                st.toast("Your longest texts stayed in the tab in which you typed them.")
+        if len(text := _pack(_all())) > _MOST_IN_ADDRESS:
+            # At once: a component would load only after the address has changed.
+            script = f'<script>sessionStorage.setItem("{PARAMETER}", "{text}")</script>'
+            st.html(script, unsafe_allow_javascript=True)
+    write_address()  # The browser's Back button brings an older one.
+    return True
+
+
 def write_address() -> None:
-    """If they do not all fit, the oldest last only as long as the session."""
-    items = list(_all().items())
-    while len(text := _pack(dict(items))) > _MOST_IN_ADDRESS:
-        del items[0]
-    if items and st.query_params.get(PARAMETER) != text:
+    """If they do not all fit, the longest are left out."""
+    items = sorted(_all().items(), key=lambda item: len(repr(item)))
+    more: dict[str, bool] = {}
+    while len(text := _pack(dict(items) | more)) > _MOST_IN_ADDRESS:
+        items, more = items[:-1], {_MORE: True}
+    if _all() and st.query_params.get(PARAMETER) != text:
         st.query_params[PARAMETER] = text
-    elif not items and PARAMETER in st.query_params:
+    elif not _all() and PARAMETER in st.query_params:
         del st.query_params[PARAMETER]
 
 

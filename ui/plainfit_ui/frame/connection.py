@@ -17,17 +17,22 @@ def visitor() -> Participant:
     token = st.query_params.get("token", "")
     known: Participant | None = st.session_state.get("participant")
     if known is None or known.token != token:
-        feedback, search, explainer = _channels()
-        known = Participant(
-            token,
-            feedback=feedback,
-            search=search,
-            explainer=explainer,
-            patience=reconnecting.PATIENCE_SECONDS,
-        )
-        known.grant()
-        st.session_state["participant"] = known
+        known = st.session_state["participant"] = join(token)
     return known
+
+
+def join(token: str, *, to_withdraw: bool = False) -> Participant:
+    feedback, search, explainer = _channels()
+    joined = Participant(
+        token,
+        feedback=feedback,
+        search=search,
+        explainer=explainer,
+        patience=reconnecting.PATIENCE_SECONDS,
+        to_withdraw=to_withdraw,
+    )
+    joined.grant()
+    return joined
 
 
 @cache

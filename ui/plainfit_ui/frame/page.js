@@ -61,6 +61,15 @@ if (!window.plainfitReady) {
     History.prototype[how].call(history, state, title, address);
   };
 
+  // A participant's next page opens at its top, however far down its button was.
+  let title = null;
+  new MutationObserver(() => {
+    const now = document.querySelector('.st-key-prose .plain-heading:not([data-stale="true"] *)');
+    if (!now || now.textContent === title) return;
+    title = now.textContent;
+    document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
+  }).observe(document.body, { childList: true, subtree: true });
+
   // The list of formulas scrolls. Until the person touches it, it keeps the picked one in view.
   for (const kind of ["wheel", "pointerdown", "keydown"]) {
     window.addEventListener(kind, (event) => {

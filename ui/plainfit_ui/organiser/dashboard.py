@@ -52,6 +52,7 @@ def _compare(arms: Sequence[pb.ArmSummary]) -> None:
         columns["Own formula won, tied, lost"] = [
             f"{arm.survey.wins}, {arm.survey.ties}, {arm.survey.losses}" for arm in arms
         ]
+        columns["Ties that were the same model twice"] = [str(arm.survey.same) for arm in arms]
         columns["Share won"] = [_in_words(arm.survey.share, ".0%") for arm in arms]
     if any(arm.survey_lead.people for arm in arms):
         columns[f"Lead over {arms[0].arm}"] = [_in_words(arm.survey_lead, "+.0%") for arm in arms]
@@ -67,7 +68,10 @@ def _survey(arms: Sequence[pb.ArmSummary]) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         widgets.heading("Do people prefer their own formulas?", 3)
-        widgets.aside("Above 50% in the blind survey, they do. A tie counts as a half.")
+        widgets.aside(
+            "Above 50% in the blind survey, they do. A tie counts as a half. "
+            "Where the rival found the same model, nobody is asked and the pair is a tie."
+        )
         points = [
             Point(arm.arm, (result.rival_taste, -result.tau or -100), _rival(result), result.share)
             for arm in arms

@@ -56,15 +56,15 @@ def _archive(me: Participant, study_id: str) -> bytes:
 def _describe(design: pb.StudyDesign) -> None:
     widgets.heading("Design", 3)
     widgets.table(
-        ["Table", "Target", "Columns described", "Groups", "Time", "Test rows"],
+        ["Table", "Target", "Form", "Columns described", "Groups", "Time", "Test rows"],
         [
-            (table.title, table.task.target, str(len(table.legend)), *_split(table.task))
-            for table in design.tables
+            (t.title, t.task.target, _form(t, design), str(len(t.legend)), *_split(t.task))
+            for t in design.tables
         ],
     )
     for table in design.tables:
-        if table.HasField("knowledge"):
-            widgets.aside(f"Known of {table.title}: {knowledge_form.in_words(table.knowledge)}.")
+        if known := knowledge_form.in_words(table.knowledge):
+            widgets.aside(f"Known of {table.title}: {known}.")
     widgets.table(
         ["Arm", "Preset", "Each table ends after", "Estimator options"],
         [
@@ -80,6 +80,12 @@ def _describe(design: pb.StudyDesign) -> None:
         widgets.prose(design.consent_text)
 
 
+def _form(table: pb.StudyTable, design: pb.StudyDesign) -> str:
+    if table.knowledge.points:
+        return "cards"
+    return "as the arm says" if any(arm.search.points for arm in design.arms) else "formulas"
+
+
 def _split(task: Task) -> tuple[str, str, str]:
     return (
         task.group or "automatic",
@@ -89,7 +95,8 @@ def _split(task: Task) -> tuple[str, str, str]:
 
 
 def _preset(arm: pb.Arm) -> str:
-    return arm.search.preset + f", by {arm.search.loss} error" * bool(arm.search.loss)
+    loss = f", by {arm.search.loss} error" * bool(arm.search.loss)
+    return arm.search.preset + loss + ", cards for classes" * arm.search.points
 
 
 def _end(arm: pb.Arm, design: pb.StudyDesign) -> str:

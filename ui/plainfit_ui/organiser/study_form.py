@@ -15,7 +15,7 @@ from plainfit_ui.organiser import trial
 from plainfit_ui.start import method_form
 from plainfit_ui.start.knowledge_form import ask_knowledge
 from plainfit_ui.start.table_picker import pick_table
-from plainfit_ui.start.task_form import ask_task, ask_validation
+from plainfit_ui.start.task_form import ask_points, ask_task, ask_validation
 
 T = TypeVar("T")
 
@@ -56,7 +56,8 @@ def show(me: Participant) -> None:
         f"{_KEY}answers",
         help="An arm with the paper preset goes by time instead.",
     )
-    sooner, survey = "Participants may stop sooner", "A blind survey of four pairs after each table"
+    sooner = "Participants may stop sooner"
+    survey = "A blind survey of up to four pairs after each table"
     design.may_stop_early = choices.value(st.checkbox, sooner, False, f"{_KEY}sooner")
     design.skip_survey = not choices.value(st.checkbox, survey, True, f"{_KEY}survey")
     design.tables.extend(filter(None, tables))
@@ -107,9 +108,14 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
     with widgets.plainly(key):
         table = pick_table(me, key)
         task = ask_task(me, table, key)
+        points = ask_points(task, key)
         knowledge = ask_knowledge(me, table, task, key)
+        knowledge.points = points
         if knowledge.ByteSize():
-            widgets.aside("An arm with the paper preset runs as published, without what you know.")
+            widgets.aside(
+                "An arm with the paper preset runs as published: "
+                "it finds formulas, and does not use what you know."
+            )
         ask_validation(me, table, task, key)
         key = f"{key}-{table.table_id}"
         title = choices.value(st.text_input, "Title for participants", table.name, f"{key}-title")
@@ -135,9 +141,6 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
 def _ask_arm(key: str, number: int) -> pb.Arm:
     # The usual second arm is the published method.
     search = method_form.ask_preset(key, method_form.PAPER if number == 1 else "default")
-    if search.preset != method_form.PAPER:
-        cards = "Cards of points, in place of formulas (for classes)"
-        search.points = choices.value(st.checkbox, cards, False, f"{key}-points")
     name = choices.value(
         st.text_input, "Name of the arm", "", f"{key}-name", placeholder=search.preset, width=260
     )

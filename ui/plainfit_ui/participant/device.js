@@ -1,4 +1,4 @@
-// The personal links that open links have given out in this browser, the newest first.
+// The personal links that open links have given out in this browser, masked, the newest first.
 
 const KEY = "plainfit-joined", MOST = 50;
 
@@ -6,11 +6,8 @@ export default function ({ data, parentElement, setStateValue }) {
   let all = [];
   try {
     all = JSON.parse(localStorage.getItem(KEY)) ?? [];
-    if (data.add && !all.some((each) => each.code === data.add.code)) {
-      const when = new Date().toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-      all.unshift({ ...data.add, when });
-    }
-    all = all.filter((each) => each.code !== data.drop).slice(0, MOST);
+    if (data.add && !all.some((each) => each.code === data.add.code)) all.unshift(data.add);
+    all = all.filter((each) => !data.drop?.includes(each.code)).slice(0, MOST);
     if (!data.ask) localStorage.setItem(KEY, JSON.stringify(all));
   } catch {
     // A browser that keeps nothing knows of nobody.

@@ -15,6 +15,7 @@ from plainfit.v1.study_pb2 import STAGE_DONE
 from plainfit_ui.explain import explain_page
 from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.frame.navigation import EXPLAIN, RESULT, TASTE, THANKS
+from plainfit_ui.participant import welcome
 from plainfit_ui.questions import taste_page
 from plainfit_ui.result import result_page
 
@@ -79,6 +80,8 @@ def _thank(me: Participant, journey: Journey, has_results: bool) -> None:
         else:
             widgets.heading("This study has closed", 1)
             widgets.prose(f"{journey.study_name} takes no more answers. Thank you for coming.")
+        if not journey.participant_id:
+            welcome.offer_return(me.token)
         if has_results:
             widgets.aside("Your link still leads to your results:")
             st.code(navigation.link(me.token), language=None, wrap_lines=True)

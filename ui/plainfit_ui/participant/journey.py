@@ -3,10 +3,11 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from plainfit.runtime.errors import RefusedError
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as study
 from plainfit.v1.journey_pb2 import GetJourneyRequest
-from plainfit_ui.frame import widgets
+from plainfit_ui.frame import connection, widgets
 from plainfit_ui.participant import device, ending, failure, leaving, survey, table, welcome
 
 _PAGES = {
@@ -26,8 +27,8 @@ def show(me: Participant, bar: DeltaGenerator) -> None:
     # Drawn before the page, which may wait.
     with st.container():
         if journey.participant_id:
-            leaving.offer(me, journey)
-            device.remember(me.token, journey.participant_id)
+            leaving.offer(me, journey.trial)
+            device.remember(me.token)
     with page:
         if stage not in _PAGES:
             ending.show(me, journey, bar)
@@ -38,3 +39,17 @@ def show(me: Participant, bar: DeltaGenerator) -> None:
                     f"Table {journey.current + 1} of {journey.table_count}", width="content"
                 )
         _PAGES[stage](me, journey)
+
+
+def show_refusal(error: RefusedError) -> None:
+    """A revoked personal link can still withdraw, and an open one still leads its people back."""
+    token = st.query_params.get("token", "")
+    with st.container(key="refused"):
+        widgets.trouble(str(error))
+        try:
+            leaver = connection.join(token, to_withdraw=True)
+        except RefusedError:
+            welcome.offer_return(token)
+        else:
+            widgets.aside("Any answers that you gave stay in the study, unless you withdraw.")
+            leaving.offer(leaver, trial=False)

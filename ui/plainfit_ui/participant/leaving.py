@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from plainfit.runtime.ids import link_id
 from plainfit.runtime.rpc.participant import Participant
-from plainfit.v1.journey_pb2 import Journey, WithdrawRequest
+from plainfit.v1.journey_pb2 import WithdrawRequest
 from plainfit_ui.frame import widgets
 from plainfit_ui.frame.confirmation import confirm
 from plainfit_ui.participant import device
@@ -12,20 +13,22 @@ from plainfit_ui.participant import device
 LEFT = "left"
 
 
-def offer(me: Participant, journey: Journey) -> None:
+def offer(me: Participant, trial: bool) -> None:
+    code = link_id(me.token)
+
     def leave() -> None:
         me.journey.Withdraw(WithdrawRequest())
         st.session_state.clear()
-        st.query_params.from_dict({LEFT: "trial" if journey.trial else journey.participant_id})
+        st.query_params.from_dict({LEFT: "trial" if trial else code})
 
     with st.container(key="leaving", horizontal=True, vertical_alignment="center"):
-        if journey.trial:
+        if trial:
             widgets.aside("This is a trial. Nothing of it is kept.", width="content")
             if st.button("End the trial", key="withdraw", type="tertiary"):
                 leave()
                 st.rerun()
             return
-        widgets.aside(f"Your code: {journey.participant_id}", width="content")
+        widgets.aside(f"Your code: {code}", width="content")
         if st.button("Withdraw and be erased", key="withdraw", type="tertiary"):
             confirm(
                 "Your answers, results and everything else about you are erased, and your link "

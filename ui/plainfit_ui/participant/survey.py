@@ -8,6 +8,7 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import journey_pb2 as pb
 from plainfit.v1.study_pb2 import STAGE_SURVEY
 from plainfit_ui.frame import widgets
+from plainfit_ui.questions import asking
 from plainfit_ui.questions.ballot import CHOICES, Ballot, Vote
 
 
@@ -18,9 +19,10 @@ def show(me: Participant, journey: pb.Journey) -> None:
     has_pair = survey.HasField("pair")
     with widgets.place_for(has_pair, (True, False)):
         if has_pair:
-            widgets.heading(f"Finally, {survey.total} comparisons of finished formulas")
+            form, pairs = asking.form(current.run), widgets.count(survey.total, "comparison")
+            widgets.heading(f"Finally, {pairs} of finished {form}s")
             widgets.aside(
-                f"Which formula for {current.table.task.target} is easier to read? "
+                f"Which {form} for {current.table.task.target} is easier to read? "
                 "Take your time: these answers cannot be undone."
             )
             _pairs(me, current)

@@ -9,6 +9,7 @@ from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import FinishRunRequest, Run
 from plainfit.v1.journey_pb2 import Journey, StartTableRequest
 from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.participant import device
 from plainfit_ui.questions import asking, legend
 
 
@@ -17,7 +18,7 @@ def introduce(me: Participant, journey: Journey) -> None:
     table = current.table
     with st.container(key="prose"):
         widgets.heading(table.title)
-        widgets.prose(f"{table.description}\n\nEach formula predicts {table.task.target}.".strip())
+        widgets.prose(f"{table.description}\n\nThe aim is to predict {table.task.target}.".strip())
         if table.legend:
             legend.show(table.legend)
         if seconds := current.duration_seconds:
@@ -26,6 +27,11 @@ def introduce(me: Participant, journey: Journey) -> None:
                     f"This table has a clock: its questions end after {seconds / 60:.3g} min. "
                     "If you stop answering or leave, the clock waits for you."
                 ]
+            )
+        if not journey.current and device.has_just_joined(me.token):
+            code = journey.participant_id[: device.SHORT_CODE]
+            widgets.notes(
+                [f"Write down {code}, the start of your code. You will need it to come back."]
             )
         started = st.button("Start", key=f"start-{journey.current}", type="primary", width=200)
         _offer_link(me)

@@ -19,7 +19,12 @@ def show(me: Participant, journey: Journey) -> None:
         if earlier is None:
             return
         if earlier and st.session_state.get("someone-new") != request_id:
-            _ask_who(earlier, request_id)
+            _ask_code(earlier)
+            st.button(
+                "No, I am someone new",
+                on_click=st.session_state.update,
+                args=({"someone-new": request_id},),
+            )
         elif journey.full:
             widgets.trouble("All the places on this link are taken; ask the study's organiser.")
             widgets.aside("If you have joined already, open your personal link.")
@@ -27,17 +32,25 @@ def show(me: Participant, journey: Journey) -> None:
             _ask_consent(me, journey, request_id)
 
 
-def _ask_who(earlier: list[device.Joiner], request_id: str) -> None:
-    widgets.prose("Someone has already joined on this device. Was it you?")
-    for joiner in earlier:
-        if st.button(f"Yes, I joined on {widgets.literal(joiner.when)}", key=f"as-{joiner.token}"):
-            st.query_params.from_dict({"token": joiner.token})
-            st.rerun()
-    st.button(
-        "No, I am someone new",
-        on_click=st.session_state.update,
-        args=({"someone-new": request_id},),
+def offer_return(open_token: str) -> None:
+    """Where an open link admits nobody new."""
+    if earlier := device.joiners(open_token):
+        _ask_code(earlier)
+
+
+def _ask_code(earlier: list[device.Joiner]) -> None:
+    widgets.prose(
+        "Someone has already joined on this device. If it was you, type the code that stood at "
+        "the foot of your pages, or open your personal link."
     )
+    with st.form("return", clear_on_submit=True, border=False):
+        label = f"Your code, or its first {device.SHORT_CODE} characters"
+        code = st.text_input(label, autocomplete="off")
+        if st.form_submit_button("Go back to my place", type="primary"):
+            if token := device.token_for(code, earlier):
+                st.query_params.from_dict({"token": token})
+                st.rerun()
+            widgets.trouble("Nobody has joined on this device with that code; check it.")
 
 
 def _ask_consent(me: Participant, journey: Journey, request_id: str) -> None:

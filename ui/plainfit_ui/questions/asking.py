@@ -20,6 +20,10 @@ def next_question(me: Participant, run_id: str) -> pb.NextQuestionResponse:
     return me.feedback.NextQuestion(pb.NextQuestionRequest(run_id=run_id))
 
 
+def form(run: pb.Run) -> str:
+    return "card" if run.plan.settings.points else "formula"
+
+
 def ask(
     me: Participant,
     run: pb.Run,
@@ -27,8 +31,7 @@ def ask(
     legend: Sequence[ColumnMeaning] = (),
 ) -> None:
     """Pair after pair. The whole page is drawn again when there is none, or `pauses` says so."""
-    form = "card" if run.plan.settings.points else "formula"
-    widgets.heading(f"Which {form} for {run.plan.task.target} is easier to read?")
+    widgets.heading(f"Which {form(run)} for {run.plan.task.target} is easier to read?")
     scaled = " Each variable is scaled, so that 0 is its middle value." if run.bare else ""
     widgets.aside(f"Go by your first impression. Leave accuracy to the search.{scaled}")
     _pairs(me, run.run_id, pauses, legend)

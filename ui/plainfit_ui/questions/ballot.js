@@ -21,6 +21,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     ballot.shownAt = moved ? last.at : performance.now();
     ballot.shown = window.plainfitShown = { pair, at: ballot.shownAt };
     ballot.querySelector(".plain-pressed")?.classList.remove("plain-pressed");
+    // A pair that opened where the last was answered would favour the side that is in view.
+    const both = ballot.closest(".st-key-pair");
+    if (!moved && both.getBoundingClientRect().top < 0) both.scrollIntoView();
   }
   for (const each of ballot.querySelectorAll("button")) {
     each.hidden = !data.choices.includes(each.dataset.choice);

@@ -1,7 +1,7 @@
 """JourneyService's calls."""
 
 from plainfit.runtime.access import admits, caller
-from plainfit.runtime.access.grants import PARTICIPANT, VISITOR
+from plainfit.runtime.access.grants import LEAVER, PARTICIPANT, VISITOR
 from plainfit.v1 import journey_pb2 as pb
 from plainfit.v1.journey_pb2_grpc import JourneyServiceServicer
 from plainfit_feedback.door import Door
@@ -84,7 +84,7 @@ class JourneyServicer(JourneyServiceServicer):
         history = await self._door.own_run(request.run_id)
         return pb.AnswerSurveyResponse(survey=await self._surveys.answer(history, request))
 
-    @admits(PARTICIPANT)
+    @admits(PARTICIPANT, LEAVER)
     async def Withdraw(self, request: pb.WithdrawRequest, context: object) -> pb.WithdrawResponse:
         await self._erasures.withdraw(caller().study_id, caller().link_id)
         return pb.WithdrawResponse()

@@ -1,10 +1,13 @@
 """The blind survey after a table. Which side is whose stays here."""
 
 import asyncio
+from itertools import takewhile
 from random import Random, SystemRandom
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.order import unordered
 from plainfit.runtime.errors import ConflictError, NotFoundError
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.store.events import Events, Stored
 from plainfit.runtime.store.topics import SURVEY_COMPLETED
 from plainfit.v1.common_pb2 import CHOICE_FIRST, CHOICE_SECOND, CHOICE_TIE, Formula, Pair
@@ -25,9 +28,28 @@ def shown(entry: Entry) -> Formula:
     return entry.bare if entry.HasField("bare") else entry.formula
 
 
+def is_same(item: SurveyItem) -> bool:
+    """Whether both sides show one model, if only in another order."""
+    own, rival = (from_wire(shown(entry)).tree for entry in (item.pair.own, item.pair.rival))
+    return unordered(own) == unordered(rival)
+
+
+def tie_same(record: SurveyRecord) -> SurveyRecord:
+    """Settles every open pair in which there is nothing to choose."""
+    for item in record.items:
+        if not item.choice and is_same(item):
+            item.choice, item.unasked = CHOICE_TIE, True
+    return record
+
+
+def reached(record: SurveyRecord | None) -> list[SurveyItem]:
+    """The pairs before the first open one, so that someone who stops adds no excess of ties."""
+    return list(takewhile(lambda item: item.choice, record.items if record else ()))
+
+
 def own_share(item: SurveyItem) -> float:
     """1 if the own formula was chosen, 0 if its rival was, and a half for a tie."""
-    if item.choice == CHOICE_TIE:
+    if item.choice == CHOICE_TIE or is_same(item):
         return 0.5
     return float((item.choice == CHOICE_FIRST) == item.own_first)
 
@@ -42,13 +64,18 @@ def shuffled(reply: GetSurveyPairsResponse, rng: Random) -> SurveyRecord:
     return SurveyRecord(items=[SurveyItem(pair=p, own_first=rng.random() < 0.5) for p in pairs])
 
 
+def _asked(record: SurveyRecord) -> list[SurveyItem]:
+    return [item for item in record.items if not item.unasked]
+
+
 def blind(record: SurveyRecord | None) -> Survey:
     if record is None:
         return Survey(total=_PAIRS)
-    answered = sum(bool(item.choice) for item in record.items)
-    survey = Survey(answered=answered, total=len(record.items), done=is_done(record))
+    items = _asked(record)
+    answered = sum(bool(item.choice) for item in items)
+    survey = Survey(answered=answered, total=len(items), done=is_done(record))
     if not survey.done:
-        item = record.items[answered]
+        item = items[answered]
         own, rival = shown(item.pair.own), shown(item.pair.rival)
         first, second = (own, rival) if item.own_first else (rival, own)
         survey.pair.CopyFrom(Pair(first=first, second=second))
@@ -80,9 +107,9 @@ class Surveys:
             raise PlainfitError("Answer the survey with first, second or tie.")
         while True:
             found = await self._read(history.run_id)
-            if found is None or request.index >= len(found.message.items):
+            if found is None or request.index >= len(_asked(found.message)):
                 raise NotFoundError("That pair was never shown; get the survey first.")
-            record, item = found.message, found.message.items[request.index]
+            record, item = found.message, _asked(found.message)[request.index]
             if item.choice == request.choice:
                 return blind(record)
             if item.choice:
@@ -97,7 +124,7 @@ class Surveys:
 
     async def _read(self, run_id: str) -> Stored[SurveyRecord] | None:
         found = await self._events.last(SURVEY, run_id)
-        if found and is_done(found.message):
+        if found and is_done(tie_same(found.message)):
             # Announced on reading, so that nobody is told that it is done before the others know.
             event = SurveyCompleted(run_id=run_id)
             await self._events.append(SURVEY_COMPLETED, run_id, event, after=0)

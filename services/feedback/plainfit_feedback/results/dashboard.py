@@ -9,7 +9,7 @@ from plainfit.runtime.store.answer_log import mispredicted
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.feedback_store_pb2 import Link
 from plainfit_feedback.journeys.journeys import Journeys, Step, current, stage
-from plainfit_feedback.journeys.surveys import own_share
+from plainfit_feedback.journeys.surveys import is_same, own_share, reached
 from plainfit_feedback.results import intervals
 from plainfit_feedback.results.figures import RunFacts, Verdict, answer_ranges, summarise_arm
 from plainfit_feedback.runs.history import latest
@@ -78,14 +78,12 @@ class Dashboards:
 
 def _facts(step: Step) -> RunFacts:
     answers = step.history.log.answers if step.history else []
-    items = step.survey.items if step.survey else ()
     return RunFacts(
         seconds=tuple(answer.response_seconds for answer in answers),
         mispredicted=tuple(map(mispredicted, answers)),
         verdicts=tuple(
-            Verdict(item.pair.rival_taste, item.pair.tau, own_share(item))
-            for item in items
-            if item.choice
+            Verdict(item.pair.rival_taste, item.pair.tau, own_share(item), is_same(item))
+            for item in reached(step.survey)
         ),
     )
 

@@ -14,11 +14,13 @@ _MAX_RANGES = 10
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """One answered pair of the survey."""
+    """One settled pair of the survey."""
 
     rival_taste: str
     tau: int
     own_share: float
+    # Whether it was one model twice, and so a tie.
+    same: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,11 +84,13 @@ def _by_answers(people: Sequence[Person], counts: range) -> pb.SurveyResult | No
 def _survey(
     people: Sequence[Person], counts: Callable[[RunFacts, Verdict], bool]
 ) -> pb.SurveyResult | None:
-    outcomes = [[v.own_share for run in p for v in run.verdicts if counts(run, v)] for p in people]
+    verdicts = [[v for run in p for v in run.verdicts if counts(run, v)] for p in people]
+    outcomes = [[v.own_share for v in own] for own in verdicts]
     if (share := intervals.share(outcomes)) is None:
         return None
     wins, ties, losses = (sum(own.count(value) for own in outcomes) for value in (1, 0.5, 0))
-    return pb.SurveyResult(wins=wins, ties=ties, losses=losses, share=share)
+    same = sum(v.same for own in verdicts for v in own)
+    return pb.SurveyResult(wins=wins, ties=ties, losses=losses, share=share, same=same)
 
 
 def _span(numbers: range) -> pb.AnswerRange:

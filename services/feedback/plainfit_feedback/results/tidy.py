@@ -7,7 +7,6 @@ from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from plainfit.formula.order import unordered
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.store.answer_log import CHOICES, mispredicted
 from plainfit.v1.common_pb2 import CHOICE_SKIP, Formula
@@ -15,7 +14,7 @@ from plainfit.v1.feedback_store_pb2 import Link, SurveyRecord
 from plainfit.v1.search_pb2 import Front
 from plainfit.v1.study_pb2 import Stage
 from plainfit_feedback.journeys.journeys import Step
-from plainfit_feedback.journeys.surveys import own_share, shown
+from plainfit_feedback.journeys.surveys import is_same, own_share, reached, shown
 from plainfit_feedback.results.dashboard import progress
 from plainfit_feedback.runs.history import History
 from plainfit_feedback.studies.study import Study
@@ -70,7 +69,7 @@ def rows(study: Study, dossier: Dossier) -> Iterator[tuple[str, Row]]:
         for name, found in (
             ("runs", [_run(step, history)]),
             ("answers", _answers(history)),
-            ("survey", _survey(history, step.survey or SurveyRecord())),
+            ("survey", _survey(history, step.survey)),
             ("fronts", _front(front)),
         ):
             yield from ((name, run | row) for row in found)
@@ -137,10 +136,8 @@ def _answers(history: History) -> Iterator[Row]:
             }
 
 
-def _survey(history: History, record: SurveyRecord) -> Iterator[Row]:
-    for position, item in enumerate(record.items, 1):
-        if not item.choice:
-            continue
+def _survey(history: History, record: SurveyRecord | None) -> Iterator[Row]:
+    for position, item in enumerate(reached(record), 1):
         row: Row = {
             "answers": len(history.log.answers),
             "position": position,
@@ -149,15 +146,15 @@ def _survey(history: History, record: SurveyRecord) -> Iterator[Row]:
             "own_side": "first" if item.own_first else "second",
             "choice": CHOICES[item.choice],
             "preferred": _PREFERRED[own_share(item)],
-            "response_seconds": item.response_seconds,
+            "same_formula": is_same(item),
+            "response_seconds": None if item.unasked else item.response_seconds,
             "screen_width": item.screen_width or None,
         }
         for name, entry in ("own", item.pair.own), ("rival", item.pair.rival):
             row |= _formula(name, shown(entry))
             row[f"{name}_train_r2"] = _number(entry.train_r2)
             row[f"{name}_validation_r2"] = _number(entry.validation_r2)
-        own, rival = (from_wire(shown(entry)).tree for entry in (item.pair.own, item.pair.rival))
-        yield row | {"same_formula": unordered(own) == unordered(rival)}
+        yield row
 
 
 def _front(front: Front) -> Iterator[Row]:

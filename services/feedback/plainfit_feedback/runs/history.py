@@ -6,7 +6,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from plainfit.runtime.store.answer_log import AnswerLog
 from plainfit.v1 import feedback_pb2 as pb
-from plainfit.v1.common_pb2 import CHOICE_SKIP, RunPlan
+from plainfit.v1.common_pb2 import CHOICE_SKIP, RunPlan, SearchSettings
 from plainfit.v1.events_pb2 import FinishRequested, RunFinished, RunRequested
 from plainfit_feedback.studies.study import Study
 
@@ -78,10 +78,11 @@ class History:
 
     def describe(self) -> pb.Run:
         request, settings = self.request, self.request.plan.settings
+        form = SearchSettings(points=True) if settings.points else None
         return pb.Run(
             run_id=request.run_id,
             # The rest of a plan would tell a participant their arm.
-            plan=RunPlan(task=request.plan.task) if self.study else request.plan,
+            plan=RunPlan(task=request.plan.task, settings=form) if self.study else request.plan,
             table_name=request.table_name,
             gap_variables=request.gap_variables,
             state=self.state,

@@ -48,7 +48,7 @@ class FeedbackServicer(FeedbackServiceServicer):
         self._estimator = estimator
 
     async def Join(self, request: pb.JoinRequest, context: object) -> pb.JoinResponse:
-        return await self._door.join(request.token)
+        return await self._door.join(request)
 
     async def StartRun(self, request: pb.StartRunRequest, context: object) -> pb.StartRunResponse:
         run_id = derive_id(request.plan, request.request_id.encode() or secrets.token_bytes())

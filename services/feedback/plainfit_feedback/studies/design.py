@@ -6,11 +6,12 @@ from contextlib import contextmanager
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
-from plainfit.v1.common_pb2 import RunPlan
+from plainfit.runtime.rpc.pages import all_pages
+from plainfit.v1.common_pb2 import RunPlan, Task
 from plainfit.v1.feedback_store_pb2 import StudyCreated
 from plainfit.v1.search_pb2_grpc import SearchServiceStub
 from plainfit.v1.study_pb2 import StudyDesign, StudyTable
-from plainfit.v1.table_pb2 import DescribeTableRequest
+from plainfit.v1.table_pb2 import DescribeTableRequest, ReviewTableRequest
 from plainfit.v1.table_pb2_grpc import TableServiceStub
 from plainfit_feedback.runs.plans import ANSWER_GOAL, check_plan, complete
 
@@ -20,6 +21,7 @@ _MAX_ANSWERS = 500
 _MAX_NAME = 200
 _MAX_MEANING = 500
 _MAX_TEXT = 20_000
+_NEEDS_CLASSES = "Cards need a target of classes, not a number; ask for formulas, or set classes."
 
 
 def check_length(what: str, text: str, limit: int) -> None:
@@ -39,11 +41,20 @@ async def check_design(
     _check_limits(design)
     for table in design.tables:
         await _describe(table, tables, {each.title for each in design.tables})
+        with _naming(repr(table.title)):
+            if table.knowledge.points and not await _has_classes(table.task, tables):
+                raise PlainfitError(_NEEDS_CLASSES)
     for arm in design.arms:
         with _naming(f"Arm {arm.name!r}"):
             await asyncio.to_thread(complete, arm.search, arm.taste)
-        for table in design.tables:
+            cards = [
+                arm.search.points and await _has_classes(t.task, tables) for t in design.tables
+            ]
+            if arm.search.points and not any(cards):
+                raise PlainfitError(_NEEDS_CLASSES)
+        for table, points in zip(design.tables, cards, strict=True):
             plan = RunPlan(task=table.task, settings=arm.search, taste=arm.taste)
+            plan.settings.points = points
             if arm.search.preset != "paper":
                 plan.settings.MergeFrom(table.knowledge)
             with _naming(f"Arm {arm.name!r} on {table.title!r}"):
@@ -98,6 +109,17 @@ async def _describe(table: StudyTable, tables: TableServiceStub, titles: set[str
             raise PlainfitError(
                 f"{table.title!r} has no column {line.name!r}; take it out of the legend."
             )
+
+
+async def _has_classes(task: Task, tables: TableServiceStub) -> bool:
+    if task.classes or task.positive:
+        return True
+    request = ReviewTableRequest(table_id=task.table_id, target=task.target)
+    found = await asyncio.to_thread(
+        all_pages, tables.ReviewTable, request, timeout=LONG_DEADLINE_SECONDS
+    )
+    # Only the target has its classes listed.
+    return any(len(c.classes) == 2 or (c.classes and c.kind != "number") for c in found.columns)
 
 
 @contextmanager

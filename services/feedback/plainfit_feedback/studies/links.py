@@ -5,9 +5,9 @@ import secrets
 from random import SystemRandom
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.access.grants import PARTICIPANT, VISITOR, Caller
+from plainfit.runtime.access.grants import LEAVER, PARTICIPANT, VISITOR, Caller
 from plainfit.runtime.errors import LimitError, NotFoundError
-from plainfit.runtime.ids import derive_id
+from plainfit.runtime.ids import derive_id, link_id
 from plainfit.runtime.store.events import Events
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.feedback_store_pb2 import Link
@@ -22,21 +22,21 @@ _MAX_LABEL = 200
 _MIN_REQUEST_ID = 16
 
 
-def link_id(token: str) -> str:
-    return derive_id(b"link", token.encode())
-
-
 class Links:
     def __init__(self, events: Events, studies: Studies, secret: str) -> None:
         self._events = events
         self._studies = studies
         self._secret = secret.encode()
 
-    async def identify(self, token: str) -> Caller:
+    async def identify(self, token: str, to_withdraw: bool) -> Caller:
         key = link_id(token)
         if (link := await self.get(key)) is None:
             raise unknown_link()
-        study = await self._studies.of_link(link.study_id, key)
+        study = await self._studies.of_link(link.study_id, key, even_revoked=to_withdraw)
+        if to_withdraw:
+            if key not in study.participants:
+                raise unknown_link()
+            return Caller(LEAVER, key, study.study_id)
         if key in study.open_links:
             return Caller(VISITOR, key, study.study_id)
         return Caller(PARTICIPANT, key, study.study_id, study.table_ids)

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import AsyncIterator
 
 from plainfit.errors import PlainfitError
-from plainfit.runtime.ids import derive_id
+from plainfit.runtime.ids import derive_id, link_id
 from plainfit.runtime.rpc.pages import newest_first, page
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.search_pb2 import GrowArchiveRequest
@@ -16,7 +16,7 @@ from plainfit_feedback.erasing import Erasures
 from plainfit_feedback.results.dashboard import Dashboards
 from plainfit_feedback.results.export import Exports
 from plainfit_feedback.studies.design import check_design
-from plainfit_feedback.studies.links import Links, link_id
+from plainfit_feedback.studies.links import Links
 from plainfit_feedback.studies.studies import Studies
 
 _PART_BYTES = 1024 * 1024

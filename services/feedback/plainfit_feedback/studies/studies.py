@@ -41,13 +41,14 @@ class Studies:
                 found.append(await self.get(study_id))
         return found
 
-    async def of_link(self, study_id: str, link_id: str) -> Study:
+    async def of_link(self, study_id: str, link_id: str, *, even_revoked: bool = False) -> Study:
         """If the link still works."""
         try:
             study = await self.get(study_id)
         except NotFoundError:
             raise unknown_link() from None
-        study.check_link(link_id)
+        if not even_revoked:
+            study.check_link(link_id)
         return study
 
     def forget(self, study_id: str) -> None:

@@ -78,6 +78,8 @@ class Study:
                 self.erased[entry.erased] = None
                 if enrolment := self.participants.pop(entry.erased, None):
                     self._arm_sizes[enrolment.arm] -= 1
+                    if link := self.open_links.get(enrolment.open_link_id):
+                        link.used -= 1
             case "closed":
                 self.closed = True
 
@@ -112,9 +114,9 @@ class Study:
 
     def is_full(self, link_id: str) -> bool:
         link = self.open_links.get(link_id)
-        return link is not None and (
-            link.used >= link.cap or len(self.participants) >= MAX_PARTICIPANTS
-        )
+        # The erased are limited too, or joining and withdrawing could grow the log without end.
+        crowd = max(len(self.participants), len(self.erased))
+        return link is not None and (link.used >= link.cap or crowd >= MAX_PARTICIPANTS)
 
     def invitation(self, participant_ids: list[str]) -> StudyEntry | None:
         """This and the following give the entry that makes a change, or None if it is made."""

@@ -12,7 +12,7 @@ from plainfit.cli.files import Reading
 from plainfit.cli.terminal import printable, say
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula import Formula
-from plainfit.formula.dates import PARTS
+from plainfit.formula.dates import source_name
 from plainfit.formula.notation import Notation, recorded
 from plainfit.tables import split_target
 from plainfit.tables.names import match_name, match_names
@@ -71,14 +71,17 @@ def read_task(
     target = match_name(target, table.columns)
     dropped = unused(list(table.columns))
     reviews = [review_column(column) for _, column in table.items()]
-    by_variable = {f"{r.name}_{part}": r.name for r in reviews if r.kind == DATE for part in PARTS}
-    by_variable |= {review.name: review.name for review in reviews}
-    kept = set(match_names((by_variable.get(name, name) for name in keep or ()), table.columns))
+    dated = {review.name for review in reviews if review.kind == DATE}
+
+    def source(name: str) -> str:
+        return source_name(name) if name not in table and source_name(name) in dated else name
+
+    kept = set(match_names(map(source, keep or ()), table.columns))
     listed = match_names(inputs, table.columns)
     if target in listed:
         raise PlainfitError(f"{target!r} is the target, so take it out of the inputs.")
     typed = {name for text in formulas for name in Formula.parse(text).variables}
-    overruled = {*kept, *listed, *(by_variable[name] for name in typed & by_variable.keys())}
+    overruled = {*kept, *listed, *(name for name in map(source, typed) if name in table)}
     for name in sorted(overruled & dropped):
         raise PlainfitError(f"Column {name!r} is both used and left out by your flags; choose one.")
 
@@ -95,12 +98,10 @@ def read_task(
         left_out = ", ".join(f"{name!r} ({why})" for name, why in list(reasons.items())[:5])
         raise PlainfitError(f"Every input is left out, as {left_out}; name one in --keep.")
     X, y = split_target(table, target, used, text_target=text_target)
-    parts = {
-        name: [v for v in X.columns if by_variable[v] == name] for name in used if name not in X
-    }
+    parts = {name: [v for v in X.columns if source(v) == name] for name in used if name not in X}
     _show(file, len(table), reviews, reasons, parts)
     for name, warning in leak_warnings(X, y).items():
-        if by_variable[name] not in kept:
+        if source(name) not in kept:
             advice = "Use --exclude for that, or --keep to end this warning."
             warnings.warn(f"{warning} {advice}", PlainfitWarning, stacklevel=2)
     return Task(X, y, groups, times)

@@ -44,12 +44,29 @@ def number(
     return fill if missing(result, gaps) else result
 
 
-def date_part(value: object, part: str, order: str, gaps: Sequence[str] = ()) -> float | str | None:
+def date_part(
+    value: object, part: str, order: str, gaps: Sequence[str] = (), origin: str = ""
+) -> float | str | None:
     import datetime
     import re
 
     if missing(value, gaps):
         return None
+    unit = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}.get(part)
+    if unit:
+        pattern = r"(?:(-?\d+) days?,? ?)?(?:([-+]?)(\d+):(\d\d?)(?::(\d\d?(?:\.\d+)?))?)?"
+        span = re.fullmatch(pattern, str(value).strip())
+        if not span:
+            raise ValueError(f"{value!r} is not a duration")
+        whole, hours, minutes, seconds = (float(span[at] or 0) for at in (1, 3, 4, 5))
+        seconds += 3600 * hours + 60 * minutes
+        return (86400 * whole + (-seconds if span[2] == "-" else seconds)) / unit
+    clock = re.search(r"(\d\d?):(\d\d)(?::(\d\d))?[.\d ]*([ap]\.?m)?", str(value).lower())
+    if part == "hour" and clock:
+        hour = int(clock[1]) % 12 + 12 * ("p" in clock[4]) if clock[4] else int(clock[1])
+        return (3600 * hour + 60 * int(clock[2]) + int(clock[3] or 0)) / 3600
+    if order == "clock":
+        raise ValueError(f"{value!r} is not a time of day")
     months = "January February March April May June July August September October November December"
     words = re.findall("[0-9]+|[a-z]{3,}", str(value).lower())
     if order == "iso" or re.match(r"\s*[0-9]{4}-[0-9]+-", str(value)):
@@ -65,5 +82,11 @@ def date_part(value: object, part: str, order: str, gaps: Sequence[str] = ()) ->
         return months.split()[day.month - 1]
     if part == "season":
         return ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")[day.month % 12 // 3]
+    if part == "hour":
+        return 0.0
+    if part == "day_of_year":
+        return day.timetuple().tm_yday
+    if part == "days_since":
+        return (day - datetime.date(*map(int, origin.split("-")))).days
     days = datetime.date(day.year, 12, 31).timetuple().tm_yday
-    return day.year + (day.timetuple().tm_yday - 1) / days
+    return day.year - int(origin[:4] or 0) + (day.timetuple().tm_yday - 1) / days

@@ -1,4 +1,4 @@
-"""Dates. They have no unit that a formula could show, so a formula reads their parts."""
+"""Dates, times and durations, which a formula reads as numbers with a unit, or as categories."""
 
 import re
 import warnings
@@ -12,25 +12,82 @@ from pandas.tseries.api import guess_datetime_format
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.cells import date_part
-from plainfit.formula.notation import DateOrder, DatePart, Notation, recorded
+from plainfit.formula.notation import SECONDS, DateOrder, DatePart, Notation, recorded
 
-PARTS: tuple[DatePart, ...] = get_args(DatePart)
 MONTHS = tuple(str(date_part(date(2024, month, 1), "month", "iso")) for month in range(1, 13))
 _CLOCK = r",?[ T]\d\d?:\d\d.*"
+_TIME_OF_DAY = (
+    r"(?i)(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)? ?(?:[ap]\.?m\.?)?|24:00(?::00)?"
+)
+# Without its seconds, 45:10 might count hours or minutes.
+_DURATION = r"(?:-?\d+ days?,? )?[-+]?\d+:[0-5]\d:[0-5]\d(?:\.\d+)?|-?\d+ days?"
+_VARIABLE = re.compile(rf"(.+?)_(?:{'|'.join(get_args(DatePart))})(?:_\d+)*", re.DOTALL)
+_NEARLY_A_YEAR = 300  # days
 
 
 def date_variables(column: pd.Series) -> dict[str, tuple[pd.Series, Notation]]:
-    """The year of each date, and its other parts as categories where they tell dates apart."""
-    notation, variables = date_notation(column), {}
-    days = _days(column).dropna().drop_duplicates()
-    # Dates a month or a year apart fall on different weekdays by chance.
-    daily = len({min(_month_day(day, notation), 28) for day in days}) > 1
-    for part in PARTS:
-        values = read_part(column, own := replace(notation, part=part))
-        if part == "year" or (values.nunique() > 1 and (daily or part != "weekday")):
-            name = f"{column.name}_{part}"
-            variables[name] = values.rename(name), own
+    """The trend of some dates, and their other parts where those tell the rows apart.
+
+    A time of day or a duration gives one number.
+    """
+    first = leading_notation(column)
+    others: list[DatePart] = []
+    if first.order != "clock":
+        days = _days(column).dropna().drop_duplicates()
+        # Dates a month or a year apart fall on different weekdays by chance.
+        daily = len({min(_month_day(day, first), 28) for day in days}) > 1
+        months = read_part(days, replace(first, part="month")).nunique()
+        others += ["day_of_year"] if first.part == "years_since" and months > 2 else []
+        others += ["season", "month", "weekday", "hour"] if daily else ["season", "month", "hour"]
+    variables = {}
+    for notation in (first, *(replace(first, part=part, origin="") for part in others)):
+        values = read_part(column, notation).rename(name := variable_name(notation))
+        if notation is first or values.nunique() > 1:
+            variables[name] = values, notation
     return variables
+
+
+def leading_notation(column: pd.Series) -> Notation:
+    """Of the variable that stands for the column: a trend, an hour or a duration."""
+    if notation := time_notation(column):
+        return notation
+    notation = replace(date_notation(column), part="days_since", origin=date.min.isoformat())
+    days = read_part(column, notation)
+    start, span = date.fromordinal(1 + int(days.min())), days.max() - days.min()
+    if span < _NEARLY_A_YEAR:
+        return replace(notation, origin=start.replace(day=1).isoformat())
+    step = 10 if span > 20 * 365 else 5 if span > 5 * 365 else 1
+    return replace(notation, part="years_since", origin=f"{start.year // step * step}-01-01")
+
+
+def time_notation(column: pd.Series) -> Notation | None:
+    """None unless the column holds times of day or durations, as objects or as text."""
+    known = recorded(column)
+    notation = Notation(
+        "date", known.gaps if known else ("",), source=str(column.name), order="clock"
+    )
+    for cells in (column.dropna().iloc[:200], column.dropna()):  # Most text fails at once.
+        texts = cells.drop_duplicates().astype("str").str.strip()
+        texts = texts[~texts.isin(notation.gaps)]
+        clock = texts.str.fullmatch(_TIME_OF_DAY).all()
+        if texts.empty or not (clock or texts.str.fullmatch(_DURATION).all()):
+            return None
+    if clock and not pd.api.types.infer_dtype(cells).startswith("timedelta"):
+        ratios = texts.str.fullmatch(r"1:\d\d").all()  # Such as dilutions.
+        return None if ratios else replace(notation, part="hour")
+    usual = read_part(texts, replace(notation, part="seconds")).abs().median()
+    unit = next((unit for unit, seconds in SECONDS.items() if usual >= 2 * seconds), "seconds")
+    return replace(notation, part=unit)
+
+
+def variable_name(notation: Notation) -> str:
+    origin = notation.origin[: 4 if notation.part == "years_since" else None].replace("-", "_")
+    return f"{notation.source}_{notation.part}{origin and '_'}{origin}"
+
+
+def source_name(variable: str) -> str:
+    """The column that it would be a part of, going by its name alone."""
+    return match[1] if (match := _VARIABLE.fullmatch(variable)) else variable
 
 
 def date_notation(column: pd.Series) -> Notation:
@@ -52,15 +109,26 @@ def date_notation(column: pd.Series) -> Notation:
 
 
 def read_part(column: pd.Series, notation: Notation) -> pd.Series:
-    codes, days = pd.factorize(_days(column))
+    texts = column.astype("str")
+    if notation.order != "clock":  # Many rows share a day, or else a time.
+        before_clock = r"^.*?[ T](\d\d?:\d\d(?::\d\d)?)(?:\.\d+)?"
+        hourly = notation.part == "hour"
+        texts = texts.str.replace(before_clock, r"\1", regex=True) if hourly else _days(texts)
+    codes, cells = pd.factorize(texts)
     values = []
-    for at, day in enumerate(days):
+    for at, cell in enumerate(cells):
         try:
-            values.append(date_part(day, notation.part, notation.order, notation.gaps))
+            values.append(
+                date_part(cell, notation.part, notation.order, notation.gaps, notation.origin)
+            )
         except (ValueError, OverflowError):
+            if notation.order == "clock":
+                raise _unreadable(
+                    column, codes == at, "which is no time", "times as 14:30:00"
+                ) from None
             raise _unreadable(column, codes == at, "which cannot be read as a date") from None
     parts = np.array([*values, None], object)[codes]
-    return pd.Series(parts, column.index, float if notation.part == "year" else "str")
+    return pd.Series(parts, column.index, float if notation.numeric else "str", column.name)
 
 
 def part_numbers(part: DatePart, level: str) -> list[int]:
@@ -100,9 +168,11 @@ def _month_day(day: str, notation: Notation) -> int:
     return int(words["d"]) if words.get("d", "").isdigit() else 1
 
 
-def _unreadable(column: pd.Series, rows: "pd.Series | np.ndarray", why: str) -> PlainfitError:
+def _unreadable(
+    column: pd.Series, rows: "pd.Series | np.ndarray", why: str, how: str = "dates as 2024-01-31"
+) -> PlainfitError:
     row = int((np.asarray(rows) & column.notna().to_numpy()).argmax())
     return PlainfitError(
         f"Column {column.name!r} has {str(column.iloc[row])[:40]!r} in row {row + 1:,}, {why}; "
-        "write the dates as 2024-01-31, or leave the column out."
+        f"write the {how}, or leave the column out."
     )

@@ -64,7 +64,7 @@ class Expression:
 
     @property
     def sources(self) -> dict[str, str]:
-        """The table's column for each variable: `sold` for `sold_year`, and else its own."""
+        """The table's column for each variable: `sold` for `sold_month`, and else its own."""
         return {
             name: (self.notation(name) or Notation()).source or name for name in self._variables
         }

@@ -195,8 +195,11 @@ def _date_part(column: pd.Series, notation: Notation) -> pd.Series:
     try:
         return read_part(column, notation)
     except PlainfitError as refusal:
+        if notation.order == "clock":
+            raise
         try:  # These dates may be written in another order, and prove it.
-            return read_part(column, replace(date_notation(column), part=notation.part))
+            own = replace(date_notation(column), part=notation.part, origin=notation.origin)
+            return read_part(column, own)
         except PlainfitError:
             if notation.order != "iso":
                 raise refusal from None

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from datetime import date
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -19,9 +20,15 @@ DECIMAL_COMMA, THOUSANDS_POINT = (",", "."), (".", "")
 FIELD_WIDTH = 20
 _KEY = "plainfit_notations"
 
-DatePart = Literal["year", "season", "month", "weekday"]
-# b is a month's name. "iso" is 2024-01-31 to the letter.
-DateOrder = Literal["iso", "ymd", "dmy", "mdy", "dby", "bdy", "ym", "my", "by"]
+# Only formulas in format 2 read a "year", which counts from no origin.
+DatePart = Literal[
+    "year", "years_since", "days_since", "day_of_year", "season", "month", "weekday", "hour",
+    "seconds", "minutes", "hours", "days",
+]  # fmt: skip
+SECONDS: dict[DatePart, int] = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+_PERIODS = {"hour": 24, "weekday": 7, "month": 12, "season": 4, "day_of_year": 365.25}
+# b is a month's name. "iso" is 2024-01-31 to the letter, and "clock" a time without a date.
+DateOrder = Literal["iso", "ymd", "dmy", "mdy", "dby", "bdy", "ym", "my", "by", "clock"]
 
 
 @dataclass(frozen=True)
@@ -31,9 +38,26 @@ class Notation:
     gaps: tuple[str, ...] = ()  # The cells that mark a gap. With "" among them, text is trimmed.
     swaps: tuple[tuple[str, str], ...] = ()  # Replacements that leave a bare number or date.
     trailing_minus: bool = False
-    source: str = ""  # The column of dates that the variable is a part of.
+    source: str = ""  # The column of dates, times or durations that the variable is read from.
     part: DatePart = "year"
     order: DateOrder = "iso"
+    origin: str = ""  # The day from which a trend counts, as 2020-01-01.
+
+    def __post_init__(self) -> None:
+        counts = self.origin or self.part.endswith("_since")
+        if counts and date.fromisoformat(self.origin).isoformat() != self.origin:
+            raise ValueError(self.origin)
+
+    @property
+    def period(self) -> float | None:
+        """After how much the variable comes round again. For a category, after how many levels."""
+        return _PERIODS.get(self.part) if self.kind == "date" else None
+
+    @property
+    def numeric(self) -> bool:
+        if self.kind == "date":
+            return self.part not in ("season", "month", "weekday")
+        return self.kind in ("number", "truth")
 
     @property
     def trimmed(self) -> bool:

@@ -165,7 +165,7 @@ def _describe_inputs(result: Result, letters: dict[str, str], sheet: Any, inputs
         source, notation = formula.sources[name], seen.notation or Notation()
         letter, levels, style = letters[source], list[str](), "General"
         if notation.kind == "date":
-            hint, style = "A date.", "yyyy-mm-dd"
+            hint, style = _date_hint(formula, source)
         elif seen.low is not None and seen.high is not None:
             hint = f"A number. Seen from {result.seen[name]}."
             style = "0.0#%" if {PERCENT, FRACTION} & set(notation.swaps) else style
@@ -185,6 +185,16 @@ def _describe_inputs(result: Result, letters: dict[str, str], sheet: Any, inputs
             sheet.add_data_validation(rule)
         for row in range(2, ROWS + 2):
             sheet[f"{letter}{row}"].number_format = style
+
+
+def _date_hint(formula: Formula, source: str) -> tuple[str, str]:
+    """What to type, and the cell's format."""
+    read = [n for n in map(formula.notation, formula.variables) if n and n.source == source]
+    if read[0].order == "clock":
+        clock = read[0].part == "hour"
+        return ("A time of day.", "hh:mm") if clock else ("A duration, as 1:30:00.", "[h]:mm:ss")
+    timed = any(notation.part == "hour" for notation in read)
+    return ("A date and time.", "yyyy-mm-dd hh:mm") if timed else ("A date.", "yyyy-mm-dd")
 
 
 def _about(result: Result) -> Sequence[str]:

@@ -13,7 +13,7 @@ from plainfit.formula.inputs import as_levels, as_numbers, read_texts
 from plainfit.formula.notation import Notation, recorded, text_kind
 from plainfit.formula.operators import Floats
 from plainfit.tables.codes import without_codes
-from plainfit.tables.dates import holds_dates
+from plainfit.tables.dates import holds_moments
 
 LARGEST_VALUE = 1e100
 _MOST_CODES = 50
@@ -35,8 +35,12 @@ class Texts:
 
 def prepare_variables(column: pd.Series) -> dict[str, Numbers | Texts]:
     """The variables that a column offers: itself, or the parts of its dates."""
-    present = column.dropna() if column.dtype.kind in "OMU" else column[:0]
-    if len(present) and not isinstance(column.dtype, pd.CategoricalDtype) and holds_dates(present):
+    present = column.dropna() if column.dtype.kind in "OMmU" else column[:0]
+    if (
+        len(present)
+        and not isinstance(column.dtype, pd.CategoricalDtype)
+        and holds_moments(present)
+    ):
         with suppress(PlainfitError):  # Text that is no sure date stays text.
             parts = date_variables(column).items()
             return {name: p for name, part in parts if (p := prepare_column(*part))}

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from plainfit.formula.dates import parse_dates
+from plainfit.formula.dates import parse_dates, time_notation
 
 YEAR_SUFFIX = "_year"
 
@@ -24,6 +24,11 @@ def holds_dates(present: pd.Series) -> bool:
         return kind.startswith(("date", "time", "period"))
     first = present.iloc[:200]
     return sum(bool(_DATE.fullmatch(cell)) for cell in first) > 0.9 * len(first)
+
+
+def holds_moments(present: pd.Series) -> bool:
+    """Dates, times of day or durations."""
+    return holds_dates(present) or time_notation(present) is not None
 
 
 def as_years(column: pd.Series) -> pd.Series:

@@ -8,14 +8,12 @@ import pandas as pd
 
 from plainfit.formula import Column, Formula
 from plainfit.formula.notation import Notation, record, recorded
-from plainfit.formula.tree import Equals, walk
+from plainfit.formula.tree import Equals, unfold
 from plainfit.tables.dates import YEAR_SUFFIX, as_years
 from plainfit.tables.names import fold, match_name
 from plainfit.tables.options import Options
 from plainfit.tables.read import ReadFile, Source, read_file
 from plainfit.tables.review import refuse_held_up
-
-_YEAR = ("date", "year")
 
 
 class NewRows(NamedTuple):
@@ -61,6 +59,6 @@ def read_new_rows(
 
 def _is_numeric(formula: Formula, name: str) -> bool:
     if notation := formula.notation(name):
-        return notation.kind in ("number", "truth") or (notation.kind, notation.part) == _YEAR
-    compared = any(isinstance(node, Equals) and node.name == name for node in walk(formula.tree))
+        return notation.numeric
+    compared = any(isinstance(node, Equals) and node.name == name for node in unfold(formula.tree))
     return not compared and not formula.columns.get(name, Column()).levels

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from plainfit.errors import PlainfitError, Sentence
+from plainfit.formula.dates import leading_notation, time_notation, variable_name
 from plainfit.formula.inputs import as_numbers
 from plainfit.tables.codes import code_notes, without_codes
 from plainfit.tables.columns import Numbers, prepare_column
-from plainfit.tables.dates import YEAR_SUFFIX, holds_dates
+from plainfit.tables.dates import holds_moments
 from plainfit.tables.names import name_words
 
 NUMBER, CATEGORY, DATE = "number", "category", "date"
@@ -51,10 +53,13 @@ class ColumnReview:
     missing: int
     left_out: str = ""  # Why: identifier, free text, date, constant, empty or stray cell.
 
-    @property
-    def variable(self) -> str:
-        """What a formula calls the column, if it is used."""
-        return self.name + YEAR_SUFFIX if self.kind == DATE else self.name
+
+def main_variable(column: pd.Series, review: ColumnReview) -> str:
+    """What a formula calls the column, if it is used."""
+    if review.kind == DATE:
+        with suppress(PlainfitError):
+            return variable_name(leading_notation(column))
+    return review.name
 
 
 def held_up(column: pd.Series) -> str:
@@ -77,7 +82,7 @@ def review_column(column: pd.Series) -> ColumnReview:
     if column.dtype.kind in "biufm":
         kind = NUMBER
     else:
-        kind = DATE if len(present) and holds_dates(present) else CATEGORY
+        kind = DATE if len(present) and holds_moments(present) else CATEGORY
     return ColumnReview(name, kind, missing, _reason(name, kind, present, missing))
 
 
@@ -88,7 +93,7 @@ def _reason(name: str, kind: str, present: pd.Series, missing: int) -> str:
     if missing < 2 and (present == present.iloc[0]).all():
         return "constant"
     if kind == DATE:
-        return "date"
+        return "" if time_notation(present) else "date"
     if groups_rows(present):
         return "identifier"
     if kind == NUMBER:

@@ -33,7 +33,7 @@ def split_target(
     """The inputs and the target, which must hold numbers unless `text_target` is set.
 
     By default the inputs are the other columns, less those that their review leaves out. A column
-    of dates that is named as an input becomes its year, season, month and weekday.
+    of dates that is named as an input becomes its trend and its other parts.
     """
     table = as_frame(table)
     names = list(map(str, table.columns))
@@ -58,15 +58,15 @@ def split_target(
         if inputs is None and review.left_out:
             continue
         column = columns[review.name]
-        if review.kind == DATE and review.variable in columns:
-            raise PlainfitError(
-                f"The years of {review.name!r} would be called {review.variable!r}, which is "
-                "taken; rename one of the two columns."
-            )
         if review.kind == DATE:
             for name, (part, notation) in date_variables(column).items():
                 if name not in columns:
                     X[name], notations[name] = part, notation
+                elif notation.origin:
+                    raise PlainfitError(
+                        f"The trend of {review.name!r} would be called {name!r}, which is "
+                        "taken; rename one of the two columns."
+                    )
             continue
         X[review.name], notations[review.name] = column, recorded(column) or Notation()
         if review.kind == CATEGORY:

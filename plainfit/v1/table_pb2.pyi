@@ -424,7 +424,7 @@ class ColumnReview(_message.Message):
     warning: _builtins.str
     """A sentence if it all but equals the target; otherwise empty."""
     variable: _builtins.str
-    """What a formula calls it: its name, and for dates, which are used as years, "NAME_year"."""
+    """What a formula calls it: its name, or for dates and times one such as "NAME_years_since_2020"."""
     splits: _builtins.str
     """"group" or "time" if a task splits its rows by this column unless told otherwise."""
     unit: _builtins.str

@@ -14,7 +14,7 @@ import pytest
 import sympy
 from openpyxl.utils import get_column_letter
 
-from plainfit import Formula, PlainfitError, PlainfitWarning, read_table
+from plainfit import Formula, PlainfitError, PlainfitWarning, SymbolicRegressor, read_table
 from plainfit.formula.effects import effect_curves
 from plainfit.formula.exports import FORMATS
 from plainfit.formula.exports.sympy_functions import Level
@@ -24,11 +24,11 @@ from tests.exports.databases import columns_in
 
 pytestmark = pytest.mark.filterwarnings("ignore::plainfit.PlainfitWarning")
 
-YEARS = [2024.5, 2023 + 30 / 365, 2000 + 365 / 366, 2023 + 30 / 365]  # The gap takes the median.
+YEARS = [24.5, 23 + 30 / 365, 365 / 366, 23 + 30 / 365]  # The gap takes the median.
 DATES = [datetime.date(2024, 7, 2), datetime.date(2023, 1, 31), datetime.date(2000, 12, 31), None]
 PARTS = (
     "({0}_weekday == 'Tuesday') + 2*({0}_month == 'July') + 4*({0}_season == 'Dec-Feb')"
-    " + 8*missing({0}_year)"
+    " + 8*missing({0}_day_of_year)"
 )
 # A column's cells in a text file and in a workbook, a formula, and its right values.
 CASES = {
@@ -80,8 +80,47 @@ for name, style in {
 }.items():
     written = [day.strftime(style) if day else "" for day in DATES]
     values = np.add(YEARS, [3, 5, 4, 8])
-    CASES[name] = (written, DATES, f"{name}_year + {PARTS.format(name)}", values)
-OPTIONS = {"text": ["zone"], "missing": ["-999"]}
+    CASES[name] = (written, DATES, f"{name}_years_since_2000 + {PARTS.format(name)}", values)
+STAMPS = [datetime.datetime(2024, 3, *at) for at in [(31, 14, 30), (5, 0, 0), (20, 9, 15, 36)]]
+TIMES = [stamp.time() for stamp in STAMPS]
+SPANS = [datetime.timedelta(hours=hours) for hours in (26.5, 0.2501, 48)]
+for name, style in {"stamp": "%Y-%m-%dT%H:%M:%S", "us": "%m/%d/%Y %-I:%M:%S %p"}.items():
+    CASES[name] = (
+        [*(stamp.strftime(style) for stamp in STAMPS), ""],
+        [*STAMPS, None],
+        f"{name}_hour + 100*{name}_days_since_2024_03_01",
+        [3014.5, 400, 1909.26, 1909.26],
+    )
+HOURS = [14.5, 0, 9.26, 9.26]
+CASES |= {
+    "start": (["14:30", "0:00", "09:15:36", ""], [*TIMES, None], "start_hour", HOURS),
+    "noon": (["2:30 PM", "12:00 a.m.", "9:15:36am", ""], [*TIMES, None], "noon_hour", HOURS),
+    "wait": (
+        ["26:30:00", "0 days 00:15:00.36", "2 days", ""],
+        [*SPANS, None],
+        "wait_hours",
+        [26.5, 0.2501, 48, 26.5],
+    ),
+    "season": (
+        ["2024-07-02", "2023-01-31", "2000-12-31", ""],
+        DATES,
+        "season_day_of_year + lookup(season_month, {'July': 0.5, ('January', 'May'): 0.25}, 0.75)",
+        [184.5, 31.25, 366.75, 184.75],
+    ),
+    "cut": (
+        ["I2 ", "a b", "i2", " "],
+        ["I2 ", "a b", "i2", None],
+        "lookup(cut, {('I2', 'x'): 2, 'a b': -3}, 0.5)",
+        [2, -3, 0.5, 0.5],
+    ),
+    "area": (
+        ["6", "007", "true", ""],
+        [6, 7, True, None],
+        "lookup(area, {'6': 2, '007': 3, 'true': 4}, 1)",
+        [2, 3, 4, 1],
+    ),
+}
+OPTIONS = {"text": ["zone", "area"], "missing": ["-999"]}
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +172,7 @@ def test_the_command_needs_no_flags_again(file, fitted, plainfit, tmp_path):  # 
         ("euro", "3.100", 3100),
         ("euro", "1.5", 1.5),
         ("cost", "1,200", 1200),
-        ("dmy", "02.07.2024", 2027.5),
+        ("dmy", "02.07.2024", 27.5),
     ],
 )
 def test_one_new_row_is_read_as_training_was(fitted, plainfit, name, cell, value):  # noqa: F811
@@ -144,7 +183,9 @@ def test_one_new_row_is_read_as_training_was(fitted, plainfit, name, cell, value
 
 def test_a_formula_fitted_on_a_workbook_reads_the_text_file(file, fit_on, tmp_path):
     workbook(1).save(tmp_path / "sales.xlsx")
-    formula = fit_on(read_table(tmp_path / "sales.xlsx")[["share", "dmy"]], "share + dmy_year")
+    formula = fit_on(
+        read_table(tmp_path / "sales.xlsx")[["share", "dmy"]], "share + dmy_years_since_2000"
+    )
     assert formula.predict(read_table(file)) == pytest.approx(
         np.add(YEARS, [0.18, 0.07, 0.005, 0.07])
     )
@@ -238,7 +279,9 @@ def test_the_other_dialects_parse(fitted):
 
 def test_a_table_may_hold_the_parts_in_place_of_the_dates(file, fitted):
     X, _ = split_target(read_table(file), "y", ["iso"])
-    assert list(X) == ["iso_year", "iso_season", "iso_month", "iso_weekday"]
+    assert list(X) == [
+        f"iso_{part}" for part in ("years_since_2000", "day_of_year", "season", "month", "weekday")
+    ]
     check("iso", fitted["iso"].predict(X))
     curves = effect_curves(fitted["iso"], read_table(file))
     assert [curve.variable for curve in curves] == list(fitted["iso"].variables)
@@ -247,7 +290,34 @@ def test_a_table_may_hold_the_parts_in_place_of_the_dates(file, fitted):
 
 def test_monthly_dates_offer_no_weekday():
     table = pd.DataFrame({"at": pd.date_range("2020-01-01", periods=30, freq="ME"), "y": 1})
-    assert list(split_target(table, "y", ["at"])[0]) == ["at_year", "at_season", "at_month"]
+    assert list(split_target(table, "y", ["at"])[0]) == [
+        f"at_{part}" for part in ("years_since_2020", "day_of_year", "season", "month")
+    ]
+
+
+def test_times_and_durations_are_inputs_by_default_and_know_their_period(fit_on):
+    at = pd.date_range("2021-01-01", periods=400, freq="25h")
+    table = pd.DataFrame({"at": at, "start": at.time, "wait": (at - at[0]) / 999, "y": 1})
+    table["dilution"] = ["1:10", "1:20"] * 200
+    assert list(split_target(table, "y")[0]) == ["start_hour", "wait_hours", "dilution"]
+    periods = {"at_hour": 24, "start_hour": 24, "at_day_of_year": 365.25, "wait_hours": None}
+    formula = fit_on(table.drop(columns="y"), " + ".join([*periods, "at_years_since_2021"]))
+    assert {name: formula.notation(name).period for name in periods} == periods
+    row = {
+        "at": "2022-01-01 06:00",
+        "start": datetime.time(1),
+        "wait": -datetime.timedelta(hours=2),
+    }
+    assert formula.predict(row).tolist() == [6 + 1 + 1 - 2 + 1]
+    with pytest.raises(PlainfitError, match="'soon' in row 1, which is no time"):
+        formula.predict(row | {"start": "soon"})
+
+
+def test_a_trend_from_another_origin_is_no_constant():
+    X = pd.DataFrame({"at": pd.date_range("2021-01-01", periods=40, freq="ME")})
+    model = SymbolicRegressor(max_candidates=100).fit(X, np.arange(40.0))
+    with pytest.raises(PlainfitError, match="the trend of its dates is 'at_years_since_2021'"):
+        model.assess("a*at_year + b")
 
 
 def test_codes_stay_categories_through_parquet(file, fit_on):

@@ -58,19 +58,32 @@ def test_whole_numbers_and_booleans(database):
 
 def test_stored_and_impossible_dates(database, fit_on):
     table = pd.DataFrame({"sold": ["31/01/2023", "02/07/2024", "05/07/2024"] * 2})
-    formula = fit_on(table, "sold_year + (sold_weekday == 'Tuesday')")
+    formula = fit_on(table, "sold_years_since_2023 + (sold_weekday == 'Tuesday')")
     database.fill({"sold": "DATE"}, [[str(datetime.date(2024, 7, 2))]])
-    assert database.select(formula.to_sql(database.dialect)) == [2025.5]
+    assert database.select(formula.to_sql(database.dialect)) == [2.5]
     cells = ["2/7/2024 10:30", "31/02/2024", "soon", "2/7/24", "0000-00-00"]
     database.fill({"sold": "TEXT"}, [[cell] for cell in cells])
-    assert database.select(formula.to_sql(database.dialect)) == [2025.5, *[None] * 4]
+    assert database.select(formula.to_sql(database.dialect)) == [2.5, *[None] * 4]
+
+
+def test_stored_times_and_durations(database, fit_on):
+    at = pd.to_datetime(["2024-03-05 14:30", "2024-03-06 09:00"])
+    table = pd.DataFrame({"at": at, "start": at.time, "wait": pd.to_timedelta(["3h", "26h"])})
+    formula = fit_on(table, "at_hour + 100*start_hour + 10000*wait_hours")
+    stamp, span = ("DATETIME", "TIME") if database.dialect == "mysql" else ("TIMESTAMP", "INTERVAL")
+    rows = [["2024-03-05 14:30:00", "09:15:00", wait] for wait in ("26:30:00", "-01:30:00")]
+    database.fill({"at": stamp, "start": "TIME", "wait": span}, rows)
+    assert database.select(formula.to_sql(database.dialect)) == [265939.5, -14060.5]
+    rows = [["soon", "09:15", "1:00:00"], [":", ":", ":"], ["2024-03-05", "9:15", "9e300 days"]]
+    database.fill(dict.fromkeys(table, "TEXT"), [*rows, ["2024-03-05", "9:15", "1 day, 1:00:00"]])
+    assert database.select(formula.to_sql(database.dialect)) == [None, None, None, 250925]
 
 
 @pytest.mark.filterwarnings("ignore::plainfit.PlainfitWarning")
 def test_a_tangled_formula_over_dates_and_units(database, fit_on, tmp_path):
     (tmp_path / "t.csv").write_text('on,cost\n"Jan 31, 2023","$1,200"\n"Jul 2, 2024",$5\n')
     table = read_table(tmp_path / "t.csv")
-    formula = fit_on(table, "3*log(1 + exp(sqrt(abs(log(cost**1.5/on_year)))))")
+    formula = fit_on(table, "3*log(1 + exp(sqrt(abs(log(cost**1.5/on_years_since_2023)))))")
     database.load(tmp_path / "t.csv", ",")
     values = database.select(formula.to_sql(database.dialect))
     assert values == pytest.approx(formula.predict(table), 1e-12)

@@ -90,7 +90,7 @@ def test_what_was_read_is_shown(fit):
 def test_each_choice_can_be_overruled(fit):
     shown = lines(fit("--keep", "ID", "--keep", "sold", "--exclude", "town", "--text", "vat"))
     assert "id number 0 input" in shown
-    assert any(line.startswith("sold date 0 input, as sold_year, sold_") for line in shown)
+    assert any(line.startswith("sold date 0 input, as sold_") for line in shown)
     assert "town left out: as you asked" in shown
     assert "vat category 0 left out: constant" in shown
 

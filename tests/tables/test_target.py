@@ -53,7 +53,7 @@ def test_a_wrong_choice_is_explained(target, inputs, message):
 
 def years(*dates):
     X, _ = split_target(pd.DataFrame({"sold": dates, "y": 1}), "y", ["sold"])
-    return X["sold_year"].tolist()
+    return X["sold_years_since_2023"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def years(*dates):
     ids=str,
 )
 def test_dates_that_are_asked_for_become_years(dates):
-    expected = [2024.5, 2023 + 30 / 365, float("nan")]
+    expected = [1.5, 30 / 365, float("nan")]
     assert years(*dates, None) == pytest.approx(expected, abs=1e-9, nan_ok=True)
 
 

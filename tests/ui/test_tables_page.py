@@ -1,6 +1,7 @@
 """Uploading a table, seeing what was read, and overruling it, in Chromium."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,9 @@ def test_a_messy_file_is_shown_as_read_and_each_choice_can_be_overruled(page, st
     page.get_by_role("button", name="Remove gross").click()
     expect(warning).to_have_count(0)
     choose(page, "Inputs", "sold")
-    expect(column(page, "sold").last).to_contain_text("input, as sold_year and any season")
+    expect(column(page, "sold").last).to_contain_text(
+        re.compile(r"input, as sold_\w+_since_\w+ and any season")
+    )
     button(page, "Start").click()
     page.wait_for_url("**run=**")
     task = person.run(in_address(page, "run")).plan.task

@@ -69,6 +69,8 @@ class Dialect:
     month: str = "EXTRACT(MONTH FROM @)"
     weekday: str = "EXTRACT(ISODOW FROM @)"  # Monday is 1.
     day_of_year: str = "EXTRACT(DOY FROM @)"
+    days: str = "(@ - DATE '1970-01-01')"  # since that day
+    colon: str = "STRPOS(@, ':')"  # The place of the first, from 1, or else 0.
     join_date: str = "CONCAT({y}, '-', {m}, '-', {d})"
     remainder: str = "MOD({}, {})"
 
@@ -113,6 +115,8 @@ DIALECTS = {
         date="(STR_TO_DATE(@, '%Y-%m-%d') + INTERVAL 0 DAY)",
         weekday="(WEEKDAY(@) + 1)",
         day_of_year="DAYOFYEAR(@)",
+        days="DATEDIFF(@, '1970-01-01')",
+        colon="INSTR(@, ':')",
     ),
     "sqlite": Dialect(
         label="SQLite",
@@ -133,6 +137,8 @@ DIALECTS = {
         month="(STRFTIME('%m', @) + 0)",
         weekday="((STRFTIME('%w', @) + 6) % 7 + 1)",
         day_of_year="(STRFTIME('%j', @) + 0)",
+        days="(JULIANDAY(@) - 2440587.5)",
+        colon="INSTR(@, ':')",
         join_date="PRINTF('%04d-%02d-%02d', {y}, {m}, {d})",
     ),
     "duckdb": Dialect(
@@ -161,6 +167,8 @@ DIALECTS = {
         # DATEPART's weekday depends on a setting, and 1 January 0001 was a Monday.
         weekday="(DATEDIFF(DAY, CAST('0001-01-01' AS DATE), @) % 7 + 1)",
         day_of_year="DATEPART(DAYOFYEAR, @)",
+        days="DATEDIFF(DAY, CAST('1970-01-01' AS DATE), @)",
+        colon="CHARINDEX(':', @)",
         remainder="{} % {}",
     ),
     "bigquery": Dialect(
@@ -175,6 +183,7 @@ DIALECTS = {
         date="SAFE_CAST(@ AS DATE)",
         weekday="(MOD(EXTRACT(DAYOFWEEK FROM @) + 5, 7) + 1)",
         day_of_year="EXTRACT(DAYOFYEAR FROM @)",
+        days="UNIX_DATE(@)",
     ),
 }
 _OTHER_NAMES = {

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Mapping
 
 from plainfit.formula.dates import MONTHS, part_numbers
-from plainfit.formula.notation import FIELD_WIDTH, FRACTION, PERCENT, Notation
+from plainfit.formula.notation import FIELD_WIDTH, FRACTION, PERCENT, SECONDS, Notation
 from plainfit.formula.render import number_text
 from plainfit.formula.tree import Equals, Lookup, Missing, Variable
 
+_WIDE = 2 * FIELD_WIDTH  # Seconds may have nine decimals.
 _HARD_SPACE = "\u00a0"
 # Excel allows 255 UTF-16 units between quotes, and a pasted line break would end the cell.
 _PIECE = r"[^\x00-\x1f]{1,120}"
@@ -28,7 +29,7 @@ class ExcelCell:
         if isinstance(leaf, Equals):
             return self._equals(leaf.level)
         fill = "NA()" if self._fill is None else _literal(self._fill)
-        value = self._year() if self._notation.kind == "date" else self._number()
+        value = self._part() if self._notation.kind == "date" else self._number()
         return f"IF({self._gap()},{fill},{value})"  # A blank would count as 0.
 
     def _gap(self) -> str:
@@ -123,11 +124,49 @@ class ExcelCell:
             iso = '{y}&"-"&{m}&"-"&{d}'.format(**fields)
         return f"IF(ISNUMBER({cell}),INT({cell}),DATEVALUE({iso}))"  # It reads ISO in any country.
 
-    def _year(self) -> str:
+    def _part(self) -> str:
+        cell, part, origin = self._value, self._notation.part, self._notation.origin
+        if part in SECONDS:
+            return f"IF(ISNUMBER({cell}),ROUND(86400*{cell},6),{self._duration()})/{SECONDS[part]}"
+        if part == "hour":
+            stored = f"MOD(INT(ROUND(86400*{cell},3)),86400)"
+            return f"IF(ISNUMBER({cell}),{stored},{self._clock()})/3600"
         date = self._date()
+        if part == "days_since":
+            return f"{date}-DATE({origin.replace('-', ',')})"
+        before = f"{date}-DATE(YEAR({date}),1,1)"
+        if part == "day_of_year":
+            return f"{before}+1"
         # The 60th day of a leap year is in February.
         days = f"(368-MONTH(DATE(YEAR({date}),1,60)))"
-        return f"YEAR({date})+({date}-DATE(YEAR({date}),1,1))/{days}"
+        return f"YEAR({date}){origin and '-'}{origin[:4]}+({before})/{days}"
+
+    def _clock(self) -> str:
+        """The seconds since midnight in a text. TIMEVALUE reads pm only in some countries."""
+        cell = self._value
+        colon = f'FIND(":",{cell})'
+        hour, tail = (
+            f'TRIM(MID(" "&{cell},{colon}-1,2))',
+            f'SUBSTITUTE(MID({cell},{colon},20),".","")',
+        )
+        am, pm = (f'ISNUMBER(SEARCH("{half}",{tail}))' for half in ("am", "pm"))
+        hour = f"IF({pm},MOD({hour}+0,12)+12,IF({am},MOD({hour}+0,12),{hour}+0))"
+        seconds = f'IF(MID({cell},{colon}+3,1)=":",MID({cell},{colon}+4,2)+0,0)'
+        midnight = "NA()" if self._notation.order == "clock" else f"0*{self._date()}"
+        return f"IF(ISNUMBER({colon}),3600*{hour}+60*MID({cell},{colon}+1,2)+{seconds},{midnight})"
+
+    def _duration(self) -> str:
+        """The seconds in a text such as 26:30:00 or 1 days 02:30:00."""
+        cell = self._value
+        text = f'IF(ISNUMBER(FIND("day",{cell})),"","0:")&{cell}'
+        for old, new in ("days", '":"'), ("day", '":"'), (",", '""'), (":", f'REPT(" ",{_WIDE})'):
+            text = f'SUBSTITUTE({text},"{old}",{new})'
+        days, hours, minutes, seconds = (
+            f"TRIM(MID({text},{at * _WIDE + 1},{_WIDE}))" for at in range(4)
+        )
+        whole = f'("0"&SUBSTITUTE(SUBSTITUTE({hours},"-",""),"+",""))'
+        rest = f'3600*{whole}+60*("0"&{minutes})+("0"&SUBSTITUTE({seconds},".",MID(1/2,2,1)))'
+        return f'86400*{days}+IF(LEFT({hours})="-",-1,1)*({rest})'
 
 
 def _literal(value: float) -> str:

@@ -1,10 +1,12 @@
 """A formula's leaves in SQL: each cell is read as the fit read it, and none can raise."""
 
+from datetime import date
+
 from plainfit.errors import PlainfitError
 from plainfit.formula.dates import MONTHS, part_numbers
 from plainfit.formula.exports.dialects import Dialect, apply
 from plainfit.formula.inputs import Column
-from plainfit.formula.notation import FIELD_WIDTH, THOUSANDS_POINT, Notation
+from plainfit.formula.notation import FIELD_WIDTH, SECONDS, THOUSANDS_POINT, Notation
 from plainfit.formula.tree import Equals, Lookup, Missing, Variable
 
 
@@ -76,7 +78,7 @@ class SqlCell:
                 f"WHEN LOWER({self._trimmed}) = '{w}' THEN {n}"
                 for n, w in enumerate(("false", "true"))
             ]
-        value = self._year() if self._notation.kind == "date" else self._number()
+        value = self._part() if self._notation.kind == "date" else self._number()
         return f"CASE {' '.join(arms)} ELSE {value} END" if arms else value
 
     def _number(self) -> str:
@@ -121,12 +123,67 @@ class SqlCell:
         other = f"WHEN {fields['y']} LIKE '____' THEN {dialect.join_date.format(**fields)}"
         return apply(dialect.date, f"CASE {iso} {other} END")
 
-    def _year(self) -> str:
-        dialect, date = self._dialect, self._date()
-        year = apply(dialect.year, date)
+    def _part(self) -> str:
+        dialect, part, origin = self._dialect, self._notation.part, self._notation.origin
+        if part in SECONDS:
+            return f"({self._duration()}/{literal(SECONDS[part])})"
+        if part == "hour":
+            return f"({self._clock()}/3600e0)"
+        day = self._date()
+        if part == "days_since":
+            before = (date.fromisoformat(origin) - date(1970, 1, 1)).days
+            return f"CAST({apply(dialect.days, day)} - ({before}) AS {dialect.double})"
+        year, passed = apply(dialect.year, day), apply(dialect.day_of_year, day)
+        if part == "day_of_year":
+            return f"CAST({passed} AS {dialect.double})"
         fourth, century = (dialect.remainder.format(year, n) for n in (4, 400))
         days = f"CASE WHEN {fourth} = 0 AND {century} NOT IN (100, 200, 300) THEN 366 ELSE 365 END"
-        return f"({year} + CAST({apply(dialect.day_of_year, date)} - 1 AS {dialect.double})/{days})"
+        year += origin and f" - {origin[:4]}"
+        return f"({year} + CAST({passed} - 1 AS {dialect.double})/{days})"
+
+    def _clock(self) -> str:
+        """The seconds since midnight."""
+        text, colon = self._trimmed, apply(self._dialect.colon, self._trimmed)
+
+        def field(start: int) -> str:
+            return apply(self._dialect.number, f"TRIM(SUBSTRING({text}, {colon} + ({start}), 2))")
+
+        first = apply(self._dialect.number, f"SUBSTRING({text}, 1, 1)")
+        hour = f"CASE {colon} WHEN 2 THEN {first} ELSE {field(-2)} END"
+        noon = f"SUBSTRING({text}, {colon} - 2, 2) = '12'"
+        tail = f"LOWER(REPLACE(SUBSTRING({text}, {colon}, 20), '.', ''))"
+        half = (
+            f"CASE WHEN {tail} LIKE '%pm%' THEN CASE WHEN {noon} THEN 0 ELSE 12 END "
+            f"WHEN {tail} LIKE '%am%' AND {noon} THEN -12 ELSE 0 END"
+        )
+        seconds = f"CASE WHEN SUBSTRING({text}, {colon} + 3, 1) = ':' THEN {field(4)} ELSE 0 END"
+        midnight = (
+            "" if self._notation.order == "clock" else f" WHEN {self._date()} IS NOT NULL THEN 0"
+        )
+        total = f"3600*({hour} + {half}) + 60*{field(1)} + {seconds}"
+        return f"CASE WHEN {colon} > 1 THEN {total}{midnight} END"
+
+    def _duration(self) -> str:
+        """The seconds in a text such as 26:30:00 or 1 day 02:30:00, as intervals are written."""
+        text, width = self._trimmed, 2 * FIELD_WIDTH  # Seconds may have nine decimals.
+        for old, new in ("days", ":"), ("day", ":"), (",", ""), (":", " " * width):
+            text = f"REPLACE({text}, '{old}', '{new}')"
+        fields = [f"TRIM(SUBSTRING({text}, {at * width + 1}, {width}))" for at in range(4)]
+        # An absent field is 0. One with an exponent could overflow, and is unreadable.
+        values = [
+            f"CASE WHEN {field} = '' THEN 0 WHEN LOWER({field}) NOT LIKE '%e%' "
+            f"THEN {apply(self._dialect.number, field)} END"
+            for field in fields
+        ]
+
+        def rest(at: int) -> str:
+            sign = f"CASE WHEN {fields[at]} LIKE '-%' THEN -1 ELSE 1 END"
+            return f"{sign}*(3600*ABS({values[at]}) + 60*{values[at + 1]} + {values[at + 2]})"
+
+        return (
+            f"CASE WHEN {self._trimmed} LIKE '%day%' THEN 86400*{values[0]} + {rest(1)} "
+            f"WHEN {self._trimmed} LIKE '%:%' THEN {rest(0)} END"
+        )
 
     def _among(self, text: str, options: tuple[str, ...]) -> str:
         return f"{text} IN ({', '.join(map(self._string, options))})"

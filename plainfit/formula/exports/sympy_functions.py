@@ -91,11 +91,11 @@ class written(_OfCell):
 
 
 class date_part(_OfCell):
-    """The year, season, month or weekday of a date."""
+    """A part of a date, such as its month or the years since an origin; or a duration in a unit."""
 
     @staticmethod
-    def _imp_(x: Any, part: str, order: str) -> Any:
-        return _each(lambda value: cells.date_part(value, part, order), x, object)
+    def _imp_(x: Any, part: str, order: str, origin: str = "") -> Any:
+        return _each(lambda value: cells.date_part(value, part, order, (), origin), x, object)
 
 
 class missing(_OfCell):

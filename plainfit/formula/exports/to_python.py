@@ -99,6 +99,7 @@ class _Python(InfixWriter):
         if not (notation := self._notation(name)).source:
             return f"row[{name!r}]"
         part = f"row[{notation.source!r}], {notation.part!r}, {notation.order!r}{self._gaps(name)}"
+        part += f", origin={notation.origin!r}" if notation.origin else ""
         return f"date_part({part}) if {notation.source!r} in row else row[{name!r}]"
 
     def leaf(self, node: Variable | Equals | Missing | Lookup) -> str:

@@ -158,7 +158,9 @@ def _leaf(leaf: Variable | Equals | Missing | Lookup, cell: Any, seen: Column) -
         how = [notation.gaps, notation.swaps if numeric else None]
         cell = written(cell, Level(json.dumps(how, ensure_ascii=False)))
     if notation.kind == "date":
-        cell = date_part(cell, Level(notation.part), Level(notation.order))
+        cell = date_part(
+            cell, *map(Level, filter(None, (notation.part, notation.order, notation.origin)))
+        )
     if isinstance(leaf, Missing):
         return missing(cell)
     if isinstance(leaf, Variable):

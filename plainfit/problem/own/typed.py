@@ -4,7 +4,9 @@ import difflib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from plainfit.errors import PlainfitError
 from plainfit.formula.constants import constant_places, magnitudes
+from plainfit.formula.dates import source_name
 from plainfit.formula.exponents import with_thirds
 from plainfit.formula.inputs import no_such_column
 from plainfit.formula.simplify import simplify
@@ -31,6 +33,10 @@ def read_typed(tree: Node, columns: Collection[str], refit: bool) -> Typed:
         if not isinstance(node, Call | Number | Variable) and node.name not in columns:
             raise no_such_column(node.name, columns)
     free = [name for name in variables(tree) if name not in columns]
+    trends = {source_name(column): column for column in columns if "_since_" in column}
+    for name in free:  # A trend with another origin, or with none, is no constant.
+        if source_name(name) != name and (trend := trends.get(source_name(name))):
+            raise PlainfitError(f"There is no input {name!r}; the trend of its dates is {trend!r}.")
     values = {Variable(name): Number(_PI if name == "pi" else 1.0) for name in free}
     numbers = [node for node in unfold(tree) if isinstance(node, Number) or node in values]
     named = {

@@ -12,7 +12,7 @@ from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.rpc.pages import ITEM_BYTES, MAX_REPLY_BYTES, page
 from plainfit.runtime.store.tables import Tables
 from plainfit.tables.names import match_name
-from plainfit.tables.review import leak_warnings, review_column
+from plainfit.tables.review import leak_warnings, main_variable, review_column
 from plainfit.tables.structure import find_structure
 from plainfit.tables.units import found_units
 from plainfit.v1 import table_pb2 as pb
@@ -86,7 +86,7 @@ def _review(frame: pd.DataFrame, target: str) -> list[pb.ColumnReview]:
     return [
         pb.ColumnReview(
             **vars(r),
-            variable=r.variable,
+            variable=main_variable(frame[r.name], r),
             warning=warnings.get(r.name, ""),
             splits=splits.get(r.name, ""),
             classes=possible_classes(frame[target]) if r.name == target else (),

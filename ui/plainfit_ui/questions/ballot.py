@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import streamlit as st
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.dates import source_name
 from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import common_pb2 as common
@@ -103,8 +104,8 @@ class Ballot:
                     widgets.trouble(self._refusal)
             if meanings:
                 used = {run.plan.task.target}.union(*(side.variables for side in sides.values()))
-                # A formula calls a column of dates NAME_year.
-                legend.show(each for each in meanings if used & {each.name, f"{each.name}_year"})
+                used |= set(map(source_name, used))
+                legend.show(each for each in meanings if each.name in used)
 
     def _keep(self) -> None:
         cast = st.session_state[self._key].get("vote")

@@ -147,7 +147,9 @@ def _show_columns(columns: list[ColumnReview], task: Task) -> None:
 
     def use(column: ColumnReview) -> str:
         if column.name in inputs:
-            parts = f", as {column.variable} and any season, month and weekday"
+            parts = f", as {column.variable}"
+            if column.left_out == "date":
+                parts += " and any season, month, weekday and hour"
             return "input" + parts * (column.variable != column.name)
         if column.name == task.target:
             return "target"

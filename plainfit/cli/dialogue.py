@@ -17,7 +17,9 @@ _WORDS = {word: word for word in _KEYS.values()} | {"quit": "stop"}
 
 def _shown(number: int, formula: Formula) -> list[str]:
     lines = [f"{points}  {condition}" for condition, points in point_rows(formula)]
-    first, *rest = lines if formula.is_card and lines else [str(formula)]
+    first, *rest = (
+        lines if formula.is_card and lines else [formula.shown.text, *formula.shown.lines]
+    )
     return [f"  {number}  {first}", *(f"     {line}" for line in rest)]
 
 

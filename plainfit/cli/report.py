@@ -51,7 +51,11 @@ class Report:
         card = result.formula.to_card().splitlines() if result.formula.is_card else []
         card = [line or " " for line in (*card, "")] if card else []
         parts = {
-            f"Recommended: {result.left_side} = {result.formula}": [*card, *result.sentences],
+            f"Recommended: {result.left_side} = {result.formula.shown.text}": [
+                *card,
+                *result.formula.shown.lines,
+                *result.sentences,
+            ],
             "How accurate it is:": [result.accuracy, result.method, *tested],
             **{f"{each.title}:": section_lines(each) for each in result.sections},
             "The choices:": self._choices(result.measures),
@@ -77,7 +81,7 @@ class Report:
             entry = self.numbered[number].headline
             error = self._error(entry)
             scores = score_text(entry.validation_r2), score_range(entry), error
-            rows.append([name, str(number), str(entry.size), *scores, str(entry.formula)])
+            rows.append([name, str(number), str(entry.size), *scores, entry.formula.shown.text])
         return _aligned(rows) if named[1:] else []
 
     def _all(self, names: Measures) -> list[str]:
@@ -89,7 +93,7 @@ class Report:
             scores = _r2s(entry) + (
                 [f"{self.tests[entry.formula].score:.4f}"] if self.tests else []
             )
-            label = f"{entry.formula}" + ("   (yours)" if number > len(self.front) else "")
+            label = entry.formula.shown.text + ("   (yours)" if number > len(self.front) else "")
             errors.append(self._error(entry))
             rows.append(
                 [f"{mark}{number}", str(entry.size), f"{entry.readability:.1f}", *scores, label]

@@ -57,7 +57,10 @@ def finish_several(
             whole = {f"{kind}_accuracy": v.accuracy for kind, v in scores.items() if v.rows}
             print(json.dumps({**whole, "classes": each}, indent=2))
         else:
-            lines = [MEANING, *(f"  {label!r}: {r.result.formula}" for label, r in reports.items())]
+            lines = [
+                MEANING,
+                *(f"  {label!r}: {r.result.formula.shown.text}" for label, r in reports.items()),
+            ]
             for section in sections:
                 lines += ["", f"{section.title}:", *(f"  {x}" for x in section_lines(section))]
             print("\n".join(printable(line.rstrip()) for line in lines))

@@ -72,12 +72,16 @@ def time_notation(column: pd.Series) -> Notation | None:
         clock = texts.str.fullmatch(_TIME_OF_DAY).all()
         if texts.empty or not (clock or texts.str.fullmatch(_DURATION).all()):
             return None
-    if clock and not pd.api.types.infer_dtype(cells).startswith("timedelta"):
-        ratios = texts.str.fullmatch(r"1:\d\d").all()  # Such as dilutions.
-        return None if ratios else replace(notation, part="hour")
+    kind = pd.api.types.infer_dtype(cells)
+    # The reader of files converts those that end in a digit, unless the person asked for text.
+    asked = known and known.kind == "text" and not texts.str.contains(r"\D$").any()
+    if kind == "string" and (asked or texts.str.fullmatch(r"1:\d\d").all()):  # or dilutions
+        return None
+    if clock and not kind.startswith("timedelta"):
+        return replace(notation, part="hour")
     usual = read_part(texts, replace(notation, part="seconds")).abs().median()
-    unit = next((unit for unit, seconds in SECONDS.items() if usual >= 2 * seconds), "seconds")
-    return replace(notation, part=unit)
+    units = [unit for unit, seconds in SECONDS.items() if usual >= 2 * seconds]
+    return replace(notation, part=units[0] if units else "seconds")
 
 
 def variable_name(notation: Notation) -> str:

@@ -1,6 +1,7 @@
 """A tree and what it remembers of its columns: all that an export needs of a formula."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from types import MappingProxyType
 
 from plainfit.formula import tree as trees
@@ -8,6 +9,7 @@ from plainfit.formula.inputs import Column
 from plainfit.formula.notation import Notation
 from plainfit.formula.outcome import Outcome
 from plainfit.formula.render import render
+from plainfit.formula.shown import Shown, shown
 from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Node, Variable
 
@@ -28,6 +30,11 @@ class Expression:
     @property
     def tree(self) -> Node:
         return self._tree
+
+    @cached_property
+    def shown(self) -> Shown:
+        """With a short name for each lookup, and without the limits of its columns."""
+        return shown(self._tree)
 
     @property
     def outcome(self) -> Outcome | None:

@@ -27,7 +27,7 @@ from plainfit.formula.inputs import (
     lookup_places,
     outside_training,
 )
-from plainfit.formula.latex import to_latex
+from plainfit.formula.latex import with_definitions
 from plainfit.formula.operators import Floats, operator_names
 from plainfit.formula.outcome import Outcome
 from plainfit.formula.parse import parse
@@ -148,7 +148,7 @@ class Formula(Expression):
         return self._outcome
 
     def to_latex(self) -> str:
-        return to_latex(self._tree)
+        return with_definitions(self.shown)
 
     def to_sympy(self) -> Any:
         from plainfit.formula.exports.to_sympy import to_sympy  # SymPy is slow to import.

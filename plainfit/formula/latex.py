@@ -8,6 +8,7 @@ from itertools import groupby
 from plainfit.formula.conditionals import branches
 from plainfit.formula.operators import SPELLINGS
 from plainfit.formula.render import ATOM, PRODUCT, SUM, Clauses, binding, is_clause, number_text
+from plainfit.formula.shown import Shown
 from plainfit.formula.tree import Call, Lookup, Missing, Node, Number, Variable, walk
 
 _WORDS = {
@@ -49,6 +50,23 @@ def to_latex(tree: Node) -> str:
     return _CLAUSES.write(tree) if branches(tree) else _value(tree)
 
 
+def with_definitions(formula: Shown) -> str:
+    """The formula, and beside it each lookup as cases, and the limits."""
+    parts = [to_latex(formula.tree)]
+    for table in formula.tables:
+        rows = zip(table.lookup.values, table.labels, strict=True)
+        cases = r" \\ ".join(f"{_value(Number(value))} & {_text(label)}" for value, label in rows)
+        parts.append(rf"{_value(table.name)} = \begin{{cases}} {cases} \end{{cases}}")
+    return r", \qquad ".join([*parts, *limits(formula)])
+
+
+def limits(formula: Shown) -> list[str]:
+    return [
+        rf"{_text(name)}\text{{ held within }}[{_value(Number(low))}, {_value(Number(high))}]"
+        for name, (low, high) in formula.limits.items()
+    ]
+
+
 def _value(tree: Node) -> str:
     match tree:
         case Number(value):
@@ -76,7 +94,8 @@ def _value(tree: Node) -> str:
                 text = _brackets(text, base)
             return f"{text}^{{{_value(exponent)}}}"
         case Call(op, args) if not is_clause(tree):
-            command = SPELLINGS[op].latex if op in SPELLINGS else rf"\operatorname{{{op}}}"
+            command = op if len(op) == 1 else rf"\operatorname{{{op}}}"
+            command = SPELLINGS[op].latex if op in SPELLINGS else command
             inside = r",\, ".join(map(_value, args))
             return (
                 command.replace("#", inside)

@@ -1,6 +1,7 @@
 """What a formula's value says about a class: it is the log-odds, or a card's total of points."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -32,12 +33,21 @@ class Outcome:
     risks: tuple[tuple[int, float], ...] = ()  # of a card: each total, rising, and its probability
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.threshold, float | int) and 0 < self.threshold < 1):
+        if not (isinstance(self.threshold, Real) and 0 < float(self.threshold) < 1):
             raise PlainfitError(
                 "Set ",
                 Option("threshold"),
                 f" to a probability between 0 and 1, not to {self.threshold!r}.",
             )
+        # Exports write these by their repr, which for a NumPy scalar names its type.
+        for name, kind in (
+            ("target", str),
+            ("positive", str),
+            ("negative", str),
+            ("threshold", float),
+        ):
+            object.__setattr__(self, name, kind(getattr(self, name)))
+        object.__setattr__(self, "risks", tuple((int(t), float(risk)) for t, risk in self.risks))
 
     def probability(self, values: Floats) -> Floats:
         if not self.risks:

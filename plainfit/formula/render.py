@@ -81,10 +81,11 @@ def is_clause(node: Node) -> bool:
 
 
 def render(node: Node) -> str:
-    return _CLAUSES.write(node) if branches(node) else _value(node)
+    return _CLAUSES.write(node) if branches(node) else render_operand(node)
 
 
-def _value(node: Node) -> str:
+def render_operand(node: Node) -> str:
+    """With a conditional in brackets, as it must be inside a sum or a product."""
     match node:
         case Number(value):
             return number_text(value)
@@ -101,17 +102,17 @@ def _value(node: Node) -> str:
             return "**".join(_bracket(arg, binding(arg) < ATOM) for arg in (base, exponent))
         case Call("+" | "-" | "*" | "/" as op, (left, right)):
             own = _BINDING[op]
-            after = _value(right)
+            after = render_operand(right)
             if binding(right) <= own or after.startswith("-"):
                 after = f"({after})"
             sign = f" {op} " if own == SUM else op
             return _bracket(left, binding(left) < own) + sign + after
         case Call(op, args) if not is_clause(node):
-            return f"{op}({', '.join(map(_value, args))})"
+            return f"{op}({', '.join(map(render_operand, args))})"
     return f"({_CLAUSES.write(node)})"
 
 
-_CLAUSES = Clauses(_value, repr, str, lambda text, _: f"({text})")
+_CLAUSES = Clauses(render_operand, repr, str, lambda text, _: f"({text})")
 
 
 def binding(node: Node) -> int:
@@ -138,4 +139,4 @@ def name_text(name: str) -> str:
 
 
 def _bracket(node: Node, needed: bool) -> str:
-    return f"({_value(node)})" if needed else _value(node)
+    return f"({render_operand(node)})" if needed else render_operand(node)

@@ -21,6 +21,9 @@ class Equals:
     name: str
     level: str
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "level", str(self.level))  # A NumPy string would print its type.
+
 
 @dataclass(frozen=True, slots=True)
 class Missing:
@@ -36,6 +39,11 @@ class Lookup:
     name: str
     table: tuple[tuple[tuple[str, ...], float], ...]
     other: float
+
+    def __post_init__(self) -> None:
+        table = tuple((tuple(map(str, levels)), float(value)) for levels, value in self.table)
+        object.__setattr__(self, "table", table)
+        object.__setattr__(self, "other", float(self.other))
 
     @property
     def values(self) -> tuple[float, ...]:

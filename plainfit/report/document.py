@@ -14,6 +14,7 @@ from plainfit.formula import Formula
 from plainfit.formula.card import blank_rule, point_rows, risk_rows
 from plainfit.formula.exports.several import MEANING
 from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.render import render, render_operand
 from plainfit.formula.sums import addends
 from plainfit.formula.tree import Equals, Missing, walk
 from plainfit.problem.ranking import Tally
@@ -57,6 +58,7 @@ def _blocks(result: Result) -> list[str]:
     ]
     return [
         _card(formula) or f'<div class="pf-formula">{_lines(formula, result.left_side)}</div>',
+        page.definitions(formula),
         page.paragraph(formula.outcome.meaning if formula.outcome else "", "aside"),
         page.paragraph("" if formula.is_card else _key(formula), "aside"),
         page.paragraph(result.accuracy),
@@ -133,8 +135,10 @@ def _explained(title: str, text: str, block: str) -> str:
 def _lines(formula: Formula, left_side: str = "") -> str:
     """A line ends between terms, and inside one only if it is too long by itself."""
     lines = [f"<b>{escape(left_side)} =</b>"] if left_side else []
-    for at, (addend, sign) in enumerate(addends(formula.tree)):
-        text = ("" if not at else "+\u00a0" if sign > 0 else " - ") + str(Formula(addend))
+    terms = list(addends(formula.shown.tree))
+    write = render_operand if terms[1:] else render
+    for at, (addend, sign) in enumerate(terms):
+        text = ("" if not at else "+\u00a0" if sign > 0 else " - ") + write(addend)
         tokens = (_SIGNS.get(token, token) for token in _TOKEN.findall(text))
         text = "".join("\u2212" if token == "-" else token for token in tokens)
         lines.append(f"<span>{escape(text.strip())}</span>")

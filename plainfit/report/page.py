@@ -46,7 +46,15 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def formula(shown: Formula) -> str:
-    return f'<p class="pf-formula">{_cell(shown)}</p>{paragraph(shown.fill_note(), "aside")}'
+    fills = paragraph(shown.fill_note(), "aside")
+    return f'<p class="pf-formula">{_cell(shown)}</p>{definitions(shown)}{fills}'
+
+
+def definitions(whole: Formula) -> str:
+    """What stands under a formula: the table of each lookup, and the limits of its columns."""
+    tables = "".join(table(each.head, each.rows) for each in whole.shown.tables)
+    limits = paragraph(whole.shown.limit_note, "aside")
+    return (tables and f'<div class="pf-lookups">{tables}</div>') + limits
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str | Formula]], marked: int = -1) -> str:
@@ -60,4 +68,6 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str | Formula]], marked: 
 
 
 def _cell(value: str | Formula) -> str:
-    return f"<code>{escape(str(value))}</code>" if isinstance(value, Formula) else escape(value)
+    return (
+        f"<code>{escape(value.shown.text)}</code>" if isinstance(value, Formula) else escape(value)
+    )

@@ -18,14 +18,17 @@ from plainfit.errors import anonymous
 from plainfit.formula import Formula
 from plainfit.formula.exports import several
 from plainfit.formula.exports.classes import excel_class, excel_probability
+from plainfit.formula.exports.excel_cells import Arrays
+from plainfit.formula.exports.to_excel import to_excel
 from plainfit.formula.notation import FRACTION, PERCENT, Notation
 from plainfit.formula.render import number_text
 from plainfit.formula.spread import Spread
-from plainfit.formula.tree import Equals, Missing, Node, Variable, walk
+from plainfit.formula.tree import Equals, Lookup, Missing, Node, Variable, unfold
 from plainfit.problem.scores import Assessment
 from plainfit.report.result import LEVEL, Result, Section
 
 ROWS = 500
+_MOST_TESTS = 50  # so that they fit a cell
 _ROW = "999999999"  # stands for the row's number in a reference
 _BOLD, _WRAPPED = Font(bold=True), Alignment(wrap_text=True, vertical="top")
 
@@ -45,7 +48,12 @@ def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
     cells = {source: f"${letter}{_ROW}" for source, letter in letters.items()}
     flags = list(_flags(formula, cells, letters))
     blank = f'IFERROR(TRIM({"&".join(cells.values())})="",FALSE())'
-    outputs = _verdicts(formulas, cells, blank) if results[1:] else _outputs(result, cells, blank)
+    tables = _Tables(book, formulas)
+    outputs = (
+        _verdicts(formulas, cells, blank, tables)
+        if results[1:]
+        else _outputs(result, cells, blank, tables)
+    )
     outputs |= _checks(len(cells), len(outputs), flags, blank, len(results))
     check = len(sources) + len(outputs) - len(flags)
     for column, title in enumerate([*sources, *outputs], 1):
@@ -75,17 +83,60 @@ def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
     return stream.getvalue()
 
 
-def _verdicts(formulas: list[Formula], cells: dict[str, str], blank: str) -> dict[str, str]:
+class _Tables(Arrays):
+    """Each lookup's values on a sheet that people can edit, and its keys on a hidden one."""
+
+    def __init__(self, book: Any, formulas: Sequence[Formula]) -> None:
+        self._ranges: dict[Lookup, str] = {}
+        self._lists = 0
+        tables = [(each.outcome, table) for each in formulas for table in each.shown.tables]
+        if not tables:
+            return
+        sheet, self._keys = book.create_sheet("Tables", 1), book.create_sheet("Keys")
+        self._keys.sheet_state = "hidden"
+        for outcome, table in tables:
+            if table.lookup in self._ranges:
+                continue
+            left, right = (get_column_letter(3 * len(self._ranges) + at) for at in (1, 2))
+            name, title = table.head
+            title += f" for {outcome.positive!r}" if outcome and formulas[1:] else ""
+            for letter, text in (left, name), (right, title):
+                _text(sheet[f"{letter}1"], text).font = _BOLD
+                sheet.column_dimensions[letter].width = min(max(len(text) + 3, 20), 40)
+            for row, pair in enumerate(zip(table.labels, table.lookup.values, strict=True), 2):
+                _text(sheet[f"{left}{row}"], pair[0]).alignment = _WRAPPED
+                sheet[f"{right}{row}"] = pair[1]
+            self._ranges[table.lookup] = f"Tables!${right}$2:${right}${len(table.labels) + 1}"
+
+    def values(self, lookup: Lookup) -> str:
+        return self._ranges[lookup]
+
+    def keys(self, items: Sequence[str | float]) -> str:
+        self._lists += 1
+        for row, item in enumerate(items, 1):
+            cell = self._keys.cell(row, self._lists, item)
+            if isinstance(item, str):
+                _text(cell, item)
+        letter = get_column_letter(self._lists)
+        return f"Keys!${letter}$1:${letter}${len(items)}"
+
+
+def _verdicts(
+    formulas: list[Formula], cells: dict[str, str], blank: str, tables: Arrays
+) -> dict[str, str]:
     own = [f"${get_column_letter(len(cells) + at)}{_ROW}" for at in range(1, len(formulas) + 1)]
-    outputs = several.excel_against_rest(formulas, cells) | several.excel_verdict(formulas, own)
+    outputs = several.excel_against_rest(formulas, cells, tables) | several.excel_verdict(
+        formulas, own
+    )
     return {name: f'IF({blank},"",{text})' for name, text in outputs.items()}
 
 
-def _outputs(result: Result, cells: dict[str, str], blank: str) -> dict[str, str]:
+def _outputs(result: Result, cells: dict[str, str], blank: str, tables: Arrays) -> dict[str, str]:
     """By their headings."""
     formula, spread = result.formula, result.formula.spread
     value = f"${get_column_letter(len(cells) + 1)}{_ROW}"
-    outputs = {f"Predicted {result.left_side}": f'IF({blank},"",{formula.to_excel(cells)[1:]})'}
+    text = to_excel(formula, cells, arrays=tables)[1:]
+    outputs = {f"Predicted {result.left_side}": f'IF({blank},"",{text})'}
     if outcome := formula.outcome:
         chance = f"${get_column_letter(len(cells) + 2)}{_ROW}"
         for name, text in (
@@ -137,7 +188,10 @@ def _flags(formula: Formula, cells: dict[str, str], letters: dict[str, str]) -> 
             known = f"Inputs!${letters[source]}$4:${letters[source]}${len(seen.levels) + 3}"
             trimmed = (seen.notation or Notation()).trimmed
             pair = f"TRIM({cell}),TRIM({known})" if trimmed else f"{cell},{known}"
-            tests = [f"SUMPRODUCT(--EXACT({pair}))", *map(read, _levels(formula, name))]
+            # Only a code, or a level that the list lacks, needs a test of its own.
+            coded = (seen.notation or Notation()).kind == "code"
+            others = [n for n in _levels(formula, name) if coded or n.level not in seen.levels]
+            tests = [f"SUMPRODUCT(--EXACT({pair}))", *map(read, others[:_MOST_TESTS])]
             problem = f'IF({"+".join(tests)}=0,{said}" is not among the values seen. ","")'
         elif seen.levels:
             tests = [read(Equals(name, level)) for level in seen.levels]
@@ -154,7 +208,7 @@ def _flags(formula: Formula, cells: dict[str, str], letters: dict[str, str]) -> 
 
 def _levels(formula: Formula, name: str) -> list[Equals]:
     return list(
-        dict.fromkeys(n for n in walk(formula.tree) if type(n) is Equals and n.name == name)
+        dict.fromkeys(n for n in unfold(formula.tree) if type(n) is Equals and n.name == name)
     )
 
 
@@ -199,7 +253,9 @@ def _date_hint(formula: Formula, source: str) -> tuple[str, str]:
 
 def _about(result: Result) -> Sequence[str]:
     return [
-        f"{result.left_side} = {result.formula}",
+        f"{result.left_side} = {result.formula.shown.text}",
+        "The sheet Tables holds the values of each lookup." * bool(result.formula.shown.tables),
+        result.formula.shown.limit_note,
         *(result.formula.to_card().splitlines() if result.formula.is_card else ()),
         result.formula.fill_note(),
         "On the sheet Predict, type or paste one case to a row, under the yellow headings. "

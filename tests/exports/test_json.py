@@ -2,6 +2,7 @@ import io
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -65,11 +66,15 @@ def test_a_saved_file_of_each_version_predicts(plainfit):  # noqa: F811
     def predict(version):
         return plainfit("predict", str(SAVED / f"format-{version}.json"), str(SAVED / "sales.csv"))
 
-    assert predict(1).out == (SAVED / "format-1.csv").read_text()  # As 0.1.0 wrote it.
+    def values(text):
+        return pd.read_csv(io.StringIO(text))["prediction"]
+
+    assert values(predict(1).out).equals(values((SAVED / "format-1.csv").read_text()))  # by 0.1.0
     Formula.load(SAVED / "format-1.json").save("again.json")
     assert plainfit("predict", "again.json", str(SAVED / "sales.csv")).out == predict(1).out
-    first, second = (pd.read_csv(io.StringIO(predict(v).out))["prediction"] for v in (1, 2))
+    first, second, third = (values(predict(version).out) for version in (1, 2, 3))
     assert (first - second).between(0, 20 / 365).all()  # Version 2 ignores the time of day.
+    np.testing.assert_allclose(third, second)
 
 
 def test_a_field_that_it_does_not_know_is_ignored():

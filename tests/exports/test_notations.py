@@ -340,3 +340,9 @@ def test_a_formula_names_no_one_off_and_no_long_list(fit_on):
 def test_the_training_rows_need_no_warning(fit_on):
     X = pd.DataFrame({"few": [*"aabbc"]})
     assert fit_on(X, "(few == 'a')").predict(X).tolist() == [1, 1, 0, 0, 0]
+
+
+def test_a_column_that_is_asked_for_as_text_is_no_time():
+    text = b"shift,y\n" + b"08:00,1\n16:00,2\n" * 3
+    for options, name in ({}, "shift_hour"), ({"text": ["shift"]}, "shift"):
+        assert list(split_target(read_table(io.BytesIO(text), **options), "y")[0]) == [name]

@@ -1,5 +1,7 @@
 """Lookups, and columns that are clipped."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,9 +10,11 @@ from plainfit import Formula, PlainfitError, PlainfitWarning, SymbolicRegressor
 from plainfit.formula import Column
 from plainfit.formula.constants import Constants
 from plainfit.formula.evaluate import Steps
+from plainfit.formula.exports import FORMATS
 from plainfit.formula.inputs import leaf_values
+from plainfit.formula.outcome import Outcome
 from plainfit.formula.ranges import Claim
-from plainfit.formula.tree import Lookup, Variable, numbers
+from plainfit.formula.tree import Equals, Lookup, Variable, call, numbers
 from plainfit.taste import Taste
 
 PRICE = "2900*clip(carat, 0.2, 3)**1.9*lookup(clarity, {'IF': 1.8, ('VS1', 'VS2'): 1.4}, 1)"
@@ -108,3 +112,30 @@ def test_a_typed_lookup_is_refitted():
     typed = PRICE.replace("2900", "k").replace("1.8", "1.1")
     formula = model.assess(typed, refit=True).formula
     np.testing.assert_allclose(formula.evaluate(STONES), y, rtol=0.06)
+
+
+def test_its_table_and_limits_are_shown_under_it():
+    formula = Formula.parse(PRICE + " + lookup(clarity, {'a, b': -2, 'any other': 3}, 0)")
+    assert [formula.shown.text, *formula.shown.lines] == [
+        "2900*carat**1.9*f(clarity) + g(clarity)",
+        *("f(clarity):", "  1.8  IF", "  1.4  VS1, VS2", "    1  any other"),
+        *("g(clarity):", "  -2  'a, b'", "   3  'any other'", "   0  any other"),
+        "Inputs are held within limits: carat 0.2 to 3.",
+    ]
+    for latex in formula.to_latex(), FORMATS["latex"].render(formula):
+        assert all(part in latex for part in (r"f(\text{clarity})", "VS1, VS2", "1.4", "[0.2, 3]"))
+
+
+@pytest.mark.parametrize("text", ["a + clip(a, 1, 2)**2", "clip(a, 1, 2)*clip(a, 1, 3)"])
+def test_a_clip_stays_in_sight_if_its_column_is_also_read_otherwise(text):
+    shown = Formula.parse(text).shown
+    assert (shown.text, shown.lines) == (text, [])
+
+
+def test_numpy_scalars_are_exported_as_plain_values():
+    text, number = np.str_("x"), np.float32(0.25)
+    tree = call("+", Lookup("a", (((text,), number),), number), Equals("a", text))
+    formula = Formula(tree, outcome=Outcome("y", text, np.str_("z"), number))
+    for form in FORMATS.values():
+        assert not re.search(r"np\.(str_|float)", form.render(formula))
+    assert Formula.from_json(formula.to_json()).predict({"a": "x"}).tolist() == [1.25]

@@ -7,6 +7,7 @@ import pytest
 from openpyxl import load_workbook
 
 from plainfit import read_table
+from plainfit.report.document import to_html
 from plainfit.report.workbook import to_workbook
 from plainfit.tables import split_target
 from tests.exports.conftest import calc  # noqa: F401
@@ -56,3 +57,26 @@ def test_libreoffice_recomputes_what_the_library_predicts(described, calc, tmp_p
     np.testing.assert_allclose([row[4:7] for row in rows[:4]], wanted, rtol=1e-9)
     assert not any(cell for row in rows[5:] for cell in row)
     assert computed["About"]["A1"].value == f"=price = {result.formula}"
+
+
+def test_each_lookup_has_a_table_that_the_predictions_follow(described, calc, tmp_path):  # noqa: F811
+    rng = np.random.default_rng(0)
+    towns = [f"=the town that is number {n}" for n in range(400)]
+    X = pd.DataFrame({"town": towns * 2, "zone": rng.choice(["6", "007", "9"], 800)})
+    X["area"] = rng.uniform(20, 90, 800).round()
+    table = {town: n + 1 for n, town in enumerate(towns)}
+    form = f"clip(area, 30, 80)*lookup(town, {table}, 0.5)"
+    form += " + (lookup(zone, {'007': 7}, 2) if clip(area, 30, 80) > 35 else 0)"
+    result = described(X, X["area"] + rng.normal(size=800), form, "price")
+    book = load_workbook(io.BytesIO(to_workbook(result)))
+    assert [cell.value for cell in book["Tables"][2]] == [towns[0], 1, None, "007", 7]
+    book["Tables"]["B2"] = 10
+    for row, case in enumerate([(99, towns[399], 7), (20, towns[0], 6), (40, "new", "6")], 2):
+        for column, value in enumerate(case, 1):
+            cell = book["Predict"].cell(row, column, value)
+            cell.data_type = "s" if isinstance(value, str) else cell.data_type
+    book.save(tmp_path / "filled.xlsx")
+    computed = load_workbook(calc(tmp_path / "filled.xlsx"), data_only=True)
+    assert [computed["Predict"][f"D{row}"].value for row in (2, 3, 4)] == [32007, 300, 22]
+    html = to_html(result)
+    assert "<th>f(town)</th>" in html and "within limits: area 30 to 80." in html

@@ -82,7 +82,7 @@ def shown(page, card):
 
 
 def typeset(formula):
-    return [part.to_latex() for part in lay_out(formula.tree)]
+    return [part.to_latex() for part in lay_out(formula.shown.tree)]
 
 
 def in_address(page, name):

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from plainfit.formula.exports import several
-from plainfit.formula.exports.classes import latex_paragraphs
+from plainfit.formula.exports.classes import latex_paragraphs, tabular
 from plainfit.formula.exports.json_format import to_json
 from plainfit.formula.exports.to_excel import to_excel_note
 from plainfit.formula.exports.to_python import to_python
 from plainfit.formula.exports.to_sql import to_sql_note
 from plainfit.formula.expression import Expression
-from plainfit.formula.latex import to_latex
-from plainfit.formula.tree import Number, Variable
+from plainfit.formula.latex import limits, to_latex
+from plainfit.formula.tree import Node, Number, Variable
 
 __all__ = ["FORMATS", "Format", "formats"]
 
@@ -28,7 +28,14 @@ class Format:
 
 def _latex_paragraphs(formula: Expression) -> str:
     # Inline maths, because LaTeX never breaks displayed maths across lines.
-    text = f"$\\displaystyle {to_latex(formula.tree)}$\n"
+    text = f"$\\displaystyle {to_latex(formula.shown.tree)}$\n"
+    for table in formula.shown.tables:
+        labels = [table.lookup.name, *table.labels]
+        values: list[Node] = [table.name, *map(Number, table.lookup.values)]
+        rows = zip(map(Variable, labels), values, strict=True)
+        text += tabular((f"${to_latex(label)}$", f"${to_latex(value)}$") for label, value in rows)
+    if held := limits(formula.shown):
+        text += f"\nWith {', '.join(f'${each}$' for each in held)}.\n"
     fills = [f"${to_latex(Variable(n))} = {to_latex(Number(v))}$" for n, v in formula.fills.items()]
     if fills:
         text += f"\nGaps are filled with training medians: {', '.join(fills)}.\n"

@@ -1,5 +1,7 @@
 """What each export adds for a classifier: from the formula's value to its probability and class."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from plainfit.errors import PlainfitError
@@ -80,12 +82,15 @@ def latex_paragraphs(formula: Expression, outcome: Outcome) -> str:
         "%", r"\%"
     )
     if not outcome.risks:
-        link = "This is the log-odds $f$, so $1/(1 + e^{-f})$ is"
+        link = "This is the log-odds $z$, so $1/(1 + e^{-z})$ is"
         return f"\n{link} the probability of {event}, {rule}.\n"
     points = [(f"${to_latex(c)}$", f"${p:+d}$") for p, c in read_card(formula.tree) or []]
     risks = [(total, risk.replace("%", r"\%")) for total, risk in risk_rows(formula)]
     text = f"\nThe total gives the probability of {event}, {rule}.\n"
-    for rows in [("Condition", "Points"), *points], [("Total", "Probability"), *risks]:
-        body = "".join(f"{left} & {right} \\\\\n" for left, right in rows)
-        text += f"\n\\begin{{tabular}}{{lr}}\n{body}\\end{{tabular}}\n"
-    return text
+    text += tabular([("Condition", "Points"), *points])
+    return text + tabular([("Total", "Probability"), *risks])
+
+
+def tabular(rows: Iterable[tuple[str, str]]) -> str:
+    body = "".join(f"{left} & {right} \\\\\n" for left, right in rows)
+    return f"\n\\begin{{tabular}}{{lr}}\n{body}\\end{{tabular}}\n"

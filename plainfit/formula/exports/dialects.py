@@ -158,7 +158,9 @@ DIALECTS = {
         text="CONVERT(NVARCHAR(4000), @, 121) COLLATE Latin1_General_100_BIN2",
         trim="TRIM(CONCAT(N' ', NCHAR(9), NCHAR(13), NCHAR(10), NCHAR(160)) FROM @)",
         number=f"CASE WHEN TRY_CAST(@ AS FLOAT) {_FITS} THEN TRY_CAST(@ AS FLOAT) END",
-        is_text="CAST(SQL_VARIANT_PROPERTY(@, 'BaseType') AS VARCHAR(20)) LIKE '%char'",
+        # A CASE has the column's type, and only text keeps both zeros. SQL_VARIANT_PROPERTY would
+        # abort on VARCHAR(MAX).
+        is_text="CONVERT(NVARCHAR(50), CASE WHEN 1 = 0 THEN @ ELSE '00' END) = N'00'",
         direct=True,
         functions={"tanh": _TANH, "log": "LOG(@)"},
         date="TRY_CAST(@ AS DATE)",
@@ -178,7 +180,7 @@ DIALECTS = {
         double="FLOAT64",
         text="SAFE_CAST(@ AS STRING)",
         number=f"CASE WHEN SAFE_CAST(@ AS FLOAT64) {_FITS} THEN SAFE_CAST(@ AS FLOAT64) END",
-        is_text="STARTS_WITH(TO_JSON_STRING(@), '\"')",
+        is_text="TYPEOF(@) = 'STRING'",
         functions={"max": "GREATEST(@)", "min": "LEAST(@)"},
         date="SAFE_CAST(@ AS DATE)",
         weekday="(MOD(EXTRACT(DAYOFWEEK FROM @) + 5, 7) + 1)",

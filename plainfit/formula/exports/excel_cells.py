@@ -1,7 +1,7 @@
 """A formula's leaves in a spreadsheet, whose cells may hold values or the file's own text."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from plainfit.formula.dates import MONTHS, part_numbers
 from plainfit.formula.notation import FIELD_WIDTH, FRACTION, PERCENT, SECONDS, Notation
@@ -14,16 +14,25 @@ _HARD_SPACE = "\u00a0"
 _PIECE = r"[^\x00-\x1f]{1,120}"
 
 
+class Arrays:
+    """Writes a lookup's lists into the formula itself. A workbook keeps them in cells instead."""
+
+    def keys(self, items: Sequence[str | float]) -> str:
+        return f"{{{','.join(_string(i) if isinstance(i, str) else _literal(i) for i in items)}}}"
+
+    def values(self, lookup: Lookup) -> str:
+        return self.keys(lookup.values)
+
+
 class ExcelCell:
-    def __init__(self, cell: str, notation: Notation, fill: float | None) -> None:
+    def __init__(self, cell: str, notation: Notation, fill: float | None, arrays: Arrays) -> None:
         errors = any(gap.startswith("#") for gap in notation.gaps)  # Such as #N/A.
         self._cell = f'IFERROR({cell}&"","")' if errors else cell
-        self._value, self._notation, self._fill = cell, notation, fill
+        self._value, self._notation, self._fill, self._arrays = cell, notation, fill, arrays
 
     def write(self, leaf: Variable | Equals | Missing | Lookup) -> str:
         if isinstance(leaf, Lookup):
-            values = _array(map(_literal, [leaf.other, *leaf.values[:-1]]))
-            return f"INDEX({values},1,1+{self._place(leaf)})"
+            return f"INDEX({self._arrays.values(leaf)},{len(leaf.values)}-({self._place(leaf)}))"
         if isinstance(leaf, Missing):
             return f"IF({self._gap()},1,0)"
         if isinstance(leaf, Equals):
@@ -38,8 +47,9 @@ class ExcelCell:
         return _any([f'TRIM({cell})=""' if gaps else f'{cell}=""', *marks])
 
     def _place(self, lookup: Lookup) -> str:
-        """Of the cell's level among the lookup's entries, from 1. It is 0 for any other level."""
-        notation, places = self._notation, {level: at + 1 for level, at in lookup.places.items()}
+        """How far the value of the cell's level stands before the last, which is for any other."""
+        notation = self._notation
+        places = {level: len(lookup.table) - at for level, at in lookup.places.items()}
         if notation.kind == "date":
             return self._of_date(places)
         # An array holds only bare strings and numbers, so any other level is tested alone.
@@ -49,12 +59,19 @@ class ExcelCell:
             if not re.fullmatch(_PIECE, level) or level.lower() in ("true", "false")
         ]
         alone = "".join(f"+{places.pop(level)}*{self._equals(level)}" for level in odd)
-        texts = {_string(text): at for level, at in places.items() for text in self._texts(level)}
-        found = _matched(f"EXACT({self.text},@)", texts)
+        texts = {text: at for level, at in places.items() for text in self._texts(level)}
         stored = ((notation.stored_number(level), at) for level, at in places.items())
-        if numbers := {_literal(number): at for number, at in stored if number is not None}:
-            found = f"IF(ISNUMBER({self._value}),{_matched(f'({self._value}=@)', numbers)},{found})"
-        return found + alone
+        numbers = {number: at for number, at in stored if number is not None}
+
+        def matched(test: str, keys: Sequence[str | float], found: Iterable[int]) -> str:
+            listed = self._arrays.keys
+            return f"SUMPRODUCT({test}{listed(keys)})*{listed([*found])})" if keys else "0"
+
+        place = matched(f"EXACT({self._text()},", [*texts], texts.values())
+        if numbers:
+            by_number = matched(f"({self._value}=", [*numbers], numbers.values())
+            place = f"IF(ISNUMBER({self._value}),{by_number},{place})"
+        return place + alone
 
     def _of_date(self, values: Mapping[str, int]) -> str:
         """The value of the level that the date's part has, or else 0."""
@@ -64,8 +81,7 @@ class ExcelCell:
         choices = ",".join(str(chosen.get(n, 0)) for n in range(1, count + 1))
         return f"IF({self._gap()},0,CHOOSE({which.format(self._date())},{choices}))"
 
-    @property
-    def text(self) -> str:
+    def _text(self) -> str:
         cell = self._cell
         return f'TRIM(SUBSTITUTE({cell},"{_HARD_SPACE}"," "))' if self._notation.trimmed else cell
 
@@ -79,7 +95,9 @@ class ExcelCell:
         notation = self._notation
         if notation.kind == "date":
             return self._of_date({level: 1})
-        tests = [f"EXACT({self.text},{_string(t)})" for t in self._texts(level)]  # = ignores case.
+        tests = [
+            f"EXACT({self._text()},{_string(t)})" for t in self._texts(level)
+        ]  # = ignores case.
         if (number := notation.stored_number(level)) is not None:
             return (
                 f"IF(IF(ISNUMBER({self._value}),{self._value}={_literal(number)},{tests[0]}),1,0)"
@@ -171,16 +189,6 @@ class ExcelCell:
 
 def _literal(value: float) -> str:
     return number_text(value).upper()
-
-
-def _array(items: Iterable[str]) -> str:
-    return f"{{{','.join(items)}}}"
-
-
-def _matched(test: str, places: Mapping[str, int]) -> str:
-    """The place of the key that passes the test, in whose last @ it stands, or else 0."""
-    keys = _array(places).join(test.rsplit("@", 1))
-    return f"SUMPRODUCT({keys}*{_array(map(str, places.values()))})" if places else "0"
 
 
 def _any(conditions: list[str]) -> str:

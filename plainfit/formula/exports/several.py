@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from plainfit.formula.exports.classes import excel_names, excel_probability
 from plainfit.formula.exports.dialects import DIALECTS
+from plainfit.formula.exports.excel_cells import Arrays
 from plainfit.formula.exports.infix import identifiers
 from plainfit.formula.exports.json_format import to_json
 from plainfit.formula.exports.to_excel import cell_key, default_cells, letters, to_excel
@@ -100,10 +101,12 @@ def excel_verdict(formulas: Formulas, cells: Sequence[str]) -> dict[str, str]:
     return shares | {"Predicted class": f"CHOOSE(MATCH(MAX({every}),{every},0),{texts})"}
 
 
-def excel_against_rest(formulas: Formulas, cells: dict[str, str]) -> dict[str, str]:
+def excel_against_rest(
+    formulas: Formulas, cells: dict[str, str], arrays: Arrays | None = None
+) -> dict[str, str]:
     return {
         f"{each.outcome.positive!r} against the rest": excel_probability(
-            each.outcome, to_excel(each, cells)[1:]
+            each.outcome, to_excel(each, cells, arrays=arrays)[1:]
         )
         for each in formulas
         if each.outcome

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from plainfit.errors import PlainfitError
 from plainfit.formula.conditionals import as_if
 from plainfit.formula.exports.classes import excel_class, excel_probability, outcome_for
-from plainfit.formula.exports.excel_cells import ExcelCell
+from plainfit.formula.exports.excel_cells import Arrays, ExcelCell
 from plainfit.formula.exports.infix import InfixWriter, is_small_power
 from plainfit.formula.expression import Expression
 from plainfit.formula.notation import PERCENT, Notation
@@ -19,7 +19,10 @@ _REFERENCE = re.compile(r"(?:(?:\w+|'(?:[^']|'')+')!)?\$?[A-Za-z]{1,3}\$?[1-9][0
 
 
 def to_excel(
-    formula: Expression, cells: Mapping[str, str] | None = None, output: str = "value"
+    formula: Expression,
+    cells: Mapping[str, str] | None = None,
+    output: str = "value",
+    arrays: Arrays | None = None,
 ) -> str:
     """`cells` says where each column is: by default A2, B2 and so on, in the formula's order."""
     cells = default_cells(formula.sources.values()) if cells is None else cells
@@ -30,7 +33,9 @@ def to_excel(
         if not _REFERENCE.fullmatch(cell := str(cells.get(name if own else source, ""))):
             raise PlainfitError(f"Give {source!r} a cell such as 'B2' in cells.")
         notation = None if own else formula.notation(name)
-        readers[name] = ExcelCell(cell, notation or Notation(), formula.fills.get(name))
+        readers[name] = ExcelCell(
+            cell, notation or Notation(), formula.fills.get(name), arrays or Arrays()
+        )
     text = _Excel(readers).write(formula.tree)
     if outcome := outcome_for(formula, output):
         text = excel_probability(outcome, text)

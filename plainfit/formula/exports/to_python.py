@@ -110,8 +110,8 @@ class _Python(InfixWriter):
             return f"(text({cell}) {test})"
         if isinstance(node, Lookup):
             places, values = self._notation(node.name).spelt(node.places), node.values
-            table = {text: float(values[at]) for text, at in places.items()}
-            return f"{table!r}.get(text({cell}), {float(node.other)!r})"
+            table = {text: values[at] for text, at in places.items()}
+            return f"{table!r}.get(text({cell}), {node.other!r})"
         if isinstance(node, Missing):
             return f"missing({cell})"
         return self._names[node.name]

@@ -169,7 +169,7 @@ def _leaf(leaf: Variable | Equals | Missing | Lookup, cell: Any, seen: Column) -
     padded = [1] if any(level != level.strip() for level in (*seen.levels, *named)) else []
     if isinstance(leaf, Lookup):
         values = leaf.values
-        table = {text: float(values[at]) for text, at in notation.spelt(leaf.places).items()}
+        table = {text: values[at] for text, at in notation.spelt(leaf.places).items()}
         return lookup(
             cell, Level(json.dumps(table, ensure_ascii=False)), _number(leaf.other), *padded
         )

@@ -73,12 +73,19 @@ def progress(share: float, text: str) -> None:
     st.html(f'<label class="plain-progress">{escape(text)}{bar}</label>')
 
 
-def typeset(formula: Formula, filled: Container[str] | None = None) -> None:
-    """With all its fills under it, or those of the `filled` variables."""
+def typeset(formula: Formula, filled: Container[str] | None = None, *, whole: bool = True) -> None:
+    """With all its fills under it, or those of the `filled` variables.
+
+    Unless it is `whole`, it has no tables and no limits, as suits a long list.
+    """
     if formula.is_card:
         table(("Condition", "Points"), point_rows(formula) or [("none", "0")])
-    for part in () if formula.is_card else lay_out(formula.tree):
+    for part in () if formula.is_card else lay_out(formula.shown.tree):
         st.latex(part.to_latex())
+    if tables := "".join(_table(each.head, each.rows) for each in formula.shown.tables if whole):
+        st.html(f'<div class="plain-lookups">{tables}</div>')
+    if whole and (limits := formula.shown.limit_note):
+        st.html(f'<p class="plain-fills">{escape(limits)}</p>')
     fills = formula.fill_note(filled)
     if fills := blank_rule(formula) if formula.is_card and (fills or filled is None) else fills:
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
@@ -104,11 +111,15 @@ def rows(described: DescribeTableResponse) -> None:
 
 
 def table(header: Sequence[str], body: Iterable[Sequence[str]]) -> None:
+    st.html(_table(header, body))
+
+
+def _table(header: Sequence[str], body: Iterable[Sequence[str]]) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
     lines = row("th", header) + "".join(row("td", cells) for cells in body)
-    st.html(f'<div class="plain-table" tabindex="0"><table>{lines}</table></div>')
+    return f'<div class="plain-table" tabindex="0"><table>{lines}</table></div>'
 
 
 def download(

@@ -66,7 +66,7 @@ def _entry_row(run: Run, key: str, entry: Entry, tag: str | None, picked: bool) 
         with name, st.container(gap=None):
             if tag:
                 widgets.tag(tag)
-            widgets.typeset(from_wire(entry.formula), run.gap_variables)
+            widgets.typeset(from_wire(entry.formula), run.gap_variables, whole=False)
         numbers.html(_scores(entry))
 
 

@@ -58,8 +58,10 @@ def prepare_column(column: pd.Series, notation: Notation | None = None) -> Numbe
         if column.dtype.kind == "b" or notation.kind in ("text", "code"):
             notation = Notation("truth" if column.dtype.kind == "b" else "number", notation.gaps)
         return Numbers(finite_numbers(column), notation)
-    if pd.api.types.infer_dtype(column).startswith(("date", "time", "period")):
+    if (held := pd.api.types.infer_dtype(column)).startswith(("date", "time", "period")):
         return None
+    if held == "boolean":  # Gaps make such a column one of objects.
+        return Numbers(finite_numbers(column), Notation("truth", notation.gaps))
     if not isinstance(column.dtype, pd.CategoricalDtype) and _holds_numbers(column, notation):
         return Numbers(finite_numbers(column), replace(notation, kind="number"))
     codes, levels = as_levels(read_texts(column, notation))

@@ -79,7 +79,7 @@ def review_column(column: pd.Series) -> ColumnReview:
     missing = len(column) - len(present)
     if held_up(column):
         return ColumnReview(name, NUMBER, missing, "stray cell")
-    if column.dtype.kind in "biuf":
+    if column.dtype.kind in "biuf" or pd.api.types.infer_dtype(present) == "boolean":
         kind = NUMBER
     else:
         kind = DATE if len(present) and holds_moments(present) else CATEGORY

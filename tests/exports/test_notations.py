@@ -346,3 +346,11 @@ def test_a_column_that_is_asked_for_as_text_is_no_time():
     text = b"shift,y\n" + b"08:00,1\n16:00,2\n" * 3
     for options, name in ({}, "shift_hour"), ({"text": ["shift"]}, "shift"):
         assert list(split_target(read_table(io.BytesIO(text), **options), "y")[0]) == [name]
+
+
+@pytest.mark.parametrize("kind", [object, "boolean"])
+def test_a_flag_with_gaps_is_a_bare_column(fit_on, kind):
+    table = pd.DataFrame({"smoker": pd.array([True, False, True, None] * 2, kind), "y": 1})
+    formula = fit_on(split_target(table, "y")[0], "2*smoker")
+    assert formula.notation("smoker").kind == "truth"
+    assert formula.predict(table)[:4].tolist() == [2, 0, 2, 2]

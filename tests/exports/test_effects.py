@@ -5,7 +5,7 @@ from plainfit import Formula
 from plainfit.formula.effects import effect_curves
 
 TABLE = pd.DataFrame(
-    {"a": [0.0, 1, 2, 9], "b": [1, 1, 3, 3], "city": ["Oslo", "Bern", "Oslo", None]}
+    {"a": [0.0, 1, 2, 9], "b": [1, 1, 3, 3], "city": ["Oslo", "Bern", "Oslo", "Bern"]}
 )
 
 

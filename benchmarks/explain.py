@@ -1,4 +1,4 @@
-"""Explanations beside LIME's: fidelity on the same fresh samples, stability, and time.
+"""Explanations beside LIME's: fidelity on the same fresh samples, stability, and CPU time.
 
 python -m benchmarks.explain DATA_FOLDER [--parts continuous binary stability time] [--seed 1]
 """
@@ -84,25 +84,24 @@ def _jaccard(choices: Sequence[Collection[object]]) -> float:
 
 def seconds(case: Case, at: int, seed: int) -> Figures:
     row, lime = case.X.iloc[at], Lime(case, False, seed)
-    continuous, binary = (
+    default, continuous = (
         Explainer(case.forest, case.X, neighbourhood=kind, random_state=seed)
-        for kind in ("continuous", "binary")
+        for kind in ("possible", "continuous")
     )
-    tight = Explainer(
-        case.forest, case.X, neighbourhood="continuous", random_state=seed, **case.limits(False)
-    )
+    # As LIME's, an explainer is set up once for all rows.
+    default.explain(case.X.iloc[at - 1]).to_json()
     works: dict[str, Callable[[], object]] = {
         "LIME": lambda: lime.explain(row.to_numpy(), 0, LIME_FEATURES),
-        "Plainfit": lambda: continuous.explain(row),
-        "with max_size": lambda: tight.explain(row),
-        "binary": lambda: binary.explain(row),
+        "Plainfit": lambda: default.explain(row).reasons,
+        "and counterfactuals": lambda: default.explain(row).changes,
+        "everything": lambda: default.explain(row).to_json(),
+        "continuous": lambda: continuous.explain(row),
     }
     figures = {}
     for name, work in works.items():
-        wall, cpu = time.perf_counter(), time.process_time()
+        began = time.process_time()
         work()
-        figures[name] = time.perf_counter() - wall
-        figures[f"{name} (CPU)"] = time.process_time() - cpu
+        figures[name] = time.process_time() - began
     return figures
 
 

@@ -13,6 +13,7 @@ import signal
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -114,7 +115,8 @@ def ours(case: Case, rows: list[pd.DataFrame], seed: int) -> Iterator[Figures]:
     leaders = shap_leaders(case)
     for row in rows:
         sent.clear()
-        found, seconds = timed(lambda row=row: explainer.explain(row, 1))  # type: ignore[misc]
+        # A copy has all of its parts computed.
+        found, seconds = timed(lambda row=row: copy(explainer.explain(row, 1)))  # type: ignore[misc]
         others, more = timed(lambda row=row: explainer.counterfactuals(row))  # type: ignore[misc]
         leading = set(list(found.contributions)[:3])
         again = set(other.explain_rows(row, 1).filter(like="reason").iloc[0])
@@ -182,7 +184,7 @@ def main() -> None:
     threadpool_limits(1)
     warnings.simplefilter("ignore")
     warm = pd.DataFrame({"a": np.arange(1.0, 99.0)})
-    Explainer(lambda X: np.log(X["a"]), warm).explain([9])  # Loads the compiled kernels.
+    Explainer(lambda X: np.log(X["a"]), warm).explain([9]).to_json()  # Loads the kernels.
 
     done = []
     for name in asked.sets:

@@ -115,7 +115,7 @@ def main() -> None:
                 results.append(time.monotonic() - began)
                 page.get_by_text("Predicted against actual").wait_for()
                 page.get_by_role("button", name="Explain a row").click()
-                page.get_by_text("The model predicts").wait_for()
+                page.get_by_text("With these values").wait_for()
                 sizes.append(memory(stack))
 
     p50, p95 = statistics.median(clicks), statistics.quantiles(clicks, n=20)[-1]

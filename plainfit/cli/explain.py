@@ -47,6 +47,13 @@ def explain(
     class_name: Annotated[
         str | None, option("NAME", "The class to explain, if not the predicted one.", "--class")
     ] = None,
+    threshold: Annotated[
+        float | None,
+        option("X", "The output, or second class's probability, from which the decision is yes."),
+    ] = None,
+    gap_code: Annotated[
+        float | None, option("X", "The number that your model takes for a gap, or 'nan' for none.")
+    ] = None,
     vary: Annotated[
         list[str] | None,
         option(
@@ -83,6 +90,9 @@ def explain(
         list[Path] | None,
         option("FILE", "Write it as .json or .html, or all rows as .csv. Repeatable."),
     ] = None,
+    all_formulas: Annotated[
+        bool, typer.Option("--all-formulas", help="Print every formula, even of low fidelity.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and not text.")] = False,
     *,
     reading: files.Reading,
@@ -91,7 +101,7 @@ def explain(
     from plainfit.cli.intake import read_task, read_whole
     from plainfit.explain import Explainer
     from plainfit.explain.explainer import check_options
-    from plainfit.explain.models.predictor import Predictor
+    from plainfit.explain.models.matching import for_table
 
     files.check_outputs(save or (), [file, model, taste])
     if (all_rows and (whole_model or as_json)) or ((all_rows or whole_model) and (vary or to)):
@@ -108,6 +118,8 @@ def explain(
     if model in _TRAINED:
         if target is None:
             raise PlainfitError("Name the column to predict with --target, or give your --model.")
+        if gap_code is not None:
+            raise PlainfitError("--gap-code is for a model of your own; give --missing instead.")
         X, y, *_ = read_task(file, reading, target, None, exclude, keep, text_target=True)
         _check_row(row, X)
         black_box = _train(X, y, model, classify, seed)
@@ -116,8 +128,8 @@ def explain(
             "Your model is already trained; leave out --classify, --exclude and --keep."
         )
     else:
-        own = Predictor.of(_load(Path(model)))
-        black_box, X = own.for_table(read_whole(file, reading), target or "")
+        own = _load(Path(model))
+        black_box, X = for_table(own, read_whole(file, reading), target or "", gap_code)
         _check_row(row, X)
     explainer = Explainer(
         black_box,
@@ -129,6 +141,7 @@ def explain(
         taste=known_taste,
         preset=preset,
         random_state=seed,
+        threshold=threshold,
     )
     if all_rows:
         _explain_rows(explainer, X, class_name, jobs, save or [])
@@ -146,7 +159,8 @@ def explain(
         for path in save or ():
             found.save(path)
     finally:
-        print(found.to_json().rstrip() if as_json else _as_text(found))
+        lines = found.to_text(all_formulas=all_formulas).split("\n")
+        print(found.to_json().rstrip() if as_json else "\n".join(map(printable, lines)))
 
 
 def _explain_rows(
@@ -208,7 +222,7 @@ def _train(X: "pd.DataFrame", y: "pd.Series", kind: str, classify: bool, seed: i
 def _load(path: Path) -> Any:
     import joblib
 
-    from plainfit.explain.models.files import load_model
+    from plainfit.explain.models.files import adopt, load_model
     from plainfit.explain.models.predictor import cause_of
 
     if not path.is_file():
@@ -216,28 +230,9 @@ def _load(path: Path) -> Any:
     if not _PICKLE_NAME.search(path.name):
         return load_model(path.read_bytes())
     try:
-        return joblib.load(path)
+        model = joblib.load(path)
     except Exception as error:  # Unpickling can fail in any way.
         raise PlainfitError(
             f"{path} does not load ({cause_of(error)}); install the packages that it was made with."
         ) from error
-
-
-def _as_text(found: "Explanation | ModelExplanation") -> str:
-    from plainfit.explain import Explanation
-
-    lines = [*str(found).split("\n"), *(_others(found) if isinstance(found, Explanation) else ())]
-    return "\n".join(map(printable, lines))
-
-
-def _others(explanation: "Explanation") -> list[str]:
-    lines = []
-    for title, entries in (
-        ("From simple to faithful", explanation.front if explanation.front[1:] else ()),
-        ("With other features", explanation.alternatives),
-    ):
-        lines += ["", f"{title}:", "  fidelity  formula"] if entries else []
-        for entry in entries:
-            mark = "*" if entry.formula == explanation.formula else " "
-            lines.append(f"{mark} {entry.fidelity:z8.3f}  {entry.formula}")
-    return lines
+    return adopt(model)

@@ -1,9 +1,12 @@
 """Explains a black box: for one row, for many, and as a whole."""
 
+import math
 import secrets
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from functools import cached_property, partial
+from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,11 +17,12 @@ from plainfit.explain.counterfactuals import describe_changes, find_counterfactu
 from plainfit.explain.explanation import MOST_REASONS, Explanation
 from plainfit.explain.judging import Found, Judge, is_flat
 from plainfit.explain.models.predictor import Predictor
-from plainfit.explain.models.view import View, wanted_range
+from plainfit.explain.models.view import Usual, View, wanted_range
 from plainfit.explain.moves import Moves, Vary
-from plainfit.explain.parts import WhatIf
-from plainfit.explain.reasons import shares
+from plainfit.explain.parts import WhatIf, some_of
+from plainfit.explain.reasons import contributions
 from plainfit.explain.sampling.background import Background
+from plainfit.explain.sampling.derived import Relation, find_relations
 from plainfit.explain.sampling.neighbourhood import KERNELS, NEIGHBOURHOODS, Neighbourhood, Samples
 from plainfit.explain.sampling.spreading import for_fitting, independent, orthogonal
 from plainfit.explain.what_if import trace
@@ -35,6 +39,7 @@ from plainfit.search.scorer import checked_scores
 PRESETS = ("default", "paper")
 _FRESH_SAMPLES = 4096
 _CHANGES = 3
+_PROBED_ROWS = 32
 
 # Called now and then with the share of the work that is done.
 OnProgress = Callable[[float], None]
@@ -70,7 +75,10 @@ class Explainer:
 
     `neighbourhood` is "possible" by default, and "continuous" under the paper preset. `taste` is a
     Taste or anything else with its `score`, "size", "phi", or a function of a formula. In each
-    method, `label` is a column of the output, or a class's name; by default the row's largest.
+    method, `label` is a column of the output, or a class's name; by default the class chosen.
+
+    The decision is that of the model's own `predict`, unless a `threshold` is stated: a lone
+    output, or the second of two, is then positive at or above it.
     """
 
     def __init__(
@@ -86,6 +94,7 @@ class Explainer:
         preset: str = "default",
         random_state: int | None = 0,
         output_names: Sequence[object] | None = None,
+        threshold: float | None = None,
     ) -> None:
         check_options(preset, neighbourhood, kernel, max_features, max_size)
         if not (taste is None or callable(taste) or hasattr(taste, "score")):
@@ -99,6 +108,12 @@ class Explainer:
         self._example = background if self._given.is_frame else self._given.frame
         if output_names is not None:
             self._black_box = self._black_box.named(output_names)
+        if threshold is not None:
+            if not (isinstance(threshold, Real) and math.isfinite(threshold)):
+                raise PlainfitError(
+                    "Set ", Option("threshold"), f" to a number, not {threshold!r}."
+                )
+            self._black_box = self._black_box.deciding_at(float(threshold))
         self._neighbourhood = neighbourhood or ("continuous" if preset == "paper" else "possible")
         self._kernel, self._preset = kernel, preset
         self._max_features, self._max_size, self._taste = max_features, max_size, taste
@@ -112,59 +127,106 @@ class Explainer:
         to: Any = None,
         progress: OnProgress | None = None,
     ) -> Explanation:
-        """`vary` and `to` are as in `counterfactuals`."""
+        """`vary` and `to` are as in `counterfactuals`.
+
+        The reasons are computed at once. The counterfactuals and the formulas wait until they are
+        read, unless `progress` or an option that shapes only them is given.
+        """
+        view = self._view(row, label)
+        shares, error = self._contributions(view)
+        usual = view.usual[:, view.column]
+        known: dict[str, Any] = {
+            "black_box_prediction": view.prediction,
+            "label": view.label,
+            "output_name": view.names[view.column],
+            "scale": view.scale,
+            "decision": view.name_of(view.decision),
+            "base_value": float(usual.mean()),
+            "contributions": shares,
+            "standard_error": error,
+            "digits": digits_for(view.prediction, float(usual.std())),
+            "preset": self._preset,
+            "neighbourhood": self._neighbourhood,
+            "kernel": self._kernel,
+            "about": "",
+        }
+        leading = [name for name, share in shares.items() if share][:MOST_REASONS]
+        formulas = partial(self._formulas, leading, progress)
+        asked = (progress, vary, to, self._taste, self._max_size)
+        plain = self._neighbourhood == "possible" and self._preset == "default"
+        if plain and all(each is None for each in asked) and self._is_unchanged():
+            # Only the row is kept meanwhile, since a view holds a copy of the background.
+            later = partial(self._later, deepcopy(row), label, view.decision, known["digits"])
+            parts = partial(later, self._changes), partial(later, formulas)
+            values = {name: view.near.text(name) for name in leading}
+            return Explanation.deferred(known, values, *parts)
+        changes = self._changes(view, known["digits"], vary, to)
+        near = self._view(row, label, self._neighbourhood)
+        return Explanation(**known, **changes, **formulas(near, known["digits"]))
+
+    def _later(
+        self, row: Any, label: int | str | None, decision: int, digits: int, part: Any
+    ) -> Any:
+        if self._is_unchanged() and (view := self._view(row, label)).decision == decision:
+            return part(view, digits)
+        raise PlainfitError(
+            "The model has changed since this row was explained; explain it again, and read or "
+            "save the explanation before you refit the model."
+        )
+
+    def _is_unchanged(self) -> bool:
+        """Whether the model still gives the outputs that it first gave for the background."""
+        usual = self._usual
+        now = self._black_box(usual.rows[:_PROBED_ROWS])
+        then = usual.outputs[:_PROBED_ROWS]
+        return now.shape == then.shape and np.allclose(now, then, 1e-6, 1e-6 * usual.outputs.std())
+
+    def _changes(
+        self, view: View, digits: int, vary: Vary = None, to: Any = None
+    ) -> dict[str, Any]:
+        goal, moves = view.goal(to), Moves(view.near, vary, self._relations)
+        # A small number that never reaches a half may be no chance at all.
+        undecided = to is None and not view.surely_decides and not np.ptp(view.usual_decisions)
+        if goal is None or undecided or view.already_meets(goal):
+            return {"goal": "", "changes": (), "held_fixed": (), "limits": ()}
+        rows = find_counterfactuals(view, goal, moves, _CHANGES)
+        return {
+            "goal": goal.text,
+            "changes": describe_changes(view, moves, rows, digits),
+            "held_fixed": moves.held_fixed,
+            "limits": moves.limits,
+        }
+
+    def _formulas(
+        self, leading: list[str], progress: OnProgress | None, view: View, digits: int
+    ) -> dict[str, Any]:
         from plainfit.explain.presets import default, paper
 
         # A new generator each time, so that an explanation does not depend on earlier ones.
-        rng, progress = np.random.default_rng(self._seed), progress or (lambda share: None)
-        near = self._near(row, self._neighbourhood)
-        moves = Moves(near, vary)
+        rng, near = np.random.default_rng(self._seed), view.near
         if self._preset == "paper":
             samples = near.draw(paper.SAMPLES, rng, independent)
         else:
             count = default.POSSIBLE_SAMPLES if near.possible else default.SAMPLES
             samples = near.draw(count, rng, for_fitting)
-        view = self._view(near, label, samples.frame)
-        target = view.first[:, view.column]
+        target = view.predict(samples.frame)
         fresh = near.draw(_FRESH_SAMPLES, rng, orthogonal)
         judge = Judge(near, fresh, view.predict(fresh.frame), partial(self._readability, near))
-        digits, goal = digits_for(view.prediction, float(target.std())), view.goal(to)
-        found = self._find(near, samples, target, rng, progress)
+        found = self._find(near, samples, target, rng, progress or (lambda share: None))
         if near.possible:
             agrees = partial(_agrees, view, digits)
             found = found.changed(lambda tree: samples.through(tree, view.prediction, agrees))
         shown, front, alternatives = judge.judge(found)
         stability = judge.stability(found.ranked, len(shown.features))
-        progress(0.85)
-        contributions = self._contributions(view)
-        # A small number that never reaches a half may be no chance at all.
-        undecided = to is None and view.scale == "value" and not np.ptp(view.decide(view.usual))
-        if undecided or (goal and goal.margin(view.first[:1])[0] > 0):
-            goal = None
-        others = find_counterfactuals(view, goal, moves, _CHANGES) if goal else np.zeros((0, 0))
         named = [name for entry in (*front, *alternatives) for name in entry.features]
-        named += [name for name, share in contributions.items() if share][:MOST_REASONS]
-        return Explanation(
-            **vars(shown),
-            black_box_prediction=view.prediction,
-            label=view.label,
-            output_name=view.names[view.column],
-            scale=view.scale,
-            base_value=float(view.usual[:, view.column].mean()),
-            contributions=contributions,
-            goal=goal.text if goal else "",
-            changes=describe_changes(view, others, digits),
-            stability=stability,
-            front=front,
-            alternatives=alternatives,
-            curves=trace(near, shown.formula, {}, view.predict).curves,
-            row={name: near.text(name) for name in named},
-            notes=judge.notes(shown, stability),
-            digits=digits,
-            preset=self._preset,
-            neighbourhood=self._neighbourhood,
-            kernel=self._kernel,
-        )
+        return vars(shown) | {
+            "row": {name: near.text(name) for name in (*named, *leading)},
+            "stability": stability,
+            "front": front,
+            "alternatives": alternatives,
+            "curves": trace(view, shown.formula, {}, self._relations).curves,
+            "notes": judge.notes(shown, stability),
+        }
 
     def counterfactuals(
         self,
@@ -182,17 +244,18 @@ class Explainer:
         of which either may be None. If there is no such row, the frame is empty, with a warning.
         """
         check_count("count", count, 1, 100)
-        view = self._view(self._near(row), label)
-        moves, goal = Moves(view.near, vary), view.goal(to)
+        view = self._view(row, label)
+        moves, goal = Moves(view.near, vary, self._relations), view.goal(to)
         if goal is None:
             raise wanted_range(to)
-        met = goal.margin(view.first)[0] > 0
-        rows = (
-            view.near.background[:, :0] if met else find_counterfactuals(view, goal, moves, count)
-        )
+        if view.already_meets(goal):
+            rows, lack = view.near.background[:, :0], f"is needed to {goal.text}"
+        else:
+            rows = find_counterfactuals(view, goal, moves, count)
+            fixed = f", with {some_of(moves.held_fixed)} held fixed" * bool(moves.held_fixed)
+            lack = f"was found that would {goal.text}{fixed}"
         if not rows.size:
-            lack = "is needed to" if met else "was found that would"
-            warnings.warn(f"No change {lack} {goal.text}.", PlainfitWarning, stacklevel=2)
+            warnings.warn(f"No change {lack}.", PlainfitWarning, stacklevel=2)
         found: pd.DataFrame = like(view.near.frame(rows), self._example)
         return found
 
@@ -216,7 +279,7 @@ class Explainer:
         named = isinstance(frame, pd.DataFrame)
         rows = (frame.iloc[[at]] for at in range(len(frame))) if named else frame
         lines = []
-        self._usual()
+        _ = self._usual  # once, before the threads begin
         work = Parallel(n_jobs, prefer="threads", return_as="generator")
         for line in work(delayed(self._leading)(row, label, reasons) for row in rows):
             lines.append(line)
@@ -233,59 +296,67 @@ class Explainer:
         """By default of the second of two classes, or else the one most often predicted."""
         if self._preset == "paper":
             raise PlainfitError("The paper preset explains only single rows; use the default one.")
-        usual, rng = self._usual(), np.random.default_rng(self._seed)
-        if label is None:
-            label = 1 if usual.shape[1] == 2 else int(np.bincount(usual.argmax(axis=1)).argmax())
-        near = self._near(self._background.frame.iloc[[0]])
-        find = partial(self._find, near, rng=rng, progress=lambda share: None, whole=True)
-        return explain_whole(self._view(near, label), find, rng, progress or (lambda share: None))
+        view = self._view(self._usual.rows.iloc[[0]], label)
+        if label is None and view.names[1:]:
+            chosen = view.usual_decisions if view.classes else view.usual.argmax(axis=1)
+            label = int(np.bincount(chosen).argmax()) if view.names[2:] else 1
+            view = View(self._black_box, view.near, label, self._usual)
+        rng = np.random.default_rng(self._seed)
+        find = partial(self._find, view.near, rng=rng, progress=lambda share: None, whole=True)
+        return explain_whole(view, find, rng, progress or (lambda share: None))
 
     def what_if(
         self,
         row: Any,
         formula: Formula,
-        changes: Mapping[str, float | str] | None = None,
+        changes: Mapping[str, Any] | None = None,
         label: int | str | None = None,
+        *,
+        features: Sequence[str] | None = None,
     ) -> WhatIf:
-        """Both predictions for the row with some features changed, and curves through there."""
-        view = self._view(self._near(row, self._neighbourhood), label)
-        return trace(view.near, formula, changes or {}, view.predict)
+        """Both predictions and the decision for the row with any of its features changed.
+
+        The curves go through there, for the given `features` or else the formula's.
+        """
+        view = self._view(row, label, self._neighbourhood)
+        return trace(view, formula, changes or {}, self._relations, features)
 
     @cached_property
-    def _background(self) -> Background:
-        """Without its rows that have gaps, if the model takes none."""
+    def _asked(self) -> tuple[Background, Usual]:
+        """The background, without its rows that have gaps if the model takes none."""
         given = self._given
-        if 2 <= len(whole := given.frame.dropna()) < len(given.frame):
-            try:
-                self._black_box(given.frame)
-            except PlainfitError:
-                return Background(whole if given.is_frame else whole.to_numpy())
-        return given
+        try:
+            outputs = self._black_box(given.frame)
+        except PlainfitError:
+            if not 2 <= len(whole := given.frame.dropna()) < len(given.frame):
+                raise
+            given = Background(whole if given.is_frame else whole.to_numpy())
+            outputs = self._black_box(given.frame)
+        return given, Usual(self._black_box, given.frame, outputs)
+
+    @property
+    def _usual(self) -> Usual:
+        return self._asked[1]
 
     @cached_property
-    def _outputs(self) -> Floats:
-        return self._black_box(self._background.frame)
+    def _relations(self) -> list[Relation]:
+        return find_relations(self._near(self._usual.rows.iloc[[0]], "possible"))
 
-    def _usual(self) -> Floats:
-        return self._outputs
+    def _near(self, row: Any, kind: str) -> Neighbourhood:
+        return Neighbourhood(self._asked[0], row, kind, self._kernel)
 
-    def _near(self, row: Any, kind: str = "possible") -> Neighbourhood:
-        return Neighbourhood(self._background, row, kind, self._kernel)
+    def _view(self, row: Any, label: int | str | None, kind: str = "possible") -> View:
+        return View(self._black_box, self._near(row, kind), label, self._usual)
 
-    def _view(
-        self, near: Neighbourhood, label: int | str | None, rows: pd.DataFrame | None = None
-    ) -> View:
-        return View(self._black_box, near, label, self._usual, rows)
-
-    def _contributions(self, view: View) -> dict[str, float]:
-        found = shares(view, view.near.own, np.random.default_rng([self._seed, 1]))
+    def _contributions(self, view: View) -> tuple[dict[str, float], float]:
+        found, error = contributions(view, view.near.own, np.random.default_rng([self._seed, 1]))
         pairs = zip(view.near.places, found.tolist(), strict=True)
-        return dict(sorted(pairs, key=lambda pair: -abs(pair[1])))
+        return dict(sorted(pairs, key=lambda pair: -abs(pair[1]))), error
 
     def _leading(self, row: Any, label: int | str | None, reasons: int) -> list[Any]:
-        view = self._view(self._near(row), label)
+        view = self._view(row, label)
         line = [view.names[view.column], view.prediction, view.usual[:, view.column].mean()]
-        for name, share in list(self._contributions(view).items())[:reasons]:
+        for name, share in list(self._contributions(view)[0].items())[:reasons]:
             line += [name, view.near.text(name), share] if share else []
         return line + [None] * (3 + 3 * reasons - len(line))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plainfit.explain.parts import OFF_AT_THE_ROW, Alternative, Term, doubts
+from plainfit.explain.parts import OFF_AT_THE_ROW, Alternative, Term, fidelity_warnings
 from plainfit.explain.sampling.features import Category
 from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples, without_noise
 from plainfit.explain.sampling.ranking import rank_features
@@ -121,13 +121,13 @@ class Judge:
         return len(first & second) / len(first | second)
 
     def notes(self, shown: Alternative, stability: float | None) -> tuple[str, ...]:
-        notes, target = doubts(shown), self._target
-        miss = abs(shown.formula_prediction - target[0])
+        notes, target = fidelity_warnings(shown), self._target
+        gap = abs(shown.formula_prediction - target[0])
         if is_flat(target):
             notes.append("The model predicts the same for every row near this one.")
-        elif miss > np.sqrt(np.cov(target, aweights=self._fresh.weights)):
+        elif gap > np.sqrt(np.cov(target, aweights=self._fresh.weights)):
             notes.append(
-                f"{OFF_AT_THE_ROW} {figure(miss, 2)}, which is more than "
+                f"{OFF_AT_THE_ROW} {figure(gap, 2)}, which is more than "
                 "the model usually varies nearby; it suits the surroundings better than the row."
             )
         if stability is not None and stability < _LOW_STABILITY:

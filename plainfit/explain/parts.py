@@ -1,11 +1,13 @@
 """What explanations are made of."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plainfit.formula import Formula
 
 LOW_FIDELITY = 0.5
+_MOST_LISTED = 12
 OFF_AT_THE_ROW = "At the row itself the formula is off by"
 
 
@@ -37,6 +39,7 @@ class Change:
     values: dict[str, str]  # the new value of each feature that changes
     prediction: float
     sentence: str
+    recomputed: dict[str, str]  # that of each derived column that follows
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,20 @@ class WhatIf:
     black_box_prediction: float
     formula_prediction: float
     curves: tuple[Curve, ...]
+    decision: str  # empty if the model makes none
+    recomputed: dict[str, str]  # the new value of each derived column that followed the changes
+    row: dict[str, str]  # the row's own value of each feature that was changed or asked for
+    levels: dict[str, tuple[str, ...]]  # for each category among those
 
 
-def doubts(entry: Alternative) -> list[str]:
+def some_of(names: Sequence[str], joint: str = "and") -> str:
+    """A list in words, of which a long one is cut short."""
+    if names[_MOST_LISTED + 1 :]:
+        names = [*names[:_MOST_LISTED], f"{len(names) - _MOST_LISTED:,} others"]
+    return f"{', '.join(names[:-1])} {joint} {names[-1]}" if names[1:] else "".join(names)
+
+
+def fidelity_warnings(entry: Alternative) -> list[str]:
     if math.isnan(entry.fidelity):
         return ["This formula is undefined on some rows near this one; do not rely on it."]
     return [

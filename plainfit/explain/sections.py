@@ -1,8 +1,9 @@
 """The parts of explanations as text, and as blocks of a page."""
 
 from collections.abc import Sequence
+from html import escape
 
-from plainfit.explain.parts import Alternative, Curve
+from plainfit.explain.parts import LOW_FIDELITY, Alternative, Curve
 from plainfit.report import charts, page
 
 
@@ -18,6 +19,31 @@ def aligned(rows: Sequence[tuple[str, str]]) -> list[str]:
     """Each label after its figure."""
     width = max((len(figure) for _, figure in rows), default=0)
     return [f"  {figure:>{width}}  {label}" for label, figure in rows]
+
+
+def left_out(fidelity: float, where: str) -> str:
+    return (
+        f"No short formula was found that mimics the model {where}: the best accounts for "
+        f"{share(fidelity)} of how it varies, and is not shown."
+    )
+
+
+def foldable(title: str, fidelity: float, *blocks: str) -> str:
+    """A formula's section, which is folded away if its fidelity is low."""
+    if fidelity >= LOW_FIDELITY:
+        return page.section(title, *blocks)
+    summary = f"<summary>{escape(title)} (a poor fit)</summary>"
+    return f'<details style="margin-top: 1.6em">{summary}{"".join(blocks)}</details>'
+
+
+def listing(
+    title: str, entries: Sequence[Alternative], shown: Alternative, least: int = 1
+) -> list[str]:
+    lines = [
+        f"{'*' if entry.formula == shown.formula else ' '} {entry.fidelity:z8.3f}  {entry.formula}"
+        for entry in entries
+    ]
+    return [f"{title}:", "  fidelity  formula", *lines] if len(lines) >= least else []
 
 
 def curves(all_of: Sequence[Curve]) -> str:

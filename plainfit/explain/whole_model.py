@@ -9,7 +9,7 @@ from plainfit.explain import sections
 from plainfit.explain.judging import Found, fidelity, is_flat, wording_for
 from plainfit.explain.models.view import View
 from plainfit.explain.parts import LOW_FIDELITY, Curve, subject_of
-from plainfit.explain.reasons import shares
+from plainfit.explain.reasons import contributions
 from plainfit.explain.sampling.features import Feature
 from plainfit.explain.sampling.neighbourhood import Samples
 from plainfit.explain.saving import Saved
@@ -56,10 +56,12 @@ class ModelExplanation(Saved):
         agrees = (
             "" if self.agreement is None else f", and makes its decision on {self.agreement:.0%}"
         )
-        doubt = "" if self.fidelity >= LOW_FIDELITY else " Do not rely on it in place of the model."
+        warning = (
+            "" if self.fidelity >= LOW_FIDELITY else " Do not rely on it in place of the model."
+        )
         return (
             f"On {self.held_out_rows:,} rows that it was not fitted to, the formula accounts for "
-            f"{sections.share(self.fidelity)} of how the model varies{agrees}.{doubt}"
+            f"{sections.share(self.fidelity)} of how the model varies{agrees}.{warning}"
         ) + "".join(f" {note}" for note in self.notes)
 
     @property
@@ -67,12 +69,21 @@ class ModelExplanation(Saved):
         return [pair for pair in list(self.importance.items())[:MOST_SHOWN] if pair[1]]
 
     def __str__(self) -> str:
-        rows = [(name, figure(size, 3)) for name, size in self.leading]
-        return sections.text(
-            [f"How far each feature moves {self.subject}, on average:", *sections.aligned(rows)],
+        return self.to_text()
+
+    def to_text(self, *, all_formulas: bool = False) -> str:
+        """A formula of low fidelity is left out, unless `all_formulas` are wanted."""
+        formula = [
             [f"    {self.formula}", self.formula.fill_note()],
             [f"- {sentence}" for sentence in self.sentences],
             [self.summary],
+        ]
+        if not (all_formulas or self.fidelity >= LOW_FIDELITY):
+            formula = [[sections.left_out(self.fidelity, "as a whole")]]
+        rows = [(name, figure(size, 3)) for name, size in self.leading]
+        return sections.text(
+            [f"How far each feature moves {self.subject}, on average:", *sections.aligned(rows)],
+            *formula,
         )
 
     def __repr__(self) -> str:
@@ -84,13 +95,14 @@ class ModelExplanation(Saved):
             page.heading(f"What drives {self.subject}"),
             page.paragraph(self.about, "aside"),
             page.section("How far each feature moves it, on average", charts.bars(bars)),
-            page.section(
+            page.section("What each feature does, on average", sections.curves(self.curves)),
+            sections.foldable(
                 "The whole model as one formula",
+                self.fidelity,
                 page.formula(self.formula),
                 page.bullets(self.sentences),
                 page.paragraph(self.summary),
             ),
-            page.section("What each feature does, on average", sections.curves(self.curves)),
         ]
 
 
@@ -105,12 +117,12 @@ def explain_whole(
     rows, outputs = near.background[:, order], view.usual[order]
     sizes = []
     for at, own in enumerate(rows.T[:_EXPLAINED_ROWS]):
-        sizes.append(np.abs(shares(view, own, rng, _ROWS_FOR_EACH)))
+        sizes.append(np.abs(contributions(view, own, rng, _ROWS_FOR_EACH)[0]))
         progress(0.6 * (at + 1) / min(_EXPLAINED_ROWS, len(order)))
     importance = dict(zip(near.places, np.mean(sizes, axis=0).tolist(), strict=True))
     ranked = sorted(importance, key=lambda name: -importance[name])
 
-    # Possible neighbours eke out a small table. They take nothing from the rows that are held out.
+    # Possible neighbours fill out a small table. They take nothing from the rows that are held out.
     count = max(1, len(order) // _HELD_OUT)
     real = rows[:, count : count + _SAMPLES // 2]
     values = np.hstack([real, near.mix(real, _SAMPLES - real.shape[1], rng)])
@@ -125,7 +137,8 @@ def explain_whole(
     mimicked = formula.evaluate(near.frame(rows[:, :count]))
     agreement = None
     if view.threshold is not None and not is_flat(view.usual[:, view.column]):
-        agreement = float(np.mean((mimicked > view.threshold) == view.chooses(outputs[:count])))
+        chosen = view.usually_chosen[order[:count]]
+        agreement = float(np.mean((mimicked > view.threshold) == chosen))
     plotted = [
         near.features[near.places[name]] for name in ranked[:_MOST_CURVES] if importance[name]
     ]

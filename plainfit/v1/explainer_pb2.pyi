@@ -73,6 +73,7 @@ class OwnModel(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
+    GAP_CODE_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """From UploadModel."""
     table_id: _builtins.str
@@ -81,6 +82,10 @@ class OwnModel(_message.Message):
     """The column that it predicts. Empty if the table has none."""
     name: _builtins.str
     """What to call it, such as its file's name. At most 200 characters are shown."""
+    gap_code: _builtins.float
+    """The number that the model takes for a gap, as XGBoost's `missing`, or NaN if none. If unset, a
+    table that holds a usual one, such as -999, is refused for an XGBoost model.
+    """
     def __init__(
         self,
         *,
@@ -88,12 +93,15 @@ class OwnModel(_message.Message):
         table_id: _builtins.str = ...,
         target: _builtins.str = ...,
         name: _builtins.str = ...,
+        gap_code: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_gap_code", b"_gap_code", "gap_code", b"gap_code"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id", "name", b"name", "table_id", b"table_id", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gap_code", b"_gap_code", "gap_code", b"gap_code", "model_id", b"model_id", "name", b"name", "table_id", b"table_id", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__gap_code: _TypeAlias = _typing.Literal["gap_code"]  # noqa: Y015
+    _WhichOneofArgType__gap_code: _TypeAlias = _typing.Literal["_gap_code", b"_gap_code"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__gap_code) -> _WhichOneofReturnType__gap_code | None: ...
 
 Global___OwnModel: _TypeAlias = OwnModel  # noqa: Y015
 
@@ -151,6 +159,7 @@ class ExplanationOptions(_message.Message):
     VARY_FIELD_NUMBER: _builtins.int
     TO_CLASS_FIELD_NUMBER: _builtins.int
     TO_RANGE_FIELD_NUMBER: _builtins.int
+    THRESHOLD_FIELD_NUMBER: _builtins.int
     preset: _builtins.str
     """"default" or "paper". Empty means "default", which is all that a participant may use."""
     neighbourhood: _builtins.str
@@ -167,6 +176,10 @@ class ExplanationOptions(_message.Message):
     """Fixes the samples and the search."""
     to_class: _builtins.str
     """A class."""
+    threshold: _builtins.float
+    """A lone output, or the second of two, is positive at or above this. Unset means that the model
+    decides by its own rule.
+    """
     @_builtins.property
     def vary(self) -> _containers.RepeatedCompositeFieldContainer[Global___Variation]:
         """The features that may change, in the search for another outcome. Empty means all."""
@@ -188,10 +201,11 @@ class ExplanationOptions(_message.Message):
         vary: _abc.Iterable[Global___Variation] | None = ...,
         to_class: _builtins.str = ...,
         to_range: Global___NumberRange | None = ...,
+        threshold: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_class_name", b"_class_name", "_max_features", b"_max_features", "_max_size", b"_max_size", "class_name", b"class_name", "max_features", b"max_features", "max_size", b"max_size", "to", b"to", "to_class", b"to_class", "to_range", b"to_range"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_class_name", b"_class_name", "_max_features", b"_max_features", "_max_size", b"_max_size", "_threshold", b"_threshold", "class_name", b"class_name", "max_features", b"max_features", "max_size", b"max_size", "threshold", b"threshold", "to", b"to", "to_class", b"to_class", "to_range", b"to_range"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_class_name", b"_class_name", "_max_features", b"_max_features", "_max_size", b"_max_size", "class_name", b"class_name", "kernel", b"kernel", "max_features", b"max_features", "max_size", b"max_size", "neighbourhood", b"neighbourhood", "preset", b"preset", "seed", b"seed", "to", b"to", "to_class", b"to_class", "to_range", b"to_range", "vary", b"vary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_class_name", b"_class_name", "_max_features", b"_max_features", "_max_size", b"_max_size", "_threshold", b"_threshold", "class_name", b"class_name", "kernel", b"kernel", "max_features", b"max_features", "max_size", b"max_size", "neighbourhood", b"neighbourhood", "preset", b"preset", "seed", b"seed", "threshold", b"threshold", "to", b"to", "to_class", b"to_class", "to_range", b"to_range", "vary", b"vary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__class_name: _TypeAlias = _typing.Literal["class_name"]  # noqa: Y015
     _WhichOneofArgType__class_name: _TypeAlias = _typing.Literal["_class_name", b"_class_name"]  # noqa: Y015
@@ -199,6 +213,8 @@ class ExplanationOptions(_message.Message):
     _WhichOneofArgType__max_features: _TypeAlias = _typing.Literal["_max_features", b"_max_features"]  # noqa: Y015
     _WhichOneofReturnType__max_size: _TypeAlias = _typing.Literal["max_size"]  # noqa: Y015
     _WhichOneofArgType__max_size: _TypeAlias = _typing.Literal["_max_size", b"_max_size"]  # noqa: Y015
+    _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
+    _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
     _WhichOneofReturnType_to: _TypeAlias = _typing.Literal["to_class", "to_range"]  # noqa: Y015
     _WhichOneofArgType_to: _TypeAlias = _typing.Literal["to", b"to"]  # noqa: Y015
     @_typing.overload
@@ -207,6 +223,8 @@ class ExplanationOptions(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_features) -> _WhichOneofReturnType__max_features | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_size) -> _WhichOneofReturnType__max_size | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__threshold) -> _WhichOneofReturnType__threshold | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType_to) -> _WhichOneofReturnType_to | None: ...
 
@@ -335,9 +353,30 @@ class Change(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class RecomputedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     VALUES_FIELD_NUMBER: _builtins.int
     PREDICTION_FIELD_NUMBER: _builtins.int
     SENTENCE_FIELD_NUMBER: _builtins.int
+    RECOMPUTED_FIELD_NUMBER: _builtins.int
     prediction: _builtins.float
     """The black box's prediction with those values."""
     sentence: _builtins.str
@@ -346,16 +385,21 @@ class Change(_message.Message):
     def values(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The new value of each feature that changes."""
 
+    @_builtins.property
+    def recomputed(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The new value of each derived column that follows from the changes."""
+
     def __init__(
         self,
         *,
         values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         prediction: _builtins.float = ...,
         sentence: _builtins.str = ...,
+        recomputed: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["prediction", b"prediction", "sentence", b"sentence", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["prediction", b"prediction", "recomputed", b"recomputed", "sentence", b"sentence", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -405,12 +449,15 @@ class ExplanationEntry(_message.Message):
     AVERAGE_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
+    LOW_FIDELITY_FIELD_NUMBER: _builtins.int
     fidelity: _builtins.float
     """Weighted R2 against the black box, on fresh samples near the row."""
     prediction: _builtins.float
     """Its prediction for the row, which is its average plus its terms' contributions."""
     average: _builtins.float
     """Its weighted average near the row."""
+    low_fidelity: _builtins.bool
+    """Whether its fidelity is too low to rely on it."""
     @_builtins.property
     def formula(self) -> _common_pb2.Formula:
         """The formula."""
@@ -432,10 +479,11 @@ class ExplanationEntry(_message.Message):
         average: _builtins.float = ...,
         features: _abc.Iterable[_builtins.str] | None = ...,
         terms: _abc.Iterable[Global___ExplanationTerm] | None = ...,
+        low_fidelity: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["average", b"average", "features", b"features", "fidelity", b"fidelity", "formula", b"formula", "prediction", b"prediction", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["average", b"average", "features", b"features", "fidelity", b"fidelity", "formula", b"formula", "low_fidelity", b"low_fidelity", "prediction", b"prediction", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -464,6 +512,10 @@ class Explanation(_message.Message):
     OUTLOOK_FIELD_NUMBER: _builtins.int
     DIGITS_FIELD_NUMBER: _builtins.int
     ABOUT_FIELD_NUMBER: _builtins.int
+    DECISION_FIELD_NUMBER: _builtins.int
+    REMARKS_FIELD_NUMBER: _builtins.int
+    HELD_FIXED_FIELD_NUMBER: _builtins.int
+    CONDITIONS_FIELD_NUMBER: _builtins.int
     fidelity: _builtins.float
     """Its weighted R2 against the black box, on fresh samples near the row."""
     black_box_prediction: _builtins.float
@@ -480,6 +532,8 @@ class Explanation(_message.Message):
     """How many significant digits a prediction needs for a change to show."""
     about: _builtins.str
     """Which table, row and model it is about."""
+    decision: _builtins.str
+    """The model's class for the row, or its side of the threshold. Empty if it makes no decision."""
     @_builtins.property
     def formula(self) -> _common_pb2.Formula:
         """The recommended formula, which is also on the front."""
@@ -516,6 +570,18 @@ class Explanation(_message.Message):
     def outlook(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Their sentences, or one that says there are none. Empty if none were sought."""
 
+    @_builtins.property
+    def remarks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Sentences that go with the reasons: the decision, and a warning if the shares are rough."""
+
+    @_builtins.property
+    def held_fixed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The features that the changes had to leave alone."""
+
+    @_builtins.property
+    def conditions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those, and the limits on the others, in plain text."""
+
     def __init__(
         self,
         *,
@@ -536,10 +602,14 @@ class Explanation(_message.Message):
         outlook: _abc.Iterable[_builtins.str] | None = ...,
         digits: _builtins.int = ...,
         about: _builtins.str = ...,
+        decision: _builtins.str = ...,
+        remarks: _abc.Iterable[_builtins.str] | None = ...,
+        held_fixed: _abc.Iterable[_builtins.str] | None = ...,
+        conditions: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_base_value", b"_base_value", "base_value", b"base_value", "black_box", b"black_box", "formula", b"formula"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_base_value", b"_base_value", "about", b"about", "alternatives", b"alternatives", "base_value", b"base_value", "black_box", b"black_box", "black_box_prediction", b"black_box_prediction", "changes", b"changes", "contributions", b"contributions", "digits", b"digits", "fidelity", b"fidelity", "followed_taste", b"followed_taste", "formula", b"formula", "formula_prediction", b"formula_prediction", "front", b"front", "notes", b"notes", "outlook", b"outlook", "reasons", b"reasons", "subject", b"subject"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_base_value", b"_base_value", "about", b"about", "alternatives", b"alternatives", "base_value", b"base_value", "black_box", b"black_box", "black_box_prediction", b"black_box_prediction", "changes", b"changes", "conditions", b"conditions", "contributions", b"contributions", "decision", b"decision", "digits", b"digits", "fidelity", b"fidelity", "followed_taste", b"followed_taste", "formula", b"formula", "formula_prediction", b"formula_prediction", "front", b"front", "held_fixed", b"held_fixed", "notes", b"notes", "outlook", b"outlook", "reasons", b"reasons", "remarks", b"remarks", "subject", b"subject"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__base_value: _TypeAlias = _typing.Literal["base_value"]  # noqa: Y015
     _WhichOneofArgType__base_value: _TypeAlias = _typing.Literal["_base_value", b"_base_value"]  # noqa: Y015
@@ -563,6 +633,7 @@ class ModelExplanation(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     BLACK_BOX_FIELD_NUMBER: _builtins.int
     ABOUT_FIELD_NUMBER: _builtins.int
+    LOW_FIDELITY_FIELD_NUMBER: _builtins.int
     subject: _builtins.str
     """What is explained, as in "the probability of class 'good'"."""
     fidelity: _builtins.float
@@ -573,6 +644,8 @@ class ModelExplanation(_message.Message):
     """Those two in plain text."""
     about: _builtins.str
     """Which table and model it is about."""
+    low_fidelity: _builtins.bool
+    """Whether the formula's fidelity is too low to rely on it."""
     @_builtins.property
     def importance(self) -> _containers.RepeatedCompositeFieldContainer[Global___Share]:
         """Each feature's mean absolute contribution, largest first."""
@@ -606,10 +679,11 @@ class ModelExplanation(_message.Message):
         summary: _builtins.str = ...,
         black_box: Global___BlackBoxReport | None = ...,
         about: _builtins.str = ...,
+        low_fidelity: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_agreement", b"_agreement", "agreement", b"agreement", "black_box", b"black_box", "formula", b"formula"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_agreement", b"_agreement", "about", b"about", "agreement", b"agreement", "black_box", b"black_box", "curves", b"curves", "fidelity", b"fidelity", "formula", b"formula", "importance", b"importance", "sentences", b"sentences", "subject", b"subject", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_agreement", b"_agreement", "about", b"about", "agreement", b"agreement", "black_box", b"black_box", "curves", b"curves", "fidelity", b"fidelity", "formula", b"formula", "importance", b"importance", "low_fidelity", b"low_fidelity", "sentences", b"sentences", "subject", b"subject", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__agreement: _TypeAlias = _typing.Literal["agreement"]  # noqa: Y015
     _WhichOneofArgType__agreement: _TypeAlias = _typing.Literal["_agreement", b"_agreement"]  # noqa: Y015
@@ -1025,6 +1099,7 @@ class WhatIfRequest(_message.Message):
     FORMULA_FIELD_NUMBER: _builtins.int
     NUMBERS_FIELD_NUMBER: _builtins.int
     LEVELS_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
     explanation_id: _builtins.str
     """From RequestExplanation."""
     @_builtins.property
@@ -1037,7 +1112,11 @@ class WhatIfRequest(_message.Message):
 
     @_builtins.property
     def levels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """New values of the other features, by name."""
+        """New values of any features as text, as in a `Change`."""
+
+    @_builtins.property
+    def features(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The features to draw curves for. Empty means the formula's."""
 
     def __init__(
         self,
@@ -1046,10 +1125,11 @@ class WhatIfRequest(_message.Message):
         formula: _common_pb2.Formula | None = ...,
         numbers: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         levels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        features: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation_id", b"explanation_id", "formula", b"formula", "levels", b"levels", "numbers", b"numbers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation_id", b"explanation_id", "features", b"features", "formula", b"formula", "levels", b"levels", "numbers", b"numbers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1108,21 +1188,86 @@ class WhatIfCurve(_message.Message):
 Global___WhatIfCurve: _TypeAlias = WhatIfCurve  # noqa: Y015
 
 @_typing.final
+class WhatIfInput(_message.Message):
+    """What a feature holds, and may be changed to."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FEATURE_FIELD_NUMBER: _builtins.int
+    OWN_FIELD_NUMBER: _builtins.int
+    LEVELS_FIELD_NUMBER: _builtins.int
+    feature: _builtins.str
+    """Its name."""
+    own: _builtins.str
+    """The row's own value, as text."""
+    @_builtins.property
+    def levels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty for a number. Of very many, only the first 1,000 and the row's own."""
+
+    def __init__(
+        self,
+        *,
+        feature: _builtins.str = ...,
+        own: _builtins.str = ...,
+        levels: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["feature", b"feature", "levels", b"levels", "own", b"own"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WhatIfInput: _TypeAlias = WhatIfInput  # noqa: Y015
+
+@_typing.final
 class WhatIfResponse(_message.Message):
     """See WhatIf."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class RecomputedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     BLACK_BOX_PREDICTION_FIELD_NUMBER: _builtins.int
     FORMULA_PREDICTION_FIELD_NUMBER: _builtins.int
     CURVES_FIELD_NUMBER: _builtins.int
+    DECISION_FIELD_NUMBER: _builtins.int
+    RECOMPUTED_FIELD_NUMBER: _builtins.int
+    INPUTS_FIELD_NUMBER: _builtins.int
     black_box_prediction: _builtins.float
     """The black box's prediction for the changed row."""
     formula_prediction: _builtins.float
     """The formula's."""
+    decision: _builtins.str
+    """The model's decision for the changed row. Empty if it makes none."""
     @_builtins.property
     def curves(self) -> _containers.RepeatedCompositeFieldContainer[Global___WhatIfCurve]:
-        """One for each of the formula's first 12 features."""
+        """One for each of the first 12 features."""
+
+    @_builtins.property
+    def recomputed(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The new value of each derived column that followed the changes."""
+
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___WhatIfInput]:
+        """Each feature that was changed or asked for."""
 
     def __init__(
         self,
@@ -1130,10 +1275,13 @@ class WhatIfResponse(_message.Message):
         black_box_prediction: _builtins.float = ...,
         formula_prediction: _builtins.float = ...,
         curves: _abc.Iterable[Global___WhatIfCurve] | None = ...,
+        decision: _builtins.str = ...,
+        recomputed: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        inputs: _abc.Iterable[Global___WhatIfInput] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box_prediction", b"black_box_prediction", "curves", b"curves", "formula_prediction", b"formula_prediction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["black_box_prediction", b"black_box_prediction", "curves", b"curves", "decision", b"decision", "formula_prediction", b"formula_prediction", "inputs", b"inputs", "recomputed", b"recomputed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

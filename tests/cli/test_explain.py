@@ -12,7 +12,9 @@ from plainfit.explain import Explanation, ModelExplanation
 
 def test_a_forest_is_trained_explained_and_saved(plainfit):
     saving = ("--save", "why.json", "--save", "why.html")
-    done = plainfit("explain", "flats.csv", "--target", "price", "--row", "3", *saving)
+    done = plainfit(
+        "explain", "flats.csv", "--target", "price", "--row", "3", "--all-formulas", *saving
+    )
     saved = Explanation.load("why.json")
     assert done.code == 0
     assert "R2 0.9" in done.err
@@ -38,6 +40,15 @@ def test_an_own_model_gets_the_columns_that_it_names(plainfit):
     assert "of class '" in plainfit("explain", "flats.csv", "--model", "city.skops").out
     flats.drop(columns="area").to_csv("less.csv", index=False)
     assert "reads a column 'area'" in plainfit("explain", "less.csv", "--model", "line.joblib").err
+
+
+def test_a_threshold_decides_and_what_was_held_fixed_is_printed(plainfit):
+    flats = pd.read_csv("flats.csv")
+    joblib.dump(LinearRegression().fit(flats[["area", "price"]], flats.area), "line.joblib")
+    flags = ("--threshold", str(flats.area[0] + 5), "--vary", "area=down")
+    out = plainfit("explain", "flats.csv", "--model", "line.joblib", *flags).out
+    assert "decision for this row: below the threshold" in out
+    assert "Held fixed: price.\narea could only go down." in out
 
 
 class Touches:

@@ -1,5 +1,7 @@
 """The default neighbourhood, the reasons, and what would change a decision."""
 
+import tracemalloc
+from copy import deepcopy
 from itertools import permutations
 
 import numpy as np
@@ -55,6 +57,7 @@ ROW = {"amount": 2000.0, "term": 24, "children": 1, "job": "none", "unused": 0.5
 def sent_to(box, X, row, **options):
     calls = []
     found = Explainer(lambda X: (calls.append(X), box(X))[1], X, **options).explain(row)
+    found.to_json()  # Computes every part.
     return pd.concat(calls), found
 
 
@@ -125,6 +128,39 @@ def test_contributions_add_up_when_only_a_sample_of_the_background_is_walked():
     assert shares["v0"] == pytest.approx(3 * (X.v0[0] - X.v0.mean()), abs=0.15)
 
 
+@pytest.mark.parametrize("shape", [np.positive, np.sqrt])
+def test_contributions_of_many_skewed_columns_are_accurate(shape):
+    rng = np.random.default_rng(0)
+    X, weights = (
+        pd.DataFrame(rng.lognormal(0, 1.5, (3000, 40))).add_prefix("v"),
+        rng.normal(size=40),
+    )
+    explainer = Explainer(lambda X: shape(X.to_numpy()) @ weights, X)
+    for at in range(3):
+        exact = (shape(X.iloc[at]) - shape(X).mean()) * weights
+        found = pd.Series(explainer.explain(X.iloc[at]).contributions)
+        assert (found - exact).abs().max() < 0.02 * exact.abs().max()
+
+
+def test_sampling_goes_on_until_the_leading_reasons_are_settled():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(0, 1, (2000, 30))).add_prefix("v")
+    explainer = Explainer(lambda X: (X.to_numpy()[:, :15] * X.to_numpy()[:, 15:]).sum(axis=1), X)
+    own, others = X.iloc[0], np.roll(X, 15, axis=1)
+    # Of a product a*b, half goes to each, and each has the effect that it has alone.
+    exact = ((own - X) * (others + np.roll(own, 15))).mean() / 2
+    found = explainer.explain(own)
+    assert (pd.Series(found.contributions) - exact).abs().max() < 0.05 * exact.abs().max()
+    assert 0 < found.standard_error < 0.05 * exact.abs().max()
+
+
+def test_one_rare_background_row_still_gets_its_share():
+    X = pd.DataFrame(np.random.default_rng(0).random((5000, 20))).add_prefix("v")
+    rare = X.iloc[7]
+    found = Explainer(lambda X: 1.0 * (X.v0 == rare.v0) * (X.v1 == rare.v1), X).explain(X.iloc[0])
+    assert found.contributions["v0"] + found.contributions["v1"] == pytest.approx(-1 / 5000)
+
+
 @pytest.mark.parametrize("naming", [{}, {"drop_first": True}, {"prefix": "", "prefix_sep": ""}])
 @pytest.mark.parametrize("column", ["job", "term"])
 def test_dummies_stay_consistent(loans, naming, column):
@@ -168,17 +204,70 @@ def test_counterfactuals_are_whole_rows_with_the_least_change(loans):
     assert (found.dtypes == loans.dtypes).all()
     assert (risk(found)[:, 1] < 0.5).all()
     changes = [{n: v for n, v in row.items() if v != ROW[n]} for row in found.to_dict("records")]
-    assert sorted(changes, key=str) == [{"job": "full"}, {"job": "part"}, {"term": 6}]
+    assert sorted(changes, key=str) == [{"job": "part"}, {"term": 6}]
     explanation = explainer.explain(ROW, vary="term")
     sentence = "If term were 6 instead of 24, the probability of class 'bad' would be 0.4256"
     assert explanation.outlook == [f"{sentence}, and the model would choose 'good'."]
     assert "If term were 6" in explanation.to_html()
 
 
+def test_what_was_held_fixed_is_said_everywhere(loans):
+    explainer = Explainer(risk, loans, output_names=["good", "bad"])
+    found = explainer.explain(ROW, vary={"term": "up", "children": (0, 2)})
+    assert Explanation.from_json(found.to_json()).held_fixed == ("amount", "job", "unused")
+    said = "Held fixed: amount, job and unused.", "term could only go up.", "at most 2."
+    assert all(words in str(found) and words in found.to_html() for words in said)
+    with pytest.warns(PlainfitWarning, match="with amount, children, job and unused held fixed"):
+        explainer.counterfactuals(ROW, {"term": "up"})
+
+
+def test_a_wide_row_that_needs_many_changes_gets_them_in_little_memory():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (60, 300))).add_prefix("v")
+    explainer = Explainer(lambda X: X.to_numpy().mean(axis=1), X, threshold=1.1)
+    tracemalloc.start()
+    found = explainer.counterfactuals(np.ones(300), count=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found.to_numpy().mean() >= 1.1
+    assert (found != 1).sum(axis=None) < 60
+    assert peak < 100e6
+
+
+def test_a_counterfactual_can_be_typed_into_the_what_if(loans):
+    explainer = Explainer(risk, loans, output_names=["good", "bad"])
+    found = explainer.explain(row := ROW | {"term": 12, "amount": 2000.123456789})
+    assert (found.decision, len(found.changes)) == ("bad", 2)
+    for change in found.changes:
+        tried = explainer.what_if(row, found.formula, change.values)
+        assert (tried.black_box_prediction, tried.decision) == (change.prediction, "good")
+    tried = explainer.what_if(ROW, found.formula, {"term": "7.0"}, features=["unused", "job"])
+    assert tried.black_box_prediction == risk(pd.DataFrame([ROW | {"term": 7}]))[0, 1]
+    assert [curve.feature for curve in tried.curves] == ["unused", "job"]
+    assert tried.levels == {"job": ("full", "none", "part")}
+    for wrong in ({"term": "soon"}, {"term": 6.5}, {"children": 300}, {"job": None}):
+        with pytest.raises(PlainfitError, match=repr(*wrong)):
+            explainer.what_if(ROW, found.formula, wrong)
+
+
+def test_parts_are_computed_when_read_and_never_from_a_changed_model(loans):
+    X = loans[["amount", "term"]]
+    model = LogisticRegression().fit(X, X.term > 20)
+    explainer = Explainer(model, X)
+    read, unread = (explainer.explain(X.iloc[0]) for _ in range(2))
+    assert "formula" not in vars(read)
+    assert deepcopy(read) == explainer.explain(X.iloc[0], progress=id)
+    model.fit(X, X.amount > 3000)
+    assert read.changes[0].values.keys() == {"term"}
+    assert unread.reasons == read.reasons
+    for part in ("formula", "changes"):
+        with pytest.raises(PlainfitError, match="has changed since"):
+            getattr(unread, part)
+
+
 def test_vary_and_to_are_obeyed(loans):
     explainer = Explainer(risk, loans, output_names=["good", "bad"])
     found = explainer.counterfactuals(ROW, {"amount": "up", "term": (None, 30)}, (0.85, None))
-    assert len(found) == len(found.drop_duplicates()) == 3
+    assert len(found) == 1
     assert (risk(found)[:, 1] >= 0.85).all()
     assert (found.drop(columns="amount") == pd.Series(ROW).drop("amount")).all(axis=None)
     enough = loans.amount[risk(loans.assign(term=24, job="none"))[:, 1] >= 0.85]

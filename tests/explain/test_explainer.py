@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import plainfit
 from plainfit import Formula, PlainfitError, Taste
-from plainfit.explain import Explanation
+from plainfit.explain import Explanation, ModelExplanation
 from plainfit.explain.presets import paper
 
 
@@ -40,6 +40,11 @@ def steps(X):
 
 def recording(box, calls):
     return lambda X: (calls.append(X), box(X))[1]
+
+
+def samples(calls):
+    """Those to which the formula is fitted, and the fresh ones."""
+    return [X for X in calls if len(X) in (1000, 4096, 8192)][-2:]
 
 
 @pytest.fixture(scope="module")
@@ -154,12 +159,12 @@ def test_the_box_gets_the_original_names_types_levels_and_gaps(flats, neighbourh
     explanation = explainer.explain(flats.iloc[1])
     for X in calls:
         pd.testing.assert_series_equal(X.dtypes, flats.dtypes)
-    for X in calls[1:3]:
+    for X in samples(calls):
         pd.testing.assert_series_equal(X.iloc[0], flats.iloc[1], check_names=False)
         assert set(X["city"].dropna()) <= {"Oslo", "Bern", "Rome"}
         assert set(X["flag"]) <= {0, 1}
         assert (X[["built", "country", "tax"]].nunique() == 1).all()
-    assert calls[1]["city"].nunique() == 3
+    assert samples(calls)[0]["city"].nunique() == 3
     assert "missing(area)" in str(explanation.formula)
     assert explanation.row["area"] == "missing"
     assert "'area' is missing in this row." in explanation.notes
@@ -219,10 +224,10 @@ def test_binary_samples_fill_each_quartile_in_its_share_and_stay_in_range():
     box = recording(lambda X: np.zeros(len(X)), calls)
     Explainer(box, X, neighbourhood="binary").explain(X.iloc[0])
     for name, column in X.items():
-        assert calls[0][name].between(column.min(), column.max()).all()
+        assert samples(calls)[0][name].between(column.min(), column.max()).all()
         for edge in column.quantile([0.25, 0.5, 0.75]):
             share = (column <= edge).mean()
-            assert (calls[0][name] <= edge).mean() == pytest.approx(share, abs=0.01)
+            assert (samples(calls)[0][name] <= edge).mean() == pytest.approx(share, abs=0.01)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -235,19 +240,27 @@ def test_a_constant_box_gets_a_constant(flats, preset):
 
 def test_fidelity_is_measured_on_fresh_samples_and_a_poor_one_is_said(numbers):
     calls = []
-    changes_its_mind = recording(lambda X: X["a" if len(calls) == 1 else "b"], calls)
+    changes_its_mind = recording(lambda X: X["b" if len(X) == 4096 else "a"], calls)
     explanation = Explainer(changes_its_mind, numbers).explain(numbers.iloc[0])
-    assert len(set(calls[0]["a"]) & set(calls[1]["a"])) == 1
+    fitted, fresh = samples(calls)
+    assert len(set(fitted["a"]) & set(fresh["a"])) == 1
     assert explanation.fidelity < 0
     assert "fidelity is only" in explanation.notes[0]
     assert explanation.stability == 0
+    assert "No short formula" in str(explanation)
+    shown = f"\n    {explanation.formula}\n"
+    assert shown not in str(explanation)
+    assert shown in explanation.to_text(all_formulas=True)
+    before, folded = explanation.to_html().split("<details")
+    assert "The reasons" in before
+    assert 'class="pf-formula"' in folded
 
 
 @pytest.mark.parametrize("kernel", ["root", "standard"])
 def test_fidelity_is_the_weighted_r2_of_the_stated_kernel(numbers, kernel):
     calls, row = [], numbers.iloc[0]
     explainer = Explainer(recording(steps, calls), numbers, max_size=7, kernel=kernel)
-    explanation, fresh = explainer.explain(row), calls[1][1:]
+    explanation, fresh = explainer.explain(row), samples(calls)[1][1:]
     weights = np.exp(-(((fresh - row) / numbers.std(ddof=0)) ** 2).sum(axis=1) / (0.75**2 * 4))
     weights **= 0.5 if kernel == "root" else 1
     misses = steps(fresh) - explanation.formula.evaluate(fresh)
@@ -318,12 +331,27 @@ def test_version_2_opens():
     saved = Explanation.load(Path(__file__).with_name("saved") / "version-2.json")
     assert (saved.base_value, saved.contributions) == (95, {"age": -20, "city": 15})
     assert saved.changes[0].values == {"city": "Bern"}
+    assert (saved.decision, saved.held_fixed, saved.changes[0].recomputed) == ("", (), {})
+    assert saved.changes[0].sentence in saved.to_html()
+
+
+def test_version_3_opens():
+    saved = Explanation.load(Path(__file__).with_name("saved") / "version-3.json")
+    assert (saved.decision, saved.held_fixed) == ("at or above the threshold of 0.5", ("age",))
+    assert saved.changes[0].recomputed.keys() == {"ratio"}
+
+
+def test_version_1_of_a_model_explanation_opens():
+    saved = ModelExplanation.load(Path(__file__).with_name("saved") / "model-version-1.json")
+    assert list(saved.importance) == ["age", "city"]
+    assert saved.formula.evaluate({"age": 20, "city": "Oslo"}) == [70]
+    assert saved.summary in saved.to_html()
 
 
 def test_a_damaged_or_newer_file_is_refused(of_forest):
     saved = of_forest.to_json()
     with pytest.raises(PlainfitError, match="upgrade"):
-        Explanation.from_json(saved.replace('"version": 2', '"version": 3', 1))
+        Explanation.from_json(saved.replace('"version": 3', '"version": 4', 1))
     with pytest.raises(PlainfitError, match="damaged"):
         Explanation.from_json(saved.replace('"curves"', '"bends"'))
 
@@ -349,7 +377,7 @@ def test_the_paper_preset_evolves_a_tree_for_any_class(forest, numbers, monkeypa
     first, again = (explainer.explain(numbers.iloc[0], 2) for _ in range(2))
     assert first == again == Explanation.from_json(first.to_json())
     assert random.getstate() == before
-    assert len(calls[0]) == 1000
+    assert len(samples(calls)[0]) == 1000
     assert first.formula.operators <= {"+", "-", "*", "/", "square", "cube", ">"}
     assert (">" in first.formula.operators) == (neighbourhood == "binary")
     assert first.fidelity > 0.1
@@ -377,9 +405,9 @@ def raises(X):
     ("box", "message"),
     [
         (raises, r"failed on rows near this one \(KeyError: 'salary'\)"),
-        (lambda X: np.zeros(3), r"shape \(3,\) for 8,192 rows"),
+        (lambda X: np.zeros(3), r"shape \(3,\) for 200 rows"),
         (lambda X: np.zeros((len(X), 2, 2)), "shape"),
-        (lambda X: np.zeros((len(X), len(X) // 4096)), r"shape \(4096, 1\)"),
+        (lambda X: np.zeros((len(X), 1 + len(X) // 200)), r"shape \(1, 1\)"),
         (lambda X: X["a"].where(X["a"] > 9), "NaN or infinity for"),
         (lambda X: ["yes"] * len(X), "predict_proba"),
         (lambda X: None, "must give numbers"),

@@ -40,8 +40,11 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     model = what_if.locator(".plain-figures dd").first
     expect(model).to_have_text(card.locator("dd").first.inner_text())
     before = model.inner_text()
-    what_if.get_by_role("slider", name="water").press("Home")
-    expect(model).not_to_have_text(before)
+    button(page, "Try it").first.click()
+    expect(what_if).to_contain_text(re.compile(r"Its decision\s*\w+ \(was \w+\)"))
+    expect(page.get_by_text(f"would be {model.inner_text()}, and").first).to_be_visible()
+    button(page, "Back to the row's own values").click()
+    expect(model).to_have_text(before)
     assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
 
     choose(page, "Formula", re.compile("^Simpler.*water$"))
@@ -59,7 +62,12 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     expect(page.locator(".plain-trouble")).to_have_count(0)
     expect(page.get_by_text(simpler.changes[0].sentence)).to_be_visible()
 
-    what_if.get_by_role("slider", name="water").press("Home")
+    water = what_if.get_by_role("textbox", name="water")
+    water.fill("lots")
+    water.press("Enter")
+    expect(page.get_by_text("Give 'water' a number, not 'lots'.")).to_be_visible()
+    water.fill("0.125")
+    water.press("Enter")
     expect(model).not_to_have_text(before)
     moved = model.inner_text()
     settle(page)
@@ -75,12 +83,18 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     page.get_by_text("Many rows").click()
     button(page, "Cancel").click()
     expect(page.get_by_text("You cancelled")).to_be_visible()
+    settle(page)
+    page.reload()
+    expect(page.get_by_text("You cancelled")).to_be_visible()
     page.get_by_text("The whole model").click()
     expect(page.get_by_text("makes its decision on")).to_be_visible()
 
     curve = simpler.curves[0]
     page.goto("about:blank")
     page.set_content(saved["a page"])
+    assert simpler.fidelity < 0.5
+    expect(page.locator(".pf-formula")).to_be_hidden()
+    page.get_by_text("(a poor fit)").click()
     page.get_by_role("slider").first.press("Home")
     reading = f"model {figure(curve.black_box[0])}, formula {figure(curve.formula[0])}"
     expect(page.locator("output").first).to_contain_text(reading)

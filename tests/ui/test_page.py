@@ -165,6 +165,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(button(page, "Score it")).to_be_in_viewport()
     assert faults(page) == []
 
+    expect(button(page, "Explain a model")).to_be_visible()
     button(page, "Explain a row").click()
     expect(page.locator(".st-key-card-explanation")).to_contain_text("predicts")
     expect(page.locator(".katex-error")).to_have_count(0)

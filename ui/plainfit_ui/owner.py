@@ -11,6 +11,7 @@ from plainfit_ui.frame import navigation, widgets
 from plainfit_ui.frame.navigation import (
     DATA,
     EXPLAIN,
+    EXPLAIN_MODEL,
     NEW_STUDY,
     QUESTIONS,
     RESULT,
@@ -27,7 +28,7 @@ from plainfit_ui.start import start_page
 
 _PAGES = {
     START: start_page.show,
-    EXPLAIN: lambda me: explain_page.show(me, ""),
+    EXPLAIN_MODEL: lambda me: explain_page.show(me, ""),
     STUDIES: studies_page.show,
     NEW_STUDY: study_form.show,
     STUDY: study_page.show,
@@ -49,7 +50,7 @@ _RUN_MENU = {
 
 def show(me: Participant, bar: DeltaGenerator) -> None:
     page, run_id = _place(me)
-    middle = _RUN_MENU if run_id else {EXPLAIN: "Explain a model"}
+    middle = (_RUN_MENU if run_id else {}) | {EXPLAIN_MODEL: "Explain a model"}
     with bar:
         here = STUDIES if page in (NEW_STUDY, STUDY) else page
         labels = {START: "New search", **middle, STUDIES: "Studies", DATA: "Your data"}
@@ -78,4 +79,5 @@ def _place(me: Participant) -> tuple[str, str]:
         else:
             navigation.go(START)
     page, run_id = st.query_params["page"], st.query_params.get("run", "")
+    page = EXPLAIN_MODEL if page == EXPLAIN and not run_id else page
     return page if page in _PAGES or (run_id and page in _RUN_PAGES) else START, run_id

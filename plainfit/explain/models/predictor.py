@@ -1,59 +1,78 @@
 """The model to explain, with its inputs, outputs and scale. Any fault becomes a sentence."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from plainfit.errors import PlainfitError
-from plainfit.formula.inputs import like
+from plainfit.errors import Option, PlainfitError
+from plainfit.explain.models.categories import Categories
+from plainfit.formula import Formula
+from plainfit.formula.inputs import as_levels, like
 from plainfit.formula.operators import Floats
 from plainfit.tables.columns import LARGEST_VALUE
-from plainfit.tables.names import match_name
-from plainfit.tables.review import refuse_held_up
 
-_ODD = re.compile(r"[\W_]+")
+Flags = NDArray[np.bool_]
+Function = Callable[[Any], Any]
+
 UNFITTED = "The model has not been fitted; call its fit method first."
 _SCALES = {
     "predict_proba": "probability",
     "predict_log_proba": "log-probability",
     "decision_function": "score",
 }
+_ANY_MIX = "it must take any mix of the values in the background's columns"
+_NATIVE_NOISE = re.compile(r"(?s)\[[\d:]+\] \S+:\d+: |Stack trace:.*")
 
 
 def cause_of(error: Exception) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".rstrip(": .")
+    text = " ".join(_NATIVE_NOISE.sub("", str(error)).split())
+    return f"{type(error).__name__}: {text[:200]}".rstrip(": .")
 
 
-def find_inputs(names: Iterable[str], labels: Iterable[Any]) -> list[Any]:
-    """Each input's column. Some files spell a name with `_` for each odd character."""
-    exact = {str(label): label for label in labels}
-    loose = {_ODD.sub("_", name).strip("_"): label for name, label in exact.items()}
-    found = {name: exact.get(name, loose.get(_ODD.sub("_", name).strip("_"))) for name in names}
-    for name in (name for name, label in found.items() if label is None):
-        raise PlainfitError(f"The model reads a column {name!r}; choose a table that has it.")
-    return list(found.values())
+def library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise PlainfitError(
+            f"This model needs {name}; install it with: pip install 'plainfit[models]'"
+        ) from None
+    except OSError as error:
+        raise PlainfitError(
+            f"{name} does not start ({cause_of(error)}); install OpenMP."
+        ) from error
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(NamedTuple):
     """What a model says of itself. Whatever it does not say is empty."""
 
     kind: str = ""
     inputs: tuple[str, ...] = ()
     width: int | None = None  # how many inputs it has
-    outputs: tuple[str, ...] = ()  # its classes, its labels, or its target
+    outputs: tuple[str, ...] = ()  # what to call its classes, its labels, or its target
     scale: str = "value"
+    labels: tuple[str, ...] = ()  # its classes, as its own `predict` gives them
+    decides: bool = False  # whether it has such a `predict`
+    threshold: float | None = None  # which decides in place of that
+    exclusive: bool = False  # whether just one output wins, even if they do not sum to 1
+    categories: Categories = ()
+    gap_code: float | None = None
 
 
 class Predictor:
-    def __init__(self, function: Callable[[Any], Any], facts: Facts, frames: bool = True) -> None:
-        """Without `frames`, the function is given arrays."""
-        self.function, self.facts, self._frames = function, facts, frames
+    def __init__(
+        self, function: Function, facts: Facts, decide: Function | None = None, frames: bool = True
+    ) -> None:
+        """`decide` gives each row's class, or a 0 or 1 for each class. Without `frames`, both
+        functions are given arrays."""
+        self._function, self._decide, self._frames = function, decide, frames
+        self.facts = facts._replace(decides=decide is not None)
 
     @staticmethod
     def of(model: Any, frames: bool = True) -> "Predictor":
@@ -61,68 +80,86 @@ class Predictor:
         if isinstance(model, Predictor):
             return model
         scores = ["decision_function"] * hasattr(model, "classes_")
-        methods = (getattr(model, name, None) for name in ("predict_proba", *scores, "predict"))
-        function: Any = next(filter(None, methods), model)
+        names = (n for n in ("predict_proba", *scores, "predict") if getattr(model, n, None))
+        function: Any = getattr(model, method) if (method := next(names, "")) else model
         if not callable(function):
             raise PlainfitError("Give the black box as a model, or a function like model.predict.")
-        owner = getattr(function, "__self__", None) or (None if function is model else model)
-        scale = _SCALES.get(getattr(function, "__name__", ""), "value")
+        owner = model if method else getattr(function, "__self__", None)
+        scale = _SCALES.get(method or getattr(function, "__name__", ""), "value")
+        classes: Any = getattr(owner, "classes_", ())
+        decide = getattr(owner, "predict", None)
+        if isinstance(owner, Formula) and owner.outcome:
+            classes, decide = (owner.outcome.negative, owner.outcome.positive), owner.predict_class
+        several = len(classes) and np.ndim(classes[0])
         facts = Facts(
             "" if owner is None else type(owner).__name__,
             tuple(map(str, getattr(owner, "feature_names_in_", ()))),
             getattr(owner, "n_features_in_", None),
-            () if scale == "value" else _output_names(getattr(owner, "classes_", ())),
+            () if scale == "value" else _output_names(classes),
             scale,
+            () if several else tuple(as_levels(pd.Series(classes))[1]),
         )
         # scikit-learn warns of names that a model was not trained with.
-        return Predictor(function, facts, frames and bool(facts.inputs or facts.width is None))
+        named = frames and bool(facts.inputs or facts.width is None)
+        return Predictor(function, facts, None if scale == "value" else decide, named)
 
     @property
     def classes(self) -> tuple[str, ...]:
         return () if self.facts.scale == "value" else self.facts.outputs
 
-    def named(self, outputs: Sequence[object]) -> "Predictor":
+    def named(self, outputs: Any) -> "Predictor":
         names = (outputs,) if isinstance(outputs, str) else tuple(map(str, outputs))
-        return Predictor(self.function, replace(self.facts, outputs=names), self._frames)
+        facts = self.facts._replace(outputs=names)
+        return Predictor(self._function, facts, self._decide, self._frames)
+
+    def deciding_at(self, threshold: float) -> "Predictor":
+        facts = self.facts._replace(threshold=threshold)
+        return Predictor(self._function, facts, None, self._frames)
+
+    def wrapped(self, around: Callable[[Function, Any], Any]) -> "Predictor":
+        """The same model, each call of which is made by `around(function, rows)`."""
+        decide = self._decide and partial(around, self._decide)
+        return Predictor(partial(around, self._function), self.facts, decide, self._frames)
 
     def like(self, example: Any) -> "Predictor":
         """Given its frames in the library of `example`, such as polars."""
         if not self._frames or isinstance(example, pd.DataFrame):
             return self
-        return Predictor(lambda rows: self.function(like(rows, example)), self.facts)
+        return self.wrapped(partial(_call_like, example))
 
     def guarded(self, guard: Callable[[], AbstractContextManager[object]]) -> "Predictor":
-        """The same model, each call of which is made inside a new guard."""
-
-        def function(rows: Any) -> Any:
+        def around(function: Function, rows: Any) -> Any:
             with guard():
-                return self.function(rows)
+                return function(rows)
 
-        return Predictor(function, self.facts, self._frames)
+        return self.wrapped(around)
 
-    def for_table(self, table: pd.DataFrame, target: str) -> tuple["Predictor", pd.DataFrame]:
-        """With the columns that it names, or else all but the target, which may be empty."""
-        names, width = find_inputs(self.facts.inputs, table.columns), self.facts.width
-        target = target and match_name(target, table.columns)
-        refuse_held_up(table, names or set(table.columns) - {target})
-        inputs = table[names] if names else table.loc[:, table.columns != target]
-        if not names and width not in (None, inputs.shape[1]):
-            raise PlainfitError(
-                f"The model reads {width:,} unnamed columns, and the table has {inputs.shape[1]:,} "
-                "besides the target; name the target, or give a table of just the model's columns."
-            )
-        lone = target and not self.facts.outputs and self(inputs[:1]).size == 1
-        return self.named([target]) if lone else self, inputs
+    def choices(self, rows: pd.DataFrame, width: int) -> Flags | None:
+        """Whether the model's own `predict` gives each row each class. None if it has none."""
+        if self._decide is None:
+            return None
+        raw, count = self._ask(self._decide, rows, _ANY_MIX), max(width, 2)
+        if raw.size != len(rows):
+            flags = raw.shape == (len(rows), count) and np.isin(raw, (0, 1)).all()
+            return raw == 1 if flags else None
+        codes, given = as_levels(pd.Series(raw.ravel()))
+        places = tuple(map(str, range(count)))
+        for names in (self.facts.labels, self.facts.outputs, places, ("False", "True")):
+            if len(names) == count and set(given) <= set(names):
+                return np.asarray(np.array(given)[codes, None] == np.array(names))
+        if raw.dtype.kind == "f":  # Some models' `predict` gives a probability too.
+            return None
+        raise PlainfitError(
+            f"The model predicts {given[0]!r}, but does not have one output for each of its "
+            "classes, or does not name them; give it such outputs, and their ",
+            Option("output_names"),
+            ".",
+        )
 
-    def __call__(self, rows: pd.DataFrame, width: int | None = None, remedy: str = "") -> Floats:
-        """One column for each output. `width` is how many there were before.
-
-        `remedy` ends the sentence if the model fails on these rows.
-        """
-        remedy = remedy or "it must take any mix of the values in the background's columns"
+    def _ask(self, function: Function, rows: pd.DataFrame, remedy: str) -> NDArray[Any]:
         try:
             # A copy, since a model may change its input.
-            raw = _stacked(self.function(rows.copy() if self._frames else rows.to_numpy(copy=True)))
+            return _stacked(function(rows.copy() if self._frames else rows.to_numpy(copy=True)))
         except (PlainfitError, MemoryError):
             raise
         except Exception as error:
@@ -131,6 +168,14 @@ class Predictor:
             raise PlainfitError(
                 f"The black box failed on rows near this one ({cause_of(error)}); {remedy}."
             ) from error
+
+    def __call__(self, rows: pd.DataFrame, width: int | None = None, remedy: str = "") -> Floats:
+        """One column for each output. `width` is how many there were before.
+
+        `remedy` ends the sentence if the model fails on these rows.
+        """
+        remedy = remedy or _ANY_MIX
+        raw = self._ask(self._function, rows, remedy)
         if raw.dtype.kind not in "biuf":
             raise PlainfitError(
                 "The black box must give numbers for each row; for a classifier, "
@@ -160,23 +205,13 @@ class Predictor:
         elif len(names) != width:
             names = tuple(map(str, range(width))) if width > 1 else ("",)
         shares = width > 1 and outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=1e-3)
-        if scale == "probability" and outputs.min() < -1e-3:
+        if scale == "probability" and np.abs(outputs - 0.5).max() > 0.501:
             scale = "score"
         return names, "probability" if shares and scale == "value" else scale
 
-    def column(self, outputs: Floats, label: int | str | None) -> int:
-        """The output that a label means; by default the largest on the first row."""
-        names, _ = self.describe(outputs)
-        if label is None:
-            return int(outputs[0].argmax())
-        if isinstance(label, str):
-            if label not in names:
-                known = ", ".join(map(repr, filter(None, names[:20])))
-                raise PlainfitError(f"There is no class {label!r}; choose {known or 'none'}.")
-            return names.index(label)
-        if isinstance(label, bool) or label not in range(len(names)):
-            raise PlainfitError(f"Set label to a column of the output, below {len(names)}.")
-        return int(label)
+
+def _call_like(example: Any, function: Function, rows: pd.DataFrame) -> Any:
+    return function(like(rows, example))
 
 
 def _output_names(classes: Any) -> tuple[str, ...]:

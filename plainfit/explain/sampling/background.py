@@ -38,10 +38,10 @@ class Background:
             find_column(frame, name)  # Says that the name is used twice.
         kept = np.random.default_rng(0).permutation(len(frame))[:_MOST_ROWS]
         self.frame: pd.DataFrame = frame.iloc[np.sort(kept)].reset_index(drop=True)
-        self._parts, self.rivals = _group(self.frame)
+        self._parts, self.exclusive = _group(self.frame)
 
     def features(self, row: Any, flags: bool) -> list[Feature]:
-        cells, paired = self._cells(row), {name for pair in self.rivals for name in pair}
+        cells, paired = self._cells(row), {name for pair in self.exclusive for name in pair}
         return [
             read_feature(name, part, cells, flags or name in paired)
             for name, part in self._parts.items()
@@ -88,7 +88,7 @@ def _group(
         for mark in re.finditer(r"(?<=.)[_=](?=.)", str(label)):
             by_prefix.setdefault(str(label)[: mark.start()], []).append(label)
     names: dict[Hashable, str] = {}
-    rivals, taken = [], set(map(str, frame.columns))
+    exclusive, taken = [], set(map(str, frame.columns))
     sets = sorted(by_prefix.items(), key=lambda item: (-len(item[1]), -len(item[0])))
     for name, labels in [*sets, *_runs(frame.columns, flags)]:
         ones = np.array([flags[label] for label in labels])
@@ -101,12 +101,12 @@ def _group(
             free = name not in taken and name not in names.values()
             names |= dict.fromkeys(labels, name if free else f"{labels[0]} to {labels[-1]}")
         elif clashes >= 1:
-            rivals.append(labels)
+            exclusive.append(labels)
     groups: dict[str, list[Hashable]] = {}
     for label in frame.columns:
         groups.setdefault(names.get(label, str(label)), []).append(label)
     parts = {name: frame[ls] if ls[1:] else columns[ls[0]] for name, ls in groups.items()}
-    return parts, [(str(a), str(b)) for a, b in rivals if not names.keys() & {a, b}]
+    return parts, [(str(a), str(b)) for a, b in exclusive if not names.keys() & {a, b}]
 
 
 def _runs(

@@ -77,7 +77,7 @@ class Numeric:
 
     def cells(self, values: Floats) -> dict[Hashable, Any]:
         if isinstance(self.dtype, np.dtype):
-            return {self.label: values.astype(self.dtype)}
+            return {self.label: values.astype(self.dtype, copy=False)}
         return {self.label: pd.Series(values).astype(self.dtype)}
 
     def text(self, value: float) -> str:
@@ -85,6 +85,14 @@ class Numeric:
         return MISSING if np.isnan(value) else number_text(float(f"{value:.{digits}g}"))
 
     phrase = text
+
+    def exact(self, value: float) -> str:
+        """The shortest text that reads back as that very value."""
+        if np.isnan(value):
+            return MISSING
+        shorter = np.array([float(f"{value:.{digits}g}") for digits in (7, 9, 15)])
+        same = shorter[self.storable(shorter) == value]
+        return number_text(float(value if self.whole or not len(same) else same[0]))
 
     def like_own(self, values: Floats) -> NDArray[np.bool_]:
         if np.isnan(self.own):
@@ -167,10 +175,20 @@ class Category:
         return {str(label): Column() for label in self.table.columns}
 
     def cells(self, values: Floats) -> dict[Hashable, Any]:
-        return dict(self.table.iloc[values.astype(np.intp)].reset_index(drop=True).items())
+        places, index = values.astype(np.intp), pd.RangeIndex(len(values))
+        return {
+            label: pd.Series(levels.array.take(places), index, levels.dtype, copy=False)
+            for label, levels in self.table.items()
+        }
 
     def text(self, value: float) -> str:
         return self.texts[int(value)]
+
+    exact = text
+
+    @property
+    def is_flag(self) -> bool:
+        return self.texts in (["0", "1"], ["False", "True"])
 
     def phrase(self, value: float) -> str:
         """Its text inside a sentence."""

@@ -93,9 +93,9 @@ class Neighbourhood:
         self.features = background.features(row, flags=self.possible)
         self.places = {feature.name: place for place, feature in enumerate(self.features)}
         self.own = np.array([feature.own for feature in self.features])
-        pairs = ([self.places[name] for name in pair] for pair in background.rivals)
+        pairs = ([self.places[name] for name in pair] for pair in background.exclusive)
         # The one that the row has comes first, and gives way.
-        self._rivals = [
+        self._exclusive = [
             sorted(p, key=lambda at: -self.own[at]) for p in pairs if self.own[p].sum() < 2
         ]
         varying = sum(feature.varies for feature in self.features)
@@ -150,7 +150,7 @@ class Neighbourhood:
                 squared_distance += ~feature.like_own(row)
         weights = np.exp(-self._power * squared_distance / (0.75**2 * width))
         if self.possible and squared_distance.any():
-            # A copy of the row is no neighbour, and would flatter a formula that passes through it.
+            # A copy of the row is no neighbour, and would overstate the fidelity.
             weights[1:] *= squared_distance[1:] > 0
         return self.samples(values, weights)
 
@@ -163,14 +163,21 @@ class Neighbourhood:
     def samples(self, values: Floats, weights: Floats) -> Samples:
         return Samples(values, self.frame(values), weights, self._columns)
 
-    def frame(self, values: Floats) -> pd.DataFrame:
-        """If two features that exclude each other are both 1, one becomes 0, in `values` too."""
-        for first, second in self._rivals:
+    @property
+    def exclusive_flags(self) -> list[int]:
+        return [place for pair in self._exclusive for place in pair]
+
+    def keep_apart(self, values: Floats) -> None:
+        """If two features that exclude each other are both 1, one becomes 0, in place."""
+        for first, second in self._exclusive:
             values[first, (values[first] == 1) & (values[second] == 1)] = 0
+
+    def frame(self, values: Floats) -> pd.DataFrame:
+        self.keep_apart(values)
         cells: dict[Any, Any] = {}
         for feature, row in zip(self.features, values, strict=True):
             cells |= feature.cells(row)
-        return pd.DataFrame({label: cells[label] for label in self._labels})
+        return pd.DataFrame({label: cells[label] for label in self._labels}, copy=False)
 
     def _is_gaussian(self, feature: Feature) -> bool:
         smooth = isinstance(feature, Numeric) and not np.isnan(feature.own)
@@ -231,10 +238,10 @@ class Neighbourhood:
             gaps: list[Node] = [Missing(feature.name)] if np.isnan(values).any() else []
             return [Variable(feature.name), *gaps]
         levels, weights = values.astype(np.intp), samples.weights
-        pulls = np.bincount(levels, weights * (target - np.average(target, weights=weights)))
+        sums = np.bincount(levels, weights * (target - np.average(target, weights=weights)))
         shares = np.bincount(levels, weights)
         seen = np.flatnonzero(shares)
-        strongest = seen[np.argsort(-(pulls[seen] ** 2) / shares[seen], kind="stable")]
+        strongest = seen[np.argsort(-(sums[seen] ** 2) / shares[seen], kind="stable")]
         # The row's own level goes first, so that it wins a tie with its opposite.
         chosen = dict.fromkeys([int(feature.own), *strongest.tolist()])
         return [feature.conditions[level] for level in list(chosen)[:_MOST_LEVELS]]

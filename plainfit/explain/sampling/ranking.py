@@ -16,13 +16,13 @@ def rank_features(near: Neighbourhood, samples: Samples, target: Floats, count: 
     # The row itself outweighs hundreds of samples, and says nothing of what varies.
     weights = np.append(0.0, samples.weights[1:] / samples.weights[1:].sum())
     centred = target - weights @ target
-    pulls, residual = weights * centred, centred.copy()
+    weighted, residual = weights * centred, centred.copy()
     alone, levels = np.zeros(len(places)), np.zeros(len(places))
     effects, sides = np.zeros((2, len(places), len(target)), np.float32)
     for at, place in enumerate(places):
         groups = near.groups(near.features[place], samples.values[place])
         shares = np.bincount(groups, weights)
-        means = np.bincount(groups, pulls) / np.maximum(shares, 1e-300)
+        means = np.bincount(groups, weighted) / np.maximum(shares, 1e-300)
         alone[at], levels[at] = shares @ means**2, np.count_nonzero(shares) - 1
         effects[at] = (means / np.sqrt(alone[at] or 1.0))[groups]
         order = np.arange(len(shares)) - shares @ np.arange(len(shares))
@@ -36,8 +36,8 @@ def rank_features(near: Neighbourhood, samples: Samples, target: Floats, count: 
     chance = float(weights**2 @ residual**2)
     alone -= chance * levels
     scale = float(np.sqrt(weights @ residual**2)) or 1.0
-    pull = (weights * residual / scale).astype(np.float32)
-    together = np.maximum(*(((x * pull) @ x.T) ** 2 for x in (effects, sides))).astype(float)
+    scaled = (weights * residual / scale).astype(np.float32)
+    together = np.maximum(*(((x * scaled) @ x.T) ** 2 for x in (effects, sides))).astype(float)
     together = np.maximum(together * scale**2 - chance * (4 + 4 * np.log(len(places))), 0)
     np.fill_diagonal(together, 0)
     return [places[at] for at in _forward(alone, together, count)]

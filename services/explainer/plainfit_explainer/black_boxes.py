@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.explain import Explainer
+from plainfit.explain.models.matching import for_table
 from plainfit.explain.models.predictor import Predictor
 from plainfit.explain.models.training import TrainedModel, class_codes
 from plainfit.explain.sampling.background import check_width
@@ -36,6 +37,15 @@ class Ready:
     predict: Predictor
     inputs: pd.DataFrame
     report: pb.BlackBoxReport
+    _kept: dict[bytes, Explainer] = field(default_factory=dict)
+
+    def kept_explainer(self, options: pb.ExplanationOptions) -> Explainer:
+        """The last one again, if it suits, since it has already read the background."""
+        key = options.SerializeToString(deterministic=True)
+        if (found := self._kept.get(key)) is None:
+            self._kept.clear()
+            found = self._kept[key] = self.explainer(options)
+        return found
 
     def explainer(self, options: pb.ExplanationOptions, taste: Any = None) -> Explainer:
         return Explainer(
@@ -43,6 +53,7 @@ class Ready:
             self.inputs,
             taste=taste,
             random_state=options.seed,
+            threshold=options.threshold if options.HasField("threshold") else None,
             **arguments(options),
         )
 
@@ -210,7 +221,7 @@ class BlackBoxes:
             upload = await self._uploads.get(model_id) if is_id(model_id) else None
             if upload is None:
                 raise _no_such_model()
-            loaded = await self._compute(_load, upload.content, table.frame, task.target)
+            loaded = await self._compute(_load, upload.content, table.frame, recipe.own)
             return self._ready.put(black_box_id, loaded)
 
 
@@ -230,8 +241,8 @@ def _train(X: pd.DataFrame, y: pd.Series, recipe: pb.BlackBox) -> Ready:
     return Ready(model, X, report)
 
 
-def _load(content: bytes, table: pd.DataFrame, target: str) -> Ready:
-    sandbox = Sandbox(content)
-    model, inputs = Predictor(sandbox, sandbox.facts).for_table(table, target)
+def _load(content: bytes, table: pd.DataFrame, own: pb.OwnModel) -> Ready:
+    gap_code = own.gap_code if own.HasField("gap_code") else None
+    model, inputs = for_table(Sandbox(content).predictor(), table, own.target, gap_code)
     check_width(inputs.shape[1])
     return Ready(model, inputs, pb.BlackBoxReport(kind=model.facts.kind, classes=model.classes))

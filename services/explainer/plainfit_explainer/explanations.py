@@ -17,6 +17,8 @@ from plainfit.v1.explainer_store_pb2 import ExplanationJob, ExplanationRecord
 MAX_QUEUED = 200
 MAX_FOR_A_PARTICIPANT = 50  # in each run
 _HALF = 12
+# Raised when results are corrected. Stored ones still open, but no longer answer a new request.
+_METHOD = b"2"
 
 
 class Explanations:
@@ -32,7 +34,7 @@ class Explanations:
 
     @staticmethod
     def id_of(request: RequestExplanationRequest) -> str:
-        return _run_part(request.run_id) + derive_id(request)[_HALF:]
+        return _run_part(request.run_id) + derive_id(request, _METHOD)[_HALF:]
 
     async def find(self, explanation_id: str) -> Stored[ExplanationRecord] | None:
         return await self._records.get(_key(explanation_id)) if is_id(explanation_id) else None

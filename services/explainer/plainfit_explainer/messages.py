@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 
 from plainfit.explain import Alternative, Curve, Explanation, ModelExplanation, WhatIf
+from plainfit.explain.parts import LOW_FIDELITY
 from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.explainer_store_pb2 import ExplanationRecord
 from plainfit_explainer.worker import follows_taste
+
+_MOST_LEVELS = 1000
 
 
 def result_message(record: ExplanationRecord) -> pb.GetExplanationResponse:
@@ -26,6 +29,7 @@ def _model(record: ExplanationRecord) -> pb.ModelExplanation:
         formula=to_wire(found.formula),
         sentences=found.sentences,
         fidelity=found.fidelity,
+        low_fidelity=not found.fidelity >= LOW_FIDELITY,
         agreement=found.agreement,
         summary=found.summary,
         black_box=record.made.black_box,
@@ -55,6 +59,10 @@ def _explanation(record: ExplanationRecord) -> pb.Explanation:
         reasons=_shares(found.reasons),
         changes=(pb.Change(**vars(change)) for change in found.changes),
         outlook=found.outlook,
+        decision=found.decision,
+        remarks=found.remarks,
+        held_fixed=found.held_fixed,
+        conditions=found.conditions,
         digits=found.digits,
         about=found.about,
     )
@@ -65,6 +73,20 @@ def what_if_message(found: WhatIf) -> pb.WhatIfResponse:
         black_box_prediction=found.black_box_prediction,
         formula_prediction=found.formula_prediction,
         curves=map(_curve, found.curves),
+        decision=found.decision,
+        recomputed=found.recomputed,
+        inputs=(
+            pb.WhatIfInput(
+                feature=name,
+                own=own,
+                levels=[
+                    level
+                    for at, level in enumerate(found.levels.get(name, ()))
+                    if at < _MOST_LEVELS or level == own
+                ],
+            )
+            for name, own in found.row.items()
+        ),
     )
 
 
@@ -72,6 +94,7 @@ def _entry(entry: Alternative) -> pb.ExplanationEntry:
     return pb.ExplanationEntry(
         formula=to_wire(entry.formula),
         fidelity=entry.fidelity,
+        low_fidelity=not entry.fidelity >= LOW_FIDELITY,
         prediction=entry.formula_prediction,
         average=entry.average,
         features=entry.features,

@@ -12,6 +12,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
@@ -21,28 +22,33 @@ from pydantic import TypeAdapter
 
 from plainfit.errors import PlainfitError
 from plainfit.explain.models.files import load_model
-from plainfit.explain.models.predictor import Facts, cause_of
+from plainfit.explain.models.predictor import Facts, Predictor, cause_of
 
 SECONDS = 120  # to load the model, and for each call
 _MEMORY_BYTES = 4 * 2**30
 _MAX_REPLY_BYTES = 64 * 2**20
 _DONE, _FAILED = b"+", b"-"
+_PREDICT, _DECIDE = b"p", b"d"
 _FACTS = TypeAdapter(Facts)
 
 
 class Sandbox:
-    """Maps rows to predictions, from any thread. It blocks."""
+    """Its predictor may be called from any thread. It blocks."""
 
     def __init__(self, content: bytes) -> None:
         self._content = content
         self._lock = threading.Lock()
         self.facts = self._start()
 
-    def __call__(self, rows: pd.DataFrame) -> Any:
+    def predictor(self) -> Predictor:
+        decide = partial(self._call, _DECIDE) if self.facts.decides else None
+        return Predictor(partial(self._call, _PREDICT), self.facts, decide)
+
+    def _call(self, task: bytes, rows: pd.DataFrame) -> Any:
         with self._lock:
             if not self.close.alive:
                 self._start()
-            reply = self._ask(rows.to_parquet(index=False, compression=None))
+            reply = self._ask(task + rows.to_parquet(index=False, compression=None))
         return np.load(io.BytesIO(reply), allow_pickle=False)
 
     def _start(self) -> Facts:
@@ -71,20 +77,21 @@ class Sandbox:
             raise
 
     def _ask(self, question: bytes) -> bytes:
+        cause = f"needed more than {SECONDS} s; upload a smaller one"
         try:
             self._pipe.send_bytes(question)
             reply = self._pipe.recv_bytes(_MAX_REPLY_BYTES) if self._pipe.poll(SECONDS) else b""
         except (EOFError, OSError):
             reply = b""
+            cause = (
+                f"crashed; check that its file is whole, and needs under {_MEMORY_BYTES >> 30} GiB"
+            )
         if reply[:1] == _DONE:
             return reply[1:]
         if reply:
             raise PlainfitError(reply[1:].decode(errors="replace"))
         self.close()
-        raise PlainfitError(
-            f"The uploaded model crashed, or needed more than {SECONDS} s or "
-            f"{_MEMORY_BYTES // 2**30} GiB; upload a smaller one."
-        )
+        raise PlainfitError(f"The uploaded model {cause}.")
 
 
 def _stop(child: "subprocess.Popen[bytes]", pipe: Connection) -> None:
@@ -102,12 +109,16 @@ def _serve(pipe: Connection) -> None:
         model = load_model(content)
         return _FACTS.dump_json(model.facts)
 
-    def predict(parquet: bytes) -> bytes:
+    def predict(question: bytes) -> bytes:
         import pyarrow.parquet
 
-        rows = pyarrow.parquet.ParquetFile(io.BytesIO(parquet)).read(use_threads=False)
+        rows = pyarrow.parquet.ParquetFile(io.BytesIO(question[1:])).read(use_threads=False)
         frame, reply = rows.to_pandas(use_threads=False), io.BytesIO()
-        np.save(reply, model(frame))
+        if question[:1] == _PREDICT:
+            np.save(reply, model(frame))
+        else:  # An empty table says that its `predict` gives no classes.
+            choices = model.choices(frame, model(frame[:1]).shape[1])
+            np.save(reply, np.zeros((len(frame), 0)) if choices is None else choices)
         return reply.getvalue()
 
     _answer(pipe, load)
@@ -117,7 +128,7 @@ def _serve(pipe: Connection) -> None:
 
 def _answer(pipe: Connection, handle: Callable[[bytes], bytes]) -> None:
     question = pipe.recv_bytes()
-    signal.alarm(SECONDS)  # Ends it even if the service has died meanwhile.
+    signal.alarm(SECONDS + 1)  # Ends it even if the service has died meanwhile.
     try:
         reply = _DONE + handle(question)
     except PlainfitError as error:

@@ -125,7 +125,8 @@ class ExplainerServicer(ExplainerServiceServicer):
     async def WhatIf(self, request: pb.WhatIfRequest, context: object) -> pb.WhatIfResponse:
         asked = (await self._finished(request.explanation_id)).request
         changes: dict[str, float | str] = {**request.numbers, **request.levels}
-        return what_if_message(await self._what_if(asked, from_wire(request.formula), changes))
+        formula, features = from_wire(request.formula), list(request.features) or None
+        return what_if_message(await self._what_if(asked, formula, changes, features))
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def ExportExplanation(
@@ -212,11 +213,14 @@ class ExplainerServicer(ExplainerServiceServicer):
         asked: pb.RequestExplanationRequest,
         formula: Formula,
         changes: dict[str, float | str] | None = None,
+        features: list[str] | None = None,
     ) -> WhatIfResult:
         ready, options = await self._black_boxes.ready(asked.black_box_id), asked.options
         row, label = ready.inputs.iloc[[asked.row]], label_of(options)
         return await self._compute(
-            lambda: ready.explainer(options).what_if(row, formula, changes, label)
+            lambda: ready.kept_explainer(options).what_if(
+                row, formula, changes, label, features=features
+            )
         )
 
     async def _callers(self, explanation_id: str) -> ExplanationRecord:

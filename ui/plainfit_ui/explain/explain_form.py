@@ -60,8 +60,14 @@ def ask_options(me: Participant) -> pb.ExplanationOptions:
         paper = me.role == ROLE_OWNER and choices.value(st.checkbox, label, False, "how-paper")
         slider = partial(st.slider, min_value=1, max_value=10, disabled=paper, width=320)
         most = choices.value(slider, "Most features", 5, "how-most")
+        label = "Threshold: the output, or second class's probability, from which it says yes"
+        looks = {"format": "%g", "width": 480, "placeholder": "The model's own"}
+        threshold = choices.value(st.number_input, label, None, "how-threshold", **looks)
     return pb.ExplanationOptions(
-        preset="paper" if paper else "default", neighbourhood=neighbourhood, max_features=most
+        preset="paper" if paper else "default",
+        neighbourhood=neighbourhood,
+        max_features=most,
+        threshold=threshold,
     )
 
 
@@ -72,6 +78,13 @@ def _ask_own(me: Participant, table: Table, target: str) -> pb.OwnModel | None:
         names, key = [column.name for column in table.columns], f"{scope('explained', table)}own"
         box = partial(st.selectbox, placeholder="None in this table")
         target = choices.one(box, "The column that it predicts", names, None, key) or ""
+    label, key = "Gap code: the number that it takes for a gap", f"{scope('explained', table)}gap"
+    box = partial(st.selectbox, placeholder="Not stated", accept_new_options=True, width=320)
+    code = choices.one(box, label, ["nan", "-999", "-9999", "-1"], None, key)
+    try:
+        gap_code = None if code is None else float(code)
+    except ValueError:
+        raise PlainfitError("Give the gap code as a number, or as nan if there is none.") from None
     if upload is None:
         return None
     # Sent once, however often the page is redrawn.
@@ -85,7 +98,13 @@ def _ask_own(me: Participant, table: Table, target: str) -> pb.OwnModel | None:
         with st.spinner("Checking the model"):
             model_id = me.explainer.UploadModel(parts, timeout=LONG_DEADLINE_SECONDS).model_id
         choices.keep("model-sent", [upload.file_id, model_id])
-    return pb.OwnModel(model_id=model_id, table_id=table.table_id, target=target, name=upload.name)
+    return pb.OwnModel(
+        model_id=model_id,
+        table_id=table.table_id,
+        target=target,
+        name=upload.name,
+        gap_code=gap_code,
+    )
 
 
 def ask_class(report: pb.BlackBoxReport, own: str, usual: str) -> None:

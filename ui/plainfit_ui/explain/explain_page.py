@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
@@ -44,8 +45,13 @@ def show(me: Participant, run_id: str) -> None:
         _ask_scope(me, table, request)
     own = f"asked-{request.black_box_id}-"
     explain_form.add_chosen(request.options, own, changes=not request.WhichOneof("scope"))
-    if (made := jobs.result(me, request)) is None:
-        return
+    try:
+        if (made := jobs.result(me, request)) is None:
+            return
+    except PlainfitError:
+        if request.options.vary:  # Its controls stand under a result, and there is none.
+            st.button("Let every feature change", on_click=choices.drop, args=(f"{own}vary",))
+        raise
     key, reply = made
     found = (
         reply.model

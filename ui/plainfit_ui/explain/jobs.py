@@ -4,9 +4,10 @@ import time
 
 import streamlit as st
 
+from plainfit.runtime.ids import derive_id
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
-from plainfit_ui.frame import widgets
+from plainfit_ui.frame import choices, widgets
 
 _STAGES = {
     pb.ExplanationProgress.STAGE_QUEUED: "Waiting for a turn",
@@ -25,11 +26,16 @@ def result(
     def cancel(key: str) -> None:
         me.explainer.CancelExplanation(pb.CancelExplanationRequest(explanation_id=key))
 
-    if state.get(_CANCELLED) == request:
-        if _AWAITED in state:
-            cancel(state.pop(_AWAITED))
+    def stop(key: str) -> None:
+        choices.keep(_CANCELLED, mark)
+        state.pop(_AWAITED, None)
+        cancel(key)
+
+    # Among the choices, which outlast a reload.
+    mark = derive_id(request)
+    if choices.recall(_CANCELLED, "") == mark:
         widgets.aside("You cancelled this explanation.")
-        st.button("Start it again", on_click=state.pop, args=(_CANCELLED, None))
+        st.button("Start it again", on_click=choices.drop, args=(_CANCELLED,))
         return None
     key = me.explainer.RequestExplanation(request).explanation_id
     # Nobody waits any longer for one that the person has moved on from.
@@ -38,7 +44,7 @@ def result(
         cancel(earlier)
     wanted, bar, button = pb.GetExplanationRequest(explanation_id=key), st.empty(), st.empty()
     if (reply := me.explainer.GetExplanation(wanted)).HasField("progress"):
-        button.button("Cancel", on_click=state.update, args=({_CANCELLED: request},))
+        button.button("Cancel", on_click=stop, args=(key,))
     while reply.HasField("progress"):
         with bar:
             widgets.progress(reply.progress.share, _STAGES.get(reply.progress.stage, "Working"))

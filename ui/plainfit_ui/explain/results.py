@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.report import charts, page
 from plainfit.report.sentences import digits_for, figure, signed
@@ -14,7 +15,7 @@ from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as pb
 from plainfit.v1.table_pb2 import DescribeTableRequest, Table
-from plainfit_ui.explain import explain_charts, explain_form
+from plainfit_ui.explain import explain_charts, explain_form, what_if
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.result import downloads
 
@@ -29,17 +30,22 @@ def one_row(
     if found.HasField("base_value"):
         steps = [(reason.name, reason.amount) for reason in found.reasons]
         _blocks(charts.waterfall(found.base_value, steps, found.digits))
+    if found.remarks:
+        widgets.prose(" ".join(found.remarks))
     widgets.heading("What would change it", 3)
-    _blocks(page.bullets(found.outlook) or page.paragraph("Name an outcome that the row lacks."))
+    prefix = f"what-if-{own}{row}-"
+    what_if.offer_changes(found, prefix)
     explain_form.ask_changes(found, table, own)
 
-    widgets.heading("The model near this row, as a formula", 3)
+    place = st.container()  # The what-if comes first, but needs the formula that is chosen below.
     entries = [*found.front, *found.alternatives]
-    entry = entries[_ask_entry(found, entries, key)]
-    _card(found, entry, row)
-    if entry.terms:
+    best = [entry.formula for entry in entries].index(found.formula)
+    with _section("The model near this row, as a formula", entries[best].low_fidelity):
+        entry = entries[_ask_entry(found, entries, best, key)]
+        _card(found, entry, row)
         _blocks(page.bullets(term.sentence for term in entry.terms))
-        explain_charts.what_if(me, key, entry, found)
+    with place:
+        what_if.form(me, key, entry, found, prefix)
     with st.expander("All the row's values"):
         request = DescribeTableRequest(table_id=table.table_id, first_row=row, row_count=1)
         widgets.rows(me.tables.DescribeTable(request, timeout=LONG_DEADLINE_SECONDS))
@@ -73,15 +79,22 @@ def whole_model(me: Participant, key: str, found: pb.ModelExplanation) -> None:
     leading = [share for share in found.importance[:_MOST_BARS] if share.amount]
     bars = [charts.Bar(s.name, 0, s.amount, figure(s.amount, 3)) for s in leading]
     _blocks(page.paragraph("How far each feature moves it, on average:"), charts.bars(bars))
-    widgets.heading("The whole model as one formula", 3)
-    with st.container(key="card-explanation", border=True):
-        widgets.typeset(from_wire(found.formula))
-        widgets.aside(found.summary)
-    _blocks(page.bullets(found.sentences))
     if found.curves:
         widgets.heading("What each feature does, on average", 3)
-        explain_charts.effects(found.curves)
+        explain_charts.effects(found.curves, with_formula=not found.low_fidelity)
+    with _section("The whole model as one formula", found.low_fidelity):
+        with st.container(key="card-explanation", border=True):
+            widgets.typeset(from_wire(found.formula))
+            widgets.aside(found.summary)
+        _blocks(page.bullets(found.sentences))
     _offer(me, pb.ExportExplanationRequest(explanation_id=key, formula=found.formula), found.about)
+
+
+def _section(title: str, low_fidelity: bool) -> DeltaGenerator:
+    if low_fidelity:
+        return st.expander(f"{title} (a poor fit)")
+    widgets.heading(title, 3)
+    return st.container()
 
 
 def _blocks(*blocks: str) -> None:
@@ -103,10 +116,8 @@ def _head(title: str, about: str, report: pb.BlackBoxReport) -> None:
 
 
 def _ask_entry(
-    explanation: pb.Explanation, entries: Sequence[pb.ExplanationEntry], key: str
+    explanation: pb.Explanation, entries: Sequence[pb.ExplanationEntry], best: int, key: str
 ) -> int:
-    best = [entry.formula for entry in entries].index(explanation.formula)
-
     def label(place: int) -> str:
         entry = entries[place]
         kind = "Simpler" if place < best else "More faithful"
@@ -143,7 +154,7 @@ def _card(explanation: pb.Explanation, entry: pb.ExplanationEntry, row: int) -> 
         )
     if entry.formula == explanation.formula:
         widgets.notes(explanation.notes)
-    elif not entry.fidelity >= 0.5:
+    elif entry.low_fidelity:
         widgets.notes(["This formula misses most of what the model does near this row."])
 
 

@@ -9,7 +9,7 @@ from plainfit_ui.frame import choices
 
 START, QUESTIONS, TASTE, RESULT, EXPLAIN = "start", "questions", "taste", "result", "explain"
 STUDIES, NEW_STUDY, STUDY, THANKS = "studies", "new-study", "study", "thanks"
-DATA = "data"
+DATA, EXPLAIN_MODEL = "data", "explain-model"
 
 
 def go(page: str, run_id: str = "", **details: str) -> None:

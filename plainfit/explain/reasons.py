@@ -105,7 +105,9 @@ def _knots(feature: Feature) -> Floats:
     """Values that the column has held, with a gap last: quantiles, and some in a long tail."""
     if isinstance(feature, Category):
         counts = np.bincount(feature.column.astype(np.intp))
-        return np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, (counts > 0).sum())] * 1.0
+        return np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, (counts > 0).sum())].astype(
+            float
+        )
     known, gap = feature.known, [np.nan] * (len(feature.known) < len(feature.column))
     if not len(known):
         return np.array(gap)

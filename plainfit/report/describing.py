@@ -10,7 +10,7 @@ from plainfit.formula import Column, Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.effects import effect_curves
 from plainfit.formula.sums import addends, uncut
-from plainfit.formula.tree import Call, Node, Number, call, walk
+from plainfit.formula.tree import Call, Node, Number, call, unfold
 from plainfit.problem.held_out import EXACT
 from plainfit.problem.influence import Influence, influence
 from plainfit.problem.problem import Problem
@@ -111,7 +111,7 @@ def _negated(node: Node) -> Node:
 
 
 def _numbers(node: Node) -> list[float]:
-    return [leaf.value for leaf in walk(node) if isinstance(leaf, Number)]
+    return [leaf.value for leaf in unfold(node) if isinstance(leaf, Number)]
 
 
 def _doubtful(problem: Problem, shown: Assessment, held: Influence) -> Iterator[DoubtfulRow]:

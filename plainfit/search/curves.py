@@ -13,7 +13,7 @@ from plainfit.formula import Formula
 from plainfit.formula.constants import constant_places, settle
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.operators import Floats, operator_names
-from plainfit.formula.tree import Node, Number, Variable, call, map_leaves, size, variables, walk
+from plainfit.formula.tree import Node, Number, Variable, call, map_leaves, size, unfold, variables
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import SAMPLE_ROWS
 from plainfit.problem.scores import Assessment
@@ -58,7 +58,7 @@ def sums_and_curves(problem: Problem) -> list[Sum]:
 def imitates(problem: Problem, result: Assessment, curve: Assessment) -> bool:
     """Whether the curve fits as well, as far as chance can tell, with no more constants."""
     tree = result.formula.tree
-    numbers = [node.value for node in walk(tree) if isinstance(node, Number)]
+    numbers = [node.value for node in unfold(tree) if isinstance(node, Number)]
     more = sum(abs(numbers[place]) != 1 for place in constant_places(tree))
     more -= curves(problem)[curve.formula.tree]
     if result.formula.variables != curve.formula.variables or more < 0:
@@ -113,7 +113,7 @@ def _guessed(problem: Problem, leaf: Variable) -> Iterator[tuple[Node, list[list
             scale, lift, *inner = free = list(map(Number, [*linear, *grid[at].tolist()]))
             tree = call("*", scale, _filled(shape, named | dict(zip(names, inner, strict=True))))
             tree = call("+", tree, lift) if lifted else tree
-            numbers = enumerate(node for node in walk(tree) if isinstance(node, Number))
+            numbers = enumerate(node for node in unfold(tree) if isinstance(node, Number))
             yield tree, [[place] for place, node in numbers if any(node is each for each in free)]
 
 

@@ -14,7 +14,7 @@ from plainfit.formula.plain import is_plain
 from plainfit.formula.simplify import simplify
 from plainfit.formula.sums import joined
 from plainfit.formula.template import Template
-from plainfit.formula.tree import Node, Number, Variable, call, size, walk
+from plainfit.formula.tree import Node, Number, Variable, call, size, unfold
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import Rows
 from plainfit.problem.templates import blank_holes
@@ -172,12 +172,12 @@ def places(template: Template, holes: Holes) -> list[list[int]]:
     """Of the constants in the filled tree. Typed numbers stay, and a repeated name is tied."""
     groups: dict[tuple[str, int], list[int]] = {}
     before = 0
-    for node in walk(template.tree):
+    for node in unfold(template.tree):
         if isinstance(node, Variable) and node.name in holes:
             hole = holes[node.name]
             for place in constant_places(hole) if node.name != "pi" else ():
                 groups.setdefault((node.name, place), []).append(before + place)
-            before += sum(isinstance(each, Number) for each in walk(hole))
+            before += sum(isinstance(each, Number) for each in unfold(hole))
         before += isinstance(node, Number)
     return list(groups.values())
 

@@ -7,7 +7,7 @@ import numpy as np
 from plainfit.formula.constants import constant_places
 from plainfit.formula.operators import COMPARISONS, Floats
 from plainfit.formula.simplify import simplify
-from plainfit.formula.tree import Call, Node, Number, Variable, call, map_leaves, walk
+from plainfit.formula.tree import Call, Node, Number, Variable, call, map_leaves, unfold
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import Rows
 from plainfit.search.choosing import within
@@ -53,7 +53,7 @@ def with_steps(tree: Node, problem: Problem, rows: Rows) -> Node:
 
 def _argument(node: Call) -> Node | None:
     """What a part would be a step in: its one column, or all that it clips at both ends."""
-    leaves = {leaf for leaf in walk(node) if not isinstance(leaf, Call | Number)}
+    leaves = {leaf for leaf in unfold(node) if not isinstance(leaf, Call | Number)}
     if len(leaves) > 1:
         inner = _clipped(node)
         return _clipped(inner) if inner else None
@@ -66,7 +66,7 @@ def _argument(node: Call) -> Node | None:
 
 
 def _has_edge(node: Node) -> bool:
-    return any(isinstance(n, Call) and n.op in ("max", "min", *COMPARISONS) for n in walk(node))
+    return any(isinstance(n, Call) and n.op in ("max", "min", *COMPARISONS) for n in unfold(node))
 
 
 def _clipped(node: Node) -> Node | None:
@@ -94,7 +94,7 @@ def _step(argument: Node, column: Floats, values: Floats, ramp: float) -> Node |
 
 def with_knots_among_rows(tree: Node, problem: Problem, rows: Rows) -> Node:
     """Each knot that lies in a void moves to its better edge, and the other numbers follow."""
-    numbers = [node for node in walk(tree) if isinstance(node, Number)]
+    numbers = [node for node in unfold(tree) if isinstance(node, Number)]
     knots = dict(_knots(tree))
     places = {place for place, number in enumerate(numbers) if id(number) in knots}
     free = [[place] for place in constant_places(tree) if place not in places]
@@ -113,7 +113,7 @@ def with_knots_among_rows(tree: Node, problem: Problem, rows: Rows) -> Node:
 
 
 def _knots(tree: Node) -> Iterator[tuple[int, Variable]]:
-    for node in walk(tree):
+    for node in unfold(tree):
         match node:
             case Call("max" | "min", (Variable() as leaf, Number() as knot)):
                 yield id(knot), leaf
@@ -122,6 +122,6 @@ def _knots(tree: Node) -> Iterator[tuple[int, Variable]]:
 
 
 def _with(tree: Node, place: int, value: float) -> Node:
-    count = iter(range(len(list(walk(tree)))))
+    count = iter(range(len(list(unfold(tree)))))
     short = Number(float(f"{value:.4g}"))
     return map_leaves(tree, lambda n: short if type(n) is Number and next(count) == place else n)

@@ -13,7 +13,7 @@ from plainfit.formula.parse import parse
 from plainfit.formula.render import render
 from plainfit.formula.simplify import simplify
 from plainfit.formula.template import Template
-from plainfit.formula.tree import Node, Number, walk
+from plainfit.formula.tree import Node, Number, unfold
 from plainfit.problem.problem import Problem
 from plainfit.problem.rows import REFIT_ROWS
 from plainfit.problem.scores import Assessment
@@ -166,7 +166,7 @@ class TemplateSearch(Solitary):
         rounded = problem.polish(tree, rows, 4, places(self._template, filling.holes))
         for _ in range(3):
             tree, old = simplify(rounded, problem.settings.operators), magnitudes(rounded)
-            numbers = [abs(node.value) for node in walk(tree) if isinstance(node, Number)]
+            numbers = [abs(node.value) for node in unfold(tree) if isinstance(node, Number)]
             if not (merged := [[p] for p in constant_places(tree) if numbers[p] not in old]):
                 break
             tree = rounded = problem.polish(tree, rows, 0, merged)

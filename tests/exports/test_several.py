@@ -1,14 +1,20 @@
 """Every export of three classes gives the library's probabilities and class."""
 
+import io
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import load_workbook
 
-from plainfit import SymbolicClassifier
+from plainfit import Formula, SymbolicClassifier
 from plainfit.formula.exports import FORMATS
+from plainfit.formula.outcome import Outcome
+from plainfit.formula.several import ClassFormulas
+from plainfit.report.workbook import to_workbook
+from tests.report.conftest import described  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::plainfit.errors.PlainfitWarning")
 NAMES = ["<b>up</b>", "Left", 'it\'s "right"']
@@ -88,3 +94,36 @@ def test_the_report_has_each_class_and_the_whole(model, tmp_path):
     assert f"right for {model.confusion_.accuracy:.1%} of these 400 rows" in text
     assert text.count("against the rest</h2>") == 3
     assert "<b>up" not in text
+
+
+def test_lookups_limits_and_conditionals(described, database, calc, tmp_path):  # noqa: F811
+    X = points(60, 3)[0].assign(c=[*"xyz"] * 20)
+    texts = [
+        "lookup(c, {'x': 2}, -1)*clip(a, 0, 1)",
+        "lookup(c, {'y': 1}, 0) + b",
+        "1 if a < 0 else -1",
+    ]
+    results = []
+    for text, name in zip(texts, NAMES, strict=True):
+        result = described(X, X["a"], text)
+        formula = Formula(
+            result.formula.tree, result.formula.columns, outcome=Outcome("way", name, "")
+        )
+        results.append(replace(result, shown=replace(result.shown, formula=formula)))
+    formulas = ClassFormulas(zip(NAMES, (each.formula for each in results), strict=True))
+    expected, records = formulas.predict_proba(X), X.to_dict("records")
+    exec(formulas.to_python(), code := {})  # noqa: S102
+    found = [[[*code["predict_probability"](row).values()] for row in records]]
+    database.fill(
+        {"a": "DOUBLE PRECISION", "b": "DOUBLE PRECISION", "c": "TEXT"}, X.to_numpy().tolist()
+    )
+    query = formulas.to_sql(database.dialect).replace("FROM your_table", "FROM t")
+    found.append([row[-4:-1] for row in database.run(f"{query} ORDER BY line")])
+    if database.dialect == "sqlite":  # Once is enough.
+        book = load_workbook(io.BytesIO(to_workbook(*results)))
+        for column, head in enumerate(book.active[1][:3], 1):
+            for row, value in enumerate(X[head.value].tolist(), 2):
+                book.active.cell(row, column, value)
+        found.append([row[6:9] for row in computed(book, calc, tmp_path)[1:61]])
+    for chances in found:
+        np.testing.assert_allclose(np.array(chances, float), expected, 1e-9)

@@ -139,3 +139,11 @@ def test_numpy_scalars_are_exported_as_plain_values():
     for form in FORMATS.values():
         assert not re.search(r"np\.(str_|float)", form.render(formula))
     assert Formula.from_json(formula.to_json()).predict({"a": "x"}).tolist() == [1.25]
+
+
+def test_a_template_may_hold_one():
+    table = "lookup(clarity, {'IF': 1.8, ('VS1', 'VS2'): 1.4}, 1)"
+    y = Formula.parse(f"{table}*2.5*carat").predict(STONES)
+    model = SymbolicRegressor(template=f"{table}*f(carat)", max_candidates=300).fit(STONES, y)
+    assert table in str(model.formula_)
+    np.testing.assert_allclose(model.predict(STONES), y)

@@ -379,7 +379,7 @@ def test_other_workbooks(tmp_path, kind):
         table, notes = read(content, sheet="odd")
         assert table["took"].tolist() == spans and table["at"].tolist() == clocks
     assert "Line 3 of t has '#DIV/0!' in column 'ratio', which is read as a gap" in notes
-    assert "took" in split_target(table, "ratio")[0]
+    assert "took_minutes" in split_target(table, "ratio")[0]
 
 
 def rezipped(content, change):

@@ -104,9 +104,11 @@ def runs(material: Material, seed: int, preset: str, cache: Path | None, name: s
 def report(found: pd.DataFrame) -> str:
     table = found.groupby(["user", "measure"], sort=False)["footrule"].median().unstack(sort=False)
     table["fall"] = 1 - table["default 15"] / table["default 0"]
-    table["level"] = table["default 15"] <= table["paper 150"]
-    table["level noisy"] = table["default 30 noisy"] <= table["paper 150 noisy"]
-    return table.round(2).to_string()
+    if "paper 150" in table:
+        table["level"] = table["default 15"] <= table["paper 150"]
+        table["level noisy"] = table["default 30 noisy"] <= table["paper 150 noisy"]
+    means = table.filter(like="default").mean().round(3).to_dict()
+    return f"{table.round(2).to_string()}\nMeans over the users: {means}"
 
 
 def speed() -> Iterator[str]:
@@ -132,7 +134,9 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10, help="0 measures speed alone")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--cache", type=Path, help="a folder for archives and the network's runs")
+    parser.add_argument("--no-network", action="store_true", help="measure the default alone")
     options = parser.parse_args()
+    presets = ["default"] if options.no_network else ["default", "paper"]
     print(*speed(), sep="\n", flush=True)
     if options.cache:
         options.cache.mkdir(parents=True, exist_ok=True)
@@ -142,7 +146,7 @@ def main() -> None:
             material = (
                 trees(seed) if name == "trees" else archive(options.data, seed, options.cache)
             )
-            found += [runs(material, seed, p, options.cache, name) for p in ("default", "paper")]
+            found += [runs(material, seed, p, options.cache, name) for p in presets]
         print(f"\nMedian footrule on {name}, by learner and answers; noisy is a tenth wrong")
         print(report(pd.concat(found)), flush=True)
 

@@ -30,6 +30,7 @@ from plainfit.formula.tree import (
     walk,
     without_limits,
 )
+from plainfit.taste.effort import EFFORT
 
 PRIMITIVES = (*OPERATOR_NAMES, "==", "missing")
 _FAMILIES = {"*": "*", "/": "/", "max": "max", "min": "max"}
@@ -54,7 +55,7 @@ _TOTALS = (
     "brackets",
     "stacked fractions",
 )
-SUMMED = (*PRIMITIVES, *_TOTALS, *AT_LEVEL)
+SUMMED = (*PRIMITIVES, *_TOTALS, *AT_LEVEL, "effort")
 WHOLE = (
     "depth",
     "term depth",
@@ -94,6 +95,7 @@ _AT = {name: at for at, name in enumerate(SUMMED)}
     _BRACKETS,
     _STACKED,
 ) = (_AT[name] for name in _TOTALS)
+_EFFORT = np.array([sum(v for names, v in EFFORT.items() if name in names) for name in SUMMED])
 _FIRST_LEVEL = {
     name: _AT[f"{_FAMILIES.get(name, 'function')} at 0"]
     for name in OPERATOR_NAMES
@@ -220,6 +222,7 @@ def profile(formula: Formula) -> Profile:
         names += reader.names
         depth, term_depth = max(depth, level + reader.depth), max(term_depth, reader.depth)
     by_term = np.array(terms, np.float32)
+    by_term[:, _AT["effort"]] = by_term @ _EFFORT
     row = np.empty(FIXED, np.float32)
     row[: USED.start] = by_term.sum(axis=0)
     row[USED] = row[: len(PRIMITIVES)] > 0

@@ -34,6 +34,9 @@ COSTS = {
     "width": Cost(0.0016, 0.0029, 0.018, 0.48),
     "brackets": Cost(0.029, 0.029, 0.015, 5.5),
     "stacked fractions": Cost(0.1, 0.057, 0.016, 6.5),
+    # As one feature, which a few answers can switch off, it leads the untaught taste and yet does
+    # not slow the learning of someone who is unlike the people in the survey.
+    "effort": Cost(0.0, 0.1, 0.25, 320.0),
     "sign": Cost(0.0, 0.085, 0.02, 5.8, 0.0049),
     "*": Cost(0.0, 0.11, 0.03, 6.6, 0.0097),
     "operator": Cost(0.039, 0.19, 0.057, 7.1, 0.021),

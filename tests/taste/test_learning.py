@@ -87,6 +87,16 @@ def test_with_no_answers_short_and_flat_is_best():
     assert (np.diff(Taste().score(ordered)) < 0).all()
 
 
+def test_with_no_answers_a_longer_sum_beats_what_real_people_found_hard():
+    for hard in "sin(a) + b", "a**0.7 + b", "a/b + c":
+        assert np.diff(Taste().score([hard, "a + b*c + 2"])) > 0
+
+
+def test_a_few_answers_overrule_what_real_people_found_hard():
+    taste, _ = taught(lambda formula: -formula.size, seed=0, answers=10)
+    assert np.diff(taste.score(["sin(a) + b", "a + b*c + 2"])) < 0
+
+
 def test_digits_width_and_stacked_fractions_count_at_equal_size():
     for easier, harder in [
         ("1.5*a", "1.5273*a"),

@@ -12,8 +12,13 @@ x-settings: &settings
   PLAINFIT_METRICS_PORT: "9100"
   PLAINFIT_LOG_LEVEL: ${PLAINFIT_LOG_LEVEL:-INFO}
 
+x-logging: &logging
+  driver: json-file
+  options: { max-size: 10m, max-file: "2" }
+
 x-service: &service
   restart: unless-stopped
+  logging: *logging
   init: true
   environment: *settings
   depends_on:
@@ -30,11 +35,15 @@ services:
   nats:
     image: nats:2.10.27-alpine
     restart: unless-stopped
+    logging: *logging
+    entrypoint: [sh, /etc/nats/start.sh, nats-server]
     command: [--config, /etc/nats/plainfit.conf]
     environment:
       # Compose makes a container anew when its environment changes, but not when a config does.
       PLAINFIT_NATS_TOKEN: ${PLAINFIT_NATS_TOKEN:?set it in .env, as docs/deployment.md shows}
     configs:
+      - source: nats-start
+        target: /etc/nats/start.sh
       - source: nats
         target: /etc/nats/plainfit.conf
       - source: nats-tls
@@ -71,6 +80,7 @@ services:
   ui:
     build: { context: ., dockerfile: ui/Dockerfile }
     restart: unless-stopped
+    logging: *logging
     init: true
     environment:
       PLAINFIT_HOST: 0.0.0.0
@@ -94,6 +104,23 @@ services:
       start_period: 30s
 
 configs:
+  # A cluster's node deletes the streams that a single server made, and a single server cannot open
+  # a cluster's. So neither starts on the other's files. Only a cluster's node has NODE.
+  nats-start:
+    content: |
+      holds() { grep -qs "\"num_replicas\":$$1" "/data"/jetstream/*/streams/*/meta.inf; }
+      refuse() {
+        echo "This volume holds the data of $$1, so NATS was not started and nothing has changed." \
+          "Start it $$2 deploy/compose.cluster.yaml, as before. To move the data, see" \
+          "'Moving to or from a cluster' in docs/deployment.md." >&2
+        exit 78
+      }
+      if holds 1; then
+        [ -z "$$NODE" ] || refuse "a single server" without
+      elif holds "[2-5]"; then
+        [ -n "$$NODE" ] || refuse "a cluster" with
+      fi
+      exec "$$@"
   nats:
     content: |
       listen: "0.0.0.0:4222"

@@ -2,8 +2,13 @@
 x-node: &node
   image: nats:2.10.27-alpine
   restart: unless-stopped
+  logging:
+    driver: json-file
+    options: { max-size: 10m, max-file: "2" }
+  entrypoint: [sh, /etc/nats/start.sh, nats-server]
   command: [--config, /etc/nats/plainfit.conf]
   configs:
+    - { source: nats-start, target: /etc/nats/start.sh }
     - { source: nats, target: /etc/nats/plainfit.conf }
     - { source: nats-tls, target: /etc/nats/tls.conf }
     - { source: nats-cluster, target: /etc/nats/cluster.conf }

@@ -2,6 +2,9 @@
 
 import asyncio
 import json
+import os
+import subprocess
+import sys
 import tarfile
 from contextlib import closing
 from pathlib import Path
@@ -11,6 +14,7 @@ import pytest
 from benchmarks.launched import Launched
 from plainfit.runtime.errors import RefusedError
 from plainfit.runtime.store.audit import Auditor
+from plainfit.runtime.store.backup.file import read_entries
 from plainfit.runtime.store.backup.restore import restore
 from plainfit.runtime.store.connection import Store
 from plainfit.v1.search_pb2 import DescribeFormulaRequest, ExportFormulaRequest
@@ -20,7 +24,7 @@ from tests.support.nats_servers import contents, nats_servers, opened
 from tests.support.simulated import Simulated
 
 HERE = Path(__file__).parent
-RELEASES = ["release-0.1.0"]
+RELEASES = ["release-0.1.0", "store-2"]
 
 
 def unpack(name, folder):
@@ -64,6 +68,24 @@ def test_the_first_backup_format_restores_and_its_study_goes_on(tmp_path):
         check_study(Simulated(stack.token, stack.addresses), held)
 
 
+def test_a_backup_passes_through_pipes_and_leaves_no_copy(tmp_path):
+    def piped(command, given=b""):
+        words = [sys.executable, "-m", "plainfit", command, "-", "--data-dir", tmp_path / "data"]
+        place = {"cwd": scratch, "env": os.environ | {"TMPDIR": str(scratch)}}
+        return subprocess.run(words, input=given, capture_output=True, **place)
+
+    def messages(path):
+        return sorted((entry.message.subject, entry.message.data) for entry in read_entries(path))
+
+    (scratch := tmp_path / "scratch").mkdir()
+    first, second = HERE / "store-2.plainfit-backup", tmp_path / "second"
+    assert b"cut short" in piped("restore", first.read_bytes()[:-9]).stderr
+    assert piped("restore", first.read_bytes()).returncode == 0
+    second.write_bytes(piped("backup").stdout)
+    assert messages(second) == messages(first)
+    assert not list(scratch.iterdir())
+
+
 @pytest.mark.parametrize("name", RELEASES)
 def test_a_releases_backup_restores_to_what_its_store_holds(tmp_path, name):
     async def both(kept, empty):
@@ -104,10 +126,12 @@ def test_its_run_keeps_its_result_and_resumes_from_its_checkpoint(upgraded):
     stored = owner.front(run["run_id"])
     asked = {"run_id": run["run_id"], "entry": stored.entries[stored.recommended]}
     said = owner.search.DescribeFormula(DescribeFormulaRequest(**asked))
-    assert said.sentences and "earlier version" in said.method
-    assert [r.scores.validation_r2 for r in said.rivals] == [stored.baseline.validation_r2]
+    is_first = not asked["entry"].HasField("typical_error")
+    assert said.sentences and ("earlier version" in said.method) == is_first
+    if is_first:
+        assert [r.scores.validation_r2 for r in said.rivals] == [stored.baseline.validation_r2]
     report = owner.search.ExportFormula(ExportFormulaRequest(**asked, format="html")).content
-    assert b"earlier version" in report
+    assert (b"earlier version" in report) == is_first
     owner.answer(run["run_id"], 1)
     front = owner.front(run["run_id"])
     assert front.taste_version == 4

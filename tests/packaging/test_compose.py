@@ -1,14 +1,16 @@
 """The Compose files and the Dockerfiles, as far as they can be checked without a Docker engine."""
 
+import asyncio
 import json
 import os
 import re
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial, reduce
 from pathlib import Path
 
+import pytest
 import yaml
 from websockets.sync.client import connect
 
@@ -17,8 +19,12 @@ from plainfit.cli.launcher.nats_server import FETCHED_VERSION
 from plainfit.cli.launcher.ports import free_ports
 from plainfit.cli.launcher.supervisor import Supervisor
 from plainfit.runtime.health import is_serving
+from plainfit.runtime.settings import StoreSettings
+from plainfit.runtime.store import topics
+from plainfit.runtime.store.connection import Store
+from plainfit.v1.events_pb2 import Preference
 from tests.support.certificates import certify
-from tests.support.nats_servers import nats_server
+from tests.support.nats_servers import nats_server, until_logged
 from tests.support.simulated import Simulated, eventually
 
 ROOT = Path(__file__).parents[2]
@@ -66,15 +72,16 @@ class OnLoopback:
 
     def child(self, name):
         service, place = self.services[name], self.folder / name
-        place.mkdir()
+        place.mkdir(exist_ok=True)
         for config in service.get("configs", ()):
             content = self.model["configs"][config["source"]]["content"]
             (place / Path(config["target"]).name).write_text(self.translate(name, content))
         if "build" in service:
             command = entry_point(service)
         else:
-            words = [word.replace("/etc/nats", str(place)) for word in service["command"]]
-            command = [str(nats_server()), *words]
+            words = (*service["entrypoint"], *service["command"])
+            command = [word.replace("/etc/nats", str(place)) for word in words]
+            command[command.index("nats-server")] = str(nats_server())
         return Child(name, command, place / "log", lambda: True, self.environment(name))
 
     def is_healthy(self, name):
@@ -102,6 +109,7 @@ def test_only_the_page_is_published_and_no_secret_has_a_default(tmp_path):
     [(name, [port])] = [(name, s["ports"]) for name, s in services.items() if "ports" in s]
     assert name == "ui" and port.startswith("127.0.0.1:")
     assert all("healthcheck" in service for service in services.values())
+    assert all(service["logging"]["options"]["max-size"] for service in services.values())
 
     given = [pair for s in services.values() for pair in s.get("environment", {}).items()]
     secrets = [(key, value) for key, value in given if key.endswith(("_TOKEN", "_SECRET"))]
@@ -159,3 +167,43 @@ def test_the_plain_file_gives_nats_a_sound_configuration(tmp_path):
     nats = OnLoopback(FILES[:1], tmp_path).child("nats")
     done = subprocess.run([*nats.command, "-t"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@contextmanager
+def nats_nodes(files, folder):
+    """Started in the order of their `depends_on`. Gives the settings by which services connect."""
+    compose = OnLoopback(files, folder)
+    names = [name for name in ("nats-2", "nats-3", "nats") if name in compose.services]
+    with closing(Supervisor(folder)) as supervisor:
+        for child in map(compose.child, names):
+            child.log.unlink(missing_ok=True)
+            supervisor.start([child])
+            until_logged(child.log, "Listening for route" if names[1:] else "Server is ready")
+        given = compose.environment("feedback")
+        wanted = ("nats_url", "nats_token", "nats_replicas")
+        yield StoreSettings(**{key: given.get(f"PLAINFIT_{key.upper()}", 1) for key in wanted})
+
+
+@pytest.mark.parametrize(("used", "other"), [(FILES[:1], FILES[:2]), (FILES[:2], FILES[:1])])
+def test_adding_or_dropping_the_cluster_file_leaves_a_used_store_untouched(tmp_path, used, other):
+    async def newest(settings, *written):
+        store = await Store.open(settings)
+        for entry in written:
+            await store.events.publish(topics.PREFERENCE, "a", entry)
+        found = await store.events.last(topics.PREFERENCE, "a")
+        await store.close()
+        return found.message
+
+    def stored():
+        files = (tmp_path / "nats" / "jetstream").rglob("*")
+        return {file: file.read_bytes() for file in files if file.is_file()}
+
+    answer = Preference(run_id="a")
+    with nats_nodes(used, tmp_path) as settings:
+        asyncio.run(newest(settings, answer))
+    before, node = stored(), OnLoopback(other, tmp_path).child("nats")
+    done = subprocess.run(node.command, env=node.environment, capture_output=True, timeout=20)
+    assert done.returncode == os.EX_CONFIG and b"nothing has changed" in done.stderr
+    assert before and stored() == before
+    with nats_nodes(used, tmp_path) as settings:
+        assert asyncio.run(newest(settings)) == answer

@@ -10,6 +10,8 @@ from plainfit.runtime.store import audit, topics
 from plainfit.runtime.store.answer_log import AnswerLog, AnswerLogs
 from plainfit.runtime.store.audit import Auditor
 from plainfit.runtime.store.consumers import follow
+from plainfit.runtime.store.ledger import bits
+from plainfit.runtime.store.streams import ask, extents
 from plainfit.v1.events_pb2 import Preference, RunRequested, TasteUpdated
 from tests.support.nats_servers import opened, until
 
@@ -170,3 +172,25 @@ async def test_a_consumer_whose_own_file_is_cut_starts_again(nats):
         assert await losses(store) == []
         reader = await store.jetstream.pull_subscribe("", "reader", "PREFERENCE")
         assert (await reader.fetch())[0].metadata.sequence.stream == 1
+
+
+@pytest.mark.parametrize("how", ["deleted by the server", "on an empty folder"])
+async def test_streams_that_vanish_with_the_ledger_are_told(nats, how):
+    async with opened(nats) as store:
+        await publish(store, "old", 3)
+        await (auditor := Auditor(store)).audit()
+        if how == "on an empty folder":
+            nats.kill()
+            (nats.folders[0] / "store").rename(nats.folders[0] / "moved")
+            nats.start()
+        else:
+            for extent in await extents(store.connection):
+                await ask(store.connection, f"STREAM.DELETE.{extent.layout.name}")
+        await asyncio.wait_for(auditor.keep_watch(), 30)
+    async with opened(nats) as store:
+        assert await losses(store) == ["the whole of PREFERENCE"]
+
+
+@pytest.mark.parametrize("sequences", [[], [0], [9, 7, 8, 9, 4000]])
+def test_a_set_of_sequences_has_just_their_bits(sequences):
+    assert bits(sequences) == sum(2**sequence for sequence in set(sequences))

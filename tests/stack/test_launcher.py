@@ -6,14 +6,18 @@ import platform
 import socket
 import sys
 import tarfile
+from contextlib import closing
 
 import pytest
 
 from plainfit import PlainfitError
 from plainfit.cli.launcher import nats_server
+from plainfit.cli.launcher.children import Child
 from plainfit.cli.launcher.choices import read_outside, read_replicas
 from plainfit.cli.launcher.data_folder import open_data_folder
 from plainfit.cli.launcher.ports import free_ports
+from plainfit.cli.launcher.supervisor import Supervisor
+from tests.support.simulated import eventually
 
 
 def program(path, version):
@@ -108,3 +112,16 @@ def test_a_count_for_one_service_comes_before_the_count_for_all():
 def test_a_wrong_option_is_explained(read, option, message):
     with pytest.raises(PlainfitError, match=message):
         read([option])
+
+
+def test_a_long_log_is_set_aside_and_its_process_goes_on_writing(tmp_path):
+    script = "head -c 11000000 /dev/zero; until [ -e go ]; do sleep 0.02; done; echo later"
+    child = Child("talker", ["sh", "-c", script], tmp_path / "talker.log", lambda: True)
+    with closing(Supervisor(tmp_path)) as supervisor:
+        supervisor.start([child])
+        eventually(lambda: child.log.stat().st_size == 11_000_000)
+        supervisor.rotate_logs()
+        (tmp_path / "go").touch()
+        eventually(lambda: child.log.read_bytes() == b"later\n")
+        supervisor.rotate_logs()
+    assert (tmp_path / "talker.previous.log").stat().st_size == 11_000_000

@@ -54,7 +54,7 @@ class NatsServers:
         return b"".join(file.read_bytes() for file in self.folders[0].rglob("*.blk"))
 
 
-def _until_logged(log, line):
+def until_logged(log, line):
     give_up = time.monotonic() + 30
     while not (log.exists() and line in log.read_text()):
         assert time.monotonic() < give_up, f"{log} never said {line!r}"
@@ -68,7 +68,7 @@ def nats_servers(folder, count=1, tls=None):
         for node in range(count):
             servers.start(node)
             if count > 1:  # Started in one instant, a new cluster in twenty leaves a node out.
-                _until_logged(servers.folders[node] / "nats.log", "Listening for route connections")
+                until_logged(servers.folders[node] / "nats.log", "Listening for route connections")
         yield servers
     finally:
         for node in list(servers.processes):

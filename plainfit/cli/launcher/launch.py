@@ -56,6 +56,7 @@ def launch(data_dir: Path | None, choices: Choices) -> None:
                     supervisor.stop(store)
                     supervisor.start(store)
                     watch.wants_restart.clear()
+                supervisor.rotate_logs()
                 for child in supervisor.revive():
                     _say(f"Restarted the {child.name} process, which had stopped; see {child.log}")
                 for service in routes.follow_wishes(supervisor):

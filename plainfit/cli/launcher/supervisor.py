@@ -1,6 +1,7 @@
 """Starts children, restarts any that dies, and sees that none outlives the launcher."""
 
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ _KEEPER = "trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0"
 _STOP_SECONDS = 5
 # A child that lived this long is restarted at once; otherwise the pause doubles up to this.
 _STEADY_SECONDS = 10.0
+_LOG_BYTES = 10 * 2**20
 
 
 @dataclass
@@ -82,6 +84,15 @@ class Supervisor:
                 running.restart_at = None
                 revived.append(running.child)
         return revived
+
+    def rotate_logs(self) -> None:
+        """By copying and truncating, since each child appends to a file that it holds open."""
+        for log in (running.child.log for running in self._running.values()):
+            with suppress(OSError):
+                if log.stat().st_size > _LOG_BYTES:
+                    with suppress(OSError):  # A full disk needs the room all the more.
+                        shutil.copyfile(log, log.with_suffix(".previous.log"))
+                    os.truncate(log, 0)
 
     def close(self) -> None:
         """The store goes last, because the others need it while they stop."""

@@ -12,7 +12,7 @@ from nats.js.errors import NotFoundError
 from plainfit.runtime import metrics
 from plainfit.runtime.store import topics
 from plainfit.runtime.store.answer_log import AnswerLogs
-from plainfit.runtime.store.connection import FORMAT_STREAM, Store
+from plainfit.runtime.store.connection import FORMAT_BUCKET, FORMAT_STREAM, Store
 from plainfit.runtime.store.ledger import account, accounted, between, bits
 from plainfit.runtime.store.streams import OUTAGE, Extent, Layout, ask, extents
 from plainfit.v1.events_pb2 import Lost, Preference
@@ -52,6 +52,8 @@ class Auditor:
         self._store = store
         # How often the connection had been made anew at the last audit.
         self._audited_at = 0
+        # The streams that have been seen with messages, which the ledger may vanish with.
+        self._filled: set[str] = set()
 
     async def audit(self) -> None:
         store = self._store
@@ -86,10 +88,13 @@ class Auditor:
         self._audited_at = reconnects
 
     async def keep_watch(self) -> None:
-        """Returns if the server comes back with less than it had, which makes every cache wrong."""
+        """Returns if the server has less than it had, which makes every cache wrong."""
         store, first, known = self._store, self._audited_at, 0
         for tick in itertools.count():
             with suppress(*OUTAGE):
+                is_due = tick % _MARK_TICKS == 0 or self._audited_at != self._reconnects
+                if is_due and await self._enter_vanished():
+                    return
                 if self._audited_at != self._reconnects:
                     await self.audit()
                 if tick % _MARK_TICKS == 0 and not store.room.is_full:
@@ -110,8 +115,28 @@ class Auditor:
         if self._audited_at == self._reconnects:
             await self._store.ledger.change(lambda record: _advance(record, found))
 
+    async def _enter_vanished(self) -> bool:
+        """Whole streams go when a server that was single joins a cluster, or loses its folder."""
+
+        async def vanished() -> list[str]:
+            return sorted(self._filled - {extent.layout.name for extent in await self._extents()})
+
+        if not await vanished():
+            return False
+        await asyncio.sleep(_SECOND_LOOK_SECONDS)
+        if not (sentences := [f"the whole of {name}" for name in await vanished()]):
+            return False
+        log.error("NATS no longer has some streams. Lost: %s", ", ".join(sentences))
+        await self._store.records(FORMAT_BUCKET, LedgerRecord)
+        await self._store.ledger.change(
+            lambda record: record.losses.extend([s for s in sentences if s not in record.losses])
+        )
+        return True
+
     async def _extents(self) -> list[Extent]:
-        return [e for e in await extents(self._store.connection) if e.layout.name != FORMAT_STREAM]
+        found = [e for e in await extents(self._store.connection) if e.layout.name != FORMAT_STREAM]
+        self._filled |= {extent.layout.name for extent in found if extent.messages}
+        return found
 
     @property
     def _reconnects(self) -> int:
@@ -123,10 +148,11 @@ class Auditor:
         reached = [(await store.ledger.read()).streams[name].last_sequence]
         consumers = await self._consumers(name)
         reached += [one["delivered"]["stream_seq"] for one in consumers]
-        info = await ask(store.connection, f"STREAM.INFO.{name}", deleted_details=True)
+        keeps_all = layout.keeps in ("all", "objects", "records")
+        info = await ask(store.connection, f"STREAM.INFO.{name}", deleted_details=keeps_all)
         state, gaps = info["state"], 0
         last = state["last_seq"]
-        if layout.keeps in ("all", "objects", "records"):
+        if keeps_all:
             gaps = between(0, state["first_seq"] - 1 if state["messages"] else last)
             # A new stream may list sequence 0 as deleted.
             gaps |= bits(state.get("deleted") or ()) & between(0, last)

@@ -5,7 +5,7 @@ was erased. Only a record kept in another file tells the two apart.
 """
 
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 
 from plainfit.runtime.store.buckets import Records
 from plainfit.v1.store_pb2 import LedgerRecord, StreamMarks
@@ -13,9 +13,12 @@ from plainfit.v1.store_pb2 import LedgerRecord, StreamMarks
 KEY = "ledger"
 
 
-def bits(sequences: Iterable[int]) -> int:
+def bits(sequences: Collection[int]) -> int:
     """A set of sequences, as a number with those bits set."""
-    return sum(1 << sequence for sequence in set(sequences))
+    flags = bytearray(max(sequences, default=0) // 8 + 1)
+    for sequence in sequences:
+        flags[sequence // 8] |= 1 << sequence % 8
+    return int.from_bytes(flags, "little")
 
 
 def between(after: int, last: int) -> int:
@@ -52,6 +55,6 @@ class Ledger:
             if await self._records.replace(KEY, record, after=found.sequence if found else 0):
                 return record
 
-    async def will_erase(self, stream: str, sequences: Iterable[int]) -> None:
+    async def will_erase(self, stream: str, sequences: Collection[int]) -> None:
         gaps = bits(sequences)
         await self.change(lambda record: account(record.streams[stream], gaps))

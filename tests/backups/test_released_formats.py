@@ -86,15 +86,15 @@ def test_a_backup_passes_through_pipes_and_leaves_no_copy(tmp_path):
     assert not list(scratch.iterdir())
 
 
-@pytest.mark.parametrize("name", RELEASES)
-def test_a_releases_backup_restores_to_what_its_store_holds(tmp_path, name):
+@pytest.mark.parametrize(("name", "nodes"), [*((name, 1) for name in RELEASES), (RELEASES[-1], 3)])
+def test_a_releases_backup_restores_to_what_its_store_holds(tmp_path, name, nodes):
     async def both(kept, empty):
         async with opened(kept, Store.connect) as old, opened(empty, Store.connect) as new:
             await restore(new, HERE / f"{name}.plainfit-backup")
             return await contents(old), await contents(new)
 
     unpack(name, tmp_path / "kept" / "n0")
-    with nats_servers(tmp_path / "kept") as kept, nats_servers(tmp_path / "empty") as empty:
+    with nats_servers(tmp_path / "kept") as kept, nats_servers(tmp_path / "empty", nodes) as empty:
         stored, restored = asyncio.run(both(kept, empty))
     assert restored == stored
     assert all(stored[name] for name in ("PREFERENCE", "KV_searches", "OBJ_tables", "OBJ_models"))

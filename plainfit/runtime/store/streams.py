@@ -4,6 +4,7 @@ Every read goes to the stream's leader and needs no consumer, so on a cluster it
 acknowledged, and it leaves nothing behind.
 """
 
+import asyncio
 import base64
 import json
 import re
@@ -11,6 +12,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal
 
 import nats.errors
@@ -27,6 +29,7 @@ Keeps = Literal["all", "newest", "until done", "records", "objects"]
 # What a call to the store raises while the server is away. It may have taken effect even so.
 OUTAGE = (nats.errors.Error, TimeoutError)
 CALL_SECONDS = 3
+_UNHEARD_SECONDS = (0.05, 0.25, 1)
 # We remove old revisions ourselves, because one that the server drops is not overwritten.
 REVISIONS = 64
 # A stream's description. It tells ours from others' on the same server, and what each keeps.
@@ -162,7 +165,7 @@ class Stream:
         if after is not None:
             headers[Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value] = str(after)
         try:
-            return (await self._jetstream.publish(subject, data, headers=headers or None)).seq
+            return await self._publish(subject, data, headers)
         except (APIError, TimeoutError) as error:
             if isinstance(error, APIError) and error.err_code in _WRONG_LAST_SEQUENCE:
                 return None
@@ -187,7 +190,7 @@ class Stream:
             try:
                 for before in range(last, sequence):
                     headers = {Header.EXPECTED_LAST_SEQUENCE.value: str(before)}
-                    await self._jetstream.publish(subject, headers=headers)
+                    await self._publish(subject, b"", headers)
             except APIError as error:
                 if error.err_code not in _WRONG_LAST_SEQUENCE:
                     raise
@@ -236,6 +239,15 @@ class Stream:
         except APIError as error:
             if error.err_code not in _GONE_ALREADY or await self._get(seq=sequence):
                 raise
+
+    async def _publish(self, subject: str, data: bytes, headers: dict[str, str]) -> int:
+        """A cluster's new stream takes a moment to hear every node. Until then nothing arrives."""
+        publish = partial(self._jetstream.publish, subject, data, headers=headers or None)
+        for pause in _UNHEARD_SECONDS:
+            with suppress(nats.js.errors.NoStreamResponseError):
+                return (await publish()).seq
+            await asyncio.sleep(pause)
+        return (await publish()).seq
 
     async def _get(self, **which: object) -> Raw | None:
         with suppress(nats.js.errors.NotFoundError):

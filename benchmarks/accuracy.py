@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import peers
 from plainfit import Formula, read_table
 from plainfit.formula.operators import Floats
-from plainfit.search import warm_up
+from plainfit.search.evolution.search import warm_up
 
 CAPS = (9, 15, 25, 40)
 SYSTEMS = ("plainfit:3", "operon:3")  # also gplearn:3, linear and boosting

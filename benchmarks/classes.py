@@ -26,7 +26,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from plainfit import SymbolicClassifier, SymbolicRegressor, read_table
 from plainfit.formula.operators import Floats
-from plainfit.search import warm_up
+from plainfit.search.evolution.search import warm_up
 
 OURS, PEERS = ("formula", "card", "regressor"), ("logistic", "forest", "ebm", "fasterrisk")
 APART = ("tic-tac-toe", "madelon")

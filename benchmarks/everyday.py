@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.accuracy import HELD_OUT, make_task, r2, regression_tables
 from benchmarks.peers import Task
 from plainfit import SymbolicRegressor, read_table
-from plainfit.search import warm_up
+from plainfit.search.evolution.search import warm_up
 
 _SMALL = 500  # training rows
 _TIMED = """

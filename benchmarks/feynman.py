@@ -18,7 +18,7 @@ from sklearn.metrics import r2_score
 from plainfit import Formula, SymbolicRegressor
 from plainfit.formula.constants import Constants
 from plainfit.formula.operators import Floats
-from plainfit.search import warm_up
+from plainfit.search.evolution.search import warm_up
 
 OPERATORS = "+ - * / square cube sqrt exp sin cos"
 ROWS = 1000

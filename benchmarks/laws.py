@@ -18,7 +18,7 @@ import pandas as pd
 from benchmarks import peers
 from benchmarks.feynman import ROWS, truth
 from plainfit import Formula, SymbolicRegressor
-from plainfit.search import warm_up
+from plainfit.search.evolution.search import warm_up
 
 OPERATORS = "+ - * / square cube sqrt exp log sin cos tanh"
 _OPERON_SYMBOLS = "add,sub,mul,div,square,sqrt,exp,log,sin,cos,tanh,constant,variable"

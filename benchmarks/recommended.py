@@ -46,7 +46,9 @@ def split(path: Path, seed: int, classes: bool) -> list[Any]:
 def score(truth: pd.Series, values: Any, classes: bool) -> float:
     """R2 is floored, so that one wild or undefined prediction cannot decide a whole mean."""
     if not np.isfinite(values).all():
-        return 0.5 if classes else _FLOOR
+        if not classes:
+            return _FLOOR
+        values = np.nan_to_num(values, nan=np.nanmedian(values))
     return float(roc_auc_score(truth, values) if classes else max(r2_score(truth, values), _FLOOR))
 
 
@@ -98,9 +100,9 @@ def measure(path: Path, seed: int, classes: bool, system: str) -> dict[str, Any]
     shown = front["validation_auc" if classes else "validation_r2"]
     result = {
         "test": score(truth, formula.evaluate(test), classes),
-        "shown": shown[model.choices_["Recommended"]],
+        "shown": max(shown[model.choices_["Recommended"]], _FLOOR),
         "most accurate": score(
-            truth, front["formula"][shown.fillna(-9).idxmax()].evaluate(test), classes
+            truth, front["formula"].iloc[shown.fillna(-9).argmax()].evaluate(test), classes
         ),
         "plain": formula.plain,
         "effects": formula.terms,

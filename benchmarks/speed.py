@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.datasets import make_friedman1
 
 from plainfit import SymbolicRegressor
-from plainfit.search import warm_up
+from plainfit.search.evolution.search import warm_up
 
 _FIRST_RESULT = """
 import numpy as np, plainfit

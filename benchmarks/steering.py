@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.accuracy import make_task, r2, regression_tables
 from benchmarks.peers import Task
 from plainfit import Formula, SymbolicRegressor, Taste, read_table
-from plainfit.search import warm_up
+from plainfit.search.evolution.search import warm_up
 from plainfit.taste.simulated import USERS, SimulatedUser, simulated_user
 
 KINDS = [kind for kind in USERS if kind != "size"]

@@ -60,7 +60,7 @@ def archive(data: Path, seed: int, cache: Path | None) -> Material:
 
 def searched(table: pd.DataFrame, seed: int) -> list[Formula]:
     from plainfit.search import Problem, SearchSettings
-    from plainfit.search.validated import ValidatedSearch
+    from plainfit.search.evolution.engine import ValidatedSearch
 
     problem = Problem(table.iloc[:, :-1], table.iloc[:, -1], SearchSettings(), seed=seed)
     search = ValidatedSearch(problem, seed=seed)

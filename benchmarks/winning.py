@@ -25,7 +25,7 @@ from plainfit import SymbolicRegressor, read_table
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.store.connection import Store
 from plainfit.runtime.store.runs import RequestedRuns
-from plainfit.search.choosing import closest_accuracy
+from plainfit.selection.pareto import closest_accuracy
 from plainfit.taste.simulated import USERS
 from plainfit.v1.search_pb2 import Front
 from plainfit_search.searches import Searches, unpack_front

@@ -113,10 +113,12 @@ def fit(
     from plainfit.cli.classes import one_against_rest, treats_as_classes
     from plainfit.cli.intake import read_for_formulas, read_task
     from plainfit.cli.several import Outputs, finish_several
+    from plainfit.fitting.own.fit import fit_own
     from plainfit.formula.render import render
     from plainfit.formula.template import Template
-    from plainfit.problem.classes import CLASS_SIZE, class_problem
-    from plainfit.search import Problem, SearchSettings
+    from plainfit.problem.building import build_problem
+    from plainfit.problem.classes import class_problem
+    from plainfit.problem.settings import SearchSettings
     from plainfit.tables.names import match_names
     from plainfit.tables.units import found_units
 
@@ -154,8 +156,6 @@ def fit(
     if classes is None and not split["guess"] and y.dtype.kind in "biuf":
         classes = False  # The paper's search knows only numbers.
     classes = treats_as_classes(y, classes, only)
-    if search["max_size"] is None:
-        search["max_size"] = CLASS_SIZE if classes else SearchSettings.max_size
     if positive is not None:
         y, search["positive"] = one_against_rest(y, positive)
     if threshold is not None:
@@ -175,10 +175,10 @@ def fit(
         listed = ", ".join(list(dict.fromkeys(units.values()))[:8])
         say(f"The file gives units ({listed}); add --unit header to hold formulas to them.")
     if formulas:  # A slip in a typed formula should show before the search, not after it.
-        posing = class_problem if classes else Problem
+        posing = class_problem if classes else build_problem
         trial = posing(X, y, SearchSettings(cross_validated=classes), seed=seed)
         for formula in formulas:
-            for doubt in trial.fit_own(formula, refit)[1].doubts:
+            for doubt in fit_own(trial, formula, refit)[1].doubts:
                 say(f"Warning: {doubt}")
 
     from plainfit.cli.dialogue import Dialogue

@@ -58,7 +58,7 @@ def gathering(
 def _search_flag(name: str) -> inspect.Parameter:
     declared, default = OPTIONS[name], getattr(SearchOptions, name)
     annotation = Annotated[declared.type, option(declared.metavar, declared.help, flag(name))]  # type: ignore[name-defined]
-    default = None if default == () or name == "max_size" else default  # Classes have their own.
+    default = None if default == () else default
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
     )

@@ -8,12 +8,12 @@ from dataclasses import asdict, dataclass, field, replace
 from plainfit.cli.terminal import printable
 from plainfit.formula import Formula
 from plainfit.problem.scores import Scores, error_text
-from plainfit.problem.tested import Tested
 from plainfit.report.document import to_html
 from plainfit.report.result import Measures, Result, Section, score_range, score_text
-from plainfit.search.baseline import Baseline
 from plainfit.search.front import Entry
 from plainfit.taste import Summary
+from plainfit.validation.baselines import Baseline
+from plainfit.validation.tested import Tested
 
 VERSION = 1
 

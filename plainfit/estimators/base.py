@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -26,23 +26,27 @@ from plainfit.formula import Formula
 from plainfit.formula.inputs import to_pandas
 from plainfit.formula.operators import Floats
 from plainfit.formula.phi import phi
+from plainfit.problem.dataset import Positions
 from plainfit.problem.options import OPTIONS, SearchOptions, check_choice, check_count, wrong_value
-from plainfit.problem.rows import Positions
-from plainfit.problem.tested import Tested, tested
+from plainfit.problem.problem import Problem
+from plainfit.problem.settings import SearchSettings
 from plainfit.report.describing import describe
 from plainfit.report.document import to_html
 from plainfit.report.result import Result, Section
 from plainfit.run.budget import Budget
 from plainfit.run.loop import Progress, Run
 from plainfit.run.questions import Chooser, Interview, taste_scorer
-from plainfit.search import Entry, Problem, Scorer, SearchSettings
-from plainfit.search.baseline import Baseline, boosting_baseline, linear_baseline
+from plainfit.search.analysis import Analysis, analyse
 from plainfit.search.engines import Method, make_engine, method_of
-from plainfit.search.own_formula import assess
-from plainfit.search.posing import pose
+from plainfit.search.front import Entry
+from plainfit.search.own_formula import assess, compare
+from plainfit.selection.scorer import Scorer
 from plainfit.tables.structure import Given
 from plainfit.taste import Taste
 from plainfit.taste.taste import PRESETS
+from plainfit.validation.baselines import Baseline
+from plainfit.validation.cross_validation import Difference
+from plainfit.validation.tested import Tested, tested
 
 MAX_JOBS = 64
 TASTE_PARTS = ("learner", "encoding", "warm_up", "question_rule")
@@ -54,7 +58,7 @@ class _RunOptions:
 
     time_limit: float | None = None
     max_candidates: int | None = None
-    max_size: int = SearchOptions.max_size
+    max_size: int | None = SearchOptions.max_size
     operators: Any = None
     taste: Taste | str | Callable[[Formula], float] | None = None
     n_questions: int = 20
@@ -73,9 +77,10 @@ class _RunOptions:
 # The defaults live on the class, so a model pickled before an option existed has that option too.
 @dataclass(eq=False, repr=False)
 class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ignore[misc]
-    """A subclass adds `predict`, and may pose its problem otherwise."""
+    """A subclass adds `predict`, and may build its problem otherwise."""
 
     _boosting = Baseline()
+    _analysis = cast("Analysis | None", None)  # A pickle has none.
 
     def fit(
         self,
@@ -85,6 +90,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         *,
         groups: Given = None,
         times: Given = None,
+        exposure: str | ArrayLike | None = None,
         chooser: Chooser | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Self:
@@ -93,6 +99,9 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         Rows of one group are never split, and rows with times are judged from earlier ones. Give
         each as values or as a column's name. By default an identifier that repeats and a column of
         dates are used; False turns that off.
+
+        `exposure` is what each count was taken over, such as years. Formulas are multiplied by the
+        column of that name. If it is given as values, they predict the rate for one unit of it.
         `chooser(first, second)` returns "first", "second", "tie", "skip", "undo" or "stop".
         """
         method, n_jobs = self._method(), self._threads()
@@ -104,11 +113,11 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         frame = self._training_frame(X, y)
         if not isinstance(y, pd.Series):
             y = column_or_1d(np.asarray(y), warn=True)
-        problem = self._pose(
-            frame, y, settings, seed=seed, sample_weight=sample_weight, groups=groups, times=times
-        )
-        doubts = list(problem.doubts)
-        if resuming and not np.array_equal(self.validation_rows_, problem.validation_rows):
+        rows = {"sample_weight": sample_weight, "groups": groups, "times": times}
+        analysis = self._analyse(frame, y, settings, seed=seed, exposure=exposure, **rows)
+        problem, doubts = analysis.problem, list(analysis.warnings)
+        holdout = problem.source.rows(problem.holdout)
+        if resuming and not np.array_equal(self.validation_rows_, holdout):
             doubts.append("The rows have changed, so the last fit may have seen validation rows.")
         for doubt in doubts:
             warnings.warn(doubt, DoubtWarning, stacklevel=2)
@@ -116,7 +125,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         scorer = self._scorer(taste)
         interview = Interview(taste, chooser, self.n_questions) if taste and chooser else None
         engine = make_engine(
-            self.engine or self.preset, problem, seed=seed, checkpoint=checkpoint, n_jobs=n_jobs
+            self.engine or self.preset, analysis, seed=seed, checkpoint=checkpoint, n_jobs=n_jobs
         )
         budget = Budget.of(method, self.time_limit, self.max_candidates)
         run = Run(engine, budget, scorer, earlier_candidates=engine.candidates if resuming else 0)
@@ -132,23 +141,23 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         if self.front_["bare"].isna().all():
             del self.front_["bare"]
         self.formula_ = front.entries[front.recommended].formula
-        self.taste_, self.baseline_ = taste, linear_baseline(problem)
-        self.dropped_rows_, self.loss_ = problem.dropped_rows, problem.objective.name
-        self.notes_ = list(dict.fromkeys([*problem.notes, *doubts, *front.notes]))
+        self.taste_, self.baseline_ = taste, analysis.linear
+        self.dropped_rows_, self.loss_ = problem.source.dropped_rows, problem.loss.name
+        self.notes_ = list(dict.fromkeys([*analysis.notes, *doubts, *front.notes]))
         self._front_notes = front.notes  # of the recommended formula
         self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
-        self.validation_method_ = problem.validation_method
+        self.validation_method_ = analysis.validation_method
         self._entries, self._held_out = front.entries, front.held_out
-        self.validation_rows_: Positions = problem.validation_rows
+        self.validation_rows_: Positions = holdout
         self.n_candidates_ = engine.candidates
         self._names = [str(name) for name in frame.columns]
-        self._problem: Problem | None = problem
+        self._analysis = analysis
         self._seed: int = seed
         self._target = "y" if getattr(y, "name", None) is None else str(y.name)
         return self
 
-    def _pose(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Problem:
-        return pose(X, y, settings, **rows)
+    def _analyse(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Analysis:
+        return analyse(X, y, settings, **rows)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
@@ -159,7 +168,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
     def boosting_(self) -> Baseline:
         """Gradient boosting's scores on the same folds. It is fitted when first asked for."""
         check_is_fitted(self, "formula_")
-        return boosting_baseline(self._problem) if self._problem else self._boosting
+        return self._analysis.boosting if self._analysis else self._boosting
 
     def _matched(self, X: Any) -> pd.DataFrame:
         """New rows, under the names that the formulas know."""
@@ -189,16 +198,24 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
 
         Names that are no column (a, Vmax) are fitted as constants; with `refit`, numbers too.
         """
-        result = assess(self._posed(), formula, refit, self._entries)
+        result = assess(self._with_rows(), formula, refit, self._entries)
         scorer, size = self._scorer(self.taste_), result.formula.size
         readability = float(scorer([result.formula])[0][0] if scorer else -size)
         for doubt in result.doubts:
             warnings.warn(doubt, DoubtWarning, stacklevel=2)
         return Entry(size=size, readability=readability, **vars(result))
 
+    def compare(self, first: Formula | Entry | str, second: Formula | Entry | str) -> Difference:
+        """By how much the first is more accurate, in R2 or AUC, with a paired 95% interval.
+
+        The numbers of both are refitted on the same folds.
+        """
+        first, second = (x.formula if isinstance(x, Entry) else x for x in (first, second))
+        return compare(self._with_rows(), first, second)
+
     def describe(self, formula: Formula | Entry | str | None = None) -> Result:
         """All that can be said of the recommended formula, or of another."""
-        problem = self._posed()
+        analysis = self._with_rows()
         shown = self.formula_ if formula is None else formula
         if not isinstance(shown, Entry):
             listed = (entry for entry in self._entries if str(entry.formula) == str(shown))
@@ -206,7 +223,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         choices = {name: self._entries[place] for name, place in self.choices_.items()}
         recommended = shown.formula.tree == self.formula_.tree
         return describe(
-            problem,
+            analysis,
             shown,
             target=self._target,
             choices=choices,
@@ -233,16 +250,18 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
 
     def assess_on(self, X: Any, y: Any, formula: Formula | None = None) -> Tested:
         """Score the recommended formula, or another, on test rows."""
-        return tested(self._posed(), formula or self.formula_, self._matched(X), to_pandas(y))
+        return tested(
+            self._with_rows().problem, formula or self.formula_, self._matched(X), to_pandas(y)
+        )
 
-    def _posed(self) -> Problem:
+    def _with_rows(self) -> Analysis:
         check_is_fitted(self, "formula_")
-        if self._problem is None:
+        if self._analysis is None:
             raise PlainfitError(
                 "A saved model keeps no rows, so fit it again before assessing; write the report "
                 "before saving the model."
             )
-        return self._problem
+        return self._analysis
 
     def _method(self) -> Method:
         for name in ("preset", "engine", "learner"):
@@ -336,8 +355,8 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
     def __getstate__(self) -> dict[str, Any]:
         # A saved model must not carry its owner's table along.
         state: dict[str, Any] = dict(super().__getstate__())
-        if state.get("_problem"):
-            state |= {"_problem": None, "_held_out": None, "_boosting": self.boosting_}
+        if state.get("_analysis"):
+            state |= {"_analysis": None, "_held_out": None, "_boosting": self.boosting_}
         return state
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,8 @@ from plainfit.formula import Formula
 from plainfit.formula.inputs import as_levels, to_pandas
 from plainfit.formula.operators import Floats
 from plainfit.formula.several import ClassFormulas, shares
-from plainfit.problem.classes import CLASS_SIZE, class_name, class_names, class_problem
+from plainfit.problem.classes import class_name, class_names, class_problem
 from plainfit.problem.options import wrong_value
-from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.target import read_weights
 from plainfit.problem.verdicts import Verdicts
@@ -28,6 +27,7 @@ from plainfit.report.several import verdict_section
 from plainfit.run.budget import DEFAULT_CANDIDATES
 from plainfit.run.loop import Progress
 from plainfit.run.questions import Chooser
+from plainfit.search.analysis import Analysis
 from plainfit.search.front import Entry
 
 
@@ -42,7 +42,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
     points : find a card of at most `max_terms` conditions, six by default, each worth -5 to 5.
     positive : of two classes, the one that the formula speaks of. By default ``classes_[1]``.
     threshold : of two classes, `predict` gives the positive one above this probability.
-    class_weight : "balanced", or a weight for each class. The probabilities shift with it.
+    class_weight : "balanced", or a weight for each class. It moves the threshold.
 
     Attributes
     ----------
@@ -55,11 +55,11 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
     confusion_ : with three classes or more, the `counts` and `accuracy` of held-out rows' verdicts.
     """
 
-    max_size: int = CLASS_SIZE
     _: KW_ONLY
     positive: Any = None
     threshold: float = 0.5
     class_weight: Any = None
+    _by_class = cast("dict[str, float] | None", None)
 
     def fit(
         self,
@@ -69,6 +69,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         *,
         groups: ArrayLike | None = None,
         times: ArrayLike | None = None,
+        exposure: str | ArrayLike | None = None,
         chooser: Chooser | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Self:
@@ -81,8 +82,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         codes, levels = as_levels(distinct)
         places = [codes.tolist().index(levels.index(name)) for name in names]
         self.classes_: NDArray[Any] = distinct.to_numpy()[places]
-        weights = self._weights(labels, names, sample_weight)
-        rows: dict[str, Any] = {"groups": groups, "times": times}
+        weights, self._by_class = self._weights(labels, names, sample_weight)
+        rows: dict[str, Any] = {"groups": groups, "times": times, "exposure": exposure}
         if len(names) == 2:
             for name in ("estimators_", "confusion_"):
                 self.__dict__.pop(name, None)
@@ -94,6 +95,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
                     Option(name),
                     ", or make the target say whether a row is of one class.",
                 )
+        codes, levels = as_levels(labels)
+        weights = weights * np.array([*map(self._by_class.get, levels), 0.0])[codes]
         earlier, parts, taste = getattr(self, "estimators_", {}), {}, None
         for place, label in enumerate(self.classes_.tolist()):
             part = self._part(label, earlier.get(label), taste)
@@ -129,17 +132,20 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         assert self.formula_.outcome
         return as_levels(pd.Series(self.classes_))[1].index(self.formula_.outcome.positive)
 
-    def _pose(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Problem:
-        return class_problem(X, y, settings, self.positive, self.threshold, **rows)
+    def _analyse(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Analysis:
+        problem = class_problem(
+            X, y, settings, self.positive, self.threshold, self._by_class, **rows
+        )
+        return Analysis(problem)
 
-    def _posed(self) -> Problem:
+    def _with_rows(self) -> Analysis:
         check_is_fitted(self, "formula_")
         if hasattr(self, "estimators_"):
             raise PlainfitError(
                 "Each class has a formula of its own, so ask one of them, as in "
                 f"estimators_[{self.classes_.tolist()[0]!r}]."
             )
-        return super()._posed()
+        return super()._with_rows()
 
     def _reported(
         self, formula: Formula | Entry | str | None
@@ -153,16 +159,18 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         """For each row that was held out. A large class holds out only a fifth, and not the same
         as the others do; with so many independent rows, its own formula can speak for the rest.
         """
-        problem, held_out = self._posed(), self._held_out
+        problem, held_out = self._with_rows().problem, self._held_out
         if held_out is None:
             return np.full(len(frame), np.nan)
-        if problem.splitter.dependent or self.cv is not None:
+        if not problem.folds.method.endswith("rows held out"):
             return held_out
         assert self.formula_.outcome
         own = self.formula_.outcome.probability(self.formula_.evaluate(frame))
-        return np.where(np.isnan(held_out) & (problem.standing >= 0), own, held_out)
+        return np.where(np.isnan(held_out) & (problem.source.standing >= 0), own, held_out)
 
-    def _weights(self, labels: pd.Series, names: list[str], given: ArrayLike | None) -> Floats:
+    def _weights(
+        self, labels: pd.Series, names: list[str], given: ArrayLike | None
+    ) -> tuple[Floats, dict[str, float]]:
         codes, levels = as_levels(labels)
         places = np.array([*map(names.index, levels), -1])[codes]
         weights, known = read_weights(given, np.where(places < 0, np.nan, places)), places >= 0
@@ -177,7 +185,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
             wanted = "'balanced' or a dict from class to weight"
             raise wrong_value("class_weight", wanted, self.class_weight)
         self._commonest = int((totals * by_class).argmax())
-        return np.asarray(weights * by_class[places])
+        return weights, dict(zip(names, by_class.tolist(), strict=True))
 
     def _part(self, label: Any, earlier: Self | None, taste: Any) -> Self:
         """The classifier of one class against the rest, with its share of the budget."""
@@ -203,7 +211,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         for label, part in parts.items():
             part.classes_, part._commonest = np.array([f"not {label}", label], object), 0
         fronts = pd.concat({label: part.front_ for label, part in parts.items()}, names=["class"])
-        self.estimators_, self._problem, self._held_out = parts, None, None
+        self.estimators_, self._analysis, self._held_out = parts, None, None
         self.formula_ = ClassFormulas((label, part.formula_) for label, part in parts.items())  # type: ignore[assignment]
         self.front_ = fronts.reset_index("class").reset_index(drop=True)
         self.notes_ = list(dict.fromkeys(note for part in parts.values() for note in part.notes_))

@@ -9,7 +9,8 @@ from sklearn.base import RegressorMixin
 from plainfit.errors import ClassesWarning, PlainfitError
 from plainfit.estimators.base import SymbolicEstimator
 from plainfit.formula.operators import Floats
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.analysis import Analysis
 
 
 class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc]
@@ -49,7 +50,7 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
         "generations" or "interrupted".
     """
 
-    def _pose(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Problem:
+    def _analyse(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Analysis:
         target = pd.Series(y).dropna()
         words = target[pd.to_numeric(target.astype(object), errors="coerce").isna().to_numpy()]
         if target.dtype.kind not in "mM" and 2 * len(words) > len(target):
@@ -64,7 +65,7 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
                 ClassesWarning,
                 stacklevel=3,
             )
-        return super()._pose(X, y, settings, **rows)
+        return super()._analyse(X, y, settings, **rows)
 
     def predict(self, X: Any) -> Floats:
         """The recommended formula's values. A DataFrame's columns are matched by name."""

@@ -34,7 +34,7 @@ from plainfit.formula.phi import phi
 from plainfit.formula.tree import Node, Number
 from plainfit.problem.options import MAX_SIZE, check_choice, check_count
 from plainfit.report.sentences import digits_for, figure
-from plainfit.search.scorer import checked_scores
+from plainfit.selection.scorer import checked_scores
 
 PRESETS = ("default", "paper")
 _FRESH_SAMPLES = 4096

@@ -1,19 +1,22 @@
 """A target of classes, and the yes-or-no problem of one of them."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from plainfit.errors import Option, PlainfitError
+from plainfit.formula.card import rounded_risk
 from plainfit.formula.inputs import as_levels
 from plainfit.formula.outcome import Outcome
-from plainfit.problem.log_loss import LogLoss
+from plainfit.problem.building import build_problem
+from plainfit.problem.losses import LogLoss
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
 
 MOST_CLASSES = 50
-CLASS_SIZE = 72  # the usual largest size: a category takes six symbols, and questions have many
 _FEW_ROWS = 10
 
 
@@ -73,6 +76,7 @@ def class_problem(
     settings: SearchSettings,
     positive: object = None,
     threshold: float = 0.5,
+    class_weight: Mapping[str, float] | None = None,
     **rows: Any,
 ) -> Problem:
     """Whether a row is of the class `positive`, which is by default the last."""
@@ -97,20 +101,24 @@ def class_problem(
     yes = names[-1] if positive is None else class_name(positive, names)
     no = names[1 - names.index(yes)] if len(names) == 2 else f"not {yes}"
     outcome = Outcome("the class" if column.name is None else str(column.name), yes, no, threshold)
+    if class_weight and len(names) == 2 and class_weight[yes] != class_weight[no]:
+        # The same decisions as a weighted fit would make, and real probabilities (Elkan, 2001).
+        ours, theirs = threshold * class_weight[no], (1 - threshold) * class_weight[yes]
+        outcome = replace(outcome, threshold=rounded_risk(ours / (ours + theirs)))
     flags = class_flags(column, outcome)
-    problem = Problem(X, flags, settings, objective=LogLoss(outcome), **rows)
+    problem = build_problem(X, flags, settings, loss=LogLoss(outcome), **rows)
+    train, source, few = problem.train, problem.source, []
     for name, flag in ((yes, 1), (no, 0)):
-        count = int((flags.to_numpy()[problem.train_rows] == flag).sum())
+        count = round(train.counts[train.target == flag].sum())
         if not count:
             raise PlainfitError(
                 f"No row of the class {name!r} is left to fit, so there is only one class; give "
                 "some a weight above zero, or keep fewer rows back."
             )
         if count < _FEW_ROWS:
-            doubt = (
+            few.append(
                 f"Only {count} {'row is' if count == 1 else 'rows are'} of the class {name!r}, "
                 "which is too few to trust a formula or its scores."
             )
-            problem.doubts.append(doubt)
-            problem.notes.append(doubt)
-    return problem
+    source = replace(source, notes=(*source.notes, *few), warnings=(*source.warnings, *few))
+    return replace(problem, source=source)

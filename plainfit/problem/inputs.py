@@ -1,6 +1,6 @@
 """The columns that a search may use, and what the training rows show of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from copy import copy
 
 import numpy as np
@@ -8,10 +8,10 @@ import pandas as pd
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Column
-from plainfit.formula.evaluate import Leaf, Leaves
+from plainfit.formula.evaluate import Leaf, Leaves, Places
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Equals, Missing, Variable
-from plainfit.problem.rows import Positions, Rows
+from plainfit.formula.tree import Equals, Lookup, Missing, Variable
+from plainfit.problem.dataset import Dataset, Positions
 from plainfit.tables.columns import Numbers, Texts
 
 MOST_LEVELS = 50  # of one text column; the rarer ones share the value 0
@@ -20,20 +20,34 @@ _FEWEST_ROWS = 2  # a level or gap seen on one row could only memorise that row
 
 class Inputs:
     def __init__(
-        self, columns: Mapping[str, Numbers | Texts], train: Rows, validation: Rows
+        self, train: Dataset, holdout: Dataset, apart: str = "", time: object = None
     ) -> None:
-        self._columns = columns
+        """The column `apart` can be read, but is no leaf. `time` is the one that orders the rows."""
         self.seen: dict[str, Column] = {}
         self.ranges: dict[str, tuple[float, float]] = {}  # on the training rows alone
         self.leaves: list[Leaf] = []
         self.notes: list[str] = []
-        for name, column in columns.items():
+        for name, column in train.columns.items():
+            told = len(self.leaves), len(self.notes)
             if isinstance(column, Numbers):
-                self._add_numbers(name, column, train, validation)
+                self._add_numbers(name, column, train, holdout)
             else:
-                self._add_texts(name, column, train, validation)
+                self._add_texts(name, column, train, holdout)
+            if name == apart:
+                del self.leaves[told[0] :], self.notes[told[1] :]
+        parts = {n: c.notation.part for n, c in train.columns.items() if c.notation.kind == "date"}
+        # A trend in time is a straight line, and goes on beyond the rows.
+        self.trends = {name for name, part in parts.items() if part.endswith("_since")} | {time}
 
-    def _add_numbers(self, name: str, column: Numbers, train: Rows, validation: Rows) -> None:
+    def period(self, name: str) -> float | None:
+        notation = self.seen[name].notation
+        return notation.period if notation else None
+
+    def in_time(self, name: str) -> bool:
+        """Whether it is a trend, or comes round again. Neither has limits."""
+        return name in self.trends or bool(self.period(name))
+
+    def _add_numbers(self, name: str, column: Numbers, train: Dataset, holdout: Dataset) -> None:
         values, weights = column.values[train.positions], train.weights
         present = ~np.isnan(values)
         if not present.any():
@@ -45,8 +59,8 @@ class Inputs:
             known, 0.5, method="inverted_cdf", weights=None if even else weights[present]
         )
         self.ranges[name] = float(known.min()), float(known.max())
-        # A formula is checked on the validation rows too, so they need no warning.
-        checked = np.append(column.values[validation.positions], self.ranges[name])
+        # A formula is checked on the holdout too, so they need no warning.
+        checked = np.append(column.values[holdout.positions], self.ranges[name])
         self.seen[name] = Column(
             float(median),
             float(np.nanmin(checked)),
@@ -60,10 +74,17 @@ class Inputs:
             self.notes.append(
                 f"Column {name!r} never varies on the training rows, so it is not used."
             )
-        if gappy:
+        # One part of a date tells for all where it is missing.
+        source = column.notation.source
+        told = (
+            x
+            for x in self.leaves
+            if isinstance(x, Missing) and train.columns[x.name].notation.source == source
+        )
+        if gappy and not (source and any(told)):
             self.leaves.append(Missing(name))
 
-    def _add_texts(self, name: str, column: Texts, train: Rows, validation: Rows) -> None:
+    def _add_texts(self, name: str, column: Texts, train: Dataset, holdout: Dataset) -> None:
         counts = np.bincount(column.codes[train.positions] + 1, minlength=len(column.levels) + 1)
         levels = sorted(
             (-int(n), level) for n, level in zip(counts[1:], column.levels, strict=True)
@@ -71,7 +92,7 @@ class Inputs:
         # Two people may share a name. That must not put it into a formula or a checkpoint.
         fewest = np.inf if np.count_nonzero(counts[1:]) > 0.9 * counts[1:].sum() else _FEWEST_ROWS
         common = [level for n, level in levels if fewest <= -n < len(train)]
-        met = np.bincount(column.codes[np.append(train.positions, validation.positions)] + 1)[1:]
+        met = np.bincount(column.codes[np.append(train.positions, holdout.positions)] + 1)[1:]
         # A formula is handed on, so it names no level of a single row, and no long list.
         shared = np.flatnonzero(met >= fewest)
         known = sorted(column.levels[at] for at in shared) if len(shared) <= MOST_LEVELS else []
@@ -88,9 +109,9 @@ class Inputs:
         if len(common) > MOST_LEVELS:
             self.notes.append(f"Only the {MOST_LEVELS} commonest values of {name!r} are used.")
 
-    def within(self, rows: Rows) -> "Inputs":
+    def within(self, rows: Dataset) -> "Inputs":
         """The same leaves, with the fills and ranges that only those rows show."""
-        own, part = Inputs(self._columns, rows, rows[:0]), copy(self)
+        own, part = Inputs(rows, rows[:0]), copy(self)
         part.seen, part.ranges = self.seen | own.seen, self.ranges | own.ranges
         return part
 
@@ -99,25 +120,37 @@ class Inputs:
         """For each leaf, the place of its column among those that have a leaf."""
         return pd.factorize(np.array([leaf.name for leaf in self.leaves], object))[0]
 
-    def matrix(self, rows: Rows) -> Floats:
+    def matrix(self, rows: Dataset) -> Floats:
         return np.array([self.values(leaf, rows) for leaf in self.leaves]).reshape(-1, len(rows))
 
-    def table(self, names: Iterable[str], rows: Rows) -> pd.DataFrame:
+    def table(self, names: Iterable[str], rows: Dataset) -> pd.DataFrame:
         """Those variables as they were read, with their gaps."""
         table = pd.DataFrame(index=range(len(rows)))
         for name in names:
-            if isinstance(column := self._columns[name], Texts):
+            if isinstance(column := rows.columns[name], Texts):
                 table[name] = np.array([*column.levels, None], object)[column.codes[rows.positions]]
             else:
                 table[name] = column.values[rows.positions]
         return table
 
-    def on(self, rows: Rows) -> Leaves:
+    def on(self, rows: Dataset) -> Leaves:
         return lambda leaf: self.values(leaf, rows)
 
-    def values(self, leaf: Leaf, rows: Rows) -> Floats:
+    def places(self, rows: Dataset) -> Places:
+        def taken(lookup: Lookup) -> Positions:
+            column, places = rows.columns[lookup.name], lookup.places
+            for level in places if isinstance(column, Numbers) else {*places} - {*column.levels}:
+                self.values(Equals(lookup.name, level), rows)  # which says what is wrong
+            assert isinstance(column, Texts)
+            other = len(lookup.table)
+            table = np.array([*(places.get(level, other) for level in column.levels), other])
+            return np.asarray(table[column.codes[rows.positions]], np.intp)
+
+        return taken
+
+    def values(self, leaf: Leaf, rows: Dataset) -> Floats:
         """The same values as `Formula.predict` gives the leaf on those rows of the table."""
-        column = self._columns[leaf.name]
+        column = rows.columns[leaf.name]
         if isinstance(column, Texts):
             if isinstance(leaf, Variable):
                 raise PlainfitError(

@@ -1,7 +1,7 @@
 """What a person knows and the table does not hold: the one judge of shape, bounds and units."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from copy import copy
 from functools import lru_cache
 
@@ -13,13 +13,11 @@ from plainfit.errors import Option, PlainfitError
 from plainfit.formula.constants import constant_places
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.inputs import no_such_column
-from plainfit.formula.operators import Floats
 from plainfit.formula.ranges import Claim
 from plainfit.formula.render import number_text
 from plainfit.formula.tree import Call, Node, Number, Variable, call, unfold, variables
 from plainfit.formula.units import NONE, Mismatch, Unit, number_units
-from plainfit.problem.pilot import Pilot
-from plainfit.problem.rows import Rows
+from plainfit.problem.dataset import Dataset
 from plainfit.problem.settings import SearchSettings
 from plainfit.tables.columns import Numbers, Texts
 from plainfit.tables.units import found_units, parse_unit, unit_readings, written_units
@@ -107,7 +105,7 @@ class Knowledge:
         part.shaped = bool(part.directions)
         return part
 
-    def remarks(self, rows: Rows) -> Iterator[str]:
+    def remarks(self, rows: Dataset) -> Iterator[str]:
         """On units, and on targets that lie beyond the bounds. It is an error if all do."""
         yield from self._readings
         beyond = int(((rows.target < self.low) | (rows.target > self.high)).sum())
@@ -121,21 +119,7 @@ class Knowledge:
         if beyond:
             yield f"The target is beyond the bounds in {beyond:,} of {len(rows):,} distinct rows."
 
-    def objections(self, leaves: Sequence[Leaf], data: Floats, pilot: Pilot) -> Iterator[str]:
-        """On directions that a smooth fit to the rows clearly goes against."""
-        for name, way in self.directions.items():
-            if Variable(name) not in leaves:
-                continue
-            at, low, high = leaves.index(Variable(name)), data.copy(), data.copy()
-            low[at], high[at] = np.quantile(data[at], [0.05, 0.95])
-            change = way * np.mean(pilot.predict(high) - pilot.predict(low))
-            if change < -max(math.sqrt(pilot.noise), 0.1 * pilot.fitted.std()):
-                yield (
-                    f"The target is said to {'rise' if way > 0 else 'fall'} with {name!r}, but in "
-                    "these rows it goes the other way, so formulas may leave that column out."
-                )
-
-    def breach(self, tree: Node) -> str | None:
+    def violation(self, tree: Node) -> str | None:
         """What the tree goes against, in words, or None."""
         try:
             self.number_units(tree)
@@ -163,7 +147,7 @@ class Knowledge:
         listed = ", ".join(f"{number_text(value)} {unit}" for value, unit in pairs if unit)
         return (f"Units in the recommended formula: {listed or 'its constants have none'}.",)
 
-    def mended(self, tree: Node) -> Node:
+    def repaired(self, tree: Node) -> Node:
         """With any weight of 1 that carries a unit, and cut off at any bound that it may cross."""
         if self.units:
             tree = self._with_ones(tree)

@@ -1,33 +1,98 @@
-"""The errors that a regression may be judged by, besides the squared one."""
+"""What accuracy means. `Loss` is squared error, and the others derive from it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+import math
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import xlogy
 
 from plainfit.errors import Option, PlainfitError
-from plainfit.formula.constants import Constants
-from plainfit.formula.evaluate import Leaves, evaluate
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Node
-from plainfit.problem.objective import Objective
-from plainfit.problem.pilot import Pilot
-from plainfit.problem.rows import Positions, Rows
+from plainfit.formula.outcome import Outcome, logit
+from plainfit.problem.dataset import Dataset
+from plainfit.problem.families import BINOMIAL, GAUSSIAN, Family
 
 _NEAR_ZERO = 0.05  # of the rows, where the target reaches or crosses zero
 _WIDEST = 1e-100  # of the largest magnitude: the square of a wider ratio could overflow
-_LOWEST = 0.05  # of the target: below it a ratio's cost rises in a line, on through zero
-_PILOTS, _REWEIGHTINGS = 3, 40
+_LOWEST = 0.05  # of the target: below it a deviance rises in a line, on through zero
 
 
-class Relative(Objective):
+class Loss:
+    """Its methods take a formula's own values, which for classes are log-odds."""
+
+    name = "squared"
+    family: Family = GAUSSIAN  # whose linear predictor a formula is
+    tweedie_power = 1.5  # for a product's fit: between the spread of counts and of prices
+    measured = True  # The values are in the target's units, so an interval can be put round them.
+    beside_r2 = False  # whether R2 is another figure than its score, and is shown as well
+    scattered = False  # whether rows miss by large factors, however good the formula
+    robust = False  # whether far rows count less than in least squares
+    iterations = 1  # of reweighted least squares, at most
+    outcome: Outcome | None = None  # the class that the values are the log-odds of, if any
+
+    def losses(self, target: Floats, values: Floats | float) -> Floats:
+        """One for each row, before its weight."""
+        return (target - values) ** 2
+
+    def neutral(self, rows: Dataset) -> float:
+        """The best constant."""
+        return rows.mean
+
+    def typical(self, mean_loss: float) -> float:
+        """The error in the units that people think in."""
+        return math.sqrt(mean_loss)
+
+    def scale(self, target: Floats) -> Floats:
+        """What each row's residual is measured against."""
+        return np.ones(len(target))
+
+    def stabilised(self, target: Floats) -> Floats:
+        """On a scale where a residual of one size matters alike everywhere."""
+        return target
+
+    def smoothed(self, rows: Dataset) -> Dataset:
+        """With the target that constants are fitted to."""
+        return rows
+
+    def working(self, rows: Dataset, values: Floats, rough: bool = False) -> Dataset:
+        """The least-squares problem that comes closest to this loss, near those values.
+
+        It is `rough` if it must also serve for models that are not near them.
+        """
+        return rows
+
+    def optimism(self, error: float, freedom: float, rows: Dataset) -> float:
+        """Akaike's: by how much so many degrees of freedom lower the training error, by chance."""
+        return error * math.expm1(min(2 * freedom / rows.effective_size, 50))
+
+    def neutral_losses(self, rows: Dataset) -> Floats:
+        return rows.weights * self.losses(rows.target, self.neutral(rows))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def score(self, rows: Dataset, values: Floats) -> float:
+        """The share of the best constant's loss that is removed: R2, for squared error.
+
+        NaN if there are no rows, or a value is undefined.
+        """
+        if not len(rows):
+            return math.nan
+        loss = float(rows.weights @ self.losses(rows.target, values))
+        if (whole := float(self.neutral_losses(rows).sum())) == 0 and not math.isnan(loss):
+            return float(loss <= 1e-18 * rows.weights @ rows.target**2)
+        return 1 - loss / whole if math.isfinite(loss) else math.nan
+
+    @property
+    def shown(self) -> "Loss":
+        """Whose score goes by the name of R2."""
+        return Loss() if self.beside_r2 else self
+
+
+class Relative(Loss):
     """The square of each error as a share of its target."""
 
-    name, beside_r2, worst = "relative", True, 9.0
+    name, beside_r2, tweedie_power = "relative", True, 2.0
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Dataset) -> None:
         """An error at zero is no share of anything, so magnitudes near it count as `floor`."""
         sizes = np.abs(rows.target[rows.target != 0]) if rows.target.any() else np.ones(1)
         crosses = rows.target.min() <= 0 <= rows.target.max()
@@ -37,56 +102,17 @@ class Relative(Objective):
     def losses(self, target: Floats, values: Floats | float) -> Floats:
         return ((target - values) / self.scale(target)) ** 2
 
-    def neutral(self, rows: Rows) -> float:
-        return self._weighted(rows).mean
-
-    def bounds(self, rows: Rows) -> tuple[float, float]:
-        return -np.inf, np.inf
+    def neutral(self, rows: Dataset) -> float:
+        return self.working(rows, rows.target).mean
 
     def scale(self, target: Floats) -> Floats:
         return np.maximum(np.abs(target), self.floor)
 
-    def evened(self, target: Floats) -> Floats:
+    def stabilised(self, target: Floats) -> Floats:
         return np.arcsinh(target / self.floor)
 
-    def working(self, rows: Rows, data: Floats, owners: Positions) -> Rows:
-        return self._weighted(rows)
-
-    def fitted(
-        self,
-        tree: Node,
-        leaves: Leaves,
-        rows: Rows,
-        places: Sequence[Sequence[int]] | None,
-        steps: int,
-    ) -> Constants:
-        return super().fitted(tree, leaves, self._weighted(rows), places, steps)
-
-    def booster(self, **settings: Any) -> tuple[Any, Callable[[Floats], Floats]]:
-        from sklearn.compose import TransformedTargetRegressor
-
-        model = TransformedTargetRegressor(
-            super().booster(**settings)[0],
-            func=self.evened,
-            inverse_func=lambda values: np.sinh(values) * self.floor,
-            check_inverse=False,
-        )
-        return model, model.predict
-
-    def _weighted(self, rows: Rows) -> Rows:
-        shares = (self.floor / self.scale(rows.target)) ** 2
-        return Rows(rows.positions, rows.target, rows.weights * shares)
-
-
-@dataclass(frozen=True)
-class _Evened(Rows):
-    """Rows whose weights differ widely, only so that each has the say that it had."""
-
-    say: float
-
-    @property
-    def effective(self) -> float:
-        return self.say
+    def working(self, rows: Dataset, values: Floats, rough: bool = False) -> Dataset:
+        return replace(rows, weights=rows.weights * (self.floor / self.scale(rows.target)) ** 2)
 
 
 class Ratio(Relative):
@@ -95,134 +121,112 @@ class Ratio(Relative):
     A relative error of s lowers every prediction by 2*s**2. This one aims at the mean.
     """
 
-    name = "ratio"
-    scattered = True
+    name, scattered, iterations = "ratio", True, 40
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Dataset) -> None:
         super().__init__(rows)
         self._least = float(rows.target[rows.target > 0].min()) / 2
 
-    def lifted(self, target: Floats) -> Floats:
+    def _positive(self, target: Floats) -> Floats:
         """Zero has no ratio, so it counts as half of the least value above it."""
         return np.where(target > 0, target, self._least)
 
     def losses(self, target: Floats, values: Floats | float) -> Floats:
-        held = np.maximum(values, _LOWEST * self.lifted(target))
-        ratio = self.lifted(target) / held
+        held = np.maximum(values, _LOWEST * self._positive(target))
+        ratio = self._positive(target) / held
         return np.asarray(2 * np.maximum(ratio - 1 - np.log(ratio), 0) + (held - values) / held)
 
-    def neutral(self, rows: Rows) -> float:
+    def neutral(self, rows: Dataset) -> float:
         return rows.mean
 
-    def working(self, rows: Rows, data: Floats, owners: Positions) -> Rows:
-        if not len(data) or len(rows) < 3:
-            return rows
-        pilot = log_pilot(
-            data, owners, Rows(rows.positions, self.lifted(rows.target), rows.weights)
-        )
-        weights = self._against(rows, np.exp(pilot.fitted)).weights
-        return _Evened(rows.positions, rows.target, weights, rows.effective)
-
-    def fitted(
-        self,
-        tree: Node,
-        leaves: Leaves,
-        rows: Rows,
-        places: Sequence[Sequence[int]] | None,
-        steps: int,
-    ) -> Constants:
-        tree, values = _refitted(self, self._against, tree, leaves, rows, places)
-        weights = self._against(rows, np.nan_to_num(values)).weights
-        return Constants(tree, leaves, rows.target, weights, places)
-
-    def _against(self, rows: Rows, values: Floats) -> Rows:
-        shares = (self.floor / np.maximum(values, _LOWEST * self.lifted(rows.target))) ** 2
-        return Rows(rows.positions, rows.target, rows.weights * shares)
+    def working(self, rows: Dataset, values: Floats, rough: bool = False) -> Dataset:
+        held = np.maximum(np.nan_to_num(values), _LOWEST * self._positive(rows.target))
+        return replace(rows, weights=rows.weights * (self.floor / held) ** 2)
 
 
-class Absolute(Objective):
+class Poisson(Loss):
+    """The Poisson deviance, for counts and rates."""
+
+    name, beside_r2, scattered, iterations, tweedie_power = "poisson", True, True, 40, 1.0
+
+    def losses(self, target: Floats, values: Floats | float) -> Floats:
+        held = np.maximum(values, np.maximum(_LOWEST**4 * target, 1e-300))
+        # A negative count is impossible, so it loses more than a count of zero does.
+        return np.asarray(2 * (xlogy(target, target / held) - target + 2 * held - values))
+
+    def typical(self, mean_loss: float) -> float:
+        return mean_loss
+
+    def working(self, rows: Dataset, values: Floats, rough: bool = False) -> Dataset:
+        least = _LOWEST**2 * (rows.mean or 1.0)
+        return replace(rows, weights=rows.weights * least / np.fmax(values, least))
+
+
+class Absolute(Loss):
     """The size of each error, so that a formula follows the median and not the far rows."""
 
-    name, beside_r2 = "absolute", True
+    name, beside_r2, robust, iterations = "absolute", True, True, 40
 
     def losses(self, target: Floats, values: Floats | float) -> Floats:
         return np.abs(target - values)
 
-    def neutral(self, rows: Rows) -> float:
+    def neutral(self, rows: Dataset) -> float:
         return float(np.quantile(rows.target, 0.5, method="inverted_cdf", weights=rows.weights))
 
     def typical(self, mean_loss: float) -> float:
         return mean_loss
 
-    def working(self, rows: Rows, data: Floats, owners: Positions) -> Rows:
-        """A row counts less as a smooth fit misses it by more than it misses most."""
-        working = rows
-        for _ in range(_PILOTS if len(data) and len(rows) > 2 else 0):
-            pilot = Pilot(data, owners, rows.target, working.weights)
-            working = _reweighted(rows, pilot.left_out, 2.0)
-        return working
-
-    def fitted(
-        self,
-        tree: Node,
-        leaves: Leaves,
-        rows: Rows,
-        places: Sequence[Sequence[int]] | None,
-        steps: int,
-    ) -> Constants:
-        tree, values = _refitted(self, partial(_reweighted, least=0.01), tree, leaves, rows, places)
-        if not np.isfinite(values).all():
-            return super().fitted(tree, leaves, rows, places, steps)
-        # Rounding may be as rough as the usual miss allows, however far the farthest rows are.
-        usual = np.median(np.abs(misses := rows.target - values))
-        goal = values + np.clip(misses, -usual, usual)
-        constants = Constants(tree, leaves, goal, rows.weights, places)
-        constants.negligible **= 2  # This error is not squared, so it shows digits for longer.
-        return constants
+    def working(self, rows: Dataset, values: Floats, rough: bool = False) -> Dataset:
+        """Huber's weights, with a threshold that is a multiple of the median residual."""
+        sizes = np.abs(rows.target - values)
+        least = (2.0 if rough else 0.01) * float(np.median(sizes))
+        least = max(least, 1e-12 * float(sizes.max())) or 1.0
+        return replace(rows, weights=rows.weights * least / np.maximum(sizes, least))
 
 
-def objective_of(loss: str, rows: Rows, kept_back: Rows) -> Objective:
-    if loss == "ratio" and (np.append(rows.target, kept_back.target).min() < 0 or not rows.mean):
-        raise PlainfitError(
-            "Ratio error needs a target that is never negative, and not always zero; set ",
-            Option("loss"),
-            " to 'relative' instead.",
+class LogLoss(Loss):
+    """The target is 1 for the outcome's positive class, and 0 for any other."""
+
+    name, family, measured, iterations = "log", BINOMIAL, False, 12
+    outcome: Outcome
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+    def losses(self, target: Floats, values: Floats | float) -> Floats:
+        return BINOMIAL.deviance(target, values)
+
+    def neutral(self, rows: Dataset) -> float:
+        return float(logit((rows if np.ptp(rows.target) else self.smoothed(rows)).mean))
+
+    def typical(self, mean_loss: float) -> float:
+        return mean_loss
+
+    def smoothed(self, rows: Dataset) -> Dataset:
+        """Label smoothing: each class holds half a row of the other, so constants stay finite."""
+        yes, no = rows.weights @ rows.target, rows.weights @ (1 - rows.target)
+        target = np.where(rows.target, (yes + 0.5) / (yes + 1), 0.5 / (no + 1))
+        return rows.with_target(target, rows.weights)
+
+    def working(self, rows: Dataset, values: Floats, rough: bool = False) -> Dataset:
+        response, curvature = BINOMIAL.working(
+            rows.target, np.clip(values, -4.6, 4.6) if rough else values
         )
-    if scaled := {"relative": Relative, "ratio": Ratio}.get(loss):
+        return rows.with_target(response, rows.weights * curvature)
+
+    def optimism(self, error: float, freedom: float, rows: Dataset) -> float:
+        return freedom / float(self.neutral_losses(rows).sum())
+
+
+def named_loss(name: str, rows: Dataset) -> Loss:
+    """ "auto" is squared error here: `search.loss_choice` decides otherwise."""
+    if name in ("ratio", "poisson") and (rows.target.min() < 0 or not rows.mean):
+        raise PlainfitError(
+            f"{name.capitalize()} error needs a target that is never negative, and not always "
+            "zero; set ",
+            Option("loss"),
+            f" to {'relative' if name == 'ratio' else 'squared'!r} instead.",
+        )
+    if scaled := {"relative": Relative, "ratio": Ratio}.get(name):
         return scaled(rows)
-    return Absolute() if loss == "absolute" else Objective()
-
-
-def log_pilot(data: Floats, owners: Positions, rows: Rows) -> Pilot:
-    """Of the log of the target's magnitude, on the logs of the columns that have them."""
-    logged = np.array([np.log(np.abs(values)) if values.all() else values for values in data])
-    return Pilot(logged, owners, np.log(np.abs(rows.target)), rows.weights)
-
-
-def _refitted(
-    objective: Objective,
-    reweighted: Callable[[Rows, Floats], Rows],
-    tree: Node,
-    leaves: Leaves,
-    rows: Rows,
-    places: Sequence[Sequence[int]] | None,
-) -> tuple[Node, Floats]:
-    """And its values. By reweighted least squares to the end: the kernel only comes close."""
-    values = evaluate(tree, leaves, len(rows))
-    for _ in range(_REWEIGHTINGS if np.isfinite(values).all() else 0):
-        before = objective.score(rows, values)
-        moved = Objective().fitted(tree, leaves, reweighted(rows, values), places, 1).tree
-        found = evaluate(moved, leaves, len(rows))
-        if not (after := objective.score(rows, found)) > before:
-            break
-        tree, values = moved, found
-        if after - before < 1e-7 * (1 - after):
-            break
-    return tree, values
-
-
-def _reweighted(rows: Rows, values: Floats, least: float) -> Rows:
-    """With weights that make squared misses absolute ones, down to `least` times the median."""
-    misses = np.abs(rows.target - values)
-    floor = max(least * float(np.median(misses)), 1e-12 * float(misses.max())) or 1.0
-    return Rows(rows.positions, rows.target, rows.weights * floor / np.maximum(misses, floor))
+    return {"absolute": Absolute, "poisson": Poisson}.get(name, Loss)()

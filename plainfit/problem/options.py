@@ -16,7 +16,7 @@ from plainfit.errors import Option, PlainfitError
 
 MAX_SIZE = 100  # a longer formula would not fit the kernel's programs
 MAX_FOLDS = 200  # each has a search of its own in memory
-LOSSES = ("auto", "squared", "relative", "ratio", "absolute")
+LOSSES = ("auto", "squared", "relative", "ratio", "absolute", "poisson")
 
 
 def wrong_value(name: str, wanted: str, value: object) -> PlainfitError:
@@ -133,11 +133,13 @@ class SearchOptions:
         "LIST",
         "The operators to use, such as '+ - * / sqrt log sin >'.",
     )
-    max_size: int = _count(40, "The largest size of a formula: 40, or 72 for classes.", 1, MAX_SIZE)
+    max_size: int | None = _count(None, "The largest size of a formula, in symbols.", 1, MAX_SIZE)
     max_variables: int | None = _count(None, "The most variables in a formula.", 1)
     _: KW_ONLY
     max_constants: int | None = _count(None, "The most constants in a formula.", 0)
-    max_terms: int | None = _count(None, "The most terms in a sum, or conditions on a card.", 1)
+    max_terms: int | None = _count(
+        None, "The most effects in a formula (12), or conditions on a card (6).", 1
+    )
     points: bool = _option(False, _switch, bool, "", "For classes, find a card of whole points.")
     digits: int | None = _count(None, "The most digits in a constant.", 1, 15)
     required_variables: Sequence[str] = _list(
@@ -170,7 +172,7 @@ class SearchOptions:
         partial(check_choice, choices=LOSSES),
         str,
         "NAME",
-        "The error to make small: squared, relative, ratio, absolute, or auto for what suits.",
+        "The error to make small: squared, relative, ratio, absolute, poisson, or auto.",
     )
     validation_fraction: float | None = _option(
         None, _share, float, "SHARE", "A share of rows to keep back: none, or 0.3 as in the paper."

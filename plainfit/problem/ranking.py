@@ -8,10 +8,10 @@ import numpy as np
 
 from plainfit.formula.operators import Floats
 from plainfit.formula.outcome import chance, logit
-from plainfit.problem.rows import Positions, Rows
+from plainfit.problem.dataset import Dataset, Positions
 
 
-def auc(rows: Rows, values: Floats, parts: Positions | None = None) -> float:
+def auc(rows: Dataset, values: Floats, parts: Positions | None = None) -> float:
     """The chance that a positive row outranks a negative one. NaN without both.
 
     Rows are compared within their parts, since each part has a model of its own.
@@ -21,8 +21,14 @@ def auc(rows: Rows, values: Floats, parts: Positions | None = None) -> float:
     return float(rows.weights @ wins / total) if total else math.nan
 
 
+def placements(rows: Dataset, values: Floats, parts: Positions) -> Floats:
+    """Each row's share of the AUC."""
+    wins, pairs = _wins(rows, values, parts)
+    return rows.weights * wins / (float(rows.weights @ pairs) or 1.0)
+
+
 def auc_interval(
-    centre: float, rows: Rows, values: Floats, parts: Positions, units: Positions
+    centre: float, rows: Dataset, values: Floats, parts: Positions, units: Positions
 ) -> tuple[float, float]:
     """95%, round a better estimate than those values' own.
 
@@ -41,7 +47,7 @@ def auc_interval(
     return min(low, centre), max(high, centre)
 
 
-def _wins(rows: Rows, values: Floats, parts: Positions | None) -> tuple[Floats, Floats]:
+def _wins(rows: Dataset, values: Floats, parts: Positions | None) -> tuple[Floats, Floats]:
     """For each row, the weight of the other class that it is ranked rightly against, and all."""
     wins, pairs, yes = np.zeros(len(rows)), np.zeros(len(rows)), rows.target == 1
     for part in [0] if parts is None else np.unique(parts):
@@ -74,24 +80,27 @@ class Confusion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
-    """What became of held-out rows, in a band for each whole percent that has any."""
+class ProbabilityHistogram:
+    """Counts of rows by their class, and by the probability that a model gives them."""
 
     bands: tuple[Band, ...] = ()
 
     @classmethod
-    def of(cls, rows: Rows, probabilities: Floats) -> "Tally":
-        places = np.unique(np.ceil(np.round(100 * probabilities, 6)), return_inverse=True)[1]
+    def of(cls, rows: Dataset, probabilities: Floats, threshold: float) -> "ProbabilityHistogram":
+        rows, probabilities = rows[known := ~np.isnan(probabilities)], probabilities[known]
+        # Rare events get tenths of a percent, and the threshold always parts two bands.
+        edges = np.unique([*np.arange(1, 50) / 1000, *np.arange(5, 100) / 100, threshold])
+        places = np.unique(np.searchsorted(edges, probabilities), return_inverse=True)[1]
         sums, yes, no = (
-            np.bincount(places, rows.weights * each)
+            np.bincount(places, rows.counts * each)
             for each in (probabilities, rows.target, 1 - rows.target)
         )
         return cls(
-            tuple(map(Band, (sums / (yes + no)).round(9).tolist(), yes.tolist(), no.tolist()))
+            tuple(map(Band, (sums / (yes + no)).round(12).tolist(), yes.tolist(), no.tolist()))
         )
 
     def confusion(self, threshold: float) -> Confusion:
-        """Exact for a threshold that is a whole percent."""
+        """Exact for the model's own threshold, and for any whole percent."""
         probabilities, yes, no = np.array(self.bands).reshape(-1, 3).T
         called = probabilities > threshold
         sums = (side[where].sum() for where in (called, ~called) for side in (yes, no))
@@ -107,3 +116,6 @@ class Tally:
         places = np.unique((count * middles).astype(int), return_inverse=True)[1]
         sums, yes, no = (np.bincount(places, each) for each in (probabilities * weights, yes, no))
         return list(map(Band, (sums / (yes + no)).tolist(), yes.tolist(), no.tolist()))
+
+
+Tally = ProbabilityHistogram  # Pickled estimators name it so.

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Self
 
 from plainfit.formula import Formula
 from plainfit.formula.render import number_text
-from plainfit.problem.ranking import Tally
+from plainfit.problem.ranking import ProbabilityHistogram
 
+_ROOTED = ("squared", "relative", "ratio")  # losses whose typical error is a root
 _OF_OTHER_LOSSES = ("loss", "train_score")
 _OF_CLASSES = (
     *("train_auc", "validation_auc", "auc_low", "auc_high"),
@@ -34,12 +35,42 @@ class Scores:
     validation_auc: float = math.nan
     auc_low: float = math.nan
     auc_high: float = math.nan
-    tally: Tally = field(default=Tally(), repr=False)
+    # Of the model itself: on the holdout if there is one, and else on the training rows.
+    tally: ProbabilityHistogram = field(default=ProbabilityHistogram(), repr=False)
 
     @property
     def unexplained(self) -> float:
         """On the training rows, its loss as a share of the best constant's: what choices go by."""
         return 1 - (self.train_r2 if self.loss == "squared" else self.train_score)
+
+    def expected_error(self, constant: float) -> float:
+        """The same on new rows, given the typical error of the best constant."""
+        if self.loss == "squared":
+            return 1 - self.validation_r2
+        ratio = min(self.typical_error / (constant or 1.0), 1e50)
+        return ratio**2 if self.loss in _ROOTED else ratio
+
+    @property
+    def merit(self) -> float:
+        """The figure that a reader compares: higher is better."""
+        return self.headline.validation_r2 if self.loss == "squared" else -self.typical_error
+
+    def less(self, shortfall: "Shortfall") -> Self:
+        """With its scores for new rows made worse by so much."""
+        r2, area, ratio = shortfall.r2, shortfall.auc, shortfall.ratio
+        if self.loss == "squared":
+            ratio = 1 + r2 / ((1 - self.validation_r2) or math.inf)
+        rooted = self.loss in _ROOTED and not self.of_classes
+        return replace(
+            self,
+            validation_r2=self.validation_r2 - r2,
+            validation_low=self.validation_low - r2,
+            validation_high=self.validation_high - r2,
+            typical_error=self.typical_error * (math.sqrt(ratio) if rooted else ratio),
+            validation_auc=self.validation_auc - area,
+            auc_low=max(self.auc_low - area, 0.0),
+            auc_high=self.auc_high - area,
+        )
 
     @property
     def of_classes(self) -> bool:
@@ -91,6 +122,36 @@ class Scores:
         if not self.of_classes:
             return {name: x for name, x in self.scores.items() if name not in _OF_OTHER_LOSSES}
         return {name: float(getattr(self, name)) for name in _OF_CLASSES}
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """By how much one model's scores are worse than another's. It is never better."""
+
+    r2: float = 0.0
+    auc: float = 0.0
+    ratio: float = 1.0  # of their mean losses
+
+    def __add__(self, other: "Shortfall") -> "Shortfall":
+        return Shortfall(self.r2 + other.r2, self.auc + other.auc, self.ratio * other.ratio)
+
+    @classmethod
+    def in_training(cls, worse: Scores, better: Scores) -> "Shortfall":
+        ratio = (worse.unexplained + 1e-8) / (better.unexplained + 1e-8)
+        return cls._of(better.train_r2 - worse.train_r2, better.train_auc - worse.train_auc, ratio)
+
+    @classmethod
+    def in_validation(cls, worse: Scores, better: Scores) -> "Shortfall":
+        ratio = worse.typical_error / (better.typical_error or math.inf)
+        r2, area = (
+            better.validation_r2 - worse.validation_r2,
+            better.validation_auc - worse.validation_auc,
+        )
+        return cls._of(r2, area, ratio ** (2 if worse.loss in _ROOTED else 1))
+
+    @classmethod
+    def _of(cls, r2: float, area: float, ratio: float) -> "Shortfall":
+        return cls(max(0.0, r2), max(0.0, area), max(1.0, ratio))
 
 
 class Named(NamedTuple):

@@ -8,7 +8,9 @@ from plainfit.formula import Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.operators import DEFAULT_OPERATORS
 from plainfit.formula.tree import Equals, Missing, Variable, size
-from plainfit.problem.options import OPTIONS, SearchOptions
+from plainfit.problem.options import MAX_SIZE, OPTIONS, SearchOptions
+
+_EVOLVED_SIZE = 40
 
 
 @dataclass
@@ -31,6 +33,11 @@ class SearchSettings(SearchOptions):
         for name in self.increasing:
             if name in self.decreasing:
                 raise PlainfitError(f"{name!r} is both increasing and decreasing; choose one.")
+
+    @property
+    def evolved_size(self) -> int:
+        """The largest that the evolutionary search tries. An additive model may be larger."""
+        return self.max_size or max(_EVOLVED_SIZE, min(5 * len(self.required_variables), MAX_SIZE))
 
     def _check_required(self) -> None:
         count = len(self.required_variables)
@@ -59,16 +66,16 @@ class SearchSettings(SearchOptions):
                 Option("max_constants"),
                 " from 0.",
             )
-        if smallest > self.max_size:
+        if self.max_size and smallest > self.max_size:
             raise PlainfitError(
                 f"A formula {what} has a size of at least {smallest}; raise ",
                 Option("max_size"),
                 f" from {self.max_size}.",
             )
 
-    def breach(self, formula: Formula) -> str | None:
+    def violation(self, formula: Formula) -> str | None:
         """The limit that the formula breaks, in words, or None."""
-        if formula.size > self.max_size:
+        if self.max_size and formula.size > self.max_size:
             return f"its size, {formula.size}, is above the largest size, {self.max_size}"
         if self.max_variables is not None and len(formula.variables) > self.max_variables:
             return f"it has more variables than the {self.max_variables} allowed"

@@ -36,3 +36,18 @@ def read_weights(sample_weight: ArrayLike | None, target: Floats) -> Floats:
     if not weights[~np.isnan(target)].any():
         raise PlainfitError("Every sample weight is zero; give some rows a weight above zero.")
     return weights
+
+
+def read_exposure(given: ArrayLike, target: Floats) -> Floats:
+    """Such as the years for which each count was taken."""
+    if np.shape(given) != target.shape:
+        raise PlainfitError(f"Give one exposure for each of the {len(target):,} rows.")
+    column = pd.Series(given)
+    exposure = finite_numbers(column.rename(str(column.name or "exposure")))
+    wrong = ~np.isnan(target) & ~((exposure > 0) | ((exposure == 0) & (target == 0)))
+    if wrong.any():
+        raise PlainfitError(
+            f"The exposure must be above zero, or zero where the count is, but in row "
+            f"{wrong.argmax() + 1:,} it is {exposure[wrong][0]:g}; correct or remove that row."
+        )
+    return np.nan_to_num(exposure)

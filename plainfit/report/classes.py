@@ -9,7 +9,7 @@ from plainfit.formula.outcome import Outcome, percent
 from plainfit.formula.render import number_text
 from plainfit.formula.sums import read_sum
 from plainfit.formula.tree import Call, Node, Number, Variable, variables
-from plainfit.problem.ranking import Tally
+from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.problem.scores import Scores
 from plainfit.report.result import Addend, Measures, Result, Section, score_range, score_text
 from plainfit.report.sentences import figure
@@ -46,7 +46,7 @@ def for_classes(result: Result) -> Result:
     )
 
 
-def confusion_section(tally: Tally, outcome: Outcome) -> Section:
+def confusion_section(tally: ProbabilityHistogram, outcome: Outcome) -> Section:
     hits, misses, alarms, passes = tally.confusion(outcome.threshold)
     yes, no = outcome.positive, outcome.negative
 
@@ -66,7 +66,7 @@ def confusion_section(tally: Tally, outcome: Outcome) -> Section:
     )
 
 
-def _calibration(tally: Tally, outcome: Outcome) -> Section:
+def _calibration(tally: ProbabilityHistogram, outcome: Outcome) -> Section:
     return Section(
         "Calibration",
         "Held-out rows, grouped by the probability that they were given.",

@@ -6,21 +6,21 @@ from itertools import count
 
 import numpy as np
 
+from plainfit.fitting.influence import Influence, influence
 from plainfit.formula import Column, Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.effects import effect_curves
 from plainfit.formula.sums import addends, uncut
 from plainfit.formula.tree import Call, Node, Number, call, unfold
-from plainfit.problem.held_out import EXACT
-from plainfit.problem.influence import Influence, influence
+from plainfit.problem.dataset import REFIT_ROWS, Dataset
 from plainfit.problem.problem import Problem
-from plainfit.problem.rows import REFIT_ROWS, Rows
 from plainfit.problem.scores import Assessment
 from plainfit.report.classes import for_classes
 from plainfit.report.result import Addend, Constant, DoubtfulRow, Result, measures_of
 from plainfit.report.sentences import listed
 from plainfit.report.terms import TermWording, owner
-from plainfit.search.baseline import boosting_baseline, linear_baseline
+from plainfit.search.analysis import Analysis
+from plainfit.selection.select import EXACT
 
 _MOST_POINTS = 1000
 _MOST_ROWS = 5  # of each doubtful kind
@@ -28,7 +28,7 @@ _FAR = 3.0  # times as far out as the end of the 90% interval: five deviations, 
 
 
 def describe(
-    problem: Problem,
+    analysis: Analysis,
     shown: Assessment,
     *,
     target: str,
@@ -41,15 +41,21 @@ def describe(
 
     `subject` is what the sentences call the formula's value, if that is not the predicted target.
     """
-    formula, rows = shown.formula, problem.train[:_MOST_POINTS]
-    held = influence(problem, formula.tree)
+    problem = analysis.problem
+    formula, rows = shown.formula, problem.train.sample(_MOST_POINTS)
+    held = influence(
+        problem.on(
+            problem.train[~np.isin(problem.train.positions, analysis.pipeline.outliers.positions)]
+        ),
+        formula.tree,
+    )
     table = problem.inputs.table(formula.variables, rows)
     bare = Formula(formula.tree, {name: Column(c.fill) for name, c in formula.columns.items()})
-    sample, subject = problem.train[:REFIT_ROWS], subject or f"predicted {target}"
+    sample, subject = problem.train.sample(REFIT_ROWS), subject or f"predicted {target}"
     subject = "the log-odds" if formula.outcome else subject
-    if breach := problem.knowledge.breach(formula.tree):
-        notes = [*notes, f"This formula goes against what you know, because {breach}."]
-    units = [] if breach else problem.knowledge.number_units(formula.tree)
+    if violation := problem.knowledge.violation(formula.tree):
+        notes = [*notes, f"This formula goes against what you know, because {violation}."]
+    units = [] if violation else problem.knowledge.number_units(formula.tree)
     wording = TermWording(problem.inputs.on(sample), sample.weights)
     parts = _parts(formula, held, dict(enumerate(map(str, units))))
     trees = [tree for tree, _ in parts]
@@ -58,17 +64,19 @@ def describe(
         target=target,
         shown=shown,
         choices=dict(choices or {}),
-        linear=linear_baseline(problem),
-        boosting=boosting_baseline(problem),
-        rows=len(problem.train_rows),
-        measures=measures_of(problem.objective.name),
-        method=_method(problem),
+        linear=analysis.linear,
+        boosting=analysis.boosting,
+        rows=round(problem.train.counts.sum()),
+        measures=measures_of(problem.loss.name),
+        method=_method(analysis),
         terms=tuple(Addend(Formula(tree), said, tuple(found)) for (tree, found), said in sentences),
         overall=wording.overall(formula.tree, trees, subject),
         frequency=dict(sorted((frequency or {}).items(), key=lambda pair: -pair[1])),
-        doubtful=tuple(_doubtful(problem, shown, held)),
+        doubtful=tuple(_doubtful(analysis, shown, held)),
         caveats=tuple(
-            dict.fromkeys([*problem.notes, *notes, *shown.notes, *_caveats(shown, frequency or {})])
+            dict.fromkeys(
+                [*analysis.notes, *notes, *shown.notes, *_caveats(shown, frequency or {})]
+            )
         ),
         actual=tuple(rows.target.tolist()),
         predicted=tuple(problem.predict(formula, rows).tolist()),
@@ -77,11 +85,11 @@ def describe(
     return for_classes(result) if formula.outcome else result
 
 
-def _method(problem: Problem) -> str:
-    fitted = f"The formula was fitted to {len(problem.train_rows):,} rows."
-    if not len(problem.validation) and not problem.folds:
+def _method(analysis: Analysis) -> str:
+    fitted = f"The formula was fitted to {analysis.problem.train.counts.sum():,.0f} rows."
+    if not len(analysis.problem.holdout) and not analysis.validation:
         return fitted
-    return f"{fitted} The figures for new rows come from {problem.validation_method}."
+    return f"{fitted} The figures for new rows come from {analysis.validation_method}."
 
 
 def _parts(
@@ -114,8 +122,9 @@ def _numbers(node: Node) -> list[float]:
     return [leaf.value for leaf in unfold(node) if isinstance(leaf, Number)]
 
 
-def _doubtful(problem: Problem, shown: Assessment, held: Influence) -> Iterator[DoubtfulRow]:
-    kinds = {"It may be mistyped, and was left out.": problem.wild}
+def _doubtful(analysis: Analysis, shown: Assessment, held: Influence) -> Iterator[DoubtfulRow]:
+    problem = analysis.problem
+    kinds = {"It may be mistyped, and was left out of the fit.": analysis.pipeline.outliers}
     if shown.unexplained > 100 * EXACT:
         kinds["The constants would be much changed without it."] = held.decisive
         kinds["The formula misses it by far more than most."] = _missed(problem, shown.formula)
@@ -127,11 +136,15 @@ def _doubtful(problem: Problem, shown: Assessment, held: Influence) -> Iterator[
             if position not in told:
                 told.add(position)
                 yield DoubtfulRow(
-                    int(position) + 1, problem.row_name(position), float(actual), value, reason
+                    int(position) + 1,
+                    problem.source.row_name(position),
+                    float(actual),
+                    value,
+                    reason,
                 )
 
 
-def _missed(problem: Problem, formula: Formula) -> Rows:
+def _missed(problem: Problem, formula: Formula) -> Dataset:
     """The furthest first."""
     rows, spread = problem.train, formula.spread
     if spread is None:

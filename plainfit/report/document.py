@@ -17,7 +17,7 @@ from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.render import render, render_operand
 from plainfit.formula.sums import addends
 from plainfit.formula.tree import Equals, Missing, walk
-from plainfit.problem.ranking import Tally
+from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report import charts, page
 from plainfit.report.result import LEVEL, Addend, Result, Section, score_range, score_text
@@ -110,7 +110,7 @@ def _card(formula: Formula) -> str:
     return f"{points}{page.paragraph(blank_rule(formula), 'aside')}{risks}"
 
 
-def _classes(tally: Tally) -> str:
+def _classes(tally: ProbabilityHistogram) -> str:
     """The calibration, and what each threshold would find, on held-out rows."""
     if not tally.bands:
         return ""

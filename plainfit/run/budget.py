@@ -1,5 +1,6 @@
 """How much a run may search, and where in that its questions come."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ if TYPE_CHECKING:
     from plainfit.search.engines import Method
 
 DEFAULT_CANDIDATES = 1_000_000
+_TRIAL = 0.25
 ROUNDING = 1e-9  # shares of a budget add up to 1 only within this
 
 # What a service spends on each stage, in steps of about 100 ms.
@@ -31,6 +33,8 @@ class Budget:
     # The shares of it between which the questions are evenly spread.
     first_question: float = 0.15
     last_question: float = 0.85
+    # The share after which a run without a taste ends, if its search is bringing nothing.
+    trial: float = math.inf
     # Why a run stopped, if not for the clock.
     limit: str = "max_candidates"
 
@@ -38,13 +42,15 @@ class Budget:
     def of(cls, method: "Method", seconds: float | None, candidates: int | None) -> "Budget":
         """From a person's limits, which can only shorten an engine that ends by itself."""
         if not (steps := method.generations):
-            return cls(None, candidates or (None if seconds else DEFAULT_CANDIDATES), seconds)
+            if seconds or candidates:
+                return cls(None, candidates, seconds)
+            return cls(None, DEFAULT_CANDIDATES, trial=_TRIAL)
         if candidates:  # The first population counts too.
             steps = min(steps, max(1, candidates // method.population - 1))
         # Asking one generation ahead lets the last generation act on the final taste.
         ahead = 2 * ROUNDING - 1 / steps
         limit = "generations" if steps == method.generations else "max_candidates"
-        return cls(steps, None, seconds, False, 0.0, ahead, 1 + ahead, limit)
+        return cls(steps, None, seconds, False, 0.0, ahead, 1 + ahead, limit=limit)
 
     def spent(self, steps: float, candidates: int, seconds: float) -> float:
         uses = (steps, self.steps), (candidates, self.candidates), (seconds, self.seconds)

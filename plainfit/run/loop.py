@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from plainfit.run.budget import ROUNDING, Budget
 from plainfit.run.questions import Interview
 from plainfit.search.protocol import Engine
-from plainfit.search.scorer import Scorer
+from plainfit.selection.scorer import Scorer
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,9 @@ class Run:
                     late = budget.seconds and self.seconds >= budget.seconds * (1 - ROUNDING)
                     return "time_limit" if late else budget.limit
                 elif engine.solved and (self.scorer is None or engine.stalled):
-                    return "complete" if engine.problem.settings.points else "exact_fit"
+                    return "complete" if engine.analysis.problem.settings.points else "exact_fit"
+                elif not self.scorer and self.spent >= budget.trial and engine.futile:
+                    return "converged"
                 elif self.scorer and self.spent < budget.generic - ROUNDING and not engine.solved:
                     # No question cuts these steps short, so they are those of a search by size.
                     self._step(None, *self._fitting(budget.generic))

@@ -13,7 +13,7 @@ from plainfit.formula.operators import Floats
 
 if TYPE_CHECKING:
     from plainfit.search.protocol import Engine
-    from plainfit.search.scorer import Scorer
+    from plainfit.selection.scorer import Scorer
     from plainfit.taste import Taste
 
 Chooser = Callable[[Formula, Formula], str]

@@ -4,12 +4,13 @@ import fcntl
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import plainfit.search
-
 
 def load_kernels() -> None:
     """Of several processes that start together, one compiles and the others load its cache."""
-    from plainfit.search.kernel import entry  # Importing numba is slow, so it waits until now.
+    from plainfit.search.evolution.kernel import (
+        entry,
+    )  # Importing numba is slow, so it waits until now.
+    from plainfit.search.evolution.search import warm_up
 
     with ExitStack() as held:
         # The lock only saves work: with no cache to share, or no locks there, each compiles.
@@ -18,4 +19,4 @@ def load_kernels() -> None:
                 # NFS locks only a file that is open for writing.
                 lock = held.enter_context(Path(folder, "kernels.lock").open("ab"))
                 fcntl.flock(lock, fcntl.LOCK_EX)
-        plainfit.search.warm_up()
+        warm_up()

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from plainfit.problem.options import check_choice
-from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
+from plainfit.search.analysis import Analysis
 from plainfit.search.cards.engine import CardSearch
+from plainfit.search.evolution.engine import ValidatedSearch
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import GENERATIONS, POPULATION, paper_settings
 from plainfit.search.protocol import Engine
-from plainfit.search.templated import MARK, TemplateSearch
-from plainfit.search.validated import ValidatedSearch
+from plainfit.search.template.engine import MARK, TemplateSearch
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,16 @@ def method_of(engine: str) -> Method:
 
 
 def make_engine(
-    engine: str, problem: Problem, *, seed: int | None, checkpoint: bytes = b"", n_jobs: int = 1
+    engine: str, analysis: Analysis, *, seed: int | None, checkpoint: bytes = b"", n_jobs: int = 1
 ) -> Engine:
     """A checkpoint is carried on as if unbroken, or with a seed is branched off from."""
     if engine == "paper":
         if checkpoint:
-            return PaperSearch.restore(problem, checkpoint)
-        return PaperSearch(problem, seed=seed or 0)
-    if problem.settings.points:
-        return CardSearch(problem)
-    if problem.settings.template:
-        return TemplateSearch(problem, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)
+            return PaperSearch.restore(analysis, checkpoint)
+        return PaperSearch(analysis, seed=seed or 0)
+    if analysis.problem.settings.points:
+        return CardSearch(analysis)
+    if analysis.problem.settings.template:
+        return TemplateSearch(analysis, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)
     checkpoint = b"" if checkpoint.startswith(MARK) else checkpoint  # The template was dropped.
-    return ValidatedSearch(problem, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)
+    return ValidatedSearch(analysis, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)

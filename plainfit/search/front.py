@@ -1,26 +1,29 @@
-"""From the finalists to the front, and the formula to recommend."""
+"""From the candidates to the front, each entry with its cross-validated scores."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from plainfit.errors import PlainfitError
+from plainfit.fitting.refitting import refit
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Node, Number, map_leaves
-from plainfit.problem.intervals import with_spread
+from plainfit.formula.outcome import chance
+from plainfit.formula.sums import uncut
 from plainfit.problem.problem import Problem
-from plainfit.problem.scores import Assessment
-from plainfit.search.choosing import TOLERANCE, pareto, within
-from plainfit.search.estimates import Estimate, estimate
-from plainfit.search.evidence import Evidence
-from plainfit.search.finishing import Finalist
-from plainfit.search.never_negative import above_zero, goes_negative
-from plainfit.search.recommending import recommend
-from plainfit.search.scorer import Scorer, readabilities
+from plainfit.problem.scores import Assessment, Scores, Shortfall
+from plainfit.search.analysis import Analysis
+from plainfit.selection.choices import front_of, real_choices
+from plainfit.selection.scorer import Scorer, readabilities
+from plainfit.selection.select import Candidate, most_accurate_like, select
+from plainfit.selection.tastes import avoided, difficulties
+from plainfit.validation.cross_validation import Selection
 
-_LEAST_GAIN = 0.005  # in the log of the error, for a less readable formula to be worth listing
-_MOST_OF_IT = 0.75  # of the recommended formula's R2: what the simplest real choice must reach
+_WORTH_SAYING = 0.0005
+_BY_COMPLEXITY = (
+    "Your taste steered this search, and could not steer the folds. So the score for new rows is "
+    "that of models of this complexity, less what this one loses to them on the fitted rows."
+)
 
 
 @dataclass(frozen=True)
@@ -37,101 +40,121 @@ class Front:
     notes: tuple[str, ...] = ()
     # The real choices, such as "Simplest" and "Recommended", each with its entry's place.
     choices: Mapping[str, int] = field(default_factory=dict)
-    # For each column, the share of the folds whose formula like the recommended one used it.
+    # For each column, the share of the folds whose own recommendation used it.
     chosen: Mapping[str, float] = field(default_factory=dict)
-    # Of classes: the probability that such a formula gave each row, if a fold held that out.
+    # Of classes: the probability that a fold's recommendation gave each row, if one held it out.
     held_out: Floats | None = field(default=None, compare=False)
 
 
 def build_front(
-    problem: Problem,
-    finalists: Sequence[Finalist],
-    evidence: Evidence | None,
+    analysis: Analysis,
+    candidates: Sequence[Candidate],
+    selection: Selection | None,
     scorer: Scorer | None = None,
     cautious: Scorer | None = None,
 ) -> Front:
-    """Plain formulas compete only with each other, so no tangled one can displace them."""
-    if not finalists:
+    """`cautious` picks the recommendation, if it is given."""
+    problem, scoring = analysis.problem, analysis.scoring
+    candidates = list(
+        {each.formula: each for each in sorted(candidates, key=_generic_last)}.values()
+    )
+    if not candidates:
         raise PlainfitError(
             "No formula within the limits was found; allow a larger size or more constants, "
             "require fewer variables, or search for longer."
         )
-    useful = [each for each in finalists if each.result.unexplained < 1.01] or finalists
-    estimates, rows = estimate(problem, useful, evidence), len(problem.train)
-    score = _scores(estimates, scorer)
-    generic = [each for each in estimates if not each.finalist.personal] or estimates
-    listed = _listed(_without_twins(estimates, score, rows), score)
-    best, notes = recommend(listed, generic, cautious or scorer, problem)
-    if goes_negative(problem, best.finalist.result):
-        listed, best, notes = above_zero(problem, listed, best, cautious or scorer)
-        score |= _scores([each for each in (*listed, best) if each.formula not in score], scorer)
-        listed = _ordered([*_listed(listed, score), best], score)
-    notes += problem.knowledge.unit_notes(best.formula.tree)
+    formulas, penalty = [each.formula for each in candidates], selection.penalty if selection else 1
+    ease = dict(zip(candidates, readabilities(scorer, formulas), strict=True))
+    best = usual = select(candidates, penalty)
+    if judge := cautious or scorer:
+        best = select(candidates, penalty, difficulties(judge, formulas, problem.inputs.leaves))
+    # The training rows propose a front, and the folds have the last word on it.
+    listed = front_of(candidates, ease, {each: each.estimate(penalty) for each in candidates}, best)
+    generic = [each for each in candidates if not each.personal] or candidates
+    scores = {
+        c: _scores(analysis, selection, c, usual, generic) for c in dict.fromkeys([*listed, usual])
+    }
+    errors = {
+        c: s.expected_error(scoring.constant_error) if selection else c.estimate()
+        for c, s in scores.items()
+    }
+    listed = front_of(listed, ease, errors, best)
+    shown = [scoring.shown(each.formula, scores[each]) for each in listed]
     entries = tuple(
-        Entry(e.formula, e.formula.size, score[e.formula], **e.scores(problem, evidence).scores)
-        for e in listed
+        Entry(each.formula, each.formula.size, ease[candidate], **each.scores)
+        for candidate, each in zip(listed, shown, strict=True)
     )
-    entries = tuple(with_spread(problem, entry) for entry in entries)
-    compared = evidence and len(problem.folds) > 1
-    chosen = (
-        evidence.chosen(best.finalist.family, best.formula.size) if evidence and compared else {}
+    merits = {
+        c: e.merit if selection else -c.estimate() for c, e in zip(listed, entries, strict=True)
+    }
+    choices, notes = real_choices(listed, merits, errors, best)
+    if best is not usual and judge and selection and not scoring.holdout:
+        notes.append(_BY_COMPLEXITY)
+    if (
+        judge
+        and errors[best] - errors[usual] > _WORTH_SAYING * errors[usual]
+        and (lost := _lost(scores[best], scores[usual]))
+    ):
+        notes.append(
+            f"{avoided(usual.formula, best.formula, judge, problem.inputs.leaves)} costs {lost}."
+        )
+    if uncut(best.formula.tree) is not best.formula.tree and not problem.settings.bounds:
+        notes += [
+            "The recommended formula is cut off at 0, since the target is never negative."
+        ] * str(best.formula).endswith(", 0)")
+    notes += problem.knowledge.unit_notes(best.formula.tree)
+    frequency, held_out = selection.frequency if selection and selection.chosen[1:] else {}, None
+    if selection and analysis.validation and problem.loss.outcome:
+        values, standing = (
+            analysis.validation.predictions(selection.chosen),
+            problem.source.standing,
+        )
+        held_out = chance(
+            analysis.validation.held_out.by_position(values, len(standing) + 1)[standing]
+        )
+    return Front(entries, listed.index(best), tuple(notes), choices, frequency, held_out)
+
+
+def _generic_last(candidate: Candidate) -> tuple[bool, float]:
+    """Of two that print alike, the one that stays."""
+    return not candidate.personal, -candidate.optimism
+
+
+def _scores(
+    analysis: Analysis,
+    selection: Selection | None,
+    model: Candidate,
+    usual: Candidate,
+    generic: Sequence[Candidate],
+) -> Scores:
+    """The recommendation has those of the folds' own. Another has those of their best like it."""
+    scoring = analysis.scoring
+    if not (selection and analysis.validation):
+        return scoring.trained(model.formula)
+    if model.is_law:  # No search finds one by chance, so only its constants are in question.
+
+        def fit(fold: Problem) -> Formula:
+            return fold.formula(refit(fold, model.formula.tree, steps=4))
+
+        if model.formula.form == "formula":
+            return scoring.validated(model.formula, analysis.validation.refitted(fit), Shortfall())
+    if model is usual:
+        return scoring.by_folds(model.formula, selection.chosen, selection.bias)
+    like = tuple(
+        most_accurate_like(own, model, selection.penalty).formula for own in selection.candidates
     )
-    held_out = None
-    if evidence and problem.objective.outcome:
-        held_out = evidence.held.by_row(evidence.losses(best.finalist.family, best.formula.size))
-    return Front(entries, listed.index(best), notes, _choices(listed, best, rows), chosen, held_out)
+    ours, best = (
+        scoring.trained(c.formula)
+        for c in (model, most_accurate_like(generic, model, selection.penalty))
+    )
+    return scoring.by_folds(model.formula, like, selection.bias + Shortfall.in_training(ours, best))
 
 
-def _scores(estimates: Sequence[Estimate], scorer: Scorer | None) -> dict[Formula, float]:
-    formulas = [each.formula for each in estimates]
-    return dict(zip(formulas, readabilities(scorer, formulas), strict=True))
-
-
-def _listed(estimates: Sequence[Estimate], score: Mapping[Formula, float]) -> list[Estimate]:
-    plain = [each for each in estimates if each.plain]
-    listed = pareto(plain, lambda e: (e.formula.size, e.log_error), _LEAST_GAIN)
-    for group in (plain, estimates):
-        listed += pareto(group, lambda e: (-score[e.formula], e.log_error), _LEAST_GAIN)
-    return _ordered(listed, score)
-
-
-def _ordered(estimates: Sequence[Estimate], score: Mapping[Formula, float]) -> list[Estimate]:
-    return sorted(dict.fromkeys(estimates), key=lambda e: (-score[e.formula], e.log_error))
-
-
-@lru_cache(maxsize=2048)
-def skeleton(formula: Formula) -> Node:
-    """What two formulas share if they differ only in their digits."""
-    return map_leaves(formula.tree, lambda leaf: Number(1.0) if type(leaf) is Number else leaf)
-
-
-def _without_twins(
-    estimates: Sequence[Estimate], score: Mapping[Formula, float], rows: int
-) -> list[Estimate]:
-    twins: dict[Node, list[Estimate]] = {}
-    for each in estimates:
-        twins.setdefault(skeleton(each.formula), []).append(each)
-    kept = []
-    for group in twins.values():
-        least = min(each.error for each in group)
-        close = [each for each in group if within(each.error, least, rows, TOLERANCE / 2)]
-        kept.append(min(close, key=lambda e: (-score[e.formula], e.finalist.family, e.log_error)))
-    return kept
-
-
-def _choices(listed: Sequence[Estimate], best: Estimate, rows: int) -> dict[str, int]:
-    """Each formula once, and another only where it differs enough to be worth a thought."""
-    enough = 1 - _MOST_OF_IT * (1 - best.error)
-    plain = [each for each in listed if each.plain and each.formula.variables]
-    simple = [e for e in plain if e.error <= enough and e.formula.size < best.formula.size]
-    accurate = min(listed, key=lambda each: each.log_error)
-    named = {"Recommended": best}
-    if plain and not best.plain:
-        least = min(each.error for each in plain)
-        named["Best plain"] = next(each for each in plain if within(each.error, least, rows))
-    if simple:
-        named["Simplest"] = simple[0]
-    if not within(best.error, accurate.error, rows, TOLERANCE / 2):
-        named["Most accurate"] = accurate
-    places = {listed.index(each): name for name, each in reversed(named.items())}
-    return {name: place for place, name in sorted(places.items())}
+def _lost(best: Scores, usual: Scores) -> str:
+    """In the measure that the formulas were chosen by."""
+    if best.of_classes or best.loss != "squared":
+        measure = "log loss" if best.of_classes else f"{best.loss} error"
+        more = best.typical_error / usual.typical_error - 1 if usual.typical_error else math.nan
+        return f"{more:.1%} more {measure}" * (more >= _WORTH_SAYING)
+    lost = usual.validation_r2 - best.validation_r2
+    return f"{lost:.3f} of R2" * (lost >= _WORTH_SAYING)

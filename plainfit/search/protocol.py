@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from plainfit.formula import Formula
-from plainfit.problem.problem import Problem
+from plainfit.search.analysis import Analysis
 from plainfit.search.front import Front
-from plainfit.search.scorer import Scorer
+from plainfit.selection.scorer import Scorer
 
 
 class Engine(Protocol):
     """The same problem, seed and calls always give the same front."""
 
     @property
-    def problem(self) -> Problem: ...
+    def analysis(self) -> Analysis: ...
 
     @property
     def candidates(self) -> int:
@@ -30,6 +30,10 @@ class Engine(Protocol):
     @property
     def solved(self) -> bool:
         """More steps would bring no accuracy."""
+
+    @property
+    def futile(self) -> bool:
+        """Its steps so far have found nothing that beats the models that need no search."""
 
     def steer(self, scorer: Scorer, most: int = ...) -> None:
         """Follow this taste from now on, having `most` formulas scored if a sample will do."""
@@ -59,6 +63,8 @@ class Engine(Protocol):
 
 class Solitary:
     """For an engine that takes nothing from other searches, and gives them nothing."""
+
+    futile = False
 
     def vary(self) -> bool:
         return False

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from plainfit.search.choosing import at_percentile
+from plainfit.selection.pareto import at_percentile
 
 TAUS = (0, 25, 50, 75, 100)
 SAMPLE_TAUS = (10, 90)  # with 50, those at which the paper shows formulas

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from plainfit.errors import PlainfitError
+from plainfit.problem.building import build_problem
+from plainfit.problem.problem import Problem
 from plainfit.run.budget import Budget
 from plainfit.run.loop import Run
 from plainfit.run.questions import next_pair, taste_scorer
-from plainfit.search import Problem
+from plainfit.search.analysis import Analysis
 from plainfit.search.engines import make_engine
 from plainfit.search.paper.settings import paper_settings
 from plainfit.simulate.journal import Row
@@ -33,11 +35,11 @@ class Table:
     y: "pd.Series[float]"
 
     def __post_init__(self) -> None:
-        if not len(self.problem(0).validation):
+        if not len(self.problem(0).holdout):
             raise PlainfitError(f"{self.name} has too few rows to test on; use a longer table.")
 
     def problem(self, split: int) -> Problem:
-        return Problem(self.X, self.y, paper_settings(), seed=split)
+        return build_problem(self.X, self.y, paper_settings(), seed=split)
 
     @cached_property
     def digest(self) -> str:
@@ -75,7 +77,7 @@ class SearchTrial:
 
     def _search(self, problem: Problem, seed: int, profile: str, taste: Taste) -> list[Row]:
         user = simulated_user(self.user, problem.variables, seed, wrong=self.wrong)
-        search = make_engine("paper", problem, seed=seed)
+        search = make_engine("paper", Analysis(problem), seed=seed)
         run = Run(search, Budget(self.generations), taste_scorer(taste))
         for count in answers_by_generation(profile, self.generations):
             for _ in range(count):

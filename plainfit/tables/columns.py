@@ -1,7 +1,9 @@
 """A raw DataFrame's columns as numbers or as levels."""
 
+import calendar
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ from plainfit.tables.dates import holds_moments
 LARGEST_VALUE = 1e100
 _MOST_CODES = 50
 _BARE = Notation()
+_CALENDAR = calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Texts:
     codes: NDArray[np.intp]  # places in `levels`, -1 in gaps
     levels: list[str]
     notation: Notation = _BARE
+    ranks: Mapping[str, int] = field(default_factory=dict)  # of levels that have an order
 
 
 def prepare_variables(column: pd.Series) -> dict[str, Numbers | Texts]:
@@ -68,7 +72,15 @@ def prepare_column(column: pd.Series, notation: Notation | None = None) -> Numbe
     if notation.kind != "date":
         trimmed = ("",) if all(level and level == level.strip() for level in levels) else ()
         notation = Notation(text_kind(levels), notation.gaps or trimmed)
-    return Texts(codes, levels, notation)
+    return Texts(codes, levels, notation, _ranks(column, levels))
+
+
+def _ranks(column: pd.Series, levels: list[str]) -> dict[str, int]:
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        order = as_levels(pd.Series(column.dtype.categories))[1]
+    else:
+        order = next((list(each) for each in _CALENDAR if {*levels} <= {*each}), [])
+    return {level: rank for rank, level in enumerate(order)}
 
 
 def _holds_numbers(column: pd.Series, notation: Notation) -> bool:

@@ -10,8 +10,8 @@ from sklearn.metrics import r2_score
 
 from plainfit import Formula, PlainfitError
 from plainfit.search import Problem
-from plainfit.search.breeder import to_genes
-from plainfit.search.choosing import at_percentile, closest_accuracy
+from plainfit.search.paper.breeder import to_genes
+from plainfit.selection.pareto import at_percentile, closest_accuracy
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.scaling import Scaling
 from plainfit.search.paper.settings import OPERATORS, paper_settings

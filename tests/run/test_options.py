@@ -15,7 +15,7 @@ from plainfit.cli.main import app
 from plainfit.cli.options import flag
 from plainfit.problem.options import MAX_SIZE, OPTIONS
 from plainfit.search import Problem, SearchSettings
-from plainfit.search.kernel import layout
+from plainfit.search.evolution.kernel import layout
 from plainfit.v1 import common_pb2, study_pb2
 from tests.support.tables import fitted, made_from
 

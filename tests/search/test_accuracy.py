@@ -10,14 +10,14 @@ from sklearn.metrics import r2_score
 from plainfit import Formula, PlainfitError, PlainfitWarning, SymbolicRegressor
 from plainfit.formula.tree import Number, walk
 from plainfit.search import Problem, SearchSettings
-from plainfit.search.brackets import with_positive_brackets
-from plainfit.search.choosing import pareto
-from plainfit.search.encoding import encode
+from plainfit.fitting.brackets import with_positive_brackets
+from plainfit.selection.pareto import pareto
+from plainfit.search.evolution.encoding import encode
 from plainfit.search.front import skeleton
-from plainfit.search.knots import with_knots_among_rows, with_steps
-from plainfit.search.lane import Lane
-from plainfit.search.members import read_members
-from plainfit.search.validated import ValidatedSearch
+from plainfit.fitting.knots import with_knots_among_rows, with_steps
+from plainfit.search.evolution.worker import Worker
+from plainfit.search.evolution.members import read_members
+from plainfit.search.evolution.engine import ValidatedSearch
 from tests.support.tables import fitted, made_from
 
 IDLE = list("pqrstuvw")
@@ -150,7 +150,7 @@ def test_a_pole_just_beyond_a_columns_few_values_is_refused(pole, kept):
     X = pd.DataFrame({"height": np.tile([3.5, 7.0], 40), "area": np.linspace(1, 9, 80)})
     problem = posed(X, X["area"] * (X["height"] > 5) + np.arange(80) % 3)
     program = encode(Formula.parse(f"area/({pole} - height)").tree, problem.inputs.leaves)
-    assert len(Lane(problem, problem.data).judge([program])) == kept
+    assert len(Worker(problem, problem.data).judge([program])) == kept
 
 
 @pytest.mark.parametrize("law", ["3/dilution", "3/dilution + 2*z"])
@@ -181,7 +181,7 @@ def test_a_steps_edge_stays_on_its_row():
     X = pd.DataFrame({"a": np.arange(60) / 100})
     problem = posed(X, 5.0 * (X["a"] > 0.28) + np.arange(60) % 3)
     program = encode(Formula.parse("5*(a > 0.28) + 1").tree, problem.inputs.leaves)
-    (member,) = read_members(problem, Lane(problem, problem.data).judge([program]))
+    (member,) = read_members(problem, Worker(problem, problem.data).judge([program]))
     assert Number(0.28) in walk(member.forms.tree)
 
 

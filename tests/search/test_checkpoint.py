@@ -8,9 +8,9 @@ import pytest
 from plainfit import Formula
 from plainfit.errors import PlainfitError
 from plainfit.search import Search
-from plainfit.search.checkpoint import Checkpoint
-from plainfit.search.encoding import decode
-from plainfit.search.kernel import layout as k
+from plainfit.search.evolution.checkpoint import Checkpoint
+from plainfit.search.evolution.encoding import decode
+from plainfit.search.evolution.kernel import layout as k
 from tests.search.released.make import problem
 
 SAVED = sorted((Path(__file__).parent / "released").glob("*.checkpoint"))
@@ -54,7 +54,7 @@ def test_names_and_not_codes_decide_what_a_checkpoint_means(monkeypatch):
     saved = Checkpoint.from_bytes(SAVED[0].read_bytes())
     saved.programs = [[(k.COLUMN, 0.0), (k.SIN, 0.0), (k.WEIGHT, 2.0)]]
     names = list(k.NAMES)
-    monkeypatch.setattr("plainfit.search.checkpoint.NAMES", names)
+    monkeypatch.setattr("plainfit.search.evolution.checkpoint.NAMES", names)
     names[k.SIN], names[k.COS] = "cos", "sin"
     assert Checkpoint.from_bytes(saved.to_bytes()).programs[0][1] == (k.COS, 0.0)
     names[k.SIN] = "erf"

@@ -13,7 +13,7 @@ from plainfit.errors import ClassesWarning, DoubtWarning
 from plainfit.formula.card import read_card, totals
 from plainfit.problem.classes import class_problem
 from plainfit.problem.ranking import Tally, auc
-from plainfit.problem.rows import Rows
+from plainfit.problem.dataset import Dataset
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.sureness import edge_luck
 from tests.support.tables import patients
@@ -235,7 +235,7 @@ def test_the_regressor_names_the_classifier():
 def test_auc_and_the_confusion_table_agree_with_counting():
     rng = np.random.default_rng(0)
     y, chances, weights = rng.integers(2, size=200), rng.random(200).round(2), rng.random(200)
-    rows = Rows(np.arange(200), y + 0.0, weights)
+    rows = Dataset(np.arange(200), y + 0.0, weights)
     assert auc(rows, chances) == pytest.approx(roc_auc_score(y, chances, sample_weight=weights))
     for threshold in (0.07, 0.29, 0.5):
         called = chances > threshold

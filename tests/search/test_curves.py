@@ -8,7 +8,7 @@ import pytest
 from plainfit import Formula, SymbolicRegressor
 from plainfit.formula.tree import Number, map_leaves
 from plainfit.search import Problem, SearchSettings
-from plainfit.search.curves import curves
+from plainfit.search.laws.curves import curves
 
 
 def measured(law, noise, **columns):
@@ -69,7 +69,7 @@ def test_curves_keep_to_the_limits(limits):
     found = curves(Problem(*measured("6*x/(x + 2)", 0.02, x=range(1, 20)), settings, seed=0))
     assert found
     for formula in map(Formula, found):
-        assert not settings.breach(formula)
+        assert not settings.violation(formula)
         assert formula.operators <= {*settings.operators}
 
 

@@ -3,12 +3,12 @@ import pytest
 
 from plainfit import Formula, SymbolicRegressor
 from plainfit.search import Problem, SearchSettings
-from plainfit.search.checkpoint import Checkpoint
-from plainfit.search.encoding import decode, encode
-from plainfit.search.kernel.layout import COLUMN, LOG, MAX
+from plainfit.search.evolution.checkpoint import Checkpoint
+from plainfit.search.evolution.encoding import decode, encode
+from plainfit.search.evolution.kernel.layout import COLUMN, LOG, MAX
 from plainfit.search.plain_sums import plain_sums
-from plainfit.search.rewriting import rewrites, stand_ins
-from plainfit.search.validated import ValidatedSearch
+from plainfit.search.evolution.rewriting import rewrites, stand_ins
+from plainfit.search.evolution.engine import ValidatedSearch
 from tests.support.tables import made_from
 
 

@@ -3,10 +3,10 @@ import pytest
 
 from plainfit import Formula
 from plainfit.errors import PlainfitError
-from plainfit.problem.objective import Objective
+from plainfit.problem.losses import Loss
 from plainfit.search import Problem, Search, SearchSettings
-from plainfit.search.checkpoint import FORMAT_VERSION, Checkpoint
-from plainfit.search.validated import ValidatedSearch
+from plainfit.search.evolution.checkpoint import FORMAT_VERSION, Checkpoint
+from plainfit.search.evolution.engine import ValidatedSearch
 from tests.support.tables import made_from
 
 EVERY_OPERATOR = "+ - * / square cube power sqrt log exp abs sin cos tanh max min >"
@@ -49,7 +49,7 @@ def test_the_kernel_agrees_with_the_formula(problem, checkpoint):
     assert len(members) > 200
     for member in members:
         formula = Formula(member.forms.tree)
-        error = 1 - Objective().score(problem.sample, problem.predict(formula, problem.sample))
+        error = 1 - Loss().score(problem.sample, problem.predict(formula, problem.sample))
         assert error == pytest.approx(member.error, rel=1e-4), formula
         assert formula.size <= member.size + 1  # a leading minus may print as an operator
 
@@ -65,7 +65,7 @@ def test_a_checkpoint_restores_the_front_and_the_future(problem, checkpoint):
 
 def test_a_newer_checkpoint_is_refused(problem, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("plainfit.search.checkpoint.FORMAT_VERSION", FORMAT_VERSION + 1)
+        patch.setattr("plainfit.search.evolution.checkpoint.FORMAT_VERSION", FORMAT_VERSION + 1)
         newer = ValidatedSearch(problem, seed=0).checkpoint()
     with pytest.raises(PlainfitError, match="newer Plainfit"):
         restored(problem, newer)

@@ -11,9 +11,9 @@ import pytest
 
 from plainfit.formula.operators import OPERATORS
 from plainfit.runtime.kernels import load_kernels
-from plainfit.search.encoding import decode, to_slots
-from plainfit.search.kernel import layout as k
-from plainfit.search.kernel.operations import apply, bounds, pass_back
+from plainfit.search.evolution.encoding import decode, to_slots
+from plainfit.search.evolution.kernel import layout as k
+from plainfit.search.evolution.kernel.operations import apply, bounds, pass_back
 from tests.formula.test_operators import within_domain
 
 CALLS = [*((code, 0.0) for code in k.SEARCHED), (k.POWER, 2.0), (k.POWER, 5.0)]
@@ -62,8 +62,8 @@ def test_the_kernels_import_with_no_folder_for_a_cache(tmp_path):
         "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
     }
     script = (
-        "import plainfit.explain, plainfit.search.engine\n"
-        "from plainfit.search.kernel.jit import entry_point\n"
+        "import plainfit.explain, plainfit.search.evolution.search\n"
+        "from plainfit.search.evolution.kernel.jit import entry_point\n"
         "double = entry_point(lambda x: 2 * x)\n"
         "assert double(2) == 4 and double.stats.cache_path is None"
     )

@@ -9,8 +9,8 @@ from sklearn.metrics import r2_score
 
 from plainfit import Formula, PlainfitError, SymbolicRegressor
 from plainfit.search import SearchSettings
-from plainfit.search.encoding import encode
-from plainfit.search.lane import Lane
+from plainfit.search.evolution.encoding import encode
+from plainfit.search.evolution.worker import Worker
 from plainfit.search.posing import pose
 from tests.support.tables import fitted, made_from
 
@@ -115,8 +115,8 @@ def test_scattered_rows_bear_out_no_pole_beside_them():
     problem = pose(X, y * np.exp(X["idle"] / 3), SearchSettings(), seed=0)
     texts = (f"people**0.75/({X['idle'].max() + gap} - idle)" for gap in (0.1, 1))
     near, far = (encode(Formula.parse(text).tree, problem.inputs.leaves) for text in texts)
-    lane = Lane(problem, problem.data)
-    assert (len(lane.judge([near])), len(lane.judge([far]))) == (0, 1)
+    worker = Worker(problem, problem.data)
+    assert (len(worker.judge([near])), len(worker.judge([far]))) == (0, 1)
 
 
 def test_absolute_error_follows_the_median():
@@ -158,7 +158,7 @@ def test_auto_takes_relative_error_only_for_small_errors_in_proportion(noisy, lo
     rng = RNG(0)
     X = pd.DataFrame({"a": 10 ** rng.uniform(0, 3, 300), "b": rng.uniform(0, 6, 300)})
     y = noisy(X["a"] * (1.05 + np.sin(3 * X["b"])), rng.normal(size=300))
-    assert pose(X, y, SearchSettings(operators="+ * sin"), seed=0).objective.name == loss
+    assert pose(X, y, SearchSettings(operators="+ * sin"), seed=0).loss.name == loss
 
 
 def test_a_loss_that_cannot_be_used_is_refused():

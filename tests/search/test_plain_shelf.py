@@ -7,15 +7,15 @@ from plainfit.formula.plain import is_flat
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Equals, Variable
 from plainfit.search import Problem, Search, SearchSettings
-from plainfit.search.encoding import decode
-from plainfit.search.kernel import layout as k
-from plainfit.search.kernel.traits import is_plain
+from plainfit.search.evolution.encoding import decode
+from plainfit.search.evolution.kernel import layout as k
+from plainfit.search.evolution.kernel.traits import is_plain
 from tests.formula.test_properties import seeded
 from tests.support.tables import made_from
 
 LEAVES = [Variable("a"), Variable("b"), Equals("kind", "x"), Equals("kind", "y")]
-BENCH = np.zeros(1, k.BENCH).view(np.recarray)[0]
-BENCH.variable[k.COLUMN : k.COLUMN + 4] = 0, 1, 2, 2
+WORKSPACE = np.zeros(1, k.WORKSPACE).view(np.recarray)[0]
+WORKSPACE.variable[k.COLUMN : k.COLUMN + 4] = 0, 1, 2, 2
 ENDS = [(k.CONST, 2.5), (k.ONE, 1.0), *((k.COLUMN + place, 0.0) for place in (0, 0, 1, 2, 3))]
 
 
@@ -35,8 +35,8 @@ CLOSINGS = st.sampled_from([(k.WEIGHT, 1.7), (k.UNIT, 1.0), (k.UNIT, -1.0)])
 @given(st.lists(st.tuples(TREES, CLOSINGS), min_size=1, max_size=2))
 def test_the_kernel_and_the_formula_agree_on_what_is_plain(terms):
     program = [gene for tree, closing in terms for gene in (*tree, closing)]
-    BENCH.op[: len(program)] = [op for op, _ in program]
-    verdict, tree = is_plain(BENCH, (0, len(program))), decode(program, LEAVES)
+    WORKSPACE.op[: len(program)] = [op for op, _ in program]
+    verdict, tree = is_plain(WORKSPACE, (0, len(program))), decode(program, LEAVES)
     assert verdict == is_flat(tree)
     assert is_flat(simplify(tree)) or not verdict
 

@@ -6,8 +6,8 @@ import pytest
 
 from plainfit import Formula, SymbolicRegressor
 from plainfit.search import Problem, Search, SearchSettings
-from plainfit.search.choosing import within
-from plainfit.search.law_seeds import borne_out
+from plainfit.selection.pareto import within
+from plainfit.search.laws.seeds import borne_out
 
 OPERATORS = "+ - * / square cube sqrt exp log sin cos"
 

@@ -3,7 +3,7 @@ import pytest
 
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.tree import Variable
-from plainfit.search.thresholds import GAIN, HIGH, LOW, SHAPES, WEIGHT, Grid, shape_tree
+from plainfit.explain.presets.thresholds import GAIN, HIGH, LOW, SHAPES, WEIGHT, Grid, shape_tree
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -8,7 +8,7 @@ from benchmarks.stored import in_store
 from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.store import topics
 from plainfit.runtime.store.streams import extents
-from plainfit.search.checkpoint import Checkpoint
+from plainfit.search.evolution.checkpoint import Checkpoint
 from plainfit.v1.common_pb2 import CHOICE_FIRST
 from plainfit.v1.feedback_pb2 import ListRunsRequest
 from plainfit.v1.search_pb2 import CheckPlanRequest

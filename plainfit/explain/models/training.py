@@ -12,8 +12,9 @@ from plainfit.explain.models.predictor import Facts, Predictor
 from plainfit.explain.sampling.background import check_width
 from plainfit.formula.inputs import as_levels, leaf_values
 from plainfit.formula.operators import Floats
-from plainfit.problem.objective import Objective
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.building import build_problem
+from plainfit.problem.losses import Loss
+from plainfit.problem.settings import SearchSettings
 
 KINDS = {"forest": "random forest", "boosting": "gradient boosting"}
 MAX_CLASSES = 50
@@ -44,10 +45,10 @@ class TrainedModel(Predictor):
         check_width(X.shape[1])
         target, levels = class_codes(y, classify)
         settings = SearchSettings(validation_fraction=0.2, cross_validated=False)
-        problem = Problem(X, pd.Series(target, name=y.name), settings, seed=seed)
+        problem = build_problem(X, pd.Series(target, name=y.name), settings, seed=seed)
         self._leaves, self._seen = problem.inputs.leaves, problem.inputs.seen
         most = min(_MOST_ROWS, _MOST_CELLS // (1 + len(self._leaves)))
-        train, held = problem.train[:most], problem.validation[:most]
+        train, held = problem.train.sample(most), problem.holdout[:most]
         design = self._design(X.iloc[train.positions])
         self._model = _untrained(kind, bool(levels), design.shape, seed % 2**32)
         with threadpool_limits(1, "openmp"):
@@ -65,7 +66,7 @@ class TrainedModel(Predictor):
             self.score = (
                 float(np.average(seen[predicted.argmax(axis=1)] == held.target, None, held.weights))
                 if levels
-                else Objective().score(held, predicted)
+                else Loss().score(held, predicted)
             )
 
     def _predict(self, rows: pd.DataFrame) -> Floats:

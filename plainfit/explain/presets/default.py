@@ -10,14 +10,24 @@ from plainfit.explain.presets.drafts import Draft
 from plainfit.explain.presets.growth import Growth, Style
 from plainfit.explain.presets.searching import search_from
 from plainfit.explain.presets.sums import Fit, Source
+from plainfit.explain.presets.thresholds import (
+    ABOVE,
+    BELOW,
+    BETWEEN,
+    CAP,
+    DISTANCE,
+    FLOOR,
+    LINE,
+    RAMP,
+    Grid,
+)
 from plainfit.explain.sampling.features import Numeric
 from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.explain.sampling.ranking import rank_features
 from plainfit.formula.operators import Floats
 from plainfit.formula.sums import read_sum
 from plainfit.formula.tree import Node, Number, Variable, call, size
-from plainfit.search.choosing import pareto
-from plainfit.search.thresholds import ABOVE, BELOW, BETWEEN, CAP, DISTANCE, FLOOR, LINE, RAMP, Grid
+from plainfit.selection.pareto import pareto
 
 SAMPLES = 8192
 POSSIBLE_SAMPLES = 4096  # which vary in few features at a time, so that fewer will do

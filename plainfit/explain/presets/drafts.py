@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from plainfit.explain.presets.sums import Fit, Sum
+from plainfit.explain.presets.thresholds import shifted
 from plainfit.explain.sampling.neighbourhood import Samples
 from plainfit.formula.constants import Constants, constant_places, magnitudes, settle, sketch
 from plainfit.formula.sums import read_sum, write_sum
 from plainfit.formula.tree import Call, Missing, Node, Number, Variable, call, map_leaves, walk
-from plainfit.search.thresholds import shifted
 
 _ROUNDING_SAMPLES = 2048
 

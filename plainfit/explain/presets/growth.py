@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from plainfit.explain.presets import thresholds
 from plainfit.explain.presets.sums import Factor, Fit, Product, Source, Sum
+from plainfit.explain.presets.thresholds import EXTRA_SIZE, GAIN, WEIGHT
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import size
-from plainfit.search import thresholds
-from plainfit.search.thresholds import EXTRA_SIZE, GAIN, WEIGHT
 
 _LEAST_GAIN = 0.0003  # of the error, for a larger sum to be worth growing further
 _EXACT = 1e-10

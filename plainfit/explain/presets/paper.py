@@ -11,7 +11,7 @@ from plainfit.explain.sampling.neighbourhood import Neighbourhood, Samples
 from plainfit.formula.operators import OPERATORS, Floats
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Node, Number, Variable
-from plainfit.search.breeder import Breeder, Genes, to_tree
+from plainfit.search.paper.breeder import Breeder, Genes, to_tree
 
 SAMPLES, GENERATIONS = 1000, 1000
 _POPULATION, _TOURNAMENT, _ELITES, _CROSSOVER = 120, 5, 3, 0.9

@@ -9,15 +9,18 @@ import pandas as pd
 from plainfit.explain.judging import Rate
 from plainfit.explain.presets.drafts import Draft
 from plainfit.explain.presets.sums import Fit, Source, Sum
+from plainfit.explain.presets.thresholds import shifted
 from plainfit.explain.sampling.neighbourhood import Samples
 from plainfit.formula.constants import least_squares
 from plainfit.formula.plain import is_plain
 from plainfit.formula.sums import write_sum
 from plainfit.formula.tree import Call, Node, call, size, variables
-from plainfit.search import Problem, Search, SearchSettings
-from plainfit.search.choosing import pareto
-from plainfit.search.encoding import decode
-from plainfit.search.thresholds import shifted
+from plainfit.problem.building import build_problem
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.evolution.encoding import decode
+from plainfit.search.evolution.search import Search
+from plainfit.search.evolution.space import Space
+from plainfit.selection.pareto import pareto
 
 # None of these has a pole that a fresh sample could hit.
 _OPERATORS = ("+", "-", "*", "square", "abs", "tanh", "max", "min", ">")
@@ -57,9 +60,9 @@ def search_from(
         cross_validated=False,
     )
     target, weights = (fit.target + fit.mean)[:_SAMPLES], samples.weights[:_SAMPLES]
-    problem = Problem(table, target, settings, seed=seed, sample_weight=weights)
+    problem = build_problem(table, target, settings, seed=seed, sample_weight=weights)
     trees = [_seed(model, samples) for model in (sums if taste else sums[::-4])]
-    search = Search(problem, seed=seed, start=trees)
+    search = Search(Space(problem), seed=seed, start=trees)
     if taste is None:
         search.advance(1.0 if close else 0.25)
     else:
@@ -83,9 +86,11 @@ def search_from(
         squashed = Draft.of_tree(samples, fit, _squashed(samples, fit, sources)).refitted(10)
         drafts += [squashed] * beats_the_sums(squashed, squashed.sketch)
     for member in {id(member): member for member in best}.values():
-        draft = Draft.of_tree(samples, fit, decode(member.forms.program, problem.inputs.leaves))
-        if taste or beats_the_sums(draft, member.forms.tree):
-            draft = replace(draft, skeleton=member.forms.tree)
+        draft = Draft.of_tree(
+            samples, fit, decode(member.individual.program, problem.inputs.leaves)
+        )
+        if taste or beats_the_sums(draft, member.individual.tree):
+            draft = replace(draft, skeleton=member.individual.tree)
             if taste or _is_shallow(draft.skeleton):
                 drafts.append(draft.refitted(3))
     return drafts

@@ -6,12 +6,12 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from plainfit.explain.presets import thresholds
+from plainfit.explain.presets.thresholds import Grid
 from plainfit.formula.constants import least_squares
 from plainfit.formula.evaluate import Steps
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Variable, size
-from plainfit.search import thresholds
-from plainfit.search.thresholds import Grid
 
 _ANCHOR = 1000
 

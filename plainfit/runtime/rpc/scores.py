@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from plainfit.problem.ranking import Band, Tally
+from plainfit.problem.ranking import Band, ProbabilityHistogram
 from plainfit.problem.scores import Scores
 from plainfit.v1 import search_pb2 as pb
 
@@ -18,5 +18,5 @@ def read_scores(message: pb.Entry | pb.Baseline) -> Scores:
     given = {field.name: value for field, value in message.ListFields() if field.name in own}
     bands = (Band(band.probability, band.positives, band.negatives) for band in message.tally)
     given |= {"train_r2": message.train_r2, "validation_r2": message.validation_r2}
-    given["tally"] = Tally(tuple(bands))
+    given["tally"] = ProbabilityHistogram(tuple(bands))
     return Scores(**given)

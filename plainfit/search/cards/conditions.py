@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from plainfit.fitting.cuts import FINE, cut_points
+from plainfit.fitting.reference import Reference
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Equals, Node, Number, Variable, call
 from plainfit.problem.problem import Problem
 
-_SHARES = (0.01, 0.03, *np.linspace(0.05, 0.95, 19), 0.97, 0.99)
 _FEWEST_ON_A_SIDE = 5
 _MOST_CUT = 40  # columns: the strongest, so a wide table stays quick
 
@@ -21,13 +21,13 @@ class Condition(NamedTuple):
     name: str
     tree: Node
     opposite: Node | None  # true on just the other rows, if that can be said as simply
-    values: Floats  # on the problem's sample
+    values: Floats  # on the reference's rows
     digits: float = 0.0  # of its cut point, beyond the first
 
 
-def conditions(problem: Problem, goal: Floats) -> list[Condition]:
-    """`goal` is each row's probability, by which the strongest columns are told."""
-    leaves, data, weights = problem.inputs.leaves, problem.data, problem.sample.weights
+def conditions(problem: Problem, reference: Reference) -> list[Condition]:
+    leaves, data, weights = problem.inputs.leaves, reference.data, reference.rows.weights
+    goal = reference.soft_targets
     levels = [(x, values) for x, values in zip(leaves, data, strict=True) if type(x) is Equals]
     found: list[list[Condition]] = []
     for leaf, values in zip(leaves, data, strict=True):
@@ -56,26 +56,7 @@ def _cuts(leaf: Leaf, values: Floats) -> Iterator[Condition]:
         low, high = (call("==", leaf, Number(value)) for value in distinct.tolist())
         yield Condition(leaf.name, high, low, np.asarray(values == distinct[1], float))
         return
-    edges = np.unique(np.append(np.quantile(values, _SHARES, method="inverted_cdf"), distinct[-1]))
     fewest = min(_FEWEST_ON_A_SIDE, len(values) // 5 + 1)
-    for start, end in pairwise(edges.tolist()):
-        cut, digits = _roundest(start, end)
-        above = np.asarray(values > cut, float)
-        if fewest <= above.sum() <= len(values) - fewest:
-            sides = (call(op, leaf, Number(cut)) for op in (">", "<="))
-            yield Condition(leaf.name, next(sides), next(sides), above, digits)
-
-
-def _roundest(low: float, high: float) -> tuple[float, float]:
-    """A number from `low` to just below `high`, and its further digits. A last 5 is half of one."""
-    if low <= 0 < high:
-        return 0.0, 0.0
-    top = math.floor(math.log10(max(abs(low), abs(high))))
-    for power in range(top, top - 15, -1):
-        for unit in (5, 1):
-            step = unit * 10.0**power
-            middle = round((low + high) / 2 / step)
-            for count in (middle, middle - 1, middle + 1):
-                if low <= (cut := float(f"{count * unit}e{power}")) < high:
-                    return cut, max(len(str(abs(count * unit)).rstrip("0")) - 1 - (unit > 1) / 2, 0)
-    return low, 15.0
+    for cut, digits in cut_points(values, FINE, fewest).items():
+        above, below = (call(op, leaf, Number(cut)) for op in (">", "<="))
+        yield Condition(leaf.name, above, below, np.asarray(values > cut, float), digits)

@@ -6,22 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plainfit.fitting.glm import fit_glm, with_intercept
+from plainfit.fitting.reference import Reference
 from plainfit.formula import Formula
-from plainfit.formula.card import MOST_POINTS, Line, rounded_risk, totals, write_card
+from plainfit.formula.card import MOST_POINTS, Line, read_card, rounded_risk, totals, write_card
 from plainfit.formula.operators import Floats
 from plainfit.formula.outcome import chance
 from plainfit.formula.tree import size
-from plainfit.problem.logistic import counts, logistic, softened
+from plainfit.problem.dataset import REFIT_ROWS, Flags
+from plainfit.problem.families import BINOMIAL
 from plainfit.problem.problem import Problem
-from plainfit.problem.rows import REFIT_ROWS, SAMPLE_ROWS, Flags
+from plainfit.problem.ranking import auc
+from plainfit.search.candidates import Finisher
 from plainfit.search.cards.conditions import conditions
-from plainfit.search.plain_sums import taught
+from plainfit.selection.select import Candidate
 
 USUAL_CONDITIONS = 6
 _BEAM, _TRIED = 4, 4  # choices that are kept, and the additions that are fitted to each
 _DIGIT = 0.3  # in log loss, summed over the rows: what one more digit in a cut point must gain
 _POINT = 0.05  # and one more point on the card's largest line
-_LUCK = 4.0  # in chi-squared: what a condition that was chosen among many gains by chance
+_SELECTION_BIAS = 4.0  # in chi-squared: what a condition that was chosen among many gains by chance
 _PENALTY = 0.05  # on the square of each condition's log-odds
 
 
@@ -35,44 +39,69 @@ class Style:
     without: tuple[str, ...] = ()  # columns
 
 
-def cards(problem: Problem, style: Style = Style()) -> list[Formula]:
-    """The best with each number of conditions, from none up."""
-    finder = problem.once(_Finder, lambda: _Finder(problem))
-    return problem.once(style, lambda: list(finder.find(style)))
+_STYLES = (
+    *(Style(most_points=most) for most in (1, 2, 3)),
+    Style(digit_price=3.0),
+    Style(adding_only=True),
+)
+
+
+def card_candidates(
+    problem: Problem,
+    reference: Reference,
+    finisher: Finisher,
+    starts: Sequence[Formula],
+    varied: bool,
+) -> Iterator[Candidate | None]:
+    """The best with each number of conditions, from none up.
+
+    The `varied` have smaller points, rounder cuts or no subtraction, or go without a column.
+    """
+    finder = _Finder(problem, reference)
+    found = list(finder.find(Style()))
+    if varied:
+        lacking = (Style(without=(name,)) for name in found[-1].variables)
+        found = [card for style in (*_STYLES, *lacking) for card in finder.find(style)]
+    found += [calibrated(problem, read_card(start.tree) or []) for start in starts]
+    return (finisher.of_formula(card, 1 + card.terms / 2) for card in dict.fromkeys(found))
 
 
 def calibrated(problem: Problem, lines: Sequence[Line]) -> Formula:
     """The card with its table of risks, which lie on one logistic curve.
 
-    Its slope is shrunk by the share of the fit that luck explains (van Houwelingen's factor).
+    Its slope is shrunk by the share of the fit that chance explains (van Houwelingen's factor).
     """
-    assert problem.objective.outcome
-    tree, rows = write_card(lines), problem.train[:REFIT_ROWS]
-    sums, goal, weights = problem.predict(tree, rows), softened(rows), counts(rows)
+    assert problem.loss.outcome
+    tree, rows = write_card(lines), problem.train.sample(REFIT_ROWS)
+    sums, goal, weights = (
+        problem.predict(tree, rows),
+        problem.loss.smoothed(rows).target,
+        rows.weights,
+    )
     (slope, intercept), loss = _curve(sums, goal, weights)
     gain = 2 * (_curve(0 * sums, goal, weights)[1] - loss)
-    slope *= gain / (gain + _LUCK * len(lines) + 1e-9)
+    slope *= gain / (gain + _SELECTION_BIAS * len(lines) + 1e-9)
     for _ in range(4):
         chances = chance(slope * sums + intercept)
         intercept += np.clip(weights @ (goal - chances) / (weights @ (chances - chances**2)), -1, 1)
     risks = tuple((t, rounded_risk(float(chance(slope * t + intercept)))) for t in totals(lines))
-    outcome = replace(problem.objective.outcome, risks=risks)
+    outcome = replace(problem.loss.outcome, risks=risks)
     return Formula(tree, problem.inputs.seen, outcome=outcome)
 
 
 def repointed(problem: Problem, lines: Sequence[Line]) -> list[Line]:
     """The same conditions, with the whole points of least log loss that lower no AUC."""
-    rows = problem.train[:REFIT_ROWS]
-    goal, weights = softened(rows), counts(rows)
+    rows = problem.train.sample(REFIT_ROWS)
+    goal, weights = problem.loss.smoothed(rows).target, rows.weights
     met = np.array([problem.predict(condition, rows) for _, condition in lines])
 
     def judged(points: Floats) -> tuple[float, float]:
         (slope, _), loss = _curve(points @ met, goal, weights)
-        return loss + _POINT * np.abs(points).max(), problem.auc(rows, slope * (points @ met))
+        return loss + _POINT * np.abs(points).max(), auc(rows, slope * (points @ met))
 
     best = np.array([points for points, _ in lines], float)
     least, typed_auc = judged(best)
-    for points in _roundings(logistic(met, goal, weights, _PENALTY)[0][:-1], MOST_POINTS):
+    for points in _roundings(_logistic(met, goal, weights, _PENALTY)[0][:-1], MOST_POINTS):
         if (found := judged(points))[0] < least and found[1] >= typed_auc and points.any():
             best, least = points, found[0]
     return [(int(p), condition) for p, (_, condition) in zip(best, lines, strict=True) if p]
@@ -87,7 +116,11 @@ def _roundings(slopes: Floats, most_points: int) -> Iterator[Floats]:
 def _curve(sums: Floats, goal: Floats, weights: Floats) -> tuple[Floats, float]:
     distinct, places = np.unique(sums, return_inverse=True)
     merged = np.bincount(places, weights).astype(float)
-    return logistic(distinct[None], np.bincount(places, weights * goal) / merged, merged)
+    return _logistic(distinct[None], np.bincount(places, weights * goal) / merged, merged, 1e-6)
+
+
+def _logistic(terms: Floats, goal: Floats, weights: Floats, ridge: float) -> tuple[Floats, float]:
+    return fit_glm(with_intercept(terms), goal, weights, BINOMIAL, ridge)[:2]
 
 
 class _Choice(NamedTuple):
@@ -97,10 +130,10 @@ class _Choice(NamedTuple):
 
 
 class _Finder:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, reference: Reference) -> None:
         self._problem, self._settings = problem, problem.settings
-        self._goal, self._weights = taught(problem), counts(problem.train[:SAMPLE_ROWS])
-        self._conditions = found = conditions(problem, self._goal)
+        self._goal, self._weights = reference.soft_targets, reference.rows.weights
+        self._conditions = found = conditions(problem, reference)
         self._values = np.array([each.values for each in found]).reshape(-1, len(self._goal))
         self._names = np.array([each.name for each in found], object)
         self._digits = np.array([each.digits for each in found])
@@ -131,7 +164,7 @@ class _Finder:
         chosen = tuple(sorted(chosen))
         if chosen not in self._fits:
             columns = self._values[list(chosen)]
-            self._fits[chosen] = logistic(columns, self._goal, self._weights, _PENALTY)
+            self._fits[chosen] = _logistic(columns, self._goal, self._weights, _PENALTY)
         slopes, loss = self._fits[chosen]
         return _Choice(loss + style.digit_price * self._digits[list(chosen)].sum(), chosen, slopes)
 
@@ -141,13 +174,13 @@ class _Finder:
         chances = chance(choice.slopes @ design)
         curved = design * (self._weights * chances * (1 - chances))
         sums = self._values @ np.vstack([curved, self._weights * (self._goal - chances)]).T
-        shared, own, pull = sums[:, :-1], sums[:, -2], sums[:, -1]
+        shared, own, gradient = sums[:, :-1], sums[:, -2], sums[:, -1]
         rest = own - np.einsum("ij,ij->i", shared @ np.linalg.pinv(curved @ design.T), shared)
-        worth = pull**2 / (np.abs(rest) + _PENALTY) / 2 - style.digit_price * self._digits
+        worth = gradient**2 / (np.abs(rest) + _PENALTY) / 2 - style.digit_price * self._digits
         allowed = self._allowed(choice, style) & (rest > 1e-6 * own)
-        allowed &= self._directions * pull >= 0
+        allowed &= self._directions * gradient >= 0
         if style.adding_only:
-            allowed &= self._reversible | (pull > 0)
+            allowed &= self._reversible | (gradient > 0)
         best: dict[str, int] = {}
         for place in np.flatnonzero(allowed)[np.argsort(-worth[allowed], kind="stable")].tolist():
             best.setdefault(self._names[place], place)
@@ -179,8 +212,8 @@ class _Finder:
         digits = style.digit_price * self._digits[places].sum()
         for points in _roundings(slopes, style.most_points):
             lines = self._lines(places, points)
-            short = lines and size(tree := write_card(lines)) <= self._settings.max_size
-            if short and not self._problem.knowledge.breach(tree):
+            short = lines and size(tree := write_card(lines)) <= (self._settings.max_size or np.inf)
+            if short and not self._problem.knowledge.violation(tree):
                 loss = _curve(points @ self._values[places], self._goal, self._weights)[1]
                 yield loss + digits + _POINT * np.abs(points).max(), lines
 

@@ -14,17 +14,15 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.parse import MAX_LENGTH
-from plainfit.problem.held_out import kept_back_scores
-from plainfit.problem.intervals import with_spread
-from plainfit.problem.problem import Problem
-from plainfit.search.breeder import Breeder, Genes, to_genes, to_tree
-from plainfit.search.choosing import at_percentile
+from plainfit.search.analysis import Analysis
 from plainfit.search.front import Entry, Front
 from plainfit.search.paper import settings
+from plainfit.search.paper.breeder import Breeder, Genes, to_genes, to_tree
 from plainfit.search.paper.scaling import Behaviour, Scaling
 from plainfit.search.paper.settings import GENERATIONS, MAX_DEPTH, POPULATION
 from plainfit.search.protocol import Solitary
-from plainfit.search.scorer import Scorer, checked_scores
+from plainfit.selection.pareto import at_percentile
+from plainfit.selection.scorer import Scorer, checked_scores
 
 FORMAT_VERSION = 1
 _RECOMMENDED_TAU = 10  # the paper recommends nothing, but shows its formulas at this percentile
@@ -55,7 +53,8 @@ class PaperSearch(Solitary):
 
     solved = False  # It goes on after an exact fit.
 
-    def __init__(self, problem: Problem, *, seed: int) -> None:
+    def __init__(self, analysis: Analysis, *, seed: int) -> None:
+        self.analysis, problem = analysis, analysis.problem
         settings.check_settings(problem.settings)
         self.problem = problem
         self.generation = 0
@@ -114,7 +113,6 @@ class PaperSearch(Solitary):
                     entries.append(entry)
         if not entries:
             raise PlainfitError("Every formula overflowed; rescale the table's largest columns.")
-        entries = [with_spread(self.problem, entry) for entry in entries]
         front = Front(tuple(entries), 0)
         return replace(front, recommended=entries.index(at_percentile(front, _RECOMMENDED_TAU)))
 
@@ -131,11 +129,11 @@ class PaperSearch(Solitary):
         return write_document("paper-search", FORMAT_VERSION, fields).encode()
 
     @classmethod
-    def restore(cls, problem: Problem, data: bytes) -> "PaperSearch":
+    def restore(cls, analysis: Analysis, data: bytes) -> "PaperSearch":
         """Carry on, on the same problem, exactly as if there had been no break."""
 
         def build(saved: dict[str, Any]) -> "PaperSearch":
-            search = cls(problem, seed=saved["seed"])
+            search = cls(analysis, seed=saved["seed"])
             search.generation, search.candidates = saved["generation"], saved["candidates"]
             search.taste_version = saved["taste_version"]
             trees = (to_genes(Formula.parse(text).tree) for text in saved["population"])
@@ -182,12 +180,11 @@ class PaperSearch(Solitary):
 
     def _entry(self, member: _Member, readability: float) -> Entry | None:
         formula = self._scaling.formula(member.genes)
-        scored = self.problem.score(formula)
+        scored = self.analysis.scoring.trained(formula)
         if np.isnan(scored.train_r2) or len(str(formula)) > MAX_LENGTH:
             return None
-        values = self.problem.predict(formula, self.problem.validation)
-        scores = kept_back_scores(self.problem, scored, values).scores
-        return Entry(formula, formula.size, readability, member.bare, **scores)
+        shown = self.analysis.scoring.shown(formula, scored)
+        return Entry(shown.formula, formula.size, readability, member.bare, **shown.scores)
 
 
 def _constant(generator: Random) -> float:

@@ -9,9 +9,9 @@ from plainfit.formula import Formula
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.operators import OPERATORS, Floats
 from plainfit.formula.tree import Node, Number, Variable, call
+from plainfit.problem.dataset import Dataset
 from plainfit.problem.problem import Problem
-from plainfit.problem.rows import Rows
-from plainfit.search.breeder import Genes, fold, operation
+from plainfit.search.paper.breeder import Genes, fold, operation
 
 TINY = 1e-9
 FITNESS_ROWS = 20_000  # of a longer table, trees compete on this many training rows
@@ -28,7 +28,7 @@ class Behaviour:
 class Scaling:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._rows = problem.train[:FITNESS_ROWS]
+        self._rows = problem.train.sample(FITNESS_ROWS)
         self._pull = self._rows.weights * (self._rows.target - self._rows.mean)
         self._spread = self._rows.spread
         self._scaled: dict[Leaf, tuple[Node, Floats]] = {}
@@ -91,7 +91,7 @@ class Scaling:
 
     def _vanishes(self, tree: Node) -> bool:
         problem, formula = self._problem, Formula(tree)
-        sides = problem.train, problem.validation
+        sides = problem.train, problem.holdout
         return any(np.any(np.abs(problem.predict(formula, rows)) < TINY) for rows in sides)
 
 
@@ -104,7 +104,7 @@ def _protected(name: str, *arguments: Floats) -> Floats:
     return OPERATORS["**" if name == "cube" else name].apply(a, b)
 
 
-def _line(values: Floats, rows: Rows) -> tuple[float, float]:
+def _line(values: Floats, rows: Dataset) -> tuple[float, float]:
     """The least-squares slope from the values to the target, and the values' mean."""
     mean = float(rows.weights @ values / rows.weights.sum())
     # Values that differ only by rounding, as those of a*3/a do, must not be blown up into a fit.
@@ -114,7 +114,7 @@ def _line(values: Floats, rows: Rows) -> tuple[float, float]:
     return float(weighted @ (rows.target - rows.target[0]) / (weighted @ (values - mean))), mean
 
 
-def _rounded_line(values: Floats, rows: Rows) -> tuple[float, float]:
+def _rounded_line(values: Floats, rows: Dataset) -> tuple[float, float]:
     """A slope and an intercept, each with no more digits than it needs."""
     slope, mean = _line(values, rows)
     allowed = _ROUNDING * np.sqrt(rows.spread / rows.weights.sum())

@@ -38,7 +38,9 @@ def paper_settings(**chosen: Any) -> SearchSettings:
 
 
 def check_settings(settings: SearchSettings) -> None:
-    usual = SearchSettings(loss="squared" if settings.loss == "squared" else "auto")
+    # Estimators that earlier releases pickled have a largest size of 40.
+    size = 40 if settings.max_size == 40 else None
+    usual = SearchSettings(max_size=size, loss="squared" if settings.loss == "squared" else "auto")
     for name in OPTIONS:
         if name not in _HONOURED and getattr(settings, name) != getattr(usual, name):
             reason = _REASONS.get(name, "is kept as it was published")

@@ -2,20 +2,20 @@
 
 import asyncio
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from plainfit.formula import Formula
-from plainfit.problem.classes import CLASS_SIZE, class_problem
+from plainfit.problem.classes import class_problem
 from plainfit.problem.options import OPTIONS
+from plainfit.problem.problem import Problem
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store.tables import LoadedTable, Tables
-from plainfit.search import Problem
+from plainfit.search.analysis import Analysis, analyse
 from plainfit.search.engines import method_of
-from plainfit.search.posing import pose
 from plainfit.tables import structure
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import Deleted
@@ -31,8 +31,12 @@ class Prepared:
     whole: pd.DataFrame
     X: pd.DataFrame
     y: "pd.Series[float]"
-    problem: Problem
+    analysis: Analysis
     gap_variables: list[str]
+
+    @property
+    def problem(self) -> Problem:
+        return self.analysis.problem
 
     def inputs(self, formula: Formula) -> pd.DataFrame:
         """With any column that a stored formula reads, though it is no longer an input."""
@@ -95,22 +99,20 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     chosen = {f.name: value for f, value in plan.settings.ListFields() if f.name in OPTIONS}
     X, y = table.split(plan.task, text_target=True)
     classes = plan.task.classes or plan.settings.points or y.dtype.kind not in "biuf"
-    if classes and engine_name(plan) == "default":
-        chosen.setdefault("max_size", CLASS_SIZE)
     settings = method_of(engine_name(plan)).settings(**chosen)
     task, frame = plan.task, table.frame
     named = (structure.chosen(word, list(frame.columns)) for word in (task.group, task.time))
     groups, times = structure.find_structure(
         frame, *named, target=str(y.name), inputs=task.inputs, guess=settings.cross_validated
     )
-    posing = partial(class_problem, positive=task.positive or None) if classes else pose
-    problem = posing(
-        X,
-        y,
-        settings,
-        seed=task.seed,
-        groups=False if groups is None else groups,
-        times=False if times is None else times,
-    )
-    gaps = X[list(problem.variables)].select_dtypes("number").isna().any()
-    return Prepared(table.description.name, frame, X, y, problem, list(gaps.index[gaps]))
+    rows: dict[str, Any] = {"seed": task.seed}
+    rows |= {
+        "groups": False if groups is None else groups,
+        "times": False if times is None else times,
+    }
+    if classes:
+        analysis = Analysis(class_problem(X, y, settings, task.positive or None, **rows))
+    else:
+        analysis = analyse(X, y, settings, **rows)
+    gaps = X.filter(analysis.problem.variables).select_dtypes("number").isna().any()
+    return Prepared(table.description.name, frame, X, y, analysis, list(gaps.index[gaps]))

@@ -6,23 +6,24 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
 from plainfit.problem.classes import class_flags
-from plainfit.problem.tested import tested
 from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.runtime.rpc.scores import score_fields
 from plainfit.runtime.store.tables import LoadedTable
-from plainfit.search import Front, Problem, own_formula
-from plainfit.search.baseline import boosting_baseline, linear_baseline
+from plainfit.search import own_formula
+from plainfit.search.analysis import Analysis
+from plainfit.search.front import Front
 from plainfit.tables.names import match_name
 from plainfit.v1 import search_pb2 as pb
+from plainfit.validation.tested import tested
 from plainfit_search.problems import Prepared
 from plainfit_search.results import assessment
 
 _MAX_POINTS = 2000
 
 
-def describe_front(front: Front, problem: Problem) -> pb.Front:
-    baseline = linear_baseline(problem)
+def describe_front(front: Front, analysis: Analysis) -> pb.Front:
+    baseline = analysis.linear
     entries = (
         pb.Entry(
             formula=to_wire(entry.formula),
@@ -37,19 +38,19 @@ def describe_front(front: Front, problem: Problem) -> pb.Front:
         entries=entries,
         recommended=front.recommended,
         baseline=pb.Baseline(size=baseline.size, **score_fields(baseline)),
-        boosting=pb.Baseline(**score_fields(boosting_baseline(problem))),
-        notes=[*problem.notes, *front.notes],
+        boosting=pb.Baseline(**score_fields(analysis.boosting)),
+        notes=[*analysis.notes, *front.notes],
         choices=front.choices,
         column_frequency=front.chosen,
-        validation_method=problem.validation_method,
+        validation_method=analysis.validation_method,
     )
 
 
 def assess(
-    problem: Problem, text: str, refit: bool, scorer: RemoteScorer, front: pb.Front
+    analysis: Analysis, text: str, refit: bool, scorer: RemoteScorer, front: pb.Front
 ) -> pb.Entry:
     listed = (assessment(entry) for entry in front.entries if entry.HasField("typical_error"))
-    found = own_formula.assess(problem, text, refit, listed)
+    found = own_formula.assess(analysis, text, refit, listed)
     [readability], _ = scorer([found.formula])
     return pb.Entry(
         formula=to_wire(found.formula),
@@ -81,18 +82,20 @@ def inspect(
     prepared: Prepared, formula: Formula, test: LoadedTable | None
 ) -> pb.InspectFormulaResponse:
     problem, X = prepared.problem, prepared.inputs(formula)
-    rows = np.concatenate([problem.train_rows, problem.validation_rows])
+    rows = np.concatenate(
+        [fitted := problem.source.rows(problem.train), problem.source.rows(problem.holdout)]
+    )
     shown = np.random.default_rng(0).permutation(len(rows))[:_MAX_POINTS]
     y, values = prepared.y.iloc[rows[shown]], formula.evaluate(X.iloc[rows[shown]])
-    if outcome := formula.outcome or problem.objective.outcome:
+    if outcome := formula.outcome or problem.loss.outcome:
         y, values = class_flags(y, outcome), outcome.probability(values)
     reply = pb.InspectFormulaResponse(
         actual=y.astype(float).tolist(),
         predicted=values.tolist(),
-        validation=(shown >= len(problem.train_rows)).tolist(),
+        validation=(shown >= len(fitted)).tolist(),
         test=_test(prepared, formula, test) if test else None,
     )
-    for curve in effect_curves(formula, X.iloc[problem.train_rows]):
+    for curve in effect_curves(formula, X.iloc[fitted]):
         effect = reply.effects.add(variable=curve.variable, predictions=list(curve.predictions))
         effect.levels.extend(value for value in curve.values if isinstance(value, str))
         effect.values.extend(value for value in curve.values if not isinstance(value, str))

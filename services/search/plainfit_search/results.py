@@ -26,14 +26,14 @@ def assessment(entry: pb.Entry) -> Assessment:
 
 def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
     shown, problem = assessment(entry), prepared.problem
-    if unknown := set(shown.formula.variables) - set(problem.variables):
+    if unknown := set(shown.formula.variables) - set(problem.train.columns):
         raise PlainfitError(f"Column {min(unknown)!r} is not among this search's inputs.")
     best = from_wire(front.entries[front.recommended].formula) if front.entries else None
     recommended = best is not None and best.tree == shown.formula.tree
     # `describe` adds the problem's own notes. The front's others are about the recommendation.
     notes = tuple(front.notes) if recommended else ()
     found = describe(
-        problem,
+        prepared.analysis,
         shown,
         target=str(prepared.y.name),
         choices={name: assessment(front.entries[at]) for name, at in choices(front)},
@@ -50,7 +50,7 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
         linear=read_scores(front.baseline),
         boosting=Scores(),
         measures=replace(found.measures, linear="Linear regression"),
-        caveats=notes if recommended else tuple(problem.notes),
+        caveats=notes if recommended else tuple(prepared.analysis.notes),
     )
 
 

@@ -9,7 +9,7 @@ from plainfit.runtime.compute import Compute
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.runtime.store.events import Stored
-from plainfit.search import Problem
+from plainfit.search.analysis import Analysis
 from plainfit.search.engines import make_engine
 from plainfit.search.protocol import Engine
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
@@ -142,7 +142,7 @@ class Runner:
         engine = self._searches.take(search_id, before.message.step)
         if engine is None:
             start = [before.message, *sources]
-            engine = await threads(self._load, run, search_id, start, prepared.problem)
+            engine = await threads(self._load, run, search_id, start, prepared.analysis)
         turn = await threads(turns.drawing_on, sources, compute, engine)
         ended = turn.record.front or turn.record.final
         if await self._searches.commit(search_id, before, turn) and not ended:
@@ -158,14 +158,14 @@ class Runner:
         return [archive, (await self._searches.record(finds_id(run))).message]
 
     def _load(
-        self, run: RunRequested, search_id: str, start: list[SearchRecord], problem: Problem
+        self, run: RunRequested, search_id: str, start: list[SearchRecord], analysis: Analysis
     ) -> Engine:
         """From its own record, or else branched off from the next."""
         name = engine_name(run.plan)
         if start[0].checkpoint:
-            return turns.restore(name, problem, start[0])
+            return turns.restore(name, analysis, start[0])
         # A search that serves many people depends on none of their seeds.
         seed = run.seed if search_id == run.run_id else run.plan.task.seed
         if len(start) == 1:
-            return make_engine(name, problem, seed=seed)
-        return turns.restore(name, problem, start[1], seed + 1)
+            return make_engine(name, analysis, seed=seed)
+        return turns.restore(name, analysis, start[1], seed + 1)

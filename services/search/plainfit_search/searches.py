@@ -3,6 +3,7 @@
 import lzma
 from dataclasses import dataclass
 
+from plainfit.problem.dataset import SAMPLE_ROWS
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.store import topics
 from plainfit.runtime.store.buckets import Records
@@ -66,7 +67,7 @@ class Searches:
     def keep(self, search_id: str, step: int, engine: Engine, prepared: Prepared) -> None:
         """Keeps an engine that was committed at that step, for its next turn."""
         problem = prepared.problem
-        pool = 8 * len(problem.sample) * (len(problem.inputs.leaves) + 200)
+        pool = 8 * min(len(problem.train), SAMPLE_ROWS) * (len(problem.inputs.leaves) + 200)
         # It counts its table too, which it holds in memory for as long as it is kept.
         self._live.put(search_id, (step, engine), _ENGINE_BYTES + pool + prepared.table_bytes)
 

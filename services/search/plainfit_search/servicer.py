@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from plainfit.errors import PlainfitError
+from plainfit.fitting.own.fit import fit_own
 from plainfit.report.result import Result
 from plainfit.runtime.access import Access, admits
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
@@ -59,7 +60,7 @@ class SearchServicer(SearchServiceServicer):
             await asyncio.to_thread(reports.check_test, prepared, test)
         if plan.HasField("own_formula"):
             own = plan.own_formula
-            await asyncio.to_thread(prepared.problem.fit_own, own.text, refit=own.refit)
+            await asyncio.to_thread(fit_own, prepared.problem, own.text, refit=own.refit)
         return pb.CheckPlanResponse(
             shared_search_id=shared_search_id(plan),
             variables=prepared.problem.variables,
@@ -135,10 +136,12 @@ class SearchServicer(SearchServiceServicer):
         self, request: pb.AssessFormulaRequest, context: object
     ) -> pb.AssessFormulaResponse:
         run = await self._access.results(request.run_id)
-        problem = (await self._problems.get(run.plan)).problem
+        analysis = (await self._problems.get(run.plan)).analysis
         own, scorer = request.formula, RemoteScorer(self._estimator, run.run_id, 0)
         front = await self._front(run.run_id)
-        entry = await asyncio.to_thread(reports.assess, problem, own.text, own.refit, scorer, front)
+        entry = await asyncio.to_thread(
+            reports.assess, analysis, own.text, own.refit, scorer, front
+        )
         return pb.AssessFormulaResponse(entry=entry)
 
     @admits(OWNER, SERVICE, PARTICIPANT)

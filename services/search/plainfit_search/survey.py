@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from plainfit.formula import Formula
 from plainfit.formula.phi import phi
-from plainfit.search import Scorer
-from plainfit.search.choosing import at_percentile, closest_accuracy
+from plainfit.selection.pareto import at_percentile, closest_accuracy
+from plainfit.selection.scorer import Scorer
 from plainfit.v1.search_pb2 import Front, SurveyPair
 
 _TAUS = (25, 5)

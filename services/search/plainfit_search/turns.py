@@ -18,9 +18,11 @@ from plainfit.runtime.errors import UnavailableError
 from plainfit.runtime.rpc.formulas import to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.runtime.store.events import MAX_MESSAGE_BYTES
-from plainfit.search import Front, Problem, Scorer
+from plainfit.search.analysis import Analysis
 from plainfit.search.engines import make_engine
+from plainfit.search.front import Front
 from plainfit.search.protocol import Engine
+from plainfit.selection.scorer import Scorer
 from plainfit.v1.events_pb2 import Population
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search.reports import describe_front
@@ -31,8 +33,8 @@ from plainfit_search.searches import Turn, pack_front
 _TURN_GENERATIONS = 10
 
 
-def restore(name: str, problem: Problem, record: SearchRecord, seed: int | None = None) -> Engine:
-    return make_engine(name, problem, seed=seed, checkpoint=zlib.decompress(record.checkpoint))
+def restore(name: str, analysis: Analysis, record: SearchRecord, seed: int | None = None) -> Engine:
+    return make_engine(name, analysis, seed=seed, checkpoint=zlib.decompress(record.checkpoint))
 
 
 def drawing_on(
@@ -174,6 +176,6 @@ def _end(engine: Engine, record: SearchRecord, front: Front) -> Turn:
 
 
 def _packed(engine: Engine, front: Front, record: SearchRecord) -> bytes:
-    described = describe_front(front, engine.problem)
+    described = describe_front(front, engine.analysis)
     described.taste_version, described.candidates = record.taste_version, engine.candidates
     return pack_front(described)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from plainfit.search import Problem, Search, SearchSettings
-from plainfit.search.checkpoint import FORMAT_VERSION
+from plainfit.search.evolution.checkpoint import FORMAT_VERSION
 
 OPERATORS = "+ - * / square cube sqrt log exp abs sin cos tanh max min >"
 

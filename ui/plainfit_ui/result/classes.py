@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from plainfit.formula.outcome import Outcome
-from plainfit.problem.ranking import Tally
+from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.report.classes import confusion_section
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scores import read_scores
@@ -56,7 +56,7 @@ def decide(run_id: str, entry: Entry) -> None:
             _calibration(tally, formula.outcome)
 
 
-def _calibration(tally: Tally, outcome: Outcome) -> None:
+def _calibration(tally: ProbabilityHistogram, outcome: Outcome) -> None:
     widgets.heading("Do the probabilities come true?", 3)
     widgets.aside("Each dot is a group of held-out rows. The nearer to the line, the better.")
     points = pd.DataFrame(

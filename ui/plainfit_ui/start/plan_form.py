@@ -8,7 +8,6 @@ import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.operators import DEFAULT_OPERATORS, OPERATOR_NAMES
-from plainfit.problem.classes import CLASS_SIZE
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
@@ -18,7 +17,7 @@ from plainfit_ui.start.method_form import PAPER, ask_method
 from plainfit_ui.start.task_form import ask_points, ask_task, ask_validation, scope, variables
 
 _SCORE, _REFIT, _START = "Score it as written", "Refit its numbers", "Start the search from it"
-_USUAL_SIZE, _MOST_SIZE = 40, 100
+_MOST_SIZE = 100
 OWN_FORMULA_BOX = partial(
     st.text_input,
     placeholder="a*x + b",
@@ -39,7 +38,7 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
         with known:
             plan.settings.MergeFrom(ask_knowledge(me, table, task))
         with limits.expander("Limits on the formulas", choices.made(key)):
-            plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key, task.classes))
+            plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key))
     with validation, ask_validation(me, table, plan.task, guess=free):
         plan.settings.MergeFrom(_ask_share(scope("task-validation", table)))
     key = f"{scope('own', table)}{task.target}-"
@@ -65,7 +64,7 @@ def check_filled_in(plan: RunPlan) -> None:
         raise PlainfitError("Choose at least one operator, under Limits on the formulas.")
 
 
-def _ask_limits(inputs: list[str], key: str, classes: bool) -> SearchSettings:
+def _ask_limits(inputs: list[str], key: str) -> SearchSettings:
     def most(label: str, low: int, high: int, usual: int | None = None, help: str = "") -> Any:
         box = partial(st.number_input, min_value=low, max_value=high, placeholder="any", help=help)
         return choices.value(box, label, usual, key + label)
@@ -73,15 +72,16 @@ def _ask_limits(inputs: list[str], key: str, classes: bool) -> SearchSettings:
     def some(label: str, options: Sequence[str], usual: Sequence[str] = (), help: str = "") -> Any:
         return choices.several(label, options, usual, key + label, help=help)
 
-    size = CLASS_SIZE if classes else _USUAL_SIZE
     conditions = "`>` makes terms such as (age > 28)."
     operators = some("Operators", OPERATOR_NAMES, DEFAULT_OPERATORS, conditions)
     with st.grid(min_column_width=190):
         settings = SearchSettings(
             operators=operators,
-            max_size=most("Largest size", 1, _MOST_SIZE, size, "Symbols, as printed."),
+            max_size=most("Largest size", 1, _MOST_SIZE, help="Symbols, as printed."),
             max_variables=most("Most variables", 1, 1000),
-            max_terms=most("Most terms", 1, _MOST_SIZE, help="Or conditions on a card: usually 6."),
+            max_terms=most(
+                "Most terms", 1, _MOST_SIZE, help="Effects: usually 12, or 6 on a card."
+            ),
             max_constants=most("Most constants", 0, _MOST_SIZE),
             digits=most("Most digits in a constant", 1, 15, help="Significant digits."),
         )

@@ -1,0 +1,1 @@
+"""Fitting and rounding constants, and the reference model that guides a search."""

@@ -1,0 +1,107 @@
+"""How firmly the rows hold each constant of a formula, and which rows hold them alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from plainfit.fitting.refitting import fitted
+from plainfit.formula.constants import constant_places
+from plainfit.formula.evaluate import Steps
+from plainfit.formula.operators import Floats
+from plainfit.formula.tree import Node
+from plainfit.problem.dataset import REFIT_ROWS, Dataset, Positions
+from plainfit.problem.problem import Problem
+
+_MOST_VALUES = 4_000_000
+_FIRM = 1e-10  # a curvature below this share of a constant's own holds nothing
+
+
+@dataclass(frozen=True)
+class Influence:
+    """By the place of each constant among the tree's numbers, its 95% interval.
+
+    A step's edge has none, and nor has a constant that others can make up for.
+    """
+
+    intervals: dict[int, tuple[float, float]]
+    errors: dict[int, float]  # standard errors: for independent rows, as least squares gives them
+    decisive: Dataset  # those with a Cook's distance above 1, the largest first
+
+
+@np.errstate(all="ignore")
+def influence(problem: Problem, tree: Node, named: list[list[int]] | None = None) -> Influence:
+    """Round the constants that fit best, by the jackknife's form of the sandwich estimate.
+
+    If only some are `named`, each as the places that it sets, it goes by its first place.
+    """
+    together = named or [[place] for place in constant_places(tree)]
+    places = np.array([group[0] for group in together], np.intp)
+    rows = problem.train.sample(min(REFIT_ROWS, _MOST_VALUES // (len(places) ** 2 + 1)))
+    leaves = problem.inputs.on(rows)
+    steps = Steps(fitted(problem, tree, rows, named, 30).tree, leaves)
+    values = np.broadcast_to(steps.run(steps.numbers), len(rows))
+    slopes = steps.slopes(together, len(rows)).T
+    pull, bend = _derivatives(problem, rows, values)
+    lengths = np.sqrt((rows.weights * bend) @ slopes**2)
+    moving = lengths > 0
+    slopes, places, lengths = slopes[:, moving] / lengths[moving], places[moving], lengths[moving]
+    # Whole weights are repeats, which are left out one at a time.
+    copies = np.ones(len(rows)) if np.any(rows.weights % 1) else rows.weights
+    if not 0 < len(places) < copies.sum() or not np.isfinite([pull, bend]).all():
+        return Influence({}, {}, rows[:0])
+    pulls = slopes * (rows.weights * pull)[:, None]
+    bends = np.einsum("i,ij,ik->ijk", rows.weights * bend, slopes, slopes)
+    whole = bends.sum(axis=0) + _FIRM * np.eye(len(places))
+    moves = _moves(whole, bends / copies[:, None, None], pulls / copies[:, None])
+    noise = (rows.weights**2 / copies) @ pull**2 / (rows.weights @ bend)
+    noise *= copies.sum() / (copies.sum() - len(places))
+    cook = np.einsum("ij,jk,ik->i", moves, whole, moves) / (len(places) * noise)
+    leverage = np.einsum("ijk,kj->i", bends, np.linalg.inv(whole)) / copies
+    cook[leverage > 1 - 1e-6] = np.inf  # Such a row is never missed, since a constant follows it.
+
+    units, freedom = rows.units, copies.sum() - len(places)
+    if grouped := len(np.unique(units)) < len(np.unique(rows.positions)):
+        groups = np.unique(units, return_inverse=True)[1]
+        moves = _moves(whole, _summed(bends, groups), _summed(pulls, groups))
+        copies, freedom = np.ones(len(moves)), len(moves) - 1
+    errors = np.sqrt(copies @ moves**2 * (1 - 1 / copies.sum())) / lengths
+    reach = stdtrit(freedom, 0.975) * errors
+    if not grouped and bend.all():
+        variance = rows.weights @ (pull**2 / bend) / freedom
+        errors = np.sqrt(variance * np.linalg.inv(whole).diagonal()) / lengths
+    held = np.isfinite(reach) & (np.linalg.inv(whole).diagonal() < 0.01 / _FIRM)
+    best = steps.numbers[places]
+    ends = zip((best - reach)[held].tolist(), (best + reach)[held].tolist(), strict=True)
+    order = np.argsort(-cook, kind="stable")
+    return Influence(
+        dict(zip(places[held].tolist(), ends, strict=True)),
+        dict(zip(places[held].tolist(), errors[held].tolist(), strict=True)),
+        rows[order[cook[order] > 1]],
+    )
+
+
+def _derivatives(problem: Problem, rows: Dataset, values: Floats) -> tuple[Floats, Floats]:
+    """Of each row's loss by its value. The step is wide, to see the curvature in a kinked loss."""
+
+    def around(step: Floats | float) -> tuple[Floats, Floats]:
+        below, here, above = (
+            problem.loss.losses(rows.target, values + way * step) for way in (-1, 0, 1)
+        )
+        return (above - below) / (2 * step), (above - 2 * here + below) / step**2
+
+    scale = problem.loss.scale(rows.target)
+    usual = scale * (np.mean((np.abs(rows.target - values) + 1e-6 * np.abs(values)) / scale) or 1.0)
+    wide, narrow = around(usual * len(rows) ** -0.2)[1], around(np.abs(values) / 100)[1]
+    return around(usual / 1000)[0], np.maximum(np.where(np.isfinite(wide), wide, narrow), 0.0)
+
+
+def _moves(whole: Floats, bends: Floats, pulls: Floats) -> Floats:
+    """One Newton step of the constants, with each part of the rows left out in turn."""
+    return np.asarray(np.linalg.solve(whole - bends, pulls[:, :, None])[:, :, 0], float)
+
+
+def _summed(values: Floats, groups: Positions) -> Floats:
+    totals = np.zeros((groups.max() + 1, *values.shape[1:]))
+    np.add.at(totals, groups, values)
+    return totals

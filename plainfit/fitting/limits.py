@@ -1,0 +1,103 @@
+"""Limits that keep a far input from wrecking a prediction. They are part of the printed model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from plainfit.fitting.cuts import roundest
+from plainfit.formula.operators import COMPARISONS
+from plainfit.formula.sums import effects, read_sum
+from plainfit.formula.tree import Call, Node, Number, Variable, call, walk
+from plainfit.problem.dataset import SAMPLE_ROWS
+from plainfit.problem.problem import Problem
+
+_HEAVY_TAIL = 4.0  # standard deviations from the mean, to a column's last value
+_Q = 0.0
+_NEARLY = 0.01  # of a column's range: a limit may lie so far within it, to be round
+
+
+class Limits:
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._rows = problem, problem.train.sample(SAMPLE_ROWS)
+        self._columns: dict[Variable, tuple[Node, bool, bool]] = {}
+
+    def clipped(self, tree: Node) -> Node:
+        """With each column clipped to its training range, if its effect would run away."""
+        if not {"max", "min"} <= {*self._problem.settings.operators}:
+            return tree
+        runaway = {leaf for _, factors in read_sum(tree) for leaf in self._runaway(factors)}
+
+        def clip(node: Node) -> Node:
+            if isinstance(node, Variable) and node in runaway:
+                return self._column(node)[0]
+            if not isinstance(node, Call) or _is_step(node):
+                return node
+            return Call(node.op, tuple(map(clip, node.args)))
+
+        return clip(tree)
+
+    def floored(self, tree: Node) -> Node:
+        """Cut off at zero if the target is never negative, and the effects could add up to less."""
+        problem, bounds = self._problem, self._problem.settings.bounds
+        stated = bounds is not None and bounds[0] is not None
+        if stated or not problem.loss.measured or problem.train.target.min() < 0:
+            return tree
+        values, (kind, parts) = problem.predict(tree, self._rows), effects(tree)
+        least = values.min()
+        if kind == "sum" and len(parts) > 1:
+            each = np.array([problem.predict(part, self._rows) for _, part in parts])
+            least = (values - each.sum(axis=0))[0] + each.min(axis=1).sum()
+        cut = least < 0 and isinstance(tree, Call) and "max" in problem.settings.operators
+        return call("max", tree, Number(0.0)) if cut else tree
+
+    def _runaway(self, factors: list[Node]) -> Iterator[Variable]:
+        """A straight line runs away only into a heavy tail."""
+        varying = [factor for factor in factors if any(self._numbers(factor))]
+        match varying:
+            case [Variable() as leaf] | [Call("+" | "-", (Variable() as leaf, Number()))]:
+                yield from [leaf] * any(self._column(leaf)[1:])
+            case [Call("max" | "min" as op, (Variable() as leaf, Number()))]:
+                yield from [leaf] * self._column(leaf)[1:][op == "max"]
+            case _:
+                yield from (leaf for factor in varying for leaf in self._numbers(factor))
+
+    def _numbers(self, node: Node) -> Iterator[Variable]:
+        """The columns that it reads, other than flags and those that it only compares."""
+        if not _is_step(node):
+            leaves = (each for each in walk(node) if isinstance(each, Variable))
+            yield from (
+                leaf
+                for leaf in leaves
+                if self._column(leaf)[0] != leaf or self._problem.inputs.in_time(leaf.name)
+            )
+
+    def _column(self, leaf: Variable) -> tuple[Node, bool, bool]:
+        """As it is written with its limits, and whether its low and its high tail are heavy."""
+        if leaf not in self._columns:
+            inputs = self._problem.inputs
+            values, (low, high) = inputs.values(leaf, self._rows), inputs.ranges[leaf.name]
+            if _Q and (cut := int(_Q * len(values))):
+                ranked = np.sort(values)
+                far = np.abs(ranked[[0, -1]] - values.mean()) > _HEAVY_TAIL * values.std()
+                low, high = (
+                    (np.where(far, ranked[[cut, -1 - cut]], (low, high)).tolist())
+                    if ranked[cut] < ranked[-1 - cut]
+                    else (low, high)
+                )
+            reach, near = _HEAVY_TAIL * values.std(), _NEARLY * (high - low)
+            limits = (
+                roundest(low, low + min(near, 5 * _NEARLY * abs(low) or near))[0],
+                -roundest(-high, -high + min(near, 5 * _NEARLY * abs(high) or near))[0] + 0.0,
+            )
+            if digits := self._problem.settings.digits:
+                limits = float(f"{limits[0]:.{digits}g}"), float(f"{limits[1]:.{digits}g}")
+            flag = np.all((values == low) | (values == high))
+            free = flag or self._problem.inputs.in_time(leaf.name) or not limits[0] < limits[1]
+            written = leaf if free else call("clip", leaf, *map(Number, limits))
+            tails = values.mean() - low > reach, high - values.mean() > reach
+            self._columns[leaf] = written, bool(tails[0]), bool(tails[1])
+        return self._columns[leaf]
+
+
+def _is_step(node: Node) -> bool:
+    return isinstance(node, Call) and node.op in COMPARISONS

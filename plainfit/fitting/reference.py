@@ -1,0 +1,99 @@
+"""The reference model: the best smooth guess at each row, which small models are fitted to.
+
+This is projection predictive inference (Piironen, Paasiniemi and Vehtari, 2020). A model that is
+fitted to the reference's predictions takes over its shrinkage, and chooses its terms by signal
+and not by noise.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from plainfit.fitting.ridge import BayesianRidge
+from plainfit.formula.operators import Floats
+from plainfit.formula.outcome import chance
+from plainfit.problem.dataset import SAMPLE_ROWS, Dataset
+from plainfit.problem.families import Tweedie
+from plainfit.problem.problem import Problem
+
+_MOST_ROWS, _MOST_VALUES = 8000, 2_000_000
+_ROBUST_PASSES = 3
+# With so many rows for each unit of unexplained variance, shrinkage has little left to gain, and
+# a soft target is half the row's own. That keeps what the reference is too smooth to show.
+_ROWS_FOR_HALF = 10_000
+
+
+@dataclass(frozen=True)
+class Reference:
+    rows: Dataset  # a sample of the problem's
+    data: Floats  # on those rows, one row for each leaf
+    means: Floats  # of the target: for classes, probabilities
+    positive: Floats | None  # the same by the log link alone, if the target is never negative
+    soft_targets: Floats
+    trust: float  # the share of the means in those
+    error: float  # by leaving each row out, as a share of the best constant's
+    importance: Floats  # of each leaf's column
+
+
+def fit_reference(problem: Problem) -> Reference:
+    """An average of a sum and a product, each weighted by its leave-one-out loss."""
+    loss, inputs = problem.loss, problem.inputs
+    rows = problem.train.sample(min(_MOST_ROWS, _MOST_VALUES // (len(inputs.leaves) + 1)))
+    data, owners, target = inputs.matrix(rows), inputs.owners, loss.smoothed(rows).target
+    if not len(data) or not np.ptp(rows.target):
+        means = np.full(len(rows), np.average(target, weights=rows.weights))
+        return Reference(rows, data, means, None, means, 1.0, 1.0, np.zeros(len(data)))
+    product, left_out = None, np.full(len(rows), loss.neutral(rows))
+    for _ in range(_ROBUST_PASSES if loss.robust else 1):
+        weights = _weights(problem, rows, left_out) if loss.robust else rows.weights
+        if loss.measured and target.min() >= 0:
+            family = Tweedie(loss.tweedie_power, rows.mean)
+            product = BayesianRidge(data, owners, target, weights, family)
+        if loss.measured and not loss.robust:
+            weights = _weights(problem, rows, product.fitted if product else left_out)
+        total = BayesianRidge(data, owners, target, weights, loss.family)
+        means, left_out, importance = total.fitted, total.left_out, _shares(total.importance)
+        if product:
+            own = np.minimum(product.left_out, target.max())
+            share = _share(
+                rows.weights * (loss.losses(target, left_out) - loss.losses(target, own))
+            )
+            means = means + share * (np.minimum(product.fitted, target.max()) - means)
+            left_out = left_out + share * (own - left_out)
+            importance += share * (_shares(product.importance) - importance)
+    error = min(1.0, 1 - loss.score(rows, loss.family.link(left_out)))
+    trust = error / (error + rows.weights.sum() / _ROWS_FOR_HALF)
+    soft = trust * means + (1 - trust) * target
+    positive = product.fitted if product else None
+    return Reference(rows, data, means, positive, soft, trust, error, importance[owners])
+
+
+def working_sample(problem: Problem, reference: Reference | None = None) -> Dataset:
+    """A sample on which least squares comes close to the loss, for any model near the reference."""
+    loss = problem.loss
+    if loss.iterations == 1:
+        rows = problem.train.sample(SAMPLE_ROWS)
+        return loss.working(rows, rows.target)
+    reference = reference or fit_reference(problem)
+    positive = reference.positive if loss.scattered else None
+    means = reference.means if positive is None else positive
+    rows = reference.rows.sample(SAMPLE_ROWS)
+    order = np.argsort(reference.rows.positions)
+    at = order[np.searchsorted(reference.rows.positions, rows.positions, sorter=order)]
+    return loss.working(loss.smoothed(rows), loss.family.link(means[at]), rough=True)
+
+
+def _weights(problem: Problem, rows: Dataset, values: Floats) -> Floats:
+    weights = problem.loss.working(rows, values, rough=True).weights
+    return np.asarray(weights / weights.sum() * rows.weights.sum())
+
+
+def _share(gains: Floats) -> float:
+    """A model's weight beside another, from what it gains on each row: a smooth paired test."""
+    gains = gains / (np.abs(gains).max() or 1.0)
+    return float(chance(0.85 * gains.mean() * math.sqrt(len(gains)) / (gains.std() + 1e-12)))
+
+
+def _shares(importance: Floats) -> Floats:
+    return importance / (float(importance.max()) or 1.0)

@@ -1,0 +1,1 @@
+"""Sums and products of effects, projected from the reference model."""

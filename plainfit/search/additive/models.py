@@ -1,0 +1,155 @@
+"""Ever longer sums and products of effects, each as close to the reference model as it can be."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from plainfit.fitting.reference import Reference
+from plainfit.formula.tree import Node
+from plainfit.problem.families import BINOMIAL, Tweedie
+from plainfit.problem.problem import Problem
+from plainfit.search.additive.shapes import Shape, Shapes
+from plainfit.search.additive.stepwise import Stepwise
+from plainfit.search.additive.writing import Projection, write_model
+from plainfit.selection.select import SYMBOL_PRICE, price_scale
+
+MOST_EFFECTS = 12
+_NOISE, _FREEDOM = 1.0, 0.5
+_LEAST_WORTH = 0.5  # in symbols. The path goes on beyond what pays, for the front.
+_PAIRED, _PAIRED_UNCHOSEN = 6, 3  # the first main effects, and the most important columns
+
+
+class Model(NamedTuple):
+    tree: Node
+    freedom: float  # Each coefficient counts for half, as it was fitted to a shrunk model.
+
+
+class Ban(NamedTuple):
+    operators: Collection[str] = ()
+    column: str = ""
+
+
+def can_multiply(problem: Problem, reference: Reference) -> bool:
+    known = {"*", "exp", "power"} <= {*problem.settings.operators}
+    return known and reference.positive is not None and not problem.knowledge.units
+
+
+def additive_models(
+    problem: Problem, reference: Reference, product: bool, bans: Sequence[Ban] = (Ban(),)
+) -> Iterator[Model]:
+    """One path under each ban."""
+    if not reference.importance.any():
+        return
+    fit, shapes = _projection(problem, reference, product), Shapes(problem, reference, product)
+    path, seen = (
+        _Path(
+            problem,
+            shapes,
+            Stepwise(
+                fit.response,
+                fit.weights,
+                fit.unit,
+                fit.noise,
+                fit.noise / (1 - reference.trust + 1e-9),
+            ),
+        ),
+        set(),
+    )
+    for ban in bans:
+        for chosen in path.grow(ban):
+            if (key := frozenset(chosen)) not in seen:
+                seen.add(key)
+                tree, coefficients = write_model(problem, fit, chosen)
+                yield Model(tree, 1 + coefficients * _FREEDOM)
+
+
+def _projection(problem: Problem, reference: Reference, product: bool) -> Projection:
+    loss, rows, soft = problem.loss, reference.rows, reference.soft_targets
+    family, means, weights = loss.family, reference.means, rows.weights
+    if reference.positive is not None and (product or loss.scattered):
+        means = reference.positive
+    if product:
+        family, soft = Tweedie(loss.tweedie_power, rows.mean), np.maximum(soft, 0)
+    if loss.measured and (loss.robust or not product):
+        weights = loss.working(rows, means, rough=True).weights
+    eta = family.link(np.clip(means, 0.01, 0.99) if family is BINOMIAL else means)
+    (response, curvature), (observed, _) = (family.working(y, eta) for y in (soft, rows.target))
+    if product:  # A far row would be all that least squares sees.
+        response = np.minimum(response, eta + 5)
+    # The reference's own squared error, in these terms, is its error times the whole.
+    squares = (weights * curvature) @ (observed - eta) ** 2
+    if family is BINOMIAL:
+        squares = 2 * weights @ family.deviance(rows.target, family.link(means))
+    spread = (weights * curvature) @ (
+        observed - np.average(observed, None, weights * curvature)
+    ) ** 2
+    unit = SYMBOL_PRICE * price_scale(reference.error) * squares / max(reference.error, 1e-8)
+    noise = _NOISE * (1 - reference.trust) * float(squares / rows.weights.sum())
+    rows = rows.with_target(soft, weights)
+    return Projection(
+        family,
+        rows,
+        response,
+        observed,
+        weights * curvature,
+        float(unit + 1e-12 * spread) + 1e-300,
+        noise,
+    )
+
+
+class _Path:
+    def __init__(self, problem: Problem, shapes: Shapes, stepwise: Stepwise) -> None:
+        self._settings, self._shapes, self._stepwise = problem.settings, shapes, stepwise
+        self._most = min(
+            problem.settings.max_terms or MOST_EFFECTS, max(len(problem.train) // 3, 2)
+        )
+        self._most = max(self._most, len(problem.settings.required_variables))
+        own = [found for name in shapes.columns if (found := shapes.of_column(name))]
+        self._leading = [found[0] for found in own[:_PAIRED_UNCHOSEN]]
+        self._paired: set[frozenset[Shape]] = set()
+        stepwise.offer([shape for found in own for shape in found])
+
+    def grow(self, ban: Ban) -> Iterator[list[Shape]]:
+        """After each addition, every earlier shape is chosen afresh beside the others."""
+        stepwise, chosen = self._stepwise, list[int]()
+        while stepwise.shapes:
+            self._offer_pairs([stepwise.shapes[at] for at in chosen])
+            free = np.array([self._is_free(shape, ban) for shape in stepwise.shapes])
+            best, worth = stepwise.best(chosen, self._allowed(chosen, free))
+            if best < 0 or worth < (-1e300 if self._lacking(chosen) else _LEAST_WORTH):
+                return
+            chosen.append(best)
+            for at in range(len(chosen) - 1):
+                rest = chosen[:at] + chosen[at + 1 :]
+                other, worth = stepwise.best(rest, self._allowed(rest, free))
+                chosen[at] = other if np.isfinite(worth) else chosen[at]
+            if not self._lacking(chosen):
+                yield [stepwise.shapes[at] for at in chosen]
+
+    def _is_free(self, shape: Shape, ban: Ban) -> bool:
+        return ban.column not in shape.names and shape.operators.isdisjoint(ban.operators)
+
+    def _lacking(self, chosen: list[int]) -> set[str]:
+        used = (name for at in chosen for name in self._stepwise.shapes[at].names)
+        return set(self._settings.required_variables).difference(used)
+
+    def _allowed(self, chosen: list[int], free: np.ndarray) -> np.ndarray:
+        shapes, most = self._stepwise.shapes, self._settings.max_variables
+        effects = {frozenset(shapes[at].names) for at in chosen}
+        if lacking := self._lacking(chosen):
+            return np.asarray(free & [lacking.issuperset(shape.names) for shape in shapes])
+        if len(effects) >= self._most:
+            free = free & [frozenset(shape.names) in effects for shape in shapes]
+        if most:
+            used = frozenset[str]().union(*effects)
+            free = free & [len(used.union(shape.names)) <= most for shape in shapes]
+        return free
+
+    def _offer_pairs(self, chosen: list[Shape]) -> None:
+        mains = [shape for shape in chosen if len(shape.names) == 1][:_PAIRED]
+        mains += [shape for shape in self._leading if all(shape.names != m.names for m in mains)]
+        new = [pair for pair in combinations(mains, 2) if frozenset(pair) not in self._paired]
+        self._paired.update(map(frozenset, new))
+        self._stepwise.offer([shape for pair in new for shape in self._shapes.of_pair(*pair)])

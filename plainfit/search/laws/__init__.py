@@ -1,0 +1,1 @@
+"""Laws that regression on logarithms finds, and the textbook curves."""

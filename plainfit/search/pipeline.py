@@ -1,0 +1,127 @@
+"""All that is proposed for one set of rows without a seed or a taste. Each fold has its own."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from plainfit.fitting.outliers import outliers
+from plainfit.fitting.own.fit import fit_own
+from plainfit.fitting.reference import Reference, fit_reference
+from plainfit.fitting.refitting import polish
+from plainfit.formula import Formula
+from plainfit.formula.constants import constant_places
+from plainfit.formula.operators import FUNCTIONS, POWERS
+from plainfit.formula.sums import effects, uncut
+from plainfit.formula.tree import Lookup, Node, Number, walk, without_limits
+from plainfit.problem.dataset import SAMPLE_ROWS
+from plainfit.problem.problem import Problem
+from plainfit.search.additive.models import Ban, additive_models, can_multiply
+from plainfit.search.candidates import Finisher
+from plainfit.search.cards.finding import card_candidates
+from plainfit.search.laws.curves import curves
+from plainfit.search.laws.precise import Laws, find_laws
+from plainfit.selection.select import Candidate, select
+
+if TYPE_CHECKING:
+    from plainfit.search.evolution.space import Space
+
+_CURVES, _KNOTS = {"log", "sqrt", "/", *POWERS.values()}, {"max", "min", ">"}
+_DISLIKED = ({*FUNCTIONS, *_CURVES, *_KNOTS}, _CURVES, _KNOTS, {"log"}, {"/"}, {"sqrt"})
+
+
+class Pipeline:
+    def __init__(self, problem: Problem, seek_laws: bool = True) -> None:
+        self._exposure, self._seek_laws = problem.exposure, seek_laws
+        problem, loss = problem.per_exposure(), problem.loss
+        rows = problem.train.with_target(
+            loss.stabilised(problem.train.target), problem.train.weights
+        )
+        screened = problem.settings.cross_validated and not self._exposure
+        far = outliers(problem.inputs, rows).positions if screened else rows.positions[:0]
+        self.outliers = problem.train[np.isin(rows.positions, far)]
+        # Outliers do not decide a fit. They count in every score.
+        self.problem = (
+            problem.on(problem.train[~np.isin(rows.positions, far)]) if len(far) else problem
+        )
+        self.finisher = Finisher(self.problem, self._exposure)
+
+    @cached_property
+    def reference(self) -> Reference:
+        return fit_reference(self.problem)
+
+    @cached_property
+    def laws(self) -> Laws | None:
+        return find_laws(self.problem, self.reference) if self._seek_laws else None
+
+    @cached_property
+    def starts(self) -> list[Formula]:
+        """The formulas that the person gave to start from."""
+        return [fit_own(self.problem, text)[0] for text in self.problem.settings.start_from]
+
+    @cached_property
+    def candidates(self) -> tuple[Candidate, ...]:
+        return tuple(filter(None, self._generic()))
+
+    @cached_property
+    def varied(self) -> tuple[Candidate, ...]:
+        """And those without each thing that somebody may mind in the recommendation."""
+        known = {each.formula for each in self.candidates}
+        found = {c.formula: c for c in self._personal() if c and c.formula not in known}
+        return (*self.candidates, *(replace(each, personal=True) for each in found.values()))
+
+    @cached_property
+    def space(self) -> "Space":
+        """For the evolutionary search, which starts from these candidates and their lookups."""
+        from plainfit.search.evolution.space import Space  # Importing numba is slow.
+
+        found = sorted(self._additive, key=lambda each: each[1].estimate() if each[1] else 1.0)
+        trees = [tree for tree, _ in found]
+        lookups = [
+            n
+            for tree in trees
+            for names, part in effects(tree)[1]
+            if len(names) == 1
+            for n in walk(part)
+            if isinstance(n, Lookup)
+        ]
+        starts = [*trees, *(without_limits(uncut(each.tree)) for each in self.starts)]
+        return Space(self.problem, self.reference, self.laws, starts, lookups, self.finisher)
+
+    @cached_property
+    def _additive(self) -> list[tuple[Node, Candidate | None]]:
+        problem, reference = self.problem, self.reference
+        return [
+            (model.tree, self.finisher.of_tree(*model))
+            for product in (False, True)[: 1 + can_multiply(problem, reference)]
+            for model in additive_models(problem, reference, product)
+        ]
+
+    def _generic(self) -> Iterator[Candidate | None]:
+        problem, finisher = self.problem, self.finisher
+        if problem.settings.points:
+            yield from card_candidates(problem, self.reference, finisher, self.starts, varied=False)
+        elif not problem.settings.template:
+            rows = problem.train.sample(SAMPLE_ROWS)
+            constant = polish(problem, Number(problem.loss.neutral(problem.train)), rows, 0)
+            yield finisher.of_tree(constant, 1.0)
+            yield from (candidate for _, candidate in self._additive)
+            yield from (finisher.of_tree(*each) for each in curves(problem, self.reference))
+            for start in self.starts:
+                repaired = problem.formula(problem.knowledge.repaired(start.tree))
+                yield finisher.of_formula(repaired, len(constant_places(start.tree)))
+
+    def _personal(self) -> Iterator[Candidate | None]:
+        problem, finisher = self.problem, self.finisher
+        if problem.settings.points:
+            yield from card_candidates(problem, self.reference, finisher, (), varied=True)
+        elif self.candidates and not problem.settings.template:
+            usual = select(self.candidates).formula
+            without = [Ban(column=name) for name in usual.variables]
+            product = can_multiply(problem, self.reference) and effects(usual.tree)[0] == "product"
+            paths = [(False, [*map(Ban, _DISLIKED), *without * (not product)])]
+            for kind, bans in paths + [(True, [Ban(_KNOTS), *without])] * product:
+                models = additive_models(problem, self.reference, kind, bans)
+                yield from (finisher.of_tree(*model) for model in models)

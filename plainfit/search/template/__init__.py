@@ -1,0 +1,1 @@
+"""The search for the parts of a template."""

@@ -1,0 +1,1 @@
+"""The front and the recommendation, as pure functions of the candidates."""

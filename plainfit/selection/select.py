@@ -1,0 +1,82 @@
+"""The one rule that chooses a model: the least penalised training error.
+
+Errors are shares of the best constant's loss, so for squared error they are 1 - R2.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from plainfit.formula import Formula
+from plainfit.formula.operators import Floats
+
+SYMBOL_PRICE = 0.0004  # what a symbol must gain. A weighted column has four.
+TANGLE_PRICE = 0.02  # and what being tangled must
+LONGEST_TANGLE = 25  # symbols
+LAW = 0.001  # A formula with less error is a precise law, and may be as tangled as it is.
+DISLIKE_PRICE = 0.0007  # for each symbol's worth that a person minds, beyond the size
+MOST_FOR_TASTE = 0.03
+# Below this error every price shrinks with it, or an approximation would displace a law.
+_CLOSE_FIT = 0.02
+EXACT = 1e-8  # rounding leaves about this much of an exact fit
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    formula: Formula  # exactly as it would be shown
+    error: float  # on the rows that it was fitted to
+    optimism: float  # how much of that error fitting and searching removed by chance
+    size: int  # without its limits, which a reader can skip
+    plain: bool
+    personal: bool = False  # whether it was proposed only to suit a taste
+
+    def estimate(self, penalty: float = 1.0) -> float:
+        """Of its error on new rows."""
+        return max(self.error + penalty * self.optimism, EXACT)
+
+    @property
+    def is_law(self) -> bool:
+        return self.estimate() < LAW
+
+
+def price_scale(least_error: float) -> float:
+    return min(1.0, max(least_error, EXACT) / _CLOSE_FIT)
+
+
+def costs(candidates: Sequence[Candidate], penalty: float) -> Floats:
+    """`penalty` multiplies both the optimism and the price of a symbol."""
+    estimates = np.array([each.estimate(penalty) for each in candidates])
+    sizes = np.array([each.size for each in candidates])
+    tangled = np.array([not (each.plain or each.is_law) for each in candidates])
+    prices = penalty * SYMBOL_PRICE * sizes + TANGLE_PRICE * tangled
+    too_long = tangled & (sizes > LONGEST_TANGLE)
+    return np.asarray(estimates + price_scale(estimates.min()) * prices + 10.0 * too_long)
+
+
+def select(
+    candidates: Sequence[Candidate],
+    penalty: float = 1.0,
+    difficulty: Mapping[Formula, float] | None = None,
+) -> Candidate:
+    """`difficulty` is how hard a person finds each formula, in symbols of plain arithmetic."""
+    generic = [each for each in candidates if not each.personal] or candidates
+    usual = generic[int(costs(generic, penalty).argmin())]
+    if difficulty is None:
+        return usual
+    estimates = np.array([each.estimate(penalty) for each in candidates])
+    scale = price_scale(usual.estimate(penalty))
+    dislikes = np.array([difficulty[each.formula] - each.formula.size for each in candidates])
+    total = costs(candidates, penalty) + scale * DISLIKE_PRICE * dislikes
+    total[estimates > usual.estimate(penalty) + scale * MOST_FOR_TASTE] = np.inf
+    return candidates[int(total.argmin())]
+
+
+def most_accurate_like(
+    candidates: Sequence[Candidate], model: Candidate, penalty: float
+) -> Candidate:
+    """The one that stands for a model among other candidates: of its kind, and no larger."""
+    kin = [each for each in candidates if each.formula.form == model.formula.form] or candidates
+    short = [each for each in kin if each.size <= model.size] or [min(kin, key=lambda c: c.size)]
+    alike = [each for each in short if each.plain >= model.plain] or short
+    return min(alike, key=lambda each: (each.estimate(penalty), each.size))

@@ -1,0 +1,44 @@
+"""A taste's scores in symbols, whatever their scale, and what a choice by taste avoided."""
+
+from collections.abc import Sequence
+
+from plainfit.formula import Formula
+from plainfit.formula.operators import OPERATORS, POWERS
+from plainfit.formula.sums import write_sum
+from plainfit.formula.tree import Node, Number, call
+from plainfit.selection.scorer import Scorer, readabilities
+
+
+def difficulties(
+    scorer: Scorer, formulas: Sequence[Formula], leaves: Sequence[Node]
+) -> dict[Formula, float]:
+    """The unit is what one more symbol costs in a weighted sum of those leaves."""
+    leaves = leaves or [Number(1.0)]
+    short, long = (
+        Formula(write_sum([(2.0, [leaves[at % len(leaves)]]) for at in range(terms)], 3.0))
+        for terms in (1, 7)
+    )
+    first, second, *scores = readabilities(scorer, [short, long, *formulas])
+    symbol = max((first - second) / (long.size - short.size), 1e-9)
+    return {formula: -score / symbol for formula, score in zip(formulas, scores, strict=True)}
+
+
+def avoided(usual: Formula, chosen: Formula, scorer: Scorer, leaves: Sequence[Node]) -> str:
+    """The most disliked operator that the choice does without, if one stands out."""
+    leaf, powers = leaves[0], {name: power for power, name in POWERS.items()}
+    probes: dict[str, Node] = {"": leaf}
+    for name in sorted(usual.operators - chosen.operators - {"+", "-", "*", "clip"}):
+        if name in OPERATORS:
+            arguments = [Number(2.0), leaf][-OPERATORS[name].arity :]
+            probes[_plural(OPERATORS[name].noun)] = call(name, *arguments)
+        else:
+            probes[f"{name}s"] = call("**", leaf, Number(powers.get(name, 0.7)))
+    formulas = {noun: Formula(call("*", Number(2.0), tree)) for noun, tree in probes.items()}
+    hard = difficulties(scorer, list(formulas.values()), leaves)
+    dislikes = {noun: hard[formula] - formula.size for noun, formula in formulas.items()}
+    worst = max(dislikes, key=dislikes.__getitem__)
+    return f"Avoiding {worst}" if dislikes[worst] > dislikes[""] + 2 else "Following your taste"
+
+
+def _plural(noun: str) -> str:
+    return noun[:-2] + "a" if noun.endswith("um") else noun if noun == "tanh" else noun + "s"

@@ -1,0 +1,1 @@
+"""Cross-validation of the whole pipeline, and the scores and intervals that follow from it."""

@@ -1,0 +1,55 @@
+"""The scores that are shown beside a formula, and the interval that it carries."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from plainfit.formula import Formula
+from plainfit.formula.operators import Floats
+from plainfit.problem.problem import Problem
+from plainfit.problem.ranking import ProbabilityHistogram
+from plainfit.problem.scores import Assessment, Scores, Shortfall
+from plainfit.validation.cross_validation import CrossValidation
+from plainfit.validation.held_out import HeldOut
+from plainfit.validation.intervals import with_spread
+
+
+class Scoring:
+    """It remembers recent formulas, since a crowd's fronts overlap."""
+
+    def __init__(self, problem: Problem, validation: CrossValidation | None) -> None:
+        self._problem, self._validation = problem, validation
+        sides = [(problem.train, problem.holdout)]
+        self.holdout = HeldOut(problem.loss, sides) if len(problem.holdout) else None
+        rows, loss = problem.train, problem.loss
+        self.constant_error = loss.typical(
+            float(loss.neutral_losses(rows).sum() / rows.weights.sum())
+        )
+        self.trained = lru_cache(512)(self._trained)
+        self.by_folds = lru_cache(512)(self._by_folds)
+        self.shown = lru_cache(512)(self._shown)
+
+    def validated(self, formula: Formula, values: Floats, shortfall: Shortfall) -> Scores:
+        """From predictions for the folds' test rows."""
+        assert self._validation
+        return self._validation.held_out.scores(self.trained(formula), values).less(shortfall)
+
+    def _trained(self, formula: Formula) -> Scores:
+        return Scores(**self._problem.score(formula).scores)
+
+    def _by_folds(
+        self, formula: Formula, models: tuple[Formula, ...], shortfall: Shortfall
+    ) -> Scores:
+        """From the model that stands for it in each fold."""
+        assert self._validation
+        return self.validated(formula, self._validation.predictions(models), shortfall)
+
+    def _shown(self, formula: Formula, scores: Scores) -> Assessment:
+        """A holdout's scores take the place of those. Counts are of the formula itself."""
+        problem = self._problem
+        rows = problem.holdout if self.holdout else problem.train
+        if self.holdout:
+            scores = self.holdout.scores(self.trained(formula), problem.predict(formula, rows))
+        if outcome := formula.outcome:
+            given = outcome.probability(problem.predict(formula.tree, rows))
+            scores = replace(scores, tally=ProbabilityHistogram.of(rows, given, outcome.threshold))
+        return with_spread(problem, Assessment(formula, **scores.scores))

@@ -1,0 +1,57 @@
+"""A formula's accuracy on a table of test rows, which had no part in finding or choosing it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from plainfit.formula import Formula
+from plainfit.problem.classes import class_flags
+from plainfit.problem.dataset import Dataset
+from plainfit.problem.problem import Problem
+from plainfit.problem.ranking import auc
+from plainfit.problem.scores import error_text
+from plainfit.problem.target import read_target
+
+
+@dataclass(frozen=True)
+class Tested:
+    rows: int  # those with a target
+    r2: float
+    typical_error: float
+    undefined: int  # rows on which the formula has no value, and the best constant stood in
+    auc: float | None = None  # of classes, whose typical error is the log loss
+
+    @property
+    def score(self) -> float:
+        return self.r2 if self.auc is None else self.auc
+
+    def sentence(self, name: str, loss: str = "squared") -> str:
+        stood_in = f" It is undefined on {self.undefined:,} of them, where a constant stood in."
+        error = np.format_float_positional(self.typical_error, 3, fractional=False, trim="-")
+        first, second = f"R2 is {self.r2:z.3f}", "typical error"
+        if loss != "squared":
+            error, second = error_text(self.typical_error, loss), f"typical {loss} error"
+        if self.auc is not None:
+            first = "AUC is " + ("unknown" if np.isnan(self.auc) else f"{self.auc:.3f}")
+            second = "log loss"
+        return (
+            f"On the {self.rows:,} test rows of {name}, its {first} and its {second} "
+            f"is {error}.{stood_in if self.undefined else ''}"
+        )
+
+
+def tested(problem: Problem, formula: Formula, X: pd.DataFrame, y: ArrayLike) -> Tested:
+    objective, outcome = problem.loss, formula.outcome or problem.loss.outcome
+    target = read_target(class_flags(pd.Series(y), outcome) if outcome else y, len(X))
+    ones = np.ones(len(known := np.flatnonzero(~np.isnan(target))))
+    rows, values = (
+        Dataset({}, known, target[known], ones, ones, known, known),
+        formula.evaluate(X)[known],
+    )
+    values, undefined = outcome.log_odds(values) if outcome else values, np.isnan(values)
+    values = np.where(undefined, objective.neutral(problem.train), values)
+    error = objective.typical(float(objective.losses(rows.target, values).mean()))
+    area = auc(rows, values) if outcome else None
+    return Tested(len(rows), objective.shown.score(rows, values), error, int(undefined.sum()), area)

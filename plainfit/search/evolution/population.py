@@ -13,6 +13,8 @@ from plainfit.selection.scorer import Scorer, readabilities
 from plainfit.selection.select import MOST_FOR_TASTE, Candidate, price_scale, select
 
 _LEAST_GAIN = 0.01  # in the log of the error, over every shorter candidate
+# In symbols, for a rival. A member could be that model again, shorter only by its spelling.
+_HEAD_START = 4.5
 _COMFORTABLE_SIZE = 25  # longer formulas are hard to compare, so they come last
 _FINALISTS = 48
 
@@ -33,11 +35,9 @@ def promising(
         ]
     drafts = {member.drafted: member for member in likely}
     every = [*rivals, *drafts]
-    ease = (
-        readabilities(scorer, [each.formula for each in every])
-        if scorer
-        else [-c.size for c in every]
-    )
+    ease: list[float] = [-c.size + _HEAD_START * (c not in drafts) for c in every]
+    if scorer:
+        ease = readabilities(scorer, [each.formula for each in every])
     left = {c: (-score, math.log(c.estimate())) for c, score in zip(every, ease, strict=True)}
     while True:  # One that cannot be finished must not hide those behind it.
         fronts = (

@@ -59,11 +59,12 @@ def archive(data: Path, seed: int, cache: Path | None) -> Material:
 
 
 def searched(table: pd.DataFrame, seed: int) -> list[Formula]:
-    from plainfit.search import Problem, SearchSettings
+    from plainfit.problem.settings import SearchSettings
+    from plainfit.search.analysis import analyse
     from plainfit.search.evolution.engine import ValidatedSearch
 
-    problem = Problem(table.iloc[:, :-1], table.iloc[:, -1], SearchSettings(), seed=seed)
-    search = ValidatedSearch(problem, seed=seed)
+    analysis = analyse(table.iloc[:, :-1], table.iloc[:, -1], SearchSettings(), seed=seed)
+    search = ValidatedSearch(analysis, seed=seed)
     for _ in range(10):
         search.advance()
     return search.population(ASKED + HELD_OUT)

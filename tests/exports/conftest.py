@@ -11,7 +11,8 @@ from plainfit import Formula
 from plainfit.formula import Column
 from plainfit.formula.operators import OPERATORS
 from plainfit.formula.tree import Call, Equals, Lookup, Missing, Number, Variable
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.building import build_problem
+from plainfit.problem.settings import SearchSettings
 from tests.exports.databases import SERVERS, program
 
 NAMES = [
@@ -122,7 +123,7 @@ def fit_on():
 
     def fit(X, text):
         settings = SearchSettings(validation_fraction=0)
-        seen = Problem(X, np.arange(len(X)), settings, seed=0).inputs.seen
+        seen = build_problem(X, np.arange(len(X)), settings, seed=0).inputs.seen
         return Formula(Formula.parse(text).tree, seen)
 
     return fit

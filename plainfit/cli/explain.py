@@ -71,7 +71,9 @@ def explain(
     whole_model: Annotated[
         bool, typer.Option("--whole-model", help="Explain the model as a whole.")
     ] = False,
-    jobs: Annotated[int, option("N", "Threads for --all-rows; -1 for all cores.")] = 1,
+    jobs: Annotated[
+        int, option("N", "Threads for --all-rows; -1 is all cores, -2 all but one.")
+    ] = 1,
     neighbourhood: Annotated[
         Literal["possible", "continuous", "binary"] | None,
         typer.Option(help="The rows to fit the formula to; 'possible' by default."),

@@ -62,7 +62,7 @@ def fit(
     time_limit: Annotated[float | None, option("SECONDS", "How long to search.")] = None,
     max_candidates: Annotated[int | None, option("N", "How many candidates to try.")] = None,
     seed: Annotated[int, option("N", "The same seed gives the same result.", min=0)] = 0,
-    jobs: Annotated[int, option("N", "Threads to search on; -1 is all cores.", min=-1)] = 1,
+    jobs: Annotated[int, option("N", "Threads to search on; -1 is all cores, -2 all but one.")] = 1,
     ask: Annotated[
         bool, typer.Option("--ask", help="Learn your taste by asking about pairs of formulas.")
     ] = False,

@@ -12,7 +12,7 @@ from plainfit.cli.files import Reading
 from plainfit.cli.terminal import printable, say
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula import Formula
-from plainfit.formula.dates import source_name
+from plainfit.formula.dates import source_name, spare_trends
 from plainfit.formula.notation import Notation, recorded
 from plainfit.tables import split_target
 from plainfit.tables.names import match_name, match_names
@@ -98,9 +98,11 @@ def read_task(
         left_out = ", ".join(f"{name!r} ({why})" for name, why in list(reasons.items())[:5])
         raise PlainfitError(f"Every input is left out, as {left_out}; name one in --keep.")
     X, y = split_target(table, target, used, text_target=text_target)
-    parts = {name: [v for v in X.columns if source(v) == name] for name in used if name not in X}
+    notations = {name: recorded(X[name]) or Notation() for name in X.columns}
+    offered = X.drop(columns=[*spare_trends(notations, {*(keep or ()), *typed}.__contains__)])
+    parts = {name: [v for v in offered.columns if source(v) == name] for name in {*used} - {*X}}
     _show(file, len(table), reviews, reasons, parts)
-    for name, warning in leak_warnings(X, y).items():
+    for name, warning in leak_warnings(offered, y).items():
         if source(name) not in kept:
             advice = "Use --exclude for that, or --keep to end this warning."
             warnings.warn(f"{warning} {advice}", PlainfitWarning, stacklevel=2)

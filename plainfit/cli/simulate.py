@@ -58,7 +58,7 @@ def simulate(
     ] = 0.0,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="The first seed.")] = 0,
     jobs: Annotated[
-        int, typer.Option(metavar="N", min=-1, max=64, help="Processes; -1 is all cores.")
+        int, typer.Option(metavar="N", max=64, help="Processes; -1 is all cores, -2 all but one.")
     ] = 1,
     *,
     reading: Reading,

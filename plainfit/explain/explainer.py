@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property, partial
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Protocol
 
 import numpy as np
@@ -272,7 +272,7 @@ class Explainer:
         from joblib import Parallel, delayed
 
         check_count("reasons", reasons, 1)
-        if n_jobs != -1:
+        if not (isinstance(n_jobs, Integral) and n_jobs < 0):  # -2 is all cores but one.
             check_count("n_jobs", n_jobs, 1)
         if np.ndim(frame := to_pandas(frame)) != 2:
             raise PlainfitError("Give the rows to explain as a table.")

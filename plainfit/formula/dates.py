@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from typing import cast, get_args
@@ -28,7 +29,7 @@ _NEARLY_A_YEAR = 300  # days
 def date_variables(column: pd.Series) -> dict[str, tuple[pd.Series, Notation]]:
     """The trend of some dates, and their other parts where those tell the rows apart.
 
-    A time of day or a duration gives one number.
+    The trend comes twice: see `spare_trends`. A time of day or a duration gives one number.
     """
     first = leading_notation(column)
     others: list[DatePart] = []
@@ -39,12 +40,25 @@ def date_variables(column: pd.Series) -> dict[str, tuple[pd.Series, Notation]]:
         months = read_part(days, replace(first, part="month")).nunique()
         others += ["day_of_year"] if first.part == "years_since" and months > 2 else []
         others += ["season", "month", "weekday", "hour"] if daily else ["season", "month", "hour"]
+        others.append("year")
     variables = {}
     for notation in (first, *(replace(first, part=part, origin="") for part in others)):
         values = read_part(column, notation).rename(name := variable_name(notation))
-        if notation is first or values.nunique() > 1:
+        if notation is first or notation.part == "year" or values.nunique() > 1:
             variables[name] = values, notation
     return variables
+
+
+def spare_trends(notations: Mapping[str, Notation], named: Callable[[str], bool]) -> set[str]:
+    """Those that a formula can read, but that a search does not use.
+
+    Dates have one trend as an input: from a round origin, or the calendar year if that is named.
+    """
+    dated = {name: each for name, each in notations.items() if each.kind == "date"}
+    years = {each.source: name for name, each in dated.items() if each.part == "year"}
+    pairs = [(n, years[e.source]) for n, e in dated.items() if e.origin and e.source in years]
+    spare = (trend if named(year) else year for trend, year in pairs)
+    return {name for name in spare if not named(name)}
 
 
 def leading_notation(column: pd.Series) -> Notation:

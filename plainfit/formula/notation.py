@@ -20,7 +20,7 @@ DECIMAL_COMMA, THOUSANDS_POINT = (",", "."), (".", "")
 FIELD_WIDTH = 20
 _KEY = "plainfit_notations"
 
-# Only formulas in format 2 read a "year", which counts from no origin.
+# A "year" has a fraction, and counts from no origin.
 DatePart = Literal[
     "year", "years_since", "days_since", "day_of_year", "season", "month", "weekday", "hour",
     "seconds", "minutes", "hours", "days",

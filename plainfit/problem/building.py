@@ -8,7 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from plainfit.errors import Option, PlainfitError, RowNote
+from plainfit.formula.dates import spare_trends
 from plainfit.formula.inputs import find_column, no_such_column
+from plainfit.formula.notation import recorded
 from plainfit.problem import splits
 from plainfit.problem.dataset import FEWEST_TO_VALIDATE, read_rows
 from plainfit.problem.inputs import Inputs
@@ -45,7 +47,8 @@ def build_problem(
         notes.append(f"Dropped {dropped:,} of {len(X):,} rows for having no target.")
     by_group, by_time = _structure(X, settings, groups, times)
     grouped, timed = by_group is not None, by_time is not None
-    columns, names = _prepare(X, settings, None if by_group is None else by_group.name, notes)
+    grouping = None if by_group is None else by_group.name
+    columns, names, spare = _prepare(X, settings, grouping, notes)
     offset = exposure if isinstance(exposure, str) else ""
     if exposure is not None:
         exposed = read_exposure(find_column(X, offset) if offset else exposure, target)
@@ -65,10 +68,8 @@ def build_problem(
             f"With fewer than {FEWEST_TO_VALIDATE} distinct rows, none are kept for validation."
         )
     ranked, order = rows[~held], rng.permutation(np.count_nonzero(~held))
-    train, inputs = (
-        ranked[order],
-        Inputs(ranked, rows[held], offset, None if by_time is None else by_time.name),
-    )
+    train, time = ranked[order], None if by_time is None else by_time.name
+    inputs = Inputs(ranked, rows[held], spare | ({offset} - {""}), time)
     _check_inputs(inputs, settings)
     variables = tuple(dict.fromkeys(leaf.name for leaf in inputs.leaves))
     loss = loss or named_loss("poisson" if exposure is not None else settings.loss, rows)
@@ -121,8 +122,11 @@ def _structure(
 
 def _prepare(
     X: pd.DataFrame, settings: SearchSettings, grouping: object, notes: list[str]
-) -> tuple[dict[str, Numbers | Texts], list[str]]:
-    """The inputs, and every name. The groups' column is an input only where it is required."""
+) -> tuple[dict[str, Numbers | Texts], list[str], set[str]]:
+    """The columns, every name, and the spare trends.
+
+    The groups' column is an input only where it is required.
+    """
     names, excluded = [str(name) for name in X.columns], settings.excluded_variables
     wanted = [name for name in names if name not in excluded]
     if grouping in wanted and grouping not in settings.required_variables:
@@ -134,6 +138,7 @@ def _prepare(
         raise _too_wide(len(wanted))
     columns: dict[str, Numbers | Texts] = {}
     taken = set(names)
+    notations = {str(name): known for name, raw in X.items() if (known := recorded(raw))}
     for name in wanted:
         if error := held_up(raw := find_column(X, name)):
             if name in settings.required_variables:
@@ -146,11 +151,12 @@ def _prepare(
         # The parts of a date give way to columns of the same names.
         parts = [part for part in offered if part not in taken]
         names += parts
+        notations |= {part: offered[part].notation for part in parts}
         columns |= {n: offered[n] for n in (name, *parts) if n in offered and n not in excluded}
     for name in (*settings.required_variables, *excluded):
         if name not in names:
             raise no_such_column(name, names)
-    return columns, names
+    return columns, names, spare_trends(notations, settings.mentions)
 
 
 def _check_inputs(inputs: Inputs, settings: SearchSettings) -> None:

@@ -1,6 +1,6 @@
 """The columns that a search may use, and what the training rows show of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from copy import copy
 
 import numpy as np
@@ -20,9 +20,9 @@ _FEWEST_ROWS = 2  # a level or gap seen on one row could only memorise that row
 
 class Inputs:
     def __init__(
-        self, train: Dataset, holdout: Dataset, apart: str = "", time: object = None
+        self, train: Dataset, holdout: Dataset, apart: Collection[str] = (), time: object = None
     ) -> None:
-        """The column `apart` can be read, but is no leaf. `time` is the one that orders the rows."""
+        """The columns `apart` can be read, but are no leaves. `time` orders the rows."""
         self.seen: dict[str, Column] = {}
         self.ranges: dict[str, tuple[float, float]] = {}  # on the training rows alone
         self.leaves: list[Leaf] = []
@@ -33,11 +33,12 @@ class Inputs:
                 self._add_numbers(name, column, train, holdout)
             else:
                 self._add_texts(name, column, train, holdout)
-            if name == apart:
+            if name in apart:
                 del self.leaves[told[0] :], self.notes[told[1] :]
         parts = {n: c.notation.part for n, c in train.columns.items() if c.notation.kind == "date"}
         # A trend in time is a straight line, and goes on beyond the rows.
-        self.trends = {name for name, part in parts.items() if part.endswith("_since")} | {time}
+        trends = ("year", "years_since", "days_since")
+        self.trends = {name for name, part in parts.items() if part in trends} | {time}
 
     def period(self, name: str) -> float | None:
         notation = self.seen[name].notation

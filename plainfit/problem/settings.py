@@ -1,5 +1,6 @@
 """What a formula may look like."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -38,6 +39,14 @@ class SearchSettings(SearchOptions):
     def evolved_size(self) -> int:
         """The largest that the evolutionary search tries. An additive model may be larger."""
         return self.max_size or max(_EVOLVED_SIZE, min(5 * len(self.required_variables), MAX_SIZE))
+
+    def mentions(self, name: str) -> bool:
+        """Whether any option names the column."""
+        listed = self.required_variables, self.excluded_variables, self.increasing, self.decreasing
+        typed = " ".join([*self.start_from, self.template or ""])
+        return any(name in names for names in (*listed, self.units or ())) or bool(
+            re.search(rf"(?<!\w){re.escape(name)}(?!\w)", typed)
+        )
 
     def _check_required(self) -> None:
         count = len(self.required_variables)

@@ -215,3 +215,8 @@ def test_each_formula_is_scored_on_a_test_file(plainfit):
     test.drop(columns="price").to_csv("test.csv", index=False)
     done = plainfit(*fit)
     assert (done.code, done.out) == (1, "") and "'price'" in done.err.splitlines()[-1]
+
+
+def test_jobs_below_zero_count_back_from_all_cores(plainfit, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    assert result(plainfit(*FIT, "--json", "--jobs", "-2")) == result(plainfit(*FIT, "--json"))

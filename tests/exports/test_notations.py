@@ -317,7 +317,7 @@ def test_a_trend_from_another_origin_is_no_constant():
     X = pd.DataFrame({"at": pd.date_range("2021-01-01", periods=40, freq="ME")})
     model = SymbolicRegressor(max_candidates=100).fit(X, np.arange(40.0))
     with pytest.raises(PlainfitError, match="the trend of its dates is 'at_years_since_2021'"):
-        model.assess("a*at_year + b")
+        model.assess("a*at_years_since_2020 + b")
 
 
 def test_codes_stay_categories_through_parquet(file, fit_on):

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Node
+from plainfit.formula.render import render
+from plainfit.formula.tree import Node, Variable
 from plainfit.problem.building import build_problem
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.evolution.checkpoint import Checkpoint, Counters, Record
@@ -200,6 +201,11 @@ class Search:
     def _codes(self, saved: Checkpoint) -> dict[int, int]:
         """From those in the checkpoint to ours, for the columns that this problem has too."""
         now = {text: code for code, text in enumerate(self._leaves, start=COLUMN)}
+        for code, leaf in enumerate(self.space.leaves, start=COLUMN):
+            notation = self.problem.inputs.seen[leaf.name].notation
+            if isinstance(leaf, Variable) and notation and notation.origin:
+                # The calendar year is the same trend but for its constants, which are refitted.
+                now.setdefault(render(Variable(f"{notation.source}_year")), code)
         codes = dict(enumerate(range(COLUMN)))
         return codes | {old: now[x] for old, x in enumerate(saved.leaves, COLUMN) if x in now}
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -15,6 +15,7 @@ from plainfit.problem.building import build_problem
 from plainfit.problem.dataset import SAMPLE_ROWS
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
+from plainfit.search.caching import cached_property
 from plainfit.search.checks import check_starts, objections
 from plainfit.search.pipeline import Pipeline
 from plainfit.search.template.checks import check_template

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +18,7 @@ from plainfit.formula.tree import Lookup, Node, Number, walk, without_limits
 from plainfit.problem.dataset import SAMPLE_ROWS
 from plainfit.problem.problem import Problem
 from plainfit.search.additive.models import Ban, additive_models, can_multiply
+from plainfit.search.caching import cached_property
 from plainfit.search.candidates import Finisher
 from plainfit.search.cards.finding import card_candidates
 from plainfit.search.laws.curves import curves

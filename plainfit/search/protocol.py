@@ -38,6 +38,9 @@ class Engine(Protocol):
     def steer(self, scorer: Scorer, most: int = ...) -> None:
         """Follow this taste from now on, having `most` formulas scored if a sample will do."""
 
+    def begin(self) -> bool:
+        """Do the least that gives a first population. False if that takes ordinary steps."""
+
     def advance(self, share: float = ..., max_candidates: int | None = ...) -> None:
         """Take one step. If its steps can be cut short, only a share of one, within the count."""
 
@@ -65,6 +68,9 @@ class Solitary:
     """For an engine that takes nothing from other searches, and gives them nothing."""
 
     futile = False
+
+    def begin(self) -> bool:
+        return False
 
     def vary(self) -> bool:
         return False

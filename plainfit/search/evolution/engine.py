@@ -19,6 +19,7 @@ from plainfit.selection.pareto import pareto
 from plainfit.selection.scorer import Scorer
 
 _LITTLE, _BEATS = 0.02, 0.98
+_FIRST_SHARE = 0.5  # of a slice
 _ENOUGH = 17.0  # slices, after which a search that follows a taste shares no more with the folds
 
 
@@ -30,7 +31,7 @@ class ValidatedSearch:
     ) -> None:
         """A checkpoint is carried on as if unbroken, or with a seed is branched off from."""
         self.analysis, self._space, self._n_jobs = analysis, analysis.pipeline.space, n_jobs
-        self._folds = Folds(analysis.digest, [[] for _ in analysis.folds])
+        self._folds = Folds(analysis.digest, [[] for _ in analysis.problem.folds.splits])
         self._searches: list[Search] = []
         self._admitted: set[Program] = set()
         self._pools: Pools | None = None
@@ -72,6 +73,11 @@ class ValidatedSearch:
     def steer(self, scorer: Scorer, most: int = 150) -> None:
         self._main.steer(scorer, most)
         self._pools = None
+
+    def begin(self) -> bool:
+        """Questions need no folds, and preparing those takes longer than all the rest."""
+        self._main.advance(_FIRST_SHARE)
+        return True
 
     def advance(self, share: float = 1.0, max_candidates: int | None = None) -> None:
         folds, before, self._pools = self._folds, self.candidates, None

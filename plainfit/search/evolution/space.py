@@ -1,7 +1,7 @@
 """What the evolutionary search works on: columns, a least-squares target, and first formulas."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from plainfit.formula.evaluate import Leaf
 from plainfit.formula.render import render
 from plainfit.formula.tree import Equals, Lookup, Node
 from plainfit.problem.problem import Problem
+from plainfit.search.caching import cached_property
 from plainfit.search.candidates import Finisher
 from plainfit.search.evolution.checkpoint import Checkpoint, Record
 from plainfit.search.evolution.encoding import Program, encode

@@ -51,8 +51,10 @@ def archive_turn(before: SearchRecord, engine: Engine) -> Turn:
     opening, complete = before.generation < OPENING_STEPS, False
     if run.over:
         complete = not engine.vary()
-    else:
+    elif before.step or not engine.begin():
         run.work(TURN_SLICES if before.step else FIRST_SLICES)
+    if complete:  # Every last pass needs these, and the first should not wait for them.
+        _ = engine.analysis.pipeline.varied, engine.analysis.linear, engine.analysis.boosting
     steps = ARCHIVE_STEPS if engine.solved else round(run.steps)
     record = SearchRecord(generation=steps, shared=True, asleep=complete, final=complete)
     if not (opening or complete):

@@ -5,22 +5,35 @@ from collections.abc import Sequence
 from plainfit.formula import Formula
 from plainfit.formula.operators import OPERATORS, POWERS
 from plainfit.formula.sums import write_sum
-from plainfit.formula.tree import Node, Number, call
+from plainfit.formula.tree import Node, Number, call, without_limits
 from plainfit.selection.scorer import Scorer, readabilities
 
 
 def difficulties(
     scorer: Scorer, formulas: Sequence[Formula], leaves: Sequence[Node]
 ) -> dict[Formula, float]:
-    """The unit is what one more symbol costs in a weighted sum of those leaves."""
+    """The unit is what one more symbol costs in a weighted sum of those leaves.
+
+    Limits count as their symbols, or a taste that skips them would favour formulas with many.
+    """
     leaves = leaves or [Number(1.0)]
     short, long = (
         Formula(write_sum([(2.0, [leaves[at % len(leaves)]]) for at in range(terms)], 3.0))
         for terms in (1, 7)
     )
-    first, second, *scores = readabilities(scorer, [short, long, *formulas])
+    bare = [_bare(formula) for formula in formulas]
+    first, second, *scores = readabilities(scorer, [short, long, *bare])
     symbol = max((first - second) / (long.size - short.size), 1e-9)
-    return {formula: -score / symbol for formula, score in zip(formulas, scores, strict=True)}
+    return {
+        formula: formula.size - judged.size - score / symbol
+        for formula, judged, score in zip(formulas, bare, scores, strict=True)
+    }
+
+
+def _bare(formula: Formula) -> Formula:
+    if (tree := without_limits(formula.tree)) == formula.tree:
+        return formula
+    return Formula(tree, formula.columns, outcome=formula.outcome)
 
 
 def avoided(usual: Formula, chosen: Formula, scorer: Scorer, leaves: Sequence[Node]) -> str:

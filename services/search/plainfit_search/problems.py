@@ -8,6 +8,7 @@ import pandas as pd
 
 from plainfit.formula import Formula
 from plainfit.problem.classes import class_problem
+from plainfit.problem.dataset import REFIT_ROWS, SAMPLE_ROWS
 from plainfit.problem.options import OPTIONS
 from plainfit.problem.problem import Problem
 from plainfit.runtime.ids import derive_id
@@ -21,8 +22,8 @@ from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import Deleted
 
 _MEMORY = 800 * 2**20
-# What a problem's own cache of formulas grows to.
-_FORMS_BYTES = 30 * 2**20
+# What an analysis's caches of formulas grow to, and how many predictions it keeps.
+_FORMULAS_BYTES, _PREDICTIONS = 30 * 2**20, 512
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,15 @@ class Prepared:
     def table_bytes(self) -> int:
         """Roughly: each cell is in the frame, in its prepared column, and in the split."""
         return 3 * 8 * self.X.size
+
+    @property
+    def analysis_bytes(self) -> int:
+        """Roughly: the table and each fold have a reference model's sample, and a search's."""
+        problem = self.problem
+        leaves, folds = len(problem.inputs.leaves), len(problem.folds.splits)
+        rows = min(len(problem.train), REFIT_ROWS)
+        samples = (1 + folds) * (min(rows * leaves, 2_000_000) + min(rows, SAMPLE_ROWS) * leaves)
+        return _FORMULAS_BYTES + 8 * (samples + _PREDICTIONS * rows // max(folds, 1))
 
 
 def engine_name(plan: pb.RunPlan) -> str:
@@ -83,7 +93,7 @@ class Problems:
                 return prepared
             table = await self._tables.get(plan.task.table_id)
             prepared = await asyncio.to_thread(_prepare, table, plan)
-            return self._prepared.put(key, prepared, prepared.table_bytes + _FORMS_BYTES)
+            return self._prepared.put(key, prepared, prepared.table_bytes + prepared.analysis_bytes)
 
     async def table(self, table_id: str) -> LoadedTable:
         return await self._tables.get(table_id)

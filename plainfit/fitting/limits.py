@@ -12,7 +12,7 @@ from plainfit.problem.dataset import SAMPLE_ROWS
 from plainfit.problem.problem import Problem
 
 _HEAVY_TAIL = 4.0  # standard deviations from the mean, to a column's last value
-_Q = 0.0
+_TRIMMED = 0.005  # of the rows: the limit of a heavy tail leaves so many beyond it
 _NEARLY = 0.01  # of a column's range: a limit may lie so far within it, to be round
 
 
@@ -76,26 +76,21 @@ class Limits:
         if leaf not in self._columns:
             inputs = self._problem.inputs
             values, (low, high) = inputs.values(leaf, self._rows), inputs.ranges[leaf.name]
-            if _Q and (cut := int(_Q * len(values))):
-                ranked = np.sort(values)
-                far = np.abs(ranked[[0, -1]] - values.mean()) > _HEAVY_TAIL * values.std()
-                low, high = (
-                    (np.where(far, ranked[[cut, -1 - cut]], (low, high)).tolist())
-                    if ranked[cut] < ranked[-1 - cut]
-                    else (low, high)
-                )
-            reach, near = _HEAVY_TAIL * values.std(), _NEARLY * (high - low)
+            heavy = np.abs(np.array([low, high]) - values.mean()) > _HEAVY_TAIL * values.std()
+            trimmed = np.sort(values)[[cut := int(_TRIMMED * len(values)), -1 - cut]]
+            flag = np.all((values == low) | (values == high))
+            if trimmed[0] < trimmed[1]:
+                low, high = np.where(heavy, trimmed, (low, high)).tolist()
+            near = _NEARLY * (high - low)
             limits = (
                 roundest(low, low + min(near, 5 * _NEARLY * abs(low) or near))[0],
                 -roundest(-high, -high + min(near, 5 * _NEARLY * abs(high) or near))[0] + 0.0,
             )
             if digits := self._problem.settings.digits:
                 limits = float(f"{limits[0]:.{digits}g}"), float(f"{limits[1]:.{digits}g}")
-            flag = np.all((values == low) | (values == high))
             free = flag or self._problem.inputs.in_time(leaf.name) or not limits[0] < limits[1]
             written = leaf if free else call("clip", leaf, *map(Number, limits))
-            tails = values.mean() - low > reach, high - values.mean() > reach
-            self._columns[leaf] = written, bool(tails[0]), bool(tails[1])
+            self._columns[leaf] = written, bool(heavy[0]), bool(heavy[1])
         return self._columns[leaf]
 
 

@@ -5,8 +5,9 @@ fitted to the reference's predictions takes over its shrinkage, and chooses its 
 and not by noise.
 """
 
+from plainfit.tables.columns import Numbers, Texts
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +23,8 @@ _ROBUST_PASSES = 3
 # With so many rows for each unit of unexplained variance, shrinkage has little left to gain, and
 # a soft target is half the row's own. That keeps what the reference is too smooth to show.
 _ROWS_FOR_HALF = 10_000
+_AUGMENTED_ROWS, _MADE_UP = 600, 0.9
+_SWAPS = 4.0  # over the root of the number of rows: the share of a made-up row's cells
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Reference:
     trust: float  # the share of the means in those
     error: float  # by leaving each row out, as a share of the best constant's
     importance: Floats  # of each leaf's column
+    # Of a small table: the same with made-up rows after the real ones, whose targets are its means.
+    augmented: "Reference | None" = None
 
 
 def fit_reference(problem: Problem) -> Reference:
@@ -44,7 +49,8 @@ def fit_reference(problem: Problem) -> Reference:
     if not len(data) or not np.ptp(rows.target):
         means = np.full(len(rows), np.average(target, weights=rows.weights))
         return Reference(rows, data, means, None, means, 1.0, 1.0, np.zeros(len(data)))
-    product, left_out = None, np.full(len(rows), loss.neutral(rows))
+    product: BayesianRidge | None = None
+    left_out = np.full(len(rows), loss.neutral(rows))
     for _ in range(_ROBUST_PASSES if loss.robust else 1):
         weights = _weights(problem, rows, left_out) if loss.robust else rows.weights
         if loss.measured and target.min() >= 0:
@@ -53,20 +59,64 @@ def fit_reference(problem: Problem) -> Reference:
         if loss.measured and not loss.robust:
             weights = _weights(problem, rows, product.fitted if product else left_out)
         total = BayesianRidge(data, owners, target, weights, loss.family)
-        means, left_out, importance = total.fitted, total.left_out, _shares(total.importance)
+        left_out, importance, share = total.left_out, _shares(total.importance), 0.0
         if product:
             own = np.minimum(product.left_out, target.max())
             share = _share(
                 rows.weights * (loss.losses(target, left_out) - loss.losses(target, own))
             )
-            means = means + share * (np.minimum(product.fitted, target.max()) - means)
             left_out = left_out + share * (own - left_out)
             importance += share * (_shares(product.importance) - importance)
     error = min(1.0, 1 - loss.score(rows, loss.family.link(left_out)))
     trust = error / (error + rows.weights.sum() / _ROWS_FOR_HALF)
+
+    def predicted(data: Floats) -> tuple[Floats, Floats | None]:
+        means, positive = total.predict(data), product.predict(data) if product else None
+        if positive is not None:
+            means = means + share * (np.minimum(positive, target.max()) - means)
+        return means, positive
+
+    means, positive = predicted(data)
     soft = trust * means + (1 - trust) * target
-    positive = product.fitted if product else None
-    return Reference(rows, data, means, positive, soft, trust, error, importance[owners])
+    found = Reference(rows, data, means, positive, soft, trust, error, importance[owners])
+    if 2 * len(rows) > _AUGMENTED_ROWS:
+        return found
+    more = _augmented(rows, _MADE_UP * trust, np.random.default_rng(0))
+    means, positive = predicted(data := inputs.matrix(more))
+    made_up = means[len(rows) :]
+    more = replace(more, target=np.append(rows.target, made_up))
+    soft = np.append(soft, made_up)
+    return replace(
+        found,
+        augmented=replace(
+            found, rows=more, data=data, means=means, positive=positive, soft_targets=soft
+        ),
+    )
+
+
+def _augmented(rows: Dataset, share: float, rng: np.random.Generator) -> Dataset:
+    """With rows in which some cells come from other rows, and which hold that share of the weight.
+
+    On few rows, many models match the reference by chance (Breiman and Shang's born-again trees).
+    """
+    count = len(rows)
+    origins = np.resize(np.arange(count), _AUGMENTED_ROWS - count)
+    columns: dict[str, Numbers | Texts] = {}
+    for name, column in rows.columns.items():
+        swapped = rng.random(len(origins)) < _SWAPS / math.sqrt(count)
+        donors = np.where(swapped, rng.integers(count, size=len(origins)), origins)
+        at = rows.positions[np.append(np.arange(count), donors)]
+        columns[name] = (
+            replace(column, values=column.values[at])
+            if isinstance(column, Numbers)
+            else replace(column, codes=column.codes[at])
+        )
+    made = rows.weights[origins] * share * rows.weights.sum() / rows.weights[origins].sum()
+    weights = np.append((1 - share) * rows.weights, made)
+    more = rows[np.append(np.arange(count), origins)]
+    return replace(
+        more, columns=columns, positions=np.arange(len(more)), weights=weights, stratified=False
+    )
 
 
 def working_sample(problem: Problem, reference: Reference | None = None) -> Dataset:

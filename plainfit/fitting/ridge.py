@@ -13,12 +13,12 @@ from plainfit.problem.families import BINOMIAL, GAUSSIAN, Family
 
 _MOST_LINES, _MOST_CURVES, _MOST_PAIRED = 300, 30, 8  # the strongest, so a wide table stays quick
 _KNOTS = np.linspace(0.15, 0.85, 5)
-_SKEWED = 0.5  # A column that is never negative and has more skewness gets its logarithm too.
+_SKEWED = 1.0  # A column that is never negative and has more skewness gets its logarithm too.
 _ROUNDS = 8
-_LEVELS = 3.0
+_LEVELS = 3.0  # times what each further level of a category adds to its strength by chance
 # The prior: the shares of the variance that lines, curves and pairs explain, and its weight in
 # coefficients. For classes the shares are of a variance of 10 in the log-odds.
-_EXPECTED, _PRIOR_WEIGHT, _LOG_ODDS_VARIANCE = np.array([0.3, 0.03, 0.01]), 5.0, 10.0
+_EXPECTED, _PRIOR_WEIGHT, _LOG_ODDS_VARIANCE = np.array([0.3, 0.03, 0.01]), 3.0, 10.0
 
 
 class BayesianRidge:

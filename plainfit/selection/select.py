@@ -11,7 +11,7 @@ import numpy as np
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
 
-SYMBOL_PRICE = 0.0004  # what a symbol must gain. A weighted column has four.
+SYMBOL_PRICE = 0.0003  # what a symbol must gain. A weighted column has four.
 TANGLE_PRICE = 0.02  # and what being tangled must
 LONGEST_TANGLE = 25  # symbols
 LAW = 0.001  # A formula with less error is a precise law, and may be as tangled as it is.

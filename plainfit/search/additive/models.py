@@ -16,14 +16,14 @@ from plainfit.search.additive.writing import Projection, write_model
 from plainfit.selection.select import SYMBOL_PRICE, price_scale
 
 MOST_EFFECTS = 12
-_NOISE, _FREEDOM = 1.0, 0.5
+_FREEDOM = 0.2  # of a coefficient that was fitted to a shrunk model
 _LEAST_WORTH = 0.5  # in symbols. The path goes on beyond what pays, for the front.
 _PAIRED, _PAIRED_UNCHOSEN = 6, 3  # the first main effects, and the most important columns
 
 
 class Model(NamedTuple):
     tree: Node
-    freedom: float  # Each coefficient counts for half, as it was fitted to a shrunk model.
+    freedom: float
 
 
 class Ban(NamedTuple):
@@ -42,21 +42,9 @@ def additive_models(
     """One path under each ban."""
     if not reference.importance.any():
         return
-    fit, shapes = _projection(problem, reference, product), Shapes(problem, reference, product)
-    path, seen = (
-        _Path(
-            problem,
-            shapes,
-            Stepwise(
-                fit.response,
-                fit.weights,
-                fit.unit,
-                fit.noise,
-                fit.noise / (1 - reference.trust + 1e-9),
-            ),
-        ),
-        set(),
-    )
+    fit = _projection(problem, reference, product)
+    shapes = Shapes(problem, reference.augmented or reference, product, len(reference.rows))
+    path, seen = _Path(problem, shapes, Stepwise(fit)), set[frozenset[Shape]]()
     for ban in bans:
         for chosen in path.grow(ban):
             if (key := frozenset(chosen)) not in seen:
@@ -66,36 +54,39 @@ def additive_models(
 
 
 def _projection(problem: Problem, reference: Reference, product: bool) -> Projection:
-    loss, rows, soft = problem.loss, reference.rows, reference.soft_targets
-    family, means, weights = loss.family, reference.means, rows.weights
-    if reference.positive is not None and (product or loss.scattered):
-        means = reference.positive
+    loss, real, taught = problem.loss, reference.rows, reference.augmented or reference
+    rows, soft, family, means = taught.rows, taught.soft_targets, loss.family, taught.means
+    if taught.positive is not None and (product or loss.scattered):
+        means = taught.positive
     if product:
-        family, soft = Tweedie(loss.tweedie_power, rows.mean), np.maximum(soft, 0)
-    if loss.measured and (loss.robust or not product):
-        weights = loss.working(rows, means, rough=True).weights
+        family, soft = Tweedie(loss.tweedie_power, real.mean), np.maximum(soft, 0)
+    factors = np.ones(len(rows))
+    if loss.robust:
+        factors[: len(real)] = loss.working(real, reference.means, True).weights / real.weights
+    elif loss.measured and not product:
+        factors = loss.working(rows, means).weights / rows.weights
     eta = family.link(np.clip(means, 0.01, 0.99) if family is BINOMIAL else means)
     (response, curvature), (observed, _) = (family.working(y, eta) for y in (soft, rows.target))
     if product:  # A far row would be all that least squares sees.
         response = np.minimum(response, eta + 5)
     # The reference's own squared error, in these terms, is its error times the whole.
-    squares = (weights * curvature) @ (observed - eta) ** 2
+    squares = float(real.weights @ (factors * curvature * (observed - eta) ** 2)[: len(real)])
     if family is BINOMIAL:
-        squares = 2 * weights @ family.deviance(rows.target, family.link(means))
-    spread = (weights * curvature) @ (
-        observed - np.average(observed, None, weights * curvature)
-    ) ** 2
+        squares = float(
+            2 * real.weights @ family.deviance(real.target, family.link(reference.means))
+        )
+    weights = rows.weights * factors * curvature
+    spread = float(weights @ (response - np.average(response, weights=weights)) ** 2)
     unit = SYMBOL_PRICE * price_scale(reference.error) * squares / max(reference.error, 1e-8)
-    noise = _NOISE * (1 - reference.trust) * float(squares / rows.weights.sum())
-    rows = rows.with_target(soft, weights)
     return Projection(
         family,
-        rows,
+        rows.with_target(soft, rows.weights * factors),
         response,
-        observed,
-        weights * curvature,
-        float(unit + 1e-12 * spread) + 1e-300,
-        noise,
+        weights,
+        unit=unit + 1e-12 * spread + 1e-300,
+        noise=squares / real.weights.sum(),
+        trust=reference.trust,
+        squares=squares,
     )
 
 

@@ -1,9 +1,9 @@
 """The shapes that an effect may take: of one column, and of a pair."""
 
 import math
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from plainfit.formula.units import Mismatch
 from plainfit.problem.problem import Problem
 
 # What a shape must gain beyond a straight line, in symbols, for having been chosen among many.
-_LOG, _CURVE, _KNOT, _BEND, _PAIR = 3.0, 6.0, 10.0, 15.0, 9.0
-_RATIO = 6.0
+_LOG, _CURVE, _KNOT, _BEND, _PAIR = 3.0, 7.0, 12.0, 18.0, 11.0
+_RATIO = 8.0  # beyond a product's
 _MOST_COLUMNS = 30  # the most important, so a wide table stays quick
 _FEWEST_ON_A_SIDE = 12  # of a knot, or a fifth of the rows: fewer would stand in for an outlier
 _MOST_PAIRED_LEVELS = 7
-_HARMONICS, _PHASES = 3, 12
+_HARMONICS = 3
+_NEARLY = 0.004  # of a range: a vertex or a peak may move so far, to be round
 _YES = ("yes", "y", "true", "t", "1", "present", "positive")
 
 
@@ -37,18 +38,20 @@ class Shape:
     levels: tuple[str, ...] = ()  # of a category, the first name: one for each term
     factor: Node | None = None  # that each level's flag is multiplied by
     sign: int = 0  # that its coefficient must have
+    combined: Callable[[float, float], Node | None] | None = None  # its two terms as one, if it can
 
 
 class Shapes:
     """For a sum, or for the logarithm of a product."""
 
-    def __init__(self, problem: Problem, reference: Reference, product: bool) -> None:
-        self._problem, self._product, self._count = problem, product, len(reference.rows)
+    def __init__(self, problem: Problem, reference: Reference, product: bool, real: int) -> None:
+        """So many of the reference's rows are `real`."""
+        self._problem, self._product, self._count = problem, product, real
         leaves, settings = problem.inputs.leaves, problem.settings
         self._values: dict[Node, Floats] = dict(zip(leaves, reference.data, strict=True))
         self._operators = {"+", "-", "*", *settings.operators}
         if settings.operators == DEFAULT_OPERATORS:  # A season needs it.
-            self._operators.add("cos")
+            self._operators |= {"cos", "sin"}
         ranked = [leaves[at].name for at in np.argsort(-reference.importance, kind="stable")]
         names = list(dict.fromkeys([*settings.required_variables, *ranked]))
         self.columns = names[: max(_MOST_COLUMNS, len(settings.required_variables))]
@@ -113,10 +116,10 @@ class Shapes:
 
         if period := inputs.period(name):
             for harmonic in range(1, 1 + _HARMONICS):
-                rate, turn = float(f"{2 * math.pi * harmonic / period:.5g}"), period / harmonic
-                for start in np.arange(_PHASES) * (step := turn / 2 / _PHASES):
-                    angle = call("*", Number(rate), _less(leaf, roundest(start, start + step)[0]))
-                    yield from shape(0.0, call("cos", angle), rising=0, key=(name, harmonic))
+                rate = float(f"{2 * math.pi * harmonic / period:.5g}")
+                angle, key = call("*", Number(rate), leaf), (name, harmonic)
+                waves = shape(_LOG, call("cos", angle), call("sin", angle), rising=0, key=key)
+                yield from (replace(each, combined=partial(_wave, leaf, rate)) for each in waves)
         else:
             yield from shape(0.0, leaf)
         if np.all((values == low) | (values == high)) or name in inputs.trends:
@@ -133,12 +136,16 @@ class Shapes:
                 yield from shape(_CURVE, call("sqrt", leaf))
                 yield from shape(_CURVE, call("**", leaf, Number(2.0)))
                 yield from shape(_CURVE, call("/", Number(1.0), leaf), rising=-1) if low else ()
+        values = values[: self._count]
+        if len(np.unique(values)) > 3 and not period:
+            square = call("**", _less(leaf, middle := self._middle(leaf)), Number(2.0))
+            for each in shape(_KNOT, leaf, square, rising=0):
+                yield replace(each, combined=partial(_parabola, leaf, middle, low, high))
         fewest = int(np.clip(len(values) // 5, 4, _FEWEST_ON_A_SIDE))
         for cut in cut_points(values, COARSE, fewest):
             floor, cap, step_ = (call(op, leaf, Number(cut)) for op in ("max", "min", ">"))
             yield from shape(_KNOT, step_)
             if np.count_nonzero(values < cut) >= fewest and not period:
-                yield from shape(_KNOT, call("**", _less(leaf, cut), Number(2.0)), rising=0)
                 yield from (
                     shape(_KNOT, floor) + shape(_KNOT, cap) + shape(_BEND, cap, floor, rising=0)
                 )
@@ -153,8 +160,10 @@ class Shapes:
                 return _less(term, knot)
             case Call("log", (Variable(),)) if not self._product:
                 return call("log", call("/", leaf, Number(self._middle(leaf))))
-            case Call(">" | "cos", _):
+            case Call(">", _):
                 return term
+            case Call("cos", _):
+                return None
         if not any(isinstance(node, Variable) for node in walk(term)):
             return term
         return (
@@ -190,6 +199,23 @@ class Shapes:
         if isinstance(node, Call):
             return np.asarray(OPERATORS[node.op].apply(*map(self._evaluate, node.args)), float)
         return np.array(node.value) if isinstance(node, Number) else self._values[node]
+
+
+def _wave(leaf: Variable, rate: float, cosine: float, sine: float) -> Node:
+    """Counted from its peak."""
+    turn, peak = 2 * math.pi / rate, math.atan2(sine, cosine) / rate
+    peak = roundest(peak % turn - turn * _NEARLY, peak % turn + turn * _NEARLY)[0]
+    return call("cos", call("*", Number(rate), _less(leaf, peak)))
+
+
+def _parabola(
+    leaf: Variable, middle: float, low: float, high: float, slope: float, bend: float
+) -> Node | None:
+    """Counted from its vertex, if that is near the rows."""
+    if not bend or not 2 * low - high < (vertex := middle - slope / bend / 2) < 2 * high - low:
+        return None
+    near = _NEARLY * (high - low)
+    return call("**", _less(leaf, roundest(vertex - near, vertex + near)[0]), Number(2.0))
 
 
 def _less(node: Node, by: float) -> Node:

@@ -1,5 +1,6 @@
 """Forward selection with replacement, of blocks of terms, by weighted least squares."""
 
+from plainfit.search.additive.writing import Projection
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -8,20 +9,20 @@ from plainfit.formula.operators import Floats
 from plainfit.problem.dataset import Flags, Positions
 from plainfit.search.additive.shapes import Shape
 
-_K, _S = 1.0, 0.0
+# In units of the noise: for each symbol of a shape's price, and for each further term of a block.
+_SHAPE_NOISE, _TERM_NOISE = 0.15, 2.0
 _RIDGE = 1e-3  # A term that the others all but contain could gain only by cancelling them.
 
 
 class Stepwise:
-    """Shapes go by their places in `shapes`. `unit` is the squared error that a symbol costs,
-    and `noise` what each further term of a block costs by chance."""
+    """Shapes go by their places in `shapes`."""
 
-    def __init__(
-        self, response: Floats, weights: Floats, unit: float, noise: float, sigma: float
-    ) -> None:
-        self._shares, self._roots, self._unit = weights / weights.sum(), np.sqrt(weights), unit
-        self._response = self._centred(response[None])[0]
-        self._noise, self._sigma = noise, sigma
+    def __init__(self, fit: Projection) -> None:
+        self._shares, self._roots = fit.weights / fit.weights.sum(), np.sqrt(fit.weights)
+        self._response, self._unit = self._centred(fit.response[None])[0], fit.unit
+        # The noisier the rows, the more a shape or a level gains by chance, in symbols.
+        self._shape_price = 1 + _SHAPE_NOISE * fit.noise / fit.unit
+        self._term_price = _TERM_NOISE * (1 - fit.trust) * fit.noise / fit.unit
         self.shapes: list[Shape] = []
         self._blocks: list[Floats] = []  # orthonormal within each shape
         self._products: dict[int, Floats] = {}  # of a shape's terms with every term
@@ -39,15 +40,11 @@ class Stepwise:
         self._along = np.append(self._along, block @ self._response)
         keys = [self._codes.setdefault(shape.key, len(self._codes)) for shape in shapes]
         self._keys = np.append(self._keys, keys)
-        self._prices = np.append(
-            self._prices,
-            [
-                s.price * _K
-                + self._noise / self._unit * (len(b) - 1)
-                + _S * s.price * self._sigma / self._unit
-                for s, b in zip(shapes, own, strict=True)
-            ],
-        )
+        prices = [
+            s.price * self._shape_price + (len(b) - 1) * self._term_price
+            for s, b in zip(shapes, own, strict=True)
+        ]
+        self._prices = np.append(self._prices, prices)
         self._signs = np.append(self._signs, [shape.sign for shape in shapes])
         for at, known in self._products.items():
             self._products[at] = np.hstack([known, self._terms(at) @ block.T])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,8 @@ from plainfit.fitting.glm import fit_glm, with_intercept
 from plainfit.formula.operators import COMPARISONS, Floats
 from plainfit.formula.sums import joined, write_sum
 from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable, call
-from plainfit.problem.dataset import Dataset
-from plainfit.problem.families import Family, Tweedie
+from plainfit.problem.dataset import SAMPLE_ROWS, Dataset
+from plainfit.problem.families import GAUSSIAN, Family, Tweedie
 from plainfit.problem.problem import Problem
 from plainfit.search.additive.levels import merged
 from plainfit.search.additive.shapes import Shape
@@ -22,7 +22,7 @@ from plainfit.tables.columns import Texts
 # Rounding may cost this share of the error or of the variance, whichever is less; and of an exact
 # fit always the last, so that it stops at about five digits.
 _ERROR_SHARE, _VARIANCE_SHARE, _EXACT_SHARE = 0.01, 0.0004, 1e-9
-_MERGE = 1.0
+_MERGE = 0.3  # of the noise: levels that differ by less merge, beyond the price of a value
 _LISTED = 12  # levels: of a category with more, those of the reference group go unnamed
 _FAR = 2.5  # in the log: a factor further from 1 on a typical row is counted from that row
 
@@ -34,10 +34,11 @@ class Projection:
     family: Family
     rows: Dataset  # with the soft targets, and the prior weights
     response: Floats  # the working response to those, near the reference model
-    observed: Floats  # and to the real targets
     weights: Floats  # the working weights
     unit: float  # the weighted squared error that a symbol costs
-    noise: float  # and that a coefficient removes by chance
+    noise: float  # the dispersion of the real targets
+    trust: float  # the share of the reference model in the soft targets
+    squares: float  # the reference model's own weighted squared error
 
     @property
     def product(self) -> bool:
@@ -53,21 +54,25 @@ class _Effect(NamedTuple):
 def write_model(problem: Problem, fit: Projection, shapes: Sequence[Shape]) -> tuple[Node, int]:
     """And the number of its coefficients."""
     parts = [_Effect(shape, shape.values) for shape in shapes]
-    if any(shape.levels for shape in shapes):
+    if any(shape.levels or shape.combined for shape in shapes):
         found = _fitted(fit, parts, exactly=False)[0]
         parts = [_grouped(problem, fit, s, b) for s, b in zip(shapes, found, strict=True)]
     found, eta = _fitted(fit, parts, exactly=True)
     shares = fit.weights / fit.weights.sum()
-    variance, error = (shares @ (fit.observed - each) ** 2 for each in (shares @ fit.observed, eta))
+    variance, error = (
+        shares @ (fit.response - each) ** 2 + fit.trust * fit.squares / fit.weights.sum()
+        for each in (shares @ fit.response, eta)
+    )
     budget = min(_ERROR_SHARE * error, _VARIANCE_SHARE * variance) + _EXACT_SHARE * variance
     writer = _Writer(problem, shares, math.sqrt(budget / (len(parts) + 1)), fit.product)
     order = np.argsort([-np.std(b @ p.values) for p, b in zip(parts, found, strict=True)])
     for at in sorted(order.tolist(), key=lambda at: len(shapes[at].names)):
         writer.add(parts[at], found[at])
     intercept = float(shares @ (eta - writer.eta))
-    if problem.loss.robust and not fit.product:
-        residuals = fit.rows.with_target(fit.observed - writer.eta, np.ones(len(eta)))
-        intercept = problem.loss.neutral(residuals)
+    if problem.loss.robust and not fit.product:  # The median, where the fit gives Huber's mean.
+        rows = problem.train.sample(SAMPLE_ROWS)
+        residuals = rows.target - problem.predict(writer.tree(0.0), rows)
+        intercept = problem.loss.neutral(rows.with_target(residuals, rows.weights))
     return writer.tree(intercept), sum(len(each.terms) - bool(each.levels) for each in shapes)
 
 
@@ -78,17 +83,17 @@ def _fitted(
     terms = np.vstack([np.zeros((0, len(fit.rows))), *(part.values for part in parts)])
     centre, reach = terms.mean(axis=1, keepdims=True), terms.std(axis=1, keepdims=True) + 1e-300
     design, rows = with_intercept((terms - centre) / reach), fit.rows
-    found = fit_glm(design, fit.response, fit.weights, Family(), 1e-9 * fit.weights.sum(), steps=1)[
-        0
-    ]
-    if exactly and type(fit.family) is not Family:
-        ridge = 1e-9 * fit.weights.sum()
+    ridge = 1e-9 * fit.weights.sum()
+    found = fit_glm(design, fit.response, fit.weights, GAUSSIAN, ridge)[0]
+    if exactly and fit.family is not GAUSSIAN:
         found = fit_glm(design, rows.target, rows.weights, fit.family, ridge, found, 8)[0]
     ends = np.cumsum([len(part.values) for part in parts])
     return np.split(found[:-1] / reach[:, 0], ends)[:-1] if parts else [], found @ design
 
 
 def _grouped(problem: Problem, fit: Projection, shape: Shape, found: Floats) -> _Effect:
+    if shape.combined and not problem.settings.digits and (term := shape.combined(*found.tolist())):
+        return _Effect(replace(shape, terms=(term,)), problem.predict(term, fit.rows)[None])
     if not shape.levels:
         return _Effect(shape, shape.values)
     column = fit.rows.columns[shape.names[0]]

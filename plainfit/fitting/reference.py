@@ -5,7 +5,6 @@ fitted to the reference's predictions takes over its shrinkage, and chooses its 
 and not by noise.
 """
 
-from plainfit.tables.columns import Numbers, Texts
 import math
 from dataclasses import dataclass, replace
 
@@ -17,6 +16,7 @@ from plainfit.formula.outcome import chance
 from plainfit.problem.dataset import SAMPLE_ROWS, Dataset
 from plainfit.problem.families import Tweedie
 from plainfit.problem.problem import Problem
+from plainfit.tables.columns import Numbers, Texts
 
 _MOST_ROWS, _MOST_VALUES = 8000, 2_000_000
 _ROBUST_PASSES = 3

@@ -1,6 +1,5 @@
 """Forward selection with replacement, of blocks of terms, by weighted least squares."""
 
-from plainfit.search.additive.writing import Projection
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from plainfit.formula.operators import Floats
 from plainfit.problem.dataset import Flags, Positions
 from plainfit.search.additive.shapes import Shape
+from plainfit.search.additive.writing import Projection
 
 # In units of the noise: for each symbol of a shape's price, and for each further term of a block.
 _SHAPE_NOISE, _TERM_NOISE = 0.15, 2.0

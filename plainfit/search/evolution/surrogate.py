@@ -38,7 +38,7 @@ def fit_surrogate(traits: Floats, scores: Floats, sizes: Floats) -> Floats:
     costs = usual.copy()
     costs[used] = solution[3:]
     lean = np.clip(2 * (usual - costs).sum(axis=1), -1.2, 0.7)
-    # A trace of dislike for size keeps padding off the liked partition when the taste is blind to it.
+    # A trace of dislike for size keeps padding off the liked partition if the taste ignores it.
     costs += 1e-3 * shared[:, :, 0]
     costs[[k.DRAW, k.DRAW_INVERSE, k.DRAW_RATIO]] = costs[k.CONST]
     return np.column_stack([-costs, lean])

@@ -1,7 +1,8 @@
 import pytest
 
 from plainfit.report.describing import describe
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.analysis import analyse
 from plainfit.search.own_formula import assess
 
 
@@ -10,7 +11,7 @@ def described():
     """The result for a formula of a given form, with no search."""
 
     def run(X, y, text, target="y", **rows):
-        problem = Problem(X, y, SearchSettings(), seed=0, **rows)
-        return describe(problem, assess(problem, text), target=target)
+        analysis = analyse(X, y, SearchSettings(loss="squared"), seed=0, **rows)
+        return describe(analysis, assess(analysis, text), target=target)
 
     return run

@@ -7,7 +7,8 @@ import pytest
 
 from plainfit import Formula, PlainfitError, SymbolicRegressor
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.analysis import analyse
 from plainfit.search.own_formula import assess
 
 pytestmark = pytest.mark.filterwarnings("ignore::plainfit.errors.PlainfitWarning")
@@ -26,7 +27,7 @@ def draw(rng, rows, noise="even"):
 
 def fitted(X, y):
     """With every row held out once, so that the luck of one hold-out does not widen it."""
-    return assess(Problem(X, y, SearchSettings(cv=5), seed=0), "a*x + b").formula
+    return assess(analyse(X, y, SearchSettings(cv=5, loss="squared"), seed=0), "a*x + b").formula
 
 
 def inside(formula, X, y, level=0.9):

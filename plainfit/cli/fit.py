@@ -105,6 +105,7 @@ def fit(
         Literal["postgres", "mysql", "sqlite", "duckdb", "sqlserver", "bigquery"] | None,
         typer.Option(help="The database that a saved .sql file is for."),
     ] = None,
+    whole_front: Annotated[bool, typer.Option("--all", help="List the whole front too.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     reading: files.Reading,
 ) -> None:
@@ -217,10 +218,13 @@ def fit(
         if save_taste and model.taste_:
             saving.save_taste(model.taste_, save_taste)
         parts = model.estimators_.items()
-        reports = {str(label): _report(part, len(y), [], False, ask) for label, part in parts}
+        reports = {
+            str(label): replace(_report(part, len(y), [], False, ask), whole_front=whole_front)
+            for label, part in parts
+        }
         outputs = Outputs(save or [], dialect, html, as_json)
         return finish_several(model, reports, outputs, test, reading)
-    report = _report(model, len(y), formulas or [], refit, ask)
+    report = replace(_report(model, len(y), formulas or [], refit, ask), whole_front=whole_front)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
             saving.save_taste(model.taste_, save_taste)

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from plainfit.cli.terminal import printable
 from plainfit.formula import Formula
+from plainfit.formula.card import point_rows
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report.document import to_html
 from plainfit.report.result import Measures, Result, Section, score_range, score_text
@@ -35,13 +36,14 @@ class Report:
     learned: Summary | None
     tests: Mapping[Formula, Tested] = field(default_factory=dict)
     test_file: str = ""
+    whole_front: bool = False
 
     @property
     def numbered(self) -> dict[int, Entry]:
         return dict(enumerate([*self.front, *self.own], 1))
 
     def to_text(self) -> str:
-        result, names = self.result, self.result.measures
+        result, names, formula = self.result, self.result.measures, self.result.formula
         result = replace(result, measures=replace(names, score=names.score.replace("²", "2")))
         tested = (
             [self.tests[result.formula].sentence(self.test_file, result.shown.loss)]
@@ -51,38 +53,51 @@ class Report:
         card = result.formula.to_card().splitlines() if result.formula.is_card else []
         card = [line or " " for line in (*card, "")] if card else []
         parts = {
-            f"Recommended: {result.left_side} = {result.formula.shown.text}": [
+            f"Recommended: {result.left_side}"
+            + (", on this card" if card else f" = {formula.shown.text}"): [
                 *card,
-                *result.formula.shown.lines,
-                *result.sentences,
+                *formula.shown.lines,
+                formula.outcome.meaning if formula.outcome else "",
             ],
+            "The choices:": self._choices(result.measures),
+            "What each column does:": list(result.sentences),
             "How accurate it is:": [result.accuracy, result.method, *tested],
             **{f"{each.title}:": section_lines(each) for each in result.sections},
-            "The choices:": self._choices(result.measures),
             "Rows to check:": [row.sentence for row in result.doubtful],
-            "Notes:": list(
-                dict.fromkeys([*self.notes, *result.caveats, result.formula.fill_note()])
-            ),
+            "Notes:": list(dict.fromkeys([*self.notes, *result.caveats, self._fill_note()])),
             "What your answers show:": self._learned(),
         }
         lines = []
         for at, (title, part) in enumerate(parts.items()):
             if any(part) or not at:
                 lines += [title, *(f"  {line}".rstrip() for line in part if line), ""]
-        return "\n".join(map(printable, [*lines, "All formulas:", *self._all(result.measures)]))
+        if self.whole_front:
+            lines += ["All formulas:", *self._all(result.measures)]
+        else:
+            lines.append(f"Add --all to list all {len(self.front)} formulas of the front.")
+        return "\n".join(map(printable, lines))
+
+    def _fill_note(self) -> str:
+        """Only of columns that had gaps."""
+        return self.result.formula.fill_note(self.result.gaps)
 
     def _choices(self, names: Measures) -> list[str]:
         named = [
             *self._numbers.items(),
             *(("Yours", n) for n in self.numbered if n > len(self.front)),
         ]
-        rows = [["", "", "size", names.score, "95% interval", names.error, "formula"]]
+        tests = [f"test {names.score}"] * bool(self.tests)
+        rows = [["", "", "size", names.score, "95% interval", names.error, *tests, "formula"]]
+        below: list[list[str]] = [[]]
         for name, number in named:
             entry = self.numbered[number].headline
-            error = self._error(entry)
-            scores = score_text(entry.validation_r2), score_range(entry), error
-            rows.append([name, str(number), str(entry.size), *scores, entry.formula.shown.text])
-        return _aligned(rows) if named[1:] else []
+            scores = [score_text(entry.validation_r2), score_range(entry), self._error(entry)]
+            scores += [score_text(self.tests[entry.formula].score)] if tests else []
+            text, *more = ["(above)"] if number == self.recommended else _brief(entry.formula)
+            rows.append([name, str(number), str(entry.size), *scores, text])
+            below.append([f"    {line}" for line in more])
+        lines = [x for row, more in zip(_aligned(rows), below, strict=True) for x in (row, *more)]
+        return lines if named[1:] else []
 
     def _all(self, names: Measures) -> list[str]:
         kinds = ["train", "validation", *["test"] * bool(self.tests)]
@@ -98,15 +113,14 @@ class Report:
             rows.append(
                 [f"{mark}{number}", str(entry.size), f"{entry.readability:.1f}", *scores, label]
             )
-        line = "logistic" if self.baseline.of_classes else "linear"
         for size, scored, label in (
-            (str(self.baseline.size), self.baseline, f"({line} regression, for comparison)"),
+            (str(self.baseline.size), self.baseline, f"({names.linear.lower()}, for comparison)"),
             ("", self.result.boosting, "(gradient boosting, for comparison)"),
         ):
             rows.append(["", size, "", *_r2s(scored), *[""] * bool(self.tests), label])
             errors.append(self._error(scored))
-        if (loss := self.result.shown.loss) != "squared":
-            for row, error in zip(rows, [f"{loss} error", *errors], strict=True):
+        if self.result.shown.loss != "squared":
+            for row, error in zip(rows, [names.error, *errors], strict=True):
                 row.insert(-1, error)
         return [f"  {line}" for line in _aligned(rows, str.rjust)]
 
@@ -175,6 +189,15 @@ class Report:
         ]
 
 
+def _brief(formula: Formula) -> list[str]:
+    """With one line for each of its lookups, and for its limits."""
+    if formula.is_card:
+        return ["; ".join(f"{points} if {text}" for text, points in point_rows(formula))]
+    shown = formula.shown
+    tables = (f"{t.head[1]}: " + "; ".join(f"{v} for {x}" for x, v in t.rows) for t in shown.tables)
+    return list(filter(None, [shown.text, *tables, shown.limit_note]))
+
+
 def _aligned(rows: list[list[str]], first: Callable[[str, int], str] = str.ljust) -> list[str]:
     """The last cell is a formula, which may be as long as it likes."""
     lead, *widths, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
@@ -217,7 +240,7 @@ def _described(result: Result) -> dict[str, object]:
         "boosting": _known(result.boosting.figures),
         "accuracy": result.accuracy,
         "method": result.method,
-        "sentences": result.sentences,
+        "sentences": list(result.sentences),
         "terms": [
             {
                 "term": str(term.formula),

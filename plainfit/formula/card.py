@@ -1,7 +1,7 @@
 """A formula as a card to use on paper: conditions with whole points, and a table of risks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -12,7 +12,17 @@ from plainfit.formula.operators import COMPARISONS, Floats
 from plainfit.formula.outcome import percent
 from plainfit.formula.render import number_text
 from plainfit.formula.sums import read_sum, write_sum
-from plainfit.formula.tree import Call, Equals, Missing, Node, Number, Variable, variables, walk
+from plainfit.formula.tree import (
+    Call,
+    Equals,
+    Missing,
+    Node,
+    Number,
+    Variable,
+    numbers,
+    variables,
+    walk,
+)
 
 MOST_POINTS = 5
 Line = tuple[int, Node]  # the points, and the condition that earns them
@@ -77,8 +87,38 @@ def condition_text(condition: Node) -> str:
 
 
 def point_rows(card: Expression) -> list[tuple[str, str]]:
-    """Each condition in words, and its points."""
-    return [(condition_text(c), f"{points:+d}") for points, c in read_card(card.tree) or []]
+    """Each condition in words, and its points. A row meets at most one for each column."""
+    lines, rows = read_card(card.tree) or [], list[tuple[str, float]]()
+    for name in card.variables:
+        own = [line for line in lines if name in variables(line[1])]
+        known = [line for line in own if not isinstance(line[1], Missing)]
+        if len(known) > 1 and all(isinstance(condition, Call) for _, condition in known):
+            rows += _bands(name, write_card(known))
+        else:
+            rows += [(condition_text(condition), points) for points, condition in known]
+        if known != own:
+            blank = _blank_points(card, name)
+            stated = sum(points for points, _ in own) - sum(points for points, _ in known)
+            rows.append((condition_text(Missing(name)), stated if math.isnan(blank) else blank))
+    return [(text, f"{points:+g}" if points else "0") for text, points in rows]
+
+
+def _bands(name: str, tree: Node) -> Iterator[tuple[str, float]]:
+    """The ranges of one column, each with the sum of its points."""
+    conditions = [condition for _, condition in read_card(tree) or []]
+    cuts = sorted({cut for condition in conditions for cut in numbers(condition)})
+    cases = np.array([np.nextafter(cut, to) for cut in cuts for to in (-np.inf, cut, np.inf)])
+    points = evaluate(tree, lambda _: cases, len(cases)).tolist()
+    for total, same in groupby(range(len(cases)), points.__getitem__):
+        first, last = (places := list(same))[0], places[-1]
+        low, high = (number_text(cuts[at // 3]) for at in (first, last))
+        since, until = ("<=" if at % 3 == 1 else "<" for at in (first, last))
+        if first == last and first % 3 == 1:
+            yield f"{name} is {low}", total
+        elif last == len(cases) - 1:
+            yield f"{name} {since.replace('<', '>')} {low}" if first else f"any {name}", total
+        else:
+            yield f"{low} {since} " * bool(first) + f"{name} {until} {high}", total
 
 
 def risk_rows(card: Expression) -> list[tuple[str, str]]:
@@ -90,17 +130,20 @@ def risk_rows(card: Expression) -> list[tuple[str, str]]:
     return rows
 
 
-def blank_rule(card: Expression) -> str:
-    """What each column scores when it is blank, which is what `predict` gives it."""
-
+def _blank_points(card: Expression, name: str) -> float:
     def blank(leaf: Leaf) -> Floats:
         value = card.fills.get(leaf.name, math.nan) if isinstance(leaf, Variable) else 0.0
         return np.array([1.0 if isinstance(leaf, Missing) else value])
 
-    lines, scores = read_card(card.tree) or [], []
+    own = [line for line in read_card(card.tree) or [] if name in variables(line[1])]
+    return float(evaluate(write_card(own), blank, 1)[0])
+
+
+def blank_rule(card: Expression) -> str:
+    """What each column scores when it is blank, which is what `predict` gives it."""
+    scores = []
     for name in card.variables:
-        own = write_card([line for line in lines if name in variables(line[1])])
-        if points := evaluate(own, blank, 1)[0]:
+        if points := _blank_points(card, name):
             scores.append(
                 f"A blank {name} {'has no score' if math.isnan(points) else f'scores {points:+g}'}."
             )
@@ -108,14 +151,18 @@ def blank_rule(card: Expression) -> str:
     return " ".join(scores + rest * (len(scores) < len(card.variables)))
 
 
-def card_text(card: Expression) -> str:
+def card_tables(card: Expression) -> list[list[tuple[str, str]]]:
+    """The points and the risks, each under its heading."""
     assert card.outcome
-    tables = [
+    return [
         [("Condition", "Points"), *point_rows(card)],
         [("Total", f"Probability that {card.outcome.event}"), *risk_rows(card)],
     ]
+
+
+def card_text(card: Expression) -> str:
     texts = [
         "\n".join(f"{left:<{max(len(a) for a, _ in rows)}}  {right:>6}" for left, right in rows)
-        for rows in tables
+        for rows in card_tables(card)
     ]
     return "\n\n".join(filter(None, [*texts, blank_rule(card)]))

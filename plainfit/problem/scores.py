@@ -184,6 +184,16 @@ class Assessment(Scores):
         return [*self.doubts, told]
 
 
+def error_name(loss: str) -> str:
+    """What the typical error is called."""
+    return {
+        "relative": "RMS relative error",
+        "ratio": "RMS ratio error",
+        "absolute": "mean absolute error",
+        "poisson": "mean Poisson deviance",
+    }.get(loss, "RMSE")
+
+
 def error_text(error: float, loss: str) -> str:
     """A typical error in three digits. A relative or ratio error is a percentage."""
     if not math.isfinite(error):

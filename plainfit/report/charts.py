@@ -9,7 +9,7 @@ import numpy as np
 
 from plainfit.report.sentences import digits_for, figure, ledger
 
-_WIDTH, _HEIGHT, _LEFT, _EDGE = 320, 150, 52, 8
+_WIDTH, _HEIGHT, _LEFT, _EDGE, _HISTOGRAM = 320, 170, 52, 8, 24
 _STROKES = {"pf-first": "━", "pf-second": "╍"}
 # An attribute, because notebooks do not run script elements.
 _SLIDE = (
@@ -31,6 +31,7 @@ class Plot(NamedTuple):
     values: Sequence[float] | Sequence[str]
     lines: Mapping[str, Sequence[float]]  # one or two, by name
     start: int | None = None  # the slider's first place
+    rows: Sequence[int] = ()  # at each value, drawn as a histogram beneath
 
 
 def bars(rows: Sequence[Bar]) -> str:
@@ -72,7 +73,8 @@ def _plot(plot: Plot, low: float, high: float) -> str:
     levels = isinstance(plot.values[0], str)
     places = np.arange(len(plot.values)) if levels else np.array(plot.values, float)
     texts = [value if isinstance(value, str) else figure(value, 6) for value in plot.values]
-    bottom = _HEIGHT - 20
+    base = _HEIGHT - 16
+    bottom = base - 4 - _HISTOGRAM * bool(plot.rows)
     xs = np.interp(places, places[[0, -1]], [_LEFT + _EDGE, _WIDTH - _EDGE]).round(1).tolist()
 
     def line(kind: str, values: Sequence[float]) -> str:
@@ -88,16 +90,24 @@ def _plot(plot: Plot, low: float, high: float) -> str:
 
     def reading(at: int) -> str:
         heights = (f"{name} {figure(line[at], digits)}" for name, line in plot.lines.items())
-        return f"{texts[at]}: {', '.join(heights)}"
+        return f"{texts[at]}: {', '.join(heights)}" + (
+            f" ({plot.rows[at]:,} rows)" if plot.rows else ""
+        )
 
     digits = digits_for(high, (high - low) / 10)
     readings = [(x, reading(at)) for at, x in enumerate(xs)]
+    histogram = "".join(
+        f"M{x},{base}v-{max((_HISTOGRAM - 4) * count / max(plot.rows), 1):.1f}"
+        for x, count in zip(xs, plot.rows, strict=False)
+        if count
+    )
     start, name = len(xs) // 2 if plot.start is None else plot.start, escape(plot.title)
     return (
         f'<figure><figcaption>{name}</figcaption><svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" '
         f'aria-label="The prediction against {name}">'
-        f'<path class="pf-axis" d="M{_LEFT},0V{bottom + 4}H{_WIDTH}"/>'
-        f'<path class="pf-now" d="M0,0V{bottom + 4}" transform="translate({xs[start]})"/>'
+        f'<path class="pf-axis" d="M{_LEFT},0V{base}H{_WIDTH}"/>'
+        f'<path class="pf-rows" d="{histogram}"/>'
+        f'<path class="pf-now" d="M0,0V{base}" transform="translate({xs[start]})"/>'
         f"{''.join(map(line, _STROKES, plot.lines.values()))}"
         f"{label(_LEFT - 4, 12, 'end', figure(high, digits - 1))}"
         f"{label(_LEFT - 4, bottom, 'end', figure(low, digits - 1))}"

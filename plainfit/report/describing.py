@@ -10,15 +10,16 @@ from plainfit.fitting.influence import Influence, influence
 from plainfit.formula import Column, Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.effects import effect_curves
+from plainfit.formula.shown import Table
 from plainfit.formula.sums import addends, uncut
-from plainfit.formula.tree import Call, Node, Number, call, unfold
-from plainfit.problem.dataset import REFIT_ROWS, Dataset
+from plainfit.formula.tree import Call, Lookup, Node, Number, call, numbers, variables, walk
+from plainfit.problem.dataset import Dataset
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment
-from plainfit.report.classes import for_classes
+from plainfit.report.classes import counted_rows, for_classes
+from plainfit.report.columns import column_sentences
 from plainfit.report.result import Addend, Constant, DoubtfulRow, Result, measures_of
 from plainfit.report.sentences import listed
-from plainfit.report.terms import TermWording, owner
 from plainfit.search.analysis import Analysis
 from plainfit.selection.select import EXACT
 
@@ -42,24 +43,26 @@ def describe(
     `subject` is what the sentences call the formula's value, if that is not the predicted target.
     """
     problem = analysis.problem
-    formula, rows = shown.formula, problem.train.sample(_MOST_POINTS)
-    held = influence(
-        problem.on(
-            problem.train[~np.isin(problem.train.positions, analysis.pipeline.outliers.positions)]
-        ),
-        formula.tree,
-    )
-    table = problem.inputs.table(formula.variables, rows)
-    bare = Formula(formula.tree, {name: Column(c.fill) for name, c in formula.columns.items()})
-    sample, subject = problem.train.sample(REFIT_ROWS), subject or f"predicted {target}"
-    subject = "the log-odds" if formula.outcome else subject
+    usual = problem.train[~np.isin(problem.train.positions, analysis.pipeline.outliers.positions)]
+    formula, rows = shown.formula, usual.sample(_MOST_POINTS)
+    held = influence(problem.on(usual), formula.tree)
+    table = problem.inputs.table(formula.variables, problem.train)
+    # The columns are read by now, and a part of a date moves on its own.
+    columns = {name: Column(c.fill) for name, c in formula.columns.items()}
+    bare = Formula(formula.tree, columns, outcome=formula.outcome)
     if violation := problem.knowledge.violation(formula.tree):
         notes = [*notes, f"This formula goes against what you know, because {violation}."]
     units = [] if violation else problem.knowledge.number_units(formula.tree)
-    wording = TermWording(problem.inputs.on(sample), sample.weights)
-    parts = _parts(formula, held, dict(enumerate(map(str, units))))
-    trees = [tree for tree, _ in parts]
-    sentences = zip(parts, wording.sentences(trees, subject), strict=True)
+    said = column_sentences(
+        Formula(formula.tree, problem.inputs.seen | dict(formula.columns), outcome=formula.outcome),
+        problem.inputs.on(rows),
+        rows.weights,
+        subject or f"predicted {target}",
+    )
+    terms = (
+        Addend(Formula(tree), " ".join(said[name] for name in variables(tree)), tuple(found))
+        for tree, found in _parts(formula, held, dict(enumerate(map(str, units))))
+    )
     result = Result(
         target=target,
         shown=shown,
@@ -69,8 +72,9 @@ def describe(
         rows=round(problem.train.counts.sum()),
         measures=measures_of(problem.loss.name),
         method=_method(analysis),
-        terms=tuple(Addend(Formula(tree), said, tuple(found)) for (tree, found), said in sentences),
-        overall=wording.overall(formula.tree, trees, subject),
+        terms=tuple(terms),
+        sentences=list(said.values()),
+        gaps=tuple(table.columns[table.isna().any()]),
         frequency=dict(sorted((frequency or {}).items(), key=lambda pair: -pair[1])),
         doubtful=tuple(_doubtful(analysis, shown, held)),
         caveats=tuple(
@@ -82,7 +86,8 @@ def describe(
         predicted=tuple(problem.predict(formula, rows).tolist()),
         effects=tuple(effect_curves(bare, table)),
     )
-    return for_classes(result) if formula.outcome else result
+    rows_counted = counted_rows(bool(len(problem.holdout)))
+    return for_classes(result, rows_counted) if formula.outcome else result
 
 
 def _method(analysis: Analysis) -> str:
@@ -94,21 +99,39 @@ def _method(analysis: Analysis) -> str:
 
 def _parts(
     formula: Formula, held: Influence, units: Mapping[int, str]
-) -> list[tuple[Node, list[Constant]]]:
-    """Curves in the same column are told together, since they may all but cancel."""
+) -> Iterator[tuple[Node, list[Constant]]]:
+    """The addends of a sum, or the factors of a product that has a base."""
     places, free = count(), constant_places(formula.tree)
-    trees: dict[str | int, Node] = {}
-    constants: dict[str | int, list[Constant]] = {}
-    for at, (addend, sign) in enumerate(addends(uncut(formula.tree))):
-        key, signed = owner(addend) or at, addend if sign > 0 else _negated(addend)
-        trees[key] = call("+" if sign > 0 else "-", trees[key], addend) if key in trees else signed
-        found = constants.setdefault(key, [])
-        for before, after in zip(_numbers(addend), _numbers(signed), strict=True):
+    parts = list(addends(uncut(formula.tree)))
+    if len(parts) == 1 and len(factors := list(_factors(parts[0][0]))) > 2:
+        parts = [(factor, 1.0) for factor in factors]
+    for part, sign in parts:
+        signed, found = part if sign > 0 else _negated(part), []
+        for before, after, levels in zip(
+            numbers(part), numbers(signed), _labels(part), strict=True
+        ):
             if (place := next(places)) in free:
                 ends = (end if before == after else -end for end in held.intervals.get(place, ()))
                 low, high = sorted(ends) or (math.nan, math.nan)
-                found.append(Constant(after, low, high, units.get(place, "")))
-    return [(tree, constants[key]) for key, tree in trees.items()]
+                found.append(Constant(after, low, high, units.get(place, ""), levels))
+        yield signed, found
+
+
+def _factors(node: Node) -> Iterator[Node]:
+    if isinstance(node, Call) and node.op == "*":
+        yield from _factors(node.args[0])
+        node = node.args[1]
+    yield node
+
+
+def _labels(tree: Node) -> Iterator[str]:
+    """For each of its numbers, the levels that it is the value of."""
+    for node in walk(tree):
+        yield from (
+            Table(call("f"), node).labels
+            if isinstance(node, Lookup)
+            else [""] * isinstance(node, Number)
+        )
 
 
 def _negated(node: Node) -> Node:
@@ -116,10 +139,6 @@ def _negated(node: Node) -> Node:
     if isinstance(node, Call) and node.op in ("*", "/"):
         return call(node.op, _negated(node.args[0]), node.args[1])
     return Number(-node.value) if isinstance(node, Number) else call("neg", node)
-
-
-def _numbers(node: Node) -> list[float]:
-    return [leaf.value for leaf in unfold(node) if isinstance(leaf, Number)]
 
 
 def _doubtful(analysis: Analysis, shown: Assessment, held: Influence) -> Iterator[DoubtfulRow]:

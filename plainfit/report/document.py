@@ -20,7 +20,7 @@ from plainfit.formula.tree import Equals, Missing, walk
 from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report import charts, page
-from plainfit.report.result import LEVEL, Addend, Result, Section, score_range, score_text
+from plainfit.report.result import BOOSTING, LEVEL, Result, Section, score_range, score_text
 from plainfit.report.sentences import figure
 
 _TOKEN = re.compile(
@@ -29,6 +29,10 @@ _TOKEN = re.compile(
 _SIGNS = {"*": " \u00d7\u00a0", "/": " /\u00a0", "**": "^", "==": "=", "<=": "≤", ">=": "≥"}
 _SIGNS |= {" - ": " \u2212\u00a0"}
 _SIDE, _LEFT, _BELOW = 320, 56, 36  # of the square plot
+_CURVES = (
+    "Each plot shows the mean over the fitted rows, with one column set to each value in turn. "
+    "The grey bars beneath it show where the rows lie."
+)
 
 
 def to_html(*results: Result, sections: Sequence[Section] = ()) -> str:
@@ -51,8 +55,9 @@ def _section(each: Section) -> str:
 
 def _blocks(result: Result) -> list[str]:
     formula = result.formula
+    mean = "probability" if formula.outcome else "prediction"
     curves = [
-        charts.Plot(effect.variable, effect.values, {"formula": effect.predictions})
+        charts.Plot(effect.variable, effect.values, {mean: effect.predictions}, None, effect.rows)
         for effect in result.effects
         if effect.values and np.isfinite(effect.predictions).any()
     ]
@@ -63,11 +68,12 @@ def _blocks(result: Result) -> list[str]:
         page.paragraph("" if formula.is_card else _key(formula), "aside"),
         page.paragraph(result.accuracy),
         *(page.paragraph(anonymous(caveat), "note") for caveat in result.caveats),
+        page.section("The choices", _choices(result)),
         page.section(
-            "What each term says",
-            *map(_term, result.terms),
-            page.paragraph(result.overall),
-            _constants_note(result),
+            "What each column does",
+            page.bullets(result.sentences),
+            page.paragraph(_CURVES * bool(curves), "aside"),
+            charts.plots(curves),
         ),
         page.section(
             "Accuracy",
@@ -75,20 +81,10 @@ def _blocks(result: Result) -> list[str]:
             page.paragraph(result.method),
             page.paragraph(result.measures.meaning, "aside"),
             _fit(result),
-            _classes(result.shown.tally),
         ),
         *map(_section, result.sections),
-        page.section("The choices", _choices(result)),
-        _explained(
-            "The effect of each column",
-            "The mean prediction over the rows, with one column set to each value in turn.",
-            charts.plots(curves),
-        ),
-        _explained(
-            "How steady the choice of columns is",
-            "The share of the folds whose own search used each column in a formula like this one.",
-            charts.bars([charts.Bar(n, 0, s, f"{s:.0%}") for n, s in result.frequency.items()]),
-        ),
+        _classes(result.shown.tally),
+        *map(_section, result.stability),
         page.section(
             "Where it applies",
             page.paragraph(
@@ -111,7 +107,7 @@ def _card(formula: Formula) -> str:
 
 
 def _classes(tally: ProbabilityHistogram) -> str:
-    """The calibration, and what each threshold would find, on held-out rows."""
+    """The calibration, and what each threshold would find, on the rows of the tables above."""
     if not tally.bands:
         return ""
     given, seen = zip(*((b.probability, b.share) for b in tally.calibration()), strict=True)
@@ -126,10 +122,6 @@ def _classes(tally: ProbabilityHistogram) -> str:
         charts.Plot("Threshold", cuts, {name: rate.tolist() for name, rate in rates.items()}, 49),
     ]
     return "".join(charts.plots([plot]) for plot in plots)
-
-
-def _explained(title: str, text: str, block: str) -> str:
-    return block and page.section(title, page.paragraph(text), block)
 
 
 def _lines(formula: Formula, left_side: str = "") -> str:
@@ -152,31 +144,12 @@ def _key(formula: Formula) -> str:
     return " ".join(keys + ["Logarithms are natural."] * ("log" in formula.operators))
 
 
-def _term(term: Addend) -> str:
-    intervals = "".join(
-        page.paragraph(f"95% interval of {constant.text}: {constant.interval}", "aside")
-        for constant in term.constants
-    )
-    sentence = page.paragraph(term.sentence or "The starting value, to which the rest is added.")
-    return f'<div class="pf-item">{_lines(term.formula)}<div>{sentence}{intervals}</div></div>'
-
-
-def _constants_note(result: Result) -> str:
-    return page.paragraph(
-        "Each constant's 95% interval takes the formula's form as given, so it leaves out the "
-        "doubt in choosing that form. It is centred on the best fit, from which rounding and "
-        "shrinking move the constant. A step's edge has none, nor has a constant that the rows "
-        "do not settle.",
-        "aside",
-    ) * any(term.constants for term in result.terms)
-
-
 def _accuracy(result: Result) -> str:
     names, fitted = result.measures, math.isnan(result.shown.validation_r2)
     models: dict[str, Scores] = {
         "This formula": result.shown,
         names.linear: result.linear,
-        "Gradient boosting": result.boosting,
+        BOOSTING: result.boosting,
     }
     if fitted:
         rows = [[name, score_text(scores.headline.train_r2)] for name, scores in models.items()]
@@ -190,7 +163,7 @@ def _accuracy(result: Result) -> str:
         ]
         for name, s in models.items()
     ]
-    head = ["On new rows", names.score, "95% interval", names.error.capitalize()]
+    head = ["On new rows", names.score, "95% interval", names.error[:1].upper() + names.error[1:]]
     return page.table(head, rows, 0)
 
 
@@ -206,9 +179,17 @@ def _choices(result: Result) -> str:
         items.append(
             f'<div class="pf-item{" pf-shown" * (choice.formula == result.formula)}"><div>'
             f"<b>{escape(name)}</b>{page.paragraph(facts, 'aside')}</div>"
-            f"{_lines(choice.formula)}</div>"
+            f"<div>{_choice(choice.formula, result.formula)}</div></div>"
         )
     return "".join(items)
+
+
+def _choice(formula: Formula, shown: Formula) -> str:
+    if formula == shown:
+        return page.paragraph("The one above.")
+    if formula.is_card:
+        return page.table(["Condition", "Points"], point_rows(formula))
+    return _lines(formula) + page.definitions(formula)
 
 
 def _fit(result: Result) -> str:

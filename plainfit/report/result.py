@@ -4,18 +4,18 @@
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from plainfit.formula import Formula
 from plainfit.formula.effects import EffectCurve
 from plainfit.formula.notation import PERCENT, Notation
 from plainfit.formula.render import number_text
-from plainfit.problem.scores import Assessment, Scores, error_text
+from plainfit.problem.scores import Assessment, Scores, error_name, error_text
 from plainfit.report.sentences import figure, listed
 
 LEVEL = 0.9  # of the intervals that are drawn, and that a workbook gives
-PARTLY = "Through this term"  # starts a sentence that is not all there is to say of its columns
+BOOSTING = "Gradient boosting"
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Constant:
     low: float = math.nan
     high: float = math.nan
     unit: str = ""
+    levels: str = ""  # that it is the value of, in a lookup
 
     @property
     def text(self) -> str:
@@ -43,7 +44,7 @@ class Constant:
 
 @dataclass(frozen=True)
 class Addend:
-    """One addend, or all the curves in one column. The intercept has no sentence."""
+    """One addend or factor, with the sentences of its columns. The intercept has none."""
 
     formula: Formula
     sentence: str
@@ -81,11 +82,11 @@ class Measures:
     """What the fields of `Scores` are called."""
 
     score: str = "R²"
-    error: str = "typical error"
+    error: str = "RMSE"
     linear: str = "Ridge regression"
     meaning: str = (
-        "R² is the share of the target's variance that is explained. The typical error is the "
-        "root of the mean squared miss, in the target's units."
+        "R² is the share of the target's variance that is explained. RMSE is the root of the mean "
+        "squared miss, in the target's units."
     )
     value: str = "{}"  # what the formula gives, round the target's name
 
@@ -95,13 +96,14 @@ def measures_of(loss: str) -> Measures:
         "relative": "the root of the mean squared miss, with each miss as a share of its target",
         "ratio": "about the root of the mean squared miss, as a share of the prediction",
         "absolute": "the mean miss, in the target's units",
+        "poisson": "the usual loss for counts, which weighs a miss by the count expected",
     }
     if loss not in meant:
         return Measures()
     return Measures(
-        error=f"typical {loss} error",
+        error=error_name(loss),
         meaning="R² is the share of the target's variance that is explained. Formulas were chosen "
-        f"by {loss} error: {meant[loss]}.",
+        f"by {error_name(loss)}: {meant[loss]}.",
     )
 
 
@@ -123,7 +125,8 @@ class Result:
     effects: tuple[EffectCurve, ...]
     measures: Measures = Measures()
     sections: tuple[Section, ...] = ()
-    overall: str = ""  # a sentence on the columns that are in several terms
+    sentences: Sequence[str] = ()  # one for each column
+    gaps: tuple[str, ...] = ()  # the formula's columns that had any
 
     @property
     def formula(self) -> Formula:
@@ -148,10 +151,27 @@ class Result:
         return texts
 
     @property
-    def sentences(self) -> list[str]:
-        """For a list that does not show the terms."""
-        said = (t.sentence.replace(PARTLY, f"Through {t.formula}", 1) for t in self.terms)
-        return list(filter(None, [*said, self.overall]))
+    def stability(self) -> list[Section]:
+        """How much the constants and the choice of columns owe to these very rows."""
+        constants = Section(
+            "Constants",
+            "Each 95% interval takes the formula's form as given, so it leaves out the doubt in "
+            "choosing that form. Thresholds, limits and reference levels are held fixed.",
+            ("Term", "Constant", "95% interval"),
+            tuple(
+                (f"{term.formula.shown.text}{c.levels and f' for {c.levels}'}", c.text, c.interval)
+                for term in self.terms
+                for c in term.constants
+                if math.isfinite(c.low) or c.unit
+            ),
+        )
+        columns = Section(
+            "Columns",
+            "How often the search chose each, when it was repeated in cross-validation.",
+            ("Column", "Share of the folds"),
+            tuple((name, f"{share:.0%}") for name, share in self.frequency.items()),
+        )
+        return [section for section in (constants, columns) if section.rows]
 
     @property
     def accuracy(self) -> str:
@@ -166,7 +186,7 @@ class Result:
         error = error_text(shown.typical_error, shown.loss)
         return (
             f"On new rows, expect {names.score} {score_text(shown.validation_r2)} (95% interval "
-            f"{score_range(shown)}) and a {names.error} of {error}. "
+            f"{score_range(shown)}) and {names.error} {error}. "
             f"{names.linear} on all columns gets {score_text(linear)}, and "
             f"gradient boosting {score_text(boosting)}."
         )

@@ -261,6 +261,7 @@ def _about(result: Result) -> Sequence[str]:
         "On the sheet Predict, type or paste one case to a row, under the yellow headings. "
         f"For more than {ROWS} rows, copy the last one down.",
         *result.sentences,
+        result.formula.outcome.meaning if result.formula.outcome else "",
         result.accuracy,
         result.method,
         *map(anonymous, result.caveats),

@@ -79,7 +79,7 @@ class Analysis:
             return f"{problem.holdout.counts.sum():,.0f} rows that were kept back"
         if not self.validation:
             return "nothing, as no rows are held out"
-        return f"the whole search repeated with {problem.folds.method}"
+        return f"cross-validation of the whole search, with {problem.folds.method}"
 
     @property
     def _judged(self) -> tuple[Sequence[Problem], HeldOut | None]:

@@ -11,7 +11,7 @@ from plainfit.formula.operators import Floats
 from plainfit.formula.outcome import chance
 from plainfit.formula.sums import uncut
 from plainfit.problem.problem import Problem
-from plainfit.problem.scores import Assessment, Scores, Shortfall
+from plainfit.problem.scores import Assessment, Scores, Shortfall, error_name
 from plainfit.search.analysis import Analysis
 from plainfit.selection.choices import front_of, real_choices
 from plainfit.selection.scorer import Scorer, readabilities
@@ -153,7 +153,7 @@ def _scores(
 def _lost(best: Scores, usual: Scores) -> str:
     """In the measure that the formulas were chosen by."""
     if best.of_classes or best.loss != "squared":
-        measure = "log loss" if best.of_classes else f"{best.loss} error"
+        measure = "log loss" if best.of_classes else error_name(best.loss)
         more = best.typical_error / usual.typical_error - 1 if usual.typical_error else math.nan
         return f"{more:.1%} more {measure}" * (more >= _WORTH_SAYING)
     lost = usual.validation_r2 - best.validation_r2

@@ -118,6 +118,8 @@ class Task(_message.Message):
     TEST_TABLE_ID_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
     POSITIVE_FIELD_NUMBER: _builtins.int
+    EXPOSURE_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """From `TableService.AddTable`."""
     target: _builtins.str
@@ -138,6 +140,10 @@ class Task(_message.Message):
     """Predict whether a row is of one class, though the target holds numbers. Text always is classes."""
     positive: _builtins.str
     """That class, against all the others. Empty means the last in sorted order."""
+    exposure: _builtins.str
+    """The column of what each count was taken over, such as years. Every formula is multiplied by it."""
+    weight: _builtins.str
+    """The column of the rows' weights, which is then no input. Whole numbers are counts of rows."""
     @_builtins.property
     def inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the columns to predict it from. Empty means all the others."""
@@ -154,10 +160,12 @@ class Task(_message.Message):
         test_table_id: _builtins.str = ...,
         classes: _builtins.bool = ...,
         positive: _builtins.str = ...,
+        exposure: _builtins.str = ...,
+        weight: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "group", b"group", "inputs", b"inputs", "positive", b"positive", "seed", b"seed", "table_id", b"table_id", "target", b"target", "test_table_id", b"test_table_id", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "exposure", b"exposure", "group", b"group", "inputs", b"inputs", "positive", b"positive", "seed", b"seed", "table_id", b"table_id", "target", b"target", "test_table_id", b"test_table_id", "time", b"time", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

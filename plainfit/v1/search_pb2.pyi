@@ -67,7 +67,7 @@ class Entry(_message.Message):
     auc_high: _builtins.float
     """See `auc_low`."""
     loss: _builtins.str
-    """The kind of `typical_error`, if not squared: "absolute", or as a share "relative" or "ratio"."""
+    """The loss, if not squared: "absolute", "poisson", or as a share "relative" or "ratio"."""
     train_score: _builtins.float
     """With `loss`: the share of the best constant's loss that it removes on the training rows."""
     @_builtins.property
@@ -80,7 +80,7 @@ class Entry(_message.Message):
 
     @_builtins.property
     def tally(self) -> _containers.RepeatedCompositeFieldContainer[Global___Band]:
-        """What became of held-out rows, by the probability that they were given."""
+        """The holdout's rows, or without one the fitted rows, by the probability that it gives them."""
 
     @_builtins.property
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -371,6 +371,7 @@ class EffectCurve(_message.Message):
     VALUES_FIELD_NUMBER: _builtins.int
     LEVELS_FIELD_NUMBER: _builtins.int
     PREDICTIONS_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
     variable: _builtins.str
     """The variable."""
     @_builtins.property
@@ -383,7 +384,11 @@ class EffectCurve(_message.Message):
 
     @_builtins.property
     def predictions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """One for each value or level; NaN where the formula is undefined."""
+        """One for each value or level; NaN where it is undefined. For classes, a probability."""
+
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """How many training rows are nearest to each value, or have each level."""
 
     def __init__(
         self,
@@ -392,10 +397,11 @@ class EffectCurve(_message.Message):
         values: _abc.Iterable[_builtins.float] | None = ...,
         levels: _abc.Iterable[_builtins.str] | None = ...,
         predictions: _abc.Iterable[_builtins.float] | None = ...,
+        rows: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["levels", b"levels", "predictions", b"predictions", "values", b"values", "variable", b"variable"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["levels", b"levels", "predictions", b"predictions", "rows", b"rows", "values", b"values", "variable", b"variable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -771,8 +777,11 @@ class AssessFormulaRequest(_message.Message):
 
     RUN_ID_FIELD_NUMBER: _builtins.int
     FORMULA_FIELD_NUMBER: _builtins.int
+    COMPARE_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run."""
+    compare: _builtins.bool
+    """Whether to compare it with the recommended formula."""
     @_builtins.property
     def formula(self) -> _common_pb2.OwnFormula:
         """What the person typed."""
@@ -782,14 +791,45 @@ class AssessFormulaRequest(_message.Message):
         *,
         run_id: _builtins.str = ...,
         formula: _common_pb2.OwnFormula | None = ...,
+        compare: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["formula", b"formula", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["compare", b"compare", "formula", b"formula", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AssessFormulaRequest: _TypeAlias = AssessFormulaRequest  # noqa: Y015
+
+@_typing.final
+class Comparison(_message.Message):
+    """By how much one formula's R2 or AUC is above another's, with both refitted on the same folds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    difference: _builtins.float
+    """The first's less the second's."""
+    low: _builtins.float
+    """The ends of its paired 95% interval."""
+    high: _builtins.float
+    """See `low`."""
+    def __init__(
+        self,
+        *,
+        difference: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference", b"difference", "high", b"high", "low", b"low"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Comparison: _TypeAlias = Comparison  # noqa: Y015
 
 @_typing.final
 class AssessFormulaResponse(_message.Message):
@@ -798,18 +838,24 @@ class AssessFormulaResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ENTRY_FIELD_NUMBER: _builtins.int
+    COMPARISON_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def entry(self) -> Global___Entry:
         """The formula with any fitted numbers in place, and its scores."""
+
+    @_builtins.property
+    def comparison(self) -> Global___Comparison:
+        """With the recommended formula, if that was asked for and the run has folds."""
 
     def __init__(
         self,
         *,
         entry: Global___Entry | None = ...,
+        comparison: Global___Comparison | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "entry", b"entry"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "entry", b"entry"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -937,7 +983,7 @@ Global___TestScores: _TypeAlias = TestScores  # noqa: Y015
 
 @_typing.final
 class Band(_message.Message):
-    """The held-out rows whose probabilities round up to the same whole percent."""
+    """The rows whose probabilities round up to the same whole percent."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1100,7 +1146,7 @@ class DescribeFormulaResponse(_message.Message):
     """What `typical_error` is called."""
     @_builtins.property
     def sentences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """One for each term, in the table's own words."""
+        """One for each column, in the table's own words."""
 
     @_builtins.property
     def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

@@ -11,7 +11,7 @@ from plainfit.problem.classes import class_flags
 from plainfit.problem.dataset import Dataset
 from plainfit.problem.problem import Problem
 from plainfit.problem.ranking import auc
-from plainfit.problem.scores import error_text
+from plainfit.problem.scores import error_name, error_text
 from plainfit.problem.target import read_target
 
 
@@ -29,10 +29,8 @@ class Tested:
 
     def sentence(self, name: str, loss: str = "squared") -> str:
         stood_in = f" It is undefined on {self.undefined:,} of them, where a constant stood in."
-        error = np.format_float_positional(self.typical_error, 3, fractional=False, trim="-")
-        first, second = f"R2 is {self.r2:z.3f}", "typical error"
-        if loss != "squared":
-            error, second = error_text(self.typical_error, loss), f"typical {loss} error"
+        error = error_text(self.typical_error, loss)
+        first, second = f"R2 is {self.r2:z.3f}", error_name(loss)
         if self.auc is not None:
             first = "AUC is " + ("unknown" if np.isnan(self.auc) else f"{self.auc:.3f}")
             second = "log loss"

@@ -28,33 +28,40 @@ def table():
     ("text", "said"),
     [
         ("1 - 2.5*x", "falls by 2.5 for each unit that x grows"),
-        ("0.007*kg", "rises by 7 for each 1000 that kg grows"),
+        ("0.007*kg", "rises by 7 for each 1,000 that kg grows"),
         ("2*min(kg, 600)", "rises by 2 for each unit that kg grows up to 600"),
-        ("1 - 3*smokes", "falls by 3 when smokes is 1"),
-        ("9 - 20*sex", "falls by 20 when sex is 2 and not 1"),
-        ("2*x*smokes", "rises by 2 for each unit that x grows, when smokes is 1"),
-        ("10*log(x)", "rises by 6.93 each time that x doubles"),
-        ("1 - 9/x", "rises by 8 in all as x goes from 1 to 9, ever more slowly"),
-        ("x**2 - 8*x", "falls by 9 until x is about 4, and then rises by 25"),
-        ("x + 2*(x > 5)", "rises by 10 in all as x goes from 1 to 9, with a step at 5"),
-        # The two columns go together, so a correlation would give both the same way.
-        ("x**2/kg + 1", "rises with x, and falls with kg; each effect depends on the rest"),
-        ("3*x**0.75", "is multiplied by 1.68 each time that x doubles"),
-        ("exp(0.002*x)", "is multiplied by 1.002 for each unit that x grows"),
+        ("1 - 3*smokes", "falls by 3 when smokes is 1 rather than 0"),
+        ("9 - 20*sex", "falls by 20 when sex is 2 rather than 1"),
         (
-            "(1 - 0.4*smokes)/kg",
-            "is multiplied by 0.6 when smokes is 1 and by 0.5 each time that kg doubles",
+            "1 + 2*x*smokes",
+            "rises by 2 for each unit that x grows, if smokes is 1; and does not change with x, "
+            "if smokes is 0",
+        ),
+        ("10*log(x)", "rises by 6.93 each time that x doubles"),
+        ("1 - 9/x", "rises by 8 as x goes from 1 to 9, ever more slowly"),
+        ("x**2 - 8*x", "falls by 9 as x goes from 1 to 4, and rises by 25 as x goes from 4 to 9"),
+        ("x + 2*(x > 5)", "rises by 1 for each unit that x grows, and rises by 2 as x passes 5"),
+        ("3*x**0.75", "rises by 68.2% each time that x doubles"),
+        ("exp(0.002*x)", "rises by 0.2% for each unit that x grows"),
+        (
+            "2*clip(x, 2, 8)**2*1.5**smokes",
+            "rises by 300% each time that x doubles between 2 and 8",
+        ),
+        ("(1 - 0.4*smokes)/kg", "falls by 40% when smokes is 1 rather than 0"),
+        (
+            "max(x - 3*smokes, 0)",
+            "rises by 1 for each unit that x grows, until the prediction reaches 0",
         ),
     ],
 )
 def test_sentences(described, table, text, said):
-    assert described(*table, text).sentences == [f"Predicted y {said}."]
+    assert f"Predicted y {said}." in described(*table, text).sentences
 
 
 def test_a_term_that_another_outweighs_does_not_have_the_last_word(described, table):
-    first, _, overall = described(*table, "0.1*x - x*kg").sentences
-    assert first.startswith("Through 0.1*x, predicted y rises")
-    assert overall == "Over all terms, predicted y falls with x."
+    first, _ = described(*table, "0.1*x - x*kg").sentences
+    assert first.startswith("On average, predicted y falls by 2,5")
+    assert first.endswith("for each unit that x grows; the size depends on kg.")
 
 
 def test_doubtful_rows_are_named_as_their_owner_knows_them(described):

@@ -106,7 +106,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(page.get_by_text("That makes 20 answers")).to_be_visible()
     button(page, "See my result").click()
 
-    expect(page.get_by_text("What each variable does")).to_be_visible()
+    expect(page.get_by_text("What each column does")).to_be_visible()
     front = person.front(in_address(page, "run"))
     assert shown(page, "picked") == typeset(recommended(front))
     expect(page.get_by_text("Dropped 2 of 400 rows")).to_be_visible()

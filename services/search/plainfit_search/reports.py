@@ -1,12 +1,14 @@
 """What the search tells of formulas, as messages. These functions block."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
 from plainfit.problem.classes import class_flags
-from plainfit.runtime.rpc.formulas import to_wire
+from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
 from plainfit.runtime.rpc.scores import score_fields
 from plainfit.runtime.store.tables import LoadedTable
@@ -47,18 +49,25 @@ def describe_front(front: Front, analysis: Analysis) -> pb.Front:
 
 
 def assess(
-    analysis: Analysis, text: str, refit: bool, scorer: RemoteScorer, front: pb.Front
-) -> pb.Entry:
+    analysis: Analysis, text: str, refit: bool, compare: bool, scorer: RemoteScorer, front: pb.Front
+) -> pb.AssessFormulaResponse:
     listed = (assessment(entry) for entry in front.entries if entry.HasField("typical_error"))
     found = own_formula.assess(analysis, text, refit, listed)
     [readability], _ = scorer([found.formula])
-    return pb.Entry(
+    entry = pb.Entry(
         formula=to_wire(found.formula),
         size=found.formula.size,
         notes=found.notes,
         readability=readability,
         **score_fields(found),
     )
+    reply = pb.AssessFormulaResponse(entry=entry)
+    if compare and analysis.validation and front.entries:
+        best = from_wire(front.entries[front.recommended].formula)
+        with suppress(PlainfitError):  # A stored formula may read a column that is no input now.
+            gain = own_formula.compare(analysis, found.formula, best)
+            reply.comparison.CopyFrom(pb.Comparison(**gain._asdict()))
+    return reply
 
 
 def check_test(prepared: Prepared, test: LoadedTable) -> None:
@@ -97,6 +106,7 @@ def inspect(
     )
     for curve in effect_curves(formula, X.iloc[fitted]):
         effect = reply.effects.add(variable=curve.variable, predictions=list(curve.predictions))
+        effect.rows.extend(curve.rows)
         effect.levels.extend(value for value in curve.values if isinstance(value, str))
         effect.values.extend(value for value in curve.values if not isinstance(value, str))
     return reply

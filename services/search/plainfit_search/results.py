@@ -7,7 +7,7 @@ from plainfit.errors import PlainfitError
 from plainfit.problem.scores import Assessment, Scores
 from plainfit.report.describing import describe
 from plainfit.report.document import to_html
-from plainfit.report.result import Result, Section
+from plainfit.report.result import BOOSTING, Result, Section
 from plainfit.report.sentences import figure
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.scores import read_scores, score_fields
@@ -68,29 +68,19 @@ def message(found: Result) -> pb.DescribeFormulaResponse:
     )
     for name, scores in (
         (found.measures.linear, found.linear),
-        ("Gradient boosting", found.boosting),
+        (BOOSTING, found.boosting),
     ):
         if math.isfinite(scores.validation_r2):
             reply.rivals.add(name=name, scores=pb.Baseline(**score_fields(scores)))
-    tables: dict[tuple[str, str], tuple[tuple[str, ...], list[tuple[str, ...]]]] = {
-        ("Constants", "How far each could move on other rows (95%), if the form is right."): (
-            ("Term", "Constant", "Range"),
-            [(str(t.formula), c.text, c.interval) for t in found.terms for c in t.constants],
+    doubtful = Section(
+        "Rows to check",
+        "Counted from the first row under the header.",
+        ("Row", "Actual", "Predicted", "Why"),
+        tuple(
+            (str(r.number), figure(r.actual), figure(r.predicted), r.reason) for r in found.doubtful
         ),
-        ("Columns", "How often the search chose each, when it was repeated on part of the rows."): (
-            ("Column", "Share of the folds"),
-            [(name, f"{share:.0%}") for name, share in found.frequency.items()],
-        ),
-        ("Rows to check", "Counted from the first row under the header."): (
-            ("Row", "Actual", "Predicted", "Why"),
-            [
-                (str(r.number), figure(r.actual), figure(r.predicted), r.reason)
-                for r in found.doubtful
-            ],
-        ),
-    }
-    own = [Section(*key, head, tuple(rows)) for key, (head, rows) in tables.items() if rows]
-    for section in (*found.sections, *own):
+    )
+    for section in (*found.sections, *found.stability, *[doubtful] * bool(found.doubtful)):
         rows = (pb.Section.Row(cells=cells) for cells in section.rows)
         reply.sections.add(title=section.title, text=section.text, head=section.head, rows=rows)
     return reply

@@ -139,10 +139,9 @@ class SearchServicer(SearchServiceServicer):
         analysis = (await self._problems.get(run.plan)).analysis
         own, scorer = request.formula, RemoteScorer(self._estimator, run.run_id, 0)
         front = await self._front(run.run_id)
-        entry = await asyncio.to_thread(
-            reports.assess, analysis, own.text, own.refit, scorer, front
+        return await asyncio.to_thread(
+            reports.assess, analysis, own.text, own.refit, request.compare, scorer, front
         )
-        return pb.AssessFormulaResponse(entry=entry)
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def InspectFormula(

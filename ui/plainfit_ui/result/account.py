@@ -10,12 +10,12 @@ from plainfit_ui.frame import widgets
 
 
 def accuracy(entry: Entry, said: DescribeFormulaResponse, target: str, test: TestScores) -> None:
-    score, error = said.score_name, said.error_name.capitalize()
+    score, error = said.score_name, said.error_name[:1].upper() + said.error_name[1:]
     own, classes = widgets.headline(entry), entry.HasField("train_auc")
     if math.isfinite(own.validation_r2):
         values = {f"{score} on new rows": widgets.score(own.validation_r2)}
         values["95% interval"] = _interval(entry)
-        values[error if classes else f"{error} in {target}"] = _error(entry)
+        values[error if classes or entry.loss else f"{error} in {target}"] = _error(entry)
     else:
         values = {f"{score} on the fitted rows": widgets.score(own.train_r2)}
     widgets.figures({name: value for name, value in values.items() if value})

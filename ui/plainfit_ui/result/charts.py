@@ -69,7 +69,13 @@ def trade_off(front: Front, picked: Entry, others: Sequence[Entry]) -> None:
     ]
     if np.isfinite(line := widgets.headline(front.baseline).validation_r2):
         rule = level(max(line, -0.1))
-        label = {"type": "text", "text": "a line on all columns", "align": "left", "x": 4, "dy": 9}
+        label = {
+            "type": "text",
+            "text": "regression on all columns",
+            "align": "left",
+            "x": 4,
+            "dy": 9,
+        }
         layers += [rule, rule | {"mark": label | {"color": GREY}}]
     draw(points, layers, 370)
 
@@ -101,14 +107,22 @@ def effect(curve: EffectCurve, target: str, among: Sequence[EffectCurve]) -> Non
         }
     if curve.levels:
         values: list[Any] = list(curve.levels)
-        x = {"field": "value", "type": "nominal", "title": curve.variable}
+        x = {"field": "value", "type": "nominal", "title": curve.variable, "sort": None}
         mark = {"type": "circle", "size": 110, "opacity": 1}
     else:
         values = list(curve.values)
         x = _axis("value", curve.variable)
         mark = {"type": "line", "strokeWidth": 2.5, "point": len(values) == 1}
     points = pd.DataFrame({"value": values, "prediction": list(curve.predictions)})
-    draw(points, [{"mark": mark | {"color": GREEN}, "encoding": {"x": x, "y": y}}], 240)
+    points["rows"], most = list(curve.rows), max(curve.rows, default=1)
+    # The histogram keeps to the lowest fifth, on a scale of its own.
+    height = {"field": "rows", "type": "quantitative", "axis": None}
+    histogram = {
+        "mark": {"type": "bar", "color": GREY, "opacity": 0.4},
+        "encoding": {"x": x, "y": height | {"scale": {"domain": [0, 5 * most]}}},
+    }
+    line = {"mark": mark | {"color": GREEN}, "encoding": {"x": x, "y": y}}
+    draw(points, [line, histogram], 240, resolve={"scale": {"y": "independent"}})
 
 
 def level(height: float) -> Spec:
@@ -144,5 +158,5 @@ def _axis(field: str, title: str, labels: bool = True) -> Spec:
     return {"field": field, "type": "quantitative", "scale": {"zero": False}, "axis": axis}
 
 
-def draw(points: pd.DataFrame, layers: list[Spec], height: int) -> None:
-    st.vega_lite_chart(points, {"layer": layers}, width="stretch", height=height)
+def draw(points: pd.DataFrame, layers: list[Spec], height: int, **more: Any) -> None:
+    st.vega_lite_chart(points, {"layer": layers, **more}, width="stretch", height=height)

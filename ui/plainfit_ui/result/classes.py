@@ -7,7 +7,7 @@ import streamlit as st
 
 from plainfit.formula.outcome import Outcome
 from plainfit.problem.ranking import ProbabilityHistogram
-from plainfit.report.classes import confusion_section
+from plainfit.report.classes import confusion_section, counted_rows
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scores import read_scores
 from plainfit.v1.feedback_pb2 import RunView
@@ -28,9 +28,10 @@ def at_threshold(view: RunView, entry: Entry) -> Entry:
     return moved
 
 
-def decide(run_id: str, entry: Entry) -> None:
-    """Shows the calibration and the threshold."""
-    formula, tally = from_wire(entry.formula), read_scores(entry).tally
+def decide(run_id: str, entry: Entry, held_out: bool) -> None:
+    """Shows the calibration and the threshold, on the holdout or else on the fitted rows."""
+    formula, scores, rows = from_wire(entry.formula), read_scores(entry), counted_rows(held_out)
+    tally = scores.tally
     if not formula.outcome:
         return
     left, right = st.columns(2, gap="large")
@@ -48,17 +49,17 @@ def decide(run_id: str, entry: Entry) -> None:
         if chosen != shown:
             st.rerun()  # A move that came with a session's first drawing.
         if tally.bands:
-            section = confusion_section(tally, formula.outcome)
+            section = confusion_section(scores, formula.outcome, rows)
             widgets.table(section.head, section.rows)
             widgets.aside(f"{section.text} Downloads use this threshold.")
     if tally.bands:
         with right:
-            _calibration(tally, formula.outcome)
+            _calibration(tally, formula.outcome, rows)
 
 
-def _calibration(tally: ProbabilityHistogram, outcome: Outcome) -> None:
+def _calibration(tally: ProbabilityHistogram, outcome: Outcome, rows: str) -> None:
     widgets.heading("Do the probabilities come true?", 3)
-    widgets.aside("Each dot is a group of held-out rows. The nearer to the line, the better.")
+    widgets.aside(f"Each dot is a group of the {rows}. The nearer to the line, the better.")
     points = pd.DataFrame(
         {"given": band.probability, "seen": band.share, "rows": band.positives + band.negatives}
         for band in tally.calibration()

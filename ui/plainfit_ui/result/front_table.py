@@ -6,7 +6,7 @@ from html import escape
 
 import streamlit as st
 
-from plainfit.problem.scores import error_text
+from plainfit.problem.scores import error_name, error_text
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import Baseline, Entry
@@ -28,7 +28,7 @@ def lead(run: Run, entries: Mapping[str, Entry], tags: Mapping[str, str], picked
                 score = widgets.score(widgets.headline(entry).validation_r2)
                 widgets.aside(
                     f"{widgets.score_name(entry)} {score} on new rows · size {entry.size}"
-                    + f" · {entry.loss} error {_error(entry)}" * bool(entry.loss)
+                    + f" · {error_name(entry.loss)} {_error(entry)}" * bool(entry.loss)
                 )
 
 
@@ -43,9 +43,13 @@ def show(
     with st.container(key="front", gap=None):
         # R² on the fitted rows gives way to the error that the formulas were chosen by.
         name = widgets.score_name(baseline)
-        second = f"{baseline.loss.capitalize()} error" if baseline.loss else f"{name}, fitted rows"
+        second = error_name(baseline.loss) if baseline.loss else f"{name}, fitted rows"
         _text_row("head", "Formula", _cells("Size", second, f"{name}, new rows"))
-        _text_row("baseline", "A line on all columns, for comparison", _scores(baseline))
+        _text_row(
+            "baseline",
+            f"{'Logistic' if name == 'AUC' else 'Ridge'} regression, for comparison",
+            _scores(baseline),
+        )
         with st.container(key="entries", gap=None):
             for key, entry in entries.items():
                 _entry_row(run, key, entry, tags.get(key), key == picked)

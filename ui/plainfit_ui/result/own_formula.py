@@ -11,7 +11,7 @@ from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan
 from plainfit.v1.feedback_pb2 import Run
-from plainfit.v1.search_pb2 import AssessFormulaRequest, Entry
+from plainfit.v1.search_pb2 import AssessFormulaRequest, Comparison, Entry
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.result import views
 from plainfit_ui.start.method_form import PAPER, taste_of
@@ -46,15 +46,28 @@ def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
         if restart:
             start_run(me, _starting_from(me, run, own))
         if text:
-            request = AssessFormulaRequest(run_id=run.run_id, formula=own)
-            entry = me.search.AssessFormula(request, timeout=LONG_DEADLINE_SECONDS).entry
+            request = AssessFormulaRequest(run_id=run.run_id, formula=own, compare=True)
+            reply = me.search.AssessFormula(request, timeout=LONG_DEADLINE_SECONDS)
+            entry, gain = reply.entry, reply.comparison
             with st.container(key="card-own", border=True):
                 widgets.tag("Refitted" if own.refit else "As written")
                 widgets.typeset(from_wire(entry.formula))
                 widgets.notes(list(entry.notes))
                 widgets.scores(entry, "The recommended formula", recommended)
+                if reply.HasField("comparison"):
+                    widgets.prose(_verdict(gain, widgets.score_name(entry)))
             return entry
     return None
+
+
+def _verdict(gain: Comparison, score: str) -> str:
+    verdict = "These rows do not tell the two apart."
+    if gain.low > 0 or gain.high < 0:
+        verdict = f"Yours is {'more' if gain.low > 0 else 'less'} accurate."
+    return (
+        f"With both refitted on the same folds, your {score} less the recommended formula's is "
+        f"{gain.difference:+z.3f} (95% interval {gain.low:+z.3f} to {gain.high:+z.3f}). {verdict}"
+    )
 
 
 def _starting_from(me: Participant, run: Run, own: OwnFormula) -> RunPlan:

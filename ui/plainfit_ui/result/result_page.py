@@ -84,7 +84,7 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         with st.container():
             decided = classes.at_threshold(views.load(me, run_id), entry)
             _show_picked(me, run, decided, tags.get(picked, "Your pick"), seen)
-        classes.decide(run_id, decided)
+        classes.decide(run_id, decided, any(seen.validation))
     with rest:
         with st.expander("All the formulas, from the easiest to the most accurate"):
             charts.trade_off(front, entry, list(entries.values())[len(front.entries) :])
@@ -94,7 +94,7 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         downloads.offer(me, run_id, decided)
     with closer:
         if outcome := from_wire(entry.formula).outcome:
-            _show_effects(seen, "points" if outcome.risks else "log-odds")
+            _show_effects(seen, f"Probability of {outcome.positive}")
         else:
             _look_closer(seen, target)
             _show_effects(seen, target)
@@ -171,8 +171,11 @@ def _look_closer(seen: InspectFormulaResponse, target: str) -> None:
 
 def _show_effects(seen: InspectFormulaResponse, target: str) -> None:
     if seen.effects:
-        widgets.heading("What each variable does", 3)
-        widgets.aside("The average prediction over your rows, as one variable alone is moved.")
+        widgets.heading("What each column does", 3)
+        widgets.aside(
+            "The average prediction over your rows, as one column alone is moved. "
+            "The grey bars show where the rows lie."
+        )
     for start in range(0, len(seen.effects), _CURVES_IN_A_ROW):
         curves = seen.effects[start : start + _CURVES_IN_A_ROW]
         for column, curve in zip(st.columns(_CURVES_IN_A_ROW), curves, strict=False):

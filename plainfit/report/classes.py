@@ -6,7 +6,7 @@ from dataclasses import replace
 from plainfit.formula import Formula
 from plainfit.formula.outcome import Outcome, percent
 from plainfit.problem.scores import Scores
-from plainfit.report.result import BOOSTING, Measures, Result, Section, score_range, score_text
+from plainfit.report.result import Measures, Result, Section, score_text
 from plainfit.report.sentences import figure
 
 AUC_MEANING = (

@@ -1,7 +1,7 @@
 import pytest
 
-from plainfit.report.describing import describe
 from plainfit.problem.settings import SearchSettings
+from plainfit.report.describing import describe
 from plainfit.search.analysis import analyse
 from plainfit.search.own_formula import assess
 

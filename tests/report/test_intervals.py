@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from plainfit import Formula, PlainfitError, SymbolicRegressor
-from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.problem.settings import SearchSettings
+from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.search.analysis import analyse
 from plainfit.search.own_formula import assess
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from plainfit.fitting.cuts import roundest
 from plainfit.fitting.refitting import refit
 from plainfit.formula.operators import COMPARISONS, Floats
 from plainfit.formula.simplify import simplify
@@ -84,5 +85,6 @@ def _step(argument: Node, column: Floats, values: Floats, ramp: float) -> Node |
     ends = (height < _FLAT).sum(), (height > 1 - _FLAT).sum()
     if len(values) - sum(ends) > ramp * len(values) or min(ends) < 3:
         return None
-    jump = call(">", argument, Number(float(column[np.argmax(height > 0.5) - 1])))
+    above = int(np.argmax(height > 0.5))  # The edge is round, as a row's value could identify it.
+    jump = call(">", argument, Number(roundest(*column[[above - 1, above]].tolist())[0]))
     return call("+", call("*", Number(after - before), jump), Number(before))

@@ -92,7 +92,7 @@ def _blocks(result: Result) -> list[str]:
                 "that changing a column would change the target."
             ),
             page.table(["Column", "Values seen"], result.seen.items()),
-            page.paragraph(formula.fill_note()),
+            page.paragraph(formula.fill_note(result.gaps)),
         ),
         page.section("As text", f'<p class="pf-text"><code>{escape(str(formula))}</code></p>'),
     ]

@@ -19,9 +19,9 @@ def result(done):
 
 
 def test_the_table_shows_the_front_the_baseline_and_a_recommendation(plainfit):
-    code, out, err = plainfit(*FIT)
-    assert code == 0
-    assert "validation R2" in out and "linear regression" in out and "training medians" in out
+    code, out, err = plainfit(*FIT, "--all")
+    assert code == 0 and "All formulas" not in plainfit(*FIT).out
+    assert "validation R2" in out and "ridge regression" in out and "training medians" not in out
     recommended = Formula.parse(re.search(r"Recommended: price = (.*)", out)[1])
     assert set(recommended.variables) == {"area", "[red]age", "city"}
     assert "100%" in err
@@ -69,7 +69,7 @@ def test_a_loss_and_named_constants_are_told(plainfit):
     asked = (*FIT, "--loss", "relative", "--formula", "rate*area + aera")
     printed = plainfit(*asked)
     assert "Did you mean 'area'" in printed.err
-    assert "typical relative error of" in printed.out
+    assert "and RMS relative error" in printed.out
     assert "(standard errors)" in printed.out
     found = result(plainfit(*asked, "--json"))
     assert found["loss"] == "relative"

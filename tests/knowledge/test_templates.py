@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from plainfit import PlainfitError, SymbolicRegressor
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.analysis import analyse
 from plainfit.search.engines import make_engine
 
 
@@ -51,15 +52,15 @@ def test_a_part_has_the_shape_and_questions_have_the_form(X):
 
 
 def test_a_misspelt_column_is_doubted(X):
-    problem = Problem(X, X.u * X.speed, SearchSettings(template="f(u)*sped"), seed=0)
-    assert ["Did you mean 'speed'?" in doubt for doubt in problem.doubts] == [True]
+    analysis = analyse(X, X.u * X.speed, SearchSettings(template="f(u)*sped"), seed=0)
+    assert ["Did you mean 'speed'?" in doubt for doubt in analysis.warnings] == [True]
 
 
 def test_a_checkpoint_carries_on(X):
-    problem = Problem(X, X.u * np.log(X.w), SearchSettings(template="f(u)*g(w)"), seed=0)
-    first = make_engine("default", problem, seed=1)
+    analysis = analyse(X, X.u * np.log(X.w), SearchSettings(template="f(u)*g(w)"), seed=0)
+    first = make_engine("default", analysis, seed=1)
     first.advance(0.2)
-    second = make_engine("default", problem, seed=None, checkpoint=first.checkpoint())
+    second = make_engine("default", analysis, seed=None, checkpoint=first.checkpoint())
     for engine in first, second:
         engine.advance(0.2)
     assert first.checkpoint() == second.checkpoint()

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from plainfit.search import Problem
+from plainfit.problem.building import build_problem
+from plainfit.search.analysis import Analysis
 from plainfit.search.paper.settings import paper_settings
 
 
@@ -25,4 +26,9 @@ def flats():
 
 @pytest.fixture(scope="session")
 def problem(flats):
-    return Problem(*flats, paper_settings(), seed=0)
+    return build_problem(*flats, paper_settings(), seed=0)
+
+
+@pytest.fixture(scope="session")
+def analysis(problem):
+    return Analysis(problem)

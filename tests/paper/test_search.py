@@ -9,12 +9,13 @@ import pytest
 from sklearn.metrics import r2_score
 
 from plainfit import Formula, PlainfitError
-from plainfit.search import Problem
+from plainfit.problem.building import build_problem
+from plainfit.search.analysis import analyse
 from plainfit.search.paper.breeder import to_genes
-from plainfit.selection.pareto import at_percentile, closest_accuracy
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.scaling import Scaling
 from plainfit.search.paper.settings import OPERATORS, paper_settings
+from plainfit.selection.pareto import at_percentile, closest_accuracy
 
 
 def advanced(search, generations, scorer=None):
@@ -29,14 +30,14 @@ def genes(text):
 
 
 @pytest.fixture(scope="module")
-def finished(problem):
-    return advanced(PaperSearch(problem, seed=0), 50)
+def finished(analysis):
+    return advanced(PaperSearch(analysis, seed=0), 50)
 
 
-def test_it_runs_with_the_published_settings(problem, finished):
+def test_it_runs_with_the_published_settings(problem, analysis, finished):
     assert (finished.stalled, finished.generation, finished.candidates) == (True, 50, 51 * 200)
-    assert len(problem.validation_rows) == 36
-    first = PaperSearch(problem, seed=0)
+    assert len(problem.source.rows(problem.holdout)) == 36
+    first = PaperSearch(analysis, seed=0)
     assert not first.stalled
     for population in first.population(), finished.population():
         assert len(set(population)) == 200
@@ -60,18 +61,18 @@ def test_the_text_of_each_formula_is_what_was_scored(flats, problem, finished):
     for entry in finished.front().entries:
         predicted = Formula.from_json(entry.formula.to_json()).evaluate(X)
         for rows, r2 in (
-            (problem.train_rows, entry.train_r2),
+            (problem.source.rows(problem.train), entry.train_r2),
             (
-                problem.validation_rows,
+                problem.source.rows(problem.holdout),
                 entry.validation_r2,
             ),
         ):
             assert r2_score(y[rows], predicted[rows]) == pytest.approx(r2)
 
 
-def test_every_random_tree_is_spelled_out_with_the_accuracy_that_it_competed_on(problem):
+def test_every_random_tree_is_spelled_out_with_the_accuracy_that_it_competed_on(problem, analysis):
     scaling = Scaling(problem)
-    for bare in PaperSearch(problem, seed=1).population():
+    for bare in PaperSearch(analysis, seed=1).population():
         tree = to_genes(bare.tree)
         spelled = problem.score(scaling.formula(tree))
         assert spelled.train_r2 == pytest.approx(scaling.behaviour(tree).r2, abs=1e-6), bare
@@ -88,7 +89,7 @@ def test_every_random_tree_is_spelled_out_with_the_accuracy_that_it_competed_on(
 def test_scaling_and_protection_are_the_papers(bare, by_hand, protected):
     X = pd.DataFrame({"a": np.arange(21.0) * 3, "b": np.arange(21.0) * 8 % 21 + 100})
     y = 7 * by_hand((X["a"] - 30) / 30, (X["b"] - 110) / 10) + 2
-    formula = Scaling(Problem(X, y, paper_settings(validation_fraction=0), seed=0)).formula(
+    formula = Scaling(build_problem(X, y, paper_settings(validation_fraction=0), seed=0)).formula(
         genes(bare)
     )
     assert formula.evaluate(X) == pytest.approx(y.to_numpy())
@@ -104,26 +105,26 @@ def test_trees_that_predict_the_same_count_as_one(problem):
     assert same == rounded != other
 
 
-def test_the_scorer_decides_what_is_found(problem):
+def test_the_scorer_decides_what_is_found(analysis):
     def against(name):
         return lambda trees: ([-100 * (name in f.variables) - f.size for f in trees], 7)
 
     def share_with(name, scorer):
-        search = advanced(PaperSearch(problem, seed=0), 8, scorer)
+        search = advanced(PaperSearch(analysis, seed=0), 8, scorer)
         assert search.taste_version == 7
         return np.mean([name in bare.variables for bare in search.population()])
 
     assert share_with("age", against("age")) < share_with("age", against("lifts"))
 
 
-def test_runs_in_threads_are_independent_of_each_other_and_of_global_random(problem):
+def test_runs_in_threads_are_independent_of_each_other_and_of_global_random(analysis):
     def run(seed, meddle=False):
         def scorer(trees):
             if meddle:
                 random.seed()
             return [-tree.size for tree in trees], 0
 
-        return advanced(PaperSearch(problem, seed=seed), 3, scorer).checkpoint()
+        return advanced(PaperSearch(analysis, seed=seed), 3, scorer).checkpoint()
 
     before = random.getstate()
     alone = [run(0), run(1)]
@@ -133,25 +134,25 @@ def test_runs_in_threads_are_independent_of_each_other_and_of_global_random(prob
 
 
 @pytest.mark.parametrize("generation", [0, 2])
-def test_a_restored_search_goes_on_as_if_unbroken(problem, generation):
-    search = advanced(PaperSearch(problem, seed=3), generation)
-    restored = PaperSearch.restore(problem, search.checkpoint())
+def test_a_restored_search_goes_on_as_if_unbroken(analysis, generation):
+    search = advanced(PaperSearch(analysis, seed=3), generation)
+    restored = PaperSearch.restore(analysis, search.checkpoint())
     assert advanced(restored, 2).checkpoint() == advanced(search, 2).checkpoint()
     assert restored.front() == search.front()
 
 
-def test_a_failed_scorer_changes_nothing(problem):
-    search = advanced(PaperSearch(problem, seed=0), 1)
+def test_a_failed_scorer_changes_nothing(analysis):
+    search = advanced(PaperSearch(analysis, seed=0), 1)
     before = search.checkpoint()
     with pytest.raises(PlainfitError, match="finite"):
         advanced(search, 1, lambda trees: ([np.nan] * len(trees), 1))
     assert search.checkpoint() == before
 
 
-def test_a_newer_checkpoint_is_refused(problem, finished):
+def test_a_newer_checkpoint_is_refused(analysis, finished):
     newer = json.dumps(json.loads(finished.checkpoint()) | {"version": 99}).encode()
     with pytest.raises(PlainfitError, match="upgrade"):
-        PaperSearch.restore(problem, newer)
+        PaperSearch.restore(analysis, newer)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +166,7 @@ def test_a_newer_checkpoint_is_refused(problem, finished):
 )
 def test_a_degenerate_table_still_gives_a_front(column, y):
     X = pd.DataFrame({"a": column})
-    search = advanced(PaperSearch(Problem(X, y, paper_settings(), seed=0), seed=0), 2)
+    search = advanced(PaperSearch(analyse(X, y, paper_settings(), seed=0), seed=0), 2)
     best = search.front().entries[-1]
     assert best.train_r2 > -1e-6 and np.isfinite(best.formula.evaluate(X)).all()
 

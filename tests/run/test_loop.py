@@ -5,7 +5,7 @@ from plainfit.run.budget import STEERED_STEPS, Budget
 from plainfit.run.loop import Run
 from plainfit.run.questions import Interview, next_pair, taste_scorer
 from plainfit.runtime.store.events import MAX_MESSAGE_BYTES
-from plainfit.search import Problem
+from plainfit.search.analysis import analyse
 from plainfit.search.engines import make_engine, method_of
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search.schedule import Effort
@@ -18,8 +18,10 @@ def by_size(version):
 
 
 def engine_named(name):
-    problem = Problem(*made_from("3*log(a)*b + 2/c", noise=0.3), method_of(name).settings(), seed=0)
-    return make_engine(name, problem, seed=0)
+    analysis = analyse(
+        *made_from("3*log(a)*b + 2/c", noise=0.3), method_of(name).settings(), seed=0
+    )
+    return make_engine(name, analysis, seed=0)
 
 
 @pytest.mark.parametrize("name", ["default", "paper"])
@@ -29,7 +31,7 @@ def test_an_engine_follows_a_scorer_and_carries_on_from_its_checkpoint(name):
     run.work(5)
     assert (run.steps, run.over, engine.taste_version) == (2, True, 7)
     assert len(engine.population()) > 10
-    restored = make_engine(name, engine.problem, seed=None, checkpoint=engine.checkpoint())
+    restored = make_engine(name, engine.analysis, seed=None, checkpoint=engine.checkpoint())
     assert (restored.candidates, restored.taste_version) == (engine.candidates, 7)
     best = [each.front(by_size(7)).entries[-1].train_r2 for each in (engine, restored)]
     assert best[0] == pytest.approx(best[1], abs=1e-3)

@@ -13,8 +13,9 @@ import typer
 from plainfit import PlainfitError, PlainfitWarning, SymbolicRegressor
 from plainfit.cli.main import app
 from plainfit.cli.options import flag
+from plainfit.problem.building import build_problem
 from plainfit.problem.options import MAX_SIZE, OPTIONS
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.settings import SearchSettings
 from plainfit.search.evolution.kernel import layout
 from plainfit.v1 import common_pb2, study_pb2
 from tests.support.tables import fitted, made_from
@@ -83,13 +84,15 @@ def test_limits_are_refused_at_once_only_if_no_formula_can_meet_them(columns, li
     X, y = made_from("2*a + b")
     X = X.assign(city=np.resize(["Oslo", "Bern"], len(X)), ticked=np.resize([1, np.nan, 1], len(X)))
     with pytest.raises(PlainfitError, match=f"at least {smallest}; raise max_size"):
-        Problem(X[columns], y, SearchSettings(max_size=smallest - 1, **limits), seed=0)
+        build_problem(X[columns], y, SearchSettings(max_size=smallest - 1, **limits), seed=0)
     assert fitted(X[columns], y, 15_000, max_size=smallest, **limits).formula_.size == smallest
 
 
 def test_no_constants_and_no_inputs_leave_no_formula():
     with pytest.raises(PlainfitError, match="raise max_constants"):
-        Problem(pd.DataFrame({"a": [1] * 9}), range(9), SearchSettings(max_constants=0), seed=0)
+        build_problem(
+            pd.DataFrame({"a": [1] * 9}), range(9), SearchSettings(max_constants=0), seed=0
+        )
 
 
 @pytest.mark.parametrize(

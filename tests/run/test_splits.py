@@ -7,7 +7,8 @@ from sklearn import model_selection as splitters
 
 from plainfit import SymbolicRegressor
 from plainfit.errors import PlainfitError
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.building import build_problem
+from plainfit.problem.settings import SearchSettings
 from plainfit.tables.structure import find_structure
 
 N = 60
@@ -40,7 +41,12 @@ def shown(model):
 def pose(X, y=None, cv=None, validation_fraction=None, **rows):
     y = np.sin(np.arange(len(X))) if y is None else y
     settings = SearchSettings(cv=cv, validation_fraction=validation_fraction)
-    return Problem(X, y, settings, seed=0, **rows)
+    return build_problem(X, y, settings, seed=0, **rows)
+
+
+def sides(problem):
+    rows = problem.train.positions
+    return [(sorted(rows[fitted]), sorted(rows[held])) for fitted, held in problem.folds.splits]
 
 
 def table(**more):
@@ -111,20 +117,21 @@ def test_what_the_default_split_respects(name, values, role):
 def test_no_group_is_split_and_no_fold_is_fitted_to_later_rows(who, fraction):
     written = DAYS.dt.strftime("%d/%m/%Y")  # As text, these sort in another order.
     problem = pose(table(subject=who, day=written), validation_fraction=fraction)
-    assert len(problem.folds) == 4
-    for part in [*problem.folds, *[problem] * bool(fraction)]:
-        fitted, held = part.train.positions, part.validation.positions
+    assert len(sides(problem)) == 4
+    for fitted, held in sides(problem):
         assert len(held) and not set(who[fitted]) & set(who[held])
-        assert part is problem or fitted.max() < held.min()
+        assert max(fitted) < min(held)
+    assert bool(len(problem.holdout)) == bool(fraction)
+    assert not set(who[problem.train.positions]) & set(who[problem.holdout.positions])
 
 
 def test_it_can_be_turned_off_or_named():
     X = table(subject=COUNT // 3, day=DAYS, ward=COUNT % 5)
     off = pose(X, groups=False, times=False)
-    assert "subject" in off.variables and not any("held out" in note for note in off.notes)
+    assert "subject" in off.variables and not any("held out" in note for note in off.source.notes)
     named = pose(X, groups="Ward", times=False)
     assert "ward" not in named.variables
-    assert [X["ward"][fold.validation.positions].nunique() for fold in named.folds] == [1] * 5
+    assert [X["ward"][held].nunique() for _, held in sides(named)] == [1] * 5
 
 
 @pytest.mark.parametrize(
@@ -145,8 +152,7 @@ def test_it_can_be_turned_off_or_named():
 def test_a_splitters_folds_are_used_as_they_are(cv):
     X, groups = table(), COUNT // 15
     y = 2 * X["x"] + np.sin(3.0 * COUNT) / 4
-    folds = pose(X, y, cv, groups=groups).folds
-    assert [(sorted(f.train.positions), sorted(f.validation.positions)) for f in folds] == [
+    assert sides(pose(X, y, cv, groups=groups)) == [
         (sorted(fitted), sorted(held)) for fitted, held in cv.split(X, y, groups)
     ]
     assert shown(SymbolicRegressor(cv=cv, max_candidates=500).fit(X, y, groups=groups)) > 0.9

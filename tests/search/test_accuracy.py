@@ -8,23 +8,26 @@ import pytest
 from sklearn.metrics import r2_score
 
 from plainfit import Formula, PlainfitError, PlainfitWarning, SymbolicRegressor
-from plainfit.formula.tree import Number, walk
-from plainfit.search import Problem, SearchSettings
 from plainfit.fitting.brackets import with_positive_brackets
-from plainfit.selection.pareto import pareto
+from plainfit.fitting.knots import with_steps
+from plainfit.formula.tree import Number, walk
+from plainfit.problem.building import build_problem
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.analysis import Analysis
 from plainfit.search.evolution.encoding import encode
-from plainfit.search.front import skeleton
-from plainfit.fitting.knots import with_knots_among_rows, with_steps
-from plainfit.search.evolution.worker import Worker
-from plainfit.search.evolution.members import read_members
 from plainfit.search.evolution.engine import ValidatedSearch
+from plainfit.search.evolution.members import read_members
+from plainfit.search.evolution.space import Space
+from plainfit.search.evolution.worker import Worker
+from plainfit.search.pipeline import Pipeline
+from plainfit.selection.pareto import pareto
 from tests.support.tables import fitted, made_from
 
 IDLE = list("pqrstuvw")
 
 
 def posed(X, y, **settings):
-    return Problem(X, y, SearchSettings(**settings), seed=0)
+    return build_problem(X, y, SearchSettings(**settings), seed=0)
 
 
 def recommended(model):
@@ -55,7 +58,7 @@ def test_a_fold_never_sees_the_rows_that_judge_it():
     splits = [(np.arange(40), np.arange(40, 80)), (np.arange(40, 80), np.arange(40))]
 
     def first_ladder(table):
-        search = ValidatedSearch(posed(table, y, cv=splits), seed=0)
+        search = ValidatedSearch(Analysis(posed(table, y, cv=splits)), seed=0)
         for _ in range(3):
             search.advance(max_candidates=5000)
         return search._folds.ladders[0]
@@ -66,14 +69,14 @@ def test_a_fold_never_sees_the_rows_that_judge_it():
 
 
 def test_a_personal_search_takes_over_the_folds_and_does_not_repeat_them():
-    problem = posed(*made_from("3*log(a)*b", rows=40, noise=0.5))
-    shared = ValidatedSearch(problem, seed=0)
+    analysis = Analysis(posed(*made_from("3*log(a)*b", rows=40, noise=0.5)))
+    shared = ValidatedSearch(analysis, seed=0)
     shared.advance(max_candidates=5000)
     shared._folds.slices = 18
-    personal = ValidatedSearch(problem, seed=1, checkpoint=shared.checkpoint())
+    personal = ValidatedSearch(analysis, seed=1, checkpoint=shared.checkpoint())
     personal.advance(max_candidates=5000)
     assert personal._folds.ladders == shared._folds.ladders
-    other = posed(*made_from("3*log(a)*b", rows=40, noise=0.5, seed=1))
+    other = Analysis(posed(*made_from("3*log(a)*b", rows=40, noise=0.5, seed=1)))
     assert not any(ValidatedSearch(other, seed=1, checkpoint=shared.checkpoint())._folds.ladders)
 
 
@@ -87,7 +90,6 @@ def test_a_tangled_law_is_recommended_with_the_best_plain_formula_beside_it():
     formulas = model.front_["formula"]
     assert model.formula_.variables and not model.formula_.plain
     assert formulas[model.choices_["Best plain"]].plain
-    assert len(set(map(skeleton, formulas))) == len(formulas)
 
 
 def test_a_cost_is_said_in_the_error_that_chose():
@@ -131,7 +133,7 @@ def test_a_long_tail_or_a_rare_event_is_no_mistake(seed):
     X = pd.DataFrame({"a": rng.lognormal(0, 1.5, 200), "b": rng.normal(size=200)})
     skewed = np.exp(X["b"] + rng.normal(size=200))
     for y in skewed, X["a"] ** 2, np.log(X["a"]), skewed * (rng.random(200) < 0.1):
-        assert not len(posed(X, y).wild)
+        assert not len(Pipeline(posed(X, y)).outliers)
 
 
 def test_a_disguised_step_is_written_as_a_step():
@@ -150,7 +152,7 @@ def test_a_pole_just_beyond_a_columns_few_values_is_refused(pole, kept):
     X = pd.DataFrame({"height": np.tile([3.5, 7.0], 40), "area": np.linspace(1, 9, 80)})
     problem = posed(X, X["area"] * (X["height"] > 5) + np.arange(80) % 3)
     program = encode(Formula.parse(f"area/({pole} - height)").tree, problem.inputs.leaves)
-    assert len(Worker(problem, problem.data).judge([program])) == kept
+    assert len(Worker(Space(problem)).judge([program])) == kept
 
 
 @pytest.mark.parametrize("law", ["3/dilution", "3/dilution + 2*z"])
@@ -171,7 +173,7 @@ def test_a_law_on_a_dilution_series_is_not_taken_for_a_step(law):
 )
 def test_a_step_is_seen_in_a_clip_a_divisor_or_a_root(disguise, step):
     X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (200, 2)), columns=["a", "b"]).round(1)
-    problem = Problem(X, Formula.parse(disguise).evaluate(X), SearchSettings(), seed=0)
+    problem = build_problem(X, Formula.parse(disguise).evaluate(X), SearchSettings(), seed=0)
     stepped = Formula(with_steps(Formula.parse(disguise).tree, problem, problem.train))
     assert step in str(stepped)
     assert not stepped.operators & {"max", "min", "sqrt", "/"}
@@ -181,8 +183,8 @@ def test_a_steps_edge_stays_on_its_row():
     X = pd.DataFrame({"a": np.arange(60) / 100})
     problem = posed(X, 5.0 * (X["a"] > 0.28) + np.arange(60) % 3)
     program = encode(Formula.parse("5*(a > 0.28) + 1").tree, problem.inputs.leaves)
-    (member,) = read_members(problem, Worker(problem, problem.data).judge([program]))
-    assert Number(0.28) in walk(member.forms.tree)
+    (member,) = read_members(space := Space(problem), Worker(space).judge([program]))
+    assert Number(0.28) in walk(member.individual.tree)
 
 
 @pytest.mark.parametrize(
@@ -197,13 +199,6 @@ def test_a_bracket_is_turned_to_be_positive(text, shown):
     problem = posed(*made_from("a*b"))
     turned = with_positive_brackets(Formula.parse(text).tree, problem, problem.train)
     assert str(Formula(turned)) == shown
-
-
-def test_a_knot_lies_among_rows():
-    a = np.append(np.linspace(0, 10, 30), np.linspace(90, 100, 30))
-    problem = posed(pd.DataFrame({"a": a}), 2 * np.minimum(a, 20) + np.arange(60) % 2)
-    moved = with_knots_among_rows(Formula.parse("2*min(a, 20) + 1").tree, problem, problem.train)
-    assert {Number(10.0), Number(90.0)} & set(walk(moved))
 
 
 def test_a_formula_from_the_front_keeps_its_score_when_typed():

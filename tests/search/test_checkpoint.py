@@ -7,11 +7,11 @@ import pytest
 
 from plainfit import Formula
 from plainfit.errors import PlainfitError
-from plainfit.search import Search
 from plainfit.search.evolution.checkpoint import Checkpoint
 from plainfit.search.evolution.encoding import decode
 from plainfit.search.evolution.kernel import layout as k
-from tests.search.released.make import problem
+from plainfit.search.evolution.search import Search
+from tests.search.released.make import space
 
 SAVED = sorted((Path(__file__).parent / "released").glob("*.checkpoint"))
 
@@ -27,7 +27,7 @@ def facts(path):
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_a_saved_checkpoint_opens_whole(path):
-    saved, leaves = Checkpoint.from_bytes(path.read_bytes()), problem().inputs.leaves
+    saved, leaves = Checkpoint.from_bytes(path.read_bytes()), space().leaves
     row = pd.DataFrame({"a": [2.0], "b": [3.5], "c": [2.5]})
     for program, text in zip(saved.programs, facts(path)["members"], strict=True):
         value = Formula(decode(program, leaves)).predict(row)
@@ -38,9 +38,9 @@ def test_a_saved_checkpoint_opens_whole(path):
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_a_saved_checkpoint_resumes(path):
-    search = Search.restore(problem(), Checkpoint.from_bytes(path.read_bytes()))
+    search = Search.restore(space(), Checkpoint.from_bytes(path.read_bytes()))
     assert (search.candidates, search.taste_version) == (facts(path)["candidates"], 7)
-    restored = {str(member.forms.draft) for member in search.members()}
+    restored = {str(member.individual.draft) for member in search.members()}
     assert len(restored & set(facts(path)["members"])) > 0.8 * len(set(facts(path)["members"]))
     before = best_within_each_size(search)
     for _ in range(4):

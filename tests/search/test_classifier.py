@@ -11,11 +11,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from plainfit import Formula, PlainfitError, SymbolicClassifier, SymbolicRegressor, Taste
 from plainfit.errors import ClassesWarning, DoubtWarning
 from plainfit.formula.card import read_card, totals
-from plainfit.problem.classes import class_problem
-from plainfit.problem.ranking import Tally, auc
 from plainfit.problem.dataset import Dataset
-from plainfit.problem.settings import SearchSettings
-from plainfit.search.sureness import edge_luck
+from plainfit.problem.ranking import ProbabilityHistogram, auc
 from tests.support.tables import patients
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training range")
@@ -154,14 +151,6 @@ def test_classes_that_a_curve_parts_get_that_curve_and_no_clip():
     assert not formula.operators & {"max", "min"}
 
 
-@pytest.mark.parametrize(("copies", "rows_lost"), [(1, 1), (2, 0)])
-def test_a_steps_edge_costs_a_row_unless_other_rows_hold_it(copies, rows_lost):
-    X = pd.DataFrame({"dose": np.repeat(np.arange(40.0), copies), "idle": np.arange(40 * copies)})
-    problem = class_problem(X, X.dose >= 20, SearchSettings(), seed=0, groups=False)
-    luck = edge_luck(problem, Formula.parse("10*(dose > 19.5) - 5"))
-    assert luck == pytest.approx(rows_lost * 5 / (len(X) * np.log(2)))
-
-
 @pytest.mark.parametrize("points", [False, True])
 def test_a_class_of_one_row_is_fitted_with_a_warning(points):
     X, _ = patients(40)
@@ -196,7 +185,8 @@ def test_the_class_its_weight_and_the_threshold_can_be_chosen(model):
     np.testing.assert_allclose(turned.predict_proba(X)[:, 1].mean(), usual.mean(), atol=0.02)
     assert list(turned.predict(X) == "absent") == list(turned.predict_proba(X)[:, 0] > 0.9)
     heavy = fit(X, y, class_weight={"present": 4})
-    assert heavy.predict_proba(X)[:, 1].mean() > usual.mean() + 0.15
+    np.testing.assert_allclose(heavy.predict_proba(X)[:, 1], usual)
+    assert list(heavy.predict(X) == "present") == list(usual > 1 / (1 + 4))
 
 
 def test_each_of_three_classes_has_a_formula():
@@ -235,9 +225,11 @@ def test_the_regressor_names_the_classifier():
 def test_auc_and_the_confusion_table_agree_with_counting():
     rng = np.random.default_rng(0)
     y, chances, weights = rng.integers(2, size=200), rng.random(200).round(2), rng.random(200)
-    rows = Dataset(np.arange(200), y + 0.0, weights)
+    rows = Dataset({}, at := np.arange(200), y + 0.0, weights, weights, at, -np.ones_like(at))
     assert auc(rows, chances) == pytest.approx(roc_auc_score(y, chances, sample_weight=weights))
     for threshold in (0.07, 0.29, 0.5):
         called = chances > threshold
         cells = [weights[(y == c) & (called == k)].sum() for c in (1, 0) for k in (True, False)]
-        assert Tally.of(rows, chances).confusion(threshold) == pytest.approx(cells)
+        assert ProbabilityHistogram.of(rows, chances, threshold).confusion(
+            threshold
+        ) == pytest.approx(cells)

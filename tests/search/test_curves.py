@@ -6,9 +6,12 @@ import pandas as pd
 import pytest
 
 from plainfit import Formula, SymbolicRegressor
+from plainfit.fitting.reference import fit_reference
 from plainfit.formula.tree import Number, map_leaves
-from plainfit.search import Problem, SearchSettings
+from plainfit.problem.building import build_problem
+from plainfit.problem.settings import SearchSettings
 from plainfit.search.laws.curves import curves
+from plainfit.search.pipeline import Pipeline
 
 
 def measured(law, noise, **columns):
@@ -19,6 +22,11 @@ def measured(law, noise, **columns):
 
 def fitted(X, y, **options):
     return SymbolicRegressor(max_candidates=60_000, **options).fit(X, y)
+
+
+def curves_of(X, y, **limits):
+    problem = build_problem(X, y, SearchSettings(**limits), seed=0)
+    return [tree for tree, _ in curves(problem, fit_reference(problem))]
 
 
 def form(formula):
@@ -50,7 +58,7 @@ def test_years_are_counted_from_a_round_one():
 @pytest.mark.parametrize("origin", [0, 1_700_000_000])
 def test_a_curve_has_round_constants_wherever_its_column_starts(origin):
     X, y = measured("1/(1 + (5/x)**5)", 0.01, x=np.linspace(1, 10, 40))
-    found = curves(Problem(X + origin, y, SearchSettings(), seed=0))
+    found = curves_of(X + origin, y)
     assert found
     for formula in map(Formula, found):
         assert not re.search(r"\d{13}", str(formula))
@@ -65,10 +73,10 @@ def test_a_shorter_law_is_not_displaced_by_a_curve():
     "limits", [{"operators": "+ - * /"}, {"max_size": 7}, {"max_constants": 2}]
 )
 def test_curves_keep_to_the_limits(limits):
-    settings = SearchSettings(**limits)
-    found = curves(Problem(*measured("6*x/(x + 2)", 0.02, x=range(1, 20)), settings, seed=0))
-    assert found
-    for formula in map(Formula, found):
+    settings, (X, y) = SearchSettings(**limits), measured("6*x/(x + 2)", 0.02, x=range(1, 20))
+    found = [each.formula for each in Pipeline(build_problem(X, y, settings, seed=0)).candidates]
+    assert form(Formula.parse("6*x/(x + 2)")) in map(form, found)
+    for formula in found:
         assert not settings.violation(formula)
         assert formula.operators <= {*settings.operators}
 
@@ -76,13 +84,13 @@ def test_curves_keep_to_the_limits(limits):
 def test_no_curve_has_a_pole_between_the_rows():
     X, y = measured("x/(x + 10)", 0.01, x=[*range(-20, -12), *range(-7, 21)] * 3)
     between = pd.DataFrame({"x": np.linspace(-11, -9, 1000)})
-    for tree in curves(Problem(X, y, SearchSettings(), seed=0)):
+    for tree in curves_of(X, y):
         assert np.abs(Formula(tree).evaluate(between)).max() < 20
 
 
 def test_a_table_that_no_one_column_explains_gets_no_curve():
     X, y = measured("a*b + 30", 0.01, a=range(-4, 5), b=range(-4, 5))
-    assert not curves(Problem(X, y, SearchSettings(), seed=0))
+    assert not curves_of(X, y)
 
 
 def test_no_curve_is_drawn_through_a_factor_at_two_levels():

@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 
 from plainfit import Formula, SymbolicRegressor
-from plainfit.search import Problem, SearchSettings
+from plainfit.fitting.reference import fit_reference
+from plainfit.problem.building import build_problem
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.additive.models import additive_models
+from plainfit.search.analysis import analyse
 from plainfit.search.evolution.checkpoint import Checkpoint
 from plainfit.search.evolution.encoding import decode, encode
-from plainfit.search.evolution.kernel.layout import COLUMN, LOG, MAX
-from plainfit.search.plain_sums import plain_sums
-from plainfit.search.evolution.rewriting import rewrites, stand_ins
 from plainfit.search.evolution.engine import ValidatedSearch
+from plainfit.search.evolution.kernel.layout import COLUMN, LOG, MAX
+from plainfit.search.evolution.rewriting import rewrites, stand_ins
 from tests.support.tables import made_from
 
 
@@ -19,45 +22,46 @@ def table():
 
 
 @pytest.fixture(scope="module")
-def problem(table):
-    return Problem(*table, SearchSettings(), seed=0)
+def analysis(table):
+    return analyse(*table, SearchSettings(), seed=0)
 
 
 @pytest.fixture(scope="module")
-def archive(problem):
-    search = ValidatedSearch(problem, seed=0)
+def archive(analysis):
+    search = ValidatedSearch(analysis, seed=0)
     for _ in range(3):
         search.advance()
     while search.vary():
-        search = ValidatedSearch(problem, seed=None, checkpoint=search.checkpoint())
+        search = ValidatedSearch(analysis, seed=None, checkpoint=search.checkpoint())
     return search.checkpoint()
 
 
-def rewritten(problem, text, code):
-    leaves = problem.inputs.leaves
+def rewritten(space, text, code):
+    leaves = space.leaves
     program = encode(Formula.parse(text).tree, leaves)
-    found = rewrites(program, {code}, stand_ins(problem.data, {code}))
+    found = rewrites(program, {code}, stand_ins(space.data, {code}))
     return [Formula(decode(each, leaves)) for each in found if each]
 
 
-def test_a_rewrite_swaps_the_unwanted_part_and_keeps_the_rest(problem):
-    without_log = rewritten(problem, "2*log(a) + 3*b", LOG)
+def test_a_rewrite_swaps_the_unwanted_part_and_keeps_the_rest(analysis):
+    space = analysis.pipeline.space
+    without_log = rewritten(space, "2*log(a) + 3*b", LOG)
     assert all("b" in each.variables for each in without_log)
     assert {each.operators - {"+", "*"} for each in without_log} >= {
         frozenset(names) for names in ([], ["sqrt"], ["square"], ["/"])
     }
-    assert ("a",) in [each.variables for each in rewritten(problem, "2*max(a, 3)", MAX)]
-    without_a = rewritten(problem, "2*log(a)", COLUMN + problem.variables.index("a"))
+    assert ("a",) in [each.variables for each in rewritten(space, "2*max(a, 3)", MAX)]
+    without_a = rewritten(space, "2*log(a)", COLUMN + analysis.problem.variables.index("a"))
     assert without_a[0].variables == ("twin",)
     assert not any("a" in each.variables for each in without_a)
 
 
 @pytest.mark.parametrize("hated", ["log", "a", "b"])
-def test_a_complete_archive_suits_a_taste_with_no_more_search(problem, archive, hated):
+def test_a_complete_archive_suits_a_taste_with_no_more_search(analysis, archive, hated):
     def minds(formula):
         return hated in (*formula.operators, *formula.variables)
 
-    search = ValidatedSearch(problem, seed=1)
+    search = ValidatedSearch(analysis, seed=1)
     search.adopt([archive])
     front = search.front(lambda formulas: ([-f.size - 50 * minds(f) for f in formulas], 0))
     best = max(entry.train_r2 for entry in front.entries)
@@ -66,11 +70,11 @@ def test_a_complete_archive_suits_a_taste_with_no_more_search(problem, archive, 
     assert len(Checkpoint.from_bytes(archive).spares) > 20
 
 
-def test_finds_add_up_and_reach_another_search(problem, archive):
-    finds = ValidatedSearch(problem, seed=None, checkpoint=archive).finds(b"")
-    more = ValidatedSearch(problem, seed=5).finds(finds)
+def test_finds_add_up_and_reach_another_search(analysis, archive):
+    finds = ValidatedSearch(analysis, seed=None, checkpoint=archive).finds(b"")
+    more = ValidatedSearch(analysis, seed=5).finds(finds)
     assert len(Checkpoint.from_bytes(more).spares) >= len(Checkpoint.from_bytes(finds).spares)
-    search = ValidatedSearch(problem, seed=1)
+    search = ValidatedSearch(analysis, seed=1)
     alone = len(search.population(1000))
     search.adopt([more])
     assert len(search.population(1000)) > alone + 10
@@ -91,8 +95,10 @@ def test_a_plain_sum_bends_a_year_without_terms_that_cancel():
     rng = np.random.default_rng(0)
     X["year"] = rng.integers(1990, 2020, len(X)).astype(float)
     y = 0.05 * (X["year"] - 2002) ** 2 + X["a"] + rng.normal(0, 0.5, len(X))
-    problem = Problem(X, y, SearchSettings(), seed=0)
-    longest = Formula(plain_sums(problem)[-1].tree)
+    problem = build_problem(X, y, SearchSettings(), seed=0)
+    longest = problem.formula(
+        list(additive_models(problem, fit_reference(problem), False))[-1].tree
+    )
     assert problem.score(longest).train_r2 > 0.95
     assert abs(longest.evaluate(X.assign(year=2005.0)).mean()) < 100
     assert "(year - 200" in str(longest)

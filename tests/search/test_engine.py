@@ -3,40 +3,44 @@ import pytest
 
 from plainfit import Formula
 from plainfit.errors import PlainfitError
+from plainfit.problem.building import build_problem
 from plainfit.problem.losses import Loss
-from plainfit.search import Problem, Search, SearchSettings
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.analysis import analyse
 from plainfit.search.evolution.checkpoint import FORMAT_VERSION, Checkpoint
 from plainfit.search.evolution.engine import ValidatedSearch
+from plainfit.search.evolution.search import Search
+from plainfit.search.evolution.space import Space
 from tests.support.tables import made_from
 
 EVERY_OPERATOR = "+ - * / square cube power sqrt log exp abs sin cos tanh max min >"
 
 
 @pytest.fixture(scope="module")
-def problem():
+def analysis():
     X, y = made_from("3*log(a)*b + 4/c + max(b, 3)*c", noise=0.3, idle=["d"])
     X["twin"] = X["a"] + np.random.default_rng(1).normal(0, 0.02, len(X))
-    return Problem(X, y, SearchSettings(EVERY_OPERATOR), seed=0)
+    return analyse(X, y, SearchSettings(EVERY_OPERATOR), seed=0)
 
 
 @pytest.fixture(scope="module")
-def checkpoint(problem):
-    search = ValidatedSearch(problem, seed=0)
+def checkpoint(analysis):
+    search = ValidatedSearch(analysis, seed=0)
     for _ in range(8):
         search.advance()
     return search.checkpoint()
 
 
-def restored(problem, checkpoint, seed=None):
-    return ValidatedSearch(problem, seed=seed, checkpoint=checkpoint)
+def restored(analysis, checkpoint, seed=None):
+    return ValidatedSearch(analysis, seed=seed, checkpoint=checkpoint)
 
 
 def judged_by(judge, version=0):
     return lambda formulas: ([judge(formula) for formula in formulas], version)
 
 
-def steered(problem, checkpoint, judge):
-    search, scorer = restored(problem, checkpoint, seed=1), judged_by(judge)
+def steered(analysis, checkpoint, judge):
+    search, scorer = restored(analysis, checkpoint, seed=1), judged_by(judge)
     for _ in range(5):
         search.steer(scorer)
         search.advance()
@@ -44,18 +48,19 @@ def steered(problem, checkpoint, judge):
     return front.entries[front.recommended]
 
 
-def test_the_kernel_agrees_with_the_formula(problem, checkpoint):
-    members = Search.restore(problem, Checkpoint.from_bytes(checkpoint)).members()
+def test_the_kernel_agrees_with_the_formula(analysis, checkpoint):
+    space = analysis.pipeline.space
+    members = Search.restore(space, Checkpoint.from_bytes(checkpoint)).members()
     assert len(members) > 200
     for member in members:
-        formula = Formula(member.forms.tree)
-        error = 1 - Loss().score(problem.sample, problem.predict(formula, problem.sample))
+        formula = Formula(member.individual.tree)
+        error = 1 - Loss().score(space.sample, space.problem.predict(formula, space.sample))
         assert error == pytest.approx(member.error, rel=1e-4), formula
         assert formula.size <= member.size + 1  # a leading minus may print as an operator
 
 
-def test_a_checkpoint_restores_the_front_and_the_future(problem, checkpoint):
-    first, second = (restored(problem, checkpoint) for _ in range(2))
+def test_a_checkpoint_restores_the_front_and_the_future(analysis, checkpoint):
+    first, second = (restored(analysis, checkpoint) for _ in range(2))
     assert first.candidates > 50_000
     assert first.front().entries[-1].train_r2 > 0.99
     for search in first, second:
@@ -63,36 +68,36 @@ def test_a_checkpoint_restores_the_front_and_the_future(problem, checkpoint):
     assert first.front() == second.front()
 
 
-def test_a_newer_checkpoint_is_refused(problem, monkeypatch):
+def test_a_newer_checkpoint_is_refused(analysis, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("plainfit.search.evolution.checkpoint.FORMAT_VERSION", FORMAT_VERSION + 1)
-        newer = ValidatedSearch(problem, seed=0).checkpoint()
+        newer = ValidatedSearch(analysis, seed=0).checkpoint()
     with pytest.raises(PlainfitError, match="newer Plainfit"):
-        restored(problem, newer)
+        restored(analysis, newer)
 
 
-def test_questions_come_from_distinct_formulas_that_predict_something(problem, checkpoint):
-    search = restored(problem, checkpoint)
+def test_questions_come_from_distinct_formulas_that_predict_something(analysis, checkpoint):
+    search = restored(analysis, checkpoint)
     population, finalists = search.population(60), search.finalists()
     assert len(set(population)) == 60
-    assert min(problem.score(formula).train_r2 for formula in population) > -0.01
-    assert np.ptp([problem.score(formula).train_r2 for formula in finalists]) < 0.03
+    assert min(analysis.problem.score(formula).train_r2 for formula in population) > -0.01
+    assert np.ptp([analysis.problem.score(formula).train_r2 for formula in finalists]) < 0.03
     assert len(finalists) > 5
 
 
 @pytest.mark.parametrize("hated", ["log", "max", "a"])
-def test_a_taste_changes_what_is_found(problem, checkpoint, hated):
+def test_a_taste_changes_what_is_found(analysis, checkpoint, hated):
     def has_it(formula):
         return hated in {*formula.operators, *formula.variables}
 
-    assert has_it(restored(problem, checkpoint).front().entries[-1].formula)
-    entry = steered(problem, checkpoint, lambda formula: -formula.size - 50 * has_it(formula))
+    assert has_it(restored(analysis, checkpoint).front().entries[-1].formula)
+    entry = steered(analysis, checkpoint, lambda formula: -formula.size - 50 * has_it(formula))
     assert not has_it(entry.formula)
     assert entry.validation_r2 > 0.97
 
 
-def test_the_cautious_score_picks_among_accurate_formulas(problem, checkpoint):
-    search = restored(problem, checkpoint)
+def test_the_cautious_score_picks_among_accurate_formulas(analysis, checkpoint):
+    search = restored(analysis, checkpoint)
     plain = search.front()
     runner_up = plain.entries[plain.recommended - 1]
     hopeless = plain.entries[1]
@@ -107,7 +112,9 @@ def test_the_cautious_score_picks_among_accurate_formulas(problem, checkpoint):
 
 
 def test_a_new_taste_wakes_a_stalled_search():
-    search = Search(Problem(*made_from("2*a", rows=30), SearchSettings(max_size=5), seed=0), seed=0)
+    search = Search(
+        Space(build_problem(*made_from("2*a", rows=30), SearchSettings(max_size=5), seed=0)), seed=0
+    )
     search.steer(judged_by(lambda formula: -formula.size))
     while not search.stalled:
         search.advance(0.01)

@@ -8,10 +8,11 @@ import pytest
 from sklearn.metrics import r2_score
 
 from plainfit import Formula, PlainfitError, SymbolicRegressor
-from plainfit.search import SearchSettings
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.analysis import analyse
 from plainfit.search.evolution.encoding import encode
+from plainfit.search.evolution.space import Space
 from plainfit.search.evolution.worker import Worker
-from plainfit.search.posing import pose
 from tests.support.tables import fitted, made_from
 
 RNG = np.random.default_rng
@@ -112,10 +113,10 @@ def test_growth_by_year_is_a_factor_and_a_few_zeros_do_no_harm():
 
 def test_scattered_rows_bear_out_no_pole_beside_them():
     X, y, _ = towns(0)
-    problem = pose(X, y * np.exp(X["idle"] / 3), SearchSettings(), seed=0)
+    problem = analyse(X, y * np.exp(X["idle"] / 3), SearchSettings(), seed=0).problem
     texts = (f"people**0.75/({X['idle'].max() + gap} - idle)" for gap in (0.1, 1))
     near, far = (encode(Formula.parse(text).tree, problem.inputs.leaves) for text in texts)
-    worker = Worker(problem, problem.data)
+    worker = Worker(Space(problem))
     assert (len(worker.judge([near])), len(worker.judge([far]))) == (0, 1)
 
 
@@ -158,7 +159,7 @@ def test_auto_takes_relative_error_only_for_small_errors_in_proportion(noisy, lo
     rng = RNG(0)
     X = pd.DataFrame({"a": 10 ** rng.uniform(0, 3, 300), "b": rng.uniform(0, 6, 300)})
     y = noisy(X["a"] * (1.05 + np.sin(3 * X["b"])), rng.normal(size=300))
-    assert pose(X, y, SearchSettings(operators="+ * sin"), seed=0).loss.name == loss
+    assert analyse(X, y, SearchSettings(operators="+ * sin"), seed=0).problem.loss.name == loss
 
 
 def test_a_loss_that_cannot_be_used_is_refused():
@@ -167,7 +168,7 @@ def test_a_loss_that_cannot_be_used_is_refused():
         fitted(noisy[0], -noisy[1], loss="ratio")
     with pytest.raises(PlainfitError, match="not always zero"):
         fitted(noisy[0], 0 * noisy[1], loss="ratio")
-    with pytest.raises(PlainfitError, match="'ratio' or 'absolute', not to 'mape'"):
+    with pytest.raises(PlainfitError, match="'ratio'.*'absolute'.*, not to 'mape'"):
         fitted(*noisy, loss="mape")
     with pytest.raises(PlainfitError, match="makes the squared error small"):
         fitted(*noisy, loss="relative", preset="paper")

@@ -6,10 +6,13 @@ from hypothesis import strategies as st
 from plainfit.formula.plain import is_flat
 from plainfit.formula.simplify import simplify
 from plainfit.formula.tree import Equals, Variable
-from plainfit.search import Problem, Search, SearchSettings
+from plainfit.problem.building import build_problem
+from plainfit.problem.settings import SearchSettings
 from plainfit.search.evolution.encoding import decode
 from plainfit.search.evolution.kernel import layout as k
 from plainfit.search.evolution.kernel.traits import is_plain
+from plainfit.search.evolution.search import Search
+from plainfit.search.pipeline import Pipeline
 from tests.formula.test_properties import seeded
 from tests.support.tables import made_from
 
@@ -45,7 +48,7 @@ def test_the_kernel_and_the_formula_agree_on_what_is_plain(terms):
 def search():
     X, y = made_from(law := "log(a + 2*b)*c/(a + c)", noise=0.001)
     settings = SearchSettings(max_size=25, start_from=[law])
-    search = Search(Problem(X, y, settings, seed=0), seed=0, n_jobs=2)
+    search = Search(Pipeline(build_problem(X, y, settings, seed=0)).space, seed=0, n_jobs=2)
     for _ in range(3):
         search.advance()
     return search
@@ -54,7 +57,7 @@ def search():
 def test_a_plain_member_prints_as_a_plain_formula(search):
     plain = [member for member in search.members() if member.plain]
     assert len(plain) > 40
-    assert all(is_flat(member.forms.shown.tree) for member in plain)
+    assert all(is_flat(member.individual.draft.tree) for member in plain)
 
 
 def test_plain_formulas_stay_where_tangled_ones_are_far_better(search):
@@ -65,5 +68,5 @@ def test_plain_formulas_stay_where_tangled_ones_are_far_better(search):
     assert min(m.cost for m in search.members() if not m.plain) < min(before.values()) - 1
     search.steer(lambda formulas: ([-float(formula.plain) for formula in formulas], 0))
     search.advance()
-    for later in (search, Search.restore(search.problem, search.checkpoint())):
+    for later in (search, Search.restore(search.space, search.checkpoint())):
         assert all(best(later, size, True) <= cost + 1e-3 for size, cost in before.items())

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 from plainfit import Formula, SymbolicRegressor
-from plainfit.search import Problem, Search, SearchSettings
-from plainfit.selection.pareto import within
-from plainfit.search.laws.seeds import borne_out
+from plainfit.problem.building import build_problem
+from plainfit.problem.settings import SearchSettings
+from plainfit.search.evolution.search import Search
+from plainfit.search.laws.seeds import simplest_law
+from plainfit.search.pipeline import Pipeline
 
 OPERATORS = "+ - * / square cube sqrt exp log sin cos"
 
@@ -42,8 +44,11 @@ def test_a_law_is_found_at_once(law, noise):
 
 
 def test_a_law_with_a_pole_outlives_a_checkpoint():
-    problem = Problem(*measured("3*a/(b**2 - c**2)", 0), SearchSettings(loss="relative"), seed=0)
-    search = Search.restore(problem, Search(problem, seed=0).checkpoint())
+    problem = build_problem(
+        *measured("3*a/(b**2 - c**2)", 0), SearchSettings(loss="relative"), seed=0
+    )
+    space = Pipeline(problem).space
+    search = Search.restore(space, Search(space, seed=0).checkpoint())
     assert min(member.error for member in search.members()) < 1e-12
 
 
@@ -52,11 +57,6 @@ def test_a_law_with_a_pole_outlives_a_checkpoint():
 def test_noise_vouches_for_no_pole(rows, seed):
     X, y = measured("a*b/c", noise=0.02, rows=rows, seed=seed)
     shuffled = np.random.default_rng(seed).permutation(y)
-    assert not any(borne_out(Problem(X, each, SearchSettings(), seed=0)) for each in (y, shuffled))
-
-
-def test_near_a_perfect_fit_a_fifth_more_error_is_close_only_on_few_rows():
-    assert within(0.0006, 0.0005, rows=50)
-    assert not within(0.0006, 0.0005, rows=1000)
-    assert within(0.00052, 0.0005, rows=1_000_000)
-    assert within(0.006, 0.005, rows=1000)  # No law is at stake, so it buys a plainer formula.
+    for each in (y, shuffled):
+        problem = build_problem(X, each, SearchSettings(), seed=0)
+        assert not list(simplest_law(problem, Pipeline(problem).laws))

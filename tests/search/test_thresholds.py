@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from plainfit.explain.presets.thresholds import GAIN, HIGH, LOW, SHAPES, WEIGHT, Grid, shape_tree
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.tree import Variable
-from plainfit.explain.presets.thresholds import GAIN, HIGH, LOW, SHAPES, WEIGHT, Grid, shape_tree
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -168,7 +168,7 @@ def test_a_loss_that_cannot_be_used_is_refused():
         fitted(noisy[0], -noisy[1], loss="ratio")
     with pytest.raises(PlainfitError, match="not always zero"):
         fitted(noisy[0], 0 * noisy[1], loss="ratio")
-    with pytest.raises(PlainfitError, match="'ratio'.*'absolute'.*, not to 'mape'"):
+    with pytest.raises(PlainfitError, match=r"'ratio'.*'absolute'.*, not to 'mape'"):
         fitted(*noisy, loss="mape")
     with pytest.raises(PlainfitError, match="makes the squared error small"):
         fitted(*noisy, loss="relative", preset="paper")

@@ -12,8 +12,9 @@ from plainfit.formula.parse import parse
 from plainfit.formula.render import render
 from plainfit.formula.simplify import simplify
 from plainfit.formula.template import Template
-from plainfit.formula.tree import Number, size, unfold
+from plainfit.formula.tree import Call, Node, Number, size, unfold
 from plainfit.problem.dataset import REFIT_ROWS
+from plainfit.problem.problem import Problem
 from plainfit.search.analysis import Analysis
 from plainfit.search.evolution.kernel.tuning import TUNING
 from plainfit.search.front import Front, build_front
@@ -47,7 +48,11 @@ class TemplateSearch(Solitary):
         saved = json.loads(checkpoint[len(MARK) :]) if checkpoint.startswith(MARK) else {}
         self._identity = [self._template.text, analysis.digest]
         self.candidates: int = saved.get("candidates", 0)
-        saved = saved if saved.get("identity") == self._identity else {}
+        if saved and saved["identity"] != self._identity:
+            # With other rows, an earlier fold may have been fitted to what is now held out.
+            kept = saved["holes"][0] if saved["identity"][0] == self._template.text else []
+            own = [h for h in kept if all(_readable(parse(v), problem) for v in h.values())]
+            saved = {"seed": saved["seed"], "holes": [own, *([] for _ in analysis.folds)]}
         self._seed: int = saved.get("seed", 0) if seed is None else seed
         self._turns: list[int] = saved.get("turns", [0] * len(problems))
         self._spent: list[int] = saved.get("spent", [0] * len(problems))
@@ -155,3 +160,7 @@ class TemplateSearch(Solitary):
         found = pipeline.finisher.of_tree(tree, TUNING.node_penalty / 4 * parts, clipped=False)
         # The outer form was asked for, so only the parts are judged.
         return found and replace(found, plain=filling.plain, size=parts)
+
+
+def _readable(tree: Node, problem: Problem) -> bool:
+    return all(isinstance(n, Call | Number) or n in problem.inputs.leaves for n in unfold(tree))

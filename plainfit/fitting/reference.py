@@ -51,14 +51,15 @@ def fit_reference(problem: Problem) -> Reference:
         return Reference(rows, data, means, None, means, 1.0, 1.0, np.zeros(len(data)))
     product: BayesianRidge | None = None
     left_out = np.full(len(rows), loss.neutral(rows))
+    groups = rows.units if rows.design_effect > 1 else None
     for _ in range(_ROBUST_PASSES if loss.robust else 1):
         weights = _weights(problem, rows, left_out) if loss.robust else rows.weights
         if loss.measured and target.min() >= 0:
             family = Tweedie(loss.tweedie_power, rows.mean)
-            product = BayesianRidge(data, owners, target, weights, family)
+            product = BayesianRidge(data, owners, target, weights, family, groups)
         if loss.measured and not loss.robust:
             weights = _weights(problem, rows, product.fitted if product else left_out)
-        total = BayesianRidge(data, owners, target, weights, loss.family)
+        total = BayesianRidge(data, owners, target, weights, loss.family, groups)
         left_out, importance, share = total.left_out, _shares(total.importance), 0.0
         if product:
             own = np.minimum(product.left_out, target.max())

@@ -9,13 +9,14 @@ import numpy as np
 from plainfit.fitting.glm import fit_glm, with_intercept
 from plainfit.formula.operators import Floats
 from plainfit.problem.dataset import Positions
-from plainfit.problem.families import BINOMIAL, GAUSSIAN, Family
+from plainfit.problem.families import BINOMIAL, GAUSSIAN, Family, Tweedie
 
 _MOST_LINES, _MOST_CURVES, _MOST_PAIRED = 300, 30, 8  # the strongest, so a wide table stays quick
 _KNOTS = np.linspace(0.15, 0.85, 5)
 _SKEWED = 1.0  # A column that is never negative and has more skewness gets its logarithm too.
 _ROUNDS = 8
 _LEVELS = 3.0  # times what each further level of a category adds to its strength by chance
+_MOST_GROUPS = 200
 # The prior: the shares of the variance that lines, curves and pairs explain, and its weight in
 # coefficients. For classes the shares are of a variance of 10 in the log-odds.
 _EXPECTED, _PRIOR_WEIGHT, _LOG_ODDS_VARIANCE = np.array([0.3, 0.03, 0.01]), 3.0, 10.0
@@ -31,8 +32,16 @@ class BayesianRidge:
         target: Floats,
         weights: Floats,
         family: Family = GAUSSIAN,
+        groups: Positions | None = None,
     ) -> None:
-        """The weights add up to the number of observations."""
+        """The weights add up to the number of observations.
+
+        Each of the `groups` gets a random intercept, which no prediction includes.
+        """
+        own, columns = data, owners.max(initial=0) + 1
+        flags = _group_flags(groups) if groups is not None else data[:0]
+        data, owners = np.vstack([data, flags]), np.append(owners, np.full(len(flags), columns))
+        self._new_group = flags.mean(axis=1, keepdims=True)
         self._family, self._shift, self._unit = family, 0.0, 1.0
         mean = float(np.average(target, weights=weights))
         variance = float(np.average((target - mean) ** 2, weights=weights))
@@ -50,17 +59,23 @@ class BayesianRidge:
         # Of a row that stands for several, one is left out.
         leverage = np.einsum("ij,ij->j", covariance @ design, design) * curvature
         leverage *= weights / max(weights.mean(), 1.0)
-        self.fitted = self._mean(eta)
-        left_out = eta - (response - eta) * leverage / np.maximum(1 - leverage, 1e-6)
+        fixed = self._eta(own) if len(flags) else eta
+        self.fitted = self._mean(fixed)
+        left_out = fixed - (response - eta) * leverage / np.maximum(1 - leverage, 1e-6)
         self.left_out = self._mean(left_out)  # approximate leave-one-out predictions
         self.noise = noise * self._unit**2  # the dispersion, for a row of weight 1
         parts, firsts = self._coefficients[:-1, None] * design[:-1], self._basis.firsts
         self.importance = np.zeros(owners.max(initial=0) + 1)  # of each column
         for owner in np.unique(firsts):
             self.importance[owner] = parts[firsts == owner].sum(axis=0).std()
+        self.importance = self.importance[:columns]
 
     def predict(self, data: Floats) -> Floats:
-        return self._mean(self._coefficients @ self._basis.design(data))
+        return self._mean(self._eta(data))
+
+    def _eta(self, data: Floats) -> Floats:
+        flags = np.broadcast_to(self._new_group, (len(self._new_group), data.shape[1]))
+        return self._coefficients @ self._basis.design(np.vstack([data, flags]))
 
     def _mean(self, eta: Floats) -> Floats:
         return self._shift + self._unit * self._family.mean(eta)
@@ -74,6 +89,9 @@ class BayesianRidge:
         sizes = spread * _EXPECTED / max(np.count_nonzero(kinds == 0), 1)
         relevance = np.ones(np.append(basis.firsts, basis.seconds).max(initial=0) + 1)
         noise, found = 1.0 if family is BINOMIAL else spread / 2, None
+        if isinstance(family, Tweedie):  # From the mean, a wide target's first step overshoots.
+            logs = np.log(target + np.mean(target == 0) * np.median(target[target > 0]))
+            found = fit_glm(design, logs, weights, GAUSSIAN, noise / sizes[kinds]).coefficients
         for _ in range(_ROUNDS + 2 * (family is not GAUSSIAN)):
             prior = sizes[kinds] * np.sqrt(relevance[basis.firsts] * relevance[basis.seconds])
             found, _, information = fit_glm(
@@ -92,6 +110,12 @@ class BayesianRidge:
                 noise = max(squares / max(weights.sum() - 1 - known.sum(), 1), 1e-8 * spread)
             self._coefficients = found
         return np.asarray(covariance, float), noise
+
+
+def _group_flags(groups: Positions) -> Floats:
+    """None if there are so many groups that no column can stand in for them."""
+    names = np.unique(groups)
+    return np.equal.outer(names if 1 < len(names) <= _MOST_GROUPS else names[:0], groups) * 1.0
 
 
 def _update(groups: Positions, evidence: Floats, known: Floats, usual: Floats) -> Floats:

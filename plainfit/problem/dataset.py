@@ -35,6 +35,7 @@ class Dataset:
     units: Positions  # Rows that share one are not independent, and are held out together.
     times: Positions  # ranks, or -1
     stratified: bool = False  # whether the target is a class, which a sample must not lose
+    design_effect: float = 1.0  # by how much groups lower the effective size
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -74,7 +75,7 @@ class Dataset:
         weights = self.weights / self.weights.max()
         ways = weights, weights * (self.target - self.mean) ** 2
         kish = max(float(1 / np.sum((way / way.sum()) ** 2)) for way in ways if way.any())
-        return kish * float(self.weights.mean())
+        return kish * float(self.weights.mean()) / self.design_effect
 
 
 def joined(parts: Iterable[Dataset]) -> Dataset:

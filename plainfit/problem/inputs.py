@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -110,10 +111,12 @@ class Inputs:
         if len(common) > MOST_LEVELS:
             self.notes.append(f"Only the {MOST_LEVELS} commonest values of {name!r} are used.")
 
-    def within(self, rows: Dataset) -> "Inputs":
+    def within(self, rows: Dataset, refill: bool = True) -> "Inputs":
         """The same leaves, with the fills and ranges that only those rows show."""
         own, part = Inputs(rows, rows[:0]), copy(self)
         part.seen, part.ranges = self.seen | own.seen, self.ranges | own.ranges
+        if not refill:
+            part.seen = {n: replace(c, fill=self.seen[n].fill) for n, c in part.seen.items() if n in self.seen}
         return part
 
     @property

@@ -215,7 +215,7 @@ class LogLoss(Loss):
         return rows.with_target(response, rows.weights * curvature)
 
     def optimism(self, error: float, freedom: float, rows: Dataset) -> float:
-        return freedom / float(self.neutral_losses(rows).sum())
+        return freedom * rows.design_effect / float(self.neutral_losses(rows).sum())
 
 
 def named_loss(name: str, rows: Dataset) -> Loss:

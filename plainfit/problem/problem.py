@@ -59,9 +59,9 @@ class Problem:
     folds: Folds = field(default_factory=Folds)
     exposure: str = ""  # the column that every formula is multiplied by
 
-    def on(self, rows: Dataset) -> "Problem":
+    def on(self, rows: Dataset, refill: bool = True) -> "Problem":
         """The same question of other rows, which alone give the fills and ranges."""
-        inputs = self.inputs.within(rows)
+        inputs = self.inputs.within(rows, refill)
         return replace(self, train=rows, holdout=rows[:0], inputs=inputs, folds=Folds())
 
     def exposures(self, rows: Dataset) -> Floats | float:

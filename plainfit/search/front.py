@@ -155,6 +155,6 @@ def _lost(best: Scores, usual: Scores) -> str:
     if best.of_classes or best.loss != "squared":
         measure = "log loss" if best.of_classes else error_name(best.loss)
         more = best.typical_error / usual.typical_error - 1 if usual.typical_error else math.nan
-        return f"{more:.1%} more {measure}" * (more >= _WORTH_SAYING)
+        return f"{more:.1%} more {measure}" if more >= _WORTH_SAYING else ""
     lost = usual.validation_r2 - best.validation_r2
-    return f"{lost:.3f} of R2" * (lost >= _WORTH_SAYING)
+    return f"{lost:.3f} of R2" if lost >= _WORTH_SAYING else ""

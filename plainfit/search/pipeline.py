@@ -9,15 +9,16 @@ import numpy as np
 from plainfit.fitting.outliers import outliers
 from plainfit.fitting.own.fit import fit_own
 from plainfit.fitting.reference import Reference, fit_reference
-from plainfit.fitting.refitting import polish
+from plainfit.fitting.refitting import polish, tidied
 from plainfit.formula import Formula
 from plainfit.formula.constants import constant_places
 from plainfit.formula.operators import FUNCTIONS, POWERS
 from plainfit.formula.sums import effects, uncut
 from plainfit.formula.tree import Lookup, Node, Number, walk, without_limits
 from plainfit.problem.dataset import SAMPLE_ROWS
+from plainfit.problem.dependence import discounted
 from plainfit.problem.problem import Problem
-from plainfit.search.additive.models import Ban, additive_models, can_multiply
+from plainfit.search.additive.models import Ban, Model, additive_models, can_multiply
 from plainfit.search.caching import cached_property
 from plainfit.search.candidates import Finisher
 from plainfit.search.cards.finding import card_candidates
@@ -42,10 +43,9 @@ class Pipeline:
         screened = problem.settings.cross_validated and not self._exposure
         far = outliers(problem.inputs, rows).positions if screened else rows.positions[:0]
         self.outliers = problem.train[np.isin(rows.positions, far)]
-        # Outliers do not decide a fit. They count in every score.
-        self.problem = (
-            problem.on(problem.train[~np.isin(rows.positions, far)]) if len(far) else problem
-        )
+        # Outliers do not decide a fit. They count in every score, which fills gaps as a fit does.
+        usual = problem.train[~np.isin(rows.positions, far)]
+        self.problem = discounted(problem.on(usual, refill=False) if len(far) else problem)
         self.finisher = Finisher(self.problem, self._exposure)
 
     @cached_property
@@ -94,10 +94,19 @@ class Pipeline:
     def _additive(self) -> list[tuple[Node, Candidate | None]]:
         problem, reference = self.problem, self.reference
         return [
-            (model.tree, self.finisher.of_tree(*model))
+            (model.tree, self._finished(model))
             for product in (False, True)[: 1 + can_multiply(problem, reference)]
             for model in additive_models(problem, reference, product)
         ]
+
+    def _finished(self, model: Model) -> Candidate | None:
+        found = self.finisher.of_tree(*model)
+        if not (found and found.is_law):
+            return found
+        # A law's constants owe nothing to shrinkage, so they are fitted to the rows themselves.
+        rows = self.problem.train.sample(SAMPLE_ROWS)
+        tree = tidied(self.problem, polish(self.problem, model.tree, rows, 4), rows)
+        return self.finisher.of_tree(tree, model.freedom) or found
 
     def _generic(self) -> Iterator[Candidate | None]:
         problem, finisher = self.problem, self.finisher

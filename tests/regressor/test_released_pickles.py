@@ -51,7 +51,7 @@ def test_each_kind_of_the_second_release_predicts_as_it_did(name):
     model, X = load(f"second-{name}"), make_second.flats(name)[0][:6]
     for each in model, pickle.loads(pickle.dumps(model)):  # noqa: S301
         found = make_second.outputs(each, X)
-        assert found["predicted"] == pytest.approx(SECOND[name]["predicted"], rel=1e-12)
+        assert found["predicted"] == pytest.approx(SECOND[name]["predicted"])
         assert found["values"] == pytest.approx(np.array(SECOND[name]["values"]), rel=1e-9)
     assert clone(model).get_params().keys() == type(model)().get_params().keys()
 

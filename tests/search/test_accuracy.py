@@ -111,7 +111,8 @@ def test_a_strong_dislike_is_worth_more_than_the_tolerance_and_its_cost_is_said(
         )
         assert ("log" not in model.formula_.operators) == avoids
     cost = model.front_["validation_r2"].max() - recommended(model)["validation_r2"]
-    assert cost > 0.01 and model.notes_ == [f"Avoiding logarithms costs {cost:.3f} of R2."]
+    assert cost > 0.01 and model.notes_[-1] == f"Avoiding logarithms costs {cost:.3f} of R2."
+    assert "models of this complexity" in model.notes_[-2]
 
 
 @pytest.mark.parametrize(

@@ -54,13 +54,14 @@ def test_a_category_is_one_lookup_with_like_levels_merged(seed):
 
 
 @seeds
-def test_many_levels_at_two_heights_are_two_sets(seed):
+def test_many_levels_at_two_heights_fit_in_one_short_table(seed):
     X, y = made_from("3*a", rows=500, noise=1.0, seed=seed)
     region = np.random.default_rng([seed, 1]).integers(30, size=len(X))
     X["region"], y = [f"region {each}" for each in region], y + 10 * (region % 3 == 0)
     model = fitted(X, y, 2000)
     (lookup,) = lookups(model.formula_)
-    assert len(set(lookup.values)) == 2 and model.score(X, y) > 0.95
+    assert len(lookup.table) < 10 and model.score(X, y) > 0.95
+    assert model.predict(X.assign(a=0)) == pytest.approx(10 * (region % 3 == 0), abs=1)
 
 
 @seeds
@@ -149,7 +150,7 @@ def test_the_hour_and_the_season_carry_over_to_the_next_year(seed):
     def demand(start, days):
         hours = np.sort(rng.choice(24 * days, 700, replace=False))
         when = pd.Series(pd.Timestamp(start) + pd.to_timedelta(hours, "h"))
-        daily, yearly = (when.dt.hour - 15) / 24, (when.dt.dayofyear - 20) / 365
+        daily, yearly = (when.dt.hour - 15) / 24, (when.dt.day_of_year - 20) / 365
         mean = 100 + 30 * np.cos(2 * np.pi * daily) + 20 * np.cos(2 * np.pi * yearly)
         return pd.DataFrame({"when": when}), mean + rng.normal(0, 5, len(when))
 

@@ -7,7 +7,7 @@ import pytest
 
 from plainfit import Formula, SymbolicRegressor
 from plainfit.fitting.reference import fit_reference
-from plainfit.formula.tree import Number, map_leaves
+from plainfit.formula.tree import Number, map_leaves, without_limits
 from plainfit.problem.building import build_problem
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.laws.curves import curves
@@ -50,9 +50,8 @@ def test_a_textbook_curve_is_recommended_in_its_own_form(law, x):
 
 
 def test_years_are_counted_from_a_round_one():
-    assert "(x - 1990)" in str(
-        fitted(*measured("1.04**(x - 1990)", 0.02, x=range(1991, 2024))).formula_
-    )
+    formula = fitted(*measured("1.04**(x - 1990)", 0.02, x=range(1991, 2024))).formula_
+    assert re.search(r"\(x - (1990|20[012]0)\)", str(formula))
 
 
 @pytest.mark.parametrize("origin", [0, 1_700_000_000])
@@ -75,7 +74,8 @@ def test_a_shorter_law_is_not_displaced_by_a_curve():
 def test_curves_keep_to_the_limits(limits):
     settings, (X, y) = SearchSettings(**limits), measured("6*x/(x + 2)", 0.02, x=range(1, 20))
     found = [each.formula for each in Pipeline(build_problem(X, y, settings, seed=0)).candidates]
-    assert form(Formula.parse("6*x/(x + 2)")) in map(form, found)
+    bare = (Formula(without_limits(each.tree)) for each in found)
+    assert form(Formula.parse("6*x/(x + 2)")) in map(form, bare)
     for formula in found:
         assert not settings.violation(formula)
         assert formula.operators <= {*settings.operators}

@@ -83,6 +83,6 @@ def test_the_kernels_load_where_nothing_can_be_locked(monkeypatch):
 
     loaded = []
     monkeypatch.setattr(fcntl, "flock", refuse)
-    monkeypatch.setattr("plainfit.search.warm_up", lambda: loaded.append(True))
+    monkeypatch.setattr("plainfit.search.evolution.search.warm_up", lambda: loaded.append(True))
     load_kernels()
     assert loaded

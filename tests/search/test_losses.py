@@ -142,8 +142,9 @@ def test_r2_stays_r2(loss, kept_back):
         assert entry.train_r2 == pytest.approx(r2_score(y[~held], values[~held]))
         if kept_back:
             assert entry.validation_r2 == pytest.approx(r2_score(y[held], values[held]))
-        else:
-            assert entry.validation_r2 == pytest.approx(entry.train_r2, abs=0.1)
+    # The others show the folds' models of their size, which may read other columns.
+    for entry in model.describe().shown, model.assess("k*a*b"):
+        assert entry.validation_r2 == pytest.approx(entry.train_r2, abs=0.1)
     assert model.baseline_.validation_r2 < model.boosting_.validation_r2 < 1
 
 

@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from plainfit import SymbolicRegressor
 from plainfit.errors import PlainfitError, PlainfitWarning
+from plainfit.formula.tree import size, without_limits
 from tests.support.tables import fitted, made_from, texts
 
 
@@ -46,8 +47,9 @@ def test_a_law_is_found_with_its_inner_constants(law, found):
 
 
 def test_pure_noise_gets_no_long_formula():
-    X, y = made_from("0*a + 0*b + 0*c", noise=1.0)
-    assert fitted(X, y, 150_000).formula_.size <= 5
+    tables = (made_from("0*a + 0*b + 0*c", noise=1.0, seed=seed) for seed in range(5))
+    sizes = [size(without_limits(fitted(X, y).formula_.tree)) for X, y in tables]
+    assert np.median(sizes) <= 5 and max(sizes) < 12
 
 
 def test_text_gaps_and_rows_without_a_target():

@@ -18,6 +18,7 @@ from plainfit.selection.select import SYMBOL_PRICE, price_scale
 MOST_EFFECTS = 12
 _FREEDOM = 0.2  # of a coefficient that was fitted to a shrunk model
 _LEAST_WORTH = 0.5  # in symbols. The path goes on beyond what pays, for the front.
+_PASSES = 3  # at most, over the chosen shapes, until none changes
 _PAIRED, _PAIRED_UNCHOSEN = 6, 3  # the first main effects, and the most important columns
 
 
@@ -112,10 +113,15 @@ class _Path:
             if best < 0 or worth < (-1e300 if self._lacking(chosen) else _LEAST_WORTH):
                 return
             chosen.append(best)
-            for at in range(len(chosen) - 1):
+            at, settled = 0, 1
+            for _ in range(_PASSES * len(chosen)):
+                if settled >= len(chosen):
+                    break
                 rest = chosen[:at] + chosen[at + 1 :]
                 other, worth = stepwise.best(rest, self._allowed(rest, free))
-                chosen[at] = other if np.isfinite(worth) else chosen[at]
+                changed = np.isfinite(worth) and other != chosen[at]
+                chosen[at], settled = (other, 1) if changed else (chosen[at], settled + 1)
+                at = (at + 1) % len(chosen)
             if not self._lacking(chosen):
                 yield [stepwise.shapes[at] for at in chosen]
 

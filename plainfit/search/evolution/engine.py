@@ -41,6 +41,8 @@ class ValidatedSearch:
             # With other rows, an earlier fold may have been fitted to what is now held out.
             if saved.folds and saved.folds.digest == self._folds.digest:
                 self._take_folds(saved.folds, saved.folds.branched or seed is not None)
+            elif saved.folds:
+                self._folds.candidates = saved.folds.candidates
         else:
             self._main = Search(self._space, seed=seed or 0, n_jobs=n_jobs)
 

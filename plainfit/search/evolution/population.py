@@ -35,7 +35,7 @@ def promising(
         ]
     drafts = {member.drafted: member for member in likely}
     every = [*rivals, *drafts]
-    ease: list[float] = [-c.size + _HEAD_START * (c not in drafts) for c in every]
+    ease: list[float] = [-c.size + _HEAD_START * (c not in drafts and not c.is_law) for c in every]
     if scorer:
         ease = readabilities(scorer, [each.formula for each in every])
     left = {c: (-score, math.log(c.estimate())) for c, score in zip(every, ease, strict=True)}

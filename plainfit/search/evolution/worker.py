@@ -98,7 +98,8 @@ class Worker:
             workspace["categorical"][code] = isinstance(leaf, Equals | Lookup)
             if isinstance(leaf, Lookup):
                 low, high = min(leaf.values), max(leaf.values)
-                workspace["size"][code] = size(leaf) if leaf.table else k.FORBIDDEN
+                usable = leaf.table and len(leaf.values) <= workspace["max_constants"]
+                workspace["size"][code] = size(leaf) if usable else k.FORBIDDEN
                 workspace["penalty"][code] = len(leaf.table) - 1  # Its values were fitted too.
             workspace["two_valued"][code] = np.all(
                 (values == values.min()) | (values == values.max())

@@ -159,7 +159,8 @@ class TemplateSearch(Solitary):
         parts = sum(size(filling.holes[name]) for name in self._template.parts)
         found = pipeline.finisher.of_tree(tree, TUNING.node_penalty / 4 * parts, clipped=False)
         # The outer form was asked for, so only the parts are judged.
-        return found and replace(found, plain=filling.plain, size=parts)
+        outer = size(self._template.filled(filling.holes)) - parts
+        return found and replace(found, plain=filling.plain, size=max(found.size - outer, 1))
 
 
 def _readable(tree: Node, problem: Problem) -> bool:

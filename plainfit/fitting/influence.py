@@ -1,5 +1,6 @@
 """How firmly the rows hold each constant of a formula, and which rows hold them alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from plainfit.fitting.refitting import fitted
 from plainfit.formula.constants import constant_places
 from plainfit.formula.evaluate import Steps
 from plainfit.formula.operators import Floats
-from plainfit.formula.tree import Node
+from plainfit.formula.sums import uncut
+from plainfit.formula.tree import Call, Lookup, Node, Number, numbers, variables
 from plainfit.problem.dataset import REFIT_ROWS, Dataset, Positions
 from plainfit.problem.problem import Problem
 
@@ -35,11 +37,17 @@ def influence(problem: Problem, tree: Node, named: list[list[int]] | None = None
 
     If only some are `named`, each as the places that it sets, it goes by its first place.
     """
-    together = named or [[place] for place in constant_places(tree)]
+    inner = list(_references(uncut(tree)))  # The numbers after these are a floor or a cap.
+    free = {place for place, fixed in enumerate(inner) if not fixed}
+    together = named or [[place] for place in constant_places(tree) if place in free]
     places = np.array([group[0] for group in together], np.intp)
     rows = problem.train.sample(min(REFIT_ROWS, _MOST_VALUES // (len(places) ** 2 + 1)))
     leaves = problem.inputs.on(rows)
-    steps = Steps(fitted(problem, tree, rows, named, 30).tree, leaves)
+    if not together:
+        return Influence({}, {}, rows[:0])
+    steps = Steps(
+        fitted(problem, tree, rows, together, 30).tree, leaves, problem.inputs.places(rows)
+    )
     values = np.broadcast_to(steps.run(steps.numbers), len(rows))
     slopes = steps.slopes(together, len(rows)).T
     pull, bend = _derivatives(problem, rows, values)
@@ -60,25 +68,63 @@ def influence(problem: Problem, tree: Node, named: list[list[int]] | None = None
     leverage = np.einsum("ijk,kj->i", bends, np.linalg.inv(whole)) / copies
     cook[leverage > 1 - 1e-6] = np.inf  # Such a row is never missed, since a constant follows it.
 
-    units, freedom = rows.units, copies.sum() - len(places)
-    if grouped := len(np.unique(units)) < len(np.unique(rows.positions)):
-        groups = np.unique(units, return_inverse=True)[1]
-        moves = _moves(whole, _summed(bends, groups), _summed(pulls, groups))
-        copies, freedom = np.ones(len(moves)), len(moves) - 1
+    freedom = copies.sum() - len(places)
     errors = np.sqrt(copies @ moves**2 * (1 - 1 / copies.sum())) / lengths
-    reach = stdtrit(freedom, 0.975) * errors
-    if not grouped and bend.all():
+    reach, clusterings = stdtrit(freedom, 0.975) * errors, list(_clusterings(rows))
+    for groups in clusterings:  # The cluster jackknife. Dependence is never taken to help.
+        moves = _moves(whole, _summed(bends, groups), _summed(pulls, groups))
+        apart = np.sqrt((moves**2).sum(axis=0) * (1 - 1 / len(moves))) / lengths
+        errors = np.maximum(errors, apart)
+        reach = np.maximum(reach, stdtrit(len(moves) - 1, 0.975) * apart)
+    if not clusterings and bend.all():
         variance = rows.weights @ (pull**2 / bend) / freedom
         errors = np.sqrt(variance * np.linalg.inv(whole).diagonal()) / lengths
     held = np.isfinite(reach) & (np.linalg.inv(whole).diagonal() < 0.01 / _FIRM)
-    best = steps.numbers[places]
-    ends = zip((best - reach)[held].tolist(), (best + reach)[held].tolist(), strict=True)
+    # Shrinking and rounding move a constant, and its interval reaches as far as it went.
+    best, printed = steps.numbers[places], np.array(numbers(tree))[places]
+    lows, highs = np.minimum(best - reach, printed), np.maximum(best + reach, printed)
+    ends = zip(lows[held].tolist(), highs[held].tolist(), strict=True)
     order = np.argsort(-cook, kind="stable")
     return Influence(
         dict(zip(places[held].tolist(), ends, strict=True)),
         dict(zip(places[held].tolist(), errors[held].tolist(), strict=True)),
         rows[order[cook[order] > 1]],
     )
+
+
+def _references(node: Node, scaled: bool = False) -> Iterator[bool]:
+    """Of each number, whether it only says what the others are counted from, and is held fixed.
+
+    Those are a lookup's reference level, and the centre or unit of a column that is `scaled`,
+    as in `exp(0.1*(age - 40))` and `(area/1500)**0.8`.
+    """
+    match node:
+        case Lookup():
+            yield from (value == node.other and value in (0, 1) for value in node.values)
+        case Number():
+            yield False
+        case Call("/" | "-" | "+", (inner, Number())) if scaled and variables(inner):
+            yield from (*_references(inner), True)
+        case Call("**", (Call("/") as base, power)):
+            yield from (*_references(base, True), *_references(power))
+        case Call("**", (Call("*", (Number(), inner)), power)):
+            yield from (True, *_references(inner), *_references(power))
+        case Call("exp", (exponent,)):
+            yield from _references(exponent, True)
+        case Call(_, args):
+            for arg in args:
+                yield from _references(arg, scaled)
+
+
+def _clusterings(rows: Dataset) -> Iterator[Positions]:
+    """Ways in which rows are not independent: by their groups, and in blocks of time."""
+    if 1 < len(np.unique(rows.units)) < len(np.unique(rows.positions)):
+        yield np.unique(rows.units, return_inverse=True)[1]
+    if np.ptp(rows.times):
+        count = int(np.clip(len(rows) ** (1 / 3), 5, 20))
+        edges = np.quantile(rows.times, np.arange(1, count) / count)
+        if (blocks := np.unique(np.searchsorted(edges, rows.times), return_inverse=True)[1]).any():
+            yield blocks
 
 
 def _derivatives(problem: Problem, rows: Dataset, values: Floats) -> tuple[Floats, Floats]:

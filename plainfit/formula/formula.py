@@ -121,7 +121,26 @@ class Formula(Expression):
                 "This formula carries no interval. One does if Plainfit fitted or assessed it for "
                 "a numeric target, on more rows than it has constants; fit it again."
             )
-        return self._spread.interval(self.predict(table), level)
+        frame = as_frame(table)
+        if (width := self.width) and not _has_columns(width, frame):
+            warnings.warn(
+                f"The interval's width follows {width.variables[0]!r}, which the table lacks, so "
+                "it holds its share only of all rows together.",
+                PlainfitWarning,
+                stacklevel=2,
+            )
+        return self._spread.interval(self.predict(frame), level, self.widths(frame))
+
+    @cached_property
+    def width(self) -> "Formula | None":
+        """The factor by which one column widens or narrows its intervals, if any does."""
+        if not (self._spread and (tree := self._spread.width)):
+            return None
+        return Formula(tree, dict.fromkeys(trees.variables(tree), self._spread.column))
+
+    def widths(self, frame: Table) -> Floats | float:
+        """That factor on each row, or 1 if the frame lacks its column."""
+        return self.width.evaluate(frame) if self.width and _has_columns(self.width, frame) else 1.0
 
     def predict_proba(self, table: Table) -> Floats:
         """For each row, the probability of the class `outcome.positive`."""
@@ -206,6 +225,11 @@ class Formula(Expression):
 
     def _repr_latex_(self) -> str:
         return f"${self.to_latex()}$"
+
+
+def _has_columns(formula: Formula, frame: Table) -> bool:
+    names = set(map(str, frame.columns))
+    return all(names & {name, source} for name, source in formula.sources.items())
 
 
 def _warn(rows: np.ndarray[Any, Any], what: str) -> None:

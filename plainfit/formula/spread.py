@@ -1,13 +1,15 @@
 """Where the targets of new rows fall round a formula's value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from statistics import NormalDist
 
 import numpy as np
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.inputs import Column
 from plainfit.formula.operators import Floats
+from plainfit.formula.tree import Node, variables
 
 _TAIL = (0.0005, 0.005, 0.025, 0.05, 0.1, 0.25)
 SHARES = (*_TAIL, 0.5, *(1 - share for share in reversed(_TAIL)))
@@ -23,6 +25,11 @@ class Spread:
     values: tuple[float, ...] = (0.0,)
     scales: tuple[float, ...] = (1.0,)
     floor: float | None = None  # of the target
+    ceiling: float | None = None
+    whole: bool = False  # whether the target is a count, so that the ends are rounded
+    # A further factor of the scale. It reads one column, which the formula itself may lack.
+    width: Node | None = None
+    column: Column = field(default_factory=Column)
 
     def __post_init__(self) -> None:
         numbers = [*self.misses, *self.values, *self.scales, self.floor or 0.0]
@@ -33,6 +40,7 @@ class Spread:
             and min(self.scales) > 0
             and np.all(np.diff(self.misses) >= 0)
             and np.all(np.diff(self.values) > 0)
+            and (self.width is None or len(variables(self.width)) == 1)
         ):
             raise ValueError(self)
 
@@ -46,9 +54,11 @@ class Spread:
         low, high = np.interp([-edge, edge], scores, self.misses).tolist()
         return low, high
 
-    def interval(self, values: Floats, level: float) -> Floats:
-        ends = values[:, None] + np.outer(self.scale(values), self.reach(level))
-        return ends if self.floor is None else np.maximum(ends, self.floor)
+    def interval(self, values: Floats, level: float, widths: Floats | float = 1.0) -> Floats:
+        """With a width of 1, it holds its share of all rows taken together."""
+        ends = values[:, None] + np.outer(self.scale(values) * widths, self.reach(level))
+        ends = np.floor(ends + 0.5) if self.whole else ends
+        return np.asarray(np.clip(ends, self.floor, self.ceiling))
 
 
 def check_level(level: object) -> None:

@@ -169,7 +169,8 @@ def _missed(problem: Problem, formula: Formula) -> Dataset:
     if spread is None:
         return rows[:0]
     values, (low, high) = problem.predict(formula, rows), spread.reach(0.9)
-    far = np.abs((rows.target - values) / spread.scale(values) - (low + high) / 2)
+    scales = spread.scale(values) * (problem.predict(spread.width, rows) if spread.width else 1)
+    far = np.abs((rows.target - values) / scales - (low + high) / 2)
     order = np.argsort(-far, kind="stable")
     return rows[order[far[order] > _FAR * (high - low) / 2]]
 

@@ -213,9 +213,11 @@ def _fit(result: Result) -> str:
     band = points(grid.tolist(), lows) + points(grid.tolist(), highs)[::-1]
     dots = "".join(f"M{point}h0" for point in points(*both.tolist()))
     digits = min(3 + max(0, int(math.log10(np.abs(both).max() / (high - low)))), 8)
+    width = result.formula.width
     caption = (
         f"Actual against predicted {result.target}, on {both.shape[1]:,} fitted rows. "
         f"The band should hold {LEVEL:.0%} of new rows."
+        + (f" A row's own interval depends on {width.variables[0]} too." if width else "")
     )
     return (
         f'<figure class="pf-fit"><svg viewBox="0 0 {_SIDE} {_SIDE}" role="img" '

@@ -43,7 +43,8 @@ def with_predictions(
         chances = formula.outcome.probability(values)
         added = {"probability": chances, "prediction": formula.outcome.classes(chances)}
     if formula.spread:
-        added["prediction_low"], added["prediction_high"] = formula.spread.interval(values, level).T
+        ends = formula.spread.interval(values, level, formula.widths(inputs))
+        added["prediction_low"], added["prediction_high"] = ends.T
     checks = np.where(np.isnan(values), "The formula is undefined. ", "").astype(object)
     for name, seen in formula.columns.items():
         new = "a value not seen" if seen.levels else "outside the range seen"

@@ -156,7 +156,8 @@ class Result:
         constants = Section(
             "Constants",
             "Each 95% interval takes the formula's form as given, so it leaves out the doubt in "
-            "choosing that form. Thresholds, limits and reference levels are held fixed.",
+            "choosing that form. It lies round the best fit, and reaches to the printed constant "
+            "if shrinking moved that further. Limits and reference levels are held fixed.",
             ("Term", "Constant", "95% interval"),
             tuple(
                 (f"{term.formula.shown.text}{c.levels and f' for {c.levels}'}", c.text, c.interval)

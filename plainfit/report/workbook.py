@@ -36,9 +36,9 @@ _BOLD, _WRAPPED = Font(bold=True), Alignment(wrap_text=True, vertical="top")
 def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
     """The bytes of an .xlsx file, for one formula or for one for each class."""
     result, formulas = results[0], [each.formula for each in results]
-    if results[1:]:
-        whole = several.together(formulas)
-        result = replace(result, shown=Assessment(Formula(whole.tree, whole.columns), train_r2=0))
+    # One formula that reads every input, that of the interval's width among them.
+    whole = several.together([*formulas, *filter(None, [result.formula.width])])
+    result = replace(result, shown=Assessment(Formula(whole.tree, whole.columns), train_r2=0))
     book, formula = Workbook(), result.formula
     sheet, about, inputs = book.active, book.create_sheet("About"), book.create_sheet("Inputs")
     sheet.title = "Predict"
@@ -52,7 +52,7 @@ def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
     outputs = (
         _verdicts(formulas, cells, blank, tables)
         if results[1:]
-        else _outputs(result, cells, blank, tables)
+        else _outputs(results[0], cells, blank, tables)
     )
     outputs |= _checks(len(cells), len(outputs), flags, blank, len(results))
     check = len(sources) + len(outputs) - len(flags)
@@ -62,7 +62,7 @@ def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
         cell.fill = _fill("FFF2CC" if column <= len(sources) else "D9EAE7")
         sheet.column_dimensions[cell.column_letter].width = min(max(len(title) + 3, 13), 30)
         sheet.column_dimensions[cell.column_letter].hidden = column > check
-    style = "0.000" if results[1:] else _number_format(result)
+    style = "0.000" if results[1:] else _number_format(results[0])
     for column, template in enumerate(outputs.values(), len(sources) + 1):
         pieces = re.split(rf"(?<=\$[A-Z]){_ROW}|(?<=\$[A-Z]{{2}}){_ROW}", f"={template}")
         for row in range(2, ROWS + 2):
@@ -145,9 +145,14 @@ def _outputs(result: Result, cells: dict[str, str], blank: str, tables: Arrays) 
         ):
             outputs[name] = f'IF(ISNUMBER({value}),{text},"")'
     if spread:
+        scale = _scale(spread, value) + (
+            f"*({formula.width.to_excel(cells)[1:]})" if formula.width else ""
+        )
         for name, miss in zip(("low", "high"), spread.reach(LEVEL), strict=True):
-            end = f"{value}+({_number(miss)})*{_scale(spread, value)}"
-            end = end if spread.floor is None else f"MAX({end},{_number(spread.floor)})"
+            end = f"{value}+({_number(miss)})*{scale}"
+            end = f"INT({end}+0.5)" if spread.whole else end
+            for function, bound in (("MAX", spread.floor), ("MIN", spread.ceiling)):
+                end = end if bound is None else f"{function}({end},{_number(bound)})"
             outputs[f"{LEVEL:.0%} interval, {name}"] = f'IF(ISNUMBER({value}),{end},"")'
     return outputs
 

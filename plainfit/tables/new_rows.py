@@ -24,8 +24,12 @@ class NewRows(NamedTuple):
 def read_new_rows(
     source: Source, options: Options, formulas: Sequence[Formula], target: str = ""
 ) -> NewRows:
-    """A `target` is read as usual, and not kept as written."""
-    users = {name: formula for formula in formulas for name in formula.variables}
+    """A `target` is read as usual, and not kept as written.
+
+    The column that an interval's width follows is read too, if the file has it.
+    """
+    widths = [formula.width for formula in formulas if formula.width]
+    users = {name: formula for formula in (*widths, *formulas) for name in formula.variables}
     notations = {name: n for name, formula in users.items() if (n := formula.notation(name))}
     numeric = {name for name, formula in users.items() if _is_numeric(formula, name)}
 
@@ -33,7 +37,10 @@ def read_new_rows(
         """The file's column for each that the formulas read."""
         folded = {fold(name): name for name in names}
         found = {}
-        for name, origin in (pair for formula in formulas for pair in formula.sources.items()):
+        given = (w for w in widths if all(fold(x) in folded for x in w.sources.values()))
+        for name, origin in (
+            pair for formula in (*formulas, *given) for pair in formula.sources.items()
+        ):
             dates = fold(name).removesuffix(YEAR_SUFFIX)
             if name not in notations and fold(name) not in folded and dates in folded:
                 found[name] = folded[dates]  # Format 1 knows a year only by its name.

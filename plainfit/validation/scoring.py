@@ -1,16 +1,27 @@
 """The scores that are shown beside a formula, and the interval that it carries."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+
+import numpy as np
 
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
+from plainfit.formula.spread import Spread
 from plainfit.problem.problem import Problem
 from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.problem.scores import Assessment, Scores, Shortfall
 from plainfit.validation.cross_validation import CrossValidation
 from plainfit.validation.held_out import HeldOut
-from plainfit.validation.intervals import with_spread
+from plainfit.validation.intervals import Calibration
+
+_ENOUGH_HELD_OUT = 200  # rows, for their residuals to tell the shape of an interval
+_ALIKE = 1.05  # in error: held-out predictions that are clearly better are of some other model
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Validated(Scores):
+    held_out: Floats = field(compare=False, repr=False)  # the predictions that were scored
 
 
 class Scoring:
@@ -24,6 +35,8 @@ class Scoring:
         self.constant_error = loss.typical(
             float(loss.neutral_losses(rows).sum() / rows.weights.sum())
         )
+        self._fitted_rows = Calibration(problem, rows)
+        self._new_rows = validation and Calibration(problem, validation.held_out.rows)
         self.trained = lru_cache(512)(self._trained)
         self.by_folds = lru_cache(512)(self._by_folds)
         self.shown = lru_cache(512)(self._shown)
@@ -31,7 +44,9 @@ class Scoring:
     def validated(self, formula: Formula, values: Floats, shortfall: Shortfall) -> Scores:
         """From predictions for the folds' test rows."""
         assert self._validation
-        return self._validation.held_out.scores(self.trained(formula), values).less(shortfall)
+        held = self._validation.held_out
+        scores = held.scores(self.trained(formula), values).less(shortfall)
+        return _Validated(**scores.scores, held_out=held.defined(values))
 
     def _trained(self, formula: Formula) -> Scores:
         return Scores(**self._problem.score(formula).scores)
@@ -52,4 +67,15 @@ class Scoring:
         if outcome := formula.outcome:
             given = outcome.probability(problem.predict(formula.tree, rows))
             scores = replace(scores, tally=ProbabilityHistogram.of(rows, given, outcome.threshold))
-        return with_spread(problem, Assessment(formula, **scores.scores))
+        if problem.loss.measured:
+            formula = Formula(formula.tree, formula.columns, self._spread(formula, scores))
+        return Assessment(formula, **scores.scores)
+
+    def _spread(self, formula: Formula, scores: Scores) -> Spread | None:
+        """From the folds' held-out residuals if they will do, and else from its own."""
+        new, honest = self._new_rows, scores.typical_error
+        held = scores.held_out if isinstance(scores, _Validated) else np.zeros(0)
+        if new and len(held) >= _ENOUGH_HELD_OUT and 0 < honest <= _ALIKE * new.error(held):
+            return new.spread(formula, held, honest)
+        values = self._problem.predict(formula, self._problem.train)
+        return self._fitted_rows.spread(formula, values, honest)

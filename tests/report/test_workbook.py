@@ -9,8 +9,12 @@ from openpyxl import load_workbook
 from plainfit import read_table
 from plainfit.report.document import to_html
 from plainfit.report.workbook import to_workbook
+from plainfit.runtime.rpc.reading import options_from_wire
 from plainfit.tables import split_target
+from plainfit.tables.new_rows import read_new_rows
+from plainfit.v1.table_pb2 import ReadOptions
 from tests.exports.conftest import calc  # noqa: F401
+from tests.report.test_intervals import gauges
 
 pytestmark = pytest.mark.filterwarnings("ignore::plainfit.errors.PlainfitWarning")
 
@@ -27,7 +31,7 @@ def test_libreoffice_recomputes_what_the_library_predicts(described, calc, tmp_p
     X, y = split_target(read_table(io.BytesIO(text.encode())), "price", inputs)
     form = "3*`=area` + 0.1*rate + 40*(city == '=1+1') + 2*(sold_weekday == 'Monday')"
     result = described(X, y, form, "=price")
-    assert len(result.formula.spread.scales) > 2
+    assert len(result.formula.spread.scales) > 2 or result.formula.width
 
     book = load_workbook(io.BytesIO(to_workbook(result)))
     sheet, monday, sunday = book["Predict"], date(2021, 3, 1), date(2021, 3, 7)
@@ -80,3 +84,22 @@ def test_each_lookup_has_a_table_that_the_predictions_follow(described, calc, tm
     assert [computed["Predict"][f"D{row}"].value for row in (2, 3, 4)] == [32007, 300, 22]
     html = to_html(result)
     assert "<th>f(town)</th>" in html and "within limits: area 30 to 80." in html
+
+
+def test_its_interval_follows_a_column_that_the_formula_lacks(described, calc, tmp_path):  # noqa: F811
+    X, y, _ = gauges(np.random.default_rng(0), 300)
+    result = described(X, y.round().clip(0).mask(X["x"] < 1.5, 0), "3*x")
+    book = load_workbook(io.BytesIO(to_workbook(result)))
+    new = pd.DataFrame({"x": [1.2, 9.1, 9.1], "gauge": ["field", "field", "lab"]})
+    for row, case in enumerate(new.itertuples(index=False), 2):
+        book["Predict"][f"A{row}"], book["Predict"][f"B{row}"] = case
+    book.save(tmp_path / "filled.xlsx")
+    sheet = load_workbook(calc(tmp_path / "filled.xlsx"), data_only=True)["Predict"]
+    ends = result.formula.predict_interval(new)
+    assert np.ptp(ends[1]) > 3 * np.ptp(ends[2])
+    np.testing.assert_allclose([[cell.value for cell in row] for row in sheet["D2:E4"]], ends)
+    csv = io.BytesIO(new.to_csv(index=False).encode())
+    inputs = read_new_rows(
+        csv, options_from_wire("new.csv", ReadOptions()), [result.formula]
+    ).inputs
+    np.testing.assert_array_equal(result.formula.predict_interval(inputs), ends)

@@ -1,7 +1,7 @@
 """The saved form of a formula: its text, and what training saw of each variable."""
 
 import math
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 from plainfit.formula.card import read_card, totals
@@ -11,6 +11,7 @@ from plainfit.formula.inputs import Column
 from plainfit.formula.notation import Notation
 from plainfit.formula.outcome import Outcome
 from plainfit.formula.parse import parse
+from plainfit.formula.render import render
 from plainfit.formula.spread import Spread
 from plainfit.formula.tree import Node
 
@@ -22,8 +23,10 @@ Parts = tuple[Node, dict[str, Column], Spread | None, Outcome | None]
 def to_json(formula: Expression) -> str:
     columns = {name: _fields(column) for name, column in formula.columns.items()}
     fields: dict[str, object] = {"formula": str(formula), "columns": columns}
-    if formula.spread:
-        fields["spread"] = asdict(formula.spread)
+    if spread := formula.spread:
+        own = {key: value for key, value in vars(spread).items() if key not in ("width", "column")}
+        width = spread.width and {"width": render(spread.width), "column": _fields(spread.column)}
+        fields["spread"] = own | (width or {})
     if formula.outcome:
         fields["outcome"] = formula.outcome.to_fields()
     return write_document("formula", VERSION, fields)
@@ -61,7 +64,11 @@ def _formula(document: dict[str, Any]) -> Parts:
 
 def _spread(fields: dict[str, Any]) -> Spread:
     misses, values, scales = (tuple(fields[key]) for key in ("misses", "values", "scales"))
-    return Spread(misses, values, scales, _number(fields["floor"]))
+    floor, ceiling = _number(fields["floor"]), _number(fields.get("ceiling"))
+    spread = Spread(misses, values, scales, floor, ceiling, bool(fields.get("whole")))
+    if "width" not in fields:
+        return spread
+    return replace(spread, width=parse(fields["width"]), column=_column(fields["column"]))
 
 
 def _column(fields: dict[str, Any]) -> Column:

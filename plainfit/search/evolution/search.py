@@ -183,7 +183,12 @@ class Search:
         slots = self._workers[0].members()
         plain, best = hall_of_fame_of(slots)
         return [
-            Record(int(slots[at]["size"]), at in plain, at in best, from_slot(slots[at]))
+            Record(
+                int(slots[at]["size"]),
+                at in plain,
+                at in best,
+                self.space.rounded(from_slot(slots[at])),
+            )
             for at in dict.fromkeys(plain + best)
         ]
 

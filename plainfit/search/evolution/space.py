@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from plainfit.fitting.cuts import roundest
 from plainfit.fitting.reference import Reference, working_sample
 from plainfit.formula.evaluate import Leaf
 from plainfit.formula.render import render
@@ -15,7 +16,7 @@ from plainfit.search.candidates import Finisher
 from plainfit.search.evolution.checkpoint import Checkpoint, Record
 from plainfit.search.evolution.encoding import Program, encode
 from plainfit.search.evolution.individuals import Individual
-from plainfit.search.evolution.kernel.layout import MAX_COLUMNS
+from plainfit.search.evolution.kernel.layout import COLUMN, CONST, GREATER, MAX_COLUMNS
 from plainfit.search.evolution.members import read_members
 from plainfit.search.evolution.population import promising
 from plainfit.search.evolution.reserve import reserve_of
@@ -57,6 +58,19 @@ class Space:
         self.reserve = lru_cache(8)(partial(reserve_of, self))
         self.finished = lru_cache(2)(self._finished)
         self.read = lru_cache(4)(Checkpoint.from_bytes)  # Nobody may change what it gives.
+
+    def rounded(self, program: Program) -> Program:
+        """With a round edge to each step in a column. The kernel draws edges from rows' values."""
+        genes = list(program)
+        for at, ((code, _), (op, edge), (then, _)) in enumerate(
+            zip(program, program[1:], program[2:], strict=False), 1
+        ):
+            if code >= COLUMN and (op, then) == (CONST, GREATER):
+                values, edge = self.data[code - COLUMN], float(f"{edge:.11g}")
+                if values.min() <= edge < values.max():
+                    gap = float(values[values <= edge].max()), float(values[values > edge].min())
+                    genes[at] = op, roundest(*gap)[0]
+        return tuple(genes)
 
     def _finished(
         self, rivals: tuple[Candidate, ...], records: tuple[Record, ...]

@@ -38,9 +38,9 @@ def date_variables(column: pd.Series) -> dict[str, tuple[pd.Series, Notation]]:
         # Dates a month or a year apart fall on different weekdays by chance.
         daily = len({min(_month_day(day, first), 28) for day in days}) > 1
         months = read_part(days, replace(first, part="month")).nunique()
+        others.append("year")
         others += ["day_of_year"] if first.part == "years_since" and months > 2 else []
         others += ["season", "month", "weekday", "hour"] if daily else ["season", "month", "hour"]
-        others.append("year")
     variables = {}
     for notation in (first, *(replace(first, part=part, origin="") for part in others)):
         values = read_part(column, notation).rename(name := variable_name(notation))

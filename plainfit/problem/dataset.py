@@ -97,7 +97,7 @@ def read_rows(
     """
     usable = np.flatnonzero(~np.isnan(target) & (weights > 0))
     structure = [Numbers(each.astype(float)) for each in (groups, times) if each is not None]
-    keys = _hashes([*columns.values(), *structure], len(target))[usable]
+    keys = _hashes([*_telling(columns), *structure], len(target))[usable]
     order = np.lexsort((keys, target[usable]))
     usable, keys = usable[order], keys[order]
     fresh = np.append(True, (keys[1:] != keys[:-1]) | (np.diff(target[usable]) != 0))
@@ -139,6 +139,14 @@ def _repeated(counts: Floats, most: int) -> tuple[Positions, Floats]:
     pieces = np.ceil(counts / np.ceil(counts.sum() / most)).astype(np.intp)
     at = np.repeat(np.arange(len(counts)), pieces)
     return at, (counts / pieces)[at]
+
+
+def _telling(columns: Columns) -> list[Numbers | Texts]:
+    """Less those that a date's year implies. Other keys would change a stored run's holdout."""
+    parts = [(c, c.notation.source, c.notation.part) for c in columns.values()]
+    years = {source for _, source, part in parts if source and part == "year"}
+    implied = "years_since", "days_since", "day_of_year"
+    return [c for c, source, part in parts if not (source in years and part in implied)]
 
 
 def _hashes(columns: Iterable[Numbers | Texts], n_rows: int) -> NDArray[np.uint64]:

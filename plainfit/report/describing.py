@@ -37,10 +37,12 @@ def describe(
     frequency: Mapping[str, float] | None = None,
     notes: Sequence[str] = (),
     subject: str = "",
+    held_out: bool = False,
 ) -> Result:
     """`shown` is an entry of the front, or a person's own. `notes` are added to the problem's.
 
     `subject` is what the sentences call the formula's value, if that is not the predicted target.
+    `held_out` says that its counts are of held-out rows, even without a holdout.
     """
     problem = analysis.problem
     usual = problem.train[~np.isin(problem.train.positions, analysis.pipeline.outliers.positions)]
@@ -86,7 +88,7 @@ def describe(
         predicted=tuple(problem.predict(formula, rows).tolist()),
         effects=tuple(effect_curves(bare, table)),
     )
-    rows_counted = counted_rows(bool(len(problem.holdout)))
+    rows_counted = counted_rows(held_out or bool(len(problem.holdout)))
     return for_classes(result, rows_counted) if formula.outcome else result
 
 

@@ -42,6 +42,7 @@ class Entry(_message.Message):
     LOSS_FIELD_NUMBER: _builtins.int
     TRAIN_SCORE_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    SCORING_VERSION_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """Its printed numbers, names, operators and functions."""
     readability: _builtins.float
@@ -70,6 +71,10 @@ class Entry(_message.Message):
     """The loss, if not squared: "absolute", "poisson", or as a share "relative" or "ratio"."""
     train_score: _builtins.float
     """With `loss`: the share of the best constant's loss that it removes on the training rows."""
+    scoring_version: _builtins.int
+    """1 if its scores are a cross-validation of the whole search. At 0 they are an earlier release's
+    estimate, and `tally` is always of held-out rows.
+    """
     @_builtins.property
     def formula(self) -> _common_pb2.Formula:
         """The formula, exactly as it was scored."""
@@ -106,10 +111,11 @@ class Entry(_message.Message):
         loss: _builtins.str = ...,
         train_score: _builtins.float | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        scoring_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_train_score", b"_train_score", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "train_auc", b"train_auc", "train_score", b"train_score", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_train_score", b"_train_score", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "loss", b"loss", "notes", b"notes", "readability", b"readability", "size", b"size", "tally", b"tally", "train_auc", b"train_auc", "train_r2", b"train_r2", "train_score", b"train_score", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high", "_auc_low", b"_auc_low", "_train_auc", b"_train_auc", "_train_score", b"_train_score", "_typical_error", b"_typical_error", "_validation_auc", b"_validation_auc", "_validation_high", b"_validation_high", "_validation_low", b"_validation_low", "auc_high", b"auc_high", "auc_low", b"auc_low", "bare", b"bare", "formula", b"formula", "loss", b"loss", "notes", b"notes", "readability", b"readability", "scoring_version", b"scoring_version", "size", b"size", "tally", b"tally", "train_auc", b"train_auc", "train_r2", b"train_r2", "train_score", b"train_score", "typical_error", b"typical_error", "validation_auc", b"validation_auc", "validation_high", b"validation_high", "validation_low", b"validation_low", "validation_r2", b"validation_r2"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__auc_high: _TypeAlias = _typing.Literal["auc_high"]  # noqa: Y015
     _WhichOneofArgType__auc_high: _TypeAlias = _typing.Literal["_auc_high", b"_auc_high"]  # noqa: Y015

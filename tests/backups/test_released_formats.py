@@ -127,11 +127,11 @@ def test_its_run_keeps_its_result_and_resumes_from_its_checkpoint(upgraded):
     asked = {"run_id": run["run_id"], "entry": stored.entries[stored.recommended]}
     said = owner.search.DescribeFormula(DescribeFormulaRequest(**asked))
     is_first = not asked["entry"].HasField("typical_error")
-    assert said.sentences and ("earlier version" in said.method) == is_first
-    if is_first:
-        assert [r.scores.validation_r2 for r in said.rivals] == [stored.baseline.validation_r2]
+    assert said.sentences and "earlier version" in said.method
+    baselines = [stored.baseline] if is_first else [stored.baseline, stored.boosting]
+    assert [r.scores.validation_r2 for r in said.rivals] == [b.validation_r2 for b in baselines]
     report = owner.search.ExportFormula(ExportFormulaRequest(**asked, format="html")).content
-    assert (b"earlier version" in report) == is_first
+    assert b"earlier version" in report
     owner.answer(run["run_id"], 1)
     front = owner.front(run["run_id"])
     assert front.taste_version == 4

@@ -281,7 +281,7 @@ def test_a_table_may_hold_the_parts_in_place_of_the_dates(file, fitted):
     X, _ = split_target(read_table(file), "y", ["iso"])
     assert list(X) == [
         f"iso_{part}"
-        for part in ("years_since_2000", "day_of_year", "season", "month", "weekday", "year")
+        for part in ("years_since_2000", "year", "day_of_year", "season", "month", "weekday")
     ]
     check("iso", fitted["iso"].predict(X))
     curves = effect_curves(fitted["iso"], read_table(file))
@@ -292,7 +292,7 @@ def test_a_table_may_hold_the_parts_in_place_of_the_dates(file, fitted):
 def test_monthly_dates_offer_no_weekday():
     table = pd.DataFrame({"at": pd.date_range("2020-01-01", periods=30, freq="ME"), "y": 1})
     assert list(split_target(table, "y", ["at"])[0]) == [
-        f"at_{part}" for part in ("years_since_2020", "day_of_year", "season", "month", "year")
+        f"at_{part}" for part in ("years_since_2020", "year", "day_of_year", "season", "month")
     ]
 
 

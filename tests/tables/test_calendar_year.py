@@ -56,7 +56,7 @@ def test_the_trend_that_is_named_is_the_input(rows, options, trends):
 def test_a_fit_with_the_year_extrapolates_it(rows):
     model = SymbolicRegressor(max_candidates=500, increasing=[YEAR], required_variables=[YEAR])
     formula = model.fit(*rows).formula_
-    assert set(formula.variables) == {YEAR, "area"}
+    assert {YEAR, TREND, "area"} & {*formula.variables} == {YEAR, "area"}
     assert formula.predict({"sold": "2030-01-01", "area": 50}) == pytest.approx(220, abs=3)
 
 

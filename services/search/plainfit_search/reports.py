@@ -22,6 +22,7 @@ from plainfit_search.problems import Prepared
 from plainfit_search.results import assessment
 
 _MAX_POINTS = 2000
+_SCORING_VERSION = 1
 
 
 def describe_front(front: Front, analysis: Analysis) -> pb.Front:
@@ -32,6 +33,7 @@ def describe_front(front: Front, analysis: Analysis) -> pb.Front:
             size=entry.size,
             readability=entry.readability,
             bare=to_wire(entry.bare) if entry.bare else None,
+            scoring_version=_SCORING_VERSION,
             **score_fields(entry),
         )
         for entry in front.entries
@@ -51,7 +53,7 @@ def describe_front(front: Front, analysis: Analysis) -> pb.Front:
 def assess(
     analysis: Analysis, text: str, refit: bool, compare: bool, scorer: RemoteScorer, front: pb.Front
 ) -> pb.AssessFormulaResponse:
-    listed = (assessment(entry) for entry in front.entries if entry.HasField("typical_error"))
+    listed = (assessment(entry) for entry in front.entries if entry.scoring_version)
     found = own_formula.assess(analysis, text, refit, listed)
     [readability], _ = scorer([found.formula])
     entry = pb.Entry(
@@ -59,6 +61,7 @@ def assess(
         size=found.formula.size,
         notes=found.notes,
         readability=readability,
+        scoring_version=_SCORING_VERSION,
         **score_fields(found),
     )
     reply = pb.AssessFormulaResponse(entry=entry)

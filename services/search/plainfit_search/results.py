@@ -18,6 +18,10 @@ _FIRST_METHOD = (
     "An earlier version of Plainfit found this. Its figure for new rows comes from rows that were "
     "not fitted but did help to choose the formula, so it may flatter."
 )
+_SECOND_METHOD = (
+    "An earlier version of Plainfit found this. Its figures for new rows are its training error, "
+    "adjusted by what was lost on held-out folds, so they may flatter."
+)
 
 
 def assessment(entry: pb.Entry) -> Assessment:
@@ -40,18 +44,23 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
         frequency=dict(front.column_frequency) if recommended else None,
         # The problem has its own note on outliers, which a report can give without their names.
         notes=[note for note in notes if " (target " not in note],
+        held_out=not entry.scoring_version,
     )
-    if entry.HasField("typical_error"):
+    if entry.scoring_version:
         return found
-    # It was stored by the first release, and judged on a split that is no longer made.
-    return replace(
-        found,
-        method=_FIRST_METHOD if math.isfinite(entry.validation_r2) else "",
-        linear=read_scores(front.baseline),
-        boosting=Scores(),
-        measures=replace(found.measures, linear="Linear regression"),
-        caveats=notes if recommended else tuple(prepared.analysis.notes),
-    )
+    # An earlier release stored it, so its figures stand beside that release's baselines.
+    found = replace(found, linear=read_scores(front.baseline), boosting=Scores())
+    if not entry.HasField("typical_error"):
+        return replace(
+            found,
+            method=_FIRST_METHOD if math.isfinite(entry.validation_r2) else "",
+            measures=replace(found.measures, linear="Linear regression"),
+            caveats=notes if recommended else tuple(prepared.analysis.notes),
+        )
+    if math.isfinite(entry.validation_r2) and not len(problem.holdout):
+        counts = " Its counts are of the formulas that the folds found." * bool(entry.tally)
+        found = replace(found, method=_SECOND_METHOD + counts)
+    return replace(found, boosting=read_scores(front.boosting))
 
 
 def choices(front: pb.Front) -> list[tuple[str, int]]:

@@ -84,7 +84,7 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         with st.container():
             decided = classes.at_threshold(views.load(me, run_id), entry)
             _show_picked(me, run, decided, tags.get(picked, "Your pick"), seen)
-        classes.decide(run_id, decided, any(seen.validation))
+        classes.decide(run_id, decided, any(seen.validation) or not entry.scoring_version)
     with rest:
         with st.expander("All the formulas, from the easiest to the most accurate"):
             charts.trade_off(front, entry, list(entries.values())[len(front.entries) :])

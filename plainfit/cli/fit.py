@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -113,14 +114,14 @@ def fit(
     from plainfit.cli import saving
     from plainfit.cli.classes import one_against_rest, treats_as_classes
     from plainfit.cli.intake import read_for_formulas, read_task
-    from plainfit.cli.several import Outputs, finish_several
+    from plainfit.cli.multiclass import Outputs, finish_multiclass
     from plainfit.fitting.own.fit import fit_own
     from plainfit.formula.render import render
     from plainfit.formula.template import Template
     from plainfit.problem.building import build_problem
-    from plainfit.problem.classes import class_problem
+    from plainfit.problem.classes import class_codes, class_names, class_problem
     from plainfit.problem.settings import SearchSettings
-    from plainfit.tables.names import match_names
+    from plainfit.tables.names import match_name, match_names
     from plainfit.tables.units import found_units
 
     _needs("--refit", refit, "--formula", formulas)
@@ -161,16 +162,18 @@ def fit(
         y, search["positive"] = one_against_rest(y, positive)
     if threshold is not None:
         search["threshold"] = threshold
-    several = classes and y.nunique() > 2
+    multiclass = classes and y.nunique() > 2
     single = {"--formula": formulas, "--pick": pick, "--save-front": save_front}
-    if several and (flag := next((flag for flag, given in single.items() if given), None)):
+    if multiclass and (flag := next((flag for flag, given in single.items() if given), None)):
         raise PlainfitError(
             f"Each of the {y.nunique()} classes has formulas of its own, so for {flag} name one "
             "class in --positive."
         )
     if test:  # Its faults too should show before the search.
         files.check_outputs([*(save or ()), save_taste, html], [test])
-        read_for_formulas(test, reading, [], str(y.name))
+        table = read_for_formulas(test, reading, [], str(y.name))[0]
+        if classes and positive is None:
+            class_codes(table[match_name(str(y.name), table.columns)], class_names(y))
     search |= {name: match_names(search[name], X.columns) for name in naming}
     if not search["units"] and (units := found_units(X, y)):
         listed = ", ".join(list(dict.fromkeys(units.values()))[:8])
@@ -214,16 +217,12 @@ def fit(
             progress=dialogue.show,
         )
 
-    if several:
+    if multiclass:
         if save_taste and model.taste_:
             saving.save_taste(model.taste_, save_taste)
-        parts = model.estimators_.items()
-        reports = {
-            str(label): replace(_report(part, len(y), [], False, ask), whole_front=whole_front)
-            for label, part in parts
-        }
-        outputs = Outputs(save or [], dialect, html, as_json)
-        return finish_several(model, reports, outputs, test, reading)
+        own = partial(_report, rows=len(y), typed=[], refit=False, asked=ask)
+        outputs = Outputs(save or [], dialect, html, as_json, whole_front)
+        return finish_multiclass(model, own, outputs, test, reading)
     report = replace(_report(model, len(y), formulas or [], refit, ask), whole_front=whole_front)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:

@@ -36,14 +36,14 @@ def predict(
     """Write the table as CSV, with a saved formula's prediction as its last column."""
     from plainfit.cli.intake import read_for_formulas
     from plainfit.formula import Formula
-    from plainfit.formula.several import read_several
+    from plainfit.formula.multiclass import read_multiclass
     from plainfit.report.predictions import blanks, class_columns, with_columns
     from plainfit.tables.spreadsheet import to_csv
 
     files.check_outputs([output], [saved, file])
     if output and output.suffix.lower() in _NOT_CSV:
         raise PlainfitError(f"Predictions are written as CSV; name the output {output.stem}.csv.")
-    formulas = read_several(saved.read_bytes()) or [Formula.load(saved)]
+    formulas = read_multiclass(saved.read_bytes()) or [Formula.load(saved)]
     formula, (table, inputs) = formulas[0], read_for_formulas(file, reading, formulas)
     added: dict[str, Any]
     if formula.outcome and not (interval or level is not None):

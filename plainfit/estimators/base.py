@@ -38,7 +38,7 @@ from plainfit.run.loop import Progress, Run
 from plainfit.run.questions import Chooser, Interview, taste_scorer
 from plainfit.search.analysis import Analysis, analyse
 from plainfit.search.engines import Method, make_engine, method_of
-from plainfit.search.front import Entry
+from plainfit.search.front import Entry, Front
 from plainfit.search.own_formula import assess, compare
 from plainfit.selection.scorer import Scorer
 from plainfit.tables.structure import Given
@@ -132,6 +132,17 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self.stop_reason_ = run.complete(interview, progress)
         front = engine.front(scorer, taste_scorer(taste, cautious=True) if taste else None)
         self._checkpoint = b"" if method.generations else engine.checkpoint()
+        self.taste_, self.n_candidates_ = taste, engine.candidates
+        self._names = [str(name) for name in frame.columns]
+        self._seed: int = seed
+        self._target = "y" if getattr(y, "name", None) is None else str(y.name)
+        self.dropped_rows_, self.loss_ = problem.source.dropped_rows, problem.loss.name
+        self.validation_method_ = analysis.validation_method
+        self.validation_rows_: Positions = holdout
+        self._keep(analysis, front, doubts)
+        return self
+
+    def _keep(self, analysis: Analysis, front: Front, doubts: list[str]) -> None:
         self.front_ = pd.DataFrame(
             {"formula": e.formula, "size": e.size, "readability": e.readability}
             | e.figures
@@ -141,20 +152,10 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         if self.front_["bare"].isna().all():
             del self.front_["bare"]
         self.formula_ = front.entries[front.recommended].formula
-        self.taste_, self.baseline_ = taste, analysis.linear
-        self.dropped_rows_, self.loss_ = problem.source.dropped_rows, problem.loss.name
+        self._analysis, self._entries, self.baseline_ = analysis, front.entries, analysis.linear
         self.notes_ = list(dict.fromkeys([*analysis.notes, *doubts, *front.notes]))
         self._front_notes = front.notes  # of the recommended formula
         self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
-        self.validation_method_ = analysis.validation_method
-        self._entries, self._held_out = front.entries, front.held_out
-        self.validation_rows_: Positions = holdout
-        self.n_candidates_ = engine.candidates
-        self._names = [str(name) for name in frame.columns]
-        self._analysis = analysis
-        self._seed: int = seed
-        self._target = "y" if getattr(y, "name", None) is None else str(y.name)
-        return self
 
     def _analyse(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Analysis:
         return analyse(X, y, settings, **rows)
@@ -356,7 +357,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         # A saved model must not carry its owner's table along.
         state: dict[str, Any] = dict(super().__getstate__())
         if state.get("_analysis"):
-            state |= {"_analysis": None, "_held_out": None, "_boosting": self.boosting_}
+            state |= {"_analysis": None, "_boosting": self.boosting_}
         return state
 
     def __sklearn_is_fitted__(self) -> bool:

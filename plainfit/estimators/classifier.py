@@ -1,8 +1,8 @@
 """Formulas and cards that predict a class."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self, cast
 
 import numpy as np
@@ -12,23 +12,29 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from plainfit.errors import Option, PlainfitError
-from plainfit.estimators.base import TASTE_PARTS, SymbolicEstimator
+from plainfit.estimators.base import SymbolicEstimator
 from plainfit.formula import Formula
 from plainfit.formula.inputs import as_levels, to_pandas
+from plainfit.formula.multiclass import ClassFormulas, against_rest, predicted_places
 from plainfit.formula.operators import Floats
-from plainfit.formula.several import ClassFormulas, shares
-from plainfit.problem.classes import class_name, class_names, class_problem
+from plainfit.problem.classes import (
+    class_codes,
+    class_name,
+    class_names,
+    class_problem,
+    multiclass_problem,
+)
 from plainfit.problem.options import wrong_value
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.target import read_weights
-from plainfit.problem.verdicts import Verdicts
+from plainfit.report.multiclass import confusion_sections, describe_class
 from plainfit.report.result import Result, Section
-from plainfit.report.several import verdict_section
-from plainfit.run.budget import DEFAULT_CANDIDATES
 from plainfit.run.loop import Progress
 from plainfit.run.questions import Chooser
 from plainfit.search.analysis import Analysis
-from plainfit.search.front import Entry
+from plainfit.search.front import Entry, Front
+from plainfit.search.multiclass import MulticlassAnalysis, pack
+from plainfit.validation.baselines import Baseline
 
 
 @dataclass(eq=False, repr=False)
@@ -42,7 +48,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
     points : find a card of at most `max_terms` conditions, six by default, each worth -5 to 5.
     positive : of two classes, the one that the formula speaks of. By default ``classes_[1]``.
     threshold : of two classes, `predict` gives the positive one above this probability.
-    class_weight : "balanced", or a weight for each class. It moves the threshold.
+    class_weight : "balanced", or a weight for each class. It changes which class is predicted,
+        and no probability.
 
     Attributes
     ----------
@@ -52,7 +59,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
     front_ : DataFrame of formula, size, readability, and the AUC and log loss for new rows. With
         three classes or more, its first column is the class.
     estimators_ : with three classes or more, a dict of each class's own fitted classifier.
-    confusion_ : with three classes or more, the `counts` and `accuracy` of held-out rows' verdicts.
+    confusion_ : with three classes or more, the formulas' `counts` on the holdout or else on the
+        training rows, and the `accuracy` to expect on new rows.
     """
 
     _: KW_ONLY
@@ -73,9 +81,9 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         chooser: Chooser | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Self:
-        """As the regressor's. Several classes share the budget, and the first has the questions."""
+        """As the regressor's. Three classes or more share one split and one budget."""
         X, y = to_pandas(X), to_pandas(y)
-        frame = self._training_frame(X, y)
+        self._training_frame(X, y)  # Its errors come first, as scikit-learn expects.
         labels = _labels(y)
         names = class_names(labels)
         distinct = labels.dropna().drop_duplicates()
@@ -84,48 +92,40 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         self.classes_: NDArray[Any] = distinct.to_numpy()[places]
         weights, self._by_class = self._weights(labels, names, sample_weight)
         rows: dict[str, Any] = {"groups": groups, "times": times, "exposure": exposure}
-        if len(names) == 2:
-            for name in ("estimators_", "confusion_"):
-                self.__dict__.pop(name, None)
-            return super().fit(X, labels, weights, **rows, chooser=chooser, progress=progress)
-        for name in ("positive", "threshold"):
+        for name in ("positive", "threshold") if len(names) > 2 else ():
             if getattr(self, name) != getattr(SymbolicClassifier, name):
                 raise PlainfitError(
                     f"The target has {len(names)} classes, so leave out ",
                     Option(name),
                     ", or make the target say whether a row is of one class.",
                 )
-        codes, levels = as_levels(labels)
-        weights = weights * np.array([*map(self._by_class.get, levels), 0.0])[codes]
-        earlier, parts, taste = getattr(self, "estimators_", {}), {}, None
-        for place, label in enumerate(self.classes_.tolist()):
-            part = self._part(label, earlier.get(label), taste)
-            told = progress and partial(_tell, progress, place, len(names))
-            asking = None if place else chooser
-            SymbolicEstimator.fit(part, X, labels, weights, **rows, chooser=asking, progress=told)
-            parts[label], taste = part, part.taste_
-        self._gather(parts)
-        held_out = np.array([part._new_chances(frame) for part in parts.values()]).T
-        self.confusion_ = Verdicts.of(names, labels, held_out)
-        return self
+        if not hasattr(self, "_checkpoint") and (parts := getattr(self, "estimators_", {})):
+            # An earlier version pickled it, with a search for each class.
+            saved = {part.formula_.outcome.positive: part._checkpoint for part in parts.values()}
+            first, self._checkpoint = next(iter(parts.values())), pack({}, saved)
+            self._seed, self.validation_rows_ = first._seed, first.validation_rows_
+        return super().fit(X, labels, weights, **rows, chooser=chooser, progress=progress)
 
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`. With more than two, they are scaled to add up to 1."""
         frame = self._matched(X)
-        if len(self.classes_) > 2:
-            return shares([part.formula_ for part in self.estimators_.values()], frame)
         chances = self.formula_.predict_proba(frame)
+        if len(self.classes_) > 2:
+            return chances
         return np.column_stack([1 - chances, chances])[:, :: 1 if self._positive_place else -1]
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The likeliest class. Where a formula is undefined, that is the commonest one."""
-        chances = self.predict_proba(X)
-        places = chances.argmax(axis=1)
-        if len(self.classes_) == 2:
+        """The likeliest class, by its weight. Where a formula is undefined, the commonest."""
+        frame = self._matched(X)
+        if len(self.classes_) > 2:
+            formulas = [part.formula_ for part in self.estimators_.values()]
+            places = predicted_places(formulas, against_rest(formulas, frame))
+        else:
             assert self.formula_.outcome
-            called = chances[:, self._positive_place] > self.formula_.outcome.threshold
-            places = np.where(called, self._positive_place, 1 - self._positive_place)
-        return self.classes_[np.where(np.isnan(chances).any(axis=1), self._commonest, places)]
+            chances, positive = self.formula_.predict_proba(frame), self._positive_place
+            places = np.where(chances > self.formula_.outcome.threshold, positive, 1 - positive)
+            places[np.isnan(chances)] = -1
+        return self.classes_[np.where(places < 0, self._commonest, places)]
 
     @property
     def _positive_place(self) -> int:
@@ -133,10 +133,43 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         return as_levels(pd.Series(self.classes_))[1].index(self.formula_.outcome.positive)
 
     def _analyse(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Analysis:
+        if len(self.classes_) > 2:
+            return MulticlassAnalysis(multiclass_problem(X, y, settings, self._by_class, **rows))
         problem = class_problem(
             X, y, settings, self.positive, self.threshold, self._by_class, **rows
         )
         return Analysis(problem)
+
+    def _keep(self, analysis: Analysis, front: Front, doubts: list[str]) -> None:
+        for name in ("estimators_", "confusion_", "_entries"):
+            self.__dict__.pop(name, None)
+        if not (isinstance(analysis, MulticlassAnalysis) and front.confusion):
+            return super()._keep(analysis, front, doubts)
+        parts: dict[Any, Self] = {}
+        self._analysis = None
+        for label, own, each in zip(
+            self.classes_.tolist(), analysis.parts, front.classes, strict=True
+        ):
+            parts[label] = part = copy(self).set_params(positive=label, class_weight=None)
+            part.classes_, part._commonest = np.array([f"not {label}", label], object), 0
+            part._checkpoint = b""
+            part._keep(own, each, doubts)
+        for name in ("baseline_", "choices_", "column_frequency_"):
+            setattr(self, name, {label: getattr(part, name) for label, part in parts.items()})
+        fronts = pd.concat({label: part.front_ for label, part in parts.items()}, names=["class"])
+        self.estimators_, self.confusion_, self._analysis = parts, front.confusion, analysis
+        self.formula_ = ClassFormulas((label, part.formula_) for label, part in parts.items())  # type: ignore[assignment]
+        self.front_ = fronts.reset_index("class").reset_index(drop=True)
+        self.notes_ = list(dict.fromkeys(note for part in parts.values() for note in part.notes_))
+        return None
+
+    @property
+    def boosting_(self) -> Any:
+        """With three classes or more, each of `estimators_` has its own."""
+        return Baseline() if hasattr(self, "estimators_") else super().boosting_
+
+    def _multiclass(self) -> MulticlassAnalysis:
+        return cast(MulticlassAnalysis, super()._with_rows())
 
     def _with_rows(self) -> Analysis:
         check_is_fitted(self, "formula_")
@@ -152,29 +185,19 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
     ) -> tuple[list[Result], list[Section]]:
         if formula is not None or not hasattr(self, "estimators_"):
             return super()._reported(formula)
-        results = [part.describe() for part in self.estimators_.values()]
-        return results, [verdict_section(self.confusion_)]
-
-    def _new_chances(self, frame: pd.DataFrame) -> Floats:
-        """For each row that was held out. A large class holds out only a fifth, and not the same
-        as the others do; with so many independent rows, its own formula can speak for the rest.
-        """
-        problem, held_out = self._with_rows().problem, self._held_out
-        if held_out is None:
-            return np.full(len(frame), np.nan)
-        if not problem.folds.method.endswith("rows held out"):
-            return held_out
-        assert self.formula_.outcome
-        own = self.formula_.outcome.probability(self.formula_.evaluate(frame))
-        return np.where(np.isnan(held_out) & (problem.source.standing >= 0), own, held_out)
+        analysis, results = self._multiclass(), []
+        for part in self.estimators_.values():
+            shown = next(entry for entry in part.entries if entry.formula == part.formula_)
+            told = self._target, part.column_frequency_, part._front_notes
+            results.append(describe_class(analysis, shown, *told))
+        return results, confusion_sections(analysis, self.confusion_)
 
     def _weights(
         self, labels: pd.Series, names: list[str], given: ArrayLike | None
     ) -> tuple[Floats, dict[str, float]]:
-        codes, levels = as_levels(labels)
-        places = np.array([*map(names.index, levels), -1])[codes]
-        weights, known = read_weights(given, np.where(places < 0, np.nan, places)), places >= 0
-        totals = np.bincount(places[known], weights[known], len(names))
+        codes = class_codes(labels, names)
+        weights, known = read_weights(given, codes), ~np.isnan(codes)
+        totals = np.bincount(codes[known].astype(int), weights[known], len(names))
         by_class = np.ones(len(names))
         if isinstance(self.class_weight, dict):
             for label, weight in self.class_weight.items():
@@ -184,38 +207,11 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         elif self.class_weight is not None:
             wanted = "'balanced' or a dict from class to weight"
             raise wrong_value("class_weight", wanted, self.class_weight)
+        if not (np.isfinite(by_class).all() and by_class.min() >= 0 and by_class.any()):
+            wanted = "weights of zero or more, not all of them zero"
+            raise wrong_value("class_weight", wanted, self.class_weight)
         self._commonest = int((totals * by_class).argmax())
         return weights, dict(zip(names, by_class.tolist(), strict=True))
-
-    def _part(self, label: Any, earlier: Self | None, taste: Any) -> Self:
-        """The classifier of one class against the rest, with its share of the budget."""
-        count, limit = len(self.classes_), self.time_limit
-        candidates = self.max_candidates or (None if limit else DEFAULT_CANDIDATES)
-        own = self.get_params(deep=False) | {
-            "positive": label,
-            "class_weight": None,
-            "time_limit": limit and limit / count,
-            "max_candidates": candidates and -(-candidates // count),
-        }
-        if taste:
-            own |= dict.fromkeys(TASTE_PARTS) | {"taste": taste}
-        part = earlier if earlier and self.warm_start else type(self)()
-        return part.set_params(**own)  # type: ignore[no-any-return]
-
-    def _gather(self, parts: dict[Any, Self]) -> None:
-        first = next(iter(parts.values()))
-        for name in ("baseline_", "choices_", "column_frequency_"):
-            setattr(self, name, {label: getattr(part, name) for label, part in parts.items()})
-        for name in ("taste_", "dropped_rows_", "stop_reason_", "validation_method_", "_names"):
-            setattr(self, name, getattr(first, name))
-        for label, part in parts.items():
-            part.classes_, part._commonest = np.array([f"not {label}", label], object), 0
-        fronts = pd.concat({label: part.front_ for label, part in parts.items()}, names=["class"])
-        self.estimators_, self._analysis, self._held_out = parts, None, None
-        self.formula_ = ClassFormulas((label, part.formula_) for label, part in parts.items())  # type: ignore[assignment]
-        self.front_ = fronts.reset_index("class").reset_index(drop=True)
-        self.notes_ = list(dict.fromkeys(note for part in parts.values() for note in part.notes_))
-        self.n_candidates_ = sum(part.n_candidates_ for part in parts.values())
 
 
 def _labels(y: Any) -> pd.Series:
@@ -230,7 +226,3 @@ def _labels(y: Any) -> pd.Series:
     # Among texts, NumPy turns a gap into its spelling.
     labels: pd.Series = y if y.dtype.kind in "biuf" else y.mask(y.isin(["", "nan", "NaN", "<NA>"]))
     return labels
-
-
-def _tell(progress: Callable[[Progress], None], place: int, count: int, own: Progress) -> None:
-    progress(replace(own, fraction=(place + own.fraction) / count))

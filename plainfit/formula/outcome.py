@@ -31,6 +31,8 @@ class Outcome:
     negative: str
     threshold: float = 0.5  # a row is called positive if its probability is above this
     risks: tuple[tuple[int, float], ...] = ()  # of a card: each total, rising, and its probability
+    # Only of one among three classes or more: the largest probability times this is predicted.
+    weight: float | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.threshold, Real) and 0 < float(self.threshold) < 1):
@@ -71,18 +73,19 @@ class Outcome:
     def meaning(self) -> str:
         """How to get from the formula's value to the probability and the class."""
         rule = (
-            f"The class is {self.positive!r} if that is above {percent(self.threshold)}, "
+            f" The class is {self.positive!r} if that is above {percent(self.threshold)}, "
             f"and else {self.negative!r}."
-        )
+        ) * (self.weight is None)
         if self.risks:
-            return f"The total of the points gives the probability that {self.event}. {rule}"
+            return f"The total of the points gives the probability that {self.event}.{rule}"
         return (
             f"The formula is the log-odds that {self.event}, so the probability is "
-            f"1/(1 + exp(-formula)). {rule}"
+            f"1/(1 + exp(-formula)).{rule}"
         )
 
     def to_fields(self) -> dict[str, Any]:
-        return vars(self) | {"risks": [list(pair) for pair in self.risks]}
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return given | {"risks": [list(pair) for pair in self.risks]}
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Outcome":
@@ -93,4 +96,7 @@ class Outcome:
             raise ValueError(fields)
         if not all(type(total) is int and 0 < risk < 1 for total, risk in risks):
             raise ValueError(risks)
-        return cls(names[0], names[1], names[2], fields["threshold"], risks)
+        weight = fields.get("weight")
+        if weight is not None and not (type(weight) in (int, float) and 0 <= weight < np.inf):
+            raise ValueError(weight)
+        return cls(names[0], names[1], names[2], fields["threshold"], risks, weight)

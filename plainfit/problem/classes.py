@@ -1,7 +1,7 @@
-"""A target of classes, and the yes-or-no problem of one of them."""
+"""A target of classes, and the yes-or-no problem of one of them or of each."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,14 @@ import pandas as pd
 from plainfit.errors import Option, PlainfitError
 from plainfit.formula.card import rounded_risk
 from plainfit.formula.inputs import as_levels
+from plainfit.formula.operators import Floats
 from plainfit.formula.outcome import Outcome
 from plainfit.problem.building import build_problem
+from plainfit.problem.dataset import Dataset
 from plainfit.problem.losses import LogLoss
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
+from plainfit.tables.review import leak_warnings
 
 MOST_CLASSES = 50
 _FEW_ROWS = 10
@@ -57,17 +60,23 @@ def class_name(wanted: object, names: list[str], option: str = "positive") -> st
     return alike[0]
 
 
+def class_codes(y: pd.Series, names: Sequence[str]) -> Floats:
+    """Each row's place among the names, or NaN in a gap."""
+    codes, levels = as_levels(y)
+    for stray in sorted({*levels} - {*names}):
+        raise PlainfitError(
+            f"The target holds {stray!r}, but its classes are {', '.join(map(repr, names[:-1]))} "
+            f"and {names[-1]!r}; correct that value or leave its cell empty."
+        )
+    return np.asarray(np.array([*map(names.index, levels), np.nan])[codes])
+
+
 def class_flags(y: pd.Series, outcome: Outcome) -> pd.Series:
     """1 for the positive class, 0 for any other, and NaN in a gap."""
-    codes, levels = as_levels(y)
-    if outcome.negative != f"not {outcome.positive}":
-        for stray in sorted({*levels} - {outcome.positive, outcome.negative}):
-            raise PlainfitError(
-                f"The target holds {stray!r}, but its classes are {outcome.positive!r} and "
-                f"{outcome.negative!r}; correct that value or leave its cell empty."
-            )
-    flags = np.array([*(level == outcome.positive for level in levels), np.nan])
-    return pd.Series(flags[codes], name=y.name)
+    names = [outcome.positive, outcome.negative]
+    if outcome.negative == f"not {outcome.positive}":
+        names = [outcome.positive, *as_levels(y)[1]]
+    return pd.Series(1 - np.sign(class_codes(y, names)), name=y.name)
 
 
 def class_problem(
@@ -80,14 +89,73 @@ def class_problem(
     **rows: Any,
 ) -> Problem:
     """Whether a row is of the class `positive`, which is by default the last."""
+    names = _checked_names(column := pd.Series(y), settings)
+    yes = names[-1] if positive is None else class_name(positive, names)
+    no = names[1 - names.index(yes)] if len(names) == 2 else f"not {yes}"
+    outcome = Outcome(_title(column), yes, no, threshold)
+    if class_weight and len(names) == 2 and class_weight[yes] != class_weight[no]:
+        # The same decisions as a weighted fit would make, and real probabilities (Elkan, 2001).
+        ours, theirs = threshold * class_weight[no], (1 - threshold) * class_weight[yes]
+        outcome = replace(outcome, threshold=rounded_risk(ours / (ours + theirs)))
+    flags = class_flags(column, outcome)
+    problem = build_problem(X, flags, settings, loss=LogLoss(outcome), **rows)
+    return _with_warnings(problem, [no, yes])
+
+
+@dataclass(frozen=True, eq=False)
+class Multiclass:
+    """Each class against the rest. All have the same rows, inputs, folds and holdout."""
+
+    names: list[str]
+    codes: Floats  # of each row of the table
+    problems: list[Problem]
+
+    def coded(self, rows: Dataset) -> Dataset:
+        """With the class's place among the names as the target."""
+        return rows.with_target(self.codes[rows.positions], rows.weights)
+
+
+def multiclass_problem(
+    X: pd.DataFrame,
+    y: Any,
+    settings: SearchSettings,
+    class_weight: Mapping[str, float] | None = None,
+    **rows: Any,
+) -> Multiclass:
+    """The split is stratified by class. Weights change the predicted class, and no probability."""
+    names = _checked_names(column := pd.Series(y), settings)
+    codes, weights = class_codes(column, names), class_weight or dict.fromkeys(names, 1.0)
+    losses = [
+        LogLoss(Outcome(_title(column), name, f"not {name}", weight=float(f"{weights[name]:.6g}")))
+        for name in names
+    ]
+    whole = build_problem(X, pd.Series(codes, name=column.name), settings, loss=losses[0], **rows)
+    # A column may give away one class, though it says little of the others.
+    used = X.loc[:, [str(name) in whole.variables for name in X.columns]]
+    flags = (class_flags(column, loss.outcome) for loss in losses)
+    leaks = [said for each in flags for said in leak_warnings(used, each).values()]
+    whole, problems = _with_warnings(whole, names, leaks), []
+    for code, loss in enumerate(losses):
+        train, holdout = (
+            replace(part, target=(part.target == code).astype(float))
+            for part in (whole.train, whole.holdout)
+        )
+        problems.append(replace(whole, train=train, holdout=holdout, loss=loss))
+    return Multiclass(names, codes, problems)
+
+
+def _title(y: pd.Series) -> str:
+    return "the class" if y.name is None else str(y.name)
+
+
+def _checked_names(y: pd.Series, settings: SearchSettings) -> list[str]:
     if not settings.cross_validated:
         raise PlainfitError(
             "The paper's search predicts only numbers; for classes, set ",
             Option("engine"),
             " to 'default'.",
         )
-    column = pd.Series(y)
-    names = class_names(column)
+    names = class_names(y)
     if settings.bounds:
         raise PlainfitError(
             "A probability keeps between 0 and 1 by itself, so leave out ", Option("bounds"), "."
@@ -98,27 +166,25 @@ def class_problem(
             Option("increasing" if settings.increasing else "decreasing"),
             ", or make the target say whether a row is of one class.",
         )
-    yes = names[-1] if positive is None else class_name(positive, names)
-    no = names[1 - names.index(yes)] if len(names) == 2 else f"not {yes}"
-    outcome = Outcome("the class" if column.name is None else str(column.name), yes, no, threshold)
-    if class_weight and len(names) == 2 and class_weight[yes] != class_weight[no]:
-        # The same decisions as a weighted fit would make, and real probabilities (Elkan, 2001).
-        ours, theirs = threshold * class_weight[no], (1 - threshold) * class_weight[yes]
-        outcome = replace(outcome, threshold=rounded_risk(ours / (ours + theirs)))
-    flags = class_flags(column, outcome)
-    problem = build_problem(X, flags, settings, loss=LogLoss(outcome), **rows)
-    train, source, few = problem.train, problem.source, []
-    for name, flag in ((yes, 1), (no, 0)):
-        count = round(train.counts[train.target == flag].sum())
+    return names
+
+
+def _with_warnings(problem: Problem, names: list[str], others: Sequence[str] = ()) -> Problem:
+    """Of classes with few rows. The problem's target is a place among the names."""
+    train, source = problem.train, problem.source
+    new = [each for each in dict.fromkeys(others) if each not in source.warnings]
+    for code, name in enumerate(names):
+        count = round(train.counts[train.target == code].sum())
         if not count:
+            alone = ", so there is only one class" * (len(names) == 2)
             raise PlainfitError(
-                f"No row of the class {name!r} is left to fit, so there is only one class; give "
-                "some a weight above zero, or keep fewer rows back."
+                f"No row of the class {name!r} is left to fit{alone}; give some a weight above "
+                "zero, or keep fewer rows back."
             )
         if count < _FEW_ROWS:
-            few.append(
+            new.append(
                 f"Only {count} {'row is' if count == 1 else 'rows are'} of the class {name!r}, "
                 "which is too few to trust a formula or its scores."
             )
-    source = replace(source, notes=(*source.notes, *few), warnings=(*source.warnings, *few))
+    source = replace(source, notes=(*source.notes, *new), warnings=(*source.warnings, *new))
     return replace(problem, source=source)

@@ -86,7 +86,7 @@ def folds(rows: Dataset, count: int | None, grouped: bool, timed: bool) -> Folds
         return _forward(rows, count or _PERIODS, grouped)
     units = _numbered(rows)
     sizes = np.bincount(units)
-    rarer = min(rows.target.sum(), (1 - rows.target).sum()) if rows.stratified else np.inf
+    rarer = np.bincount(rows.target.astype(int)).min() if rows.stratified else np.inf
     once = not count and len(sizes) >= _ONE_SPLIT and rarer >= _RARER
     usual = next(each for least, each in _FOLDS if len(sizes) >= least)
     count = min(len(sizes), count or (5 if once else usual))

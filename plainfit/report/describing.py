@@ -15,7 +15,7 @@ from plainfit.formula.sums import addends, uncut
 from plainfit.formula.tree import Call, Lookup, Node, Number, call, numbers, variables, walk
 from plainfit.problem.dataset import Dataset
 from plainfit.problem.problem import Problem
-from plainfit.problem.scores import Assessment
+from plainfit.problem.scores import Assessment, Scores
 from plainfit.report.classes import counted_rows, for_classes
 from plainfit.report.columns import column_sentences
 from plainfit.report.result import Addend, Constant, DoubtfulRow, Result, measures_of
@@ -38,6 +38,7 @@ def describe(
     notes: Sequence[str] = (),
     subject: str = "",
     held_out: bool = False,
+    boosting: bool = True,
 ) -> Result:
     """`shown` is an entry of the front, or a person's own. `notes` are added to the problem's.
 
@@ -70,7 +71,7 @@ def describe(
         shown=shown,
         choices=dict(choices or {}),
         linear=analysis.linear,
-        boosting=analysis.boosting,
+        boosting=analysis.boosting if boosting else Scores(),
         rows=round(problem.train.counts.sum()),
         measures=measures_of(problem.loss.name),
         method=_method(analysis),

@@ -12,7 +12,7 @@ import numpy as np
 from plainfit.errors import anonymous
 from plainfit.formula import Formula
 from plainfit.formula.card import blank_rule, point_rows, risk_rows
-from plainfit.formula.exports.several import MEANING
+from plainfit.formula.exports.multiclass import meaning
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.render import render, render_operand
 from plainfit.formula.sums import addends
@@ -40,7 +40,8 @@ def to_html(*results: Result, sections: Sequence[Section] = ()) -> str:
     style = (files("plainfit.report") / "document.css").read_text("utf-8")
     title = f"{'Formulas' if results[1:] else 'A formula'} for {results[0].target}"
     blocks = [f"<style>{style}</style>", page.heading(title)]
-    blocks += [page.paragraph(MEANING) if results[1:] else "", *map(_section, sections)]
+    blocks += [page.paragraph(meaning([r.formula for r in results])) if results[1:] else ""]
+    blocks += map(_section, sections)
     for result in results:
         if results[1:] and (outcome := result.formula.outcome):
             blocks.append(page.heading(f"{outcome.positive!r} against the rest"))
@@ -151,6 +152,7 @@ def _accuracy(result: Result) -> str:
         names.linear: result.linear,
         BOOSTING: result.boosting,
     }
+    models = {name: s for name, s in models.items() if not math.isnan(s.train_r2)}
     if fitted:
         rows = [[name, score_text(scores.headline.train_r2)] for name, scores in models.items()]
         return page.table(["On the fitted rows", names.score], rows, 0)

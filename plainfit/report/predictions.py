@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from plainfit.formula import Column, Formula
 from plainfit.formula.inputs import outside_training, read_variable
-from plainfit.formula.several import shares
+from plainfit.formula.multiclass import against_rest, predicted_places, shares
 
 
 def class_columns(formulas: Sequence[Formula], inputs: pd.DataFrame) -> dict[str, Any]:
@@ -18,9 +18,9 @@ def class_columns(formulas: Sequence[Formula], inputs: pd.DataFrame) -> dict[str
     if len(formulas) == 1:
         chances = formulas[0].predict_proba(inputs)
         return {"probability": chances, "prediction": outcomes[0].classes(chances)}
-    each, names = shares(formulas, inputs), [outcome.positive for outcome in outcomes]
-    places = np.where(np.isnan(each).any(axis=1), -1, each.argmax(axis=1))
-    columns = {f"probability_{name}": column for name, column in zip(names, each.T, strict=True)}
+    each, names = against_rest(formulas, inputs), [outcome.positive for outcome in outcomes]
+    places = predicted_places(formulas, each)
+    columns = {f"probability_{name}": own for name, own in zip(names, shares(each).T, strict=True)}
     return columns | {"prediction": np.array([*names, None], object)[places]}
 
 
@@ -34,22 +34,21 @@ def blanks(formulas: Sequence[Formula], inputs: pd.DataFrame) -> dict[str, NDArr
 
 
 def with_predictions(
-    table: pd.DataFrame, inputs: pd.DataFrame, formula: Formula, level: float = 0.9
+    table: pd.DataFrame, inputs: pd.DataFrame, *formulas: Formula, level: float = 0.9
 ) -> tuple[pd.DataFrame, list[str]]:
     """And the names of the columns added: the prediction, any interval, and a check of the row."""
-    values = formula.evaluate(inputs)
-    added: dict[str, Any] = {"prediction": values}
-    if formula.outcome:
-        chances = formula.outcome.probability(values)
-        added = {"probability": chances, "prediction": formula.outcome.classes(chances)}
-    if formula.spread:
-        ends = formula.spread.interval(values, level, formula.widths(inputs))
+    first = formulas[0]
+    added = (
+        class_columns(formulas, inputs) if first.outcome else {"prediction": first.evaluate(inputs)}
+    )
+    if first.spread:
+        ends = first.spread.interval(added["prediction"], level, first.widths(inputs))
         added["prediction_low"], added["prediction_high"] = ends.T
-    checks = np.where(np.isnan(values), "The formula is undefined. ", "").astype(object)
-    for name, seen in formula.columns.items():
+    checks = np.where(pd.isna(added["prediction"]), "The formula is undefined. ", "").astype(object)
+    for name, seen in {n: c for formula in formulas for n, c in formula.columns.items()}.items():
         new = "a value not seen" if seen.levels else "outside the range seen"
         checks[outside_training(inputs, name, seen)] += f"{name} is {new}. "
-    for source, rows in blanks([formula], inputs).items():
+    for source, rows in blanks(formulas, inputs).items():
         checks[rows] += f"{source} is blank. "
     added["check"] = [check.strip() for check in checks]
     return with_columns(table, added)

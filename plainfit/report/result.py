@@ -188,8 +188,9 @@ class Result:
         return (
             f"On new rows, expect {names.score} {score_text(shown.validation_r2)} (95% interval "
             f"{score_range(shown)}) and {names.error} {error}. "
-            f"{names.linear} on all columns gets {score_text(linear)}, and "
-            f"gradient boosting {score_text(boosting)}."
+            f"{names.linear} on all columns gets {score_text(linear)}"
+            + f", and gradient boosting {score_text(boosting)}" * math.isfinite(boosting)
+            + "."
         )
 
 

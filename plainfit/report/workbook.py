@@ -16,7 +16,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from plainfit.errors import anonymous
 from plainfit.formula import Formula
-from plainfit.formula.exports import several
+from plainfit.formula.exports import multiclass
 from plainfit.formula.exports.classes import excel_class, excel_probability
 from plainfit.formula.exports.excel_cells import Arrays
 from plainfit.formula.exports.to_excel import to_excel
@@ -37,7 +37,7 @@ def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
     """The bytes of an .xlsx file, for one formula or for one for each class."""
     result, formulas = results[0], [each.formula for each in results]
     # One formula that reads every input, that of the interval's width among them.
-    whole = several.together([*formulas, *filter(None, [result.formula.width])])
+    whole = multiclass.together([*formulas, *filter(None, [result.formula.width])])
     result = replace(result, shown=Assessment(Formula(whole.tree, whole.columns), train_r2=0))
     book, formula = Workbook(), result.formula
     sheet, about, inputs = book.active, book.create_sheet("About"), book.create_sheet("Inputs")
@@ -50,7 +50,7 @@ def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
     blank = f'IFERROR(TRIM({"&".join(cells.values())})="",FALSE())'
     tables = _Tables(book, formulas)
     outputs = (
-        _verdicts(formulas, cells, blank, tables)
+        _class_outputs(formulas, cells, blank, tables)
         if results[1:]
         else _outputs(results[0], cells, blank, tables)
     )
@@ -75,7 +75,7 @@ def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
     sheet.freeze_panes = "A2"
     _describe_inputs(result, letters, sheet, inputs)
     about.column_dimensions["A"].width = 110
-    lines = [several.MEANING if results[1:] else "", *(each.text for each in sections)]
+    lines = [multiclass.meaning(formulas) if results[1:] else "", *(each.text for each in sections)]
     for row, line in enumerate(filter(None, chain(lines, *map(_about, results))), 1):
         _text(about.cell(row, 1), line).alignment = _WRAPPED
     about["A1"].font = _BOLD
@@ -121,11 +121,11 @@ class _Tables(Arrays):
         return f"Keys!${letter}$1:${letter}${len(items)}"
 
 
-def _verdicts(
+def _class_outputs(
     formulas: list[Formula], cells: dict[str, str], blank: str, tables: Arrays
 ) -> dict[str, str]:
     own = [f"${get_column_letter(len(cells) + at)}{_ROW}" for at in range(1, len(formulas) + 1)]
-    outputs = several.excel_against_rest(formulas, cells, tables) | several.excel_verdict(
+    outputs = multiclass.excel_against_rest(formulas, cells, tables) | multiclass.excel_prediction(
         formulas, own
     )
     return {name: f'IF({blank},"",{text})' for name, text in outputs.items()}

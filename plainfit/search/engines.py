@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from plainfit.problem.options import check_choice
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.analysis import Analysis
 from plainfit.search.cards.engine import CardSearch
 from plainfit.search.evolution.engine import ValidatedSearch
+from plainfit.search.multiclass import MARK as CLASSES_MARK
+from plainfit.search.multiclass import MulticlassAnalysis, MulticlassSearch
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import GENERATIONS, POPULATION, paper_settings
 from plainfit.search.protocol import Engine
@@ -39,6 +42,10 @@ def make_engine(
     engine: str, analysis: Analysis, *, seed: int | None, checkpoint: bytes = b"", n_jobs: int = 1
 ) -> Engine:
     """A checkpoint is carried on as if unbroken, or with a seed is branched off from."""
+    if isinstance(analysis, MulticlassAnalysis):
+        make = partial(make_engine, engine, n_jobs=n_jobs)
+        return MulticlassSearch(analysis, make, seed, checkpoint)
+    checkpoint = b"" if checkpoint.startswith(CLASSES_MARK) else checkpoint  # Two classes are left.
     if engine == "paper":
         if checkpoint:
             return PaperSearch.restore(analysis, checkpoint)

@@ -8,8 +8,8 @@ from plainfit.errors import PlainfitError
 from plainfit.fitting.refitting import refit
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
-from plainfit.formula.outcome import chance
 from plainfit.formula.sums import uncut
+from plainfit.problem.confusion import ConfusionMatrix
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment, Scores, Shortfall, error_name
 from plainfit.search.analysis import Analysis
@@ -42,8 +42,11 @@ class Front:
     choices: Mapping[str, int] = field(default_factory=dict)
     # For each column, the share of the folds whose own recommendation used it.
     chosen: Mapping[str, float] = field(default_factory=dict)
-    # Of classes: the probability that a fold's recommendation gave each row, if one held it out.
+    # Of classes: the log-odds that the folds' models like the recommended one give their test rows.
     held_out: Floats | None = field(default=None, compare=False)
+    # Three classes or more have no entries, but a front for each and their recommendations' counts.
+    classes: tuple["Front", ...] = ()
+    confusion: ConfusionMatrix | None = None
 
 
 def build_front(
@@ -105,13 +108,8 @@ def build_front(
     notes += problem.knowledge.unit_notes(best.formula.tree)
     frequency, held_out = selection.frequency if selection and selection.chosen[1:] else {}, None
     if selection and analysis.validation and problem.loss.outcome:
-        values, standing = (
-            analysis.validation.predictions(selection.chosen),
-            problem.source.standing,
-        )
-        held_out = chance(
-            analysis.validation.held_out.by_position(values, len(standing) + 1)[standing]
-        )
+        models = selection.chosen if best is usual else _like(selection, best)
+        held_out = analysis.validation.predictions(models)
     return Front(entries, listed.index(best), tuple(notes), choices, frequency, held_out)
 
 
@@ -140,14 +138,18 @@ def _scores(
             return scoring.validated(model.formula, analysis.validation.refitted(fit), Shortfall())
     if model is usual:
         return scoring.by_folds(model.formula, selection.chosen, selection.bias)
-    like = tuple(
-        most_accurate_like(own, model, selection.penalty).formula for own in selection.candidates
-    )
+    like = _like(selection, model)
     ours, best = (
         scoring.trained(c.formula)
         for c in (model, most_accurate_like(generic, model, selection.penalty))
     )
     return scoring.by_folds(model.formula, like, selection.bias + Shortfall.in_training(ours, best))
+
+
+def _like(selection: Selection, model: Candidate) -> tuple[Formula, ...]:
+    return tuple(
+        most_accurate_like(own, model, selection.penalty).formula for own in selection.candidates
+    )
 
 
 def _lost(best: Scores, usual: Scores) -> str:

@@ -19,6 +19,7 @@ from plainfit.problem.dataset import SAMPLE_ROWS
 from plainfit.problem.dependence import discounted
 from plainfit.problem.problem import Problem
 from plainfit.search.additive.models import Ban, Model, additive_models, can_multiply
+from plainfit.search.additive.shapes import Shape
 from plainfit.search.caching import cached_property
 from plainfit.search.candidates import Finisher
 from plainfit.search.cards.finding import card_candidates
@@ -47,6 +48,15 @@ class Pipeline:
         usual = problem.train[~np.isin(rows.positions, far)]
         self.problem = discounted(problem.on(usual, refill=False) if len(far) else problem)
         self.finisher = Finisher(self.problem, self._exposure)
+        self._shapes: dict[str, list[Shape]] | None = None
+
+    def propose(self, shapes: dict[str, list[Shape]]) -> tuple[Candidate, ...]:
+        """Its candidates, sharing each column's shapes with other classes on the same rows."""
+        self._shapes = shapes if len(self.reference.rows) == len(self.problem.train) else None
+        try:
+            return self.candidates
+        finally:
+            self._shapes = None  # They are large.
 
     @cached_property
     def reference(self) -> Reference:
@@ -96,7 +106,7 @@ class Pipeline:
         return [
             (model.tree, self._finished(model))
             for product in (False, True)[: 1 + can_multiply(problem, reference)]
-            for model in additive_models(problem, reference, product)
+            for model in additive_models(problem, reference, product, known=self._shapes)
         ]
 
     def _finished(self, model: Model) -> Candidate | None:

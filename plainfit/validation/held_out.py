@@ -61,9 +61,3 @@ class HeldOut:
         area = auc(rows, values := self.defined(values), self.splits)
         low, high = auc_interval(area, rows, values, self.splits, self.units)
         return replace(scores, validation_auc=area, auc_low=low, auc_high=high)
-
-    def by_position(self, values: Floats, count: int) -> Floats:
-        """For each position in the table, its prediction, or NaN if it was never held out."""
-        placed = np.full(count, np.nan)
-        placed[self.rows.positions] = self.defined(values)
-        return placed

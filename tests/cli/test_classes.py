@@ -57,14 +57,18 @@ def test_three_classes_are_saved_together(plainfit):
     iris.assign(a=iris.a + 0.5).to_csv("three.csv", index=False)
     saving = "--save", "f.json", "--save", "f.sql", "--save", "f.txt", "--report", "f.html"
     done = plainfit("fit", "three.csv", "-t", "kind", *QUICK, *saving, "--test", "three.csv")
-    assert "Class 'mid'" in done.out and "on held-out rows" in done.out
-    assert "on the rows of three.csv" in Path("f.html").read_text("utf-8")
+    assert "Class 'mid'" in done.out and "On these 90 fitted rows" in done.out
+    assert "on the test rows of three.csv" in Path("f.html").read_text("utf-8")
     assert "AS predicted_class" in Path("f.sql").read_text("utf-8")
     assert "=CHOOSE(MATCH(MAX(B2:D2),B2:D2,0)," in Path("f.txt").read_text("utf-8")
     table = pd.read_csv(io.StringIO(plainfit("predict", "f.json", "three.csv").out))
     assert (table.prediction == table.kind).mean() > 0.9
     assert table.filter(like="probability_").sum(axis=1).round(9).eq(1).all()
     assert "--positive" in plainfit("fit", "three.csv", "-t", "kind", "--formula", "a").err
+    iris.replace({"mid": "medium"}).to_csv("other.csv", index=False)
+    refused = plainfit("fit", "three.csv", "-t", "kind", "--test", "other.csv")
+    assert "holds 'medium', but its classes are 'low', 'mid' and 'top'" in refused.err
+    assert not refused.out
     assert (
         "'not top'" in plainfit("fit", "three.csv", "-t", "kind", *QUICK, "--positive", "top").out
     )

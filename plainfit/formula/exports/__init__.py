@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from plainfit.formula.exports import several
+from plainfit.formula.exports import multiclass
 from plainfit.formula.exports.classes import latex_paragraphs, tabular
 from plainfit.formula.exports.json_format import to_json
 from plainfit.formula.exports.to_excel import to_excel_note
@@ -23,7 +23,7 @@ class Format:
     suffix: str
     mime: str
     render: Callable[[Expression], str]
-    render_several: Callable[[several.Formulas], str]  # one for each of three classes or more
+    render_multiclass: Callable[[multiclass.Formulas], str]  # one for each of three classes or more
 
 
 def _latex_paragraphs(formula: Expression) -> str:
@@ -42,8 +42,8 @@ def _latex_paragraphs(formula: Expression) -> str:
     return text + (latex_paragraphs(formula, formula.outcome) if formula.outcome else "")
 
 
-def _latex_of_several(formulas: several.Formulas) -> str:
-    return "\n".join([f"{several.MEANING}\n", *map(_latex_paragraphs, formulas)])
+def _latex_of_multiclass(formulas: multiclass.Formulas) -> str:
+    return "\n".join([f"{multiclass.meaning(formulas)}\n", *map(_latex_paragraphs, formulas)])
 
 
 def _sympy_script(*formulas: Expression) -> str:
@@ -53,18 +53,18 @@ def _sympy_script(*formulas: Expression) -> str:
 
 
 FORMATS = {
-    "latex": Format("LaTeX", ".tex", "application/x-tex", _latex_paragraphs, _latex_of_several),
+    "latex": Format("LaTeX", ".tex", "application/x-tex", _latex_paragraphs, _latex_of_multiclass),
     "sympy": Format(
         "SymPy", ".sympy.py", "text/x-python", _sympy_script, lambda all_: _sympy_script(*all_)
     ),
-    "python": Format("Python", ".py", "text/x-python", to_python, several.as_python),
-    "excel": Format("Excel", ".txt", "text/plain", to_excel_note, several.as_excel),
-    "sql": Format("SQL", ".sql", "application/sql", to_sql_note, several.as_sql),
-    "json": Format("JSON", ".json", "application/json", to_json, several.as_json),
+    "python": Format("Python", ".py", "text/x-python", to_python, multiclass.as_python),
+    "excel": Format("Excel", ".txt", "text/plain", to_excel_note, multiclass.as_excel),
+    "sql": Format("SQL", ".sql", "application/sql", to_sql_note, multiclass.as_sql),
+    "json": Format("JSON", ".json", "application/json", to_json, multiclass.as_json),
 }
 
 
 def formats(dialect: str | None) -> dict[str, Format]:
     """`FORMATS`, with SQL for that database."""
-    one, many = partial(to_sql_note, dialect=dialect), partial(several.as_sql, dialect=dialect)
-    return FORMATS | {"sql": replace(FORMATS["sql"], render=one, render_several=many)}
+    one, many = partial(to_sql_note, dialect=dialect), partial(multiclass.as_sql, dialect=dialect)
+    return FORMATS | {"sql": replace(FORMATS["sql"], render=one, render_multiclass=many)}

@@ -78,15 +78,14 @@ def excel_names(names: list[str]) -> str:
 
 def latex_paragraphs(formula: Expression, outcome: Outcome) -> str:
     event = f"${to_latex(Equals(outcome.target, outcome.positive))}$"
-    rule = f"which is predicted where that is above {percent(outcome.threshold)}".replace(
-        "%", r"\%"
-    )
+    above = percent(outcome.threshold).replace("%", r"\%")
+    rule = f", which is predicted where that is above {above}" * (outcome.weight is None)
     if not outcome.risks:
         link = "This is the log-odds $z$, so $1/(1 + e^{-z})$ is"
-        return f"\n{link} the probability of {event}, {rule}.\n"
+        return f"\n{link} the probability of {event}{rule}.\n"
     points = [(f"${to_latex(c)}$", f"${p:+d}$") for p, c in read_card(formula.tree) or []]
     risks = [(total, risk.replace("%", r"\%")) for total, risk in risk_rows(formula)]
-    text = f"\nThe total gives the probability of {event}, {rule}.\n"
+    text = f"\nThe total gives the probability of {event}{rule}.\n"
     text += tabular([("Condition", "Points"), *points])
     return text + tabular([("Total", "Probability"), *risks])
 

@@ -16,7 +16,7 @@ from plainfit.formula import cells
 from plainfit.formula.exports import sympy_functions
 from plainfit.formula.exports.classes import sympy_lines
 from plainfit.formula.exports.infix import identifiers
-from plainfit.formula.exports.several import names_of, together
+from plainfit.formula.exports.multiclass import class_weights, names_of, together
 from plainfit.formula.exports.sympy_functions import (
     Level,
     date_part,
@@ -34,6 +34,7 @@ from plainfit.formula.operators import LOGIC, SPELLINGS
 from plainfit.formula.tree import Call, Equals, Lookup, Missing, Node, Number, Variable
 
 _OF_CLASSES = {"classes", "probability", "probabilities", "class_index", "risks", "totals"}
+_OF_CLASSES |= {"weights"}
 _EXACT = 1000  # Exact powers of larger numbers take too long.
 
 
@@ -93,7 +94,7 @@ def to_sympy(formula: Expression) -> Any:
 def to_sympy_script(*formulas: Expression) -> str:
     """Python source that defines `expression` and `symbols`, without needing Plainfit.
 
-    With one formula for each class, it defines `probabilities` and `classes`.
+    With one formula for each class, it defines `probabilities`, `classes` and `weights`.
     """
     reserved = {*dir(sympy), *dir(sympy_functions), *dir(builtins), "expression", "symbols"}
     reserved |= _OF_CLASSES if formulas[0].outcome else set()
@@ -115,7 +116,9 @@ def to_sympy_script(*formulas: Expression) -> str:
         return "\n".join([*lines, *parts])
     lines += ["probabilities = []\n", *(f"{p}probabilities.append(probability)\n" for p in parts)]
     lines += [
-        f"classes = {tuple(names_of(formulas))!r}  # The largest probability gives the class.",
+        f"classes = {tuple(names_of(formulas))!r}",
+        "# The largest probability times weight gives the class.",
+        f"weights = {class_weights(formulas) or [1] * len(formulas)!r}",
         "probabilities = [each / Add(*probabilities) for each in probabilities]",
         "del expression, probability, class_index\n",
     ]

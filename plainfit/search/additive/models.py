@@ -38,13 +38,18 @@ def can_multiply(problem: Problem, reference: Reference) -> bool:
 
 
 def additive_models(
-    problem: Problem, reference: Reference, product: bool, bans: Sequence[Ban] = (Ban(),)
+    problem: Problem,
+    reference: Reference,
+    product: bool,
+    bans: Sequence[Ban] = (Ban(),),
+    known: dict[str, list[Shape]] | None = None,
 ) -> Iterator[Model]:
     """One path under each ban."""
     if not reference.importance.any():
         return
     fit = _projection(problem, reference, product)
     shapes = Shapes(problem, reference.augmented or reference, product, len(reference.rows))
+    shapes.known = {} if known is None else known
     path, seen = _Path(problem, shapes, Stepwise(fit)), set[frozenset[Shape]]()
     for ban in bans:
         for chosen in path.grow(ban):

@@ -56,9 +56,12 @@ class Shapes:
         names = list(dict.fromkeys([*settings.required_variables, *ranked]))
         self.columns = names[: max(_MOST_COLUMNS, len(settings.required_variables))]
         self._middle = cache(self._median)
+        self.known: dict[str, list[Shape]] = {}  # Classes on the same rows share it.
 
     def of_column(self, name: str) -> list[Shape]:
         """The plainest first."""
+        if name in self.known:
+            return self.known[name]
         own = [x for x in self._problem.inputs.leaves if x.name == name and np.ptp(self._values[x])]
         shapes = list(self._of_category(name, [x for x in own if isinstance(x, Equals)]))
         for leaf in own:
@@ -66,7 +69,7 @@ class Shapes:
                 shapes += self._of_number(leaf)
             elif not isinstance(leaf, Equals) and not (shapes and shapes[0].levels):
                 shapes += self._shape((name, "gaps"), 0.0, leaf)
-        return shapes
+        return self.known.setdefault(name, shapes)
 
     def of_pair(self, first: Shape, second: Shape) -> list[Shape]:
         first, second = sorted((first, second), key=lambda shape: not shape.levels)

@@ -130,8 +130,9 @@ def multiclass_problem(
         for name in names
     ]
     whole = build_problem(X, pd.Series(codes, name=column.name), settings, loss=losses[0], **rows)
-    # A column may give away one class, though it says little of the others.
+    # A column of two values may give away one class, though it says little of the others.
     used = X.loc[:, [str(name) in whole.variables for name in X.columns]]
+    used = used.loc[:, (used.nunique() <= 2).to_numpy() | (np.arange(used.shape[1]) < 2)]
     flags = (class_flags(column, loss.outcome) for loss in losses)
     leaks = [said for each in flags for said in leak_warnings(used, each).values()]
     whole, problems = _with_warnings(whole, names, leaks), []

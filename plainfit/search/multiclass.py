@@ -46,20 +46,21 @@ class MulticlassAnalysis(Analysis):
 
     @cached_property
     def order(self) -> list[int]:
-        """The classes by the loss that their additive models leave, the largest first.
-
-        Those models are found one set of rows at a time, so that the classes share its shapes.
-        """
-        for at in range(1 + len(self.problem.folds.splits)):
-            shapes: dict[str, list[Shape]] = {}
-            for part in self.parts:
-                (part.folds[at - 1] if at else part.pipeline).propose(shapes)
+        """The classes by the loss that their additive models leave, the largest first."""
+        shapes: dict[str, list[Shape]] = {}
+        found = [part.pipeline.propose(shapes) for part in self.parts]
         left = [
-            part.scoring.constant_error
-            * min((each.estimate() for each in part.pipeline.candidates), default=1e9)
-            for part in self.parts
+            part.scoring.constant_error * min((each.estimate() for each in own), default=1e9)
+            for part, own in zip(self.parts, found, strict=True)
         ]
         return sorted(range(len(left)), key=lambda at: -left[at])
+
+    def prepare_folds(self) -> None:
+        """One fold at a time, so that the classes share its shapes."""
+        for pipelines in zip(*(self.parts[at].folds for at in self.order), strict=True):
+            shapes: dict[str, list[Shape]] = {}
+            for pipeline in pipelines:
+                pipeline.propose(shapes)
 
     def confusion(self, formulas: Sequence[Formula], folds: Floats | None) -> ConfusionMatrix:
         """`folds` has a column of log-odds for each class, on the folds' test rows."""
@@ -146,14 +147,19 @@ class MulticlassSearch:
         self.taste_version = checked_scores(scorer, [])[1]
         self._engine(self._next).steer(scorer, most)
 
+    def begin(self) -> bool:
+        return self._engine(self.analysis.order[0]).begin()
+
     def advance(self, share: float = 1.0, max_candidates: int | None = None) -> None:
+        self.analysis.prepare_folds()
         waiting = len(self._names) - self._turn % len(self._names)
         most = max_candidates and min(max_candidates, max(max_candidates // waiting, _LEAST_TURN))
         self._engine(self._next).advance(share, most)
         self._turn += 1
 
     def vary(self) -> bool:
-        return any(self._engines[at].vary() for at in sorted(self._engines))
+        """It would double every class's checkpoint, so other tastes get additive models only."""
+        return False
 
     def adopt(self, saved: Sequence[bytes]) -> None:
         adopted = [unpack(each)[1] for each in saved]
@@ -175,6 +181,7 @@ class MulticlassSearch:
         return self._engine(self.analysis.order[0]).finalists()
 
     def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:
+        self.analysis.prepare_folds()
         fronts = {at: self._front(at, scorer, cautious) for at in self.analysis.order}
         each = tuple(fronts[at] for at in sorted(fronts))
         held_out = [front.held_out for front in each if front.held_out is not None]

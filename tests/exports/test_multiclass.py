@@ -14,8 +14,8 @@ from sklearn.metrics import confusion_matrix
 from plainfit import Formula, SymbolicClassifier
 from plainfit.formula.exports import FORMATS
 from plainfit.formula.multiclass import ClassFormulas, read_multiclass
-from plainfit.report.predictions import class_columns
 from plainfit.formula.outcome import Outcome
+from plainfit.report.predictions import class_columns
 from plainfit.report.workbook import to_workbook
 from tests.report.conftest import described  # noqa: F401
 
@@ -70,7 +70,9 @@ def test_python_and_sympy(model, new):
     exec(FORMATS["sympy"].render_multiclass([*model.formula_.values()]), code := {})  # noqa: S102
     computed = code["lambdify"](code["symbols"], code["probabilities"])
     chances = np.array(computed(*(new[str(symbol)] for symbol in code["symbols"]))).T
-    check(model, new, chances, np.array(code["classes"])[(chances * code["weights"]).argmax(axis=1)])
+    check(
+        model, new, chances, np.array(code["classes"])[(chances * code["weights"]).argmax(axis=1)]
+    )
 
 
 def test_sql(model, new, database):
@@ -99,7 +101,10 @@ def test_the_workbook(model, new, calc, tmp_path):
 def test_the_report_has_each_class_and_the_whole(model, tmp_path):
     model.report(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text("utf-8")
-    assert f"400 fitted rows, the formulas shown are right for {model.score(*points(400, 0)):.1%}" in text
+    assert (
+        f"400 fitted rows, the formulas shown are right for {model.score(*points(400, 0)):.1%}"
+        in text
+    )
     assert f"on new rows is {model.confusion_.accuracy:.1%}" in text
     assert "threshold" not in text.lower() and "if that is above" not in text
     assert text.count("against the rest</h2>") == 3
@@ -110,9 +115,9 @@ def test_a_saved_file_keeps_the_weights(model, new, tmp_path):
     model.formula_.save(tmp_path / "all.json")
     columns = class_columns(read_multiclass((tmp_path / "all.json").read_bytes()), new)
     assert list(columns["prediction"]) == list(model.predict(new))
-    assert (model.predict(new) != model.classes_[model.predict_proba(new).argmax(axis=1)]).any() == (
-        model.class_weight is not None
-    )
+    assert (
+        model.predict(new) != model.classes_[model.predict_proba(new).argmax(axis=1)]
+    ).any() == (model.class_weight is not None)
 
 
 @pytest.mark.parametrize(("version", "expected"), [(1, "right"), (2, "up")])
@@ -125,7 +130,10 @@ def test_each_version_of_the_file_opens(version, expected):
 def test_weighted_cards_that_tie_give_the_first_class(database):
     X, card = pd.DataFrame({"a": [1.0]}), Formula.parse("(a > 0)")
     formulas = ClassFormulas(
-        (name, Formula(card.tree, outcome=Outcome("y", name, "", 0.5, ((0, 0.01), (1, risk)), weight)))
+        (
+            name,
+            Formula(card.tree, outcome=Outcome("y", name, "", 0.5, ((0, 0.01), (1, risk)), weight)),
+        )
         for name, risk, weight in (("x", 0.3, 1), ("y", 0.1, 3), ("z", 0.2, 1))
     )
     exec(formulas.to_python(), code := {})  # noqa: S102

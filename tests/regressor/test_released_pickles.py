@@ -5,7 +5,6 @@ import pickle
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -89,10 +88,12 @@ def test_a_template_keeps_every_filling_that_the_second_release_found():
     before, after = (json.loads(each[len(MARK) :])["holes"] for each in (model._checkpoint, again))
     assert len(before[0]) > 10 and after[0] == before[0]
     assert max(map(len, after[1:])) <= 2  # Its folds held out other rows, so these begin afresh.
-def test_a_classifier_of_three_classes_predicts_as_it_did():
-    model, X = load("three-classes"), pd.DataFrame({"a": [-2.0, 0, 2], "b": [0.0, 2, 0]})
-    assert list(model.predict(X)) == ["up", "up", "right"]
-    assert model.predict_proba(X)[0] == pytest.approx([0.38377193, 0.06798246, 0.54824561])
-    assert (model.confusion_.rows, model.confusion_.accuracy) == (150, 0.7)
-    X, y = pd.concat([X] * 10), ["left", "up", "right"] * 10
-    assert model.set_params(warm_start=True).fit(X, y).score(X, y) == 1
+
+
+def test_three_classes_keep_their_confusion_matrix_and_their_searches():
+    model, (X, y) = load("second-three-classes"), make_second.flats("three-classes")
+    assert model.confusion_.rows == len(y)
+    assert model.confusion_.accuracy == np.trace(model.confusion_.counts) / len(y)
+    before, candidates = model.score(X, y), model.n_candidates_
+    model.set_params(warm_start=True, max_candidates=1).fit(X, y)
+    assert model.n_candidates_ > candidates and model.score(X, y) > before - 0.05

@@ -113,7 +113,7 @@ def test_a_cubic_that_extrapolates_wildly_shows_its_plain_cross_validated_score(
 
 @pytest.mark.parametrize("seed", range(4))
 def test_dropping_a_useful_term_by_hand_lowers_the_shown_score(seed):
-    model = fitted(*made_from("a + b + 0.6*c", 100, noise=1.2, seed=seed, idle=IDLE), 5000)
+    model = fitted(*made_from("a + b + 0.6*c - 8", 100, noise=1.2, seed=seed, idle=IDLE), 5000)
     terms = read_sum(uncut(model.formula_.tree))
     rest = [(w, parts) for w, parts in terms if not any("c" in variables(x) for x in parts)]
     edited = Formula(write_sum(rest, 0.0))

@@ -99,16 +99,15 @@ def test_a_taste_changes_what_is_found(analysis, checkpoint, hated):
 def test_the_cautious_score_picks_among_accurate_formulas(analysis, checkpoint):
     search = restored(analysis, checkpoint)
     plain = search.front()
-    runner_up = plain.entries[plain.recommended - 1]
-    hopeless = plain.entries[1]
-    assert plain.entries[plain.recommended].validation_r2 - runner_up.validation_r2 > 0
-    for favourite in runner_up, hopeless:
-        judge = judged_by(lambda formula, best=favourite.formula: float(formula == best))
+    usual, hopeless = plain.entries[plain.recommended], plain.entries[1]
+    others = judged_by(lambda formula: -formula.size - 1000 * (formula == usual.formula))
+    only = judged_by(lambda formula: -formula.size + 1000 * (formula == hopeless.formula))
+    for judge in others, only:
         careful = search.front(cautious=judge)
-        assert careful.entries == plain.entries
-        best = max(entry.validation_r2 for entry in plain.entries)
-        close = 1 - favourite.validation_r2 < min(1 - best + 0.03, 2.5 * (1 - best))
-        assert (careful.entries[careful.recommended] == favourite) == close
+        picked = careful.entries[careful.recommended]
+        assert all(entry.readability == -entry.size for entry in careful.entries)
+        assert (picked.formula == usual.formula) == (judge is only)
+        assert picked.train_r2 > usual.train_r2 - 0.01 > hopeless.train_r2
 
 
 def test_a_new_taste_wakes_a_stalled_search():

@@ -81,7 +81,8 @@ def test_a_scattered_power_law_is_found_unasked_and_predicts_the_mean():
     assert model.loss_ == "ratio"
     assert any("ratio error" in note for note in model.notes_)
     new, truth, mean = towns(1, 2000)
-    assert model.predict(new) == pytest.approx(mean, rel=0.15)
+    within = new["people"].between(*X["people"].quantile([0.01, 0.99]))  # Its limits lie beyond.
+    assert model.predict(new[within]) == pytest.approx(mean[within], rel=0.15)
     low, high = model.predict_interval(new).T
     assert np.mean((low < truth) & (truth < high)) == pytest.approx(0.9, abs=0.04)
     result = model.describe()

@@ -81,13 +81,13 @@ def test_weights_decide_which_rows_matter():
     assert str(model.formula_) == "2*a"
 
 
-def test_a_warm_start_keeps_what_was_found(noisy):
-    operators = "+ - * / square cube sqrt log exp max min"  # With power, a seed nearly fits.
-    model = fitted(*noisy, 150_000, warm_start=True, operators=operators)
+def test_a_warm_start_keeps_what_was_found():
+    noisy = made_from("10*exp(-(a - b)**2) - 4", noise=0.1)  # No additive model comes near it.
+    model = fitted(*noisy, 150_000, warm_start=True)
     best = model.front_["train_r2"].max()
     model.set_params(max_candidates=1).fit(*noisy)
     assert model.front_["train_r2"].max() == pytest.approx(best, abs=2e-4)
-    assert 1 - fitted(*noisy, 1, operators=operators).front_["train_r2"].max() > 2 * (1 - best)
+    assert 1 - fitted(*noisy, 1).front_["train_r2"].max() > 2 * (1 - best)
 
 
 def test_an_interruption_keeps_the_front(noisy):

@@ -87,7 +87,7 @@ def build_problem(
         folds = splits.folds(ranked, settings.cv, grouped, timed)
     if (folds.splits or held.any()) and not own_splits:
         notes += splits.split_notes(by_group, by_time)
-    folds = folds._replace(splits=tuple((a[order], b[order]) for a, b in folds.splits))
+    folds = folds._replace(splits=tuple((a[order], b[order]) for a, b in folds.splits), ranks=order)
     others = frozenset(other_columns(X, y, groups, times))
     source = Source(tuple(names), others, X.index, standing, dropped, tuple(notes), tuple(warnings))
     return Problem(

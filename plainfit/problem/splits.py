@@ -27,6 +27,13 @@ _PERIODS = 4
 class Folds(NamedTuple):
     splits: tuple[Split, ...] = ()
     method: str = ""  # in words
+    ranks: Positions | None = None  # of the rows in the order of their targets, once shuffled
+
+    def training(self, rows: Dataset, fitted: Flags) -> Dataset:
+        """In a random order of their own, which no held-out target can change."""
+        at = np.flatnonzero(fitted)
+        at = at if self.ranks is None else at[np.argsort(self.ranks[at])]
+        return rows[np.random.default_rng(0).permutation(at)]
 
 
 def group_codes(groups: pd.Series | None) -> Positions | None:

@@ -49,7 +49,8 @@ class CrossValidation:
     def __init__(self, problem: Problem) -> None:
         rows, splits = problem.train, problem.folds.splits
         self._tests = [rows[test][: REFIT_ROWS // min(len(splits), 4)] for _, test in splits]
-        self.folds = [problem.on(rows[train].sample(REFIT_ROWS)) for train, _ in splits]
+        trains = (problem.folds.training(rows, train) for train, _ in splits)
+        self.folds = [problem.on(each.sample(REFIT_ROWS)) for each in trains]
         sides = [(fold.train, test) for fold, test in zip(self.folds, self._tests, strict=True)]
         self.held_out = HeldOut(problem.loss, sides)
         self._predict = lru_cache(512)(

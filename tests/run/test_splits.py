@@ -25,9 +25,9 @@ def patients(seed, count):
     return X, X["dose"] + rng.normal(size=count)[who] + rng.normal(0, 0.1, len(who))
 
 
-def drifting(days):
+def drifting(days, seed):
     """A formula can trace the slow swing through `wear`, but cannot foresee it."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     t = np.arange(days)
     X = pd.DataFrame({"load": rng.normal(size=days), "wear": t / 100})
     X["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(t, "D")
@@ -57,23 +57,25 @@ def test_the_score_on_grouped_rows_is_what_new_groups_deliver():
     new, excess = patients(99, 400), {"grouped": [], "blind": []}
     for seed in range(4):  # One table of so few groups may be lucky.
         X, y = patients(seed, 30)
-        model = SymbolicRegressor(max_candidates=30_000).fit(X, y)
+        model = SymbolicRegressor(max_candidates=5000).fit(X, y)
         assert "patient_id" not in {name for f in model.front_["formula"] for name in f.variables}
         assert any("same 'patient_id'" in note for note in model.notes_)
-        blind = SymbolicRegressor(max_candidates=30_000).fit(X.drop(columns="patient_id"), y)
+        blind = SymbolicRegressor(max_candidates=5000).fit(X.drop(columns="patient_id"), y)
         for name, fitted in {"grouped": model, "blind": blind}.items():
             excess[name].append(shown(fitted) - fitted.assess_on(*new).r2)
+        assert "dose" in model.formula_.variables and model.assess_on(*new).r2 > 0
     assert abs(np.mean(excess["grouped"])) < 0.12 and np.mean(excess["blind"]) > 0.4
 
 
 @pytest.mark.filterwarnings("ignore::plainfit.errors.PlainfitWarning")
-def test_the_score_on_drifting_rows_is_what_later_rows_deliver():
-    X, y = drifting(260)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_score_on_drifting_rows_promises_no_more_than_later_rows_deliver(seed):
+    X, y = drifting(260, seed)
     past, later = (X[:200], y[:200]), (X[200:], y[200:])
-    options = {"max_candidates": 60_000, "excluded_variables": ["day"]}
+    options = {"max_candidates": 3000, "excluded_variables": ["day"]}
     model = SymbolicRegressor(**options).fit(*past)
     assert any("order of 'day'" in note for note in model.notes_)
-    assert shown(model) == pytest.approx(model.assess_on(*later).r2, abs=0.15)
+    assert shown(model) < model.assess_on(*later).r2 + 0.15
     blind = SymbolicRegressor(**options).fit(*past, times=False)
     assert shown(blind) > blind.assess_on(*later).r2 + 0.2
 

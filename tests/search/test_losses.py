@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import GammaRegressor
 from sklearn.metrics import r2_score
 
 from plainfit import Formula, PlainfitError, SymbolicRegressor
@@ -35,7 +36,7 @@ def test_an_arrhenius_law_is_found_unasked_with_its_error_and_intervals(sign):
     assert model.predict(X) == pytest.approx(sign * rates(noise=0)[1], rel=0.01, abs=0)
     result = model.describe()
     assert result.shown.typical_error == pytest.approx(0.02, rel=0.2)
-    assert re.search(r"relative error of [\d.]+%", result.accuracy)
+    assert re.search(r"relative error [\d.]+%", result.accuracy)
     assert all(c.low < c.high for term in result.terms for c in term.constants)
     new, truth = rates(seed=1)
     low, high = model.predict_interval(new).T
@@ -81,14 +82,16 @@ def test_a_scattered_power_law_is_found_unasked_and_predicts_the_mean():
     assert model.loss_ == "ratio"
     assert any("ratio error" in note for note in model.notes_)
     new, truth, mean = towns(1, 2000)
-    within = new["people"].between(*X["people"].quantile([0.01, 0.99]))  # Its limits lie beyond.
-    assert model.predict(new[within]) == pytest.approx(mean[within], rel=0.15)
+    logs = [np.column_stack([np.log(t["people"]), t["kind"] == "port"]) for t in (X, new)]
+    told = GammaRegressor(alpha=0).fit(logs[0], y).predict(logs[1])  # It knows the true form.
+    ours, best = (np.abs(each / mean - 1).mean() for each in (model.predict(new), told))
+    assert ours < best + 0.03 and model.formula_.plain
     low, high = model.predict_interval(new).T
     assert np.mean((low < truth) & (truth < high)) == pytest.approx(0.9, abs=0.04)
     result = model.describe()
     assert result.shown.typical_error == pytest.approx(0.5, rel=0.1)
-    assert re.search(r"ratio error of [\d.]+%", result.accuracy)
-    assert "by 1.68 each time that people doubles" in result.terms[0].sentence
+    assert re.search(r"ratio error [\d.]+%", result.accuracy)
+    assert re.search(r"by (6[5-9]|7[01])[.\d]*% each time that people doubles", result.sentences[0])
     assert all(c.low < c.high for term in result.terms for c in term.constants)
     own = model.assess("k*people**p").constants["p"]
     assert own.value == pytest.approx(0.75, abs=0.03)
@@ -109,7 +112,9 @@ def test_growth_by_year_is_a_factor_and_a_few_zeros_do_no_harm():
     assert ((y * growth).round() == 0).any()
     assert model.loss_ == "ratio"
     assert np.median(np.abs(model.predict(X) / (mean * growth) - 1)) < 0.1
-    assert re.search(r"by 1.1[56] for each unit that year grows", model.describe().sentences[0])
+    assert re.search(
+        r"by 1[56][.\d]*% for each unit that year", " ".join(model.describe().sentences)
+    )
 
 
 def test_scattered_rows_bear_out_no_pole_beside_them():

@@ -46,7 +46,11 @@ def price_scale(least_error: float) -> float:
 
 def costs(candidates: Sequence[Candidate], penalty: float) -> Floats:
     """`penalty` multiplies both the optimism and the price of a symbol."""
-    estimates = np.array([each.estimate(penalty) for each in candidates])
+    estimates = np.array([each.estimate() for each in candidates])
+    # Optimism grows with a model's own error, so further multiples of it would favour overfitting.
+    # They are taken at one error for all, as in Mallows's Cp.
+    optimisms = np.array([each.optimism for each in candidates]) * estimates.min() / estimates
+    estimates = estimates + (penalty - 1) * optimisms
     sizes = np.array([each.size for each in candidates])
     tangled = np.array([not (each.plain or each.is_law) for each in candidates])
     prices = penalty * SYMBOL_PRICE * sizes + TANGLE_PRICE * tangled

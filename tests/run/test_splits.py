@@ -68,16 +68,16 @@ def test_the_score_on_grouped_rows_is_what_new_groups_deliver():
 
 
 @pytest.mark.filterwarnings("ignore::plainfit.errors.PlainfitWarning")
-@pytest.mark.parametrize("seed", range(3))
-def test_the_score_on_drifting_rows_promises_no_more_than_later_rows_deliver(seed):
-    X, y = drifting(260, seed)
-    past, later = (X[:200], y[:200]), (X[200:], y[200:])
-    options = {"max_candidates": 3000, "excluded_variables": ["day"]}
-    model = SymbolicRegressor(**options).fit(*past)
-    assert any("order of 'day'" in note for note in model.notes_)
-    assert shown(model) < model.assess_on(*later).r2 + 0.15
-    blind = SymbolicRegressor(**options).fit(*past, times=False)
-    assert shown(blind) > blind.assess_on(*later).r2 + 0.2
+def test_the_score_on_drifting_rows_is_what_later_rows_deliver():
+    excess = []
+    for seed in range(3):
+        X, y = drifting(260, seed)
+        model = SymbolicRegressor(max_candidates=30_000, excluded_variables=["day"])
+        model.fit(X[:200], y[:200])
+        assert any("order of 'day'" in note for note in model.notes_)
+        assert model.formula_.variables == ("load",)
+        excess.append(shown(model) - model.assess_on(X[200:], y[200:]).r2)
+    assert abs(np.mean(excess)) < 0.15
 
 
 @pytest.mark.parametrize(

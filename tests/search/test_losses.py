@@ -92,7 +92,8 @@ def test_a_scattered_power_law_is_found_unasked_and_predicts_the_mean():
     assert result.shown.typical_error == pytest.approx(0.5, rel=0.1)
     assert re.search(r"ratio error [\d.]+%", result.accuracy)
     assert re.search(r"by (6[5-9]|7[01])[.\d]*% each time that people doubles", result.sentences[0])
-    assert all(c.low < c.high for term in result.terms for c in term.constants)
+    # The reference levels' factor of 1 is not estimated.
+    assert all(c.low < c.high for term in result.terms for c in term.constants if c.value != 1)
     own = model.assess("k*people**p").constants["p"]
     assert own.value == pytest.approx(0.75, abs=0.03)
 

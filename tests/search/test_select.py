@@ -38,6 +38,12 @@ def test_a_larger_penalty_never_gives_a_longer_model():
     assert sizes == sorted(sizes, reverse=True) and sizes[0] > sizes[2] > sizes[-1] == 1
 
 
+def test_a_large_penalty_does_not_favour_the_model_with_the_least_error():
+    simple, overfitted = candidate(0.4, 5, optimism=0.01), candidate(0.1, 17, optimism=0.0035)
+    assert select([simple, overfitted]) is overfitted
+    assert select([simple, overfitted], penalty=256) is simple
+
+
 def test_the_order_of_the_candidates_does_not_matter():
     four = [candidate(1.0, 1), candidate(0.4, 5), candidate(0.3, 9), candidate(0.2999, 21)]
     assert {select(order) for order in permutations(four)} == {four[2]}

@@ -2,9 +2,11 @@
 
 python -m benchmarks.recommended DATA, where DATA holds the folders below, of CSV files with the
 target last. Every third table of a folder, in the order of their names, had no part in tuning.
+A system such as TANGLE_PRICE=0 is Plainfit with that constant changed, for a paired ablation.
 """
 
 import argparse
+import ast
 import json
 import os
 import subprocess
@@ -29,14 +31,34 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 NUMBERS, CLASSES = ("named/numbers", "everyday", "regression"), ("named/classes", "binary")
 PEERS = ("linear", "forest", "ebm")
 _MOST_ROWS, _SMALL, _FLOOR = 2000, 500, -0.5
+# The folder "structured" is these tables of named/numbers, tested on new groups or on later rows.
+# The choice of their columns is model-labelled.
+STRUCTURED = {
+    "AER_CASchools": ("groups", "county"),
+    "AER_Journals": ("groups", "field"),
+    "COUNT_fishing": ("times", "year"),
+    "Ecdat_Computers": ("times", "trend"),
+    "Stat2Data_GrinnellHouses": ("times", "YearSold"),
+    "datasets_airquality": ("groups", "Month"),
+    "ggplot2_msleep": ("groups", "order"),
+    "modeldata_ames": ("groups", "Neighborhood"),
+}
 _KEYS = ["folder", "table", "seed"]
 
 
-def split(path: Path, seed: int, classes: bool) -> list[Any]:
+def split(path: Path, seed: int, classes: bool, structured: bool = False) -> list[Any]:
     """X and y to fit, and X and y to test on."""
     table = pd.read_csv(path)
     X, y = table.iloc[:, :-1], table.iloc[:, -1]
     y = pd.Series(pd.factorize(y, sort=True)[0], name=y.name) if classes else y
+    if structured:
+        kind, name = STRUCTURED[path.stem]
+        ranks = X[name].rank(method="dense").fillna(0).to_numpy(int)
+        rng = np.random.default_rng(seed)
+        ranks = rng.permutation(ranks.max() + 1)[ranks] if kind == "groups" else ranks
+        later = ranks > min(np.quantile(ranks, rng.uniform(0.6, 0.75)), ranks.max() - 1)
+        rows = rng.permutation(np.flatnonzero(~later))[:_MOST_ROWS]
+        return [X.iloc[rows], y.iloc[rows], X[later], y[later]]
     X, test, y, truth = train_test_split(
         X, y, test_size=0.3, random_state=seed, stratify=y if classes else None
     )
@@ -86,15 +108,36 @@ def by_peer(system: str, X: pd.DataFrame, y: pd.Series, test: pd.DataFrame, clas
     return model.predict_proba(test)[:, 1] if classes else model.predict(test)
 
 
-def measure(path: Path, seed: int, classes: bool, system: str) -> dict[str, Any]:
-    X, y, test, truth = split(path, seed, classes)
+def ablate(name: str, value: str) -> None:
+    """Gives a constant of the library another value, wherever it has been imported."""
+    import plainfit.search.engines  # noqa: F401
+
+    homes = [m for n, m in sys.modules.items() if n.startswith("plainfit.") and hasattr(m, name)]
+    if not homes:
+        raise SystemExit(f"There is no constant {name}.")
+    for module in homes:
+        setattr(module, name, ast.literal_eval(value))
+
+
+def tables(data: Path, folder: str) -> list[Path]:
+    if folder == "structured":
+        return [data / NUMBERS[0] / f"{name}.csv" for name in STRUCTURED]
+    return sorted((data / folder).glob("*.csv"))
+
+
+def measure(path: Path, seed: int, folder: str, system: str) -> dict[str, Any]:
+    classes, structured = folder in CLASSES, folder == "structured"
+    X, y, test, truth = split(path, seed, classes, structured)
     started = time.process_time()
     if system in PEERS:
         found = {"test": score(truth, by_peer(system, X, y, test, classes), classes)}
         return found | {"rows": len(X), "seconds": time.process_time() - started}
     from plainfit import SymbolicClassifier, SymbolicRegressor
 
-    model = (SymbolicClassifier if classes else SymbolicRegressor)(random_state=seed).fit(X, y)
+    if "=" in system:
+        ablate(*system.split("="))
+    model = (SymbolicClassifier if classes else SymbolicRegressor)(random_state=seed)
+    model.fit(X, y, **dict([STRUCTURED[path.stem]] if structured else []))
     assert model.boosting_  # It is part of every result that is shown, so it is timed too.
     seconds, formula, front = time.process_time() - started, model.formula_, model.front_
     shown = front["validation_auc" if classes else "validation_r2"]
@@ -117,7 +160,7 @@ def work() -> None:
     """Measures the jobs on standard input, with whichever Plainfit can be imported."""
     warnings.simplefilter("ignore")
     for at, job in enumerate(json.load(sys.stdin)):
-        given = Path(job.pop("path")), job["seed"], job["folder"] in CLASSES, job["system"]
+        given = Path(job.pop("path")), job["seed"], job["folder"], job["system"]
         if not at and job["system"] not in PEERS:  # Loading the kernels is no part of a fit.
             measure(*given)
         print(json.dumps(job | measure(*given), default=float), flush=True)
@@ -142,10 +185,14 @@ def summary(runs: pd.DataFrame) -> pd.DataFrame:
     rivals = runs[runs["system"].isin(["linear", "forest"])].groupby(_KEYS)["test"].max()
     runs = runs.join(rivals.rename("rival"), on=_KEYS)
     runs["0.2 behind"] = (runs["test"] < runs["rival"] - 0.2).astype(float)
+    ours = runs[runs["system"] == "plainfit"].set_index(_KEYS)["test"]
+    runs["less ours"] = runs["test"] - runs.join(ours.rename("ours"), on=_KEYS)["ours"]
+    runs["its error"] = runs["less ours"]
     if "shown" in runs:
         runs["shown less test"] = runs["shown"] - runs["test"]
         runs["plain"] = runs["plain"].astype(float)
     ways = dict.fromkeys(["test", "shown less test", "most accurate", "0.2 behind"], "mean")
+    ways |= {"less ours": "mean", "its error": "sem"}
     ways |= {"plain": "mean", "effects": "median", "coverage": "mean", "seconds": "mean"}
     untuned = runs[runs["untuned"]].assign(group=lambda t: t["group"] + ", untuned")
     both = pd.concat([runs, untuned]).groupby(["group", "system"])
@@ -156,7 +203,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("log", type=Path, help="a line for each run; those that it has are kept")
-    parser.add_argument("--folders", nargs="+", default=[*NUMBERS, *CLASSES])
+    parser.add_argument("--folders", nargs="+", default=[*NUMBERS, *CLASSES, "structured"])
     parser.add_argument("--systems", nargs="+", default=["plainfit", *PEERS])
     parser.add_argument("--older", type=Path, help="a checkout, to run as the system 'older'")
     parser.add_argument("--tuning", action="store_true", help="leave out the untuned tables")
@@ -171,7 +218,7 @@ def main() -> None:
             {"folder": folder, "table": path.stem, "seed": seed, "system": system}
             | {"untuned": at % 3 == 2, "path": str(path)}
             for folder in options.folders
-            for at, path in enumerate(sorted((options.data / folder).glob("*.csv")))
+            for at, path in enumerate(tables(options.data, folder))
             for seed in options.seeds
             if (folder, path.stem, seed, system) not in done
             and not (options.tuning and at % 3 == 2)

@@ -7,7 +7,7 @@ import numpy as np
 from plainfit.fitting.cuts import roundest
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.sums import effects, read_sum
-from plainfit.formula.tree import Call, Node, Number, Variable, call, walk
+from plainfit.formula.tree import Call, Node, Number, Variable, call, map_leaves, walk
 from plainfit.problem.dataset import SAMPLE_ROWS
 from plainfit.problem.problem import Problem
 
@@ -27,14 +27,9 @@ class Limits:
             return tree
         runaway = {leaf for _, factors in read_sum(tree) for leaf in self._runaway(factors)}
 
-        def clip(node: Node) -> Node:
-            if isinstance(node, Variable) and node in runaway:
-                return self._column(node)[0]
-            if not isinstance(node, Call) or _is_step(node):
-                return node
-            return Call(node.op, tuple(map(clip, node.args)))
-
-        return clip(tree)
+        return map_leaves(
+            tree, lambda x: self._column(x)[0] if isinstance(x, Variable) and x in runaway else x
+        )
 
     def floored(self, tree: Node) -> Node:
         """Cut off at zero if the target is never negative, and the effects could add up to less."""

@@ -15,7 +15,7 @@ from plainfit.search.additive.stepwise import Stepwise
 from plainfit.search.additive.writing import Projection, write_model
 from plainfit.selection.select import SYMBOL_PRICE, price_scale
 
-MOST_EFFECTS = 12
+MOST_EFFECTS, _MOST_PAIRS = 12, 3
 _FREEDOM = 0.2  # of a coefficient that was fitted to a shrunk model
 _LEAST_WORTH = 0.5  # in symbols. The path goes on beyond what pays, for the front.
 _PASSES = 3  # at most, over the chosen shapes, until none changes
@@ -144,6 +144,8 @@ class _Path:
             return np.asarray(free & [lacking.issuperset(shape.names) for shape in shapes])
         if len(effects) >= self._most:
             free = free & [frozenset(shape.names) in effects for shape in shapes]
+        if sum(len(each) > 1 for each in effects) >= _MOST_PAIRS:
+            free = free & [len(shape.names) == 1 for shape in shapes]
         if most:
             used = frozenset[str]().union(*effects)
             free = free & [len(used.union(shape.names)) <= most for shape in shapes]

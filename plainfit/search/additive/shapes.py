@@ -74,31 +74,25 @@ class Shapes:
     def of_pair(self, first: Shape, second: Shape) -> list[Shape]:
         first, second = sorted((first, second), key=lambda shape: not shape.levels)
         names, directions = (*first.names, *second.names), self._problem.knowledge.directions
-        one, other = self._factor(first), self._factor(second)
-        if other is None or len({*names}) < 2 or any(name in directions for name in names):
+        if len({*names}) < 2 or any(name in directions for name in names):
             return []
-        key = frozenset(names)
-        if 0 < len(first.levels) <= _MOST_PAIRED_LEVELS and not self._product:
-            values = first.values * self._evaluate(other)
-            terms = tuple(call("*", term, other) for term in first.terms)
-            price = _PAIR + first.price
-            return [
-                Shape(key, names, terms, values, price, operator_names(other), first.levels, other)
-            ]
-        if one is None:
-            return []
-        shapes = self._shape(key, _PAIR, call("*", one, other), names=names)
-        positive = [
-            Variable(n) for n in names if self._values.get(Variable(n), np.zeros(1)).min() > 0
-        ]
-        if (
-            len(positive) == 2
-            and not self._product
-            and not any(map(self._problem.inputs.in_time, names))
-        ):
-            for a, b in (positive, positive[::-1]):
-                shapes += self._shape(key, _PAIR + _RATIO, call("/", a, b), names=names)
-        return shapes
+        key, shapes = frozenset(names), list[Shape]()
+        for other in self._factors(second):
+            for one in self._factors(first):
+                shapes += self._shape(key, _PAIR, call("*", one, other), names=names)
+            if 0 < len(first.levels) <= _MOST_PAIRED_LEVELS and not self._product:
+                by_level = replace(first, key=key, names=names, price=_PAIR + first.price)
+                values, operators = first.values * self._evaluate(other), operator_names(other)
+                shapes.append(replace(by_level, values=values, operators=operators, factor=other))
+        a, b = map(Variable, names)
+        if self._is_positive(a) and self._is_positive(b) and not self._product:
+            for ratio in (call("/", a, b), call("/", b, a)):
+                shapes += self._shape(key, _PAIR + _RATIO, ratio, names=names)
+        return [shape for shape in shapes if shape.operators <= self._operators]
+
+    def _is_positive(self, leaf: Variable) -> bool:
+        usable = leaf in self._values and not self._problem.inputs.in_time(leaf.name)
+        return usable and bool(self._values[leaf].min() > 0)
 
     def _of_category(self, name: str, levels: list[Equals]) -> Iterator[Shape]:
         flags = np.array([self._values[leaf] for leaf in levels])
@@ -153,25 +147,22 @@ class Shapes:
                     shape(_KNOT, floor) + shape(_KNOT, cap) + shape(_BEND, cap, floor, rising=0)
                 )
 
-    def _factor(self, shape: Shape) -> Node | None:
-        """How an effect enters a pair: as a condition, or counted from a round middle or a knot."""
-        term, leaf = shape.terms[0], Variable(shape.names[0])
-        if shape.levels or (self._product and isinstance(term, Equals)):
-            return None
+    def _factors(self, shape: Shape) -> list[Node]:
+        """How an effect may enter a pair: as a condition, or counted from a round middle or knot."""
+        term, leaf = shape.terms[-1], Variable(shape.names[0])
+        if shape.levels or self._problem.inputs.period(leaf.name):
+            return []
+        if not isinstance(term, Call | Variable):
+            return [term] * (not (self._product and isinstance(term, Equals)))
+        if np.isin(values := self._values[leaf], (0, 1)).all():
+            return [leaf]
+        found = [_less(leaf, middle := self._middle(leaf))]
+        if self._is_positive(leaf) and values.max() > 10 * values.min() and not self._product:
+            found.append(call("log", call("/", leaf, Number(middle))))
         match term:
-            case Call("max" | "min", (_, Number(knot))) if len(shape.terms) == 1:
-                return _less(term, knot)
-            case Call("log", (Variable(),)) if not self._product:
-                return call("log", call("/", leaf, Number(self._middle(leaf))))
-            case Call(">", _):
-                return term
-            case Call("cos", _):
-                return None
-        if not any(isinstance(node, Variable) for node in walk(term)):
-            return term
-        return (
-            leaf if np.isin(self._values[leaf], (0, 1)).all() else _less(leaf, self._middle(leaf))
-        )
+            case Call("max" | "min" | ">" as op, (_, Number(knot))):
+                found += [call(">", leaf, Number(knot))] + [_less(term, knot)] * (op != ">")
+        return found
 
     def _median(self, leaf: Variable) -> float:
         low, high = np.quantile(self._values[leaf], [0.35, 0.65]).tolist()
@@ -214,8 +205,8 @@ def _wave(leaf: Variable, rate: float, cosine: float, sine: float) -> Node:
 def _parabola(
     leaf: Variable, middle: float, low: float, high: float, slope: float, bend: float
 ) -> Node | None:
-    """Counted from its vertex, if that is near the rows."""
-    if not bend or not 2 * low - high < (vertex := middle - slope / bend / 2) < 2 * high - low:
+    """Counted from its vertex, if that lies among the rows."""
+    if not bend or not low <= (vertex := middle - slope / bend / 2) <= high:
         return None
     near = _NEARLY * (high - low)
     return call("**", _less(leaf, roundest(vertex - near, vertex + near)[0]), Number(2.0))

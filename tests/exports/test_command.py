@@ -24,7 +24,8 @@ def test_codes_and_weekdays_are_found_and_exported(plainfit):  # noqa: F811
     done = plainfit("fit", "sales.csv", *flags.split(), "--save", "f.json", "--save", "f.sql")
     assert done.code == 0, done.err
     formula = Formula.load("f.json")
-    assert "(zone == '6')" in str(formula) and "(sold_weekday == 'Saturday')" in str(formula)
+    assert set(formula.variables) == {"zone", "sold_weekday"}
+    assert "'6'" in str(formula) and "'Saturday'" in str(formula)
     assert Variable("zone") not in walk(formula.tree)
     predicted = pd.read_csv(io.StringIO(plainfit("predict", "f.json", "sales.csv").out))
     assert predicted["prediction"].tolist() == pytest.approx(table["price"].tolist())

@@ -53,6 +53,12 @@ def fit(
     time: Annotated[
         str | None, option("NAME", "A column of times, to judge on later rows, or none.")
     ] = None,
+    exposure: Annotated[
+        str | None, option("NAME", "The column of what each count was taken over, such as years.")
+    ] = None,
+    weight: Annotated[
+        str | None, option("NAME", "The column of the rows' weights; whole numbers are counts.")
+    ] = None,
     test: Annotated[Path | None, option("FILE", "Further rows to score each formula on.")] = None,
     formulas: Annotated[
         Texts, option("TEXT", "Your own formula, to score. Repeatable.", "--formula")
@@ -151,12 +157,13 @@ def fit(
         kept += [name for columns in template.parts.values() for name in columns]
     excluded = search.pop("excluded_variables")  # They are not even read.
     split: dict[str, Any] = {"group": group, "time": time, "guess": (engine or preset) != "paper"}
-    X, y, groups, times = read_task(
+    split |= {"weight": weight, "exposure": exposure}
+    X, y, groups, times, weights = read_task(
         file, reading, target, inputs, excluded, kept, formulas=typed, text_target=True, **split
     )
     only = {"--points": search["points"] or None, "--positive": positive, "--threshold": threshold}
-    if classes is None and not split["guess"] and y.dtype.kind in "biuf":
-        classes = False  # The paper's search knows only numbers.
+    if classes is None and (exposure or not split["guess"]) and y.dtype.kind in "biuf":
+        classes = False  # A count may be only 0 or 1, and the paper's search knows only numbers.
     classes = treats_as_classes(y, classes, only)
     if positive is not None:
         y, search["positive"] = one_against_rest(y, positive)
@@ -211,6 +218,8 @@ def fit(
         model.fit(
             X,
             y,
+            weights,
+            exposure=exposure and match_name(exposure, X.columns),
             groups=False if groups is None else groups,
             times=False if times is None else times,
             chooser=dialogue.ask if ask else None,

@@ -28,9 +28,10 @@ from plainfit.tables.review import (
     review_column,
 )
 from plainfit.tables.structure import chosen, find_structure
+from plainfit.tables.target import SURVIVAL, weights_of
 
 _MOST_LINES = 30
-_ASKED, _GROUPS = "as you asked", "it names the groups"
+_ASKED, _GROUPS, _WEIGHTS = "as you asked", "it names the groups", "it gives the weights"
 
 
 class Task(NamedTuple):
@@ -38,6 +39,7 @@ class Task(NamedTuple):
     y: pd.Series
     groups: pd.Series | None
     times: pd.Series | None
+    weights: pd.Series | None
 
 
 def read_task(
@@ -53,15 +55,25 @@ def read_task(
     group: str | None = None,
     time: str | None = None,
     guess: bool = False,
+    weight: str | None = None,
+    exposure: str | None = None,
 ) -> Task:
     """With `guess`, groups and times that are not named are looked for.
 
     A column that one of the `formulas` reads counts as kept.
     """
 
+    keep = [*(keep or ()), *filter(None, [weight, exposure])]
+
     def unused(names: Sequence[str]) -> set[str]:
         """Kept as written, so that a fault in them does not stop the search."""
-        listed = names if inputs is None else match_names([*inputs, *(keep or ())], names)
+        if (
+            target not in names
+            and len(pair := {x.strip() for x in target.split(",")}) == 2
+            and pair <= {*names}
+        ):
+            raise PlainfitError(f"The target must be one column, and not two. {SURVIVAL}")
+        listed = names if inputs is None else match_names([*inputs, *keep], names)
         return {*match_names(exclude, names), *set(names) - set(listed)} - {
             match_name(target, names)
         }
@@ -76,7 +88,7 @@ def read_task(
     def source(name: str) -> str:
         return source_name(name) if name not in table and source_name(name) in dated else name
 
-    kept = set(match_names(map(source, keep or ()), table.columns))
+    kept = set(match_names(map(source, keep), table.columns))
     listed = match_names(inputs, table.columns)
     if target in listed:
         raise PlainfitError(f"{target!r} is the target, so take it out of the inputs.")
@@ -93,20 +105,23 @@ def read_task(
         if r.name != target
     }
     reasons |= {} if groups is None else {str(groups.name): _GROUPS}
+    roles = match_names([target, *filter(None, [exposure])], table.columns)
+    weights = weights_of(table, weight, *roles) if weight else None
+    reasons |= {} if weights is None else {str(weights.name): _WEIGHTS}
     used = [name for name, why in reasons.items() if not why]
     if not used and set(reasons.values()) - {_ASKED}:
         left_out = ", ".join(f"{name!r} ({why})" for name, why in list(reasons.items())[:5])
         raise PlainfitError(f"Every input is left out, as {left_out}; name one in --keep.")
     X, y = split_target(table, target, used, text_target=text_target)
     notations = {name: recorded(X[name]) or Notation() for name in X.columns}
-    offered = X.drop(columns=[*spare_trends(notations, {*(keep or ()), *typed}.__contains__)])
+    offered = X.drop(columns=[*spare_trends(notations, {*keep, *typed}.__contains__)])
     parts = {name: [v for v in offered.columns if source(v) == name] for name in {*used} - {*X}}
-    _show(file, len(table), reviews, reasons, parts)
+    _show(file, len(table), reviews, reasons, parts, roles[1:])
     for name, warning in leak_warnings(offered, y).items():
         if source(name) not in kept:
             advice = "Use --exclude for that, or --keep to end this warning."
             warnings.warn(f"{warning} {advice}", PlainfitWarning, stacklevel=2)
-    return Task(X, y, groups, times)
+    return Task(X, y, groups, times, weights)
 
 
 def read_for_formulas(
@@ -151,11 +166,13 @@ def _show(
     reviews: list[ColumnReview],
     reasons: dict[str, str],
     parts: dict[str, list[str]],
+    exposure: Sequence[str],
 ) -> None:
     lines = [("column", "kind", "missing", "use")]
     for review in reviews:
         why = reasons.get(review.name)
         use = "target" if why is None else f"left out: {why}" if why else "input"
+        use = "exposure" if review.name in exposure else use
         if use == "input" and review.kind == DATE:
             use = f"input, as {printable(', '.join(parts[review.name]))}"
         facts = ("", "") if why == _ASKED else (review.kind, f"{review.missing:,}")
@@ -168,5 +185,5 @@ def _show(
         say(f"  {name}{padding}  {kind:{widths[1]}}  {missing:>{widths[2]}}  {use}")
     if unlisted := len(reviews) + 1 - len(lines):
         say(f"  The other {unlisted:,} are inputs that hold numbers, with none missing.")
-    if set(reasons.values()) - {"", _ASKED, _GROUPS}:
+    if set(reasons.values()) - {"", _ASKED, _GROUPS, _WEIGHTS}:
         say("To use a column that is left out, name it in --keep.")

@@ -42,6 +42,7 @@ from plainfit.search.front import Entry, Front
 from plainfit.search.own_formula import assess, compare
 from plainfit.selection.scorer import Scorer
 from plainfit.tables.structure import Given
+from plainfit.tables.target import refuse_survival
 from plainfit.taste import Taste
 from plainfit.taste.taste import PRESETS
 from plainfit.validation.baselines import Baseline
@@ -299,6 +300,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         return int(check_random_state(self.random_state).randint(2**31))
 
     def _training_frame(self, X: Any, y: Any) -> pd.DataFrame:
+        refuse_survival(y)
         if isinstance(X, pd.DataFrame):
             frame = X
         else:

@@ -151,18 +151,14 @@ def blank_rule(card: Expression) -> str:
     return " ".join(scores + rest * (len(scores) < len(card.variables)))
 
 
-def card_tables(card: Expression) -> list[list[tuple[str, str]]]:
-    """The points and the risks, each under its heading."""
+def card_text(card: Expression) -> str:
     assert card.outcome
-    return [
+    tables = [
         [("Condition", "Points"), *point_rows(card)],
         [("Total", f"Probability that {card.outcome.event}"), *risk_rows(card)],
     ]
-
-
-def card_text(card: Expression) -> str:
     texts = [
         "\n".join(f"{left:<{max(len(a) for a, _ in rows)}}  {right:>6}" for left, right in rows)
-        for rows in card_tables(card)
+        for rows in tables
     ]
     return "\n\n".join(filter(None, [*texts, blank_rule(card)]))

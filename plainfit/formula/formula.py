@@ -12,7 +12,7 @@ import numpy as np
 
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula import tree as trees
-from plainfit.formula.card import card_tables, card_text, read_card
+from plainfit.formula.card import card_text, read_card
 from plainfit.formula.conditionals import outcomes, shape
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.exports.json_format import from_json, to_json
@@ -27,7 +27,7 @@ from plainfit.formula.inputs import (
     lookup_places,
     outside_training,
 )
-from plainfit.formula.latex import as_table, with_definitions
+from plainfit.formula.latex import with_definitions
 from plainfit.formula.operators import Floats, operator_names
 from plainfit.formula.outcome import Outcome
 from plainfit.formula.parse import parse
@@ -167,7 +167,7 @@ class Formula(Expression):
         return self._outcome
 
     def to_latex(self) -> str:
-        return as_table(*card_tables(self)) if self.is_card else with_definitions(self.shown)
+        return with_definitions(self.shown)
 
     def to_sympy(self) -> Any:
         from plainfit.formula.exports.to_sympy import to_sympy  # SymPy is slow to import.

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 
@@ -59,15 +58,6 @@ def with_definitions(formula: Shown) -> str:
         cases = r" \\ ".join(f"{_value(Number(value))} & {_text(label)}" for value, label in rows)
         parts.append(rf"{_value(table.name)} = \begin{{cases}} {cases} \end{{cases}}")
     return r", \qquad ".join([*parts, *limits(formula)])
-
-
-def as_table(*tables: Sequence[tuple[str, str]]) -> str:
-    """Side by side. Each has two columns of text, and its first row is the heading."""
-    arrays = []
-    for rows in tables:
-        head, *body = (rf"{_text(left)} & {_text(right)} \\" for left, right in rows)
-        arrays.append(rf"\begin{{array}}{{lr}} {head} \hline {' '.join(body)} \end{{array}}")
-    return r" \qquad ".join(arrays)
 
 
 def limits(formula: Shown) -> list[str]:

@@ -25,6 +25,11 @@ from plainfit.tables.structure import Given, find_structure
 from plainfit.tables.target import other_columns
 
 MAX_COLUMNS = 2048  # the kernel has a code for each
+_COUNTS = "The weights are whole numbers, so each row counts as that many rows."
+_IMPORTANCE = (
+    "The weights are not whole numbers, so they say how much each row matters. The fit and the "
+    "scores are weighted; counts of rows and prediction intervals are not."
+)
 
 
 def build_problem(
@@ -45,6 +50,8 @@ def build_problem(
     weights = read_weights(sample_weight, target)
     if dropped := int(np.isnan(target).sum()):
         notes.append(f"Dropped {dropped:,} of {len(X):,} rows for having no target.")
+    if np.ptp(weights[weights > 0]):
+        notes.append(_IMPORTANCE if np.any(weights % 1) else _COUNTS)
     by_group, by_time = _structure(X, settings, groups, times)
     grouped, timed = by_group is not None, by_time is not None
     grouping = None if by_group is None else by_group.name

@@ -11,7 +11,7 @@ from plainfit.errors import Option, PlainfitError
 from plainfit.formula.card import rounded_risk
 from plainfit.formula.inputs import as_levels
 from plainfit.formula.operators import Floats
-from plainfit.formula.outcome import Outcome
+from plainfit.formula.outcome import Outcome, percent
 from plainfit.problem.building import build_problem
 from plainfit.problem.dataset import Dataset
 from plainfit.problem.losses import LogLoss
@@ -99,7 +99,17 @@ def class_problem(
         outcome = replace(outcome, threshold=rounded_risk(ours / (ours + theirs)))
     flags = class_flags(column, outcome)
     problem = build_problem(X, flags, settings, loss=LogLoss(outcome), **rows)
+    if outcome.threshold != threshold:
+        problem = _weighted(problem, f"move the threshold to {percent(outcome.threshold)}")
     return _with_warnings(problem, [no, yes])
+
+
+def _weighted(problem: Problem, effect: str) -> Problem:
+    note = (
+        f"The class weights {effect}. The fit is not weighted by them, so the probabilities are "
+        "real risks and the counts are of real rows."
+    )
+    return replace(problem, source=replace(problem.source, notes=(*problem.source.notes, note)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +145,8 @@ def multiclass_problem(
     used = used.loc[:, (used.nunique() <= 2).to_numpy() | (np.arange(used.shape[1]) < 2)]
     flags = (class_flags(column, loss.outcome) for loss in losses)
     leaks = [said for each in flags for said in leak_warnings(used, each).values()]
+    if len({*weights.values()}) > 1:
+        whole = _weighted(whole, "change which class is predicted")
     whole, problems = _with_warnings(whole, names, leaks), []
     for code, loss in enumerate(losses):
         train, holdout = (

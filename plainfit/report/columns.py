@@ -273,7 +273,9 @@ def _shape(name: str, curve: Curve, change: Change, low: float, high: float) -> 
         return f"{change(ys[last] - ys[first])} as {name} goes from {start} to {end}"
 
     if len(turns) > 1:
-        return f"{leg(*sorted([ys.argmin(), ys.argmax()]))}, its widest swing among several"
+        return (
+            f"{leg(*sorted([int(ys.argmin()), int(ys.argmax())]))}, its widest swing among several"
+        )
     if len(turns):
         return f"{leg(0, turns[0])}, and {leg(turns[0], -1)}"
     bends, pace = np.diff(np.abs(steps)) / np.abs(steps).max(), ""

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from plainfit.errors import PlainfitError
-from plainfit.formula.card import read_card, risk_rows
+from plainfit.formula.card import point_rows, risk_rows
 from plainfit.formula.expression import Expression
 from plainfit.formula.latex import to_latex
 from plainfit.formula.outcome import Outcome, percent
-from plainfit.formula.tree import Equals
+from plainfit.formula.tree import Equals, Variable
 
 OUTPUTS = ("value", "probability", "class")
 LEAST_LOG_ODDS = -700  # below this the odds against would overflow
@@ -83,7 +83,8 @@ def latex_paragraphs(formula: Expression, outcome: Outcome) -> str:
     if not outcome.risks:
         link = "This is the log-odds $z$, so $1/(1 + e^{-z})$ is"
         return f"\n{link} the probability of {event}{rule}.\n"
-    points = [(f"${to_latex(c)}$", f"${p:+d}$") for p, c in read_card(formula.tree) or []]
+    bands = ((x.replace(" <= ", " ≤ ").replace(" >= ", " ≥ "), p) for x, p in point_rows(formula))
+    points = [(f"${to_latex(Variable(band))}$", f"${worth}$") for band, worth in bands]
     risks = [(total, risk.replace("%", r"\%")) for total, risk in risk_rows(formula)]
     text = f"\nThe total gives the probability of {event}{rule}.\n"
     text += tabular([("Condition", "Points"), *points])

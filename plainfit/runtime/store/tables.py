@@ -28,8 +28,15 @@ class LoadedTable:
     frame: pd.DataFrame
 
     def split(self, task: Task, *, text_target: bool = False) -> tuple[pd.DataFrame, pd.Series]:
-        inputs = list(task.inputs) or None
-        return split_target(self.frame, task.target, inputs, text_target=text_target)
+        """With the exposure among the inputs, and without the weights."""
+        X, y = split_target(
+            self.frame, task.target, list(task.inputs) or None, text_target=text_target
+        )
+        if task.exposure and task.exposure not in X:
+            X[task.exposure] = split_target(
+                self.frame, task.target, [task.exposure], text_target=True
+            )[0].iloc[:, 0]
+        return X.drop(columns=[task.weight] if task.weight in X else []), y
 
 
 class Tables:

@@ -18,6 +18,7 @@ from plainfit.runtime.store.tables import LoadedTable, Tables
 from plainfit.search.analysis import Analysis, analyse
 from plainfit.search.engines import method_of
 from plainfit.tables import structure
+from plainfit.tables.target import weights_of
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import Deleted
 
@@ -115,7 +116,9 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     groups, times = structure.find_structure(
         frame, *named, target=str(y.name), inputs=task.inputs, guess=settings.cross_validated
     )
-    rows: dict[str, Any] = {"seed": task.seed}
+    rows: dict[str, Any] = {"seed": task.seed, "exposure": task.exposure or None}
+    if task.weight:
+        rows["sample_weight"] = weights_of(frame, task.weight, str(y.name), task.exposure)
     rows |= {
         "groups": False if groups is None else groups,
         "times": False if times is None else times,

@@ -40,6 +40,7 @@ _LOSSES = {
     "relative": "Relative: each miss as a share of its target",
     "ratio": "Ratio: each miss as a share of its prediction",
     "absolute": "Absolute: far rows count no extra",
+    "poisson": "Poisson: for counts and rates",
 }
 _OWN = "The preset's own"
 _MOST_TASTE_MB = 1

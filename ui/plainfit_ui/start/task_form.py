@@ -16,6 +16,16 @@ from plainfit_ui.start import split_form
 
 _FEW = 10  # different numbers, which may be codes of classes
 _ROWS_IN_VIEW, _MOST_LISTED = 12, 300
+_ROLES = {
+    "exposure": (
+        "Exposure: what each count was taken over",
+        "Such as years insured. The formula is then a rate, multiplied by this column.",
+    ),
+    "weight": (
+        "Weights: how much each row counts",
+        "Whole numbers count rows. Other numbers say how much each row matters to the fit.",
+    ),
+}
 
 
 def ask_task(
@@ -46,6 +56,7 @@ def ask_task(
     columns = _review(me, table, target, key)
     if not text_target:
         _ask_classes(next(c for c in columns if c.name == target), task, f"{own}{target}-")
+        _ask_roles(columns, task, f"{own}{target}-role-")
     _show_columns(columns, task)
     return task
 
@@ -66,6 +77,20 @@ def _ask_classes(target: ColumnReview, task: Task, key: str) -> None:
             f"{target.name} has {len(names)} values, so it is treated as classes: "
             f"{task.positive!r} against {others}."
         )
+
+
+def _ask_roles(columns: list[ColumnReview], task: Task, key: str) -> None:
+    names = [c.name for c in columns if c.kind == "number" and c.name != task.target]
+    with st.expander("Exposure and weights", choices.made(key)), st.grid(min_column_width=260):
+        for role, (label, help) in _ROLES.items():
+            if role == "weight" or not task.classes:
+                more = {"format_func": lambda name: name or "None", "help": help}
+                setattr(
+                    task,
+                    role,
+                    choices.one(st.selectbox, label, ["", *names], "", key + role, **more),
+                )
+    task.inputs[:] = [name for name in task.inputs if name not in (task.exposure, task.weight)]
 
 
 def ask_points(task: Task, key: str) -> bool:
@@ -144,6 +169,7 @@ def _review(me: Participant, table: Table, target: str, key: str) -> list[Column
 
 def _show_columns(columns: list[ColumnReview], task: Task) -> None:
     inputs = set(task.inputs)
+    roles = {task.weight: "weights", task.exposure: "exposure", task.target: "target"}
 
     def use(column: ColumnReview) -> str:
         if column.name in inputs:
@@ -151,12 +177,12 @@ def _show_columns(columns: list[ColumnReview], task: Task) -> None:
             if column.left_out == "date":
                 parts += " and any season, month, weekday and hour"
             return "input" + parts * (column.variable != column.name)
-        if column.name == task.target:
-            return "target"
+        if column.name in roles:
+            return roles[column.name]
         return f"left out: {column.left_out or 'as you asked'}"
 
     widgets.notes([c.warning for c in columns if c.warning and c.name in inputs])
-    unused = [c for c in columns if c.left_out and c.name not in inputs and c.name != task.target]
+    unused = [c for c in columns if c.left_out and c.name not in inputs and c.name not in roles]
     if len(columns) > _MOST_LISTED:
         columns = sorted(columns, key=lambda c: (use(c) == "input", not c.missing))[:_MOST_LISTED]
     plain = not unused and all(c.kind == "number" and not c.missing for c in columns)

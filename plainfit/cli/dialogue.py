@@ -8,7 +8,6 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from plainfit.cli.terminal import say
 from plainfit.formula import Formula
-from plainfit.formula.card import point_rows
 from plainfit.run import loop
 
 _KEYS = {"1": "first", "2": "second", "t": "tie", "s": "skip", "u": "undo", "q": "stop"}
@@ -16,10 +15,8 @@ _WORDS = {word: word for word in _KEYS.values()} | {"quit": "stop"}
 
 
 def _shown(number: int, formula: Formula) -> list[str]:
-    lines = [f"{points}  {condition}" for condition, points in point_rows(formula)]
-    first, *rest = (
-        lines if formula.is_card and lines else [formula.shown.text, *formula.shown.lines]
-    )
+    lines = formula.kind.lines(formula, whole=False)
+    first, *rest = lines or [formula.shown.text, *formula.shown.lines]
     return [f"  {number}  {first}", *(f"     {line}" for line in rest)]
 
 

@@ -162,6 +162,8 @@ def fit(
         file, reading, target, inputs, excluded, kept, formulas=typed, text_target=True, **split
     )
     only = {"--points": search["points"] or None, "--positive": positive, "--threshold": threshold}
+    only |= {"--sensitivity": search["sensitivity"]}
+    only |= {"--forms card": "card" in (search["forms"] or "") or None}
     if classes is None and (exposure or not split["guess"]) and y.dtype.kind in "biuf":
         classes = False  # A count may be only 0 or 1, and the paper's search knows only numbers.
     classes = treats_as_classes(y, classes, only)

@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field, replace
 
 from plainfit.cli.terminal import printable
 from plainfit.formula import Formula
-from plainfit.formula.card import point_rows
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report.document import to_html
 from plainfit.report.result import Measures, Result, Section, score_range, score_text
@@ -50,17 +49,18 @@ class Report:
             if self.tests
             else []
         )
-        card = result.formula.to_card().splitlines() if result.formula.is_card else []
-        card = [line or " " for line in (*card, "")] if card else []
+        form = formula.kind
+        drawn = [line or " " for line in (*form.lines(formula), "")] * (not form.typeset)
+        heading = f"Recommended: {result.left_side} = {formula.shown.text}"
         parts = {
-            f"Recommended: {result.left_side}"
-            + (", on this card" if card else f" = {formula.shown.text}"): [
-                *card,
+            f"Recommended: this {form.noun} for {result.target}" if drawn else heading: [
+                *drawn,
                 *formula.shown.lines,
-                formula.outcome.meaning if formula.outcome else "",
+                form.meaning(formula),
             ],
+            **{f"{each.title}:": section_lines(each) for each in result.leading},
             "The choices:": self._choices(result.measures),
-            "What each column does:": list(result.sentences),
+            f"{result.sentences_title}:": list(result.sentences),
             "How accurate it is:": [result.accuracy, result.method, *tested],
             **{f"{each.title}:": section_lines(each) for each in result.sections},
             "Rows to check:": [row.sentence for row in result.doubtful],
@@ -93,7 +93,11 @@ class Report:
             entry = self.numbered[number].headline
             scores = [score_text(entry.validation_r2), score_range(entry), self._error(entry)]
             scores += [score_text(self.tests[entry.formula].score)] if tests else []
-            text, *more = ["(above)"] if number == self.recommended else _brief(entry.formula)
+            text, *more = (
+                ["(above)"]
+                if number == self.recommended
+                else entry.formula.kind.brief(entry.formula)
+            )
             rows.append([name, str(number), str(entry.size), *scores, text])
             below.append([f"    {line}" for line in more])
         lines = [x for row, more in zip(_aligned(rows), below, strict=True) for x in (row, *more)]
@@ -187,15 +191,6 @@ class Report:
             f"The taste foresaw {summary.predicted} of your {summary.judged} choices. "
             f"More answers {more}.",
         ]
-
-
-def _brief(formula: Formula) -> list[str]:
-    """With one line for each of its lookups, and for its limits."""
-    if formula.is_card:
-        return ["; ".join(f"{points} if {text}" for text, points in point_rows(formula))]
-    shown = formula.shown
-    tables = (f"{t.head[1]}: " + "; ".join(f"{v} for {x}" for x, v in t.rows) for t in shown.tables)
-    return list(filter(None, [shown.text, *tables, shown.limit_note]))
 
 
 def _aligned(rows: list[list[str]], first: Callable[[str, int], str] = str.ljust) -> list[str]:

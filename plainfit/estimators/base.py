@@ -215,13 +215,16 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         first, second = (x.formula if isinstance(x, Entry) else x for x in (first, second))
         return compare(self._with_rows(), first, second)
 
+    def _entry(self, formula: Formula | Entry | str | None) -> Entry:
+        shown = self.formula_ if formula is None else formula
+        if isinstance(shown, Entry):
+            return shown
+        listed = (entry for entry in self._entries if str(entry.formula) == str(shown))
+        return next(listed, None) or self.assess(shown)
+
     def describe(self, formula: Formula | Entry | str | None = None) -> Result:
         """All that can be said of the recommended formula, or of another."""
-        analysis = self._with_rows()
-        shown = self.formula_ if formula is None else formula
-        if not isinstance(shown, Entry):
-            listed = (entry for entry in self._entries if str(entry.formula) == str(shown))
-            shown = next(listed, None) or self.assess(shown)
+        analysis, shown = self._with_rows(), self._entry(formula)
         choices = {name: self._entries[place] for name, place in self.choices_.items()}
         recommended = shown.formula.tree == self.formula_.tree
         return describe(

@@ -27,6 +27,7 @@ from plainfit.problem.classes import (
 from plainfit.problem.options import wrong_value
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.target import read_weights
+from plainfit.problem.thresholds import operating_points
 from plainfit.report.multiclass import confusion_sections, describe_class
 from plainfit.report.result import Result, Section
 from plainfit.run.loop import Progress
@@ -45,7 +46,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
 
     Parameters
     ----------
-    points : find a card of at most `max_terms` conditions, six by default, each worth -5 to 5.
+    points : the same as ``forms=["card"]``, for a card of conditions that are worth -5 to 5 each.
+    sensitivity : of two classes, the share of the positives to find. It sets the threshold.
     positive : of two classes, the one that the formula speaks of. By default ``classes_[1]``.
     threshold : of two classes, `predict` gives the positive one above this probability.
     class_weight : "balanced", or a weight for each class. It changes which class is predicted,
@@ -126,6 +128,18 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
             places = np.where(chances > self.formula_.outcome.threshold, positive, 1 - positive)
             places[np.isnan(chances)] = -1
         return self.classes_[np.where(places < 0, self._commonest, places)]
+
+    def operating_points(self, formula: Formula | Entry | str | None = None) -> pd.DataFrame:
+        """What flagging the rows above each threshold gives: a row for each total or leaf.
+
+        The counts are of the holdout if there is one, and else of the training rows.
+        """
+        check_is_fitted(self, "formula_")
+        if len(self.classes_) > 2:
+            raise PlainfitError("A threshold parts two classes, and this target has more.")
+        shown = self._entry(formula)
+        assert shown.formula.outcome
+        return operating_points(shown.tally, shown.formula.outcome.threshold)
 
     @property
     def _positive_place(self) -> int:

@@ -23,6 +23,7 @@ from plainfit.formula.tree import (
     variables,
     walk,
 )
+from plainfit.formula.wording import condition_text
 
 MOST_POINTS = 5
 Line = tuple[int, Node]  # the points, and the condition that earns them
@@ -68,22 +69,6 @@ def rounded_risk(probability: float) -> float:
     less = max(min(probability, 1 - probability), 1e-4)
     digits = min(1 - math.floor(math.log10(less)), 4)
     return round(less if probability < 0.5 else 1 - less, digits)
-
-
-def condition_text(condition: Node) -> str:
-    match condition:
-        case Equals(name, level):
-            return f"{name} is {level!r}"
-        case Missing(name):
-            return f"{name} is missing"
-        case Call(op, args):
-            parts = [
-                number_text(a.value) if isinstance(a, Number) else variables(a)[0] for a in args
-            ]
-            if op == "between":
-                return "{} < {} <= {}".format(*parts)
-            return f"{parts[0]} {'is' if op == '==' else op} {parts[1]}"
-    raise ValueError(condition)
 
 
 def point_rows(card: Expression) -> list[tuple[str, str]]:
@@ -149,16 +134,3 @@ def blank_rule(card: Expression) -> str:
             )
     rest = [f"{'Any other' if scores else 'A'} blank scores 0."]
     return " ".join(scores + rest * (len(scores) < len(card.variables)))
-
-
-def card_text(card: Expression) -> str:
-    assert card.outcome
-    tables = [
-        [("Condition", "Points"), *point_rows(card)],
-        [("Total", f"Probability that {card.outcome.event}"), *risk_rows(card)],
-    ]
-    texts = [
-        "\n".join(f"{left:<{max(len(a) for a, _ in rows)}}  {right:>6}" for left, right in rows)
-        for rows in tables
-    ]
-    return "\n\n".join(filter(None, [*texts, blank_rule(card)]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from itertools import count
 
 from plainfit.formula.operators import COMPARISONS, LOGIC
 from plainfit.formula.tree import (
@@ -38,6 +39,17 @@ def outcomes(tree: Node) -> Iterator[Node]:
         yield from outcomes(parts[2])
     else:
         yield tree
+
+
+def numbered(tree: Node) -> Node:
+    """The same decisions, with each leaf's place from the left as its value."""
+    places = count()
+
+    def copy(node: Node) -> Node:
+        parts = branches(node)
+        return call("if", parts[0], *map(copy, parts[1:])) if parts else Number(float(next(places)))
+
+    return copy(tree)
 
 
 def rules(tree: Node) -> tuple[list[tuple[Node, Node]], Node]:

@@ -21,7 +21,9 @@ class Expression:
         columns: Mapping[str, Column] | None = None,
         spread: Spread | None = None,
         outcome: Outcome | None = None,
+        leaf_rows: tuple[int, ...] = (),
     ) -> None:
+        self._leaf_rows = leaf_rows
         self._tree, self._spread, self._outcome = tree, spread, outcome
         self._text = render(tree)
         self._variables = trees.variables(tree)
@@ -40,6 +42,11 @@ class Expression:
     def outcome(self) -> Outcome | None:
         """The class that its value speaks of. None if it predicts a number."""
         return self._outcome
+
+    @property
+    def leaf_rows(self) -> tuple[int, ...]:
+        """Of a tree or rules: the training rows in each leaf from the left, if it has them."""
+        return self._leaf_rows
 
     @property
     def is_card(self) -> bool:

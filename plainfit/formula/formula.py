@@ -12,14 +12,13 @@ import numpy as np
 
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula import tree as trees
-from plainfit.formula.card import card_text, read_card
-from plainfit.formula.conditionals import outcomes, shape
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.exports.json_format import from_json, to_json
 from plainfit.formula.exports.to_excel import to_excel
 from plainfit.formula.exports.to_python import to_python
 from plainfit.formula.exports.to_sql import to_sql
 from plainfit.formula.expression import Expression
+from plainfit.formula.forms import Form, form_of
 from plainfit.formula.inputs import (
     Table,
     as_frame,
@@ -34,7 +33,6 @@ from plainfit.formula.parse import parse
 from plainfit.formula.plain import is_plain
 from plainfit.formula.render import name_text, number_text
 from plainfit.formula.simplify import simplify
-from plainfit.formula.sums import effects, read_sum
 
 
 class Formula(Expression):
@@ -51,22 +49,19 @@ class Formula(Expression):
         return trees.size(self._tree)
 
     @cached_property
+    def kind(self) -> Form:
+        """Its form, as the object that counts it, shows it and puts it into words."""
+        return form_of(self)
+
+    @property
     def form(self) -> str:
         """How it is written and read: "formula", "card", "tree" or "rules"."""
-        # A fitted sum may have whole weights by chance, but then it has no table of risks.
-        fitted = self._columns or self._outcome
-        return (
-            "card" if self.is_card or (not fitted and read_card(self._tree)) else shape(self._tree)
-        )
+        return self.kind.name
 
     @cached_property
     def terms(self) -> int:
         """A formula's effects, a card's conditions, a tree's leaves or a list's rules."""
-        if self.form == "card":
-            return sum(bool(factors) for _, factors in read_sum(self._tree))
-        if self.form != "formula":
-            return len([*outcomes(self._tree)]) - (self.form == "rules")
-        return len(effects(self._tree)[1])
+        return self.kind.terms(self._tree)
 
     @cached_property
     def operators(self) -> frozenset[str]:
@@ -87,7 +82,7 @@ class Formula(Expression):
         return f"Gaps are filled with training medians: {', '.join(parts)}." if parts else ""
 
     def simplify(self) -> "Formula":
-        if self.is_card:  # Its table of risks goes with its conditions as they stand.
+        if not self.kind.typeset:  # Its risks or its rows go with its conditions as they stand.
             return self
         return Formula(simplify(self._tree), self._columns, self._spread, self._outcome)
 
@@ -153,13 +148,17 @@ class Formula(Expression):
     def with_threshold(self, threshold: float) -> "Formula":
         """The same formula, which calls a row positive if its probability is above this."""
         outcome = replace(self._own_outcome(), threshold=threshold)
-        return Formula(self._tree, self._columns, outcome=outcome)
+        return Formula(self._tree, self._columns, None, outcome, self._leaf_rows)
 
     def to_card(self) -> str:
         """The conditions with their points, and the table of risks, as plain text."""
         if not self.is_card:
             raise PlainfitError("This formula is no card; fit a classifier with points=True.")
-        return card_text(self)
+        return self.to_text()
+
+    def to_text(self) -> str:
+        """As people read it: a tree is indented, and rules and cards are tables."""
+        return "\n".join(self.kind.lines(self) or [self.shown.text, *self.shown.lines])
 
     def _own_outcome(self) -> Outcome:
         if self._outcome is None:

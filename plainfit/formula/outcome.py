@@ -70,17 +70,21 @@ class Outcome:
         return f"{self.target} is {self.positive!r}"
 
     @property
-    def meaning(self) -> str:
-        """How to get from the formula's value to the probability and the class."""
-        rule = (
+    def rule(self) -> str:
+        """With a space before it. Of three classes or more, no one formula decides."""
+        return (self.weight is None) * (
             f" The class is {self.positive!r} if that is above {percent(self.threshold)}, "
             f"and else {self.negative!r}."
-        ) * (self.weight is None)
+        )
+
+    @property
+    def meaning(self) -> str:
+        """How to get from the formula's value to the probability and the class."""
         if self.risks:
-            return f"The total of the points gives the probability that {self.event}.{rule}"
+            return f"The total of the points gives the probability that {self.event}.{self.rule}"
         return (
             f"The formula is the log-odds that {self.event}, so the probability is "
-            f"1/(1 + exp(-formula)).{rule}"
+            f"1/(1 + exp(-formula)).{self.rule}"
         )
 
     def to_fields(self) -> dict[str, Any]:

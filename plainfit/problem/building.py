@@ -57,6 +57,12 @@ def build_problem(
     grouping = None if by_group is None else by_group.name
     columns, names, spare = _prepare(X, settings, grouping, notes)
     offset = exposure if isinstance(exposure, str) else ""
+    if offset and not {*settings.forms} <= {"formula", "any"}:
+        raise PlainfitError(
+            "A tree or a rule list cannot be multiplied by a column; give ",
+            Option("exposure"),
+            " as values, and it predicts the rate.",
+        )
     if exposure is not None:
         exposed = read_exposure(find_column(X, offset) if offset else exposure, target)
         weights = weights * (exposed > 0)
@@ -103,10 +109,14 @@ def build_problem(
 
 
 def _check_options(settings: SearchSettings, classes: Loss | None, exposed: bool) -> None:
-    if settings.points and not classes:
+    if "card" in settings.forms and not classes:
         raise PlainfitError(
-            "A card predicts a class, and not a number, so leave out ", Option("points"), "."
+            "A card predicts a class, and not a number, so leave ",
+            *(("out ", Option("points")) if settings.points else ("it out of ", Option("forms"))),
+            ".",
         )
+    if settings.sensitivity and not classes:
+        raise PlainfitError(Option("sensitivity"), " is for two classes, and not for a number.")
     if classes and settings.loss != "auto":
         raise PlainfitError("Classes are judged by log loss, so leave out ", Option("loss"), ".")
     if exposed and (

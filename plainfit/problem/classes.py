@@ -97,6 +97,13 @@ def class_problem(
         # The same decisions as a weighted fit would make, and real probabilities (Elkan, 2001).
         ours, theirs = threshold * class_weight[no], (1 - threshold) * class_weight[yes]
         outcome = replace(outcome, threshold=rounded_risk(ours / (ours + theirs)))
+    if settings.sensitivity and outcome.threshold != Outcome.threshold:
+        raise PlainfitError(
+            Option("sensitivity"),
+            " sets the threshold, so leave out ",
+            Option("class_weight" if threshold == Outcome.threshold else "threshold"),
+            ".",
+        )
     flags = class_flags(column, outcome)
     problem = build_problem(X, flags, settings, loss=LogLoss(outcome), **rows)
     if outcome.threshold != threshold:
@@ -177,6 +184,12 @@ def _checked_names(y: pd.Series, settings: SearchSettings) -> list[str]:
         raise PlainfitError(
             f"Not all of {len(names)} classes can grow likelier together, so leave out ",
             Option("increasing" if settings.increasing else "decreasing"),
+            ", or make the target say whether a row is of one class.",
+        )
+    if settings.sensitivity and len(names) > 2:
+        raise PlainfitError(
+            f"The target has {len(names)} classes, so leave out ",
+            Option("sensitivity"),
             ", or make the target say whether a row is of one class.",
         )
     return names

@@ -17,6 +17,7 @@ from plainfit.errors import Option, PlainfitError
 MAX_SIZE = 100  # a longer formula would not fit the kernel's programs
 MAX_FOLDS = 200  # each has a search of its own in memory
 LOSSES = ("auto", "squared", "relative", "ratio", "absolute", "poisson")
+FORM_NAMES = ("formula", "card", "tree", "rules")
 
 
 def wrong_value(name: str, wanted: str, value: object) -> PlainfitError:
@@ -60,6 +61,19 @@ def _folds(name: str, value: object) -> object:
 def _texts(name: str, given: object) -> tuple[str, ...]:
     items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return tuple(dict.fromkeys(map(str, items)))
+
+
+def _forms(name: str, given: object) -> tuple[str, ...]:
+    names = {part.strip() for text in _texts(name, given) for part in text.split(",")}
+    if not names or not names <= {"any", *FORM_NAMES}:
+        raise wrong_value(name, f"'any', or to some of {', '.join(map(repr, FORM_NAMES))}", given)
+    return ("any",) if "any" in names else tuple(each for each in FORM_NAMES if each in names)
+
+
+def _sensitivity(name: str, value: object) -> float:
+    if isinstance(value, bool) or not (isinstance(value, Real) and 0 < float(value) <= 1):
+        raise wrong_value(name, "a share above 0 and at most 1, such as 0.95", value)
+    return float(value)
 
 
 def _bounds(name: str, given: Any) -> tuple[float | None, float | None]:
@@ -138,9 +152,15 @@ class SearchOptions:
     _: KW_ONLY
     max_constants: int | None = _count(None, "The most constants in a formula.", 0)
     max_terms: int | None = _count(
-        None, "The most effects in a formula (12), or conditions on a card (6).", 1
+        None, "The most effects (12), conditions on a card (6), leaves (8) or rules (5).", 1
     )
-    points: bool = _option(False, _switch, bool, "", "For classes, find a card of whole points.")
+    forms: str | Sequence[str] | None = _option(
+        None, _forms, str, "LIST", "Some of formula, card, tree and rules, with commas; or any."
+    )
+    points: bool = _option(False, _switch, bool, "", "The same as --forms card.")
+    sensitivity: float | None = _option(
+        None, _sensitivity, float, "SHARE", "Set the threshold to find this share of the positives."
+    )
     digits: int | None = _count(None, "The most digits in a constant.", 1, 15)
     required_variables: Sequence[str] = _list(
         "NAME", "A column that must be used.", flag="--require", columns=True

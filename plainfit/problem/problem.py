@@ -13,10 +13,12 @@ from plainfit.problem.dataset import Dataset, Positions
 from plainfit.problem.inputs import Inputs
 from plainfit.problem.knowledge import Knowledge
 from plainfit.problem.losses import Loss
-from plainfit.problem.ranking import auc
+from plainfit.problem.options import FORM_NAMES
+from plainfit.problem.ranking import Confusion, auc
 from plainfit.problem.scores import Assessment, Scores
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.splits import Folds
+from plainfit.problem.thresholds import threshold_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +81,15 @@ class Problem:
     def variables(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(leaf.name for leaf in self.inputs.leaves))
 
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """Those that are sought. "any" stands for all that suit the problem."""
+        if self.settings.forms != ("any",):
+            return self.settings.forms
+        if self.settings.template or self.exposure:
+            return ("formula",)
+        return tuple(name for name in FORM_NAMES if self.loss.outcome or name != "card")
+
     def formula(self, tree: Node) -> Formula:
         return Formula(tree, self.inputs.seen, outcome=self.loss.outcome)
 
@@ -88,6 +99,18 @@ class Problem:
             return evaluate(model, self.inputs.on(rows), len(rows), self.inputs.places(rows))
         values = self.predict(model.tree, rows)
         return model.outcome.log_odds(values) if model.outcome else values
+
+    def decided(self, formula: Formula) -> Formula:
+        """With the threshold that gives the sensitivity that is asked for, if one is."""
+        if not (self.settings.sensitivity and formula.outcome):
+            return formula
+        given = formula.outcome.probability(self.predict(formula.tree, self.train))
+        return formula.with_threshold(threshold_for(self.train, given, self.settings.sensitivity))
+
+    def confusion(self, formula: Formula, rows: Dataset) -> Confusion:
+        assert formula.outcome
+        given = formula.outcome.probability(self.predict(formula.tree, rows))
+        return Confusion.of(rows, given > formula.outcome.threshold)
 
     def error(self, model: Formula | Node, rows: Dataset) -> float:
         """Its loss as a share of the best constant's. NaN if it is undefined on any row."""

@@ -8,7 +8,10 @@ import numpy as np
 
 from plainfit.formula.operators import Floats
 from plainfit.formula.outcome import chance, logit
-from plainfit.problem.dataset import Dataset, Positions
+from plainfit.problem.dataset import Dataset, Flags, Positions
+
+# Whole percents, and tenths for rare events.
+EDGES = (*(n / 1000 for n in range(1, 50)), *(n / 100 for n in range(5, 100)))
 
 
 def auc(rows: Dataset, values: Floats, parts: Positions | None = None) -> float:
@@ -78,6 +81,35 @@ class Confusion(NamedTuple):
     false_positives: float
     true_negatives: float
 
+    @classmethod
+    def of(cls, rows: Dataset, called: Flags) -> "Confusion":
+        cells = 2 * (rows.target != 1) + ~called
+        return cls(*np.bincount(cells, rows.counts, 4).tolist())
+
+    @property
+    def sensitivity(self) -> float:
+        return _share(self.true_positives, self.false_negatives)
+
+    @property
+    def specificity(self) -> float:
+        return _share(self.true_negatives, self.false_positives)
+
+    @property
+    def precision(self) -> float:
+        return _share(self.true_positives, self.false_positives)
+
+    @property
+    def flagged(self) -> float:
+        return _share(self[0] + self[2], self[1] + self[3])
+
+    @property
+    def prevalence(self) -> float:
+        return _share(self[0] + self[1], self[2] + self[3])
+
+
+def _share(part: float, rest: float) -> float:
+    return part / (part + rest) if part + rest else math.nan
+
 
 @dataclass(frozen=True)
 class ProbabilityHistogram:
@@ -88,8 +120,9 @@ class ProbabilityHistogram:
     @classmethod
     def of(cls, rows: Dataset, probabilities: Floats, threshold: float) -> "ProbabilityHistogram":
         rows, probabilities = rows[known := ~np.isnan(probabilities)], probabilities[known]
-        # Rare events get tenths of a percent, and the threshold always parts two bands.
-        edges = np.unique([*np.arange(1, 50) / 1000, *np.arange(5, 100) / 100, threshold])
+        # The threshold always parts two bands. Each of a few totals or leaves has its own.
+        edges = np.unique(probabilities)
+        edges = np.unique([*EDGES, threshold]) if len(edges) > len(EDGES) // 2 else edges
         places = np.unique(np.searchsorted(edges, probabilities), return_inverse=True)[1]
         sums, yes, no = (
             np.bincount(places, rows.counts * each)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from plainfit.errors import Option, PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.constants import constant_places
+from plainfit.formula.forms import FORMS
 from plainfit.formula.operators import DEFAULT_OPERATORS
 from plainfit.formula.tree import Equals, Missing, Variable, size
 from plainfit.problem.options import MAX_SIZE, OPTIONS, SearchOptions
@@ -19,6 +20,7 @@ class SearchSettings(SearchOptions):
     """The options, checked and filled in. Every limit holds for the formula as printed."""
 
     operators: tuple[str, ...] = DEFAULT_OPERATORS
+    forms: tuple[str, ...] = field(default=("formula",), kw_only=True)
     validation_fraction: float = field(default=0.0, kw_only=True)
     # Off for a search that takes every row as it is, and is judged in some other way.
     cross_validated: bool = field(default=True, kw_only=True)
@@ -29,8 +31,7 @@ class SearchSettings(SearchOptions):
             value = getattr(SearchSettings, name) if given is None else option.check(name, given)
             setattr(self, name, value)
         self._check_required()
-        if self.template and self.points:
-            raise PlainfitError("A card has its own form, so leave out ", Option("template"), ".")
+        self._check_forms()
         for name in self.increasing:
             if name in self.decreasing:
                 raise PlainfitError(f"{name!r} is both increasing and decreasing; choose one.")
@@ -47,6 +48,17 @@ class SearchSettings(SearchOptions):
         return any(name in names for names in (*listed, self.units or ())) or bool(
             re.search(rf"(?<!\w){re.escape(name)}(?!\w)", typed)
         )
+
+    def _check_forms(self) -> None:
+        if self.points and self.forms not in (SearchSettings.forms, ("card",)):
+            raise PlainfitError(
+                Option("points"), " asks for cards alone, so leave it out or ", Option("forms"), "."
+            )
+        self.forms = ("card",) if self.points else self.forms
+        if self.template and (own := set(self.forms) - {"formula", "any"}):
+            raise PlainfitError(
+                f"A {FORMS[min(own)].noun} has its own form, so leave out ", Option("template"), "."
+            )
 
     def _check_required(self) -> None:
         count = len(self.required_variables)

@@ -3,16 +3,17 @@
 import math
 from dataclasses import replace
 
-from plainfit.formula import Formula
 from plainfit.formula.outcome import Outcome, percent
 from plainfit.problem.scores import Scores
+from plainfit.problem.thresholds import operating_points
 from plainfit.report.result import Measures, Result, Section, score_text
-from plainfit.report.sentences import figure
 
 AUC_MEANING = (
     "AUC is the chance that a positive row gets a higher probability than a negative one: 0.5 is "
     "a coin's. Log loss also judges the probabilities themselves, and lower is better."
 )
+_MOST_POINTS = 16
+_SENSITIVITIES = (0.1, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
 def for_classes(result: Result, rows: str) -> Result:
@@ -20,7 +21,11 @@ def for_classes(result: Result, rows: str) -> Result:
     formula, shown = result.formula, result.shown
     assert formula.outcome
     outcome = formula.outcome
-    counts = confusion_section(shown, outcome, rows), _calibration(shown, outcome, rows)
+    parts = confusion_section, operating_section, _calibration
+    counts, leading = [part(shown, outcome, rows) for part in parts if shown.tally.bands], []
+    if warning := few_flagged(shown, outcome):
+        points = counts.pop(1)
+        leading.append(replace(points, text=f"{warning} {points.text}"))
     return replace(
         result,
         measures=Measures(
@@ -28,11 +33,10 @@ def for_classes(result: Result, rows: str) -> Result:
             error="log loss",
             linear="Logistic regression",
             meaning=AUC_MEANING,
-            value="points" if formula.is_card else "log-odds",
+            value=formula.kind.class_value,
         ),
-        terms=() if formula.is_card else result.terms,
-        sentences=_per_point(formula) if formula.is_card else result.sentences,
-        sections=(*(counts if shown.tally.bands else ()), *result.sections),
+        leading=tuple(leading),
+        sections=(*counts, *result.sections),
         doubtful=(),
     )
 
@@ -80,9 +84,31 @@ def _calibration(scores: Scores, outcome: Outcome, rows: str) -> Section:
     )
 
 
-def _per_point(formula: Formula) -> list[str]:
-    if not formula.outcome or not formula.outcome.risks[1:]:
-        return []
-    (first, low), *_, (last, high) = formula.outcome.risks
-    ratio = (high / (1 - high) / (low / (1 - low))) ** (1 / (last - first))
-    return [f"Each point multiplies the odds by about {figure(ratio, 2)}."]
+def operating_section(scores: Scores, outcome: Outcome, rows: str) -> Section:
+    """Each total or leaf. Of a formula's many thresholds, those nearest to some sensitivities."""
+    points = operating_points(scores.tally, outcome.threshold)
+    if len(points) > _MOST_POINTS:
+        places = points["sensitivity"].searchsorted(_SENSITIVITIES).clip(max=len(points) - 1)
+        points = points.iloc[sorted(set(places))]
+    return Section(
+        "Operating points",
+        f"What each threshold gives on the {rows}. Lift is the precision as a multiple of the "
+        f"share of {outcome.positive!r} among all of them.",
+        ("Above", "Flagged", "Sensitivity", "Specificity", "Precision", "Lift"),
+        tuple(
+            (percent(threshold), *(f"{rate:.0%}" for rate in rates), f"{lift:.1f}")
+            for threshold, *rates, lift in points.itertuples(index=False)
+        ),
+    )
+
+
+def few_flagged(scores: Scores, outcome: Outcome) -> str:
+    """A warning, if the threshold flags fewer than half as many rows as are positive."""
+    counts = scores.tally.confusion(outcome.threshold)
+    if not counts.flagged < counts.prevalence / 2:
+        return ""
+    return (
+        f"A threshold of {percent(outcome.threshold)} flags only {counts.flagged:.1%} of the rows, "
+        f"and finds {counts.sensitivity:.0%} of {outcome.positive!r}. Choose another below, or ask "
+        "for a sensitivity."
+    )

@@ -56,16 +56,21 @@ def describe(
     if violation := problem.knowledge.violation(formula.tree):
         notes = [*notes, f"This formula goes against what you know, because {violation}."]
     units = [] if violation else problem.knowledge.number_units(formula.tree)
-    said = column_sentences(
-        Formula(formula.tree, problem.inputs.seen | dict(formula.columns), outcome=formula.outcome),
-        problem.inputs.on(rows),
-        rows.weights,
-        subject or f"predicted {target}",
-    )
-    terms = (
-        Addend(Formula(tree), " ".join(said[name] for name in variables(tree)), tuple(found))
-        for tree, found in _parts(formula, held, dict(enumerate(map(str, units))))
-    )
+    sentences, terms = formula.kind.sentences(formula, target), tuple[Addend, ...]()
+    if sentences is None:
+        said = column_sentences(
+            Formula(
+                formula.tree, problem.inputs.seen | dict(formula.columns), outcome=formula.outcome
+            ),
+            problem.inputs.on(rows),
+            rows.weights,
+            subject or f"predicted {target}",
+        )
+        terms = tuple(
+            Addend(Formula(tree), " ".join(said[name] for name in variables(tree)), tuple(found))
+            for tree, found in _parts(formula, held, dict(enumerate(map(str, units))))
+        )
+        sentences = list(said.values())
     result = Result(
         target=target,
         shown=shown,
@@ -75,8 +80,8 @@ def describe(
         rows=round(problem.train.counts.sum()),
         measures=measures_of(problem.loss.name),
         method=_method(analysis),
-        terms=tuple(terms),
-        sentences=list(said.values()),
+        terms=terms,
+        sentences=sentences,
         gaps=tuple(table.columns[table.isna().any()]),
         frequency=dict(sorted((frequency or {}).items(), key=lambda pair: -pair[1])),
         doubtful=tuple(_doubtful(analysis, shown, held)),

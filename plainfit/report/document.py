@@ -11,8 +11,8 @@ import numpy as np
 
 from plainfit.errors import anonymous
 from plainfit.formula import Formula
-from plainfit.formula.card import blank_rule, point_rows, risk_rows
 from plainfit.formula.exports.multiclass import meaning
+from plainfit.formula.forms import Grid, Split
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.render import render, render_operand
 from plainfit.formula.sums import addends
@@ -20,6 +20,7 @@ from plainfit.formula.tree import Equals, Missing, walk
 from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report import charts, page
+from plainfit.report.diagram import diagram
 from plainfit.report.result import BOOSTING, LEVEL, Result, Section, score_range, score_text
 from plainfit.report.sentences import figure
 
@@ -38,7 +39,8 @@ _CURVES = (
 def to_html(*results: Result, sections: Sequence[Section] = ()) -> str:
     """Of one formula, or of one for each class after those sections about them all."""
     style = (files("plainfit.report") / "document.css").read_text("utf-8")
-    title = f"{'Formulas' if results[1:] else 'A formula'} for {results[0].target}"
+    what = "Formulas" if results[1:] else f"A {results[0].formula.kind.noun}"
+    title = f"{what} for {results[0].target}"
     blocks = [f"<style>{style}</style>", page.heading(title)]
     blocks += [page.paragraph(meaning([r.formula for r in results])) if results[1:] else ""]
     blocks += map(_section, sections)
@@ -63,15 +65,16 @@ def _blocks(result: Result) -> list[str]:
         if effect.values and np.isfinite(effect.predictions).any()
     ]
     return [
-        _card(formula) or f'<div class="pf-formula">{_lines(formula, result.left_side)}</div>',
+        _drawn(formula) or f'<div class="pf-formula">{_lines(formula, result.left_side)}</div>',
         page.definitions(formula),
-        page.paragraph(formula.outcome.meaning if formula.outcome else "", "aside"),
-        page.paragraph("" if formula.is_card else _key(formula), "aside"),
+        page.paragraph(formula.kind.meaning(formula), "aside"),
+        page.paragraph(_key(formula) * formula.kind.typeset, "aside"),
+        *map(_section, result.leading),
         page.paragraph(result.accuracy),
         *(page.paragraph(anonymous(caveat), "note") for caveat in result.caveats),
         page.section("The choices", _choices(result)),
         page.section(
-            "What each column does",
+            result.sentences_title,
             page.bullets(result.sentences),
             page.paragraph(_CURVES * bool(curves), "aside"),
             charts.plots(curves),
@@ -99,12 +102,13 @@ def _blocks(result: Result) -> list[str]:
     ]
 
 
-def _card(formula: Formula) -> str:
-    if not (formula.outcome and formula.is_card):
-        return ""
-    risks = page.table(["Total", f"Probability that {formula.outcome.event}"], risk_rows(formula))
-    points = page.table(["Condition", "Points"], point_rows(formula))
-    return f"{points}{page.paragraph(blank_rule(formula), 'aside')}{risks}"
+def _drawn(formula: Formula, whole: bool = True) -> str:
+    """Nothing for a formula, which is written out."""
+    form = formula.kind
+    parts = [diagram(b) if isinstance(b, Split) else page.table(*b) for b in form.blocks(formula)]
+    if whole and isinstance(key := form.key(formula), Grid):
+        parts += [page.paragraph(form.gap_note(formula, ""), "aside"), page.table(*key)]
+    return "".join(parts)
 
 
 def _classes(tally: ProbabilityHistogram) -> str:
@@ -189,9 +193,7 @@ def _choices(result: Result) -> str:
 def _choice(formula: Formula, shown: Formula) -> str:
     if formula == shown:
         return page.paragraph("The one above.")
-    if formula.is_card:
-        return page.table(["Condition", "Points"], point_rows(formula))
-    return _lines(formula) + page.definitions(formula)
+    return _drawn(formula, whole=False) or _lines(formula) + page.definitions(formula)
 
 
 def _fit(result: Result) -> str:

@@ -124,6 +124,7 @@ class Result:
     predicted: tuple[float, ...]
     effects: tuple[EffectCurve, ...]
     measures: Measures = Measures()
+    leading: tuple[Section, ...] = ()  # those that stand right under the model
     sections: tuple[Section, ...] = ()
     sentences: Sequence[str] = ()  # one for each column
     gaps: tuple[str, ...] = ()  # the formula's columns that had any
@@ -135,6 +136,10 @@ class Result:
     @property
     def left_side(self) -> str:
         return self.measures.value.format(self.target)
+
+    @property
+    def sentences_title(self) -> str:
+        return "What each column does" if self.formula.kind.typeset else "What it says"
 
     @property
     def seen(self) -> dict[str, str]:

@@ -261,7 +261,7 @@ def _about(result: Result) -> Sequence[str]:
         f"{result.left_side} = {result.formula.shown.text}",
         "The sheet Tables holds the values of each lookup." * bool(result.formula.shown.tables),
         result.formula.shown.limit_note,
-        *(result.formula.to_card().splitlines() if result.formula.is_card else ()),
+        *result.formula.kind.lines(result.formula),
         result.formula.fill_note(),
         "On the sheet Predict, type or paste one case to a row, under the yellow headings. "
         f"For more than {ROWS} rows, copy the last one down.",
@@ -276,7 +276,7 @@ def _about(result: Result) -> Sequence[str]:
 def _number_format(result: Result) -> str:
     """Three digits of a usual prediction."""
     if result.formula.outcome:
-        return "General" if result.formula.is_card else "0.000"
+        return "0.000" if result.formula.kind.typeset else "General"
     usual = sorted(map(abs, result.predicted))[len(result.predicted) // 2]
     decimals = next((d for d in range(7) if usual * 10**d >= 100), None)
     return "General" if decimals is None else f"#,##0{'.' * bool(decimals)}{'0' * decimals}"

@@ -68,7 +68,7 @@ class Run:
                     late = budget.seconds and self.seconds >= budget.seconds * (1 - ROUNDING)
                     return "time_limit" if late else budget.limit
                 elif engine.solved and (self.scorer is None or engine.stalled):
-                    return "complete" if engine.analysis.problem.settings.points else "exact_fit"
+                    return "exact_fit" if engine.analysis.pipeline.evolves else "complete"
                 elif not self.scorer and self.spent >= budget.trial and engine.futile:
                     return "converged"
                 elif self.scorer and self.spent < budget.generic - ROUNDING and not engine.solved:

@@ -50,7 +50,7 @@ class Finisher:
             return None
         bare = without_limits(uncut(formula.tree))
         optimism = problem.loss.optimism(max(error, 0.0), freedom, self._rows)
-        plain = formula.form != "formula" or is_plain(bare)
+        plain = not formula.kind.typeset or is_plain(bare)
         return Candidate(formula, max(error, 0.0), optimism, size(bare), plain)
 
 

@@ -8,12 +8,11 @@ import numpy as np
 from plainfit.errors import PlainfitError
 from plainfit.fitting.own.fit import fit_own
 from plainfit.fitting.ridge import BayesianRidge
-from plainfit.formula.card import read_card
 from plainfit.formula.inputs import no_such_column
-from plainfit.formula.operators import operator_names
-from plainfit.formula.tree import Variable, variables, without_limits
+from plainfit.formula.tree import Variable, variables
 from plainfit.problem.dataset import SAMPLE_ROWS
 from plainfit.problem.problem import Problem
+from plainfit.search.forms import check_start
 from plainfit.search.pipeline import Pipeline
 
 
@@ -26,16 +25,7 @@ def check_starts(problem: Problem) -> Iterator[str]:
             raise no_such_column(next(iter(typed.named)), problem.source.names)
         if violation := problem.violation(formula):
             raise PlainfitError(f"The search cannot start from {text}, because {violation}.")
-        if problem.settings.points and read_card(formula.tree) is None:
-            raise PlainfitError(
-                f"A card cannot start from {text}; write whole points for conditions, as in "
-                "2*(age > 55) + (smoker == 1)."
-            )
-        used = operator_names(without_limits(formula.tree))
-        if unchosen := used - {"+", "-", "*", *problem.settings.operators}:
-            raise PlainfitError(
-                f"To start from {text}, add {' '.join(sorted(unchosen))} to the operators."
-            )
+        check_start(problem, formula.tree, text)
         yield from typed.doubts
 
 

@@ -7,12 +7,12 @@ from functools import partial
 from plainfit.problem.options import check_choice
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.analysis import Analysis
-from plainfit.search.cards.engine import CardSearch
 from plainfit.search.evolution.engine import ValidatedSearch
 from plainfit.search.multiclass import MARK as CLASSES_MARK
 from plainfit.search.multiclass import MulticlassAnalysis, MulticlassSearch
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import GENERATIONS, POPULATION, paper_settings
+from plainfit.search.pipeline_engine import PipelineSearch
 from plainfit.search.protocol import Engine
 from plainfit.search.template.engine import MARK, TemplateSearch
 
@@ -50,8 +50,8 @@ def make_engine(
         if checkpoint:
             return PaperSearch.restore(analysis, checkpoint)
         return PaperSearch(analysis, seed=seed or 0)
-    if analysis.problem.settings.points:
-        return CardSearch(analysis)
+    if not analysis.pipeline.evolves:
+        return PipelineSearch(analysis)
     if analysis.problem.settings.template:
         return TemplateSearch(analysis, seed=seed, n_jobs=n_jobs, checkpoint=checkpoint)
     checkpoint = b"" if checkpoint.startswith(MARK) else checkpoint  # The template was dropped.

@@ -13,6 +13,7 @@ from plainfit.problem.confusion import ConfusionMatrix
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment, Scores, Shortfall, error_name
 from plainfit.search.analysis import Analysis
+from plainfit.search.forms import FORMS
 from plainfit.selection.choices import front_of, real_choices
 from plainfit.selection.scorer import Scorer, readabilities
 from plainfit.selection.select import Candidate, most_accurate_like, select
@@ -23,6 +24,10 @@ _WORTH_SAYING = 0.0005
 _BY_COMPLEXITY = (
     "Your taste steered this search, and could not steer the folds. So the score for new rows is "
     "that of models of this complexity, less what this one loses to them on the fitted rows."
+)
+_DEMAND = (
+    "The threshold is set for a sensitivity of {:.4g}. With the search and the threshold repeated "
+    "in each fold, held-out rows got a sensitivity of {:.0%} and a specificity of {:.0%}."
 )
 
 
@@ -106,6 +111,11 @@ def build_front(
             "The recommended formula is cut off at 0, since the target is never negative."
         ] * str(best.formula).endswith(", 0)")
     notes += problem.knowledge.unit_notes(best.formula.tree)
+    if problem.settings.sensitivity and selection and analysis.validation:
+        found = analysis.validation.confusion(selection.chosen)
+        notes.append(
+            _DEMAND.format(problem.settings.sensitivity, found.sensitivity, found.specificity)
+        )
     frequency, held_out = selection.frequency if selection and selection.chosen[1:] else {}, None
     if selection and analysis.validation and problem.loss.outcome:
         models = selection.chosen if best is usual else _like(selection, best)
@@ -134,7 +144,7 @@ def _scores(
         def fit(fold: Problem) -> Formula:
             return fold.formula(refit(fold, model.formula.tree, steps=4))
 
-        if model.formula.form == "formula":
+        if FORMS[model.formula.form].continuous:
             return scoring.validated(model.formula, analysis.validation.refitted(fit), Shortfall())
     if model is usual:
         return scoring.by_folds(model.formula, selection.chosen, selection.bias)

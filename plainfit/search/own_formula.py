@@ -1,25 +1,20 @@
 """A person's own formula, scored on the same folds as the front."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from plainfit.errors import PlainfitError
 from plainfit.fitting.influence import influence
-from plainfit.fitting.own.fit import fit_own
 from plainfit.fitting.own.typed import Typed
-from plainfit.fitting.refitting import refit as refit_tree
 from plainfit.formula import Formula
-from plainfit.formula.card import read_card
 from plainfit.formula.sums import effects
 from plainfit.formula.tree import numbers, variables, without_limits
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment, Named, Shortfall
 from plainfit.search.analysis import Analysis
-from plainfit.search.cards.finding import calibrated, repointed
+from plainfit.search.forms import FORMS, Fitter, read_as
 from plainfit.validation.cross_validation import Difference
-
-Fitter = Callable[[Problem], Formula]
 
 
 def assess(
@@ -58,18 +53,7 @@ def compare(analysis: Analysis, first: Formula | str, second: Formula | str) -> 
 def _fitted(problem: Problem, formula: Formula | str, refit: bool) -> tuple[Formula, Typed, Fitter]:
     """As it is shown, as it was typed, and how to fit it to other rows."""
     written = Formula.parse(formula) if isinstance(formula, str) else formula
-    is_card = problem.settings.points and bool(read_card(written.tree))
-    shown, typed = fit_own(problem, formula, refit and not is_card)
-    lines = read_card(typed.tree) if problem.settings.points else None
-
-    def fit(part: Problem) -> Formula:
-        if lines is not None:  # A refit changes a card's points, and never its conditions.
-            return calibrated(part, repointed(part, lines) if refit and lines else lines)
-        return part.formula(
-            refit_tree(part, typed.tree, typed.places, 20) if typed.places else typed.tree
-        )
-
-    return shown if lines is None else fit(problem), typed, fit
+    return FORMS[read_as(problem, written.tree) or "formula"].fitted(problem, formula, refit)
 
 
 def _edited(formula: Formula, front: Iterable[Assessment]) -> Assessment | None:

@@ -1,7 +1,8 @@
 """All that is proposed for one set of rows without a seed or a taste. Each fold has its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,10 +23,11 @@ from plainfit.search.additive.models import Ban, Model, additive_models, can_mul
 from plainfit.search.additive.shapes import Shape
 from plainfit.search.caching import cached_property
 from plainfit.search.candidates import Finisher
-from plainfit.search.cards.finding import card_candidates
+from plainfit.search.forms import FORMS, read_as
 from plainfit.search.laws.curves import curves
 from plainfit.search.laws.precise import Laws, find_laws
-from plainfit.selection.select import Candidate, select
+from plainfit.search.trees.finding import TreeFinder
+from plainfit.selection.select import Candidate
 
 if TYPE_CHECKING:
     from plainfit.search.evolution.space import Space
@@ -37,6 +39,8 @@ _DISLIKED = ({*FUNCTIONS, *_CURVES, *_KNOTS}, _CURVES, _KNOTS, {"log"}, {"/"}, {
 class Pipeline:
     def __init__(self, problem: Problem, seek_laws: bool = True) -> None:
         self._exposure, self._seek_laws = problem.exposure, seek_laws
+        self._forms = problem.forms
+        self.evolves = any(FORMS[name].continuous for name in self._forms)
         problem, loss = problem.per_exposure(), problem.loss
         rows = problem.train.with_target(
             loss.stabilised(problem.train.target), problem.train.weights
@@ -67,20 +71,34 @@ class Pipeline:
         return find_laws(self.problem, self.reference) if self._seek_laws else None
 
     @cached_property
+    def trees(self) -> TreeFinder:
+        return TreeFinder(self.problem, self.reference)
+
+    @cached_property
     def starts(self) -> list[Formula]:
         """The formulas that the person gave to start from."""
         return [fit_own(self.problem, text)[0] for text in self.problem.settings.start_from]
 
     @cached_property
     def candidates(self) -> tuple[Candidate, ...]:
-        return tuple(filter(None, self._generic()))
+        return tuple(chain(*self._generic.values()))
 
     @cached_property
     def varied(self) -> tuple[Candidate, ...]:
         """And those without each thing that somebody may mind in the recommendation."""
         known = {each.formula for each in self.candidates}
-        found = {c.formula: c for c in self._personal() if c and c.formula not in known}
+        found = {c.formula: c for c in chain(*self._personal.values()) if c.formula not in known}
         return (*self.candidates, *(replace(each, personal=True) for each in found.values()))
+
+    def offered(self, count: int) -> list[Formula]:
+        """For questions: those of the forms that are not evolved, from each form in turn."""
+        groups = (
+            sorted((*self._generic[name], *own), key=lambda each: len(each.formula.variables) < 2)
+            for name, own in self._personal.items()
+            if not FORMS[name].continuous
+        )
+        turns = (each.formula for turn in zip_longest(*groups) for each in turn if each)
+        return [formula for formula in dict.fromkeys(turns) if formula.variables][:count]
 
     @cached_property
     def space(self) -> "Space":
@@ -97,7 +115,7 @@ class Pipeline:
             for n in walk(part)
             if isinstance(n, Lookup)
         ]
-        starts = [*trees, *(without_limits(uncut(each.tree)) for each in self.starts)]
+        starts = [*trees, *(without_limits(uncut(each.tree)) for each in self._starts("formula"))]
         return Space(self.problem, self.reference, self.laws, starts, lookups, self.finisher)
 
     @cached_property
@@ -118,26 +136,34 @@ class Pipeline:
         tree = tidied(self.problem, polish(self.problem, model.tree, rows, 4), rows)
         return self.finisher.of_tree(tree, model.freedom) or found
 
-    def _generic(self) -> Iterator[Candidate | None]:
+    def _starts(self, form: str) -> list[Formula]:
+        return [each for each in self.starts if read_as(self.problem, each.tree) == form]
+
+    @cached_property
+    def _generic(self) -> dict[str, list[Candidate]]:
+        found = {name: FORMS[name].generic(self, self._starts(name)) for name in self._forms}
+        return {name: list(filter(None, own)) for name, own in found.items()}
+
+    @cached_property
+    def _personal(self) -> dict[str, list[Candidate]]:
+        found = {name: FORMS[name].varied(self, own) for name, own in self._generic.items() if own}
+        return {name: list(filter(None, own)) for name, own in found.items()}
+
+    def formulas(self, starts: Sequence[Formula]) -> Iterator[Candidate | None]:
         problem, finisher = self.problem, self.finisher
-        if problem.settings.points:
-            yield from card_candidates(problem, self.reference, finisher, self.starts, varied=False)
-        elif not problem.settings.template:
+        if not problem.settings.template:
             rows = problem.train.sample(SAMPLE_ROWS)
             constant = polish(problem, Number(problem.loss.neutral(problem.train)), rows, 0)
             yield finisher.of_tree(constant, 1.0)
             yield from (candidate for _, candidate in self._additive)
             yield from (finisher.of_tree(*each) for each in curves(problem, self.reference))
-            for start in self.starts:
+            for start in starts:
                 repaired = problem.formula(problem.knowledge.repaired(start.tree))
                 yield finisher.of_formula(repaired, len(constant_places(start.tree)))
 
-    def _personal(self) -> Iterator[Candidate | None]:
+    def varied_formulas(self, usual: Formula) -> Iterator[Candidate | None]:
         problem, finisher = self.problem, self.finisher
-        if problem.settings.points:
-            yield from card_candidates(problem, self.reference, finisher, (), varied=True)
-        elif self.candidates and not problem.settings.template:
-            usual = select(self.candidates).formula
+        if not problem.settings.template:
             without = [Ban(column=name) for name in usual.variables]
             product = can_multiply(problem, self.reference) and effects(usual.tree)[0] == "product"
             paths = [(False, [*map(Ban, _DISLIKED), *without * (not product)])]

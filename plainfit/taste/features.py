@@ -248,7 +248,7 @@ def profile(formula: Formula) -> Profile:
         max(0, symbols - 20),
     )
     overflow = max(width / _WIDEST, reader.rigid / _WIDEST_RIGID)
-    if formula.is_card:  # Its conditions stand one below another.
+    if not formula.kind.typeset:  # Its conditions stand one below another.
         overflow = 0.0
     return Profile(row, by_term, tuple(names), overflow)
 

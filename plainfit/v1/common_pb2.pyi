@@ -217,6 +217,8 @@ class SearchSettings(_message.Message):
     BOUNDS_FIELD_NUMBER: _builtins.int
     UNITS_FIELD_NUMBER: _builtins.int
     TEMPLATE_FIELD_NUMBER: _builtins.int
+    FORMS_FIELD_NUMBER: _builtins.int
+    SENSITIVITY_FIELD_NUMBER: _builtins.int
     max_size: _builtins.int
     """The largest size. Unset means the default."""
     max_variables: _builtins.int
@@ -234,13 +236,17 @@ class SearchSettings(_message.Message):
     cv: _builtins.int
     """The number of folds for cross-validation, from 2 to 200. Unset means as suits the table."""
     max_terms: _builtins.int
-    """The most terms in a sum, or conditions on a card. Unset means no limit, and six on a card."""
+    """The most effects, conditions on a card, leaves or rules. Unset means 12, 6, 8 and 5."""
     points: _builtins.bool
     """For classes: find cards of whole points in place of formulas."""
     loss: _builtins.str
     """The error to make small: "squared", "relative", "ratio" or "absolute". Empty means "auto"."""
     template: _builtins.str
     """The outer form of every formula, such as "f(a, b)*speed**n". Empty leaves it free."""
+    sensitivity: _builtins.float
+    """For two classes: the share of the positives to find, which sets the threshold. Unset means 50%
+    as the threshold.
+    """
     @_builtins.property
     def operators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Operator names, such as "+" and "sqrt". Empty means the default set."""
@@ -273,6 +279,12 @@ class SearchSettings(_message.Message):
     def units(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """From the name of a column or of the target to its unit, such as "kg/m**3"."""
 
+    @_builtins.property
+    def forms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Some of "formula", "card", "tree" and "rules", or "any". Empty means formulas, or with `points`
+        cards.
+        """
+
     def __init__(
         self,
         *,
@@ -296,10 +308,12 @@ class SearchSettings(_message.Message):
         bounds: _abc.Iterable[_builtins.float] | None = ...,
         units: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         template: _builtins.str = ...,
+        forms: _abc.Iterable[_builtins.str] | None = ...,
+        sensitivity: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_sensitivity", b"_sensitivity", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "sensitivity", b"sensitivity", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_validation_fraction", b"_validation_fraction", "bounds", b"bounds", "cv", b"cv", "decreasing", b"decreasing", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "increasing", b"increasing", "loss", b"loss", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "start_from", b"start_from", "template", b"template", "units", b"units", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_sensitivity", b"_sensitivity", "_validation_fraction", b"_validation_fraction", "bounds", b"bounds", "cv", b"cv", "decreasing", b"decreasing", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "forms", b"forms", "increasing", b"increasing", "loss", b"loss", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "sensitivity", b"sensitivity", "start_from", b"start_from", "template", b"template", "units", b"units", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cv: _TypeAlias = _typing.Literal["cv"]  # noqa: Y015
     _WhichOneofArgType__cv: _TypeAlias = _typing.Literal["_cv", b"_cv"]  # noqa: Y015
@@ -313,6 +327,8 @@ class SearchSettings(_message.Message):
     _WhichOneofArgType__max_terms: _TypeAlias = _typing.Literal["_max_terms", b"_max_terms"]  # noqa: Y015
     _WhichOneofReturnType__max_variables: _TypeAlias = _typing.Literal["max_variables"]  # noqa: Y015
     _WhichOneofArgType__max_variables: _TypeAlias = _typing.Literal["_max_variables", b"_max_variables"]  # noqa: Y015
+    _WhichOneofReturnType__sensitivity: _TypeAlias = _typing.Literal["sensitivity"]  # noqa: Y015
+    _WhichOneofArgType__sensitivity: _TypeAlias = _typing.Literal["_sensitivity", b"_sensitivity"]  # noqa: Y015
     _WhichOneofReturnType__validation_fraction: _TypeAlias = _typing.Literal["validation_fraction"]  # noqa: Y015
     _WhichOneofArgType__validation_fraction: _TypeAlias = _typing.Literal["_validation_fraction", b"_validation_fraction"]  # noqa: Y015
     @_typing.overload
@@ -327,6 +343,8 @@ class SearchSettings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_terms) -> _WhichOneofReturnType__max_terms | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_variables) -> _WhichOneofReturnType__max_variables | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sensitivity) -> _WhichOneofReturnType__sensitivity | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__validation_fraction) -> _WhichOneofReturnType__validation_fraction | None: ...
 

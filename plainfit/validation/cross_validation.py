@@ -12,7 +12,7 @@ from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
 from plainfit.problem.dataset import REFIT_ROWS
 from plainfit.problem.problem import Problem
-from plainfit.problem.ranking import placements
+from plainfit.problem.ranking import Confusion, placements
 from plainfit.problem.scores import Shortfall
 from plainfit.selection.select import Candidate, select
 from plainfit.validation.held_out import HeldOut
@@ -65,6 +65,12 @@ class CrossValidation:
         """The predictions of a model that is fitted to each fold anew."""
         pairs = zip(self.folds, self._tests, strict=True)
         return np.concatenate([fold.predict(fit(fold), test) for fold, test in pairs])
+
+    def confusion(self, models: Sequence[Formula]) -> Confusion:
+        """Of the test rows, with each fold's model at the threshold that its own rows give it."""
+        each = zip(self.folds, models, self._tests, strict=True)
+        counts = [fold.confusion(fold.decided(model), test) for fold, model, test in each]
+        return Confusion(*np.sum(counts, axis=0).tolist())
 
     def select(self, candidates: Sequence[Sequence[Candidate]]) -> Selection:
         """Chooses the penalty, and measures the bias of that choice by the bootstrap.

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from plainfit.formula import Formula
+from plainfit.formula.conditionals import numbered, outcomes, shape
 from plainfit.formula.operators import Floats
 from plainfit.formula.spread import Spread
 from plainfit.problem.problem import Problem
@@ -61,6 +62,7 @@ class Scoring:
     def _shown(self, formula: Formula, scores: Scores) -> Assessment:
         """A holdout's scores take the place of those. Counts are of the formula itself."""
         problem = self._problem
+        formula = problem.decided(formula)
         rows = problem.holdout if self.holdout else problem.train
         if self.holdout:
             scores = self.holdout.scores(self.trained(formula), problem.predict(formula, rows))
@@ -69,7 +71,15 @@ class Scoring:
             scores = replace(scores, tally=ProbabilityHistogram.of(rows, given, outcome.threshold))
         if problem.loss.measured:
             formula = Formula(formula.tree, formula.columns, self._spread(formula, scores))
-        return Assessment(formula, **scores.scores)
+        return Assessment(self._with_leaf_rows(formula), **scores.scores)
+
+    def _with_leaf_rows(self, formula: Formula) -> Formula:
+        rows, tree = self._problem.train, formula.tree
+        if shape(tree) == "formula":
+            return formula
+        leaves = self._problem.predict(numbered(tree), rows).astype(int)
+        counts = np.bincount(leaves, rows.counts, len([*outcomes(tree)])).round().astype(int)
+        return Formula(tree, formula.columns, formula.spread, formula.outcome, (*counts.tolist(),))
 
     def _spread(self, formula: Formula, scores: Scores) -> Spread | None:
         """From the folds' held-out residuals if they will do, and else from its own."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from plainfit.formula.card import read_card, totals
+from plainfit.formula.conditionals import outcomes
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
@@ -17,7 +18,7 @@ from plainfit.formula.tree import Node
 
 VERSION = 3
 
-Parts = tuple[Node, dict[str, Column], Spread | None, Outcome | None]
+Parts = tuple[Node, dict[str, Column], Spread | None, Outcome | None, tuple[int, ...]]
 
 
 def to_json(formula: Expression) -> str:
@@ -29,6 +30,8 @@ def to_json(formula: Expression) -> str:
         fields["spread"] = own | (width or {})
     if formula.outcome:
         fields["outcome"] = formula.outcome.to_fields()
+    if formula.leaf_rows:
+        fields["leaf_rows"] = list(formula.leaf_rows)
     return write_document("formula", VERSION, fields)
 
 
@@ -59,7 +62,10 @@ def _formula(document: dict[str, Any]) -> Parts:
         lines = read_card(tree)
         if lines is None or totals(lines) != [total for total, _ in outcome.risks]:
             raise ValueError(outcome)
-    return tree, columns, spread, outcome
+    rows = tuple(document.get("leaf_rows", ()))
+    if rows and [type(count) for count in rows] != [int for _ in outcomes(tree)]:
+        raise ValueError(rows)
+    return tree, columns, spread, outcome, rows
 
 
 def _spread(fields: dict[str, Any]) -> Spread:

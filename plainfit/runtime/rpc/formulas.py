@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from plainfit.formula import Formula
+from plainfit.formula.forms import FORMS
 from plainfit.v1 import common_pb2
 
 
@@ -13,6 +14,21 @@ def to_wire(formula: Formula) -> common_pb2.Formula:
 
 def from_wire(formula: common_pb2.Formula) -> Formula:
     return _parse(formula.json)
+
+
+def forms_of(settings: common_pb2.SearchSettings) -> tuple[str, ...]:
+    """Those that are asked for. None is named if it is left to the default."""
+    return ("card",) if settings.points else tuple(settings.forms)
+
+
+def noun_of(settings: common_pb2.SearchSettings) -> str:
+    """What to call the models that are sought."""
+    first, *others = forms_of(settings) or ("formula",)
+    return FORMS[first].noun if first in FORMS and not others else "model"
+
+
+def needs_classes(settings: common_pb2.SearchSettings) -> bool:
+    return "card" in forms_of(settings) or settings.HasField("sensitivity")
 
 
 def taste_options(settings: common_pb2.TasteSettings) -> dict[str, Any]:

@@ -18,10 +18,11 @@ from plainfit.problem.families import BINOMIAL
 from plainfit.problem.problem import Problem
 from plainfit.problem.ranking import auc
 from plainfit.search.candidates import Finisher
-from plainfit.search.cards.conditions import conditions
+from plainfit.search.conditions import conditions
 from plainfit.selection.select import Candidate
 
 USUAL_CONDITIONS = 6
+SCREENING_CONDITIONS = 10  # To miss few positives, a card must also list the rarer findings.
 _BEAM, _TRIED = 4, 4  # choices that are kept, and the additions that are fitted to each
 _DIGIT = 0.3  # in log loss, summed over the rows: what one more digit in a cut point must gain
 _POINT = 0.05  # and one more point on the card's largest line
@@ -133,7 +134,7 @@ class _Finder:
     def __init__(self, problem: Problem, reference: Reference) -> None:
         self._problem, self._settings = problem, problem.settings
         self._goal, self._weights = reference.soft_targets, reference.rows.weights
-        self._conditions = found = conditions(problem, reference)
+        self._conditions = found = conditions(problem, reference.data, self._weights, self._goal)
         self._values = np.array([each.values for each in found]).reshape(-1, len(self._goal))
         self._names = np.array([each.name for each in found], object)
         self._digits = np.array([each.digits for each in found])
@@ -147,7 +148,8 @@ class _Finder:
         yield calibrated(self._problem, [])
         beam, settings = [self._fit((), style)], self._settings
         usual = style == Style()  # Others only add variety, and a question waits for them.
-        most = settings.max_terms or max(USUAL_CONDITIONS, len(settings.required_variables))
+        most = SCREENING_CONDITIONS if settings.sensitivity else USUAL_CONDITIONS
+        most = settings.max_terms or max(most, len(settings.required_variables))
         for _ in range(most if self._conditions else 0):
             longer = [each for choice in beam for each in self._additions(choice, style)]
             if not longer:

@@ -116,7 +116,10 @@ class ValidatedSearch:
         self._searches = []
 
     def population(self, count: int = 80) -> list[Formula]:
-        return self._offered().population(count)
+        """Each form that is sought has an equal share."""
+        share = count - count // len(self.analysis.problem.forms)
+        others = self.analysis.pipeline.offered(share) if share else []
+        return list(dict.fromkeys([*self._offered().population(count - len(others)), *others]))
 
     def finalists(self) -> list[Formula]:
         return self._offered().finalists()

@@ -14,6 +14,7 @@ from plainfit.problem.problem import Problem
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.recent import Recent
+from plainfit.runtime.rpc.formulas import needs_classes
 from plainfit.runtime.store.tables import LoadedTable, Tables
 from plainfit.search.analysis import Analysis, analyse
 from plainfit.search.engines import method_of
@@ -109,7 +110,7 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     # The message's fields have the options' names, and those left unset are not listed.
     chosen = {f.name: value for f, value in plan.settings.ListFields() if f.name in OPTIONS}
     X, y = table.split(plan.task, text_target=True)
-    classes = plan.task.classes or plan.settings.points or y.dtype.kind not in "biuf"
+    classes = plan.task.classes or needs_classes(plan.settings) or y.dtype.kind not in "biuf"
     settings = method_of(engine_name(plan)).settings(**chosen)
     task, frame = plan.task, table.frame
     named = (structure.chosen(word, list(frame.columns)) for word in (task.group, task.time))

@@ -89,7 +89,12 @@ def message(found: Result) -> pb.DescribeFormulaResponse:
             (str(r.number), figure(r.actual), figure(r.predicted), r.reason) for r in found.doubtful
         ),
     )
-    for section in (*found.sections, *found.stability, *[doubtful] * bool(found.doubtful)):
+    for section in (
+        *found.leading,
+        *found.sections,
+        *found.stability,
+        *[doubtful] * bool(found.doubtful),
+    ):
         rows = (pb.Section.Row(cells=cells) for cells in section.rows)
         reply.sections.add(title=section.title, text=section.text, head=section.head, rows=rows)
     return reply

@@ -16,9 +16,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
-from plainfit.formula.card import blank_rule, point_rows, risk_rows
+from plainfit.formula.forms import Grid, Split
 from plainfit.formula.layout import lay_out
 from plainfit.problem.scores import Scores
+from plainfit.report.diagram import diagram
 from plainfit.runtime.errors import InternalError, UnavailableError
 from plainfit.runtime.rpc.scores import read_scores
 from plainfit.v1.search_pb2 import Baseline, Entry
@@ -78,25 +79,26 @@ def typeset(formula: Formula, filled: Container[str] | None = None, *, whole: bo
 
     Unless it is `whole`, it has no tables and no limits, as suits a long list.
     """
-    if formula.is_card:
-        table(("Condition", "Points"), point_rows(formula) or [("none", "0")])
-    for part in () if formula.is_card else lay_out(formula.shown.tree):
+    form = formula.kind
+    for block in form.blocks(formula):
+        st.html(diagram(block) if isinstance(block, Split) else _table(*block))
+    for part in lay_out(formula.shown.tree) if form.typeset else ():
         st.latex(part.to_latex())
     if tables := "".join(_table(each.head, each.rows) for each in formula.shown.tables if whole):
         st.html(f'<div class="plain-lookups">{tables}</div>')
     if whole and (limits := formula.shown.limit_note):
         st.html(f'<p class="plain-fills">{escape(limits)}</p>')
     fills = formula.fill_note(filled)
-    if fills := blank_rule(formula) if formula.is_card and (fills or filled is None) else fills:
+    if fills := form.gap_note(formula, fills) if fills or filled is None else "":
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
 
 
 def meaning(formula: Formula) -> None:
     """What a classifier's value says: a card's table of risks, or a sentence."""
-    if formula.outcome and formula.is_card:
-        table(("Total", f"Probability that {formula.outcome.event}"), risk_rows(formula))
-    elif formula.outcome:
-        aside(f"This is the log-odds that {formula.outcome.event}.")
+    if isinstance(key := formula.kind.key(formula), Grid):
+        table(*key)
+    elif key:
+        aside(key)
 
 
 def fetch_typesetter() -> None:

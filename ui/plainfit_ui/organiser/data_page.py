@@ -9,6 +9,7 @@ import streamlit as st
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import noun_of
 from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import explainer_pb2 as explainer
@@ -102,7 +103,7 @@ def _runs(me: Participant) -> list[_Item]:
         _Item(
             run.run_id,
             f"The search for {run.plan.task.target} in {run.table_name}",
-            f"{'card' if run.plan.settings.points else 'formula'}, "
+            f"{noun_of(run.plan.settings)}, "
             f"{run.plan.settings.preset or 'default'} preset · "
             f"{_STATES[run.state]}, {widgets.count(run.answers, 'answer')}",
             run.active_time,

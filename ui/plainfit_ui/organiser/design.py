@@ -7,6 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import streamlit as st
 
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import forms_of, noun_of
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import study_pb2 as pb
 from plainfit.v1.common_pb2 import Task
@@ -81,9 +82,9 @@ def _describe(design: pb.StudyDesign) -> None:
 
 
 def _form(table: pb.StudyTable, design: pb.StudyDesign) -> str:
-    if table.knowledge.points:
-        return "cards"
-    return "as the arm says" if any(arm.search.points for arm in design.arms) else "formulas"
+    if forms_of(table.knowledge):
+        return f"{noun_of(table.knowledge)}s"
+    return "as the arm says" if any(forms_of(arm.search) for arm in design.arms) else "formulas"
 
 
 def _split(task: Task) -> tuple[str, str, str]:

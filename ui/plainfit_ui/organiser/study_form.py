@@ -15,7 +15,7 @@ from plainfit_ui.organiser import trial
 from plainfit_ui.start import method_form
 from plainfit_ui.start.knowledge_form import ask_knowledge
 from plainfit_ui.start.table_picker import pick_table
-from plainfit_ui.start.task_form import ask_points, ask_task, ask_validation
+from plainfit_ui.start.task_form import ask_form, ask_task, ask_validation
 
 T = TypeVar("T")
 
@@ -108,9 +108,9 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
     with widgets.plainly(key):
         table = pick_table(me, key)
         task = ask_task(me, table, key)
-        points = ask_points(task, key)
+        form = ask_form(task, key)
         knowledge = ask_knowledge(me, table, task, key)
-        knowledge.points = points
+        knowledge.MergeFrom(form)
         if knowledge.ByteSize():
             widgets.aside(
                 "An arm with the paper preset runs as published: "

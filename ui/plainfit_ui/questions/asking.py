@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from plainfit.runtime.rpc.formulas import noun_of
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit.v1.search_pb2 import GetProgressRequest
@@ -21,7 +22,7 @@ def next_question(me: Participant, run_id: str) -> pb.NextQuestionResponse:
 
 
 def form(run: pb.Run) -> str:
-    return "card" if run.plan.settings.points else "formula"
+    return noun_of(run.plan.settings)
 
 
 def ask(

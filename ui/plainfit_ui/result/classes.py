@@ -7,7 +7,7 @@ import streamlit as st
 
 from plainfit.formula.outcome import Outcome
 from plainfit.problem.ranking import ProbabilityHistogram
-from plainfit.report.classes import confusion_section, counted_rows
+from plainfit.report.classes import confusion_section, counted_rows, few_flagged, operating_section
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scores import read_scores
 from plainfit.v1.feedback_pb2 import RunView
@@ -15,17 +15,26 @@ from plainfit.v1.search_pb2 import Entry
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.result import charts, views
 
-_USUAL = 0.5
-
 
 def at_threshold(view: RunView, entry: Entry) -> Entry:
     """With the threshold that the person has chosen, if it is a classifier's."""
-    if not (formula := from_wire(entry.formula)).outcome:
+    formula = from_wire(entry.formula)
+    if not formula.outcome:
         return entry
-    threshold, moved = view.threshold or _USUAL, Entry()
+    threshold, moved = view.threshold or formula.outcome.threshold, Entry()
     moved.CopyFrom(entry)
     moved.formula.CopyFrom(to_wire(formula.with_threshold(threshold)))
     return moved
+
+
+def lead(entry: Entry, held_out: bool) -> None:
+    """The operating points, right under the model, if its threshold flags almost nobody."""
+    outcome, scores = from_wire(entry.formula).outcome, read_scores(entry)
+    if outcome and (warning := few_flagged(scores, outcome)):
+        section = operating_section(scores, outcome, counted_rows(held_out))
+        widgets.notes([warning])
+        widgets.table(section.head, section.rows)
+        widgets.aside(section.text)
 
 
 def decide(run_id: str, entry: Entry, held_out: bool) -> None:

@@ -5,8 +5,9 @@ import time
 
 import streamlit as st
 
+from plainfit.formula.forms import Grid
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
-from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.formulas import from_wire, noun_of
 from plainfit.runtime.rpc.participant import Participant
 from plainfit.v1.feedback_pb2 import ROLE_OWNER, FinishRunRequest, GetRunRequest, Run
 from plainfit.v1.search_pb2 import (
@@ -57,7 +58,7 @@ def _ask_to_end(me: Participant, run: Run) -> None:
 def _show_result(me: Participant, run: Run, front: Front) -> None:
     run_id, target = run.run_id, run.plan.task.target
     with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.heading(f"Your {'card' if run.plan.settings.points else 'formula'} for {target}")
+        widgets.heading(f"Your {noun_of(run.plan.settings)} for {target}")
         if run.takes_answers:
             st.button("Answer more questions", on_click=navigation.go_on_answering, args=(run_id,))
     widgets.aside(
@@ -132,11 +133,13 @@ def _show_picked(
     with st.container(key="card-picked", border=True):
         widgets.tag(tag)
         formula = from_wire(entry.formula)
-        sides = st.columns(2, gap="large") if formula.is_card else [st.container()] * 2
+        beside = isinstance(formula.kind.key(formula), Grid)
+        sides = st.columns(2, gap="large") if beside else [st.container()] * 2
         with sides[0]:
             widgets.typeset(formula)
         with sides[1]:
             widgets.meaning(formula)
+        classes.lead(entry, any(seen.validation))
         left, right = st.columns(2, gap="large")
     with widgets.plainly("account"):
         request = DescribeFormulaRequest(run_id=run.run_id, entry=entry)

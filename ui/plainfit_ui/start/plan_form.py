@@ -14,7 +14,7 @@ from plainfit.v1.table_pb2 import Table
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.start.knowledge_form import ask_knowledge
 from plainfit_ui.start.method_form import PAPER, ask_method
-from plainfit_ui.start.task_form import ask_points, ask_task, ask_validation, scope, variables
+from plainfit_ui.start.task_form import ask_form, ask_task, ask_validation, scope, variables
 
 _SCORE, _REFIT, _START = "Score it as written", "Refit its numbers", "Start the search from it"
 _MOST_SIZE = 100
@@ -28,7 +28,7 @@ OWN_FORMULA_BOX = partial(
 
 def ask_plan(me: Participant, table: Table) -> RunPlan:
     task = ask_task(me, table)
-    plan = RunPlan(task=task, settings=SearchSettings(points=ask_points(task, "task")))
+    plan = RunPlan(task=task, settings=ask_form(task, "task"))
     known, limits, validation, own = (st.container() for _ in range(4))
     plan.MergeFrom(ask_method(me))
     # The paper's search has its own operators and limits, and starts from random trees.
@@ -80,7 +80,10 @@ def _ask_limits(inputs: list[str], key: str) -> SearchSettings:
             max_size=most("Largest size", 1, _MOST_SIZE, help="Symbols, as printed."),
             max_variables=most("Most variables", 1, 1000),
             max_terms=most(
-                "Most terms", 1, _MOST_SIZE, help="Effects: usually 12, or 6 on a card."
+                "Most terms",
+                1,
+                _MOST_SIZE,
+                help="Usually 12 effects, 6 conditions, 8 leaves or 5 rules.",
             ),
             max_constants=most("Most constants", 0, _MOST_SIZE),
             digits=most("Most digits in a constant", 1, 15, help="Significant digits."),

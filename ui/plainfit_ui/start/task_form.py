@@ -9,7 +9,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
-from plainfit.v1.common_pb2 import Task
+from plainfit.v1.common_pb2 import SearchSettings, Task
 from plainfit.v1.table_pb2 import ColumnReview, ReviewTableRequest, Table
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.start import split_form
@@ -93,12 +93,27 @@ def _ask_roles(columns: list[ColumnReview], task: Task, key: str) -> None:
     task.inputs[:] = [name for name in task.inputs if name not in (task.exposure, task.weight)]
 
 
-def ask_points(task: Task, key: str) -> bool:
-    forms = ["A formula for the log-odds", "A card of points, to use on paper"]
-    if not task.classes:
-        return False
-    form: str = choices.one(st.radio, "Form", forms, forms[0], f"{key}-form", horizontal=True)
-    return form == forms[1]
+def ask_form(task: Task, key: str) -> SearchSettings:
+    """The form of the models, and for classes any demand for sensitivity."""
+    labels = {
+        "A formula for the log-odds" if task.classes else "A formula": [],
+        **({"A card of points, to use on paper": ["card"]} if task.classes else {}),
+        "A decision tree": ["tree"],
+        "Rules or a checklist" if task.classes else "Rules": ["rules"],
+        "Any of them": ["any"],
+    }
+    own = f"{key}-form{'' if task.classes else '-number'}"
+    label = choices.one(st.radio, "Form", list(labels), next(iter(labels)), own, horizontal=True)
+    settings = SearchSettings(forms=labels[label])
+    if task.classes:
+        box = partial(st.number_input, min_value=1, max_value=100, width=320)
+        said = "The threshold is then set so that this share of new positives is found."
+        question, usual = "Sensitivity to reach, in %", "None: call the likelier class"
+        if share := choices.value(
+            box, question, None, f"{key}-sensitivity", placeholder=usual, help=said
+        ):
+            settings.sensitivity = share / 100
+    return settings
 
 
 def ask_validation(

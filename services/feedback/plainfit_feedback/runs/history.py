@@ -78,7 +78,8 @@ class History:
 
     def describe(self) -> pb.Run:
         request, settings = self.request, self.request.plan.settings
-        form = SearchSettings(points=True) if settings.points else None
+        own = SearchSettings(points=settings.points, forms=settings.forms)
+        form = own if own.ByteSize() else None
         return pb.Run(
             run_id=request.run_id,
             # The rest of a plan would tell a participant their arm.

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
+from plainfit.runtime.rpc.formulas import forms_of, needs_classes
 from plainfit.runtime.rpc.pages import all_pages
 from plainfit.v1.common_pb2 import RunPlan, Task
 from plainfit.v1.feedback_store_pb2 import StudyCreated
@@ -42,7 +43,7 @@ async def check_design(
     for table in design.tables:
         await _describe(table, tables, {each.title for each in design.tables})
         with _naming(repr(table.title)):
-            if table.knowledge.points and not await _has_classes(table.task, tables):
+            if needs_classes(table.knowledge) and not await _has_classes(table.task, tables):
                 raise PlainfitError(_NEEDS_CLASSES)
     for arm in design.arms:
         with _naming(f"Arm {arm.name!r}"):
@@ -56,6 +57,9 @@ async def check_design(
             plan = RunPlan(task=table.task, settings=arm.search, taste=arm.taste)
             plan.settings.points = points
             if arm.search.preset != "paper":
+                if forms_of(table.knowledge):  # A table's forms take the place of the arm's.
+                    plan.settings.points = False
+                    del plan.settings.forms[:]
                 plan.settings.MergeFrom(table.knowledge)
             with _naming(f"Arm {arm.name!r} on {table.title!r}"):
                 run = await check_plan(search, plan, design.answer_goal)

@@ -1,4 +1,4 @@
-"""The engine for cards. What it finds depends on no seed and no taste; a taste only chooses."""
+"""The engine where no formula is sought. What it finds depends on no seed; a taste only chooses."""
 
 from plainfit.formula import Formula
 from plainfit.search.analysis import Analysis
@@ -10,7 +10,7 @@ from plainfit.selection.select import MOST_FOR_TASTE
 _FINALISTS = 16
 
 
-class CardSearch(Solitary):
+class PipelineSearch(Solitary):
     """Its work is done when first needed, and is shared by all searches on the problem."""
 
     stalled = solved = True
@@ -27,8 +27,7 @@ class CardSearch(Solitary):
         """There is nothing to do a little at a time."""
 
     def population(self, count: int = 80) -> list[Formula]:
-        offered = [each.formula for each in self.analysis.pipeline.varied if each.formula.variables]
-        return sorted(offered, key=lambda card: card.terms == 1)[:count]
+        return self.analysis.pipeline.offered(count)
 
     def finalists(self) -> list[Formula]:
         found = self.analysis.pipeline.varied

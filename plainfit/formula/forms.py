@@ -1,0 +1,250 @@
+"""How each form of model is counted, shown and put into words. `search.forms` fits them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from plainfit.formula.card import blank_rule, point_rows, read_card, risk_rows
+from plainfit.formula.conditionals import branches, is_condition, outcomes, rules, shape
+from plainfit.formula.expression import Expression
+from plainfit.formula.outcome import chance
+from plainfit.formula.render import number_text
+from plainfit.formula.sums import addends, effects, read_sum
+from plainfit.formula.tree import Call, Node, Number, is_membership
+from plainfit.formula.wording import condition_text
+
+
+class Grid(NamedTuple):
+    head: tuple[str, ...]
+    rows: Sequence[tuple[str, ...]]
+
+
+class Leaf(NamedTuple):
+    value: str
+    rows: str  # empty if they were not counted
+    shade: float  # its value's place between the lowest leaf's, at 0, and the highest's
+
+
+class Split(NamedTuple):
+    question: str
+    yes: "Split | Leaf"
+    no: "Split | Leaf"
+    items: tuple[str, ...] = ()  # a checklist's
+
+
+Block = Grid | Split
+
+
+class Form:
+    """A formula, which is typeset. The other forms derive from it, and are shown as blocks."""
+
+    name = noun = "formula"
+    class_value = "log-odds"  # what a classifier's value is
+    typeset = True
+
+    def terms(self, tree: Node) -> int:
+        return len(effects(tree)[1])
+
+    def blocks(self, model: Expression) -> list[Block]:
+        """What is shown in the place of its text."""
+        return []
+
+    def key(self, model: Expression) -> Grid | str:
+        """How a classifier's values are to be read."""
+        return f"This is the log-odds that {model.outcome.event}." if model.outcome else ""
+
+    def meaning(self, model: Expression) -> str:
+        """How a classifier's class follows from what is shown."""
+        return model.outcome.meaning if model.outcome else ""
+
+    def gap_note(self, model: Expression, fill_note: str) -> str:
+        return fill_note
+
+    def brief(self, model: Expression) -> list[str]:
+        """For a list of several models, as plain text."""
+        shown = model.shown
+        tables = (
+            f"{t.head[1]}: " + "; ".join(f"{v} for {x}" for x, v in t.rows) for t in shown.tables
+        )
+        return self.lines(model, whole=False) or list(
+            filter(None, [shown.text, *tables, shown.limit_note])
+        )
+
+    def sentences(self, model: Expression, target: str) -> list[str] | None:
+        """None if it is told term by term."""
+        return None
+
+    def lines(self, model: Expression, whole: bool = True) -> list[str]:
+        """Its blocks as plain text, and if it is `whole` any table of risks and note."""
+        parts: list[Block | str] = [*self.blocks(model)]
+        if whole and parts:
+            parts += [
+                key if isinstance(key := self.key(model), Grid) else "",
+                self.gap_note(model, ""),
+            ]
+        return [line for part in parts if part for line in ("", *_lines(part))][1:]
+
+
+class Card(Form):
+    name = noun = "card"
+    class_value, typeset = "points", False
+
+    def terms(self, tree: Node) -> int:
+        return sum(bool(factors) for _, factors in read_sum(tree))
+
+    def blocks(self, model: Expression) -> list[Block]:
+        return [Grid(("Condition", "Points"), point_rows(model) or [("none", "0")])]
+
+    def lines(self, model: Expression, whole: bool = True) -> list[str]:
+        short = [f"{points}  {text}" for text, points in point_rows(model)]
+        return super().lines(model, whole) if whole or not short else short
+
+    def brief(self, model: Expression) -> list[str]:
+        return ["; ".join(f"{points} if {text}" for text, points in point_rows(model))]
+
+    def key(self, model: Expression) -> Grid:
+        assert model.outcome
+        return Grid(("Total", f"Probability that {model.outcome.event}"), risk_rows(model))
+
+    def gap_note(self, model: Expression, fill_note: str) -> str:
+        return blank_rule(model)
+
+    def sentences(self, model: Expression, target: str) -> list[str]:
+        assert model.outcome
+        if not model.outcome.risks[1:]:
+            return []
+        (first, low), *_, (last, high) = model.outcome.risks
+        ratio = (high / (1 - high) / (low / (1 - low))) ** (1 / (last - first))
+        return [f"Each point multiplies the odds by about {number_text(float(f'{ratio:.2g}'))}."]
+
+
+class UnfittedCard(Form):
+    """A typed card has no table of risks yet, so it is shown as the sum that it is."""
+
+    name, terms = Card.name, Card.terms
+
+
+class Tree(Form):
+    name = noun = "tree"
+    typeset = False
+
+    def terms(self, tree: Node) -> int:
+        return len([*outcomes(tree)])
+
+    def blocks(self, model: Expression) -> list[Block]:
+        leaves = iter(_leaves(model))
+
+        def drawn(node: Node) -> Split | Leaf:
+            if not (parts := branches(node)):
+                return next(leaves)
+            return Split(f"{condition_text(parts[0])}?", drawn(parts[1]), drawn(parts[2]))
+
+        root = drawn(model.tree)
+        assert isinstance(root, Split)
+        return [root]
+
+    def key(self, model: Expression) -> Grid | str:
+        outcome = model.outcome
+        return f"Each percentage is the probability that {outcome.event}." if outcome else ""
+
+    def meaning(self, model: Expression) -> str:
+        return f"{self.key(model)}{model.outcome.rule}" if model.outcome else ""
+
+    def sentences(self, model: Expression, target: str) -> list[str]:
+        what = f"probability that {model.outcome.event}" if model.outcome else f"predicted {target}"
+        either = "; or where "
+        cases = list(zip(_leaves(model), self._cases(model.tree), strict=True))
+        return [
+            f"The {end} {what}, {own[0][0].value}, is where {either.join(c for _, c in own)}."
+            for end, shade in (("highest", 1), ("lowest", 0))
+            if (own := [case for case in cases if case[0].shade == shade]) and len(own) < len(cases)
+        ]
+
+    def _cases(self, node: Node, path: tuple[Node, ...] = ()) -> Iterator[str]:
+        """When a row reaches each leaf."""
+        if parts := branches(node):
+            yield from self._cases(parts[1], (*path, parts[0]))
+            yield from self._cases(parts[2], (*path, Call("not", (parts[0],))))
+        else:
+            yield condition_text(Call("and", path) if path[1:] else path[0])
+
+
+class Rules(Tree):
+    name, noun = "rules", "rule list"
+
+    def terms(self, tree: Node) -> int:
+        return super().terms(tree) - 1
+
+    def blocks(self, model: Expression) -> list[Block]:
+        tests, leaves = [test for test, _ in rules(model.tree)[0]], _leaves(model)
+        if not tests[1:] and (found := _checklist(tests[0])):
+            needed, items = found
+            question = "Any of these?" if needed == 1 else f"At least {needed} of these?"
+            return [Split(question, leaves[0], leaves[1], tuple(map(condition_text, items)))]
+        said = [f"{'Else if' if at else 'If'} {condition_text(t)}" for at, t in enumerate(tests)]
+        width = 2 + bool(model.leaf_rows)
+        head = ("Rule", "Probability" if model.outcome else "Prediction", "Rows")
+        rows = zip([*said, "Otherwise"], leaves, strict=True)
+        return [Grid(head[:width], [(s, x.value, x.rows.split(" ")[0])[:width] for s, x in rows])]
+
+    def _cases(self, node: Node, path: tuple[Node, ...] = ()) -> Iterator[str]:
+        for at, (test, _) in enumerate(chain := rules(node)[0]):
+            yield condition_text(test) + ", unless an earlier rule applies" * bool(at)
+        yield "no rule applies" if chain[1:] else "that is not so"
+
+
+FORMS = {form.name: form for form in (Form(), Card(), Tree(), Rules())}
+
+
+def form_of(model: Expression) -> Form:
+    if model.outcome and model.outcome.risks:
+        return FORMS["card"]
+    # A fitted sum may have whole weights by chance, but then it has no table of risks.
+    if not (model.columns or model.outcome) and read_card(model.tree):
+        return UnfittedCard()
+    return FORMS[shape(model.tree)]
+
+
+def _checklist(test: Node) -> tuple[int, Sequence[Node]] | None:
+    """How many of which conditions must hold."""
+    match test:
+        case Call("or", items) if not is_membership(test):
+            return 1, items
+        case Call(">=", (total, Number(needed))) if needed >= 1 and needed % 1 == 0:
+            parts = list(addends(total))
+            if parts[1:] and all(sign > 0 and is_condition(part) for part, sign in parts):
+                return int(needed), [part for part, _ in parts]
+    return None
+
+
+def _leaves(model: Expression) -> list[Leaf]:
+    values = [leaf.value for leaf in outcomes(model.tree) if isinstance(leaf, Number)]
+    texts = list(map(number_text, values))
+    if model.outcome:
+        values = [float(chance(value)) for value in values]
+        texts = list(map(_percent, values))
+    rows = [f"{n:,} row{'s' * (n != 1)}" for n in model.leaf_rows] or [""] * len(values)
+    shades = [(value - min(values)) / (max(values) - min(values) or 1.0) for value in values]
+    return list(map(Leaf, texts, rows, shades))
+
+
+def _percent(probability: float) -> str:
+    """With a decimal near either end, and never as certain."""
+    if not 0.001 <= probability <= 0.999:
+        return "under 0.1%" if probability < 0.5 else "over 99.9%"
+    return f"{probability:.0%}" if 0.095 <= probability <= 0.99 else f"{probability:.1%}"
+
+
+def _lines(part: Block | Leaf | str) -> list[str]:
+    if isinstance(part, str):
+        return [part]
+    if isinstance(part, Leaf):
+        return [f"{part.value} ({part.rows})" if part.rows else part.value]
+    if isinstance(part, Grid):
+        rows = [part.head, *part.rows]
+        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+        return ["  ".join([a.ljust(first), *map(str.rjust, rest, widths)]) for a, *rest in rows]
+    lines = [part.question, *(f"  - {item}" for item in part.items)]
+    for answer, branch in (("yes", part.yes), ("no", part.no)):
+        head, *rest = _lines(branch)
+        lines += [f"  {answer}: {head}", *(f"  {line}" for line in rest)]
+    return lines

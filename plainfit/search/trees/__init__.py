@@ -1,0 +1,1 @@
+"""The search for decision trees, rule lists and checklists."""

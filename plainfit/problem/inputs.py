@@ -116,7 +116,11 @@ class Inputs:
         own, part = Inputs(rows, rows[:0]), copy(self)
         part.seen, part.ranges = self.seen | own.seen, self.ranges | own.ranges
         if not refill:
-            part.seen = {n: replace(c, fill=self.seen[n].fill) for n, c in part.seen.items() if n in self.seen}
+            part.seen = {
+                n: replace(c, fill=self.seen[n].fill)
+                for n, c in part.seen.items()
+                if n in self.seen
+            }
         return part
 
     @property

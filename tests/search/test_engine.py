@@ -3,8 +3,8 @@ import pytest
 
 from plainfit import Formula
 from plainfit.errors import PlainfitError
-from plainfit.problem.building import build_problem
 from plainfit.formula.tree import Call, walk
+from plainfit.problem.building import build_problem
 from plainfit.problem.losses import Loss
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.analysis import analyse

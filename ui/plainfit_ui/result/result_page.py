@@ -85,7 +85,7 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         with st.container():
             decided = classes.at_threshold(views.load(me, run_id), entry)
             _show_picked(me, run, decided, tags.get(picked, "Your pick"), seen)
-        classes.decide(run_id, decided, any(seen.validation) or not entry.scoring_version)
+        classes.decide(run_id, decided, _held_out(entry, seen))
     with rest:
         with st.expander("All the formulas, from the easiest to the most accurate"):
             charts.trade_off(front, entry, list(entries.values())[len(front.entries) :])
@@ -127,6 +127,11 @@ def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
         time.sleep(0.3 if shown.entries else 0.1)
 
 
+def _held_out(entry: Entry, seen: InspectFormulaResponse) -> bool:
+    """Whether its counts are of held-out rows, as those that earlier releases stored all are."""
+    return any(seen.validation) or not entry.scoring_version
+
+
 def _show_picked(
     me: Participant, run: Run, entry: Entry, tag: str, seen: InspectFormulaResponse
 ) -> None:
@@ -139,7 +144,9 @@ def _show_picked(
             widgets.typeset(formula)
         with sides[1]:
             widgets.meaning(formula)
-        classes.lead(entry, any(seen.validation))
+            if beside and formula.outcome and formula.outcome.rule:
+                widgets.aside(formula.outcome.rule.strip())
+        classes.lead(entry, _held_out(entry, seen))
         left, right = st.columns(2, gap="large")
     with widgets.plainly("account"):
         request = DescribeFormulaRequest(run_id=run.run_id, entry=entry)

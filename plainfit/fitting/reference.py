@@ -82,7 +82,7 @@ def fit_reference(problem: Problem) -> Reference:
     found = Reference(rows, data, means, positive, soft, trust, error, importance[owners])
     if 2 * len(rows) > _AUGMENTED_ROWS:
         return found
-    more = _augmented(rows, _MADE_UP * trust, np.random.default_rng(0))
+    more = _augmented(rows, data, _MADE_UP * trust, np.random.default_rng(0))
     means, positive = predicted(data := inputs.matrix(more))
     made_up = means[len(rows) :]
     more = replace(more, target=np.append(rows.target, made_up))
@@ -95,17 +95,19 @@ def fit_reference(problem: Problem) -> Reference:
     )
 
 
-def _augmented(rows: Dataset, share: float, rng: np.random.Generator) -> Dataset:
+def _augmented(rows: Dataset, data: Floats, share: float, rng: np.random.Generator) -> Dataset:
     """With rows in which some cells come from other rows, and which hold that share of the weight.
 
     On few rows, many models match the reference by chance (Breiman and Shang's born-again trees).
     """
     count = len(rows)
-    origins = np.resize(np.arange(count), _AUGMENTED_ROWS - count)
+    # By their values, so that neither the seed nor the table's order changes the draw.
+    ranked = np.lexsort((*data, rows.target))
+    origins = np.resize(rng.permutation(ranked), _AUGMENTED_ROWS - count)
     columns: dict[str, Numbers | Texts] = {}
     for name, column in rows.columns.items():
         swapped = rng.random(len(origins)) < _SWAPS / math.sqrt(count)
-        donors = np.where(swapped, rng.integers(count, size=len(origins)), origins)
+        donors = np.where(swapped, rng.choice(ranked, len(origins)), origins)
         at = rows.positions[np.append(np.arange(count), donors)]
         columns[name] = (
             replace(column, values=column.values[at])

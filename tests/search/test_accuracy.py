@@ -96,7 +96,9 @@ def test_a_cost_is_said_in_the_error_that_chose():
     X, y = made_from("3*log(a) + b", rows=400, noise=1)
     options = {"operators": "+ - * log", "max_size": 12, "loss": "absolute"}
     model = fitted(X, y, taste=lambda f: -f.size - 40 * ("log" in f.operators), **options)
-    said = re.fullmatch(r"Avoiding logarithms costs (.*)% more absolute error.", model.notes_[-1])
+    said = re.fullmatch(
+        r"Avoiding logarithms costs (.*)% more mean absolute error.", model.notes_[-1]
+    )
     usual, own = (np.abs(m.predict(X) - y).mean() for m in (fitted(X, y, **options), model))
     assert float(said[1]) == pytest.approx(100 * (own / usual - 1), abs=2)
 

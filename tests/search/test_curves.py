@@ -50,8 +50,8 @@ def test_a_textbook_curve_is_recommended_in_its_own_form(law, x):
 
 
 def test_years_are_counted_from_a_round_one():
-    formula = fitted(*measured("1.04**(x - 1990)", 0.02, x=range(1991, 2024))).formula_
-    assert re.search(r"\(x - (1990|20[012]0)\)", str(formula))
+    first, *_ = curves_of(*measured("1.04**(x - 1990)", 0.02, x=range(1991, 2024)))
+    assert "exp(" in str(Formula(first)) and "(x - 1990)" in str(Formula(first))
 
 
 @pytest.mark.parametrize("origin", [0, 1_700_000_000])

@@ -20,6 +20,8 @@ from plainfit.tables.columns import Numbers, Texts
 
 _MOST_ROWS, _MOST_VALUES = 8000, 2_000_000
 _ROBUST_PASSES = 3
+# A reference with more error may be all noise. Its slope is then noisy too, so half of it will do.
+_WEAK, _GENEROUS = 0.9, 2.0
 # With so many rows for each unit of unexplained variance, shrinkage has little left to gain, and
 # a soft target is half the row's own. That keeps what the reference is too smooth to show.
 _ROWS_FOR_HALF = 10_000
@@ -70,12 +72,14 @@ def fit_reference(problem: Problem) -> Reference:
             importance += share * (_shares(product.importance) - importance)
     error = min(1.0, 1 - loss.score(rows, loss.family.link(left_out)))
     trust = error / (error + rows.weights.sum() / _ROWS_FOR_HALF)
+    mean = float(np.average(target, weights=rows.weights))
+    kept = _borne_out(rows.weights, target - mean, left_out - mean) if error > _WEAK else 1.0
 
     def predicted(data: Floats) -> tuple[Floats, Floats | None]:
         means, positive = total.predict(data), product.predict(data) if product else None
         if positive is not None:
             means = means + share * (np.minimum(positive, target.max()) - means)
-        return means, positive
+        return mean + kept * (means - mean) if kept < 1 else means, positive
 
     means, positive = predicted(data)
     soft = trust * means + (1 - trust) * target
@@ -146,6 +150,12 @@ def _share(gains: Floats) -> float:
     """A model's weight beside another, from what it gains on each row: a smooth paired test."""
     gains = gains / (np.abs(gains).max() or 1.0)
     return float(chance(0.85 * gains.mean() * math.sqrt(len(gains)) / (gains.std() + 1e-12)))
+
+
+def _borne_out(weights: Floats, target: Floats, left_out: Floats) -> float:
+    """The share of its effects to keep: from the calibration slope of its leave-one-out values."""
+    slope = (weights * left_out) @ target / (weights @ left_out**2 + 1e-300)
+    return float(np.clip(_GENEROUS * slope, 0, 1))
 
 
 def _shares(importance: Floats) -> Floats:

@@ -13,14 +13,18 @@ from plainfit.problem.problem import Problem
 
 
 def merged(
-    effects: Floats, weights: Floats, order: Sequence[int], allowed: float
+    effects: Floats, weights: Floats, order: Sequence[int], allowed: float, noise: float
 ) -> list[list[int]]:
-    """Ward's method: neighbours merge while that adds less than `allowed` to the squared error."""
+    """Ward's method: neighbours merge while that adds less than `allowed` to the squared error.
+
+    Sorting alone sets levels apart, so each level that takes part allows `noise` more.
+    """
     groups = [[at] for at in order]
     sums, sizes = ([each[at] for [at] in groups] for each in (effects * weights, weights + 1e-300))
     while len(groups) > 2:
         total, size = np.array(sums), np.array(sizes)
         costs = np.diff(total / size) ** 2 / (1 / size[1:] + 1 / size[:-1])
+        costs -= noise * (np.convolve(list(map(len, groups)), [1, 1], "valid") - 1)
         if costs[at := int(costs.argmin())] > allowed:
             break
         groups[at] += groups.pop(at + 1)

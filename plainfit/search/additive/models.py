@@ -16,7 +16,7 @@ from plainfit.search.additive.writing import Projection, write_model
 from plainfit.selection.select import SYMBOL_PRICE, price_scale
 
 MOST_EFFECTS, _MOST_PAIRS = 12, 3
-_FREEDOM = 0.2  # of a coefficient that was fitted to a shrunk model
+_FREEDOM = 1 / 3  # of a coefficient that was fitted to a shrunk model
 _LEAST_WORTH = 0.5  # in symbols. The path goes on beyond what pays, for the front.
 _PASSES = 3  # at most, over the chosen shapes, until none changes
 _PAIRED, _PAIRED_UNCHOSEN = 6, 3  # the first main effects, and the most important columns

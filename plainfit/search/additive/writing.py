@@ -22,7 +22,7 @@ from plainfit.tables.columns import Texts
 # Rounding may cost this share of the error or of the variance, whichever is less; and of an exact
 # fit always the last, so that it stops at about five digits.
 _ERROR_SHARE, _VARIANCE_SHARE, _EXACT_SHARE = 0.01, 0.0004, 1e-9
-_MERGE = 0.3  # of the noise: levels that differ by less merge, beyond the price of a value
+_MERGE = 0.5  # of the noise: what splitting sorted levels gains by chance, for each of them
 _LISTED = 12  # levels: of a category with more, those of the reference group go unnamed
 _FAR = 2.5  # in the log: a factor further from 1 on a typical row is counted from that row
 
@@ -112,7 +112,7 @@ def _grouped(problem: Problem, fit: Projection, shape: Shape, found: Floats) -> 
     order.sort(
         key=lambda at: column.ranks.get(shape.levels[at], 0) if column.ranks else effects[at]
     )
-    groups = merged(effects, weights, order, fit.unit + _MERGE * fit.noise)
+    groups = merged(effects, weights, order, fit.unit, _MERGE * fit.noise)
 
     def distance(group: list[int]) -> tuple[bool, float]:
         mean = np.average(effects[group], weights=weights[group] + 1e-300)

@@ -1,6 +1,6 @@
-"""FasterRisk and EBM, which `benchmarks.classes` runs under a Python that has them.
+"""FasterRisk, which `benchmarks.classes` runs under a Python that has it.
 
-It needs only NumPy and those two: python class_peers.py SYSTEM ROWS.json OUT.npy
+It needs only NumPy and fasterrisk: python class_peers.py ROWS.json OUT.npy
 """
 
 import json
@@ -27,20 +27,11 @@ def fasterrisk(train: np.ndarray, y: np.ndarray, test: np.ndarray, kinds: list[s
     optimiser = RiskScoreOptimizer(X=design[: len(y)], y=2.0 * y - 1, k=5)
     optimiser.optimize()
     card = RiskScoreClassifier(*(best[0] for best in optimiser.get_models()))
-    chances = card.predict_prob(design[len(y) :])
-    return np.column_stack([1 - chances, chances])
-
-
-def ebm(train: np.ndarray, y: np.ndarray, test: np.ndarray, kinds: list[str]) -> np.ndarray:
-    from interpret.glassbox import ExplainableBoostingClassifier
-
-    model = ExplainableBoostingClassifier(feature_types=kinds, n_jobs=1, outer_bags=4)
-    return np.asarray(model.fit(train, y).predict_proba(test))
+    return np.asarray(card.predict_prob(design[len(y) :]))
 
 
 if __name__ == "__main__":
-    system, source, output = sys.argv[1:]
+    source, output = sys.argv[1:]
     with open(source) as file:
         train, y, test, kinds = json.load(file)
-    fit = {"fasterrisk": fasterrisk, "ebm": ebm}[system]
-    np.save(output, fit(np.array(train, object), np.array(y), np.array(test, object), kinds))
+    np.save(output, fasterrisk(np.array(train, object), np.array(y), np.array(test, object), kinds))

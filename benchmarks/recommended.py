@@ -105,7 +105,7 @@ def by_peer(system: str, X: pd.DataFrame, y: pd.Series, test: pd.DataFrame, clas
         }
         model = make_pipeline(prepare, models[system])
     model.fit(X, y)
-    return model.predict_proba(test)[:, 1] if classes else model.predict(test)
+    return model.predict_proba(test)[:, 1] if classes and y.nunique() == 2 else model.predict(test)
 
 
 def ablate(name: str, value: str) -> None:

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Self, cast
@@ -140,6 +141,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self.dropped_rows_, self.loss_ = problem.source.dropped_rows, problem.loss.name
         self.validation_method_ = analysis.validation_method
         self.validation_rows_: Positions = holdout
+        self.__dict__.pop("baseline_", None)
         self._keep(analysis, front, doubts)
         return self
 
@@ -153,7 +155,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         if self.front_["bare"].isna().all():
             del self.front_["bare"]
         self.formula_ = front.entries[front.recommended].formula
-        self._analysis, self._entries, self.baseline_ = analysis, front.entries, analysis.linear
+        self._analysis, self._entries = analysis, front.entries
         self.notes_ = list(dict.fromkeys([*analysis.notes, *doubts, *front.notes]))
         self._front_notes = front.notes  # of the recommended formula
         self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
@@ -165,6 +167,11 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
     def entries(self) -> tuple[Entry, ...]:
         """The rows of `front_`, with all their scores."""
         return self._entries
+
+    @cached_property
+    def baseline_(self) -> Baseline:
+        """Ridge regression's scores on the same folds. It is fitted when first asked for."""
+        return self._with_rows().linear
 
     @property
     def boosting_(self) -> Baseline:
@@ -362,7 +369,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         # A saved model must not carry its owner's table along.
         state: dict[str, Any] = dict(super().__getstate__())
         if state.get("_analysis"):
-            state |= {"_analysis": None, "_boosting": self.boosting_}
+            state |= {"_analysis": None, "_boosting": self.boosting_, "baseline_": self.baseline_}
         return state
 
     def __sklearn_is_fitted__(self) -> bool:

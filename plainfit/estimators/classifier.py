@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -168,7 +169,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
             part.classes_, part._commonest = np.array([f"not {label}", label], object), 0
             part._checkpoint = b""
             part._keep(own, each, doubts)
-        for name in ("baseline_", "choices_", "column_frequency_"):
+        for name in ("choices_", "column_frequency_"):
             setattr(self, name, {label: getattr(part, name) for label, part in parts.items()})
         fronts = pd.concat({label: part.front_ for label, part in parts.items()}, names=["class"])
         self.estimators_, self.confusion_, self._analysis = parts, front.confusion, analysis
@@ -176,6 +177,11 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         self.front_ = fronts.reset_index("class").reset_index(drop=True)
         self.notes_ = list(dict.fromkeys(note for part in parts.values() for note in part.notes_))
         return None
+
+    @cached_property
+    def baseline_(self) -> Any:
+        parts = getattr(self, "estimators_", {})
+        return {label: part.baseline_ for label, part in parts.items()} or self._with_rows().linear
 
     @property
     def boosting_(self) -> Any:

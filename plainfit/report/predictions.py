@@ -38,7 +38,7 @@ def with_predictions(
 ) -> tuple[pd.DataFrame, list[str]]:
     """And the names of the columns added: the prediction, any interval, and a check of the row."""
     first = formulas[0]
-    added = (
+    added: dict[str, Any] = (
         class_columns(formulas, inputs) if first.outcome else {"prediction": first.evaluate(inputs)}
     )
     if first.spread:

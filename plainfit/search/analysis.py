@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from plainfit.fitting.outliers import describe_outliers
+from plainfit.formula import Formula
 from plainfit.formula.tree import Number
 from plainfit.problem.building import build_problem
 from plainfit.problem.dataset import SAMPLE_ROWS
@@ -45,6 +46,15 @@ class Analysis:
         self.scoring = Scoring(problem, self.validation)
         # A crowd's searches share their folds' candidates.
         self.selection = lru_cache(4)(self._selection)
+
+    @property
+    def parts(self) -> Sequence["Analysis"]:
+        """One for each formula of the model. Three classes or more have several."""
+        return [self]
+
+    def of(self, formula: Formula) -> "Analysis":
+        """The part that a formula belongs to."""
+        return self
 
     @cached_property
     def folds(self) -> list[Pipeline]:

@@ -35,11 +35,14 @@ class MulticlassAnalysis(Analysis):
 
     def __init__(self, multiclass: Multiclass) -> None:
         super().__init__(multiclass.problems[0])
-        self.multiclass, self.parts = multiclass, [*map(Analysis, multiclass.problems)]
+        self.multiclass, self._parts = multiclass, [*map(Analysis, multiclass.problems)]
         self.notes = list(dict.fromkeys(note for part in self.parts for note in part.notes))
 
+    @property
+    def parts(self) -> Sequence[Analysis]:
+        return self._parts
+
     def of(self, formula: Formula) -> Analysis:
-        """That of the formula's class."""
         if not formula.outcome or formula.outcome.positive not in self.multiclass.names:
             raise PlainfitError("This formula is not for one of this search's classes.")
         return self.parts[self.multiclass.names.index(formula.outcome.positive)]
@@ -47,7 +50,7 @@ class MulticlassAnalysis(Analysis):
     @cached_property
     def order(self) -> list[int]:
         """The classes by the loss that their additive models leave, the largest first."""
-        shapes: dict[str, list[Shape]] = {}
+        shapes: dict[bytes, dict[str, list[Shape]]] = {}
         found = [part.pipeline.propose(shapes) for part in self.parts]
         left = [
             part.scoring.constant_error * min((each.estimate() for each in own), default=1e9)
@@ -58,7 +61,7 @@ class MulticlassAnalysis(Analysis):
     def prepare_folds(self) -> None:
         """One fold at a time, so that the classes share its shapes."""
         for pipelines in zip(*(self.parts[at].folds for at in self.order), strict=True):
-            shapes: dict[str, list[Shape]] = {}
+            shapes: dict[bytes, dict[str, list[Shape]]] = {}
             for pipeline in pipelines:
                 pipeline.propose(shapes)
 

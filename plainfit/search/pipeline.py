@@ -54,9 +54,11 @@ class Pipeline:
         self.finisher = Finisher(self.problem, self._exposure)
         self._shapes: dict[str, list[Shape]] | None = None
 
-    def propose(self, shapes: dict[str, list[Shape]]) -> tuple[Candidate, ...]:
+    def propose(self, shapes: dict[bytes, dict[str, list[Shape]]]) -> tuple[Candidate, ...]:
         """Its candidates, sharing each column's shapes with other classes on the same rows."""
-        self._shapes = shapes if len(self.reference.rows) == len(self.problem.train) else None
+        if (rows := (self.reference.augmented or self.reference).data.tobytes()) not in shapes:
+            shapes.clear()  # A class may have a sample, or made-up rows, of its own.
+        self._shapes = shapes.setdefault(rows, {})
         try:
             return self.candidates
         finally:

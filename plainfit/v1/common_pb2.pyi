@@ -120,6 +120,7 @@ class Task(_message.Message):
     POSITIVE_FIELD_NUMBER: _builtins.int
     EXPOSURE_FIELD_NUMBER: _builtins.int
     WEIGHT_FIELD_NUMBER: _builtins.int
+    MULTICLASS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """From `TableService.AddTable`."""
     target: _builtins.str
@@ -144,6 +145,10 @@ class Task(_message.Message):
     """The column of what each count was taken over, such as years. Every formula is multiplied by it."""
     weight: _builtins.str
     """The column of the rows' weights, which is then no input. Whole numbers are counts of rows."""
+    multiclass: _builtins.bool
+    """With three to twelve classes, find a formula for each: see `Front.classes`. It takes no
+    `positive` and no own formula, and is not for studies.
+    """
     @_builtins.property
     def inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the columns to predict it from. Empty means all the others."""
@@ -162,10 +167,11 @@ class Task(_message.Message):
         positive: _builtins.str = ...,
         exposure: _builtins.str = ...,
         weight: _builtins.str = ...,
+        multiclass: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "exposure", b"exposure", "group", b"group", "inputs", b"inputs", "positive", b"positive", "seed", b"seed", "table_id", b"table_id", "target", b"target", "test_table_id", b"test_table_id", "time", b"time", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "exposure", b"exposure", "group", b"group", "inputs", b"inputs", "multiclass", b"multiclass", "positive", b"positive", "seed", b"seed", "table_id", b"table_id", "target", b"target", "test_table_id", b"test_table_id", "time", b"time", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -313,6 +313,8 @@ class Front(_message.Message):
     CHOICES_FIELD_NUMBER: _builtins.int
     COLUMN_FREQUENCY_FIELD_NUMBER: _builtins.int
     VALIDATION_METHOD_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
+    CONFUSION_FIELD_NUMBER: _builtins.int
     recommended: _builtins.int
     """The index of the recommended entry."""
     taste_version: _builtins.int
@@ -345,6 +347,16 @@ class Front(_message.Message):
     def column_frequency(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """For each column, the share of the folds whose formula like the recommended one used it."""
 
+    @_builtins.property
+    def classes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Front]:
+        """Of a `Task.multiclass` run, which has no entries or baselines here: a front for each class
+        against the rest. Together, their recommended formulas are the model.
+        """
+
+    @_builtins.property
+    def confusion(self) -> Global___ConfusionMatrix:
+        """With `classes`: how that model does."""
+
     def __init__(
         self,
         *,
@@ -358,14 +370,66 @@ class Front(_message.Message):
         choices: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         column_frequency: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         validation_method: _builtins.str = ...,
+        classes: _abc.Iterable[Global___Front] | None = ...,
+        confusion: Global___ConfusionMatrix | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "boosting", b"boosting"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "boosting", b"boosting", "confusion", b"confusion"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "boosting", b"boosting", "candidates", b"candidates", "choices", b"choices", "column_frequency", b"column_frequency", "entries", b"entries", "notes", b"notes", "recommended", b"recommended", "taste_version", b"taste_version", "validation_method", b"validation_method"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "boosting", b"boosting", "candidates", b"candidates", "choices", b"choices", "classes", b"classes", "column_frequency", b"column_frequency", "confusion", b"confusion", "entries", b"entries", "notes", b"notes", "recommended", b"recommended", "taste_version", b"taste_version", "validation_method", b"validation_method"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Front: _TypeAlias = Front  # noqa: Y015
+
+@_typing.final
+class ConfusionMatrix(_message.Message):
+    """Counts of rows, by their class and by the class that the recommended formulas predict."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: _builtins.int
+    COUNTS_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    UNDEFINED_FIELD_NUMBER: _builtins.int
+    ACCURACY_FIELD_NUMBER: _builtins.int
+    ACCURACY_LOW_FIELD_NUMBER: _builtins.int
+    ACCURACY_HIGH_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """Which rows are counted: "held-out" if some were kept back, and else "fitted"."""
+    undefined: _builtins.int
+    """Further rows, on which a formula has no value."""
+    accuracy: _builtins.float
+    """The accuracy to expect on new rows; see `Front.validation_method`. NaN if there is none."""
+    accuracy_low: _builtins.float
+    """The ends of its 95% interval."""
+    accuracy_high: _builtins.float
+    """See `accuracy_low`."""
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The classes."""
+
+    @_builtins.property
+    def counts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For each actual class in turn, how many rows were called each class."""
+
+    def __init__(
+        self,
+        *,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        counts: _abc.Iterable[_builtins.int] | None = ...,
+        kind: _builtins.str = ...,
+        undefined: _builtins.int = ...,
+        accuracy: _builtins.float = ...,
+        accuracy_low: _builtins.float = ...,
+        accuracy_high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accuracy", b"accuracy", "accuracy_high", b"accuracy_high", "accuracy_low", b"accuracy_low", "counts", b"counts", "kind", b"kind", "names", b"names", "undefined", b"undefined"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConfusionMatrix: _TypeAlias = ConfusionMatrix  # noqa: Y015
 
 @_typing.final
 class EffectCurve(_message.Message):
@@ -1029,7 +1093,9 @@ class DescribeFormulaRequest(_message.Message):
     """The run."""
     @_builtins.property
     def entry(self) -> Global___Entry:
-        """As GetFront or AssessFormula gave it."""
+        """As GetFront or AssessFormula gave it. In a multiclass run, unset asks for the confusion
+        matrices, as sections, and the notes.
+        """
 
     def __init__(
         self,
@@ -1200,7 +1266,7 @@ class ExportFormulaRequest(_message.Message):
     """"html" or "xlsx"."""
     @_builtins.property
     def entry(self) -> Global___Entry:
-        """As GetFront or AssessFormula gave it."""
+        """As GetFront or AssessFormula gave it. A multiclass run exports every class's recommendation."""
 
     def __init__(
         self,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from plainfit.report.predictions import class_columns
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import search_pb2 as pb
 from plainfit.v1 import table_pb2
@@ -89,6 +90,27 @@ def test_groups_dates_and_test_rows_are_respected(deployment, owner):
     errors = from_wire(formula).evaluate(test) - test["height"]
     assert seen.test.rows == 30
     assert seen.test.r2 == pytest.approx(1 - np.mean(errors**2) / test["height"].var(ddof=0))
+
+
+def test_three_classes_have_a_front_each_and_one_confusion_matrix(deployment, owner):
+    table = plants()
+    table["height"] = pd.qcut(table["height"], 3, labels=["low", "mid", "top"]).astype(str)
+    plan = owner.plan(table)
+    plan.task.multiclass = plan.settings.points = True
+    plan.task.test_table_id = owner.plan(table.replace({"mid": "medium"})).task.table_id
+    assert status(deployment, "CheckPlan", pb.CheckPlanRequest(plan=plan)) == "INVALID_ARGUMENT"
+    plan.task.test_table_id = owner.plan(table[:30]).task.table_id
+    front = owner.front(run_id := owner.start(plan))
+    cards = [from_wire(each.entries[each.recommended].formula) for each in front.classes]
+    counts = pd.crosstab(table["height"], class_columns(cards, table)["prediction"])
+    assert list(front.confusion.counts) == counts.to_numpy().ravel().tolist()
+    assert 0.5 < front.confusion.accuracy < front.confusion.accuracy_high
+    said = owner.search.DescribeFormula(pb.DescribeFormulaRequest(run_id=run_id))
+    assert said.sections[1].text.startswith("On these 30 test rows")
+    request = pb.ExportFormulaRequest(run_id=run_id, format="xlsx")
+    assert owner.search.ExportFormula(request).content.startswith(b"PK")
+    request = pb.AssessFormulaRequest(run_id=run_id, formula=OwnFormula(text="dose"))
+    assert status(deployment, "AssessFormula", request) == "INVALID_ARGUMENT"
 
 
 def test_a_typed_formula_is_assessed(deployment, owner, finished):

@@ -63,6 +63,14 @@ def test_counts_are_rows_and_class_weights_are_not():
     assert np.array_equal(weighted.confusion_.counts, expected)
 
 
+def test_trees_are_counted_and_reported_like_formulas(tmp_path):
+    X, y = grades(200)
+    model = SymbolicClassifier(forms=["tree"], cv=2).fit(X, y)
+    assert np.array_equal(model.confusion_.counts, confusion_matrix(y, model.predict(X)))
+    model.report(tmp_path / "trees.html")
+    assert "threshold" not in (tmp_path / "trees.html").read_text("utf-8").lower()
+
+
 def test_with_a_holdout_the_counts_are_of_it():
     X, y = grades(300)
     model = quick(validation_fraction=0.2).fit(X, y)
@@ -106,6 +114,11 @@ def test_a_checkpoint_carries_every_class_on():
     assert again.candidates == engine.candidates
     again.advance(1.0, 500)
     assert set(again._engines) == {0, 1, 2}
-    for part in analysis.parts:  # Sharing the shapes changes no model.
+
+
+@pytest.mark.parametrize("count", [150, 700, 9000])
+def test_sharing_the_shapes_changes_no_model(count):
+    analysis = MulticlassAnalysis(multiclass_problem(*grades(count), SearchSettings(), seed=0))
+    for part in (analysis.parts[at] for at in analysis.order):
         alone = Pipeline(part.problem).candidates
         assert [c.formula for c in alone] == [c.formula for c in part.pipeline.candidates]

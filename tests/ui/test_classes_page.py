@@ -1,9 +1,23 @@
-"""A yes-or-no table, from the start page to a downloaded card."""
+"""Tables of classes, from the start page to a download."""
 
+import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
 
 from plainfit import Formula
-from tests.ui.browsing import button, choose, download, faults, in_address, ready, settle, vote
+from plainfit.formula.multiclass import read_multiclass
+from plainfit.report.predictions import class_columns
+from tests.ui.browsing import (
+    button,
+    choose,
+    download,
+    faults,
+    in_address,
+    ready,
+    settle,
+    upload,
+    vote,
+)
 
 
 def test_cards_are_compared_and_their_threshold_is_moved(page, stack):
@@ -32,4 +46,34 @@ def test_cards_are_compared_and_their_threshold_is_moved(page, stack):
     settle(page)
     card = Formula.from_json(download(page, "JSON").read_text())
     assert card.is_card and card.outcome.threshold == 0.49
+    assert not faults(page)
+
+
+def test_three_classes_are_predicted_together(page, stack):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(240, 2)).round(2), columns=["width", "height"])
+    scores = 2 * np.array([table.height, -table.width, table.width]) + rng.gumbel(size=(3, 240))
+    table["way"] = np.array(["<b>up</b>", "left", "right"])[scores.argmax(axis=0)]
+    page.goto(f"{stack.link}&page=start")
+    upload(page, "ways.csv", table.to_csv(index=False))
+    expect(page.get_by_text("width", exact=True).first).to_be_visible()
+    choose(page, "Target: the column to predict", "way")
+    expect(page.get_by_role("checkbox", name="which of the 3 classes")).to_be_checked()
+    settle(page)
+    button(page, "Start").click()
+    ready(page, 0)
+    vote(page, "first").click()
+    ready(page, 1)
+    button(page, "Result").click()
+    expect(page.get_by_text("The accuracy to expect on new rows is")).to_be_visible()
+    expect(page.get_by_text("AUC on new rows").first).to_be_visible()
+    settle(page)
+    called = class_columns(read_multiclass(download(page, "JSON").read_bytes()), table)
+    counts = pd.crosstab(table["way"], called["prediction"]).to_numpy()
+    cells = page.get_by_role("row", name="Actually").get_by_role("cell").all_inner_texts()
+    assert np.array_equal(np.reshape(cells, (3, 4))[:, 1:].astype(int), counts)
+    assert "On these 240 fitted rows" in download(page, "Report").read_text("utf-8")
+    page.get_by_text("Predict for new rows").click()
+    upload(page, "new.csv", "width,height\n3,0\n", "A file of new rows")
+    expect(page.get_by_role("columnheader", name="Probability of <b>up</b>")).to_be_visible()
     assert not faults(page)

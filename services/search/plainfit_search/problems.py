@@ -1,13 +1,16 @@
 """A plan's table, split and settings, prepared for searching."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
-from plainfit.problem.classes import class_problem
+from plainfit.problem.classes import class_names, class_problem, multiclass_problem
 from plainfit.problem.dataset import REFIT_ROWS, SAMPLE_ROWS
 from plainfit.problem.options import OPTIONS
 from plainfit.problem.problem import Problem
@@ -15,10 +18,13 @@ from plainfit.runtime.ids import derive_id
 from plainfit.runtime.locks import Locks
 from plainfit.runtime.recent import Recent
 from plainfit.runtime.rpc.formulas import needs_classes
+from plainfit.runtime.rpc.scores import MOST_CLASSES_IN_A_RUN
 from plainfit.runtime.store.tables import LoadedTable, Tables
 from plainfit.search.analysis import Analysis, analyse
 from plainfit.search.engines import method_of
+from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.tables import structure
+from plainfit.tables.names import match_name
 from plainfit.tables.target import weights_of
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import Deleted
@@ -46,6 +52,14 @@ class Prepared:
         lacking = set(formula.variables) & set(self.whole.columns) - set(self.X.columns)
         return self.X.join(self.whole[sorted(lacking)]) if lacking else self.X
 
+    @contextmanager
+    def testing(self, test: LoadedTable) -> Iterator[pd.Series]:
+        """Gives the test rows' target, and names their table in any error."""
+        try:
+            yield test.frame[match_name(str(self.y.name), test.frame.columns)]
+        except PlainfitError as error:
+            raise PlainfitError(f"In the test rows of {test.description.name}: {error}") from None
+
     @property
     def table_bytes(self) -> int:
         """Roughly: each cell is in the frame, in its prepared column, and in the split."""
@@ -58,7 +72,8 @@ class Prepared:
         leaves, folds = len(problem.inputs.leaves), len(problem.folds.splits)
         rows = min(len(problem.train), REFIT_ROWS)
         samples = (1 + folds) * (min(rows * leaves, 2_000_000) + min(rows, SAMPLE_ROWS) * leaves)
-        return _FORMULAS_BYTES + 8 * (samples + _PREDICTIONS * rows // max(folds, 1))
+        each = _FORMULAS_BYTES + 8 * (samples + _PREDICTIONS * rows // max(folds, 1))
+        return each * len(self.analysis.parts)
 
 
 def engine_name(plan: pb.RunPlan) -> str:
@@ -124,7 +139,14 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
         "groups": False if groups is None else groups,
         "times": False if times is None else times,
     }
-    if classes:
+    if task.multiclass:
+        if task.positive or not 2 < len(class_names(y)) <= MOST_CLASSES_IN_A_RUN:
+            raise PlainfitError(
+                f"A formula for each class needs from 3 to {MOST_CLASSES_IN_A_RUN} classes, and no "
+                "positive class; predict one class against the rest instead."
+            )
+        analysis: Analysis = MulticlassAnalysis(multiclass_problem(X, y, settings, **rows))
+    elif classes:
         analysis = Analysis(class_problem(X, y, settings, task.positive or None, **rows))
     else:
         analysis = analyse(X, y, settings, **rows)

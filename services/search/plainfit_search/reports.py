@@ -1,21 +1,23 @@
 """What the search tells of formulas, as messages. These functions block."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.effects import effect_curves
-from plainfit.problem.classes import class_flags
+from plainfit.problem.classes import class_codes, class_flags
+from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
-from plainfit.runtime.rpc.scores import score_fields
+from plainfit.runtime.rpc.scores import confusion_message, score_fields
 from plainfit.runtime.store.tables import LoadedTable
 from plainfit.search import own_formula
 from plainfit.search.analysis import Analysis
 from plainfit.search.front import Front
-from plainfit.tables.names import match_name
+from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.v1 import search_pb2 as pb
 from plainfit.validation.tested import tested
 from plainfit_search.problems import Prepared
@@ -25,7 +27,15 @@ _MAX_POINTS = 2000
 _SCORING_VERSION = 1
 
 
-def describe_front(front: Front, analysis: Analysis) -> pb.Front:
+def describe_front(front: Front, analysis: Analysis, alone: bool = True) -> pb.Front:
+    if front.confusion:
+        pairs = zip(front.classes, analysis.parts, strict=True)
+        return pb.Front(
+            classes=[describe_front(each, part, alone=False) for each, part in pairs],
+            confusion=confusion_message(front.confusion),
+            notes=analysis.notes,
+            validation_method=analysis.validation_method,
+        )
     baseline = analysis.linear
     entries = (
         pb.Entry(
@@ -34,7 +44,8 @@ def describe_front(front: Front, analysis: Analysis) -> pb.Front:
             readability=entry.readability,
             bare=to_wire(entry.bare) if entry.bare else None,
             scoring_version=_SCORING_VERSION,
-            **score_fields(entry),
+            # No prediction of several classes uses a threshold, so there is nothing to count.
+            **score_fields(entry if alone else replace(entry, tally=ProbabilityHistogram())),
         )
         for entry in front.entries
     )
@@ -42,8 +53,8 @@ def describe_front(front: Front, analysis: Analysis) -> pb.Front:
         entries=entries,
         recommended=front.recommended,
         baseline=pb.Baseline(size=baseline.size, **score_fields(baseline)),
-        boosting=pb.Baseline(**score_fields(analysis.boosting)),
-        notes=[*analysis.notes, *front.notes],
+        boosting=pb.Baseline(**score_fields(analysis.boosting)) if alone else None,
+        notes=[*analysis.notes * alone, *front.notes],
         choices=front.choices,
         column_frequency=front.chosen,
         validation_method=analysis.validation_method,
@@ -53,6 +64,7 @@ def describe_front(front: Front, analysis: Analysis) -> pb.Front:
 def assess(
     analysis: Analysis, text: str, refit: bool, compare: bool, scorer: RemoteScorer, front: pb.Front
 ) -> pb.AssessFormulaResponse:
+    check_single(analysis)
     listed = (assessment(entry) for entry in front.entries if entry.scoring_version)
     found = own_formula.assess(analysis, text, refit, listed)
     [readability], _ = scorer([found.formula])
@@ -73,21 +85,28 @@ def assess(
     return reply
 
 
+def check_single(analysis: Analysis) -> None:
+    if analysis.parts[1:]:
+        raise PlainfitError(
+            "Each class has a formula of its own, so to score yours, predict one class against "
+            "the rest."
+        )
+
+
 def check_test(prepared: Prepared, test: LoadedTable) -> None:
     """Whichever formula is found, it must be able to read the test rows."""
     inputs = prepared.problem.inputs
     for leaf in {leaf.name: leaf for leaf in inputs.leaves}.values():
-        _test(prepared, Formula(leaf, inputs.seen), test)
+        _test(prepared, prepared.problem.formula(leaf), test)
+    if isinstance(analysis := prepared.analysis, MulticlassAnalysis):
+        with prepared.testing(test) as y:
+            class_codes(y, analysis.multiclass.names)
 
 
 def _test(prepared: Prepared, formula: Formula, test: LoadedTable) -> pb.TestScores:
-    name = test.description.name
-    try:
-        y = test.frame[match_name(str(prepared.y.name), test.frame.columns)]
-        scores = tested(prepared.problem, formula, test.frame, y)
-    except PlainfitError as error:
-        raise PlainfitError(f"In the test rows of {name}: {error}") from None
-    return pb.TestScores(table_name=name, **vars(scores))
+    with prepared.testing(test) as y:
+        scores = tested(prepared.analysis.of(formula).problem, formula, test.frame, y)
+    return pb.TestScores(table_name=test.description.name, **vars(scores))
 
 
 def inspect(

@@ -7,10 +7,13 @@ from plainfit.errors import PlainfitError
 from plainfit.problem.scores import Assessment, Scores
 from plainfit.report.describing import describe
 from plainfit.report.document import to_html
+from plainfit.report.multiclass import confusion_section, confusion_sections, describe_class
 from plainfit.report.result import BOOSTING, Result, Section
 from plainfit.report.sentences import figure
 from plainfit.runtime.rpc.formulas import from_wire
-from plainfit.runtime.rpc.scores import read_scores, score_fields
+from plainfit.runtime.rpc.scores import read_confusion, read_scores, score_fields
+from plainfit.runtime.store.tables import LoadedTable
+from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.v1 import search_pb2 as pb
 from plainfit_search.problems import Prepared
 
@@ -32,10 +35,17 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
     shown, problem = assessment(entry), prepared.problem
     if unknown := set(shown.formula.variables) - set(problem.train.columns):
         raise PlainfitError(f"Column {min(unknown)!r} is not among this search's inputs.")
+    if isinstance(analysis := prepared.analysis, MulticlassAnalysis):
+        if not front.classes:
+            raise PlainfitError("This search has no result yet; finish it first.")
+        front = front.classes[analysis.parts.index(analysis.of(shown.formula))]
     best = from_wire(front.entries[front.recommended].formula) if front.entries else None
     recommended = best is not None and best.tree == shown.formula.tree
     # `describe` adds the problem's own notes. The front's others are about the recommendation.
     notes = tuple(front.notes) if recommended else ()
+    if isinstance(analysis, MulticlassAnalysis):
+        frequency = dict(front.column_frequency) if recommended else {}
+        return describe_class(analysis, shown, str(prepared.y.name), frequency, notes)
     found = describe(
         prepared.analysis,
         shown,
@@ -61,6 +71,19 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
         counts = " Its counts are of the formulas that the folds found." * bool(entry.tally)
         found = replace(found, method=_SECOND_METHOD + counts)
     return replace(found, boosting=read_scores(front.boosting))
+
+
+def whole(prepared: Prepared, front: pb.Front, test: LoadedTable | None) -> list[Section]:
+    """What is said of three classes or more together."""
+    if not (isinstance(analysis := prepared.analysis, MulticlassAnalysis) and front.classes):
+        raise PlainfitError("Give an entry of the front, once the search has one.")
+    sections = confusion_sections(analysis, read_confusion(front.confusion))
+    if test:
+        formulas = [from_wire(each.entries[each.recommended].formula) for each in front.classes]
+        with prepared.testing(test) as y:
+            matrix = analysis.tested(formulas, test.frame, y)
+        sections.insert(1, confusion_section(matrix, table=test.description.name))
+    return sections
 
 
 def choices(front: pb.Front) -> list[tuple[str, int]]:
@@ -89,22 +112,26 @@ def message(found: Result) -> pb.DescribeFormulaResponse:
             (str(r.number), figure(r.actual), figure(r.predicted), r.reason) for r in found.doubtful
         ),
     )
-    for section in (
-        *found.leading,
-        *found.sections,
-        *found.stability,
-        *[doubtful] * bool(found.doubtful),
-    ):
-        rows = (pb.Section.Row(cells=cells) for cells in section.rows)
-        reply.sections.add(title=section.title, text=section.text, head=section.head, rows=rows)
+    sections = (*found.leading, *found.sections, *found.stability)
+    reply.sections.extend(map(section_message, (*sections, *[doubtful] * bool(found.doubtful))))
     return reply
 
 
-def export(found: Result, form: str) -> bytes:
+def section_message(section: Section) -> pb.Section:
+    rows = (pb.Section.Row(cells=cells) for cells in section.rows)
+    return pb.Section(title=section.title, text=section.text, head=section.head, rows=rows)
+
+
+def export(
+    prepared: Prepared, front: pb.Front, entry: pb.Entry, test: LoadedTable | None, form: str
+) -> bytes:
+    entries = [each.entries[each.recommended] for each in front.classes] or [entry]
+    found = [result(prepared, front, each) for each in entries]
+    sections = whole(prepared, front, test) if front.classes else []
     if form == "html":
-        return to_html(found).encode()
+        return to_html(*found, sections=sections).encode()
     if form == "xlsx":
         from plainfit.report.workbook import to_workbook  # openpyxl is slow to import.
 
-        return to_workbook(found)
+        return to_workbook(*found, sections=sections)
     raise PlainfitError(f"Ask for the format 'html' or 'xlsx', not {form!r}.")

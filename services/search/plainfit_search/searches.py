@@ -68,8 +68,9 @@ class Searches:
         """Keeps an engine that was committed at that step, for its next turn."""
         problem = prepared.problem
         pool = 8 * min(len(problem.train), SAMPLE_ROWS) * (len(problem.inputs.leaves) + 200)
+        size = (_ENGINE_BYTES + pool) * len(prepared.analysis.parts)
         # It counts its table too, which it holds in memory for as long as it is kept.
-        self._live.put(search_id, (step, engine), _ENGINE_BYTES + pool + prepared.table_bytes)
+        self._live.put(search_id, (step, engine), size + prepared.table_bytes)
 
     def take(self, search_id: str, step: int) -> Engine | None:
         """The kept engine, unless another replica has moved the search on."""

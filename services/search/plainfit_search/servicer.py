@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from plainfit.errors import PlainfitError
 from plainfit.fitting.own.fit import fit_own
-from plainfit.report.result import Result
 from plainfit.runtime.access import Access, admits
 from plainfit.runtime.access.grants import OWNER, PARTICIPANT, SERVICE
 from plainfit.runtime.errors import NotFoundError
 from plainfit.runtime.ids import derive_id
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
+from plainfit.runtime.store.tables import LoadedTable
 from plainfit.v1 import search_pb2 as pb
 from plainfit.v1.estimator_pb2 import ScoreRequest
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
@@ -21,7 +21,7 @@ from plainfit.v1.events_pb2 import RunRequested
 from plainfit.v1.search_pb2_grpc import SearchServiceServicer
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search import reports, results
-from plainfit_search.problems import Problems, generations, shared_search_id
+from plainfit_search.problems import Prepared, Problems, generations, shared_search_id
 from plainfit_search.queues import Queues
 from plainfit_search.searches import Searches, unpack_front
 from plainfit_search.shared import rival_id
@@ -60,6 +60,7 @@ class SearchServicer(SearchServiceServicer):
             await asyncio.to_thread(reports.check_test, prepared, test)
         if plan.HasField("own_formula"):
             own = plan.own_formula
+            reports.check_single(prepared.analysis)
             await asyncio.to_thread(fit_own, prepared.problem, own.text, refit=own.refit)
         return pb.CheckPlanResponse(
             shared_search_id=shared_search_id(plan),
@@ -147,31 +148,39 @@ class SearchServicer(SearchServiceServicer):
     async def InspectFormula(
         self, request: pb.InspectFormulaRequest, context: object
     ) -> pb.InspectFormulaResponse:
-        plan = (await self._access.results(request.run_id)).plan
-        prepared, test = await self._problems.get(plan), None
-        if plan.task.test_table_id:
-            with suppress(NotFoundError):  # To delete it takes nothing else from the run.
-                test = await self._problems.table(plan.task.test_table_id)
+        prepared, test = await self._tables(request.run_id)
         return await asyncio.to_thread(reports.inspect, prepared, from_wire(request.formula), test)
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def DescribeFormula(
         self, request: pb.DescribeFormulaRequest, context: object
     ) -> pb.DescribeFormulaResponse:
-        return results.message(await self._result(request.run_id, request.entry))
+        prepared, test = await self._tables(request.run_id)
+        front = await self._front(request.run_id)
+        if not request.HasField("entry"):
+            sections = await asyncio.to_thread(results.whole, prepared, front, test)
+            return pb.DescribeFormulaResponse(sections=map(results.section_message, sections))
+        return results.message(
+            await asyncio.to_thread(results.result, prepared, front, request.entry)
+        )
 
     @admits(OWNER, SERVICE, PARTICIPANT)
     async def ExportFormula(
         self, request: pb.ExportFormulaRequest, context: object
     ) -> pb.ExportFormulaResponse:
-        result = await self._result(request.run_id, request.entry)
-        content = await asyncio.to_thread(results.export, result, request.format)
+        prepared, test = await self._tables(request.run_id)
+        asked = await self._front(request.run_id), request.entry, test, request.format
+        content = await asyncio.to_thread(results.export, prepared, *asked)
         return pb.ExportFormulaResponse(content=content)
 
-    async def _result(self, run_id: str, entry: pb.Entry) -> Result:
-        run = await self._access.results(run_id)
-        prepared, front = await self._problems.get(run.plan), await self._front(run.run_id)
-        return await asyncio.to_thread(results.result, prepared, front, entry)
+    async def _tables(self, run_id: str) -> tuple[Prepared, LoadedTable | None]:
+        """Its own and its test rows, for a caller who may see the run's results."""
+        plan = (await self._access.results(run_id)).plan
+        prepared, test = await self._problems.get(plan), None
+        if plan.task.test_table_id:
+            with suppress(NotFoundError):  # To delete it takes nothing else from the run.
+                test = await self._problems.table(plan.task.test_table_id)
+        return prepared, test
 
     async def _front(self, run_id: str) -> pb.Front:
         record = (await self._searches.record(run_id)).message

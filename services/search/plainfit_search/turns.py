@@ -54,7 +54,8 @@ def archive_turn(before: SearchRecord, engine: Engine) -> Turn:
     elif before.step or not engine.begin():
         run.work(TURN_SLICES if before.step else FIRST_SLICES)
     if complete:  # Every last pass needs these, and the first should not wait for them.
-        _ = engine.analysis.pipeline.varied, engine.analysis.linear, engine.analysis.boosting
+        for part in (parts := engine.analysis.parts):
+            _ = part.pipeline.varied, part.linear, parts[1:] or part.boosting
     steps = ARCHIVE_STEPS if engine.solved else round(run.steps)
     record = SearchRecord(generation=steps, shared=True, asleep=complete, final=complete)
     if not (opening or complete):

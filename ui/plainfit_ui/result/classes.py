@@ -5,15 +5,40 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from plainfit.formula import Formula
+from plainfit.formula.exports.multiclass import meaning, names_of
+from plainfit.formula.forms import Grid
 from plainfit.formula.outcome import Outcome
 from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.report.classes import confusion_section, counted_rows, few_flagged, operating_section
+from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
+from plainfit.runtime.rpc.participant import Participant
 from plainfit.runtime.rpc.scores import read_scores
 from plainfit.v1.feedback_pb2 import RunView
-from plainfit.v1.search_pb2 import Entry
+from plainfit.v1.search_pb2 import DescribeFormulaRequest, Entry
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.result import charts, views
+
+
+def show_together(me: Participant, run_id: str, formulas: list[Formula]) -> None:
+    """The formulas of three classes or more, and how often they name the right one."""
+    widgets.aside(meaning(formulas))
+    for name, formula in zip(names_of(formulas), formulas, strict=True):
+        widgets.tag(name)
+        beside = isinstance(formula.kind.key(formula), Grid)
+        sides = st.columns(2, gap="large") if beside else [st.container()] * 2
+        with sides[0]:
+            widgets.typeset(formula)
+        with sides[1]:
+            widgets.meaning(formula)
+    with widgets.plainly("classes"):
+        request = DescribeFormulaRequest(run_id=run_id)
+        for section in me.search.DescribeFormula(request, timeout=LONG_DEADLINE_SECONDS).sections:
+            widgets.heading(section.title, 3)
+            widgets.prose(section.text)
+            if section.rows:
+                widgets.table(section.head, (row.cells for row in section.rows))
 
 
 def at_threshold(view: RunView, entry: Entry) -> Entry:

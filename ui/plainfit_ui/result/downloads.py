@@ -18,9 +18,11 @@ _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _DATABASES = {"Standard SQL": None} | {dialect.label: key for key, dialect in DIALECTS.items()}
 
 
-def offer(me: Participant, run_id: str, entry: Entry) -> None:
+def offer(me: Participant, run_id: str, *entries: Entry) -> None:
+    """One entry, or one for each class."""
+
     def export(form: str) -> bytes:
-        request = ExportFormulaRequest(run_id=run_id, entry=entry, format=form)
+        request = ExportFormulaRequest(run_id=run_id, entry=entries[0], format=form)
         return me.search.ExportFormula(request, timeout=LONG_DEADLINE_SECONDS).content
 
     widgets.heading("Hand it on", 3)
@@ -28,10 +30,10 @@ def offer(me: Participant, run_id: str, entry: Entry) -> None:
         widgets.download("Report", partial(export, "html"), "report.html", "text/html")
         widgets.download("Workbook", partial(export, "xlsx"), "formula.xlsx", _WORKBOOK)
     widgets.aside("The report is one page to send. The workbook predicts for rows typed into it.")
-    offer_code(from_wire(entry.formula))
+    offer_code(*(from_wire(entry.formula) for entry in entries))
 
 
-def offer_code(formula: Formula) -> None:
+def offer_code(*formulas: Formula) -> None:
     refusals = []
     buttons = st.container(horizontal=True)
     database = choices.one(
@@ -40,7 +42,9 @@ def offer_code(formula: Formula) -> None:
     with buttons:
         for name, form in formats(_DATABASES[database]).items():
             try:
-                content = form.render(formula)
+                content = (
+                    form.render_multiclass(formulas) if formulas[1:] else form.render(*formulas)
+                )
             except PlainfitError as error:
                 refusals.append(f"{form.label}: {error}")
                 continue
@@ -54,4 +58,5 @@ def offer_code(formula: Formula) -> None:
                 icon=":material/download:",
             )
     widgets.notes(refusals)
-    st.code(str(formula), language=None, wrap_lines=True)
+    if not formulas[1:]:
+        st.code(str(formulas[0]), language=None, wrap_lines=True)

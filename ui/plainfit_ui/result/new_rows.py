@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from plainfit.formula import Formula
+from plainfit.formula.exports.multiclass import names_of
 from plainfit.report.predictions import with_predictions
 from plainfit.report.sentences import figure
 from plainfit.runtime.rpc.reading import options_from_wire
@@ -19,26 +20,26 @@ _IN_VIEW, _MOST_CHECKS = 5, 4
 _HEADS = ("Prediction", "Low", "High")
 
 
-def offer(formula: Formula, run_id: str) -> None:
+def offer(formulas: list[Formula], run_id: str) -> None:
     key = f"new-rows-{run_id}"
     with st.expander("Predict for new rows", choices.made(key)), widgets.plainly(key):
-        needed = ", ".join(dict.fromkeys(formula.sources.values()))
+        needed = ", ".join(dict.fromkeys(n for each in formulas for n in each.sources.values()))
         widgets.aside(f"The file needs these columns: {needed}." if needed else "Any rows will do.")
         if upload := uploads.ask("A file of new rows: CSV, Excel, ODS or Parquet", key):
-            _predict(formula, upload, f"{key}-{upload.name}")
+            _predict(formulas, upload, f"{key}-{upload.name}")
 
 
-def _predict(formula: Formula, upload: uploads.Upload, key: str) -> None:
+def _predict(formulas: list[Formula], upload: uploads.Upload, key: str) -> None:
     controls, known, options = st.container(), AddTableResponse(), read_options.chosen(key)
     try:
-        request = (upload.file_id, formula.to_json(), options)
+        request = (upload.file_id, [each.to_json() for each in formulas], options)
         if st.session_state.get("predicted", [None])[0] != request:
             source, how = io.BytesIO(upload.read()), options_from_wire(upload.name, options)
-            file, inputs = read_new_rows(source, how, [formula])
+            file, inputs = read_new_rows(source, how, formulas)
             st.session_state["predicted"] = (
                 request,
                 file,
-                with_predictions(file.cells, inputs, formula),
+                with_predictions(file.cells, inputs, *formulas),
             )
         _, file, (table, added) = st.session_state["predicted"]
         columns = [Column(name=name) for name in file.table.columns]
@@ -51,8 +52,14 @@ def _predict(formula: Formula, upload: uploads.Upload, key: str) -> None:
         [*file.notes, *(f"{widgets.count(n, 'row')}: {why}" for why, n in checks.items())]
     )
     first = table[added[:-1]].head(_IN_VIEW).itertuples(index=False, name=None)
+    formula = formulas[0]
+    chances = (
+        [f"Probability of {name}" for name in names_of(formulas)]
+        if formulas[1:]
+        else ["Probability"]
+    )
     widgets.table(
-        ["Row", *(("Probability", "Class") if formula.outcome else _HEADS[: len(added) - 1])],
+        ["Row", *((*chances, "Class") if formula.outcome else _HEADS[: len(added) - 1])],
         ([str(n), *map(_cell, row)] for n, row in enumerate(first, 1)),
     )
     interval = " Nine in ten actual values should lie from low to high." * bool(formula.spread)

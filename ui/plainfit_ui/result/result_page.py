@@ -18,7 +18,7 @@ from plainfit.v1.search_pb2 import (
     InspectFormulaRequest,
     InspectFormulaResponse,
 )
-from plainfit_ui.frame import navigation, widgets
+from plainfit_ui.frame import choices, navigation, widgets
 from plainfit_ui.result import (
     account,
     charts,
@@ -58,13 +58,17 @@ def _ask_to_end(me: Participant, run: Run) -> None:
 def _show_result(me: Participant, run: Run, front: Front) -> None:
     run_id, target = run.run_id, run.plan.task.target
     with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.heading(f"Your {noun_of(run.plan.settings)} for {target}")
+        each = "each class of " * bool(front.classes)
+        widgets.heading(f"Your {noun_of(run.plan.settings)} for {each}{target}")
         if run.takes_answers:
             st.button("Answer more questions", on_click=navigation.go_on_answering, args=(run_id,))
     widgets.aside(
         f"{run.table_name} · {widgets.count(run.answers, 'answer')} · "
         f"{front.candidates:,} formulas tried"
     )
+    if front.classes:
+        _show_classes(me, run, front)
+        return
     top, rest, closer = st.container(), st.container(), st.container()
 
     recommended = str(front.recommended)
@@ -91,7 +95,7 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
             charts.trade_off(front, entry, list(entries.values())[len(front.entries) :])
             front_table.show(run, entries, tags, front.baseline, picked)
         if me.role == ROLE_OWNER:
-            new_rows.offer(from_wire(decided.formula), run_id)
+            new_rows.offer([from_wire(decided.formula)], run_id)
         downloads.offer(me, run_id, decided)
     with closer:
         if outcome := from_wire(entry.formula).outcome:
@@ -99,6 +103,24 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         else:
             _look_closer(seen, target)
             _show_effects(seen, target)
+
+
+def _show_classes(me: Participant, run: Run, front: Front) -> None:
+    run_id, entries = run.run_id, [each.entries[each.recommended] for each in front.classes]
+    formulas = [from_wire(entry.formula) for entry in entries]
+    with st.container(key="card-picked", border=True):
+        classes.show_together(me, run_id, formulas)
+    if me.role == ROLE_OWNER:
+        new_rows.offer(formulas, run_id)
+    downloads.offer(me, run_id, *entries)
+    widgets.heading("One class against the rest", 3)
+    names = list(front.confusion.names)
+    name = choices.one(st.selectbox, "Class", names, names[0], f"class-{run_id}", width=320)
+    entry = entries[names.index(name)]
+    request = InspectFormulaRequest(run_id=run_id, formula=entry.formula)
+    seen = me.search.InspectFormula(request, timeout=LONG_DEADLINE_SECONDS)
+    _show_picked(me, run, entry, name, seen, key="card-class")
+    _show_effects(seen, f"Probability of {name} against the rest")
 
 
 def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
@@ -133,9 +155,14 @@ def _held_out(entry: Entry, seen: InspectFormulaResponse) -> bool:
 
 
 def _show_picked(
-    me: Participant, run: Run, entry: Entry, tag: str, seen: InspectFormulaResponse
+    me: Participant,
+    run: Run,
+    entry: Entry,
+    tag: str,
+    seen: InspectFormulaResponse,
+    key: str = "card-picked",
 ) -> None:
-    with st.container(key="card-picked", border=True):
+    with st.container(key=key, border=True):
         widgets.tag(tag)
         formula = from_wire(entry.formula)
         beside = isinstance(formula.kind.key(formula), Grid)

@@ -27,7 +27,7 @@ OWN_FORMULA_BOX = partial(
 
 
 def ask_plan(me: Participant, table: Table) -> RunPlan:
-    task = ask_task(me, table)
+    task = ask_task(me, table, multiclass=True)
     plan = RunPlan(task=task, settings=ask_form(task, "task"))
     known, limits, validation, own = (st.container() for _ in range(4))
     plan.MergeFrom(ask_method(me))
@@ -41,6 +41,8 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
             plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key))
     with validation, ask_validation(me, table, plan.task, guess=free):
         plan.settings.MergeFrom(_ask_share(scope("task-validation", table)))
+    if task.multiclass:  # A formula of one's own is for one class.
+        return plan
     key = f"{scope('own', table)}{task.target}-"
     with own.expander("A formula of my own", choices.made(key)):
         text = choices.value(OWN_FORMULA_BOX, "My formula", "", f"{key}text").strip()

@@ -9,6 +9,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.pages import all_pages
 from plainfit.runtime.rpc.participant import Participant
+from plainfit.runtime.rpc.scores import MOST_CLASSES_IN_A_RUN
 from plainfit.v1.common_pb2 import SearchSettings, Task
 from plainfit.v1.table_pb2 import ColumnReview, ReviewTableRequest, Table
 from plainfit_ui.frame import choices, widgets
@@ -29,7 +30,12 @@ _ROLES = {
 
 
 def ask_task(
-    me: Participant, table: Table, key: str = "task", *, text_target: bool = False
+    me: Participant,
+    table: Table,
+    key: str = "task",
+    *,
+    text_target: bool = False,
+    multiclass: bool = False,
 ) -> Task:
     """The target and the inputs, above what was read of each column."""
     names = [column.name for column in table.columns]
@@ -55,13 +61,14 @@ def ask_task(
     task = Task(table_id=table.table_id, target=target, inputs=inputs)
     columns = _review(me, table, target, key)
     if not text_target:
-        _ask_classes(next(c for c in columns if c.name == target), task, f"{own}{target}-")
+        review = next(c for c in columns if c.name == target)
+        _ask_classes(review, task, f"{own}{target}-", multiclass)
         _ask_roles(columns, task, f"{own}{target}-role-")
     _show_columns(columns, task)
     return task
 
 
-def _ask_classes(target: ColumnReview, task: Task, key: str) -> None:
+def _ask_classes(target: ColumnReview, task: Task, key: str, multiclass: bool) -> None:
     """Text is classes. Numbers are if they have two values, and either guess can be overruled."""
     if not (names := list(target.classes)) or (target.kind == "number" and len(names) > _FEW):
         return
@@ -69,7 +76,10 @@ def _ask_classes(target: ColumnReview, task: Task, key: str) -> None:
     if target.kind == "number" or names == ["False", "True"]:
         label, usual = "Treat the target as classes, and not as a number", len(names) == 2
         task.classes = choices.value(st.checkbox, label, usual, f"{key}classes")
-    if task.classes:
+    if task.classes and multiclass and 2 < len(names) <= MOST_CLASSES_IN_A_RUN:
+        label = f"Predict which of the {len(names)} classes a row is, with a formula for each"
+        task.multiclass = choices.value(st.checkbox, label, True, f"{key}multiclass")
+    if task.classes and not task.multiclass:
         label = "The class whose probability to predict"
         task.positive = choices.one(st.selectbox, label, names, names[-1], f"{key}class", width=320)
         others = "the other" if len(names) == 2 else "all the others"
@@ -105,7 +115,7 @@ def ask_form(task: Task, key: str) -> SearchSettings:
     own = f"{key}-form{'' if task.classes else '-number'}"
     label = choices.one(st.radio, "Form", list(labels), next(iter(labels)), own, horizontal=True)
     settings = SearchSettings(forms=labels[label])
-    if task.classes:
+    if task.classes and not task.multiclass:
         box = partial(st.number_input, min_value=1, max_value=100, width=320)
         said = "The threshold is then set so that this share of new positives is found."
         question, usual = "Sensitivity to reach, in %", "None: call the likelier class"

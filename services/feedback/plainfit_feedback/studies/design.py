@@ -43,6 +43,8 @@ async def check_design(
     for table in design.tables:
         await _describe(table, tables, {each.title for each in design.tables})
         with _naming(repr(table.title)):
+            if table.task.multiclass:
+                raise PlainfitError("A study compares single formulas, so name one positive class.")
             if needs_classes(table.knowledge) and not await _has_classes(table.task, tables):
                 raise PlainfitError(_NEEDS_CLASSES)
     for arm in design.arms:

@@ -13,6 +13,8 @@ from plainfit.cli.report import Report, section_lines
 from plainfit.cli.terminal import printable, say
 from plainfit.estimators.classifier import SymbolicClassifier
 from plainfit.formula.exports.multiclass import meaning
+from plainfit.formula.forms import text_lines
+from plainfit.formula.multiclass import SHARED_TREE, shared_tree
 from plainfit.report.document import to_html
 from plainfit.report.multiclass import confusion_section
 from plainfit.report.result import Result
@@ -62,8 +64,12 @@ def finish_multiclass(
             print(json.dumps({**whole, "classes": each}, indent=2))
         else:
             blocks = {f"{section.title}:": section_lines(section) for section in sections}
-            blocks = dict(map(_class_lines, results)) | blocks
-            lines = [meaning(formulas)]
+            if tree := shared_tree(formulas):
+                fills = formulas[0].fill_note(results[0].gaps)
+                lines = [f"Recommended: this tree for {target}", *text_lines(tree), SHARED_TREE]
+                lines += [fills] * bool(fills)
+            else:
+                blocks, lines = dict(map(_class_lines, results)) | blocks, [meaning(formulas)]
             for title, block in blocks.items():
                 lines += ["", title, *(f"  {line}" for line in block if line)]
             if model.stop_reason_ == "interrupted":
@@ -80,8 +86,7 @@ def finish_multiclass(
 def _class_lines(result: Result) -> tuple[str, list[str]]:
     formula = result.formula
     assert formula.outcome
-    card = formula.to_card().splitlines() if formula.is_card else []
+    drawn = formula.kind.lines(formula)
     said = [*result.sentences, result.accuracy, *result.caveats, formula.fill_note(result.gaps)]
-    title = f"Class {formula.outcome.positive!r}: {result.left_side}"
-    title += ", on this card" if card else f" = {formula.shown.text}"
-    return title, [*card, *formula.shown.lines, *said]
+    model = f"this {formula.kind.noun}" if drawn else f"{result.left_side} = {formula.shown.text}"
+    return f"Class {formula.outcome.positive!r}: {model}", [*drawn, *formula.shown.lines, *said]

@@ -81,7 +81,7 @@ class Form:
                 key if isinstance(key := self.key(model), Grid) else "",
                 self.gap_note(model, ""),
             ]
-        return [line for part in parts if part for line in ("", *_lines(part))][1:]
+        return [line for part in parts if part for line in ("", *text_lines(part))][1:]
 
 
 class Card(Form):
@@ -131,16 +131,7 @@ class Tree(Form):
         return len([*outcomes(tree)])
 
     def blocks(self, model: Expression) -> list[Block]:
-        leaves = iter(_leaves(model))
-
-        def drawn(node: Node) -> Split | Leaf:
-            if not (parts := branches(node)):
-                return next(leaves)
-            return Split(f"{condition_text(parts[0])}?", drawn(parts[1]), drawn(parts[2]))
-
-        root = drawn(model.tree)
-        assert isinstance(root, Split)
-        return [root]
+        return [drawn(model.tree, iter(leaves_of(model)))]
 
     def key(self, model: Expression) -> Grid | str:
         outcome = model.outcome
@@ -152,7 +143,10 @@ class Tree(Form):
     def sentences(self, model: Expression, target: str) -> list[str]:
         what = f"probability that {model.outcome.event}" if model.outcome else f"predicted {target}"
         either = "; or where "
-        cases = list(zip(_leaves(model), self._cases(model.tree), strict=True))
+        cases = list(zip(leaves_of(model), self._cases(model.tree), strict=True))
+        if len(cases) == 2:
+            (yes, when), (no, _) = cases
+            return [f"The {what} is {yes.value} where {when}, and else {no.value}."]
         return [
             f"The {end} {what}, {own[0][0].value}, is where {either.join(c for _, c in own)}."
             for end, shade in (("highest", 1), ("lowest", 0))
@@ -175,7 +169,7 @@ class Rules(Tree):
         return super().terms(tree) - 1
 
     def blocks(self, model: Expression) -> list[Block]:
-        tests, leaves = [test for test, _ in rules(model.tree)[0]], _leaves(model)
+        tests, leaves = [test for test, _ in rules(model.tree)[0]], leaves_of(model)
         if not tests[1:] and (found := _checklist(tests[0])):
             needed, items = found
             question = "Any of these?" if needed == 1 else f"At least {needed} of these?"
@@ -187,9 +181,9 @@ class Rules(Tree):
         return [Grid(head[:width], [(s, x.value, x.rows.split(" ")[0])[:width] for s, x in rows])]
 
     def _cases(self, node: Node, path: tuple[Node, ...] = ()) -> Iterator[str]:
-        for at, (test, _) in enumerate(chain := rules(node)[0]):
+        for at, (test, _) in enumerate(rules(node)[0]):
             yield condition_text(test) + ", unless an earlier rule applies" * bool(at)
-        yield "no rule applies" if chain[1:] else "that is not so"
+        yield "no rule applies"
 
 
 FORMS = {form.name: form for form in (Form(), Card(), Tree(), Rules())}
@@ -204,6 +198,12 @@ def form_of(model: Expression) -> Form:
     return FORMS[shape(model.tree)]
 
 
+def drawn(tree: Node, leaves: Iterator[Leaf]) -> Split:
+    test, *sides = branches(tree)
+    yes, no = (drawn(side, leaves) if branches(side) else next(leaves) for side in sides)
+    return Split(f"{condition_text(test)}?", yes, no)
+
+
 def _checklist(test: Node) -> tuple[int, Sequence[Node]] | None:
     """How many of which conditions must hold."""
     match test:
@@ -216,25 +216,25 @@ def _checklist(test: Node) -> tuple[int, Sequence[Node]] | None:
     return None
 
 
-def _leaves(model: Expression) -> list[Leaf]:
+def leaves_of(model: Expression) -> list[Leaf]:
     values = [leaf.value for leaf in outcomes(model.tree) if isinstance(leaf, Number)]
     texts = list(map(number_text, values))
     if model.outcome:
         values = [float(chance(value)) for value in values]
-        texts = list(map(_percent, values))
+        texts = list(map(percent_text, values))
     rows = [f"{n:,} row{'s' * (n != 1)}" for n in model.leaf_rows] or [""] * len(values)
     shades = [(value - min(values)) / (max(values) - min(values) or 1.0) for value in values]
     return list(map(Leaf, texts, rows, shades))
 
 
-def _percent(probability: float) -> str:
+def percent_text(probability: float) -> str:
     """With a decimal near either end, and never as certain."""
     if not 0.001 <= probability <= 0.999:
         return "under 0.1%" if probability < 0.5 else "over 99.9%"
     return f"{probability:.0%}" if 0.095 <= probability <= 0.99 else f"{probability:.1%}"
 
 
-def _lines(part: Block | Leaf | str) -> list[str]:
+def text_lines(part: Block | Leaf | str) -> list[str]:
     if isinstance(part, str):
         return [part]
     if isinstance(part, Leaf):
@@ -245,6 +245,6 @@ def _lines(part: Block | Leaf | str) -> list[str]:
         return ["  ".join([a.ljust(first), *map(str.rjust, rest, widths)]) for a, *rest in rows]
     lines = [part.question, *(f"  - {item}" for item in part.items)]
     for answer, branch in (("yes", part.yes), ("no", part.no)):
-        head, *rest = _lines(branch)
+        head, *rest = text_lines(branch)
         lines += [f"  {answer}: {head}", *(f"  {line}" for line in rest)]
     return lines

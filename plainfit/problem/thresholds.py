@@ -9,13 +9,8 @@ from plainfit.formula.operators import Floats
 from plainfit.problem.dataset import Dataset
 from plainfit.problem.ranking import EDGES, ProbabilityHistogram
 
+SHORTFALL_PRICE = 10.0  # in specificity, for each unit of sensitivity that a model falls short
 _COLUMNS = ["threshold", "flagged", "sensitivity", "specificity", "precision", "lift"]
-
-
-def demanded_share(rows: Dataset, sensitivity: float) -> float:
-    """Of these positives, so that as many of new ones can be expected: the conformal quantile."""
-    count = max(float(rows.counts @ rows.target), 1.0)
-    return min(math.ceil((count + 1) * sensitivity - 1e-9) / count, 1.0) - 1e-9
 
 
 def threshold_for(rows: Dataset, probabilities: Floats, sensitivity: float) -> float:
@@ -23,7 +18,13 @@ def threshold_for(rows: Dataset, probabilities: Floats, sensitivity: float) -> f
     given = np.clip(np.nan_to_num(probabilities), 1e-300, 1 - 1e-12)
     values, places = np.unique(-given, return_inverse=True)
     found = np.bincount(places, rows.counts * rows.target).cumsum()
-    last = int(np.searchsorted(found, demanded_share(rows, sensitivity) * found[-1]))
+    # One more row makes it the conformal quantile. Values that many rows share overshoot without.
+    wanted = min(sensitivity * (found[-1] + (2 * len(values) > len(rows))), found[-1])
+    last = int(np.searchsorted(found, wanted - 1e-9))
+    # Flagging every row decides nothing, so it is not done for a shortfall within chance.
+    chance = 2 * math.sqrt(found[-1] * sensitivity * (1 - sensitivity))
+    if 0 < last == len(values) - 1 and found[last - 1] >= wanted - chance:
+        last -= 1
     high, low = -np.append(values, 0.0)[last : last + 2]
     return _between(max(float(low), 0.9 * high), float(high))
 

@@ -13,6 +13,7 @@ from plainfit.errors import anonymous
 from plainfit.formula import Formula
 from plainfit.formula.exports.multiclass import meaning
 from plainfit.formula.forms import Grid, Split
+from plainfit.formula.multiclass import SHARED_TREE, shared_tree
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.render import render, render_operand
 from plainfit.formula.sums import addends
@@ -42,6 +43,8 @@ def to_html(*results: Result, sections: Sequence[Section] = ()) -> str:
     what = "Formulas" if results[1:] else f"A {results[0].formula.kind.noun}"
     title = f"{what} for {results[0].target}"
     blocks = [f"<style>{style}</style>", page.heading(title)]
+    if results[1:] and (tree := shared_tree([each.formula for each in results])):
+        blocks += [diagram(tree), page.paragraph(SHARED_TREE, "aside")]
     blocks += [page.paragraph(meaning([r.formula for r in results])) if results[1:] else ""]
     blocks += map(_section, sections)
     for result in results:

@@ -1,6 +1,7 @@
 """How each form of model is proposed and refitted. `formula.forms` shows them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from plainfit.errors import Option, PlainfitError
@@ -14,6 +15,7 @@ from plainfit.formula.operators import operator_names
 from plainfit.formula.tree import Node, without_limits
 from plainfit.problem.dataset import REFIT_ROWS
 from plainfit.problem.problem import Problem
+from plainfit.problem.thresholds import SHORTFALL_PRICE
 from plainfit.search.cards.finding import calibrated, card_candidates, repointed
 from plainfit.search.trees.finding import Model
 from plainfit.selection.select import Candidate, select
@@ -72,13 +74,15 @@ class _Stepwise(Formulas):
     def _specific(self, problem: Problem, found: Iterable[Candidate | None]) -> list[Candidate]:
         """With few values, a model of low log loss may reach a sensitivity only by flagging all."""
         rows, candidates = problem.train.sample(REFIT_ROWS), list(filter(None, found))
-        if not problem.settings.sensitivity:
+        if not (demand := problem.settings.sensitivity):
             return candidates
-        passed = {
-            each: problem.confusion(problem.decided(each.formula), rows).specificity
-            for each in candidates
+        counts = {c: problem.confusion(problem.decided(c.formula), rows) for c in candidates}
+        worth = {
+            each: own.specificity - SHORTFALL_PRICE * max(demand - own.sensitivity, 0)
+            for each, own in counts.items()
         }
-        return [each for each in passed if passed[each] >= max(passed.values()) - _AS_SPECIFIC]
+        near = [each for each in worth if not worth[each] < max(worth.values()) - _AS_SPECIFIC]
+        return [each for each in near if counts[each].sensitivity >= demand] or near
 
 
 class Cards(_Stepwise):
@@ -113,7 +117,7 @@ class Cards(_Stepwise):
         return fit(problem), typed, fit
 
 
-class Trees(_Stepwise):
+class _Conditionals(_Stepwise):
     wrong_start = (
         "A tree or a rule list cannot start from {}; write a conditional, as in "
         "3 if age > 55 and smoker == 1 else 1."
@@ -131,10 +135,10 @@ class Trees(_Stepwise):
         return self._finished(pipeline, self._varied(pipeline, select(own).formula.variables))
 
     def _models(self, pipeline: "Pipeline") -> list[Model]:
-        return pipeline.trees.trees()
+        raise NotImplementedError
 
     def _varied(self, pipeline: "Pipeline", columns: Sequence[str]) -> list[Model]:
-        return pipeline.trees.varied_trees(columns)
+        raise NotImplementedError
 
     def _finished(self, pipeline: "Pipeline", models: Sequence[Model]) -> list[Candidate]:
         problem, distinct = pipeline.problem, dict(sorted(models, key=lambda m: -m.freedom))
@@ -142,7 +146,25 @@ class Trees(_Stepwise):
         return self._specific(problem, found)
 
 
-class Rules(Trees):
+class Trees(_Conditionals):
+    def generic(
+        self, pipeline: "Pipeline", starts: Sequence[Formula]
+    ) -> Iterable[Candidate | None]:
+        """Three classes or more chose their tree together, so its other sizes are only listed."""
+        if not (pipeline.shared_tree and (outcome := pipeline.problem.loss.outcome)):
+            return super().generic(pipeline, starts)
+        models = pipeline.shared_tree.models(outcome.positive)
+        others = (replace(each, personal=True) for each in self._finished(pipeline, models[1:]))
+        return [*self._finished(pipeline, models[:1]), *others]
+
+    def _models(self, pipeline: "Pipeline") -> list[Model]:
+        return pipeline.trees.trees()
+
+    def _varied(self, pipeline: "Pipeline", columns: Sequence[str]) -> list[Model]:
+        return [] if pipeline.shared_tree else pipeline.trees.varied_trees(columns)
+
+
+class Rules(_Conditionals):
     def _models(self, pipeline: "Pipeline") -> list[Model]:
         return pipeline.trees.rules()
 

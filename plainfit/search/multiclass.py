@@ -22,7 +22,9 @@ from plainfit.search.additive.shapes import Shape
 from plainfit.search.analysis import Analysis
 from plainfit.search.caching import cached_property
 from plainfit.search.front import Front, build_front
+from plainfit.search.pipeline import Pipeline
 from plainfit.search.protocol import Engine
+from plainfit.search.trees.multiclass import SharedTree
 from plainfit.selection.scorer import Scorer, checked_scores
 
 MARK = b"plainfit-multiclass 1\n"
@@ -37,6 +39,7 @@ class MulticlassAnalysis(Analysis):
         super().__init__(multiclass.problems[0])
         self.multiclass, self._parts = multiclass, [*map(Analysis, multiclass.problems)]
         self.notes = list(dict.fromkeys(note for part in self.parts for note in part.notes))
+        self._share_tree([part.pipeline for part in self.parts])
 
     @property
     def parts(self) -> Sequence[Analysis]:
@@ -62,8 +65,14 @@ class MulticlassAnalysis(Analysis):
         """One fold at a time, so that the classes share its shapes."""
         for pipelines in zip(*(self.parts[at].folds for at in self.order), strict=True):
             shapes: dict[bytes, dict[str, list[Shape]]] = {}
+            self._share_tree(pipelines)
             for pipeline in pipelines:
                 pipeline.propose(shapes)
+
+    def _share_tree(self, pipelines: Sequence[Pipeline]) -> None:
+        shared = SharedTree(pipelines[0].problem, self.multiclass.names, self.multiclass.codes)
+        for pipeline in pipelines:
+            pipeline.shared_tree = pipeline.shared_tree or shared
 
     def confusion(self, formulas: Sequence[Formula], folds: Floats | None) -> ConfusionMatrix:
         """`folds` has a column of log-odds for each class, on the folds' test rows."""

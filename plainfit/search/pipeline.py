@@ -27,6 +27,7 @@ from plainfit.search.forms import FORMS, read_as
 from plainfit.search.laws.curves import curves
 from plainfit.search.laws.precise import Laws, find_laws
 from plainfit.search.trees.finding import TreeFinder
+from plainfit.search.trees.multiclass import SharedTree
 from plainfit.selection.select import Candidate
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class Pipeline:
         usual = problem.train[~np.isin(rows.positions, far)]
         self.problem = discounted(problem.on(usual, refill=False) if len(far) else problem)
         self.finisher = Finisher(self.problem, self._exposure)
+        self.shared_tree: SharedTree | None = None  # Three classes or more have one between them.
         self._shapes: dict[str, list[Shape]] | None = None
 
     def propose(self, shapes: dict[bytes, dict[str, list[Shape]]]) -> tuple[Candidate, ...]:

@@ -138,6 +138,25 @@ def test_ones_own_tree_is_assessed_refitted_and_started_from():
     assert 0.85 < np.mean((low <= cost(new, 1)) & (cost(new, 1) <= high)) < 0.96
 
 
+def test_three_classes_share_one_tree(tmp_path):
+    X = people()
+    y = np.where(X.age > 60, np.where(X.fell, "ward", "clinic"), "home")
+    model = SymbolicClassifier(forms="tree", cv=2).fit(X, y)
+    assert model.score(X, y) == 1
+    lines = model.formula_.to_text().splitlines()
+    assert [line.split(",")[0] for line in lines] == [
+        "age > 60?",
+        "  yes: fell is 1?",
+        "    yes: ward",
+        "    no: clinic",
+        "  no: home",
+    ]
+    assert lines[-1].endswith(f"({(y == 'home').sum()} rows)")
+    assert model.confusion_.expected.value > 0.95
+    model.report(tmp_path / "tree.html")
+    assert "<b>clinic, " in (tmp_path / "tree.html").read_text()
+
+
 def test_any_form_is_offered_in_questions():
     X = people(200)
     engine = make_engine(

@@ -77,3 +77,32 @@ def test_three_classes_are_predicted_together(page, stack):
     upload(page, "new.csv", "width,height\n3,0\n", "A file of new rows")
     expect(page.get_by_role("columnheader", name="Probability of <b>up</b>")).to_be_visible()
     assert not faults(page)
+
+
+def test_a_tree_is_drawn_and_reaches_a_sensitivity(page, stack):
+    page.goto(f"{stack.link}&page=start")
+    choose(page, "Or try an example", "Breast tumours, benign or malignant")
+    page.get_by_text("A decision tree").click()
+    settle(page)
+    page.get_by_label("Sensitivity to reach").first.fill("98")
+    page.keyboard.press("Enter")
+    settle(page)
+    page.screenshot(path="/tmp/b/s0.png")  # SHOT
+    button(page, "Start").click()
+    ready(page, 0)
+    expect(page.locator(".st-key-card-first .pf-leaf").first).to_be_visible()
+    page.screenshot(path="/tmp/b/s1.png")  # SHOT
+    button(page, "Result").click()
+    expect(page.get_by_text("held-out rows got a sensitivity").first).to_be_visible()
+    settle(page)
+    tree = Formula.from_json(download(page, "JSON").read_text())
+    assert tree.form == "tree" and tree.outcome.threshold != 0.5
+    leaves = page.locator(".st-key-card-picked .pf-leaf")
+    expect(leaves).to_have_count(tree.terms)
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 1900})
+        boxes = [leaf.bounding_box() for leaf in leaves.all()]
+        assert all(0 <= box["x"] <= width - box["width"] for box in boxes)
+        page.wait_for_timeout(700)
+        page.screenshot(path=f"/tmp/b/s{width}.png")  # SHOT
+    assert not faults(page)

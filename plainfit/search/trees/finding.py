@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plainfit.fitting.cuts import roundest
+from plainfit.fitting.cuts import COARSE, roundest
 from plainfit.fitting.reference import Reference
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Call, Node, Number, Variable, call
 from plainfit.problem.dataset import Dataset
 from plainfit.problem.problem import Problem
-from plainfit.problem.thresholds import demanded_share
+from plainfit.problem.thresholds import SHORTFALL_PRICE
 from plainfit.search.conditions import Condition
 from plainfit.search.trees.beam import Beam, entropy, ranking, squared_error
 from plainfit.search.trees.pool import ALWAYS, NEVER, Pool, make_pool
@@ -24,19 +24,30 @@ from plainfit.search.trees.teacher import teach
 
 USUAL_LEAVES, USUAL_RULES, USUAL_FINDINGS = 8, 5, 10
 _FEWEST_IN_A_LEAF = 5
-_DIGIT = 0.2  # in log likelihood: what one more digit in a cut point must gain
+DIGIT = 0.2  # in log likelihood: what one more digit in a cut point must gain
 # Degrees of freedom: of a condition that follows the teacher, and else of a condition and a leaf.
 _SOFT, _HARD, _LEAF = 0.3, 1.0, 2.0
 _STEPPED = 0.7  # With more error than this, no rule of the target's own could be told from noise.
 _PROBE = 4.0  # degrees of freedom for each condition, when steps are set against the reference
 _ROUNDING = 0.02  # of the typical residual, or in log-odds
 _TREE_WIDTH, _LIST_WIDTH = 3, 1
-_MISS_PRICES = (1.5, 3.0, 6.0, 12.0)  # of a share of the positives, in shares of the negatives
+_LEEWAY = 0.03  # by which the teacher's estimate of a sensitivity may be below the target's
+_MISS_PRICES = (1.5, 3.0, 6.0)  # of a share of the positives, in shares of the negatives
 
 
 class Model(NamedTuple):
     tree: Node
     freedom: float
+
+
+def most_leaves(problem: Problem) -> int:
+    settings = problem.settings
+    return settings.max_terms or max(USUAL_LEAVES, len(settings.required_variables) + 1)
+
+
+def fewest_rows(rows: Dataset) -> float:
+    """In a leaf."""
+    return min(_FEWEST_IN_A_LEAF, float(rows.counts.sum()) // 10 + 1)
 
 
 class _Plan(NamedTuple):
@@ -56,8 +67,8 @@ class TreeFinder:
         self._problem, self._reference, self._most = problem, reference, problem.settings.max_terms
         self._real, self._soft, data = teach(problem, reference)
         self._smoothed = problem.loss.smoothed(self._real)
-        self._pool = make_pool(problem, self._soft, data)
-        leaves = self._most or max(USUAL_LEAVES, len(problem.settings.required_variables) + 1)
+        self._pool = make_pool(problem, self._soft, data, COARSE)
+        leaves = most_leaves(problem)
         rules, findings = self._most or USUAL_RULES, self._most or USUAL_FINDINGS
         self._tree_plan = _Plan(Tree(), leaves, leaves - 1, _TREE_WIDTH)
         self._list_plan = _Plan(RuleList(), rules, 2 * rules, _LIST_WIDTH)
@@ -87,7 +98,7 @@ class TreeFinder:
         pool = self._pool
         wordy = np.array([getattr(tree, "op", "") in ("not", "or") for tree in pool.trees], bool)
         banned = [wordy] * bool(wordy.any()) + [pool.names == name for name in columns]
-        prices = [15 * _DIGIT * pool.digits, *(np.where(each, np.inf, 0) for each in banned)]
+        prices = [15 * DIGIT * pool.digits, *(np.where(each, np.inf, 0) for each in banned)]
         return [model for each in prices for model in self._distilled(plan, each)]
 
     def _distilled(self, plan: _Plan, prices: Floats | float = 0.0) -> list[Model]:
@@ -164,29 +175,29 @@ class TreeFinder:
             problem.settings,
             np.array([weights, weights * goal, real]),
             (ranking if rows is self._soft else entropy) if classes else squared_error,
-            prices + _DIGIT * pool.digits,
-            min(_FEWEST_IN_A_LEAF, real.sum() // 10 + 1),
+            prices + DIGIT * pool.digits,
+            fewest_rows(self._real),
             way,
         )
 
     def _screening(self) -> Iterator[Model]:
         """Checklists that flag the fewest negatives, among those that reach the sensitivity.
 
-        A shortfall has an exact penalty, and is measured by the teacher as well as by the target.
+        A shortfall has a price. The teacher measures it too, so that no cut just fits the noise.
         """
         problem, real, beam = self._problem, self._real, self._beam(self._pool, self._soft, way=1)
-        demand = demanded_share(problem.train, problem.settings.sensitivity or 1.0)
+        demand = problem.settings.sensitivity or 1.0
         own = np.pad(real.weights * real.target, (0, len(self._soft) - len(real)))
         statistics = np.insert(beam.statistics, 2, own, axis=0)
         weight, expected, positives, _ = statistics.sum(axis=1)
 
         def cost(price: float, sums: Floats) -> Floats:
             flagged, soft, hard, _ = sums[:, 0]
-            found = np.minimum((soft / expected + hard / positives) / 2, hard / positives)
+            found = np.minimum(soft / expected + _LEEWAY, hard / positives)
             alarms = (flagged - soft) / (weight - expected)
             return np.asarray(expected * (alarms + price * np.maximum(demand - found, 0)))
 
-        strict = replace(beam, statistics=statistics, criterion=partial(cost, 100.0))
+        strict = replace(beam, statistics=statistics, criterion=partial(cost, SHORTFALL_PRICE))
         for price, plan in product(_MISS_PRICES, self._checklists):
             for each in replace(strict, criterion=partial(cost, price)).path(*plan[:3], 2):
                 yield self._model(strict.improved(each), self._pool, self._soft)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from plainfit.fitting.cuts import COARSE
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Equals, Node, call, numbers
 from plainfit.problem.dataset import Dataset
@@ -38,9 +37,9 @@ class Pool:
         self.by_row = np.ascontiguousarray(met[:-1].T, np.float32)
 
 
-def make_pool(problem: Problem, rows: Dataset, data: Floats) -> Pool:
+def make_pool(problem: Problem, rows: Dataset, data: Floats, grid: Sequence[float]) -> Pool:
     goal = rows.target
-    found = conditions(problem, data, rows.weights, goal, COARSE)
+    found = conditions(problem, data, rows.weights, goal, grid)
     found += _level_sets(found, rows.weights, goal)
     if len(found) > _MOST_CONDITIONS:
         centred = rows.weights * (goal - np.average(goal, weights=rows.weights))

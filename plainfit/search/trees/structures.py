@@ -69,6 +69,8 @@ class Structure:
 class Tree(Structure):
     """Condition i moves the rows that meet it from the leaf that owns it to the new leaf i + 1."""
 
+    merging: bool = True  # whether a split between equal values is left out when it is written
+
     @property
     def count(self) -> int:
         return len(self.conditions) + 1
@@ -95,9 +97,9 @@ class Tree(Structure):
             condition, yes, no = self.conditions[at], nodes[at + 1], nodes[self.owners[at]]
             if condition % 2:
                 condition, yes, no = condition ^ 1, no, yes
-            node = yes if yes == no else call("if", pool.trees[condition], yes, no)
+            node = yes if self.merging and yes == no else call("if", pool.trees[condition], yes, no)
             # A chain of `else` alone would be read as rules.
-            if not at and yes != no and branches(no) and shape(node) != "tree":
+            if not at and node is not yes and branches(no) and shape(node) != "tree":
                 node = call("if", pool.trees[condition ^ 1], no, yes)
             nodes[self.owners[at]] = node
         return nodes[0]

@@ -1,5 +1,6 @@
 """The soft targets that trees and rules are fitted to (born-again trees; Breiman and Shang)."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +22,6 @@ class Lesson(NamedTuple):
 
 def teach(problem: Problem, reference: Reference) -> Lesson:
     """The mean of the reference, which adds effects up, and a forest, which finds interactions."""
-    from sklearn.ensemble import ExtraTreesRegressor  # It is slow to import.
-
     real = reference.rows.sample(SAMPLE_ROWS)
     if more := reference.augmented:
         rows, data, means = more.rows, more.data, more.means
@@ -31,14 +30,33 @@ def teach(problem: Problem, reference: Reference) -> Lesson:
         at = order[np.searchsorted(reference.rows.positions, real.positions, sorter=order)]
         rows, data, means = real, reference.data[:, at], reference.means[at]
     if len(data):
-        # The forest reads single precision, so each column is brought to a unit range.
-        scaled = ((data - data.min(axis=1)[:, None]) / (np.ptp(data, axis=1)[:, None] + 1e-300)).T
-        forest = ExtraTreesRegressor(
-            _TREES,
-            min_samples_leaf=_FEWEST_LABELS if problem.loss.outcome else _FEWEST_NUMBERS,
-            max_features=_COLUMN_SHARE,
-            random_state=0,
-        )
-        forest.fit(scaled[: len(real)], problem.loss.smoothed(real).target, real.weights)
-        means = means + _FOREST_SHARE * (forest.predict(scaled) - means)
+        fewest = _FEWEST_LABELS if problem.loss.outcome else _FEWEST_NUMBERS
+        grown = _forest(data, problem.loss.smoothed(real).target, real.weights, fewest)
+        means = means + _FOREST_SHARE * (grown - means)
     return Lesson(real, rows.with_target(means, rows.weights), data)
+
+
+def class_probabilities(data: Floats, flags: Floats, weights: Floats) -> Floats:
+    """Of three classes or more, a row for each: by multinomial regression and a forest."""
+    from sklearn.linear_model import LogisticRegression
+
+    found, seen = np.zeros(flags.shape), flags.any(axis=1)
+    if not len(data) or seen.sum() < 2:
+        return found + np.average(flags, axis=1, weights=weights)[:, None]
+    scaled = (data.T - data.mean(axis=1)) / (data.std(axis=1) + 1e-300)
+    with warnings.catch_warnings(action="ignore"):  # A teacher need not converge.
+        linear = LogisticRegression(max_iter=60).fit(scaled, flags.argmax(axis=0), weights)
+    found[seen] = linear.predict_proba(scaled).T
+    return found + _FOREST_SHARE * (_forest(data, flags.T, weights, _FEWEST_NUMBERS).T - found)
+
+
+def _forest(data: Floats, target: Floats, weights: Floats, fewest: int) -> Floats:
+    """Extremely randomised trees, grown on the rows that have a target, and read on all."""
+    from sklearn.ensemble import ExtraTreesRegressor  # It is slow to import.
+
+    # They read single precision, so each column is brought to a unit range.
+    scaled = (data.T - data.min(axis=1)) / (np.ptp(data, axis=1) + 1e-300)
+    forest = ExtraTreesRegressor(
+        _TREES, min_samples_leaf=fewest, max_features=_COLUMN_SHARE, random_state=0
+    )
+    return np.asarray(forest.fit(scaled[: len(target)], target, weights).predict(scaled))

@@ -84,7 +84,7 @@ def test_a_tree_is_drawn_and_reaches_a_sensitivity(page, stack):
     choose(page, "Or try an example", "Breast tumours, benign or malignant")
     page.get_by_text("A decision tree").click()
     settle(page)
-    page.get_by_label("Sensitivity to reach").first.fill("98")
+    page.get_by_role("spinbutton", name="Sensitivity to reach").fill("98")
     page.keyboard.press("Enter")
     settle(page)
     page.screenshot(path="/tmp/b/s0.png")  # SHOT

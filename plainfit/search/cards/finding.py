@@ -157,7 +157,8 @@ class _Finder:
             if usual:
                 longer += self._swaps(min(longer, key=lambda each: each.cost), style)
             beam = sorted({c.chosen: c for c in longer}.values(), key=lambda c: c.cost)
-            del beam[_BEAM if usual else 1 :]
+            # Beside other forms, the cards get a share of the time.
+            del beam[_BEAM if usual and not self._problem.forms[1:] else 1 :]
             rounded = [pair for choice in beam for pair in self._whole(choice, style)]
             if rounded:
                 yield calibrated(self._problem, min(rounded, key=lambda pair: pair[0])[1])

@@ -70,7 +70,8 @@ class TreeFinder:
         self._pool = make_pool(problem, self._soft, data, COARSE)
         leaves = most_leaves(problem)
         rules, findings = self._most or USUAL_RULES, self._most or USUAL_FINDINGS
-        self._tree_plan = _Plan(Tree(), leaves, leaves - 1, _TREE_WIDTH)
+        width = 1 if problem.loss.outcome else _TREE_WIDTH  # For classes a wider one gains nothing.
+        self._tree_plan = _Plan(Tree(), leaves, leaves - 1, width)
         self._list_plan = _Plan(RuleList(), rules, 2 * rules, _LIST_WIDTH)
         self._checklists = [_Plan(RuleSet(), findings, findings, 1, 1)] * bool(problem.loss.outcome)
 

@@ -138,6 +138,14 @@ def test_ones_own_tree_is_assessed_refitted_and_started_from():
     assert 0.85 < np.mean((low <= cost(new, 1)) & (cost(new, 1) <= high)) < 0.96
 
 
+def test_a_tiny_table_is_not_learned_by_heart_and_a_truth_table_is():
+    X = people(5)
+    assert SymbolicRegressor(forms="tree").fit(X, cost(X)).formula_.terms <= 2
+    flags = pd.DataFrame({"a": [0, 0, 0, 0, 1, 1, 1, 1], "b": [0, 0, 1, 1] * 2, "c": [0, 1] * 4})
+    y = flags.a & flags.b | flags.c
+    assert SymbolicClassifier(forms="rules").fit(flags, y).score(flags, y) == 1
+
+
 def test_three_classes_share_one_tree(tmp_path):
     X = people()
     y = np.where(X.age > 60, np.where(X.fell, "ward", "clinic"), "home")

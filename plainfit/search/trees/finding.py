@@ -46,8 +46,9 @@ def most_leaves(problem: Problem) -> int:
 
 
 def fewest_rows(rows: Dataset) -> float:
-    """In a leaf."""
-    return min(_FEWEST_IN_A_LEAF, float(rows.counts.sum()) // 10 + 1)
+    """In a leaf. One row is enough only where targets repeat, as in a truth table."""
+    count = float(rows.counts.sum())
+    return min(_FEWEST_IN_A_LEAF, max(count // 10 + 1, 1 + (2 * len(set(rows.target)) > count)))
 
 
 class _Plan(NamedTuple):
@@ -132,11 +133,19 @@ class TreeFinder:
         pool, found = self._sharpened([best, *self._exact(plan._replace(width=1), pool)[-1:]], pool)
         errors = ((self._error(each, pool), len(each.conditions)) for each in found)
         least = min(e + loss.optimism(max(e, 0), _PROBE * count, real) for e, count in errors)
-        return pool if least < self._reference.error else None
+        stepped = least < self._reference.error or any(self._proved(each, pool) for each in found)
+        return pool if stepped else None
 
     def _sharpened(self, found: list[Structure], pool: Pool) -> tuple[Pool, list[Structure]]:
         pool = self._finer(found, pool) or pool
         return pool, list(map(self._beam(pool, self._real).improved, found))
+
+    def _proved(self, structure: Structure, pool: Pool) -> bool:
+        """Whether it separates two classes, and is shorter to write down than their labels (MDL)."""
+        loss = self._problem.loss
+        length = len(set(structure.conditions)) * math.log(len(pool.conditions) + 1)
+        short = loss.outcome and length < loss.neutral_losses(self._real).sum()
+        return bool(short) and self._has_exact([structure], pool)
 
     def _has_exact(self, found: Sequence[Structure], pool: Pool) -> bool:
         return any(self._error(each, pool) < 1e-9 for each in found)
@@ -253,6 +262,7 @@ class TreeFinder:
         count = len(set(structure.conditions))
         # Of two exact rules, the one that names the high values wins.
         chosen = _HARD * count + _LEAF * len(set(rounded)) + (rounded[0] < rounded[-1]) / 2
+        chosen /= 20 if rows is not self._soft and self._proved(structure, pool) else 1
         freedom = 1 + (_SOFT * count if rows is self._soft else chosen * bool(count))
         return Model(structure.written(pool, rounded), freedom)
 

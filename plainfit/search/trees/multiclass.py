@@ -51,7 +51,7 @@ class SharedTree:
             values = [[float(f"{v:.{digits}g}") for v in own] for own in logit(shares).round(2)]
             written = [replace(tree, merging=False).written(pool, own) for own in values]
             if not problem.violation(problem.formula(written[0])):
-                cost = (loss + tree.count) / neutral + SYMBOL_PRICE * size(written[0])
+                cost = (loss + tree.count * len(flags)) / neutral + SYMBOL_PRICE * size(written[0])
                 found.append((cost, [Model(each, tree.count) for each in written]))
         return [models for _, models in sorted(found, key=lambda pair: pair[0])]
 

@@ -87,11 +87,9 @@ def test_a_tree_is_drawn_and_reaches_a_sensitivity(page, stack):
     page.get_by_role("spinbutton", name="Sensitivity to reach").fill("98")
     page.keyboard.press("Enter")
     settle(page)
-    page.screenshot(path="/tmp/b/s0.png")  # SHOT
     button(page, "Start").click()
     ready(page, 0)
     expect(page.locator(".st-key-card-first .pf-leaf").first).to_be_visible()
-    page.screenshot(path="/tmp/b/s1.png")  # SHOT
     button(page, "Result").click()
     expect(page.get_by_text("held-out rows got a sensitivity").first).to_be_visible()
     settle(page)
@@ -103,6 +101,4 @@ def test_a_tree_is_drawn_and_reaches_a_sensitivity(page, stack):
         page.set_viewport_size({"width": width, "height": 1900})
         boxes = [leaf.bounding_box() for leaf in leaves.all()]
         assert all(0 <= box["x"] <= width - box["width"] for box in boxes)
-        page.wait_for_timeout(700)
-        page.screenshot(path=f"/tmp/b/s{width}.png")  # SHOT
     assert not faults(page)

@@ -141,7 +141,7 @@ class TreeFinder:
         return pool, list(map(self._beam(pool, self._real).improved, found))
 
     def _proved(self, structure: Structure, pool: Pool) -> bool:
-        """Whether it separates two classes, and is shorter to write down than their labels (MDL)."""
+        """Whether it separates two classes, and is shorter to write than their labels (MDL)."""
         loss = self._problem.loss
         length = len(set(structure.conditions)) * math.log(len(pool.conditions) + 1)
         short = loss.outcome and length < loss.neutral_losses(self._real).sum()

@@ -8,9 +8,11 @@ import streamlit as st
 from plainfit.formula import Formula
 from plainfit.formula.exports.multiclass import meaning, names_of
 from plainfit.formula.forms import Grid
+from plainfit.formula.multiclass import SHARED_TREE, shared_tree
 from plainfit.formula.outcome import Outcome
 from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.report.classes import confusion_section, counted_rows, few_flagged, operating_section
+from plainfit.report.diagram import diagram
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.participant import Participant
@@ -23,8 +25,10 @@ from plainfit_ui.result import charts, views
 
 def show_together(me: Participant, run_id: str, formulas: list[Formula]) -> None:
     """The formulas of three classes or more, and how often they name the right one."""
-    widgets.aside(meaning(formulas))
-    for name, formula in zip(names_of(formulas), formulas, strict=True):
+    if tree := shared_tree(formulas):
+        st.html(diagram(tree))
+    widgets.aside(f"{SHARED_TREE} {formulas[0].fill_note()}" if tree else meaning(formulas))
+    for name, formula in () if tree else zip(names_of(formulas), formulas, strict=True):
         widgets.tag(name)
         beside = isinstance(formula.kind.key(formula), Grid)
         sides = st.columns(2, gap="large") if beside else [st.container()] * 2
@@ -55,7 +59,7 @@ def at_threshold(view: RunView, entry: Entry) -> Entry:
 def lead(entry: Entry, held_out: bool) -> None:
     """The operating points, right under the model, if its threshold flags almost nobody."""
     outcome, scores = from_wire(entry.formula).outcome, read_scores(entry)
-    if outcome and (warning := few_flagged(scores, outcome)):
+    if outcome and outcome.rule and (warning := few_flagged(scores, outcome)):
         section = operating_section(scores, outcome, counted_rows(held_out))
         widgets.notes([warning])
         widgets.table(section.head, section.rows)

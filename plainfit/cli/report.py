@@ -42,13 +42,9 @@ class Report:
         return dict(enumerate([*self.front, *self.own], 1))
 
     def to_text(self) -> str:
-        result, names, formula = self.result, self.result.measures, self.result.formula
+        result, names = self._tested(self.result), self.result.measures
         result = replace(result, measures=replace(names, score=names.score.replace("²", "2")))
-        tested = (
-            [self.tests[result.formula].sentence(self.test_file, result.shown.loss)]
-            if self.tests
-            else []
-        )
+        formula = result.formula
         form = formula.kind
         drawn = [line or " " for line in (*form.lines(formula), "")] * (not form.typeset)
         heading = f"Recommended: {result.left_side} = {formula.shown.text}"
@@ -61,7 +57,7 @@ class Report:
             **{f"{each.title}:": section_lines(each) for each in result.leading},
             "The choices:": self._choices(result.measures),
             f"{result.sentences_title}:": list(result.sentences),
-            "How accurate it is:": [result.accuracy, result.method, *tested],
+            "How accurate it is:": [result.accuracy, result.method],
             **{f"{each.title}:": section_lines(each) for each in result.sections},
             "Rows to check:": [row.sentence for row in result.doubtful],
             "Notes:": list(dict.fromkeys([*self.notes, *result.caveats, self._fill_note()])),
@@ -139,12 +135,12 @@ class Report:
 
     def to_html(self, result: Result) -> str:
         """Of the recommended formula or another, with its score on any test rows."""
-        if self.tests:
-            tested = Section(
-                "Test rows", self.tests[result.formula].sentence(self.test_file, result.shown.loss)
-            )
-            result = replace(result, sections=(tested, *result.sections))
-        return to_html(result)
+        return to_html(self._tested(result))
+
+    def _tested(self, result: Result) -> Result:
+        return (
+            result.with_test(self.tests[result.formula], self.test_file) if self.tests else result
+        )
 
     def to_json(self) -> str:
         entries = [

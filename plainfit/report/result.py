@@ -5,7 +5,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from plainfit.formula import Formula
 from plainfit.formula.effects import EffectCurve
@@ -13,6 +13,7 @@ from plainfit.formula.notation import PERCENT, Notation
 from plainfit.formula.render import number_text
 from plainfit.problem.scores import Assessment, Scores, error_name, error_text
 from plainfit.report.sentences import figure, listed
+from plainfit.validation.tested import Tested
 
 LEVEL = 0.9  # of the intervals that are drawn, and that a workbook gives
 BOOSTING = "Gradient boosting"
@@ -154,6 +155,11 @@ class Result:
                 ends = (number_text(float(f"{end:.6g}")) for end in (column.low, column.high))
                 texts[name] = " to ".join(end + unit for end in ends)
         return texts
+
+    def with_test(self, tested: Tested, name: str) -> "Result":
+        """With its score on the rows of a test file."""
+        section = Section("Test rows", tested.sentence(name, self.shown.loss))
+        return replace(self, sections=(section, *self.sections))
 
     @property
     def stability(self) -> list[Section]:

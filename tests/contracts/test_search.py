@@ -90,6 +90,8 @@ def test_groups_dates_and_test_rows_are_respected(deployment, owner):
     errors = from_wire(formula).evaluate(test) - test["height"]
     assert seen.test.rows == 30
     assert seen.test.r2 == pytest.approx(1 - np.mean(errors**2) / test["height"].var(ddof=0))
+    request = pb.ExportFormulaRequest(run_id=run_id, entry=front.entries[0], format="html")
+    assert b"On the 30 test rows" in owner.search.ExportFormula(request).content
 
 
 def test_three_classes_have_a_front_each_and_one_confusion_matrix(deployment, owner):

@@ -15,6 +15,7 @@ from plainfit.runtime.rpc.scores import read_confusion, read_scores, score_field
 from plainfit.runtime.store.tables import LoadedTable
 from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.v1 import search_pb2 as pb
+from plainfit.validation.tested import tested
 from plainfit_search.problems import Prepared
 
 _FIRST_METHOD = (
@@ -127,6 +128,10 @@ def export(
 ) -> bytes:
     entries = [each.entries[each.recommended] for each in front.classes] or [entry]
     found = [result(prepared, front, each) for each in entries]
+    if test and not front.classes:
+        with prepared.testing(test) as y:
+            scores = tested(prepared.problem, found[0].formula, test.frame, y)
+        found = [found[0].with_test(scores, test.description.name)]
     sections = whole(prepared, front, test) if front.classes else []
     if form == "html":
         return to_html(*found, sections=sections).encode()

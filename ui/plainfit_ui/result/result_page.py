@@ -168,7 +168,7 @@ def _show_picked(
         beside = isinstance(formula.kind.key(formula), Grid)
         sides = st.columns(2, gap="large") if beside else [st.container()] * 2
         with sides[0]:
-            widgets.typeset(formula)
+            widgets.typeset(formula, None if formula.is_card else run.gap_variables)
         with sides[1]:
             widgets.meaning(formula)
             if beside and formula.outcome and formula.outcome.rule:

@@ -274,7 +274,7 @@ def _shape(name: str, curve: Curve, change: Change, low: float, high: float) -> 
 
     if len(turns) > 1:
         return (
-            f"{leg(*sorted([int(ys.argmin()), int(ys.argmax())]))}, its widest swing among several"
+            f"{leg(*sorted([int(ys.argmin()), int(ys.argmax())]))}, among other ups and downs"
         )
     if len(turns):
         return f"{leg(0, turns[0])}, and {leg(turns[0], -1)}"

@@ -273,9 +273,7 @@ def _shape(name: str, curve: Curve, change: Change, low: float, high: float) -> 
         return f"{change(ys[last] - ys[first])} as {name} goes from {start} to {end}"
 
     if len(turns) > 1:
-        return (
-            f"{leg(*sorted([int(ys.argmin()), int(ys.argmax())]))}, among other ups and downs"
-        )
+        return f"{leg(*sorted([int(ys.argmin()), int(ys.argmax())]))}, among other ups and downs"
     if len(turns):
         return f"{leg(0, turns[0])}, and {leg(turns[0], -1)}"
     bends, pace = np.diff(np.abs(steps)) / np.abs(steps).max(), ""

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from plainfit import Formula
 from plainfit.formula.exports import FORMATS
 from plainfit.runtime.rpc.formulas import from_wire
+from tests.report.test_roles import claims
 from tests.support.simulated import plants, recommended
 from tests.ui.browsing import (
     AWKWARD,
@@ -127,7 +128,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     )
     expect(page.get_by_text("1 row: water is outside the range seen")).to_be_visible()
     predicted, formula = pd.read_csv(download(page, "Predictions")), recommended(front)
-    ends = formula.spread.interval(formula.evaluate(new), 0.9)
+    ends = formula.spread.interval(formula.evaluate(new), 0.9, formula.widths(new))
     assert list(predicted["prediction"]) == pytest.approx(list(formula.evaluate(new)))
     assert predicted[["prediction_low", "prediction_high"]].to_numpy() == pytest.approx(ends)
     assert set(predicted["note"]) == {"'=1+1"}
@@ -160,6 +161,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(page.get_by_test_id("stCode")).to_have_text(str(Formula.parse(wide).simplify()))
     own = page.locator(".st-key-card-own")
     expect(own).to_contain_text("R² on new rows")
+    expect(own).to_contain_text("With both refitted on the same folds, your R² less")
     assert shown(page, "own") == typeset(Formula.parse(wide).simplify())
     own.scroll_into_view_if_needed()
     expect(button(page, "Score it")).to_be_in_viewport()
@@ -252,3 +254,19 @@ def test_groups_times_and_a_test_file_reach_the_result(page, stack, person):
     page.set_viewport_size(PHONE)
     settle(page)
     assert faults(page) == []
+
+
+def test_an_exposure_and_weights_reach_the_search(page, stack, person):
+    page.goto(f"{stack.link}&page=start")
+    upload(page, "claims.csv", claims().to_csv(index=False))
+    page.get_by_text("Exposure and weights").click()
+    choose(page, "Exposure", "years")
+    choose(page, "Weights", "policies")
+    button(page, "Start").click()
+    ready(page, 0)
+    button(page, "See my result").click()
+    card = page.locator(".st-key-card-picked")
+    expect(card).to_contain_text("Mean Poisson deviance")
+    expect(page.get_by_text("each row counts as that many rows")).to_be_visible()
+    formula = recommended(person.front(in_address(page, "run")))
+    assert formula.predict({"young": [0, 1], "years": 5}) == pytest.approx([5, 10], rel=0.1)

@@ -1,4 +1,4 @@
-"""What default settings recommend on public tables, beside the peers, and how honestly it is scored.
+"""What default settings recommend on public tables, beside peers, and how honestly it is scored.
 
 python -m benchmarks.recommended DATA, where DATA holds the folders below, of CSV files with the
 target last. Every third table of a folder, in the order of their names, had no part in tuning.
@@ -168,11 +168,12 @@ def work() -> None:
 
 def run(jobs: list[dict[str, Any]], checkout: Path, log: Path) -> None:
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    others = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     with log.open("a") as lines:
         subprocess.run(
             [sys.executable, "-P", __file__, "--work"],
             input=json.dumps(jobs),
-            env=os.environ | threads | {"PYTHONPATH": str(checkout)},
+            env=os.environ | threads | {"PYTHONPATH": os.pathsep.join([str(checkout), *others])},
             stdout=lines,
             text=True,
             check=True,

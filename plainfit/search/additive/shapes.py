@@ -148,7 +148,7 @@ class Shapes:
                 )
 
     def _factors(self, shape: Shape) -> list[Node]:
-        """How an effect may enter a pair: as a condition, or counted from a round middle or knot."""
+        """How an effect may enter a pair: as a condition, or counted from a middle or a knot."""
         term, leaf = shape.terms[-1], Variable(shape.names[0])
         if shape.levels or self._problem.inputs.period(leaf.name):
             return []

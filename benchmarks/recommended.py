@@ -53,7 +53,7 @@ def split(path: Path, seed: int, classes: bool, structured: bool = False) -> lis
     y = pd.Series(pd.factorize(y, sort=True)[0], name=y.name) if classes else y
     if structured:
         kind, name = STRUCTURED[path.stem]
-        ranks = X[name].rank(method="dense").fillna(0).to_numpy(int)
+        ranks = np.asarray(X[name].rank(method="dense").fillna(0), np.intp)
         rng = np.random.default_rng(seed)
         ranks = rng.permutation(ranks.max() + 1)[ranks] if kind == "groups" else ranks
         later = ranks > min(np.quantile(ranks, rng.uniform(0.6, 0.75)), ranks.max() - 1)
@@ -137,7 +137,8 @@ def measure(path: Path, seed: int, folder: str, system: str) -> dict[str, Any]:
     if "=" in system:
         ablate(*system.split("="))
     model = (SymbolicClassifier if classes else SymbolicRegressor)(random_state=seed)
-    model.fit(X, y, **dict([STRUCTURED[path.stem]] if structured else []))
+    rows: dict[str, Any] = dict([STRUCTURED[path.stem]] if structured else [])
+    model.fit(X, y, **rows)
     assert model.boosting_  # It is part of every result that is shown, so it is timed too.
     seconds, formula, front = time.process_time() - started, model.formula_, model.front_
     shown = front["validation_auc" if classes else "validation_r2"]

@@ -148,12 +148,21 @@ def _scores(
             return scoring.validated(model.formula, analysis.validation.refitted(fit), Shortfall())
     if model is usual:
         return scoring.by_folds(model.formula, selection.chosen, selection.bias)
-    like = _like(selection, model)
+    peer = _peer(model, generic)
+    like = _like(selection, peer)
     ours, best = (
         scoring.trained(c.formula)
-        for c in (model, most_accurate_like(generic, model, selection.penalty))
+        for c in (model, most_accurate_like(generic, peer, selection.penalty))
     )
     return scoring.by_folds(model.formula, like, selection.bias + Shortfall.in_training(ours, best))
+
+
+def _peer(model: Candidate, generic: Sequence[Candidate]) -> Candidate:
+    """A taste may find a model that is shorter than any as accurate. It is scored as those are."""
+    kin = (each for each in generic if each.formula.form == model.formula.form)
+    accurate = [each for each in kin if each.error <= model.error and each.plain >= model.plain]
+    shortest = min(accurate, key=lambda each: each.size, default=model)
+    return shortest if shortest.size > model.size else model
 
 
 def _like(selection: Selection, model: Candidate) -> tuple[Formula, ...]:

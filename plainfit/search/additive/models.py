@@ -16,7 +16,7 @@ from plainfit.search.additive.writing import Projection, write_model
 from plainfit.selection.select import SYMBOL_PRICE, price_scale
 
 MOST_EFFECTS, _MOST_PAIRS = 12, 3
-_FREEDOM = 1 / 3  # of a coefficient that was fitted to a shrunk model
+_SHRUNK = 2 / 3  # of a coefficient's degree of freedom, if it is fitted to the reference alone
 _LEAST_WORTH = 0.5  # in symbols. The path goes on beyond what pays, for the front.
 _PASSES = 3  # at most, over the chosen shapes, until none changes
 _PAIRED, _PAIRED_UNCHOSEN = 6, 3  # the first main effects, and the most important columns
@@ -56,7 +56,7 @@ def additive_models(
             if (key := frozenset(chosen)) not in seen:
                 seen.add(key)
                 tree, coefficients = write_model(problem, fit, chosen)
-                yield Model(tree, 1 + coefficients * _FREEDOM)
+                yield Model(tree, 1 + coefficients * (1 - _SHRUNK * reference.trust))
 
 
 def _projection(problem: Problem, reference: Reference, product: bool) -> Projection:

@@ -120,7 +120,7 @@ def _show_classes(me: Participant, run: Run, front: Front) -> None:
     request = InspectFormulaRequest(run_id=run_id, formula=entry.formula)
     seen = me.search.InspectFormula(request, timeout=LONG_DEADLINE_SECONDS)
     _show_picked(me, run, entry, name, seen, key="card-class")
-    _show_effects(seen, f"Probability of {name} against the rest")
+    _show_effects(seen, f"Probability of {name}")
 
 
 def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:

@@ -119,6 +119,8 @@ def main() -> None:
     parser.add_argument("--screening", action="store_true", help="also try sensitivity=0.95")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    # Loading the kernels and the forest is no part of a fit.
+    SymbolicRegressor(forms="any", max_candidates=500).fit(np.eye(30)[:, :3], np.arange(30))
     options.log.touch()
     lines = map(json.loads, options.log.read_text().splitlines())
     done = {tuple(line[key] for key in _KEYS) for line in lines}

@@ -10,7 +10,7 @@ from plainfit.formula.outcome import chance
 from plainfit.formula.render import number_text
 from plainfit.formula.sums import addends, effects, read_sum
 from plainfit.formula.tree import Call, Node, Number, is_membership
-from plainfit.formula.wording import condition_text
+from plainfit.formula.wording import all_of, condition_text
 
 
 class Grid(NamedTuple):
@@ -159,7 +159,7 @@ class Tree(Form):
             yield from self._cases(parts[1], (*path, parts[0]))
             yield from self._cases(parts[2], (*path, Call("not", (parts[0],))))
         else:
-            yield condition_text(Call("and", path) if path[1:] else path[0])
+            yield condition_text(all_of(path))
 
 
 class Rules(Tree):

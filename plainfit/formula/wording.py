@@ -1,5 +1,8 @@
 """Conditions in words."""
 
+from collections.abc import Sequence
+from operator import itemgetter
+
 from plainfit.formula.render import render_operand
 from plainfit.formula.tree import (
     Call,
@@ -43,6 +46,22 @@ def condition_text(condition: Node, negated: bool = False) -> str:
         case Call("and" | "or" as op, parts):
             return f" {op} ".join(map(_part, parts))
     return condition_text(call("==", condition, Number(0.0)), negated=True)
+
+
+def all_of(conditions: Sequence[Node]) -> Node:
+    """Of several bounds on one side of a column, only the tightest."""
+    kept: dict[object, tuple[float, Node]] = {}
+    for each in conditions:
+        negated = isinstance(each, Call) and each.op == "not"
+        key: object = each
+        tightness = 0.0
+        match each.args[0] if isinstance(each, Call) and negated else each:
+            case Call(">" | "<=" as op, (Variable(name), Number(cut))):
+                key = name, (above := (op == ">") != negated)
+                tightness = cut if above else -cut
+        kept[key] = max(kept.get(key, (tightness, each)), (tightness, each), key=itemgetter(0))
+    first, *others = (each for _, each in kept.values())
+    return call("and", first, *others) if others else first
 
 
 def _operand(node: Node) -> str:

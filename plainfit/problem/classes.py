@@ -141,6 +141,12 @@ def multiclass_problem(
 ) -> Multiclass:
     """The split is stratified by class. Weights change the predicted class, and no probability."""
     names = _checked_names(column := pd.Series(y), settings)
+    if settings.sensitivity:
+        raise PlainfitError(
+            f"The target has {len(names)} classes, so leave out ",
+            Option("sensitivity"),
+            ", or make the target say whether a row is of one class.",
+        )
     codes, weights = class_codes(column, names), class_weight or dict.fromkeys(names, 1.0)
     losses = [
         LogLoss(Outcome(_title(column), name, f"not {name}", weight=float(f"{weights[name]:.6g}")))
@@ -184,12 +190,6 @@ def _checked_names(y: pd.Series, settings: SearchSettings) -> list[str]:
         raise PlainfitError(
             f"Not all of {len(names)} classes can grow likelier together, so leave out ",
             Option("increasing" if settings.increasing else "decreasing"),
-            ", or make the target say whether a row is of one class.",
-        )
-    if settings.sensitivity and len(names) > 2:
-        raise PlainfitError(
-            f"The target has {len(names)} classes, so leave out ",
-            Option("sensitivity"),
             ", or make the target say whether a row is of one class.",
         )
     return names

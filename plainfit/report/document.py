@@ -111,7 +111,7 @@ def _drawn(formula: Formula, whole: bool = True) -> str:
     parts = [diagram(b) if isinstance(b, Split) else page.table(*b) for b in form.blocks(formula)]
     if whole and isinstance(key := form.key(formula), Grid):
         parts += [page.paragraph(form.gap_note(formula, ""), "aside"), page.table(*key)]
-    return "".join(parts)
+    return f'<div class="pf-drawn">{"".join(parts)}</div>' if parts else ""
 
 
 def _classes(tally: ProbabilityHistogram) -> str:

@@ -1,5 +1,8 @@
 """Trees, rule lists and checklists, through the estimators."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,6 +78,10 @@ def test_a_checklist_of_at_least_two():
     assert first == "At least 2 of these?"
     assert {item[4:] for item in items} == {"age > 60", "fell is 1", "dose > 70", "smoker is 'yes'"}
     assert model.score(X, y) == 1
+    with closing(sqlite3.connect(":memory:")) as database:
+        X.to_sql("people", database)
+        query = f"SELECT {model.formula_.to_sql('sqlite', 'class')} FROM people"
+        assert [name for [name] in database.execute(query)] == y.astype(str).tolist()
 
 
 def test_a_tree_finds_what_no_single_split_shows_and_counts_its_rows():
@@ -160,9 +167,19 @@ def test_three_classes_share_one_tree(tmp_path):
         "  no: home",
     ]
     assert lines[-1].endswith(f"({(y == 'home').sum()} rows)")
+    with pytest.raises(PlainfitError, match="3 classes, so leave out"):
+        SymbolicClassifier(sensitivity=0.9).fit(X, y)
     assert model.confusion_.expected.value > 0.95
     model.report(tmp_path / "tree.html")
     assert "<b>clinic, " in (tmp_path / "tree.html").read_text()
+
+
+def test_a_case_is_told_by_its_tightest_bounds():
+    tree = Formula.parse("9 if age > 60 else (5 if fell == 1 else 4) if age > 30 else 1")
+    assert tree.kind.sentences(tree, "cost") == [
+        "The highest predicted cost, 9, is where age > 60.",
+        "The lowest predicted cost, 1, is where age <= 30.",
+    ]
 
 
 def test_any_form_is_offered_in_questions():

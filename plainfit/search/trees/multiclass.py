@@ -1,7 +1,5 @@
 """One tree for three classes or more. Each class's model is that tree with its own leaf values."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from plainfit.fitting.cuts import FINE
@@ -44,12 +42,12 @@ class SharedTree:
         statistics = np.vstack([rows.weights, rows.weights * soft, np.maximum(rows.counts, 1)])
         prices, most = DIGIT * pool.digits, most_leaves(problem)
         beam = Beam(pool, problem.settings, statistics, _entropy, prices, fewest_rows(rows))
-        found, neutral = [], None
-        for tree in (Tree(), *beam.path(Tree(), most, most - 1, _WIDTH)):
+        found, neutral, root = [], None, Tree(merging=False)
+        for tree in (root, *beam.path(root, most, most - 1, _WIDTH)):
             shares, loss = _shares(rows, tree.leaves(pool.truth), flags, soft)
             digits, neutral = min(problem.settings.digits or 3, 3), neutral or loss
             values = [[float(f"{v:.{digits}g}") for v in own] for own in logit(shares).round(2)]
-            written = [replace(tree, merging=False).written(pool, own) for own in values]
+            written = [tree.written(pool, own) for own in values]
             if not problem.violation(problem.formula(written[0])):
                 cost = (loss + tree.count * len(flags)) / neutral + SYMBOL_PRICE * size(written[0])
                 found.append((cost, [Model(each, tree.count) for each in written]))

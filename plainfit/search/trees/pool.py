@@ -47,12 +47,13 @@ def make_pool(problem: Problem, rows: Dataset, data: Floats, grid: Sequence[floa
         found.sort(
             key=lambda c: (c.name not in required, -abs(c.values @ centred) / c.values.std())
         )
-    # Of two levels that are each other's opposite, one will do.
-    kept: dict[Node | None, Condition] = {}
-    for each in found[:_MOST_CONDITIONS]:
-        if each.opposite not in kept:
-            kept[each.tree] = each
-    return Pool(problem, list(kept.values()), len(rows))
+    return Pool(problem, [*filter(_is_later, found[:_MOST_CONDITIONS])], len(rows))
+
+
+def _is_later(condition: Condition) -> bool:
+    """Of two levels that are each other's opposite, one will do: "yes", and not "no"."""
+    own, other = condition.tree, condition.opposite
+    return not (isinstance(own, Equals) and isinstance(other, Equals)) or own.level > other.level
 
 
 def _level_sets(found: Sequence[Condition], weights: Floats, goal: Floats) -> list[Condition]:

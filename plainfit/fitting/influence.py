@@ -50,34 +50,34 @@ def influence(problem: Problem, tree: Node, named: list[list[int]] | None = None
     )
     values = np.broadcast_to(steps.run(steps.numbers), len(rows))
     slopes = steps.slopes(together, len(rows)).T
-    pull, bend = _derivatives(problem, rows, values)
-    lengths = np.sqrt((rows.weights * bend) @ slopes**2)
+    gradient, curvature = _derivatives(problem, rows, values)
+    lengths = np.sqrt((rows.weights * curvature) @ slopes**2)
     moving = lengths > 0
     slopes, places, lengths = slopes[:, moving] / lengths[moving], places[moving], lengths[moving]
     # Whole weights are repeats, which are left out one at a time.
     copies = np.ones(len(rows)) if np.any(rows.weights % 1) else rows.weights
-    if not 0 < len(places) < copies.sum() or not np.isfinite([pull, bend]).all():
+    if not 0 < len(places) < copies.sum() or not np.isfinite([gradient, curvature]).all():
         return Influence({}, {}, rows[:0])
-    pulls = slopes * (rows.weights * pull)[:, None]
-    bends = np.einsum("i,ij,ik->ijk", rows.weights * bend, slopes, slopes)
-    whole = bends.sum(axis=0) + _FIRM * np.eye(len(places))
-    moves = _moves(whole, bends / copies[:, None, None], pulls / copies[:, None])
-    noise = (rows.weights**2 / copies) @ pull**2 / (rows.weights @ bend)
+    gradients = slopes * (rows.weights * gradient)[:, None]
+    curvatures = np.einsum("i,ij,ik->ijk", rows.weights * curvature, slopes, slopes)
+    whole = curvatures.sum(axis=0) + _FIRM * np.eye(len(places))
+    moves = _moves(whole, curvatures / copies[:, None, None], gradients / copies[:, None])
+    noise = (rows.weights**2 / copies) @ gradient**2 / (rows.weights @ curvature)
     noise *= copies.sum() / (copies.sum() - len(places))
     cook = np.einsum("ij,jk,ik->i", moves, whole, moves) / (len(places) * noise)
-    leverage = np.einsum("ijk,kj->i", bends, np.linalg.inv(whole)) / copies
+    leverage = np.einsum("ijk,kj->i", curvatures, np.linalg.inv(whole)) / copies
     cook[leverage > 1 - 1e-6] = np.inf  # Such a row is never missed, since a constant follows it.
 
     freedom = copies.sum() - len(places)
     errors = np.sqrt(copies @ moves**2 * (1 - 1 / copies.sum())) / lengths
     reach, clusterings = stdtrit(freedom, 0.975) * errors, list(_clusterings(rows))
     for groups in clusterings:  # The cluster jackknife. Dependence is never taken to help.
-        moves = _moves(whole, _summed(bends, groups), _summed(pulls, groups))
+        moves = _moves(whole, _summed(curvatures, groups), _summed(gradients, groups))
         apart = np.sqrt((moves**2).sum(axis=0) * (1 - 1 / len(moves))) / lengths
         errors = np.maximum(errors, apart)
         reach = np.maximum(reach, stdtrit(len(moves) - 1, 0.975) * apart)
-    if not clusterings and bend.all():
-        variance = rows.weights @ (pull**2 / bend) / freedom
+    if not clusterings and curvature.all():
+        variance = rows.weights @ (gradient**2 / curvature) / freedom
         errors = np.sqrt(variance * np.linalg.inv(whole).diagonal()) / lengths
     held = np.isfinite(reach) & (np.linalg.inv(whole).diagonal() < 0.01 / _FIRM)
     # Shrinking and rounding move a constant, and its interval reaches as far as it went.
@@ -142,9 +142,9 @@ def _derivatives(problem: Problem, rows: Dataset, values: Floats) -> tuple[Float
     return around(usual / 1000)[0], np.maximum(np.where(np.isfinite(wide), wide, narrow), 0.0)
 
 
-def _moves(whole: Floats, bends: Floats, pulls: Floats) -> Floats:
+def _moves(whole: Floats, curvatures: Floats, gradients: Floats) -> Floats:
     """One Newton step of the constants, with each part of the rows left out in turn."""
-    return np.asarray(np.linalg.solve(whole - bends, pulls[:, :, None])[:, :, 0], float)
+    return np.asarray(np.linalg.solve(whole - curvatures, gradients[:, :, None])[:, :, 0], float)
 
 
 def _summed(values: Floats, groups: Positions) -> Floats:

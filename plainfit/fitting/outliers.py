@@ -11,7 +11,7 @@ from plainfit.problem.dataset import SAMPLE_ROWS, Dataset, Flags
 from plainfit.problem.inputs import Inputs
 
 _FEWEST_ROWS = 12
-# How many times the worst miss of any other row: as it is, and with long tails compressed.
+# How many times the largest residual of any other row: as it is, and with long tails compressed.
 _APART, _APART_COMPRESSED = 3.0, 1.5
 _BLOCK = 5000
 
@@ -26,7 +26,7 @@ def outliers(inputs: Inputs, rows: Dataset) -> Dataset:
     if distinct < _FEWEST_ROWS or not inputs.leaves or len(np.unique(rows.target)) < 3:
         return rows[:0]
     compressed = _residuals(inputs, rows, compressed=True)
-    # Of an exact law, even the worst miss is small beside the target's own spread.
+    # Of an exact law, even the largest residual is small beside the target's own spread.
     compressed /= _compressed(rows.target).std()
     suspects = _apart(compressed, _APART_COMPRESSED, most) & (compressed > 1)
     for leaf in inputs.leaves:

@@ -106,7 +106,7 @@ def _augmented(rows: Dataset, data: Floats, share: float, rng: np.random.Generat
     """
     count = len(rows)
     # By their values, so that neither the seed nor the table's order changes the draw.
-    ranked = np.lexsort((*data, rows.target))
+    ranked = np.lexsort((rows.target, *data))
     origins = np.resize(rng.permutation(ranked), _AUGMENTED_ROWS - count)
     columns: dict[str, Numbers | Texts] = {}
     for name, column in rows.columns.items():

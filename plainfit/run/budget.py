@@ -13,7 +13,7 @@ ROUNDING = 1e-9  # shares of a budget add up to 1 only within this
 
 # What a service spends on each stage, in steps of about 100 ms.
 OPENING_STEPS = 18  # of the archive, before a run may branch off from it
-ARCHIVE_STEPS = 60  # on accuracy alone, before its detours
+ARCHIVE_STEPS = 60  # on accuracy alone, before its restricted searches
 STEERED_STEPS = 60  # after each answer of someone who works alone
 LAST_PASS_STEPS = 32  # on that person's final taste
 SHORT_PASS_STEPS = 0.25  # on a participant's, and on each rival's

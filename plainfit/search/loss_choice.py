@@ -17,7 +17,7 @@ from plainfit.search.pipeline import Pipeline
 
 _FEWEST_ROWS = 8
 _VAST = math.log(1e6)
-_SWAMPED = 2.0  # the typical squared miss, as a multiple of the median target
+_SWAMPED = 2.0  # the typical squared error, as a multiple of the median target
 _SCATTER = 1.0  # in the log: a fit that misses by more is no guide to a row's size
 _CLEAR = 0.5  # in log likelihood, for each row
 _UNEXPLAINED = 0.3  # of the variance of the logarithms: with more, no precise law is in sight
@@ -75,13 +75,13 @@ def _guess(problem: Problem, laws: Laws | None) -> _Guess:
     data, owners = inputs.matrix(rows), inputs.owners
     logged = np.array([np.log(np.abs(values)) if values.all() else values for values in data])
     shares = logs - BayesianRidge(logged, owners, logs, rows.weights).left_out
-    if laws and len(laws.found[-1].misses) == len(
+    if laws and len(laws.found[-1].residuals) == len(
         rows
     ):  # A smooth fit cannot follow a pole, or a change of sign.
-        shares = laws.found[-1].misses
-    misses = rows.target - BayesianRidge(data, owners, rows.target, rows.weights).left_out
+        shares = laws.found[-1].residuals
+    residuals = rows.target - BayesianRidge(data, owners, rows.target, rows.weights).left_out
     relative = float(weights @ shares**2) + 1e-300
-    even = min(weights @ misses**2, weights @ (shares * rows.target) ** 2) + 1e-300
+    even = min(weights @ residuals**2, weights @ (shares * rows.target) ** 2) + 1e-300
     if (math.log(even) - math.log(relative)) / 2 - weights @ logs < _CLEAR:
         return _Guess("squared")
     if relative < PRECISE**2:

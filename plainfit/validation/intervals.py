@@ -21,7 +21,7 @@ from plainfit.problem.dataset import Dataset, Positions
 from plainfit.problem.problem import Problem
 
 _MOST_ROWS, _MOST_BANDS, _BAND_ROWS = 5000, 8, 15
-_CLEAR = 0.01  # the chance of bands that differ this much, if the misses are alike throughout
+_CLEAR = 0.01  # the chance of bands that differ this much, if the residuals are alike throughout
 _TRUSTED = 20  # rows, at which their own shape counts as much as Student's
 
 
@@ -48,24 +48,24 @@ class Calibration:
         """
         problem, rows, own = self._problem, self._rows, self.error(values)
         count, used = len(rows), len(constant_places(formula.tree))
-        misses = rows.target - (values := values[self._every])
-        if count <= max(used, 1) or not np.isfinite(misses @ misses):
+        residuals = rows.target - (values := values[self._every])
+        if count <= max(used, 1) or not np.isfinite(residuals @ residuals):
             return None
         if not math.isfinite(honest):  # Akaike's final prediction error stands in.
             honest = own * math.sqrt((count + used) / (count - used))
-        knots, scales, name, width = self._scale(values, np.abs(misses))
-        misses = misses / np.interp(values, knots, scales)
-        if own > 0:  # The Poisson deviance grows with the square of a miss.
-            misses *= max(honest / own, 1.0) ** (0.5 if problem.loss.name == "poisson" else 1)
+        knots, scales, name, width = self._scale(values, np.abs(residuals))
+        residuals = residuals / np.interp(values, knots, scales)
+        if own > 0:  # The Poisson deviance grows with the square of a residual.
+            residuals *= max(honest / own, 1.0) ** (0.5 if problem.loss.name == "poisson" else 1)
         else:
-            misses = np.resize([-honest, honest], count)
+            residuals = np.resize([-honest, honest], count)
         shares = rows.counts / rows.counts.sum()
-        ends = _quantiles(misses, shares, count - used)
+        ends = _quantiles(residuals, shares, count - used)
         spread = Spread(_short(ends), tuple(knots.tolist()), _short(scales), *self._support)
         if width is None or isinstance(width, Number):
             return spread
         # The factor is scaled so that 1 gives the interval of all rows together.
-        inner = _quantiles(misses / problem.predict(width, rows), shares, count - used)
+        inner = _quantiles(residuals / problem.predict(width, rows), shares, count - used)
         size = np.ptp(spread.reach(0.9)) / (
             np.ptp(replace(spread, misses=_short(inner)).reach(0.9)) or 1
         )
@@ -181,7 +181,7 @@ def _winsorised(sizes: Floats) -> Floats:
 
 
 def _scales(values: Floats, sizes: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    """The mean miss in each band of some values, if the bands clearly differ."""
+    """The mean absolute residual in each band of some values, if the bands clearly differ."""
     bands, even = _bands(values), (np.zeros(1), np.ones(1))
     if not _evidence(bands, rankdata(sizes), _CLEAR):
         return even
@@ -200,15 +200,15 @@ def _scales(values: Floats, sizes: Floats, counts: Floats) -> tuple[Floats, Floa
     return knots, scales
 
 
-def _quantiles(misses: Floats, weights: Floats, freedom: int) -> Floats:
+def _quantiles(residuals: Floats, weights: Floats, freedom: int) -> Floats:
     """A new row is as likely to fall in any of the n + 1 gaps. Student's t gives the tails."""
-    order, count = np.argsort(misses), 1 / (weights @ weights)
-    misses, weights = misses[order], weights[order]
+    order, count = np.argsort(residuals), 1 / (weights @ weights)
+    residuals, weights = residuals[order], weights[order]
     places = ((np.cumsum(weights) - weights / 2) * count + 0.5) / (count + 1)
-    shares, size = np.array(SHARES), math.sqrt(weights @ _winsorised(np.abs(misses)) ** 2)
+    shares, size = np.array(SHARES), math.sqrt(weights @ _winsorised(np.abs(residuals)) ** 2)
     student = size * stdtrit(freedom, shares)
     reached = size * stdtrit(freedom, np.clip(shares, places[0], places[-1]))
-    own = np.interp(shares, places, misses) + student - reached
+    own = np.interp(shares, places, residuals) + student - reached
     return np.asarray((count**2 * own + _TRUSTED**2 * student) / (count**2 + _TRUSTED**2))
 
 

@@ -27,7 +27,7 @@ def test_text_is_classes_and_is_told_in_odds(plainfit):
     assert "R2" not in out and "R²" not in Path("f.html").read_text("utf-8")
     for said in ("expect AUC 0.", "Logistic regression", "Called present", "its AUC is 0."):
         assert said in out
-    assert re.search(r"f\(thal\):\s+[\d.]+  fixed", out)
+    assert "(thal == 'fixed')" in out
     weight = float(re.search(r"([\d.]+)\*smoker", out)[1])
     assert f"multiplied by {math.exp(weight):.3g} " in out
     table = pd.read_csv(io.StringIO(plainfit("predict", "f.json", "people.csv").out))

@@ -57,15 +57,15 @@ def test_a_fold_never_sees_the_rows_that_judge_it():
     X, y = made_from("3*log(a)*b", rows=80, noise=0.5)
     splits = [(np.arange(40), np.arange(40, 80)), (np.arange(40, 80), np.arange(40))]
 
-    def first_ladder(table):
+    def first_hall(table):
         search = ValidatedSearch(Analysis(posed(table, y, cv=splits)), seed=0)
         for _ in range(3):
             search.advance(max_candidates=5000)
-        return search._folds.ladders[0]
+        return search._folds.halls[0]
 
     changed = X.copy()
     changed.iloc[40:] = X.iloc[40:].to_numpy()[::-1]
-    assert first_ladder(changed) == first_ladder(X)
+    assert first_hall(changed) == first_hall(X)
 
 
 def test_a_personal_search_takes_over_the_folds_and_does_not_repeat_them():
@@ -75,9 +75,9 @@ def test_a_personal_search_takes_over_the_folds_and_does_not_repeat_them():
     shared._folds.slices = 18
     personal = ValidatedSearch(analysis, seed=1, checkpoint=shared.checkpoint())
     personal.advance(max_candidates=5000)
-    assert personal._folds.ladders == shared._folds.ladders
+    assert personal._folds.halls == shared._folds.halls
     other = Analysis(posed(*made_from("3*log(a)*b", rows=40, noise=0.5, seed=1)))
-    assert not any(ValidatedSearch(other, seed=1, checkpoint=shared.checkpoint())._folds.ladders)
+    assert not any(ValidatedSearch(other, seed=1, checkpoint=shared.checkpoint())._folds.halls)
 
 
 def test_seeds_agree_on_a_noisy_table():

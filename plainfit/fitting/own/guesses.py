@@ -73,14 +73,14 @@ def parts(tree: Node, places: Sequence[Sequence[int]], leaves: Leaves) -> Part:
 class Guesses:
     """Many starts at once, drawn from the root down. Each part is told how large it should be.
 
-    `numbers` has a row for each start, and those that are `kept` stay. `misses` are what the best
-    fit so far leaves: their peaks suggest places, and their periodogram suggests frequencies.
+    `numbers` has a row for each start, and those that are `kept` stay. `residuals` are what the
+    best fit so far leaves: their peaks suggest places, and their periodogram frequencies.
     """
 
     def __init__(
-        self, numbers: Floats, kept: Flags, misses: Floats, rng: np.random.Generator
+        self, numbers: Floats, kept: Flags, residuals: Floats, rng: np.random.Generator
     ) -> None:
-        self.numbers, self._kept, self._misses, self._rng = numbers.copy(), kept, misses, rng
+        self.numbers, self._kept, self._residuals, self._rng = numbers.copy(), kept, residuals, rng
         self._drawn: set[int] = set()
         self._shape = len(numbers), 1
 
@@ -170,8 +170,8 @@ class Guesses:
     def _at_rows(self, values: Floats, peaks: bool = False) -> Floats:
         if values.shape[-1] == 1:
             return values
-        odds = _odds(self._misses**2) if peaks else None
-        rows = self._rng.choice(len(self._misses), self._shape, p=odds)
+        odds = _odds(self._residuals**2) if peaks else None
+        rows = self._rng.choice(len(self._residuals), self._shape, p=odds)
         return np.take_along_axis(np.broadcast_to(values, (len(rows), values.shape[-1])), rows, 1)
 
     def _cycles(self, column: Floats | None) -> Floats:
@@ -181,7 +181,7 @@ class Guesses:
         step = np.median(np.diff(np.unique(column)))
         most = min(span / step / 2, _BINS / 4)
         bins = ((column - column.min()) / span * _BINS).round().astype(np.intp)
-        summed = np.bincount(bins, self._misses - self._misses.mean())
+        summed = np.bincount(bins, self._residuals - self._residuals.mean())
         spectrum = np.abs(np.fft.rfft(summed, _BINS * _PADDING))[1 : int(most * _PADDING) + 2]
         strong = self._rng.choice(len(spectrum), self._shape, p=_odds(spectrum**4, 0.0)) + 1
         return np.where(self._chance(0.6), strong / _PADDING, self._around(0.05, max(most, 1)))

@@ -52,12 +52,12 @@ def _explore(batch: "_Batch", count: int, rng: np.random.Generator) -> list[Floa
     """The best of each round, the best first. Later rounds also redraw a part of the best."""
     found: list[tuple[float, Floats]] = []
     best, least, idle = batch.given, math.inf, 0
-    misses, scale = batch.centred, np.full((count, 1), np.sqrt(np.mean(batch.target**2)))
+    residuals, scale = batch.centred, np.full((count, 1), np.sqrt(np.mean(batch.target**2)))
     for _ in range(_MOST_ROUNDS):
         keeping = rng.choice([0.0, 0.5, 0.8], (count, 1)) * (least < math.inf)
         kept = rng.random((count, len(best))) < keeping
         kept[np.delete(kept, batch.linear, 1).all(axis=1)] = False
-        guesses = Guesses(np.tile(best, (count, 1)), kept, misses, rng)
+        guesses = Guesses(np.tile(best, (count, 1)), kept, residuals, rng)
         guesses.draw(batch.root, scale)
         numbers, errors = batch.descend(guesses.numbers, 0)
         # Half go on by lot, since the best at first sight are often all in one wrong valley.
@@ -68,7 +68,7 @@ def _explore(batch: "_Batch", count: int, rng: np.random.Generator) -> list[Floa
         idle = 0 if errors.min() < _BETTER * least or least == math.inf else idle + 1
         if errors.min() < least:
             least, best = found[-1]
-            misses = batch.residuals(best[None])[0]
+            residuals = batch.residuals(best[None])[0]
         if idle == _PATIENCE or least < 1e-20 * batch.centred @ batch.centred:
             break
     return [numbers for _, numbers in sorted(found, key=lambda pair: pair[0])[:4]]
@@ -124,17 +124,17 @@ class _Batch:
         """By SciPy's trust region, until nothing changes but the last bits."""
         from scipy.optimize import least_squares
 
-        if not 0 < (miss := math.sqrt(self.errors(start))) < math.inf:
+        if not 0 < (norm := math.sqrt(self.errors(start))) < math.inf:
             return start
-        units = miss / self._slopes(range(len(start)), 1)[1][0]
+        units = norm / self._slopes(range(len(start)), 1)[1][0]
 
         def residuals(move: Floats) -> Floats:
-            return np.asarray(self.residuals((start + move * units)[None])[0] / miss)
+            return np.asarray(self.residuals((start + move * units)[None])[0] / norm)
 
         def jacobian(move: Floats) -> Floats:
             residuals(move)
             slopes, lengths = self._slopes(range(len(start)), 1)
-            return np.asarray(-slopes[0].T * (lengths[0] * units / miss))
+            return np.asarray(-slopes[0].T * (lengths[0] * units / norm))
 
         ends = dict.fromkeys(("ftol", "xtol", "gtol"), 1e-13)
         fit = least_squares(residuals, np.zeros(len(start)), jacobian, max_nfev=200, **ends)

@@ -60,10 +60,10 @@ def additive_models(
 
 
 def _projection(problem: Problem, reference: Reference, product: bool) -> Projection:
-    loss, real, taught = problem.loss, reference.rows, reference.augmented or reference
-    rows, soft, family, means = taught.rows, taught.soft_targets, loss.family, taught.means
-    if taught.positive is not None and (product or loss.scattered):
-        means = taught.positive
+    loss, real, extended = problem.loss, reference.rows, reference.augmented or reference
+    rows, soft, family, means = extended.rows, extended.soft_targets, loss.family, extended.means
+    if extended.positive is not None and (product or loss.scattered):
+        means = extended.positive
     if product:
         family, soft = Tweedie(loss.tweedie_power, real.mean), np.maximum(soft, 0)
     factors = np.ones(len(rows))

@@ -29,7 +29,7 @@ class Counters:
     idle_slices: float = 0
     best_level: float = 1e9
     taste_version: int | None = None
-    detours: int = 0
+    restrictions: int = 0
 
 
 class Record(NamedTuple):
@@ -43,10 +43,10 @@ class Record(NamedTuple):
 
 @dataclass
 class Folds:
-    """The folds' searches. Of each, only its ladder is kept."""
+    """The folds' searches. Of each, only its hall of fame is kept."""
 
     digest: str  # of the rows that they were on
-    ladders: list[list[Record]]
+    halls: list[list[Record]]  # of fame
     slices: float = 0.0
     candidates: int = 0
     branched: bool = False
@@ -61,16 +61,18 @@ class Checkpoint:
     programs: list[Program] = field(default_factory=list)
     surrogate: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     folds: Folds | None = None
-    spares: list[Program] = field(default_factory=list)
+    reserve: list[Program] = field(default_factory=list)
 
     def to_bytes(self) -> bytes:
         header = {"version": FORMAT_VERSION, "names": NAMES, "leaves": self.leaves}
-        header |= asdict(self.progress) | {"spares": len(self.spares)}
-        programs = [*self.spares, *self.programs]
+        header |= asdict(self.progress) | {"spares": len(self.reserve)}
+        header["detours"] = header.pop("restrictions")  # The format keeps its own names.
+        programs = [*self.reserve, *self.programs]
         if folds := self.folds:
-            facts = [[record[:-1] for record in ladder] for ladder in folds.ladders]
+            facts = [[record[:-1] for record in hall] for hall in folds.halls]
             header["folds"] = vars(folds) | {"ladders": facts}
-            programs = [record.program for ladder in folds.ladders for record in ladder] + programs
+            del header["folds"]["halls"]
+            programs = [record.program for hall in folds.halls for record in hall] + programs
         buffer = io.BytesIO()
         np.savez(
             buffer,
@@ -103,14 +105,15 @@ class Checkpoint:
         ]
         programs = (tuple(genes[a:b]) for a, b in zip([0, *ends], ends, strict=False))
         if folds := header.pop("folds", None):
-            ladders = [
-                [Record(size, plain, best, next(programs)) for size, plain, best in ladder]
-                for ladder in folds["ladders"]
+            halls = [
+                [Record(size, plain, best, next(programs)) for size, plain, best in hall]
+                for hall in folds.pop("ladders")
             ]
-            folds = Folds(**folds | {"ladders": ladders})
+            folds = Folds(**folds | {"halls": halls})
         surrogate = saved
         if len(saved):
             surrogate = np.zeros((COLUMN + len(leaves), saved.shape[1]))
             surrogate[list(codes.values())] = saved[list(codes)]
-        spares: list[Program] = [next(programs) for _ in range(header.pop("spares", 0))]
-        return cls(Counters(**header), leaves, list(programs), surrogate, folds, spares)
+        reserve: list[Program] = [next(programs) for _ in range(header.pop("spares", 0))]
+        header["restrictions"] = header.pop("detours", 0)
+        return cls(Counters(**header), leaves, list(programs), surrogate, folds, reserve)

@@ -86,11 +86,11 @@ class ValidatedSearch:
         personal = folds.branched or self.taste_version is not None
         # Once a law is found, the folds have nothing more to say of it.
         done = (personal and folds.slices >= _ENOUGH) or (folds.slices and self._main.exact)
-        if not folds.ladders or done:
+        if not folds.halls or done:
             self._searches.clear()
             self._main.advance(share, max_candidates)
             return
-        part = len(folds.ladders) / (len(folds.ladders) + 1)  # Every search gets as much.
+        part = len(folds.halls) / (len(folds.halls) + 1)  # Every search gets as much.
         self._advance_folds(share * part, max_candidates and max_candidates * part)
         folds.slices += share
         left = max_candidates and max(1, max_candidates - (self.candidates - before))
@@ -112,7 +112,7 @@ class ValidatedSearch:
         return self._main.finds(self._space.read(earlier) if earlier else None).to_bytes()
 
     def _take_folds(self, folds: Folds, branched: bool) -> None:
-        self._folds = replace(folds, ladders=list(folds.ladders), branched=branched)
+        self._folds = replace(folds, halls=list(folds.halls), branched=branched)
         self._searches = []
 
     def population(self, count: int = 80) -> list[Formula]:
@@ -127,9 +127,9 @@ class ValidatedSearch:
     def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:
         """Without a scorer, readability is minus the size. `cautious` picks the recommendation."""
         analysis, pipeline = self.analysis, self.analysis.pipeline
-        if self._folds.ladders and not any(self._folds.ladders):
+        if self._folds.halls and not any(self._folds.halls):
             self._advance_folds(1e-6, 1)
-        folds = zip(analysis.folds, self._folds.ladders, strict=True)
+        folds = zip(analysis.folds, self._folds.halls, strict=True)
         selection = analysis.selection(
             tuple(fold.space.finished(fold.candidates, tuple(own)) for fold, own in folds)
         )
@@ -149,21 +149,21 @@ class ValidatedSearch:
         return self._pools
 
     def _advance_folds(self, share: float, candidates: float | None) -> None:
-        folds, count = self._folds, len(self._folds.ladders)
+        folds, count = self._folds, len(self._folds.halls)
         if not self._searches:
             seeds = np.random.SeedSequence([self._main.seed, folds.candidates]).generate_state(
                 count
             )
-            for fold, seed, ladder in zip(self.analysis.folds, seeds, folds.ladders, strict=True):
+            for fold, seed, hall in zip(self.analysis.folds, seeds, folds.halls, strict=True):
                 search = Search(fold.space, seed=seed, n_jobs=self._n_jobs)
-                search.admit([record.program for record in ladder], steps=0)
+                search.admit([record.program for record in hall], steps=0)
                 self._searches.append(search)
         for place, search in enumerate(self._searches):
             before = search.candidates
             search.advance(share / count, max(1, int(candidates / count)) if candidates else None)
             folds.candidates += search.candidates - before
-            folds.ladders[place] = search.hall_of_fame()
-        found = dict.fromkeys(record.program for ladder in folds.ladders for record in ladder)
+            folds.halls[place] = search.hall_of_fame()
+        found = dict.fromkeys(record.program for hall in folds.halls for record in hall)
         self._main.admit([program for program in found if program not in self._admitted], steps=4)
         self._admitted = set(found)
 

@@ -34,7 +34,7 @@ class Ban(NamedTuple):
 
 
 def likely_bans(space: Space, slots: k.Archive) -> list[Ban]:
-    """All that somebody may mind in the best of these programs. No taste has a say in it."""
+    """All that somebody may mind in the best of these programs. It depends on no taste."""
     best = [{op for op, _ in from_slot(slot)} for slot in records(slots)]
     uses = Counter(op for program in best for op in sorted(program))
     columns = dict.fromkeys(_whole(space, [op]) for op, _ in uses.most_common() if op >= k.COLUMN)

@@ -37,7 +37,7 @@ _PATIENCE = 20  # slices without progress before a search counts as stalled
 _LEAST_PROGRESS = 0.002  # in the mean cost over all sizes
 _EXACT = 1e-18
 _VARYING_SLICES = 2.5  # for each thing that somebody may mind
-_DETOUR_SHARE = 0.4  # of a slice, if the taste has a dislike
+_RESTRICTED_SHARE = 0.4  # of a slice, if the taste has a dislike
 
 
 class Search:
@@ -52,7 +52,7 @@ class Search:
         self._workers = [Worker(space) for _ in range(n_jobs)]
         self._scores: dict[Program, float] = {}  # by shape, under the current taste version
         self._surrogate = np.zeros((0, LEAN + 1))
-        self._reserve = Reserve(space)  # from its own detours
+        self._reserve = Reserve(space)  # from its own restricted searches
         self._adopted: list[Reserve] = []  # from other searches, which store them
         self._read: list[Member] | None = None
         certain = [encode(tree, space.leaves) for tree in simplest_law(self.problem, space.laws)]
@@ -91,11 +91,11 @@ class Search:
         """Do one slice of work on each thread, or a share of one, within `max_candidates`."""
         progress, workers, whole = self._progress, self._workers, share
         if len(self._surrogate) and (bans := disliked(self.space, self._surrogate)):
-            most = max_candidates and max(1, int(max_candidates * _DETOUR_SHARE))
+            most = max_candidates and max(1, int(max_candidates * _RESTRICTED_SHARE))
             spent = self._restricted(
-                bans[progress.detours % len(bans)], share * _DETOUR_SHARE, most
+                bans[progress.restrictions % len(bans)], share * _RESTRICTED_SHARE, most
             )
-            share *= 1 - _DETOUR_SHARE
+            share *= 1 - _RESTRICTED_SHARE
             max_candidates = max_candidates and max(1, max_candidates - spent)
         streams = np.random.SeedSequence([progress.seed, progress.slices])
         work = max(1, int(share * SLICE_WORK)) if self.problem.variables else 0
@@ -117,8 +117,8 @@ class Search:
             progress.best_level, progress.idle_slices = level, 0
 
     def vary(self) -> bool:
-        """Takes the next of the detours that suit no taste in particular, if one is left."""
-        bans = likely_bans(self.space, self._workers[0].members())[self._progress.detours :]
+        """Runs the next restricted search that suits no taste in particular, if one is left."""
+        bans = likely_bans(self.space, self._workers[0].members())[self._progress.restrictions :]
         if bans := bans if self.problem.variables else []:
             self._restricted(bans[0], _VARYING_SLICES, None)
         return bool(bans)
@@ -127,7 +127,7 @@ class Search:
         progress, main = self._progress, self._workers[0]
         known = [main.members(), *(each.slots for each in (self._reserve, *self._adopted))]
         worker = restricted_worker(self.space, ban, np.concatenate(known))
-        stream = np.random.SeedSequence([progress.seed, progress.detours, 2])
+        stream = np.random.SeedSequence([progress.seed, progress.restrictions, 2])
         seed = int(stream.generate_state(1, np.uint64)[0])
         spent = worker.run(seed, max(1, int(share * SLICE_WORK)), max_candidates or 1 << 62)
         self._reserve, self._read = self._reserve.also(found := records(worker.members())), None
@@ -135,27 +135,27 @@ class Search:
             main.merge(found)
             self._share()
         progress.candidates += spent
-        progress.detours += 1
+        progress.restrictions += 1
         return spent
 
     def adopt(self, others: Sequence[Checkpoint]) -> None:
         """All that other searches have found becomes a candidate here."""
-        lists = (self._translated(o, each) for o in others for each in (o.programs, o.spares))
+        lists = (self._translated(o, each) for o in others for each in (o.programs, o.reserve))
         adopted = [self.space.reserve(tuple(programs)) for programs in lists if programs]
         if adopted != self._adopted:
             self._adopted = adopted
-            for spares in adopted:
-                self._workers[0].merge(spares.slots)
+            for reserve in adopted:
+                self._workers[0].merge(reserve.slots)
             self._share()
 
     def finds(self, earlier: Checkpoint | None) -> Checkpoint:
-        """The best liked, and the best of each size, overall and on each detour."""
+        """The best liked, and the best of each size, overall and on each restricted search."""
         worker = self._workers[0]
         liked = worker.archive[:N_LIKED][np.isfinite(worker.archive["cost"][:N_LIKED])]
-        known = self._translated(earlier, earlier.spares) if earlier else []
+        known = self._translated(earlier, earlier.reserve) if earlier else []
         own = np.concatenate([self._reserve.slots, liked, records(worker.members())])
         found = self.space.reserve(tuple(known)).also(own)
-        return Checkpoint(Counters(self.seed), self._leaves, spares=found.programs)
+        return Checkpoint(Counters(self.seed), self._leaves, reserve=found.programs)
 
     def steer(self, scorer: Scorer, most: int = 150) -> None:
         """Have up to `most` members scored, and follow a surrogate fitted to all current scores."""
@@ -196,8 +196,8 @@ class Search:
         programs = [
             m.individual.program for m in read_members(self.space, self._workers[0].members())
         ]
-        progress, spares = replace(self._progress), self._reserve.programs
-        return Checkpoint(progress, self._leaves, programs, self._surrogate, spares=spares)
+        progress, reserve = replace(self._progress), self._reserve.programs
+        return Checkpoint(progress, self._leaves, programs, self._surrogate, reserve=reserve)
 
     @property
     def _leaves(self) -> list[str]:
@@ -233,11 +233,11 @@ class Search:
         search._progress = replace(saved.progress)
         if seed is not None:
             search._progress = replace(
-                saved.progress, seed=int(seed), idle_slices=0, best_level=1e9, detours=0
+                saved.progress, seed=int(seed), idle_slices=0, best_level=1e9, restrictions=0
             )
             search._progress.taste_version = None  # The branch will follow a taste of its own.
-        elif saved.spares:
-            search._reserve = space.reserve(tuple(search._translated(saved, saved.spares)))
+        elif saved.reserve:
+            search._reserve = space.reserve(tuple(search._translated(saved, saved.reserve)))
         if len(saved.surrogate):
             codes = search._codes(saved)
             surrogate = np.zeros((search._workers[0].n_codes, LEAN + 1))
@@ -254,8 +254,8 @@ class Search:
         self._surrogate = surrogate
         for worker in self._workers:
             worker.steer(surrogate)
-        for spares in (self._reserve, *self._adopted):
-            self._workers[0].merge(spares.slots)
+        for reserve in (self._reserve, *self._adopted):
+            self._workers[0].merge(reserve.slots)
         self._share()
 
     def _share(self) -> None:
@@ -271,13 +271,13 @@ class Search:
         return float(np.minimum.accumulate(best).mean())
 
     def members(self) -> list[Member]:
-        """The liked come first, then the small, and then the spares."""
+        """The liked come first, then the small, and then the reserve."""
         if self._read is None:
             worker = self._workers[0]
-            spares = (
+            reserve = (
                 each.members(worker, self._surrogate) for each in (self._reserve, *self._adopted)
             )
-            self._read = distinct(chain(read_members(self.space, worker.members()), *spares))
+            self._read = distinct(chain(read_members(self.space, worker.members()), *reserve))
         return self._read
 
     def _spread(self, members: list[Individual], most: int) -> list[Individual]:

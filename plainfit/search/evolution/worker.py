@@ -156,7 +156,7 @@ class Worker:
         self.merge(members)
 
     def members(self) -> k.Archive:
-        """A copy of the filled slots outside the restart, the liked first."""
+        """A copy of the filled slots outside the restart population, the liked first."""
         return self.archive[self.kept & np.isfinite(self.archive["cost"])]
 
     def run(self, seed: int, work: int, candidates: int) -> int:

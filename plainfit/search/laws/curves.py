@@ -19,10 +19,10 @@ from plainfit.formula.tree import Node, Number, Variable, call, map_leaves, unfo
 from plainfit.problem.dataset import SAMPLE_ROWS, Dataset
 from plainfit.problem.problem import Problem
 
-# Each is scaled, and may be lifted. `t` is `x` counted from near its start, as years are.
+# Each is scaled, and may have an intercept. `t` is `x` counted from near its start, as years are.
 _CURVES = {
-    Formula.parse(text).tree: lifts
-    for text, lifts in {
+    Formula.parse(text).tree: intercepts
+    for text, intercepts in {
         "exp(rate*t)": (False, True),
         "1 - exp(rate*t)": (False,),
         "exp(rate*t) - exp(faster*t)": (False,),
@@ -73,17 +73,17 @@ def _guessed(
         return
     start = round(float(x.min()), -math.floor(math.log10(span))) * (abs(x.min()) > 2 * span)
     named = {"x": leaf, "t": call("-", leaf, Number(float(start))) if start else leaf}
-    for shape, lifts in _CURVES.items():
+    for shape, intercepts in _CURVES.items():
         names = [name for name in variables(shape) if name not in named]
         if start and {"half", "power"} & {*names}:  # These take zero for where things begin.
             continue
         grid = np.array(list(product(*(_starts(name, x) for name in names))))
         values = _on_grid(shape, {"x": x, "t": x - start}, dict(zip(names, grid.T, strict=True)))
-        for lifted in lifts:
-            at, *linear = _best(values, few.target, few.weights, lifted)
-            scale, lift, *inner = free = list(map(Number, [*linear, *grid[at].tolist()]))
+        for shifted in intercepts:
+            at, *linear = _best(values, few.target, few.weights, shifted)
+            scale, intercept, *inner = free = list(map(Number, [*linear, *grid[at].tolist()]))
             tree = call("*", scale, _filled(shape, named | dict(zip(names, inner, strict=True))))
-            tree = call("+", tree, lift) if lifted else tree
+            tree = call("+", tree, intercept) if shifted else tree
             numbers = enumerate(node for node in unfold(tree) if isinstance(node, Number))
             yield tree, [[place] for place, node in numbers if any(node is each for each in free)]
 
@@ -124,15 +124,15 @@ def _on_grid(shape: Node, given: dict[str, Floats], constants: dict[str, Floats]
 
 @np.errstate(all="ignore")
 def _best(
-    values: Floats, target: Floats, weights: Floats, lifted: bool
+    values: Floats, target: Floats, weights: Floats, shifted: bool
 ) -> tuple[int, float, float]:
-    """The row of values that fits best, with its scale and lift."""
+    """The row of values that fits best, with its scale and intercept."""
     weights = weights / weights.sum()
-    means, mean = lifted * values @ weights, lifted * target @ weights
+    means, mean = shifted * values @ weights, shifted * target @ weights
     centred = values - means[:, None]
-    pulls = centred @ (weights * (target - mean))
-    scales = np.nan_to_num(pulls / (centred**2 @ weights), posinf=0, neginf=0)
-    at = int(np.nan_to_num(scales * pulls).argmax())
+    covariances = centred @ (weights * (target - mean))
+    scales = np.nan_to_num(covariances / (centred**2 @ weights), posinf=0, neginf=0)
+    at = int(np.nan_to_num(scales * covariances).argmax())
     return at, float(scales[at]), float(np.nan_to_num(mean - scales[at] * means[at]))
 
 

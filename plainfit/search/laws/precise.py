@@ -19,7 +19,7 @@ from plainfit.search.laws.products import ProductLaw, product_laws
 PRECISE = 0.05
 WIDE = math.log(30)
 _NOISY = 0.05  # of the variance
-_FAR_BETTER = 0.2  # of the typical miss of a power law of the columns
+_FAR_BETTER = 0.2  # of the typical residual of a power law of the columns
 _MOST_COLUMNS, _MOST_BASES, _ROWS_FOR_A_BASE = 10, 18, 3
 _ALIKE = 1.5  # the ratio of two columns' large magnitudes
 
@@ -63,7 +63,7 @@ def precise_laws(
     values = np.array([values for _, values in bases])
     enough = min(PRECISE, _FAR_BETTER * usual) ** 2
     laws = product_laws(values, rows.target, weights) if usual > 1e-6 else []
-    found = [law for law in laws if weights @ law.misses**2 < enough]
+    found = [law for law in laws if weights @ law.residuals**2 < enough]
     return Laws([base for base, _ in bases], values, found) if found else None
 
 

@@ -18,9 +18,13 @@ from plainfit.formula.operators import Floats
 _ROWS, _MOST_FACTORS = 256, 3
 _HIGHEST, _MOST_DEGREE = 4, 8  # of an exponent, and of their sum in a monomial
 _CLIMBS = 4  # from so many of the best monomials in one or two bases
-_LUCK = 25.0  # in twice the log likelihood: what the best of some thousand factors gains by chance
+_SELECTION_BIAS = (
+    25.0  # in twice the log likelihood: what the best of some thousand factors gains by chance
+)
 _SPARE = 9.0  # the same for a base: three standard errors
-_LEAST_GAIN = 0.2  # of the squared misses: a smaller one is a correction, which the search can make
+_LEAST_GAIN = (
+    0.2  # of the squared residuals: a smaller one is a correction, which the search can make
+)
 _TURNS = (0.5, 0.75, 0.92)  # quantiles of a monomial at which u is 1. Its inverse tries the others.
 _FAR = 40.0  # in the log of u
 _ZOOMS = [np.linspace(-4, 4, 33), *(np.linspace(-0.25, 0.25, 17) / 8**k for k in range(5))]
@@ -40,14 +44,14 @@ class ProductLaw:
     powers: Floats  # of the bases
     factors: tuple[Factor, ...]
     exponents: Floats  # of the factors; an exponential's is the rate of `m/exp(turn)`
-    misses: Floats  # in the log, on every row, enlarged for what was fitted
+    residuals: Floats  # in the log, on every row, enlarged for what was fitted
 
 
 class _Rest(NamedTuple):
     """What the bases and some factors leave unexplained."""
 
     basis: Floats
-    misses: Floats
+    residuals: Floats
     error: float
 
 
@@ -99,24 +103,27 @@ class _Table:
             inverse = np.linalg.pinv(design[kept].T)
             slopes = np.zeros(len(design))
             slopes[kept] = inverse @ goal
-            misses = goal - slopes @ design
+            residuals = goal - slopes @ design
             freedom = max(self._count - kept.sum() - len(factors), 1)
             worth = np.full(len(design), np.inf)
             worth[kept] = slopes[kept] ** 2 / (np.sum(inverse**2, axis=1) + 1e-300)
-            if not bases or worth[:bases].min() > _SPARE * (misses @ misses + _EXACT) / freedom:
+            if (
+                not bases
+                or worth[:bases].min() > _SPARE * (residuals @ residuals + _EXACT) / freedom
+            ):
                 break
             kept[worth[:bases].argmin()] = False
         powers, slopes = np.zeros(len(self._logs)), slopes / reach
         powers[self._whole] = slopes[:bases]
-        misses *= math.sqrt(self._count / freedom) / np.maximum(self._roots, 1e-300)
-        return ProductLaw(powers, tuple(factors), slopes[bases:-1], misses)
+        residuals *= math.sqrt(self._count / freedom) / np.maximum(self._roots, 1e-300)
+        return ProductLaw(powers, tuple(factors), slopes[bases:-1], residuals)
 
     def _freedom(self, factors: int) -> float:
         return float(self._count - self._whole.sum() - 1 - 2 * factors)
 
     def _earns(self, before: float, after: float, factors: int) -> bool:
         gain = math.log((before + _EXACT) / (after + _EXACT))
-        return gain > max(_LEAST_GAIN, _LUCK / self._freedom(factors))
+        return gain > max(_LEAST_GAIN, _SELECTION_BIAS / self._freedom(factors))
 
     def _design(self, factors: Sequence[Factor]) -> Floats:
         own = (self._values(np.array([f.powers]), f.sign, np.array([[f.turn]])) for f in factors)
@@ -126,8 +133,8 @@ class _Table:
     def _given(self, factors: Sequence[Factor]) -> _Rest:
         basis = np.linalg.qr(self._design(factors).T)[0]
         goal = self._goal * self._roots
-        misses = goal - basis @ (goal @ basis)
-        return _Rest(basis, misses, float(misses @ misses))
+        residuals = goal - basis @ (goal @ basis)
+        return _Rest(basis, residuals, float(residuals @ residuals))
 
     def _values(self, powers: Floats, sign: int, turns: Floats) -> Floats:
         """The factor's weighted log, for each monomial, each of its turns and each row."""
@@ -144,7 +151,7 @@ class _Table:
         whole = np.einsum("...i,...i", values, values)
         along = np.tensordot(values, rest.basis, 1)
         lengths = whole - np.einsum("...i,...i", along, along)
-        shared = values @ rest.misses
+        shared = values @ rest.residuals
         slopes = shared / np.where(lengths > 1e-11 * whole, lengths, np.inf)
         if simple:
             slopes = np.clip(np.round(2 * slopes) / 2, -_HIGHEST, _HIGHEST)

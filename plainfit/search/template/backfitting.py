@@ -35,11 +35,11 @@ EXACT = 1e-16
 _STEPS, _NEWTON_STEPS = 12, 40
 _LEAST_PENALTY = 0.01  # for a symbol, lest a part grow on what only another part can explain
 _KINDS, _SHORT = 24, 15  # sets of operators, and the largest part that is tried for variety
-_DEPTH = 2  # of the fillings that are kept: a few runners-up give a taste some choice
+_DEPTH = 2  # of the solutions that are kept: a few runners-up give a taste some choice
 
 
 @dataclass(frozen=True, eq=False)
-class Filling:
+class Solution:
     holes: Holes
     tree: Node  # simplified
     error: float
@@ -55,22 +55,22 @@ class Backfitter:
     def __init__(
         self, problem: Problem, template: Template, saved: Iterable[Holes], varied: bool
     ) -> None:
-        """With `varied`, it also keeps fillings of many kinds, to ask questions about."""
+        """With `varied`, it also keeps solutions of many kinds, to ask questions about."""
         self.problem, self._template, self._kinds = problem, template, _KINDS * varied
         self._rows = problem.train.sample(SAMPLE_ROWS)
         self._sample = working_sample(problem)
-        self.fillings = [each for holes in saved if (each := self._judged(holes))]
-        if not self.fillings:
+        self.solutions = [each for holes in saved if (each := self._judged(holes))]
+        if not self.solutions:
             blank = blank_holes(problem, template)
             self.offer([blank, blank | {name: self._line(name, blank) for name in template.parts}])
 
     @property
-    def best(self) -> Filling | None:
-        return min(self.fillings, key=self._cost, default=None)
+    def best(self) -> Solution | None:
+        return min(self.solutions, key=self._cost, default=None)
 
-    def hall_of_fame(self, plain: bool, depth: int = 1) -> list[Filling]:
+    def hall_of_fame(self, plain: bool, depth: int = 1) -> list[Solution]:
         """The sound ones that beat every smaller one."""
-        sound = (each for each in self.fillings if each.sound and each.plain >= plain)
+        sound = (each for each in self.solutions if each.sound and each.plain >= plain)
         return pareto(sound, _costs, depth=depth)
 
     def offer(self, offered: Iterable[Holes]) -> None:
@@ -78,13 +78,13 @@ class Backfitter:
         for holes in offered:
             tree = self._template.filled(holes)
             tuned = refit(self.problem, tree, places(self._template, holes), _STEPS)
-            self.fillings += filter(None, [self._judged(self._template.read(tuned))])
+            self.solutions += filter(None, [self._judged(self._template.read(tuned))])
         kept = [self.best, *self.hall_of_fame(True, _DEPTH), *self.hall_of_fame(False, _DEPTH)]
-        kinds: dict[object, Filling] = {}
-        for each in sorted((f for f in self.fillings if f.sound), key=self._cost):
+        kinds: dict[object, Solution] = {}
+        for each in sorted((f for f in self.solutions if f.sound), key=self._cost):
             kinds.setdefault(operator_names(each.tree), each)
         kept += list(kinds.values())[: self._kinds]
-        self.fillings = list(dict.fromkeys(filter(None, kept)))
+        self.solutions = list(dict.fromkeys(filter(None, kept)))
 
     def turn(self, number: int, seed: int, candidates: int, n_jobs: int) -> int:
         """Searches for one part, and returns the count of candidates."""
@@ -93,7 +93,7 @@ class Backfitter:
         name = list(parts)[at]
         if best is None or not (part := self._part(name, best.holes, solved=sweep % 2 == 0)):
             return candidates
-        own = dict.fromkeys(each.holes[name] for each in self.fillings)
+        own = dict.fromkeys(each.holes[name] for each in self.solutions)
         start = [*own, *(each.tree for each in additive_models(part, fit_reference(part), False))]
         search = Search(Space(part), seed=seed, n_jobs=n_jobs, start=start)
         search.advance(100.0, candidates)
@@ -109,11 +109,11 @@ class Backfitter:
         self.offer({**best.holes, name: simplify(tree, operators)} for tree in found)
         return search.candidates or candidates
 
-    def _cost(self, filling: Filling) -> float:
+    def _cost(self, solution: Solution) -> float:
         penalty = max(TUNING.node_penalty / 2 / len(self._rows), _LEAST_PENALTY)
-        return math.log(filling.error + EXACT) + penalty * filling.size
+        return math.log(solution.error + EXACT) + penalty * solution.size
 
-    def _judged(self, holes: Holes) -> Filling | None:
+    def _judged(self, holes: Holes) -> Solution | None:
         problem, parts = self.problem, self._template.parts
         tree = simplify(self._template.filled(holes), problem.settings.operators)
         error = 1 - problem.loss.score(self._rows, problem.predict(tree, self._rows))
@@ -121,7 +121,7 @@ class Backfitter:
             return None
         plain = all(is_flat(holes[name]) for name in parts)
         sound = not problem.violation(Formula(problem.knowledge.repaired(tree)))
-        return Filling(holes, tree, max(error, 0.0), plain, sound)
+        return Solution(holes, tree, max(error, 0.0), plain, sound)
 
     def _line(self, name: str, blank: Holes) -> Node:
         """A start for where constant parts explain nothing, as in a product of centred columns."""
@@ -196,5 +196,5 @@ def places(template: Template, holes: Holes) -> list[list[int]]:
     return list(groups.values())
 
 
-def _costs(filling: Filling) -> tuple[float, float]:
-    return filling.size, math.log(filling.error + EXACT)
+def _costs(solution: Solution) -> tuple[float, float]:
+    return solution.size, math.log(solution.error + EXACT)

@@ -20,7 +20,7 @@ from plainfit.search.evolution.kernel.tuning import TUNING
 from plainfit.search.front import Front, build_front
 from plainfit.search.pipeline import Pipeline
 from plainfit.search.protocol import Solitary
-from plainfit.search.template.backfitting import EXACT, Backfitter, Filling, places
+from plainfit.search.template.backfitting import EXACT, Backfitter, Solution, places
 from plainfit.selection.scorer import Scorer, checked_scores
 from plainfit.selection.select import Candidate
 
@@ -58,7 +58,7 @@ class TemplateSearch(Solitary):
         self._spent: list[int] = saved.get("spent", [0] * len(problems))
         self._idle: int = saved.get("idle", 0)
         self.taste_version: int | None = saved.get("taste_version") if seed is None else None
-        self._fillers = [
+        self._backfitters = [
             Backfitter(
                 each,
                 self._template,
@@ -67,7 +67,7 @@ class TemplateSearch(Solitary):
             )
             for each, holes in zip(problems, saved.get("holes", [[]] * len(problems)), strict=True)
         ]
-        self._finished: dict[Filling, Candidate | None] = {}
+        self._finished: dict[Solution, Candidate | None] = {}
 
     @property
     def stalled(self) -> bool:
@@ -75,7 +75,7 @@ class TemplateSearch(Solitary):
 
     @property
     def solved(self) -> bool:
-        exact = any(each.error < EXACT for each in self._fillers[0].hall_of_fame(plain=False))
+        exact = any(each.error < EXACT for each in self._backfitters[0].hall_of_fame(plain=False))
         return not self._template.parts or (exact and self._idle >= _PATIENCE // 2)
 
     def steer(self, scorer: Scorer, most: int = 150) -> None:
@@ -98,17 +98,20 @@ class TemplateSearch(Solitary):
         return []
 
     def front(self, scorer: Scorer | None = None, cautious: Scorer | None = None) -> Front:
-        for at in range(len(self._fillers)):  # Even the least budget gives each part a turn.
+        for at in range(len(self._backfitters)):  # Even the least budget gives each part a turn.
             while self._turns[at] < len(self._template.parts):
                 self._turn(at, 1)
-        folds = tuple(self._candidates(at) for at in range(1, len(self._fillers)))
+        folds = tuple(self._candidates(at) for at in range(1, len(self._backfitters)))
         selection = self.analysis.selection(folds)
         return build_front(self.analysis, self._candidates(0), selection, scorer, cautious)
 
     def checkpoint(self) -> bytes:
         holes = [
-            [{name: render(hole) for name, hole in each.holes.items()} for each in filler.fillings]
-            for filler in self._fillers
+            [
+                {name: render(hole) for name, hole in each.holes.items()}
+                for each in backfitter.solutions
+            ]
+            for backfitter in self._backfitters
         ]
         state = {"identity": self._identity, "seed": self._seed, "holes": holes}
         state |= {"turns": self._turns, "spent": self._spent, "idle": self._idle}
@@ -116,15 +119,15 @@ class TemplateSearch(Solitary):
         return MARK + json.dumps(state).encode()
 
     def _turn(self, at: int, most: int) -> None:
-        filler, number, main = self._fillers[at], self._turns[at], self._fillers[0]
+        backfitter, number, main = self._backfitters[at], self._turns[at], self._backfitters[0]
         length = min(_SHORTEST << min(number // len(self._template.parts), 10), _LONGEST, most)
         seed = int(np.random.SeedSequence([self._seed, at, number]).generate_state(1)[0])
         before = main.best
-        spent = filler.turn(number, seed, length, self._n_jobs)
+        spent = backfitter.turn(number, seed, length, self._n_jobs)
         self._turns[at], self._spent[at] = number + 1, self._spent[at] + spent
         self.candidates += spent
-        if at and filler.best:
-            main.offer([filler.best.holes])
+        if at and backfitter.best:
+            main.offer([backfitter.best.holes])
         after, gain = main.best, TUNING.restart_progress
         progress = (
             before
@@ -137,30 +140,30 @@ class TemplateSearch(Solitary):
         self._idle = 0 if progress else self._idle + (at == 0)
 
     def _candidates(self, at: int) -> tuple[Candidate, ...]:
-        kept = {each for filler in self._fillers for each in filler.fillings}
+        kept = {each for backfitter in self._backfitters for each in backfitter.solutions}
         self._finished = {each: found for each, found in self._finished.items() if each in kept}
-        sound = [each for each in self._fillers[at].fillings if each.sound]
+        sound = [each for each in self._backfitters[at].solutions if each.sound]
         for each in sound:
             if each not in self._finished:
                 self._finished[each] = self._finish(self._pipelines[at], each)
         return tuple(filter(None, map(self._finished.__getitem__, sound)))
 
-    def _finish(self, pipeline: Pipeline, filling: Filling) -> Candidate | None:
+    def _finish(self, pipeline: Pipeline, solution: Solution) -> Candidate | None:
         """Simplifying may merge constants. Only the merged ones are rounded again."""
         problem, rows = pipeline.problem, pipeline.problem.train.sample(REFIT_ROWS)
-        tree = self._template.filled(filling.holes)
-        rounded = polish(problem, tree, rows, 4, places(self._template, filling.holes))
+        tree = self._template.filled(solution.holes)
+        rounded = polish(problem, tree, rows, 4, places(self._template, solution.holes))
         for _ in range(3):
             tree, old = simplify(rounded, problem.settings.operators), magnitudes(rounded)
             numbers = [abs(node.value) for node in unfold(tree) if isinstance(node, Number)]
             if not (merged := [[p] for p in constant_places(tree) if numbers[p] not in old]):
                 break
             tree = rounded = polish(problem, tree, rows, 0, merged)
-        parts = sum(size(filling.holes[name]) for name in self._template.parts)
+        parts = sum(size(solution.holes[name]) for name in self._template.parts)
         found = pipeline.finisher.of_tree(tree, TUNING.node_penalty / 4 * parts, clipped=False)
         # The outer form was asked for, so only the parts are judged.
-        outer = size(self._template.filled(filling.holes)) - parts
-        return found and replace(found, plain=filling.plain, size=max(found.size - outer, 1))
+        outer = size(self._template.filled(solution.holes)) - parts
+        return found and replace(found, plain=solution.plain, size=max(found.size - outer, 1))
 
 
 def _readable(tree: Node, problem: Problem) -> bool:

@@ -30,7 +30,7 @@ _NOT_NEGATIVE, _NOT_ZERO = int(Domain.NOT_NEGATIVE), int(Domain.NOT_ZERO)
 
 @reduction
 def guarded_error(workspace: Workspace, pool: Pool, error: float) -> float:
-    """After `fit`: the leave-one-out error, plus a leverage_sum on rows that alone decide a constant."""
+    """After `fit`: the leave-one-out error, plus a penalty for rows of high leverage."""
     n = pool.shape[1]
     vectors.fill(pool, SCRATCH, 0.0)
     for k in range(BASIS, BASIS + workspace.rank):

@@ -1,4 +1,4 @@
-"""Leading the search to programs that obey what a person knows. `Knowledge` has the last word."""
+"""Constraints that keep programs to what a person knows. `Knowledge` has the last word."""
 
 import math
 

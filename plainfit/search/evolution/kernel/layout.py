@@ -159,7 +159,7 @@ WORKSPACE = np.dtype(
         ("parameter", "i8", MAX_PARAMETERS),
         ("triangle", "f8", (MAX_PARAMETERS, MAX_PARAMETERS)),
         ("system", "f8", (MAX_PARAMETERS, MAX_PARAMETERS + 1)),
-        ("pull", "f8", MAX_PARAMETERS),
+        ("gradient", "f8", MAX_PARAMETERS),
         ("shares", "f8", MAX_PARAMETERS),
         ("saved", "f8", MAX_PARAMETERS),
         # What a person knows.

@@ -90,8 +90,8 @@ def linearise(workspace: Workspace, pool: Pool, program: Span, everywhere: bool)
             vectors.scaled(pool, BASIS + workspace.rank, SLOPES + i, 1.0)
             if _extend_basis(workspace, pool, program[0] + i):
                 k = workspace.rank - 1
-                workspace.pull[k] = vectors.dot(pool, BASIS + k, RESIDUAL)
-                gain += workspace.pull[k] ** 2
+                workspace.gradient[k] = vectors.dot(pool, BASIS + k, RESIDUAL)
+                gain += workspace.gradient[k] ** 2
     return float(gain / workspace.spread)
 
 
@@ -99,7 +99,7 @@ def linearise(workspace: Workspace, pool: Pool, program: Span, everywhere: bool)
 def project_residual(workspace: Workspace, pool: Pool) -> None:
     """After `linearise`: take out of the residual what tuning would remove."""
     for k in range(workspace.n_weights, workspace.rank):
-        vectors.add_multiple(pool, RESIDUAL, BASIS + k, -workspace.pull[k])
+        vectors.add_multiple(pool, RESIDUAL, BASIS + k, -workspace.gradient[k])
 
 
 @kernel
@@ -141,16 +141,16 @@ def fit(workspace: Workspace, pool: Pool, program: Span, hope: float, steps: int
 
 @kernel
 def _normal_equations(workspace: Workspace, first: int, count: int) -> None:
-    """Overwrite the constants' block of the triangle, and their pulls, with J'J and J'r."""
+    """Overwrite the constants' block of the triangle, and their gradients, with J'J and J'r."""
     for a in range(count):
         for b in range(a, count + 1):
             total = 0.0
             for k in range(first, first + a + 1):
-                other = workspace.pull[k] if b == count else workspace.triangle[k, first + b]
+                other = workspace.gradient[k] if b == count else workspace.triangle[k, first + b]
                 total += workspace.triangle[k, first + a] * other
             workspace.system[a, b] = total
     for a in range(count):
-        workspace.pull[first + a] = workspace.system[a, count]
+        workspace.gradient[first + a] = workspace.system[a, count]
         for b in range(a, count):
             workspace.triangle[first + a, first + b] = workspace.system[a, b]
 
@@ -163,7 +163,7 @@ def _move(workspace: Workspace, first: int, count: int, damping: float) -> None:
         for b in range(a, count):
             system[a, b] = workspace.triangle[first + a, first + b]
         system[a, a] *= 1 + damping
-        system[a, count] = workspace.pull[first + a]
+        system[a, count] = workspace.gradient[first + a]
     for a in range(count):
         for b in range(a + 1, count):
             ratio = system[a, b] / system[a, a]

@@ -1,8 +1,8 @@
-"""The archive's four partitions, and who gets a place on them.
+"""The archive's four partitions, and who gets a place in them.
 
 KINDS keeps the best programs of each size, one of each kind, so that a new taste finds something
 to build on. PLAIN does the same among plain programs, which tangled ones would crowd out. LIKED
-keeps those that no other beats on both cost and the surrogate's liking. The RESTART starts again
+keeps those that no other beats on both cost and the surrogate's liking. RESTART starts again
 from nothing whenever it stalls, which is how the search leaves a dead end.
 """
 
@@ -141,7 +141,7 @@ def find_place(
     liking: float,
     kind: int,
 ) -> int:
-    """The slot that such a program would take on the partition, or -1."""
+    """The slot that such a program would take in the partition, or -1."""
     first, end = cell(workspace, partition, size)
     if partition == LIKED:
         return _find_liked_place(archive, cost, liking) if workspace.steered else -1
@@ -191,7 +191,7 @@ def _step_down(archive: Archive, cost: float, liking: float) -> float:
 def insert(
     workspace: Workspace, archive: Archive, partition: int, program: Span, cost: float, error: float
 ) -> None:
-    """Keep the program on the partition, if it earns a place."""
+    """Keep the program in the partition, if it earns a place."""
     size, _, liking, kind = describe(workspace, program)
     index = (
         -1
@@ -231,7 +231,7 @@ def aim_at(workspace: Workspace, archive: Archive, partition: int) -> None:
 
 @kernel
 def bar(workspace: Workspace, size: int, liking: float) -> float:
-    """The least cost, on the partition aimed at, among programs that are at least as readable."""
+    """The least cost, in the partition aimed at, among programs that are at least as readable."""
     if workspace.partition != LIKED:
         return float(workspace.bar[size])
     best = workspace.bar[0]

@@ -30,7 +30,7 @@ class Tuning(NamedTuple):
     tuning_steps: int = 20  # Few fits need more, and their children carry on.
     least_gain: float = 3e-4  # As a share of the error: less changes no ranking.
     first_damping: float = 1e-4  # Most starts are close, so Gauss-Newton is tried first.
-    # Penalties, for each effective row. Luck has far more operators to try than columns, so it is
+    # Penalties, for each effective row. Selection bias comes mostly from operators, so it is
     # they that must pay, or a noisy table's weak linear effects lose out to chance curves.
     node_penalty: float = 4.5
     raise_penalty: float = 9.0  # With its exponent, a fitted power then costs what exp(c*a) does.

@@ -63,7 +63,7 @@ def piece(workspace: Workspace, donor: Span) -> Span:
         return tree
     for _ in range(3):
         if uniform(workspace) < 0.5:
-            tree = bend(workspace, tree)
+            tree = apply_function(workspace, tree)
         else:
             tree = combine(workspace, tree, column(workspace))
         if uniform(workspace) < 0.55:
@@ -72,7 +72,7 @@ def piece(workspace: Workspace, donor: Span) -> Span:
 
 
 @kernel
-def bend(workspace: Workspace, tree: Span) -> Span:
+def apply_function(workspace: Workspace, tree: Span) -> Span:
     """A function of the tree alone, with constants on the scale of its values."""
     op, dice = draw(workspace, workspace.functions), uniform(workspace)
     if op == DIV:
@@ -136,7 +136,7 @@ def mutate(workspace: Workspace, tree: Span, donor: Span) -> Span:
     elif dice < 0.35:
         new = combine(workspace, part, piece(workspace, donor))
     elif dice < 0.55:
-        new = bend(workspace, part)
+        new = apply_function(workspace, part)
     elif dice < 0.7 or is_number(op):
         new = piece(workspace, donor)
     elif op >= COLUMN:
@@ -183,7 +183,7 @@ def _change_operator(workspace: Workspace, part: Span) -> Span:
     if arity(workspace.op[root]) == 1:
         if workspace.op[root] == POWER and uniform(workspace) < 0.5:
             return wrap(workspace, (part[0], root), POWER, _exponent(workspace))
-        return bend(workspace, (part[0], root))
+        return apply_function(workspace, (part[0], root))
     if uniform(workspace) < 0.25:
         last = subtree(workspace, root - 1)
         return join(workspace, last, workspace.op[root], (part[0], last[0]))

@@ -67,13 +67,13 @@ def test_a_complete_archive_suits_a_taste_with_no_more_search(analysis, archive,
     best = max(entry.train_r2 for entry in front.entries)
     without = max(entry.train_r2 for entry in front.entries if not minds(entry.formula))
     assert without > best - (0.2 if hated == "b" else 0.01)
-    assert len(Checkpoint.from_bytes(archive).spares) > 20
+    assert len(Checkpoint.from_bytes(archive).reserve) > 20
 
 
 def test_finds_add_up_and_reach_another_search(analysis, archive):
     finds = ValidatedSearch(analysis, seed=None, checkpoint=archive).finds(b"")
     more = ValidatedSearch(analysis, seed=5).finds(finds)
-    assert len(Checkpoint.from_bytes(more).spares) >= len(Checkpoint.from_bytes(finds).spares)
+    assert len(Checkpoint.from_bytes(more).reserve) >= len(Checkpoint.from_bytes(finds).reserve)
     search = ValidatedSearch(analysis, seed=1)
     alone = len(search.population(1000))
     search.adopt([more])

@@ -26,6 +26,10 @@ class Limits:
         if not {"max", "min"} <= {*self._problem.settings.operators}:
             return tree
         runaway = {leaf for _, factors in read_sum(tree) for leaf in self._runaway(factors)}
+        # A column of years is a trend in time too, unless the formula takes a power of it.
+        bases = (node.args[0] for node in walk(tree) if isinstance(node, Call) and node.op == "**")
+        curved = {leaf for base in bases for leaf in walk(base)}
+        runaway = {x for x in runaway if x.name.casefold() != "year" or x in curved}
 
         return map_leaves(
             tree, lambda x: self._column(x)[0] if isinstance(x, Variable) and x in runaway else x

@@ -40,7 +40,6 @@ class Inputs:
         # A trend in time is a straight line, and goes on beyond the rows.
         trends = ("year", "years_since", "days_since")
         self.trends = {name for name, part in parts.items() if part in trends} | {time}
-        self.trends |= {name for name in train.columns if name.casefold() == "year"}
 
     def period(self, name: str) -> float | None:
         notation = self.seen[name].notation

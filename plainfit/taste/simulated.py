@@ -9,6 +9,7 @@ import numpy as np
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
+from plainfit.formula.forms import FORMS
 from plainfit.formula.operators import ARITHMETIC, Floats
 from plainfit.formula.phi import phi as phi
 from plainfit.formula.render import number_text
@@ -62,10 +63,10 @@ class SimulatedUser:
 def simulated_user(
     kind: str, variables: Sequence[str], seed: int, wrong: float = 0.0
 ) -> SimulatedUser:
-    """One of USERS. The seed draws its likes and dislikes; `wrong` is its share of slips."""
-    if kind not in USERS:
+    """The seed draws its likes and dislikes; `wrong` is its share of slips."""
+    if kind not in (kinds := (*USERS, *FORM_USERS)):
         raise PlainfitError(
-            f"There is no simulated user {kind!r}; choose among {', '.join(USERS)}."
+            f"There is no simulated user {kind!r}; choose among {', '.join(kinds)}."
         )
     if not 0 <= wrong <= 1:
         raise PlainfitError(f"The share of wrong answers must be from 0 to 1, not {wrong!r}.")
@@ -77,6 +78,9 @@ def simulated_user(
         return user(_hates(1, variables, rng), left_bias=3.0)
     if kind == "hesitates":
         return user(_hates(1, variables, rng), noise=1.5)
+    if kind in FORM_USERS:
+        (form, symbols), other = FORM_USERS[kind], _hates(1, variables, rng)
+        return user(lambda model: other(model) - symbols * (model.form != form))
     return user(_TRUE_SCORES[kind](variables, rng))
 
 
@@ -192,6 +196,12 @@ _TRUE_SCORES: dict[str, Callable[[Sequence[str], np.random.Generator], User]] = 
 }
 PAPER_USERS = ("size", "phi", "W", "LW", "NW")
 USERS = (*_TRUE_SCORES, "drifts", "favours left", "hesitates")
+# Each one's liked form, and the symbols that a model of any other form costs them.
+FORM_USERS = {
+    f"{how} prefers {form}": (form, symbols)
+    for how, symbols in (("mildly", 15), ("strongly", 60))
+    for form in FORMS
+}
 
 
 def choice(user: User, first: Formula, second: Formula) -> str:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import chain, combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
+from plainfit.formula.examples import EXAMPLES
 from plainfit.formula.operators import Floats
 
 if TYPE_CHECKING:
@@ -22,23 +24,49 @@ Pool = Callable[[], Iterable[Formula]]
 
 FINAL_QUESTIONS = 4
 _CONTENDERS = 12  # of the finalists: those that the taste so far likes best
+_MATCHED = 3  # of each form
+_CLEAR_LEAD = 20.0  # of one form over another, in units of the noise in a choice
 _CHOICES = ("first", "second", "tie", "skip", "undo", "stop")
 
 
 def next_pair(
     taste: "Taste", population: Pool, finalists: Pool = tuple, answers: int = 0, goal: int = 0
 ) -> Pair | None:
-    """The last few questions compare finalists, for as long as those have a pair to offer."""
+    """The first few questions set forms against each other, and the last few compare finalists.
+
+    A population lists first those of its models that are alike in accuracy.
+    """
     # A short run has to spend most of its answers on learning the taste at all.
-    closing = 0 < goal - answers <= min(FINAL_QUESTIONS, goal // 3)
-    for pool in (finalists, population) if closing else (population,):
-        formulas = list(pool())
-        if pool is finalists and formulas:
-            liked = np.argsort(-taste.score(formulas), kind="stable")[:_CONTENDERS]
-            formulas = [formulas[at] for at in liked.tolist()]
-        with suppress(PlainfitError):  # Every pair in it has been asked.
-            return taste.ask(formulas)
+    if 0 < goal - answers <= min(FINAL_QUESTIONS, goal // 3) and (formulas := list(finalists())):
+        liked = np.argsort(-taste.score(formulas), kind="stable")[:_CONTENDERS]
+        with suppress(PlainfitError):  # Every pair of them has been asked.
+            return taste.ask([formulas[at] for at in liked.tolist()])
+    formulas = list(population())
+    for pool, avoid in (*_among_forms(taste, formulas), (formulas, [])):
+        with suppress(PlainfitError):
+            return taste.ask(pool, avoid)
     return None
+
+
+def _among_forms(
+    taste: "Taste", formulas: Sequence[Formula]
+) -> list[tuple[list[Formula], list[Pair]]]:
+    """The models to ask about and the pairs to avoid, if they are of several forms."""
+    groups: dict[str, list[Formula]] = {}
+    for formula in formulas:  # A sum that is a card only by chance is shown as a formula.
+        groups.setdefault("formula" if formula.kind.typeset else formula.form, []).append(formula)
+    if len(groups) < 2:
+        return []
+    if sum(a.form != b.form for a, b, _ in taste.answers) < len(groups) + 1:
+        heads = [own[:_MATCHED] for own in groups.values()]
+        return [([*chain(*heads)], [pair for own in heads for pair in combinations(own, 2)])]
+    # The others keep a few models, or a wrong first impression could never be corrected.
+    scores = taste.score([EXAMPLES[name] for name in groups])
+    liked = scores >= scores.max() - _CLEAR_LEAD
+    kept = (
+        own if keep else own[:_MATCHED] for own, keep in zip(groups.values(), liked, strict=True)
+    )
+    return [([*chain(*kept)], [])]
 
 
 def taste_scorer(taste: "Taste", *, cautious: bool = False) -> "Scorer":

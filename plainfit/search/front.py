@@ -17,7 +17,7 @@ from plainfit.search.forms import FORMS
 from plainfit.selection.choices import front_of, real_choices
 from plainfit.selection.scorer import Scorer, readabilities
 from plainfit.selection.select import Candidate, most_accurate_like, select
-from plainfit.selection.tastes import avoided, difficulties
+from plainfit.selection.tastes import avoided, difficulties, likings
 from plainfit.validation.cross_validation import Selection
 
 _WORTH_SAYING = 0.0005
@@ -74,10 +74,18 @@ def build_front(
     formulas, penalty = [each.formula for each in candidates], selection.penalty if selection else 1
     ease = dict(zip(candidates, readabilities(scorer, formulas), strict=True))
     best = usual = select(candidates, penalty)
+    of_forms: list[Candidate] = []  # the best of the liked form, and of the generic choice's
     if judge := cautious or scorer:
-        best = select(candidates, penalty, difficulties(judge, formulas, problem.inputs.leaves))
+        hard = difficulties(judge, formulas, problem.inputs.leaves)
+        liking = likings(scorer or judge, formulas, problem.inputs.leaves)
+        best = select(candidates, penalty, hard, liking)
+        for form in [max(liking, key=liking.__getitem__), usual.formula.form] if liking else []:
+            if form != best.formula.form:
+                own = [each for each in candidates if each.formula.form == form]
+                of_forms.append(select(own, penalty, hard))
+    kept = list(dict.fromkeys([best, *of_forms]))
     # The training rows propose a front, and the folds have the last word on it.
-    listed = front_of(candidates, ease, {each: each.estimate(penalty) for each in candidates}, best)
+    listed = front_of(candidates, ease, {each: each.estimate(penalty) for each in candidates}, kept)
     generic = [each for each in candidates if not each.personal] or candidates
     scores = {
         c: _scores(analysis, selection, c, usual, generic) for c in dict.fromkeys([*listed, usual])
@@ -86,7 +94,7 @@ def build_front(
         c: s.expected_error(scoring.constant_error) if selection else c.estimate()
         for c, s in scores.items()
     }
-    listed = front_of(listed, ease, errors, best)
+    listed = front_of(listed, ease, errors, kept)
     shown = [scoring.shown(each.formula, scores[each]) for each in listed]
     entries = tuple(
         Entry(each.formula, each.formula.size, ease[candidate], **each.scores)
@@ -95,7 +103,7 @@ def build_front(
     merits = {
         c: e.merit if selection else -c.estimate() for c, e in zip(listed, entries, strict=True)
     }
-    choices, notes = real_choices(listed, merits, errors, best)
+    choices, notes = real_choices(listed, merits, errors, best, of_forms)
     if best is not usual and judge and selection and not scoring.holdout:
         notes.append(_BY_COMPLEXITY)
     if (
@@ -106,6 +114,11 @@ def build_front(
         notes.append(
             f"{avoided(usual.formula, best.formula, judge, problem.inputs.leaves)} costs {lost}."
         )
+    notes += [
+        f"The best {each.formula.kind.noun} would cost {lost} beside the recommended model."
+        for each in kept[1:]
+        if errors[each] > errors[best] and (lost := _lost(scores[each], scores[best]))
+    ]
     if uncut(best.formula.tree) is not best.formula.tree and not problem.settings.bounds:
         notes += [
             "The recommended formula is cut off at 0, since the target is never negative."

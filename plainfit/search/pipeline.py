@@ -28,13 +28,14 @@ from plainfit.search.laws.curves import curves
 from plainfit.search.laws.precise import Laws, find_laws
 from plainfit.search.trees.finding import TreeFinder
 from plainfit.search.trees.multiclass import SharedTree
-from plainfit.selection.select import Candidate
+from plainfit.selection.select import Candidate, select
 
 if TYPE_CHECKING:
     from plainfit.search.evolution.space import Space
 
 _CURVES, _KNOTS = {"log", "sqrt", "/", *POWERS.values()}, {"max", "min", ">"}
 _DISLIKED = ({*FUNCTIONS, *_CURVES, *_KNOTS}, _CURVES, _KNOTS, {"log"}, {"/"}, {"sqrt"})
+_MATCHED_SHARES = (1.0, 0.8, 0.6)
 
 
 class Pipeline:
@@ -94,6 +95,20 @@ class Pipeline:
         found = {c.formula: c for c in chain(*self._personal.values()) if c.formula not in known}
         return (*self.candidates, *(replace(each, personal=True) for each in found.values()))
 
+    @cached_property
+    def matched(self) -> list[Formula]:
+        """For the first questions: from each form in turn, models of like accuracy."""
+        groups = [[c for c in own if c.formula.variables] for own in self._generic.values()]
+        if len(groups := [own for own in groups if own]) < 2:
+            return []
+        explained = 1 - max(select(own).estimate() for own in groups)  # by the weakest form
+        found = (
+            min(own, key=lambda c: abs(1 - c.estimate() - share * explained)).formula
+            for share in _MATCHED_SHARES
+            for own in groups
+        )
+        return list(dict.fromkeys(found))
+
     def offered(self, count: int) -> list[Formula]:
         """For questions: those of the forms that are not evolved, from each form in turn."""
         groups = (
@@ -102,7 +117,7 @@ class Pipeline:
             if not FORMS[name].continuous
         )
         turns = (each.formula for turn in zip_longest(*groups) for each in turn if each)
-        return [formula for formula in dict.fromkeys(turns) if formula.variables][:count]
+        return [each for each in dict.fromkeys([*self.matched, *turns]) if each.variables][:count]
 
     @cached_property
     def space(self) -> "Space":

@@ -18,15 +18,15 @@ def front_of(
     candidates: Sequence[Candidate],
     readability: Mapping[Candidate, float],
     errors: Mapping[Candidate, float],
-    best: Candidate,
+    kept: Sequence[Candidate],
 ) -> list[Candidate]:
-    """The most readable first. No tangled model displaces a plain one, nor any the best."""
+    """The most readable first. No tangled model displaces a plain one, nor any those `kept`."""
 
     def error(each: Candidate) -> float:
         return math.log(errors[each] + EXACT)
 
     plain = [each for each in candidates if each.plain]
-    listed = [best, *pareto(plain, lambda c: (c.formula.size, error(c)), _LEAST_GAIN)]
+    listed = [*kept, *pareto(plain, lambda c: (c.formula.size, error(c)), _LEAST_GAIN)]
     for group in (plain, candidates):
         listed += pareto(group, lambda c: (-readability[c], error(c)), _LEAST_GAIN)
     return sorted(dict.fromkeys(listed), key=lambda each: (-readability[each], error(each)))
@@ -37,6 +37,7 @@ def real_choices(
     merits: Mapping[Candidate, float],
     errors: Mapping[Candidate, float],
     best: Candidate,
+    of_forms: Sequence[Candidate] = (),
 ) -> tuple[dict[str, int], list[str]]:
     """Each with its place, and a note if one is both shorter and better in the score shown."""
     rising = pareto(listed, lambda each: (each.formula.size, -merits[each]))
@@ -46,6 +47,7 @@ def real_choices(
     better = [c for c in rising if merits[c] > merits[best] and errors[c] < 0.99 * errors[best]]
     plain = [each for each in listed if each.plain and each.formula.variables]
     named = {"Recommended": best}
+    named |= {f"Best {each.formula.kind.noun}": each for each in of_forms}
     if better:
         named["Most accurate"] = better[-1]
     if plain and not best.plain:

@@ -17,6 +17,9 @@ LONGEST_TANGLE = 25  # symbols
 LAW = 0.001  # A formula with less error is a precise law, and may be as tangled as it is.
 DISLIKE_PRICE = 0.0007  # for each symbol's worth that a person minds, beyond the size
 MOST_FOR_TASTE = 0.03
+# A liked form may cost more: this for each symbol's worth of liking beyond a slight one, up to a
+# share of what the generic choice explains.
+_FORM_PRICE, _SLIGHT_LIKING, _MOST_FOR_FORM = 0.003, 10.0, 0.25
 # Below this error every price shrinks with it, or an approximation would displace a law.
 _CLOSE_FIT = 0.02
 EXACT = 1e-8  # rounding leaves about this much of an exact fit
@@ -62,18 +65,30 @@ def select(
     candidates: Sequence[Candidate],
     penalty: float = 1.0,
     difficulty: Mapping[Formula, float] | None = None,
+    liking: Mapping[str, float] | None = None,
 ) -> Candidate:
-    """`difficulty` is how hard a person finds each formula, in symbols of plain arithmetic."""
+    """`difficulty` is how hard a person finds each formula, and `liking` how easy each form. Both
+    are in symbols of plain arithmetic.
+    """
     generic = [each for each in candidates if not each.personal] or candidates
     usual = generic[int(costs(generic, penalty).argmin())]
     if difficulty is None:
         return usual
-    estimates = np.array([each.estimate(penalty) for each in candidates])
-    scale = price_scale(usual.estimate(penalty))
-    dislikes = np.array([difficulty[each.formula] - each.formula.size for each in candidates])
+    estimates, known = np.array([c.estimate(penalty) for c in candidates]), usual.estimate(penalty)
+    scale = price_scale(known)
+    hard = np.array([difficulty[each.formula] for each in candidates])
+    dislikes = hard - [each.formula.size for each in candidates]
     total = costs(candidates, penalty) + scale * DISLIKE_PRICE * dislikes
-    total[estimates > usual.estimate(penalty) + scale * MOST_FOR_TASTE] = np.inf
-    return candidates[int(total.argmin())]
+    # No fold proposes the personal ones, so nothing would check a claim to be more accurate.
+    total += np.maximum(known - estimates, 0) * [each.personal for each in candidates]
+    allowance = np.zeros(len(candidates))
+    if liking:
+        leads = np.array([liking[c.formula.form] for c in candidates]) - liking[usual.formula.form]
+        most = _MOST_FOR_FORM * max(1 - known, 0)
+        allowance = scale * np.clip(_FORM_PRICE * (leads - _SLIGHT_LIKING), 0, most)
+    total[estimates > known + np.maximum(scale * MOST_FOR_TASTE, allowance)] = np.inf
+    total[hard > difficulty[usual.formula]] = np.inf
+    return candidates[int((total - allowance).argmin())]
 
 
 def most_accurate_like(

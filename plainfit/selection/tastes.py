@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from plainfit.formula import Formula
+from plainfit.formula.examples import EXAMPLES
 from plainfit.formula.operators import OPERATORS, POWERS
 from plainfit.formula.sums import write_sum
 from plainfit.formula.tree import Node, Number, call, without_limits
@@ -30,6 +31,17 @@ def difficulties(
     }
 
 
+def likings(
+    scorer: Scorer, formulas: Sequence[Formula], leaves: Sequence[Node]
+) -> dict[str, float]:
+    """How easy each of their forms is, in the same unit. Empty if they are all of one form."""
+    examples = {each.form: EXAMPLES[each.form] for each in formulas}
+    if len(examples) < 2:
+        return {}
+    hard = difficulties(scorer, list(examples.values()), leaves)
+    return {name: example.size - hard[example] for name, example in examples.items()}
+
+
 def _bare(formula: Formula) -> Formula:
     if (tree := without_limits(formula.tree)) == formula.tree:
         return formula
@@ -38,6 +50,8 @@ def _bare(formula: Formula) -> Formula:
 
 def avoided(usual: Formula, chosen: Formula, scorer: Scorer, leaves: Sequence[Node]) -> str:
     """The most disliked operator that the choice does without, if one stands out."""
+    if chosen.form != usual.form:
+        return f"A {chosen.kind.noun} in place of a {usual.kind.noun}"
     leaf, powers = leaves[0], {name: power for power, name in POWERS.items()}
     probes: dict[str, Node] = {"": leaf}
     for name in sorted(usual.operators - chosen.operators - {"+", "-", "*", "clip"}):

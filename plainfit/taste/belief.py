@@ -12,7 +12,7 @@ from plainfit.formula.operators import Floats
 from plainfit.taste import features, learner, priors
 from plainfit.taste.answers import Answer
 from plainfit.taste.encodings import FormulaEncoder
-from plainfit.taste.features import FIXED, SUMMED, USED
+from plainfit.taste.features import FIXED, FORM, SUMMED, USED
 from plainfit.taste.learner import Mixture, Posterior
 from plainfit.taste.threads import one_thread
 
@@ -90,6 +90,7 @@ class Belief(_LinearBelief):
         once[USED.start : FIXED] = once[FIXED + 1 :: 2] = True
         # What counts once is charged once, unless it is liked: then each term earns it.
         per_formula = np.where(once, np.maximum(costs, 0), 0)
+        per_formula[FORM] = costs[FORM]  # No term changes it, so it may be liked without limit.
         term_costs = terms @ (costs - per_formula)
         if cautious:
             term_costs += _CAUTION * np.sqrt(posterior.variances(terms))

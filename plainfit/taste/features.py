@@ -1,7 +1,8 @@
 """What the default taste can notice in a formula.
 
 Some features are sums over the formula's terms, and the rest describe it whole. None of them falls
-when a term is added, which is what lets readability never rise.
+when a term is added, which is what lets readability never rise within a form. The terms of a tree
+or a rule list are its conditions and its leaves.
 """
 
 import math
@@ -14,7 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit.formula import Formula
-from plainfit.formula.operators import ARITHMETIC, OPERATOR_NAMES, Floats, operation
+from plainfit.formula.card import read_card
+from plainfit.formula.conditionals import branches, is_condition, shape
+from plainfit.formula.forms import FORMS
+from plainfit.formula.operators import ARITHMETIC, LOGIC, OPERATOR_NAMES, Floats, operation
 from plainfit.formula.render import number_text, render
 from plainfit.formula.tree import (
     Call,
@@ -55,7 +59,8 @@ _TOTALS = (
     "brackets",
     "stacked fractions",
 )
-SUMMED = (*PRIMITIVES, *_TOTALS, *AT_LEVEL, "effort")
+_OF_CONDITIONS = ("conditions", "and", "or", "not", "digits of cuts")
+SUMMED = (*PRIMITIVES, *_TOTALS, *AT_LEVEL, *_OF_CONDITIONS, "effort")
 WHOLE = (
     "depth",
     "term depth",
@@ -71,10 +76,14 @@ WHOLE = (
     "log size",
     "size over 12",
     "size over 20",
+    "splits on a path",
+    "conditions on a path",
 )
-# A row is SUMMED, whether each primitive is used, WHOLE, and then each variable's count and use.
+# A row is SUMMED, whether each primitive is used, WHOLE, a flag for each form, and then each
+# variable's count and use.
 USED = slice(len(SUMMED), len(SUMMED) + len(PRIMITIVES))
-FIXED = USED.stop + len(WHOLE)
+FORM = slice(USED.stop + len(WHOLE), USED.stop + len(WHOLE) + len(FORMS))
+FIXED = FORM.stop
 
 # In characters as rendered: about four lines of half a laptop's screen, and one such line, which
 # is the limit for a part that cannot break across lines.
@@ -110,6 +119,7 @@ class Profile(NamedTuple):
     terms: NDArray[np.float32]  # SUMMED, for each term.
     names: tuple[str, ...]  # Every mention of a variable, term after term.
     overflow: float  # Above 1 if it is too wide to ask about.
+    form: str
 
 
 class _Reader:
@@ -143,6 +153,13 @@ class _Reader:
         counts = self.counts
         counts[_NODES] += 1
         self.summed_depth += level
+        if type(node) is Call and node.op in LOGIC:
+            counts[_AT[node.op]] += max(1, len(node.args) - 1)
+            return sum(4 + self._read(part, level + 1, nesting, in_fraction) for part in node.args)
+        if is_condition(node):
+            counts[_AT["conditions"]] += 1
+            cuts = (each.value for each in getattr(node, "args", ()) if type(each) is Number)
+            counts[_AT["digits of cuts"]] += sum(map(_significant, cuts))
         if not isinstance(node, Call):
             self.depth, self.nesting = max(self.depth, level), max(self.nesting, nesting)
             return self._leaf(node)
@@ -202,17 +219,36 @@ def _lengths(value: float) -> tuple[int, int]:
     return len(text), len(text) - ("." in text) - ("e" in text) - ("-" in text)
 
 
+def _significant(value: float) -> int:
+    """The digits that keep a number from being round."""
+    return len(f"{abs(value):e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def _longest_path(node: Node) -> tuple[int, int]:
+    """The most splits, and the most conditions, that are read on the way to a leaf."""
+    if not (parts := branches(node)):
+        return 0, 0
+    splits, conditions = map(max, _longest_path(parts[1]), _longest_path(parts[2]))
+    tests = (n for n in walk(parts[0]) if not (type(n) is Call and n.op in LOGIC))
+    return splits + 1, conditions + sum(map(is_condition, tests))
+
+
 @lru_cache(maxsize=4096)
 def profile(formula: Formula) -> Profile:
     reader, terms = _Reader(), []
     names: list[str] = []
     depth = term_depth = summed_depth = 0
     stack = [(formula.tree, "+", 0)]
+    # By its text alone, since that is all that a saved taste keeps of it.
+    form = "card" if read_card(formula.tree) else shape(formula.tree)
     while stack:
         node, sign, level = stack.pop()
         if type(node) is Call and node.op in ("+", "-"):
             stack += (node.args[1], node.op, level + 1), (node.args[0], sign, level + 1)
             summed_depth += level
+            continue
+        if form != "formula" and (parts := branches(node)):
+            stack += [(part, "+", level + 1) for part in reversed(parts)]
             continue
         if type(node) is Call and node.op == "neg":
             node, sign = node.args[0], "-"
@@ -246,11 +282,13 @@ def profile(formula: Formula) -> Profile:
         math.log(symbols),
         max(0, symbols - 12),
         max(0, symbols - 20),
+        *_longest_path(formula.tree),
+        *(name == form for name in FORMS),
     )
     overflow = max(width / _WIDEST, reader.rigid / _WIDEST_RIGID)
-    if not formula.kind.typeset:  # Its conditions stand one below another.
+    if form != "formula":  # Its conditions stand one below another.
         overflow = 0.0
-    return Profile(row, by_term, tuple(names), overflow)
+    return Profile(row, by_term, tuple(names), overflow, form)
 
 
 def formula_rows(profiles: Sequence[Profile], places: dict[str, int]) -> Floats:

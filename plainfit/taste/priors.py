@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plainfit.formula.forms import FORMS
+from plainfit.formula.operators import LOGIC
 from plainfit.taste.features import AT_LEVEL, PRIMITIVES, SUMMED, WHOLE
 from plainfit.taste.learner import Mixture
 
@@ -56,6 +58,13 @@ COSTS = {
     "log size": Cost(0.058, 0.057, 0.033, 10.0),
     "size over 12": Cost(0.0058, 0.0057, 0.021, 1.5),
     "size over 20": Cost(0.0056, 0.0057, 0.02, 1.3),
+    # Those of conditions and forms are set by analogy with the others, and were not fitted.
+    "conditions": Cost(0.0, 0.05, 0.02, 4.0),
+    "connective": Cost(0.04, 0.1, 0.03, 6.0),
+    "digits of cuts": Cost(0.0, 0.01, 0.02, 2.0),
+    "splits on a path": Cost(0.02, 0.02, 0.03, 5.0),
+    "conditions on a path": Cost(0.02, 0.02, 0.03, 4.0),
+    "form": Cost(0.0, 3.0, 0.105, 45.0, 0.15),
     "variable": Cost(0.0, 0.068, 0.032, 5.0, 0.0091),
     "variable used": Cost(0.0, 0.086, 0.017, 12.0, 0.0065),
     # For the paper's encodings, whose features run from 0 to 1.
@@ -66,6 +75,7 @@ COSTS = {
 _KINDS = (
     dict.fromkeys(PRIMITIVES, "operator")
     | dict.fromkeys(AT_LEVEL, "at level")
+    | dict.fromkeys(LOGIC, "connective")
     | {"+": "sign", "-": "sign", "*": "*"}
 )
 
@@ -76,6 +86,7 @@ def kinds(variables: int) -> list[str]:
         *(_KINDS.get(name, name) for name in SUMMED),
         *["operator used"] * len(PRIMITIVES),
         *WHOLE,
+        *["form"] * len(FORMS),
         *["variable", "variable used"] * variables,
     ]
 

@@ -13,6 +13,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from plainfit.formula import Formula
+from plainfit.formula.examples import EXAMPLES
+from plainfit.formula.forms import FORMS
 from plainfit.formula.operators import FUNCTIONS, OPERATORS, Floats
 from plainfit.formula.render import name_text
 from plainfit.taste.answers import Answer, Model
@@ -22,6 +24,7 @@ _MOST_FINDINGS, _MOST_VARIABLES = 6, 20
 _LEAST_EVIDENCE = 3  # answers whose two formulas differ in the thing
 _LIKELY, _CLEAR = 1.28, 2.6  # standard deviations; the first spans an 80% range
 _MOST_SYMBOLS = 30
+_FORM_SYMBOLS = 8  # A smaller lead may come from the details of the examples.
 _LEAST_ANSWERS, _RECENT, _SETTLED_DOUBT = 12, 30, 0.025
 
 _PLAIN = "1.5*{u} + 2.5*{v} + 3.5"
@@ -48,6 +51,8 @@ _PROBES = (
     ("constants", "one more number", _LONGER.replace("{u}*{v}", "{u}*5.5"), _LONGER),
     ("digits", "a number with three more digits", _PLAIN.replace("1.5", "1.5273"), _PLAIN),
     ("nested", "one function inside another", "exp(log({u})) + {v}", "log({u}) + exp({v})"),
+    ("digits of cuts", "a cut point that is not round", "({u} > 2.537)", "({u} > 2000)"),
+    ("not", "one negation", "1 if not {u} > 2 else 3", "1 if {u} > 2 else 3"),
     ("stacked fractions", "a fraction inside a fraction", "{u}/({v}/2) + {u}", "{u}/{v} + {u}/2"),
 )
 
@@ -134,10 +139,31 @@ def _findings(model: Model, answers: Sequence[Answer]) -> tuple[Finding, ...]:
     unit = max(costs[0], spreads[0]) / added[0]
     findings = [
         _finding(probes[at], costs[at] / unit, spreads[at] / unit, extras[at] < 0, sureness[at])
-        for at in np.argsort(-sureness)[: _MOST_FINDINGS - 1]
+        for at in np.argsort(-sureness)
         if at and sureness[at] > _LIKELY and abs(extras[at]) > unit
     ]
+    findings = [*_liked_form(model, answers, unit), *findings][: _MOST_FINDINGS - 1]
     return (*findings, _length(costs[0] / added[0] / unit, spreads[0] / added[0] / unit))
+
+
+def _liked_form(model: Model, answers: Sequence[Answer], unit: float) -> Iterator[Finding]:
+    """The easiest of the forms that were set against others, and those that it surely beats."""
+    pairs = [{profile(first).form, profile(second).form} for first, second, _ in answers]
+    if sum(len(pair) > 1 for pair in pairs) < _LEAST_EVIDENCE:
+        return
+    forms = [name for name in FORMS if any(name in pair and len(pair) > 1 for pair in pairs)]
+    mean, covariance = model.joint([EXAMPLES[name] for name in forms])
+    best, own = int(mean.argmax()), covariance.diagonal()
+    leads = mean[best] - mean
+    spreads = np.sqrt(np.maximum(own + own[best] - 2 * covariance[best], 1e-12))
+    beaten = np.flatnonzero((leads > _LIKELY * spreads) & (leads > _FORM_SYMBOLS * unit))
+    if len(beaten):
+        closest = beaten[leads[beaten].argmin()]
+        *others, last = (f"{FORMS[forms[at]].noun}s" for at in beaten)
+        harder = f"{', '.join(others)} and {last}" if others else last
+        surely = "" if (leads > _CLEAR * spreads)[beaten].all() else "probably "
+        text = f"You {surely}find {FORMS[forms[best]].noun}s easier than {harder}."
+        yield Finding(text, "form", *_range(-leads[closest] / unit, spreads[closest] / unit))
 
 
 def _length(symbols: float, spread: float) -> Finding:

@@ -75,9 +75,9 @@ def test_questions_come_at_their_shares_of_the_budget():
 
 @pytest.mark.parametrize(("goal", "closing"), [(2, 0), (6, 2), (9, 3), (20, 4), (0, 0)])
 def test_finalists_take_a_third_of_the_questions_and_at_most_four(goal, closing):
-    pools = ["a", "a + b"], ["c", "c*d"]
+    pools = [list(map(Formula.parse, pool)) for pool in (["a", "a + b"], ["c", "c*d"])]
     pairs = [next_pair(Taste(), pools[0].copy, pools[1].copy, n, goal) for n in range(goal + 1)]
-    final = [set(map(str, pair)) == set(pools[1]) for pair in pairs]
+    final = [set(pair) == set(pools[1]) for pair in pairs]
     assert final == [False] * (goal - closing) + [True] * closing + [False]
 
 

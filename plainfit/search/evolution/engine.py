@@ -119,7 +119,7 @@ class ValidatedSearch:
         """Each form that is sought has an equal share."""
         share = count - count // len(self.analysis.problem.forms)
         others = self.analysis.pipeline.offered(share) if share else []
-        return list(dict.fromkeys([*self._offered().population(count - len(others)), *others]))
+        return list(dict.fromkeys([*others, *self._offered().population(count - len(others))]))
 
     def finalists(self) -> list[Formula]:
         return self._offered().finalists()

@@ -132,7 +132,9 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         budget = Budget.of(method, self.time_limit, self.max_candidates)
         run = Run(engine, budget, scorer, earlier_candidates=engine.candidates if resuming else 0)
         self.stop_reason_ = run.complete(interview, progress)
-        front = engine.front(scorer, taste_scorer(taste, cautious=True) if taste else None)
+        front = engine.front(
+            scorer, taste_scorer(taste, cautious=True) if taste else self._untaught()
+        )
         self._checkpoint = b"" if method.generations else engine.checkpoint()
         self.taste_, self.n_candidates_ = taste, engine.candidates
         self._names = [str(name) for name in frame.columns]
@@ -208,7 +210,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         Names that are no column (a, Vmax) are fitted as constants; with `refit`, numbers too.
         """
         result = assess(self._with_rows(), formula, refit, self._entries)
-        scorer, size = self._scorer(self.taste_), result.formula.size
+        scorer, size = self._scorer(self.taste_) or self._untaught(), result.formula.size
         readability = float(scorer([result.formula])[0][0] if scorer else -size)
         for doubt in result.doubts:
             warnings.warn(doubt, DoubtWarning, stacklevel=2)
@@ -364,6 +366,11 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         if not callable(judge):
             raise wrong_value("taste", "a Taste, 'size', 'phi' or a function of a formula", judge)
         return lambda formulas: ([judge(formula) for formula in formulas], 0)
+
+    def _untaught(self) -> Scorer | None:
+        """What orders the front where no taste is given. It does not steer the search."""
+        ours = (self.engine or self.preset) == "default"
+        return taste_scorer(Taste()) if self.taste is None and ours else None
 
     def __getstate__(self) -> dict[str, Any]:
         # A saved model must not carry its owner's table along.

@@ -26,7 +26,7 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
     required_variables, excluded_variables : columns that every formula uses, and that none does.
     start_from : formulas of your own for the search to build on.
     taste : a `Taste` (copied, not changed), "size", "phi", or a function from a formula to its
-        readability. By default, smaller is more readable.
+        readability. By default an untaught `Taste` orders the front and breaks ties.
     n_questions : how many answers `fit` asks of a `chooser`.
     preset : "default", or "paper" for ML-PIE as published: 50 generations of NSGA-II, which a
         budget can only shorten, and a network that learns the taste.

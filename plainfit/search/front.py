@@ -16,7 +16,7 @@ from plainfit.search.analysis import Analysis
 from plainfit.search.forms import FORMS
 from plainfit.selection.choices import front_of, real_choices
 from plainfit.selection.scorer import Scorer, readabilities
-from plainfit.selection.select import Candidate, most_accurate_like, select
+from plainfit.selection.select import Candidate, most_accurate_like, near_ties, select
 from plainfit.selection.tastes import avoided, difficulties, likings
 from plainfit.validation.cross_validation import Selection
 
@@ -61,7 +61,9 @@ def build_front(
     scorer: Scorer | None = None,
     cautious: Scorer | None = None,
 ) -> Front:
-    """`cautious` picks the recommendation, if it is given."""
+    """`cautious` picks the recommendation. Without a `scorer` it is nobody's own taste, so it
+    orders the front and only breaks ties.
+    """
     problem, scoring = analysis.problem, analysis.scoring
     candidates = list(
         {each.formula: each for each in sorted(candidates, key=_generic_last)}.values()
@@ -72,10 +74,12 @@ def build_front(
             "require fewer variables, or search for longer."
         )
     formulas, penalty = [each.formula for each in candidates], selection.penalty if selection else 1
-    ease = dict(zip(candidates, readabilities(scorer, formulas), strict=True))
+    ease = dict(zip(candidates, readabilities(scorer or cautious, formulas), strict=True))
     best = usual = select(candidates, penalty)
+    if cautious and not scorer:
+        best = usual = max(near_ties(candidates, usual, penalty), key=ease.__getitem__)
     of_forms: list[Candidate] = []  # the best of the liked form, and of the generic choice's
-    if judge := cautious or scorer:
+    if judge := scorer and (cautious or scorer):
         hard = difficulties(judge, formulas, problem.inputs.leaves)
         liking = likings(scorer or judge, formulas, problem.inputs.leaves)
         best = select(candidates, penalty, hard, liking)

@@ -17,6 +17,7 @@ LONGEST_TANGLE = 25  # symbols
 LAW = 0.001  # A formula with less error is a precise law, and may be as tangled as it is.
 DISLIKE_PRICE = 0.0007  # for each symbol's worth that a person minds, beyond the size
 MOST_FOR_TASTE = 0.03
+_NEAR_TIE = 0.001
 # A liked form may cost more: this for each symbol's worth of liking beyond a slight one, up to a
 # share of what the generic choice explains.
 _FORM_PRICE, _SLIGHT_LIKING, _MOST_FOR_FORM = 0.003, 10.0, 0.25
@@ -89,6 +90,15 @@ def select(
     total[estimates > known + np.maximum(scale * MOST_FOR_TASTE, allowance)] = np.inf
     total[hard > difficulty[usual.formula]] = np.inf
     return candidates[int((total - allowance).argmin())]
+
+
+def near_ties(candidates: Sequence[Candidate], usual: Candidate, penalty: float) -> list[Candidate]:
+    """The choice, and those of its form that cost next to nothing more. A law stands alone."""
+    if usual.is_law:
+        return [usual]
+    own = dict(zip(candidates, costs(candidates, penalty), strict=True))
+    most = own[usual] + price_scale(usual.estimate()) * _NEAR_TIE
+    return [usual, *(c for c in own if own[c] <= most and c.formula.form == usual.formula.form)]
 
 
 def most_accurate_like(

@@ -97,3 +97,19 @@ def test_the_liked_form_is_offered_with_its_cost_where_it_is_too_weak_to_recomme
     assert model.formula_.form == "formula"
     assert model.entries[model.choices_["Best tree"]].formula.form == "tree"
     assert any(note.startswith("The best tree would cost 0.") for note in model.notes_)
+
+
+def test_the_untaught_taste_orders_a_default_front_and_size_stays_available():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(1, 9, size=(80, 2)).round(2), columns=list("ab"))
+    y = 3 * np.log(X.a) + X.b + rng.normal(size=80) / 2
+    usual, by_size = (
+        SymbolicRegressor(taste=taste, max_candidates=2000, random_state=0).fit(X, y)
+        for taste in (None, "size")
+    )
+    front = usual.front_
+    assert list(front["readability"]) == list(Taste().score(front["formula"]))
+    assert usual.assess(usual.formula_).readability == Taste().score([usual.formula_])[0]
+    assert list(by_size.front_["readability"]) == list(-by_size.front_["size"])
+    assert usual.n_candidates_ == by_size.n_candidates_
+    assert not any("taste" in note for note in usual.notes_)

@@ -161,6 +161,8 @@ def fit(
     X, y, groups, times, weights = read_task(
         file, reading, target, inputs, excluded, kept, formulas=typed, text_target=True, **split
     )
+    if ask and (engine or preset) != "paper" and not (search["forms"] or search["points"]):
+        search["forms"] = "any"
     only = {"--points": search["points"] or None, "--positive": positive, "--threshold": threshold}
     only |= {"--sensitivity": search["sensitivity"]}
     only |= {"--forms card": "card" in (search["forms"] or "") or None}

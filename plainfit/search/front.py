@@ -79,9 +79,10 @@ def build_front(
     if cautious and not scorer:
         best = usual = max(near_ties(candidates, usual, penalty), key=ease.__getitem__)
     of_forms: list[Candidate] = []  # the best of the liked form, and of the generic choice's
-    if judge := scorer and (cautious or scorer):
+    judge = cautious or scorer
+    if scorer and judge:
         hard = difficulties(judge, formulas, problem.inputs.leaves)
-        liking = likings(scorer or judge, formulas, problem.inputs.leaves)
+        liking = likings(scorer, formulas, problem.inputs.leaves)
         best = select(candidates, penalty, hard, liking)
         for form in [max(liking, key=liking.__getitem__), usual.formula.form] if liking else []:
             if form != best.formula.form:

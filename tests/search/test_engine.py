@@ -115,7 +115,7 @@ def test_the_cautious_score_picks_among_accurate_formulas(analysis, checkpoint):
     others = judged_by(lambda formula: -formula.size - 1000 * (formula == usual.formula))
     only = judged_by(lambda formula: -formula.size + 1000 * (formula == hopeless.formula))
     for judge in others, only:
-        careful = search.front(cautious=judge)
+        careful = search.front(judged_by(lambda formula: -formula.size), judge)
         picked = careful.entries[careful.recommended]
         assert all(entry.readability == -entry.size for entry in careful.entries)
         assert (picked.formula == usual.formula) == (judge is only)

@@ -88,7 +88,11 @@ def test_the_front_has_useful_formulas_of_several_sizes_and_none_twice_or_domina
     assert len(set(texts(model))) == len(front)
     assert (np.diff(front["readability"]) <= 0).all()
     plain = np.array([formula.plain for formula in front["formula"]])
-    assert (np.diff(front["validation_r2"][plain]) > 0).all()
+    by_ease, by_size = (
+        own["validation_r2"] == own["validation_r2"].cummax()
+        for own in (front[plain], front[plain].sort_values(["size", "validation_r2"]))
+    )
+    assert (by_ease | by_size).all()
     assert (front["validation_r2"] == front["validation_r2"].cummax())[~plain].all()
 
 

@@ -50,7 +50,8 @@ def additive_models(
     fit = _projection(problem, reference, product)
     shapes = Shapes(problem, reference.augmented or reference, product, len(reference.rows))
     shapes.known = {} if known is None else known
-    path, seen = _Path(problem, shapes, Stepwise(fit)), set[frozenset[Shape]]()
+    stepwise = Stepwise(fit.response, fit.weights, fit.unit, fit.noise, fit.trust)
+    path, seen = _Path(problem, shapes, stepwise), set[frozenset[Shape]]()
     for ban in bans:
         for chosen in path.grow(ban):
             if (key := frozenset(chosen)) not in seen:

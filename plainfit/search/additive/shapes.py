@@ -33,8 +33,8 @@ class Shape:
     names: tuple[str, ...]
     terms: tuple[Node, ...]
     values: Floats  # a row for each term
-    price: float  # in symbols
-    operators: frozenset[str]
+    price: float = 0.0  # in symbols
+    operators: frozenset[str] = frozenset()
     levels: tuple[str, ...] = ()  # of a category, the first name: one for each term
     factor: Node | None = None  # that each level's flag is multiplied by
     sign: int = 0  # that its coefficient must have

@@ -7,7 +7,6 @@ import numpy as np
 from plainfit.formula.operators import Floats
 from plainfit.problem.dataset import Flags, Positions
 from plainfit.search.additive.shapes import Shape
-from plainfit.search.additive.writing import Projection
 
 # In units of the noise: for each symbol of a shape's price, and for each further term of a block.
 _SHAPE_NOISE, _TERM_NOISE = 0.15, 2.0
@@ -17,12 +16,15 @@ _RIDGE = 1e-3  # A term that the others all but contain could gain only by cance
 class Stepwise:
     """Shapes go by their places in `shapes`."""
 
-    def __init__(self, fit: Projection) -> None:
-        self._shares, self._roots = fit.weights / fit.weights.sum(), np.sqrt(fit.weights)
-        self._response, self._unit = self._centred(fit.response[None])[0], fit.unit
+    def __init__(
+        self, response: Floats, weights: Floats, unit: float = 1, noise: float = 0, trust: float = 1
+    ) -> None:
+        """Prices are in `unit`s of weighted squared error. The rest is as in `Projection`."""
+        self._shares, self._roots = weights / weights.sum(), np.sqrt(weights)
+        self._response, self._unit = self._centred(response[None])[0], unit
         # The noisier the rows, the more a shape or a level gains by chance, in symbols.
-        self._shape_price = 1 + _SHAPE_NOISE * fit.noise / fit.unit
-        self._term_price = _TERM_NOISE * (1 - fit.trust) * fit.noise / fit.unit
+        self._shape_price = 1 + _SHAPE_NOISE * noise / unit
+        self._term_price = _TERM_NOISE * (1 - trust) * noise / unit
         self.shapes: list[Shape] = []
         self._blocks: list[Floats] = []  # orthonormal within each shape
         self._products: dict[int, Floats] = {}  # of a shape's terms with every term

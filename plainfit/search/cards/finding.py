@@ -17,6 +17,8 @@ from plainfit.problem.dataset import REFIT_ROWS, Flags
 from plainfit.problem.families import BINOMIAL
 from plainfit.problem.problem import Problem
 from plainfit.problem.ranking import auc
+from plainfit.search.additive.shapes import Shape
+from plainfit.search.additive.stepwise import Stepwise
 from plainfit.search.candidates import Finisher
 from plainfit.search.conditions import conditions
 from plainfit.selection.select import Candidate
@@ -138,10 +140,11 @@ class _Finder:
         self._values = np.array([each.values for each in found]).reshape(-1, len(self._goal))
         self._names = np.array([each.name for each in found], object)
         self._digits = np.array([each.digits for each in found])
-        self._reversible = np.array([each.opposite is not None for each in found], bool)
-        self._directions = np.array(
-            [problem.knowledge.directions.get(c.name, 0) * bool(c.opposite) for c in found]
-        )
+        # Cards grow from a constant towards the reference model, so log loss is expanded halfway.
+        start = BINOMIAL.link(np.array(reference.rows.mean))
+        eta = (start + BINOMIAL.link(np.clip(reference.means, 0.01, 0.99))) / 2
+        self._response, self._curvature = BINOMIAL.working(self._goal, eta)
+        self._stepwises: dict[tuple[float, bool], Stepwise] = {}
         self._fits: dict[tuple[int, ...], tuple[Floats, float]] = {}
 
     def find(self, style: Style) -> Iterator[Formula]:
@@ -171,25 +174,32 @@ class _Finder:
         slopes, loss = self._fits[chosen]
         return _Choice(loss + style.digit_price * self._digits[list(chosen)].sum(), chosen, slopes)
 
+    def _offered(self, digit_price: float, adding_only: bool) -> Stepwise:
+        """Log loss is about half the squared error of the working response."""
+        stepwise, shapes = Stepwise(self._response, self._weights * self._curvature, 2.0), []
+        for name, tree, opposite, values, digits in self._conditions:
+            way = self._problem.knowledge.directions.get(name, 0) if opposite else int(adding_only)
+            shapes += [Shape(tree, (name,), (tree,), values[None], digit_price * digits, sign=way)]
+        stepwise.offer(shapes)
+        return stepwise
+
     def _additions(self, choice: _Choice, style: Style, count: int = _TRIED) -> list[_Choice]:
-        """The most promising by one Newton step, each on a different column."""
-        design = np.vstack([self._values[list(choice.chosen)], np.ones(len(self._goal))])
-        chances = chance(choice.slopes @ design)
-        curved = design * (self._weights * chances * (1 - chances))
-        sums = self._values @ np.vstack([curved, self._weights * (self._goal - chances)]).T
-        shared, own, gradient = sums[:, :-1], sums[:, -2], sums[:, -1]
-        rest = own - np.einsum("ij,ij->i", shared @ np.linalg.pinv(curved @ design.T), shared)
-        worth = gradient**2 / (np.abs(rest) + _PENALTY) / 2 - style.digit_price * self._digits
-        allowed = self._allowed(choice, style) & (rest > 1e-6 * own)
-        allowed &= self._directions * gradient >= 0
-        if style.adding_only:
-            allowed &= self._reversible | (gradient > 0)
-        best: dict[str, int] = {}
-        for place in np.flatnonzero(allowed)[np.argsort(-worth[allowed], kind="stable")].tolist():
-            best.setdefault(self._names[place], place)
-            if len(best) == count:
+        """The most promising by least squares, each on a different column."""
+        if (key := (style.digit_price, style.adding_only)) not in self._stepwises:
+            self._stepwises = {key: self._offered(*key)}  # only one, since they are large
+        stepwise, allowed, found = (
+            self._stepwises[key],
+            self._allowed(choice, style),
+            list[_Choice](),
+        )
+        while len(found) < count:
+            place, worth = stepwise.best(choice.chosen, allowed)
+            if worth == -np.inf:
                 break
-        return [self._fit((*choice.chosen, place), style) for place in best.values()]
+            if worth + stepwise.shapes[place].price > 1e-6:  # or else the others imply it
+                found.append(self._fit((*choice.chosen, place), style))
+            allowed &= self._names != self._names[place]
+        return found
 
     def _allowed(self, choice: _Choice, style: Style) -> Flags:
         used, settings = set(self._names[list(choice.chosen)]), self._settings

@@ -55,6 +55,7 @@ class Pipeline:
         self.problem = discounted(problem.on(usual, refill=False) if len(far) else problem)
         self.finisher = Finisher(self.problem, self._exposure)
         self.shared_tree: SharedTree | None = None  # Three classes or more have one between them.
+        self._variations: dict[str, list[Candidate]] = {}
         self._shapes: dict[str, list[Shape]] | None = None
 
     def propose(self, shapes: dict[bytes, dict[str, list[Shape]]]) -> tuple[Candidate, ...]:
@@ -92,7 +93,8 @@ class Pipeline:
     def varied(self) -> tuple[Candidate, ...]:
         """And those without each thing that somebody may mind in the recommendation."""
         known = {each.formula for each in self.candidates}
-        found = {c.formula: c for c in chain(*self._personal.values()) if c.formula not in known}
+        personal = chain(*map(self._personal, self._forms))
+        found = {each.formula: each for each in personal if each.formula not in known}
         return (*self.candidates, *(replace(each, personal=True) for each in found.values()))
 
     @cached_property
@@ -112,8 +114,8 @@ class Pipeline:
     def offered(self, count: int) -> list[Formula]:
         """For questions: those of the forms that are not evolved, from each form in turn."""
         groups = (
-            sorted((*self._generic[name], *own), key=lambda each: len(each.formula.variables) < 2)
-            for name, own in self._personal.items()
+            sorted((*own, *self._personal(name)), key=lambda each: len(each.formula.variables) < 2)
+            for name, own in self._generic.items()
             if not FORMS[name].continuous
         )
         turns = (each.formula for turn in zip_longest(*groups) for each in turn if each)
@@ -163,10 +165,12 @@ class Pipeline:
         found = {name: FORMS[name].generic(self, self._starts(name)) for name in self._forms}
         return {name: list(filter(None, own)) for name, own in found.items()}
 
-    @cached_property
-    def _personal(self) -> dict[str, list[Candidate]]:
-        found = {name: FORMS[name].varied(self, own) for name, own in self._generic.items() if own}
-        return {name: list(filter(None, own)) for name, own in found.items()}
+    def _personal(self, form: str) -> list[Candidate]:
+        """A form at a time, since the first question does not need those of formulas."""
+        if form not in self._variations:
+            own = self._generic[form]
+            self._variations[form] = list(filter(None, own and FORMS[form].varied(self, own)))
+        return self._variations[form]
 
     def formulas(self, starts: Sequence[Formula]) -> Iterator[Candidate | None]:
         problem, finisher = self.problem, self.finisher

@@ -63,10 +63,8 @@ class Taste:
             if value is not None:
                 _check(option, value, allowed)
         paper = preset == "paper"
-        if paper and not find_spec("torch"):
-            raise PlainfitError(
-                "The paper preset's network needs torch; run: pip install 'plainfit[neural]'"
-            )
+        if paper:
+            self._require_torch()
         if random_state is None:
             random_state = secrets.randbits(32)
         if not isinstance(random_state, int | np.integer) or random_state < 0:
@@ -168,6 +166,12 @@ class Taste:
 
     def __repr__(self) -> str:
         return f"<Taste with {self.n_answers} answers>"
+
+    def _require_torch(self) -> None:
+        if not find_spec("torch"):
+            raise PlainfitError(
+                "The paper preset's network needs torch; run: pip install 'plainfit[neural]'"
+            )
 
     def _model(self) -> Model:
         return self._history.model(self._untold)

@@ -1,20 +1,22 @@
 """Random draws and limits, without the services."""
 
+import sys
 from collections import Counter
 from contextlib import suppress
 from random import Random
 
 import pytest
 
-from plainfit import Formula
+from plainfit import Formula, PlainfitError, Taste
 from plainfit.runtime.access.grants import PARTICIPANT, SERVICE, Caller
 from plainfit.runtime.access.rates import Rates
 from plainfit.runtime.errors import LimitError
 from plainfit.runtime.rpc.formulas import to_wire
-from plainfit.v1.common_pb2 import CHOICE_FIRST
+from plainfit.v1.common_pb2 import CHOICE_FIRST, SearchSettings, TasteSettings
 from plainfit.v1.feedback_store_pb2 import StudyEntry
 from plainfit.v1.search_pb2 import GetSurveyPairsResponse
 from plainfit_feedback.journeys import surveys
+from plainfit_feedback.runs.plans import complete
 from plainfit_feedback.studies.study import MAX_PARTICIPANTS, Study
 from tests.support.surveys import survey_of
 
@@ -122,3 +124,12 @@ def test_each_link_has_its_own_rate_and_services_have_none():
     assert accepted(Caller(SERVICE)) == 100
     now = 1.0
     assert accepted(Caller(PARTICIPANT, "one")) == 8
+
+
+def test_the_network_needs_torch_here_only_if_the_estimator_shares_this_installation(monkeypatch):
+    taste = TasteSettings(preset="paper", saved_json=Taste(preset="paper").to_json())
+    monkeypatch.setitem(sys.modules, "torch", None)
+    complete(SearchSettings(), taste)
+    monkeypatch.setenv("PLAINFIT_SHARED_INSTALLATION", "true")
+    with pytest.raises(PlainfitError, match="needs torch"):
+        complete(SearchSettings(), taste)

@@ -50,7 +50,8 @@ def lay_out(folder: DataFolder, choices: Choices) -> Layout:
     def settings(kind: str, index: int) -> dict[str, str]:
         if kind == PAGE:
             return peers | {name: value for name, value in shared.items() if name == "tls_ca"}
-        own = {"link_token": access.link_token} if kind == "feedback" else {}
+        feedback = {"link_token": access.link_token, "shared_installation": "true"}
+        own = feedback if kind == "feedback" else {}
         return peers | shared | own | {"metrics_port": str(metrics_ports[kind][index])}
 
     for kind in (*SERVICES, PAGE):

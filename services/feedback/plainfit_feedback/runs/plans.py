@@ -6,6 +6,7 @@ from plainfit.errors import PlainfitError
 from plainfit.runtime.errors import LimitError
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import taste_options
+from plainfit.runtime.settings import Settings
 from plainfit.taste import Taste
 from plainfit.v1.common_pb2 import RunPlan, SearchSettings, TasteSettings
 from plainfit.v1.events_pb2 import RunRequested
@@ -16,6 +17,18 @@ ANSWER_GOAL = 20
 _PAPER_SECONDS = 600
 _MAX_SECONDS = 4 * 3600
 _MAX_TASTE_KIB = 256
+
+
+class _Installation(Settings):
+    shared_installation: bool = False  # with the estimator, as under `plainfit up`
+
+
+class _CheckedTaste(Taste):
+    """The estimator does the learning, so it may have torch where this service has none."""
+
+    def _require_torch(self) -> None:
+        if _Installation().shared_installation:
+            super()._require_torch()
 
 
 def complete(search: SearchSettings, taste: TasteSettings) -> None:
@@ -30,11 +43,11 @@ def complete(search: SearchSettings, taste: TasteSettings) -> None:
         raise PlainfitError("Only the paper's search runs for a set time; leave the duration out.")
     if search.duration_seconds > _MAX_SECONDS:
         raise PlainfitError(f"Let a run last at most {_MAX_SECONDS // 3600} hours.")
-    Taste(**taste_options(taste))
+    _CheckedTaste(**taste_options(taste))
     if len(taste.saved_json.encode()) > _MAX_TASTE_KIB * 1024:
         raise LimitError(f"A saved taste may have {_MAX_TASTE_KIB} KiB; choose a smaller one.")
     if taste.saved_json:
-        Taste.from_json(taste.saved_json)
+        _CheckedTaste.from_json(taste.saved_json)
 
 
 async def check_plan(search: SearchServiceStub, given: RunPlan, answer_goal: int) -> RunRequested:

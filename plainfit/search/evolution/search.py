@@ -296,3 +296,4 @@ def warm_up() -> None:
     settings = SearchSettings(max_size=5, cross_validated=False)
     search = Search(Space(build_problem(table, table["a"], settings, seed=0)), seed=0, n_jobs=2)
     search.advance(max_candidates=1)
+    search._workers[0].traits([])  # Only steering needs this one.

@@ -1,5 +1,6 @@
 # Build from the repository's root: docker build --file services/feedback/Dockerfile .
-FROM python:3.11-slim
+ARG BASE_IMAGE=python:3.11-slim
+FROM $BASE_IMAGE
 ENV PIP_NO_CACHE_DIR=1 PLAINFIT_HOST=0.0.0.0
 WORKDIR /src
 COPY . .

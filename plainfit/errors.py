@@ -73,3 +73,8 @@ class DoubtWarning(PlainfitWarning):
 
 class ClassesWarning(PlainfitWarning):
     """A target that looks like classes is being predicted as a number."""
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a column's name cannot drive the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

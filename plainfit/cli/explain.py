@@ -10,8 +10,8 @@ import typer
 
 from plainfit.cli import files
 from plainfit.cli.options import load_taste, option
-from plainfit.cli.terminal import printable, say
-from plainfit.errors import PlainfitError
+from plainfit.cli.terminal import say
+from plainfit.errors import PlainfitError, printable
 
 if TYPE_CHECKING:
     import pandas as pd

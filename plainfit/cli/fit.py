@@ -119,9 +119,10 @@ def fit(
     """Search for formulas that predict one column from the others. Ctrl-C keeps those found."""
     from plainfit.cli import saving
     from plainfit.cli.classes import one_against_rest, treats_as_classes
-    from plainfit.cli.intake import read_for_formulas, read_task
+    from plainfit.cli.intake import read_for_formulas, read_labels, read_task
     from plainfit.cli.multiclass import Outputs, finish_multiclass
     from plainfit.fitting.own.fit import fit_own
+    from plainfit.formula.labels import Labels
     from plainfit.formula.render import render
     from plainfit.formula.template import Template
     from plainfit.problem.building import build_problem
@@ -148,6 +149,9 @@ def fit(
         save or [], save_front, save_taste, known_taste, table=file, taste_source=taste, report=html
     )
 
+    if search["labels"]:
+        files.check_outputs([*(save or ()), save_taste, html], [search["labels"]])
+        search["labels"] = read_labels(search["labels"])
     naming = [name for name, declared in OPTIONS.items() if declared.columns and search[name]]
     kept = [*(keep or ()), *(column for name in naming for column in search[name])]
     typed = [*(formulas or ()), *(search["start_from"] or ())]
@@ -191,7 +195,9 @@ def fit(
         say(f"The file gives units ({listed}); add --unit header to hold formulas to them.")
     if formulas:  # A slip in a typed formula should show before the search, not after it.
         posing = class_problem if classes else build_problem
-        trial = posing(X, y, SearchSettings(cross_validated=classes), seed=seed)
+        trial = posing(
+            X, y, SearchSettings(cross_validated=classes, labels=search["labels"]), seed=seed
+        )
         for formula in formulas:
             for doubt in fit_own(trial, formula, refit)[1].doubts:
                 say(f"Warning: {doubt}")
@@ -215,7 +221,8 @@ def fit(
         question_rule=question_rule,
         **search,
     )
-    with Dialogue(questions if ask else 0) as dialogue, warnings.catch_warnings():
+    labels = Labels(search["labels"] or {}, str(y.name))
+    with Dialogue(questions if ask else 0, labels) as dialogue, warnings.catch_warnings():
         # Reading the table has warned of them, or left them out unless the person said otherwise.
         warnings.simplefilter("ignore", DoubtWarning)
         warnings.simplefilter("ignore", ClassesWarning)

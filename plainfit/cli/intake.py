@@ -1,5 +1,6 @@
 """Reading a command's table, and saying what was read."""
 
+import json
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -9,11 +10,12 @@ import pandas as pd
 from rich.cells import cell_len
 
 from plainfit.cli.files import Reading
-from plainfit.cli.terminal import printable, say
-from plainfit.errors import PlainfitError, PlainfitWarning
+from plainfit.cli.terminal import say
+from plainfit.errors import PlainfitError, PlainfitWarning, printable
 from plainfit.formula import Formula
 from plainfit.formula.dates import source_name, spare_trends
 from plainfit.formula.notation import Notation, recorded
+from plainfit.problem.options import OPTIONS
 from plainfit.tables import split_target
 from plainfit.tables.names import match_name, match_names
 from plainfit.tables.new_rows import read_new_rows
@@ -136,6 +138,29 @@ def read_for_formulas(
         if not (target or (bare and column.dtype.kind in "biuf")):
             table[name] = read.cells[name]
     return table, inputs
+
+
+def read_labels(file: Path) -> object:
+    """From JSON, or from a table with a row for each column."""
+    if not file.is_file():
+        raise PlainfitError(f"There is no file {file}; give --labels a table or a JSON file.")
+    if file.suffix.lower() == ".json":
+        try:
+            given = json.loads(file.read_bytes())
+        except ValueError as error:
+            raise PlainfitError(f"{file} is not JSON: {error}.") from None
+    else:
+        table = read_whole(file, Reading()).rename(columns=str.casefold)
+        parts = [name for name in ("meaning", "unit", "codes") if name in table]
+        if "column" not in table or not parts:
+            raise PlainfitError(
+                f"{file} needs the heading 'column', and any of 'meaning', 'unit' and 'codes'."
+            )
+        table = table.dropna(subset="column").set_index("column")[parts]
+        for name in table.index[table.index.duplicated()]:
+            raise PlainfitError(f"{file} has several rows for {name!r}; keep one of them.")
+        given = {name: row.dropna().astype(str).to_dict() for name, row in table.iterrows()}
+    return OPTIONS["labels"].check("labels", given)
 
 
 def read_whole(file: Path, reading: Reading) -> pd.DataFrame:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from plainfit.cli import files, saving
 from plainfit.cli.intake import read_for_formulas
-from plainfit.cli.report import Report, section_lines
-from plainfit.cli.terminal import printable, say
+from plainfit.cli.report import Report
+from plainfit.cli.terminal import say
+from plainfit.errors import printable
 from plainfit.estimators.classifier import SymbolicClassifier
 from plainfit.formula.exports.multiclass import meaning
 from plainfit.formula.forms import text_lines
@@ -18,6 +19,7 @@ from plainfit.formula.multiclass import SHARED_TREE, shared_tree
 from plainfit.report.document import to_html
 from plainfit.report.multiclass import confusion_section
 from plainfit.report.result import Result
+from plainfit.report.text import section_lines
 from plainfit.tables.names import match_name
 
 

@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-from plainfit.cli.terminal import printable
+from plainfit.errors import printable
 from plainfit.formula import Formula
 from plainfit.problem.scores import Scores, error_text
 from plainfit.report.document import to_html
-from plainfit.report.result import Measures, Result, Section, score_range, score_text
+from plainfit.report.result import Measures, Result, Section
+from plainfit.report.sections import choices_section, sections
+from plainfit.report.text import aligned, to_text
 from plainfit.search.front import Entry
 from plainfit.taste import Summary
 from plainfit.validation.baselines import Baseline
@@ -43,61 +45,20 @@ class Report:
 
     def to_text(self) -> str:
         result, names = self._tested(self.result), self.result.measures
-        result = replace(result, measures=replace(names, score=names.score.replace("²", "2")))
-        formula = result.formula
-        form = formula.kind
-        drawn = [line or " " for line in (*form.lines(formula), "")] * (not form.typeset)
-        heading = f"Recommended: {result.left_side} = {formula.shown.text}"
-        parts = {
-            f"Recommended: this {form.noun} for {result.target}" if drawn else heading: [
-                *drawn,
-                *formula.shown.lines,
-                form.meaning(formula),
-            ],
-            **{f"{each.title}:": section_lines(each) for each in result.leading},
-            "The choices:": self._choices(result.measures),
-            f"{result.sentences_title}:": list(result.sentences),
-            "How accurate it is:": [result.accuracy, result.method],
-            **{f"{each.title}:": section_lines(each) for each in result.sections},
-            "Rows to check:": [row.sentence for row in result.doubtful],
-            "Notes:": list(dict.fromkeys([*self.notes, *result.caveats, self._fill_note()])),
-            "What your answers show:": self._learned(),
-        }
-        lines = []
-        for at, (title, part) in enumerate(parts.items()):
-            if any(part) or not at:
-                lines += [title, *(f"  {line}".rstrip() for line in part if line), ""]
-        if self.whole_front:
-            lines += ["All formulas:", *self._all(result.measures)]
-        else:
-            lines.append(f"Add --all to list all {len(self.front)} formulas of the front.")
-        return "\n".join(map(printable, lines))
-
-    def _fill_note(self) -> str:
-        """Only of columns that had gaps."""
-        return self.result.formula.fill_note(self.result.gaps)
-
-    def _choices(self, names: Measures) -> list[str]:
-        named = [
-            *self._numbers.items(),
-            *(("Yours", n) for n in self.numbered if n > len(self.front)),
-        ]
-        tests = [f"test {names.score}"] * bool(self.tests)
-        rows = [["", "", "size", names.score, "95% interval", names.error, *tests, "formula"]]
-        below: list[list[str]] = [[]]
-        for name, number in named:
-            entry = self.numbered[number].headline
-            scores = [score_text(entry.validation_r2), score_range(entry), self._error(entry)]
-            scores += [score_text(self.tests[entry.formula].score)] if tests else []
-            text, *more = (
-                ["(above)"]
-                if number == self.recommended
-                else entry.formula.kind.brief(entry.formula)
-            )
-            rows.append([name, str(number), str(entry.size), *scores, text])
-            below.append([f"    {line}" for line in more])
-        lines = [x for row, more in zip(_aligned(rows), below, strict=True) for x in (row, *more)]
-        return lines if named[1:] else []
+        names = replace(names, score=names.score.replace("²", "2"))
+        notes = tuple(dict.fromkeys([*self.notes, *result.caveats]))
+        result = replace(result, measures=names, caveats=notes)
+        own = (("Yours", number) for number in self.numbered if number > len(self.front))
+        named = ((f"{n} {name}", self.numbered[n]) for name, n in (*self._numbers.items(), *own))
+        tests = {formula: each.score for formula, each in self.tests.items()}
+        choices = choices_section(named, result.formula, names, tests)
+        parts = [each for each in sections(result, choices) if each.role != "detail"]
+        if learned := self._learned():
+            parts.append(Section("What your answers show", items=tuple(learned)))
+        last = [f"Add --all to list all {len(self.front)} formulas of the front."]
+        last = ["All formulas:", *self._all(names)] if self.whole_front else last
+        text = to_text(result.formula, result.target, parts, "Recommended: ")
+        return "\n".join([text, "", *map(printable, last)])
 
     def _all(self, names: Measures) -> list[str]:
         kinds = ["train", "validation", *["test"] * bool(self.tests)]
@@ -122,7 +83,7 @@ class Report:
         if self.result.shown.loss != "squared":
             for row, error in zip(rows, [names.error, *errors], strict=True):
                 row.insert(-1, error)
-        return [f"  {line}" for line in _aligned(rows, str.rjust)]
+        return [f"  {line}" for line in aligned(rows, str.rjust)]
 
     def _error(self, scored: Scores) -> str:
         return error_text(scored.typical_error, self.result.shown.loss)
@@ -187,19 +148,6 @@ class Report:
             f"The taste foresaw {summary.predicted} of your {summary.judged} choices. "
             f"More answers {more}.",
         ]
-
-
-def _aligned(rows: list[list[str]], first: Callable[[str, int], str] = str.ljust) -> list[str]:
-    """The last cell is a formula, which may be as long as it likes."""
-    lead, *widths, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return [
-        "  ".join([first(row[0], lead), *map(str.rjust, row[1:], widths), row[-1]]) for row in rows
-    ]
-
-
-def section_lines(section: Section) -> list[str]:
-    rows = [[*row, ""] for row in (section.head, *section.rows)]
-    return [section.text, *(_aligned(rows) if section.rows else ())]
 
 
 def _r2s(scored: Scores) -> list[str]:

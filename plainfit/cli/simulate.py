@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from plainfit.cli.files import Reading, check_outputs, reads_table
-from plainfit.cli.terminal import printable, say
-from plainfit.errors import PlainfitError
+from plainfit.cli.terminal import say
+from plainfit.errors import PlainfitError, printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,10 +2,7 @@
 
 import sys
 
-
-def printable(text: str) -> str:
-    """With control characters spelled out, so that a column's name cannot drive the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+from plainfit.errors import printable
 
 
 def say(*lines: str) -> None:

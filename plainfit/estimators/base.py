@@ -4,11 +4,12 @@ import math
 import os
 import warnings
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from html import escape
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -22,18 +23,25 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from plainfit.errors import DoubtWarning, Option, PlainfitError
+from plainfit.errors import DoubtWarning, Option, PlainfitError, printable
+from plainfit.estimators.asking import ask
 from plainfit.formula import Formula
 from plainfit.formula.inputs import to_pandas
+from plainfit.formula.labels import Labels
+from plainfit.formula.markup import LEGEND, diagram
+from plainfit.formula.multiclass import shared_tree
 from plainfit.formula.operators import Floats
 from plainfit.formula.phi import phi
 from plainfit.problem.dataset import Positions
 from plainfit.problem.options import OPTIONS, SearchOptions, check_choice, check_count, wrong_value
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
+from plainfit.report.classes import CLASS_MEASURES
 from plainfit.report.describing import describe
-from plainfit.report.document import to_html
-from plainfit.report.result import Result, Section
+from plainfit.report.document import summary, to_html
+from plainfit.report.result import Result, Section, measures_of
+from plainfit.report.sections import choices_section
+from plainfit.report.text import to_text
 from plainfit.run.budget import Budget
 from plainfit.run.loop import Progress, Run
 from plainfit.run.questions import Chooser, Interview, taste_scorer
@@ -49,6 +57,9 @@ from plainfit.taste.taste import PRESETS
 from plainfit.validation.baselines import Baseline
 from plainfit.validation.cross_validation import Difference
 from plainfit.validation.tested import Tested, tested
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_JOBS = 64
 TASTE_PARTS = ("learner", "encoding", "warm_up", "question_rule")
@@ -83,6 +94,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
 
     _boosting = Baseline()
     _analysis = cast("Analysis | None", None)  # A pickle has none.
+    _used = cast("Entry | None", None)  # by `use`
 
     def fit(
         self,
@@ -93,7 +105,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         groups: Given = None,
         times: Given = None,
         exposure: str | ArrayLike | None = None,
-        chooser: Chooser | None = None,
+        chooser: Chooser | Literal["ask"] | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Self:
         """Search. Ctrl-C keeps the front so far.
@@ -105,6 +117,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         `exposure` is what each count was taken over, such as years. Formulas are multiplied by the
         column of that name. If it is given as values, they predict the rate for one unit of it.
         `chooser(first, second)` returns "first", "second", "tie", "skip", "undo" or "stop".
+        With `chooser="ask"`, the questions are put to you in the notebook or the terminal.
         """
         method, n_jobs = self._method(), self._threads()
         settings = method.settings(**{name: getattr(self, name) for name in OPTIONS})
@@ -123,6 +136,9 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
             doubts.append("The rows have changed, so the last fit may have seen validation rows.")
         for doubt in doubts:
             warnings.warn(doubt, DoubtWarning, stacklevel=2)
+        if isinstance(chooser, str):
+            check_choice("chooser", chooser, ["ask"])
+            chooser, progress = self._asking(problem.source.labels, progress)
         taste = self._own_taste(problem, seed, resuming, chooser)
         scorer = self._scorer(taste)
         interview = Interview(taste, chooser, self.n_questions) if taste and chooser else None
@@ -147,6 +163,19 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self._keep(analysis, front, doubts)
         return self
 
+    def _asking(
+        self, labels: Labels, progress: Callable[[Progress], None] | None
+    ) -> tuple[Chooser, Callable[[Progress], None]]:
+        answers = 0
+
+        def count(now: Progress) -> None:
+            nonlocal answers
+            answers = now.answers
+            if progress:
+                progress(now)
+
+        return lambda a, b: ask(a, b, labels, answers + 1, self.n_questions), count
+
     def _keep(self, analysis: Analysis, front: Front, doubts: list[str]) -> None:
         self.front_ = pd.DataFrame(
             {"formula": e.formula, "size": e.size, "readability": e.readability}
@@ -157,7 +186,8 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         if self.front_["bare"].isna().all():
             del self.front_["bare"]
         self.formula_ = front.entries[front.recommended].formula
-        self._analysis, self._entries = analysis, front.entries
+        self._analysis, self._entries, self._used = analysis, front.entries, None
+        self._recommended = self.formula_
         self.notes_ = list(dict.fromkeys([*analysis.notes, *doubts, *front.notes]))
         self._front_notes = front.notes  # of the recommended formula
         self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
@@ -228,21 +258,91 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         shown = self.formula_ if formula is None else formula
         if isinstance(shown, Entry):
             return shown
-        listed = (entry for entry in self._entries if str(entry.formula) == str(shown))
-        return next(listed, None) or self.assess(shown)
+        known = filter(None, [self._used, *self._entries])
+        return next((e for e in known if str(e.formula) == str(shown)), None) or self.assess(shown)
+
+    def use(self, formula: Formula | Entry | str) -> Self:
+        """Make a front's entry, or a formula of your own, the one that predicts and is reported.
+
+        Its numbers stay as they are written. To refit them, give `assess(formula, refit=True)`.
+        """
+        check_is_fitted(self, "formula_")
+        if not isinstance(formula, Formula | Entry | str):
+            raise wrong_value("formula", "a formula, its text or one of `entries`", formula)
+        own = self.formula_.outcome if isinstance(self.formula_, Formula) else None
+        if not isinstance(self.formula_, Formula) or (own and own.weight is not None):
+            raise PlainfitError(
+                "The formulas of three classes or more are chosen together, so one cannot be "
+                "replaced. Fit that class against the rest instead."
+            )
+        entry = self._entry(formula)
+        given = formula.outcome if isinstance(formula, Formula) else None
+        for outcome in [entry.formula.outcome, *[given] * bool(given)]:
+            if (outcome and outcome.event) != (own and own.event):
+                raise PlainfitError("That formula was fitted to another target; give its text.")
+        if given:
+            entry = replace(entry, formula=entry.formula.with_threshold(given.threshold))
+        self._recommended = getattr(self, "_recommended", self.formula_)
+        self._used, self.formula_ = entry, entry.formula
+        return self
+
+    def plot(self, formula: Formula | Entry | str | None = None) -> "Figure":
+        """Each column's effect, and the residuals or, for two classes, the calibration."""
+        from plainfit.report.plot import plot  # matplotlib is slow to import.
+
+        return plot(self._reported(formula)[0])
+
+    def _summary(self) -> tuple[str, str]:
+        """As text and as HTML. It needs no rows, so a saved model has it too."""
+        if parts := getattr(self, "estimators_", {}):
+            text = "\n".join(map(printable, self.formula_.to_text().split("\n")))
+            tree = shared_tree([part.formula_ for part in parts.values()])
+            each = (
+                f"<h4>{escape(str(c))}</h4>{p.formula_._repr_html_()}" for c, p in parts.items()
+            )
+            accuracy = self.confusion_.accuracy
+            said = f"The accuracy to expect on new rows is {accuracy:.1%}." * (accuracy >= 0)
+            return f"{text}\n\n{said}", f"{diagram(tree) if tree else ''.join(each)}<p>{said}</p>"
+        shown, formula = self._entry(None), self.formula_
+        names = CLASS_MEASURES if formula.outcome else measures_of(shown.loss)
+        named = ((name, self._entries[at]) for name, at in self.choices_.items())
+        listed = [
+            Section(LEGEND, "", *formula.legend, role="legend"),
+            Section("How accurate it is", items=(shown.summary, *shown.notes)),
+            choices_section(named, formula, names),
+            Section("Notes", items=tuple(self._notes(shown)), role="notes"),
+        ]
+        listed = [section for section in listed if section.rows or section.items]
+        left_side = formula.kind.class_value if formula.outcome else self._target
+        return to_text(formula, self._target, listed), summary(formula, left_side, listed)
+
+    def _is_recommended(self, shown: Entry) -> bool:
+        return shown.formula.tree == getattr(self, "_recommended", self.formula_).tree
+
+    def _notes(self, shown: Entry) -> list[str]:
+        others = () if self._is_recommended(shown) else self._front_notes
+        return [note for note in self.notes_ if note not in others]
+
+    def __str__(self) -> str:
+        # What the first release pickled has a formula, and no entries.
+        return self._summary()[0] if hasattr(self, "choices_") else repr(self)
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        if not hasattr(self, "choices_"):
+            return super()._repr_mimebundle_(**options)
+        return dict(zip(("text/plain", "text/html"), self._summary(), strict=True))
 
     def describe(self, formula: Formula | Entry | str | None = None) -> Result:
-        """All that can be said of the recommended formula, or of another."""
+        """All that can be said of `formula_`, or of another formula."""
         analysis, shown = self._with_rows(), self._entry(formula)
         choices = {name: self._entries[place] for name, place in self.choices_.items()}
-        recommended = shown.formula.tree == self.formula_.tree
         return describe(
             analysis,
             shown,
             target=self._target,
             choices=choices,
-            frequency=self.column_frequency_ if recommended else None,
-            notes=[note for note in self.notes_ if recommended or note not in self._front_notes],
+            frequency=self.column_frequency_ if self._is_recommended(shown) else None,
+            notes=self._notes(shown),
         )
 
     def report(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -81,7 +81,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         groups: ArrayLike | None = None,
         times: ArrayLike | None = None,
         exposure: str | ArrayLike | None = None,
-        chooser: Chooser | None = None,
+        chooser: Chooser | Literal["ask"] | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Self:
         """As the regressor's. Three classes or more share one split and one budget."""

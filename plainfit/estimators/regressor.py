@@ -19,35 +19,53 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc
     Parameters
     ----------
     time_limit, max_candidates : seconds of searching, and a count of candidates. The search stops
-        at whichever comes first; with neither, at a million candidates. Only a count is repeatable.
-    max_size, max_variables, max_constants, max_terms : limits on each formula as it is printed.
+        at whichever comes first. With neither, it stops when it has converged, or at a million
+        candidates. A search that is limited by time is not repeatable.
+    forms : "formula" (the default), "tree", "rules", a list of them, or "any".
+    max_terms : the most effects (12 by default), leaves (8) or rules (5).
+    max_size, max_variables, max_constants : limits on each formula as it is printed. By default
+        there are none.
     digits : the most significant digits of any constant. By default, as many as its accuracy needs.
     operators : names among ``plainfit.formula.operators.OPERATOR_NAMES``.
     required_variables, excluded_variables : columns that every formula uses, and that none does.
+    increasing, decreasing : columns with which the prediction never falls, and never rises.
+    bounds : a low and a high that predictions stay between. Either may be None.
+    units : a dict of the units of columns and of the target, which formulas must respect.
+    template : the outer form of every formula, such as ``"f(a, b)*speed**n"``.
     start_from : formulas of your own for the search to build on.
+    loss : "auto", "squared", "relative", "ratio", "absolute" or "poisson".
+    labels : a dict of what columns mean, such as ``{"sex": "Sex; 1=male; 2=female"}``. A column
+        with named codes is a category.
+    title : a title for the model and its report.
+    cv : a number of folds, or a scikit-learn splitter. By default it suits the number of rows.
+    validation_fraction : a share of rows that the search never sees. By default there is none,
+        and 0.3 for the paper's search.
     taste : a `Taste` (copied, not changed), "size", "phi", or a function from a formula to its
-        readability. By default an untaught `Taste` orders the front and breaks ties.
+        readability. By default, smaller is more readable.
     n_questions : how many answers `fit` asks of a `chooser`.
     preset : "default", or "paper" for ML-PIE as published: 50 generations of NSGA-II, which a
         budget can only shorten, and a network that learns the taste.
     engine, learner : "default" or "paper", to choose the search or the learner apart from `preset`.
     encoding, warm_up, question_rule : parts of the learner, as in `Taste`.
-    validation_fraction : the share of rows that the search never sees; by default 0.2, and 0.3 for
-        the paper's search.
     warm_start : carry on from the last fit, with a fresh budget.
     n_jobs : threads; -1 for one on each core.
+    random_state : the seed, 0 by default.
+    points, sensitivity, action : for `SymbolicClassifier` only.
 
     Attributes
     ----------
-    front_ : DataFrame of formula, size, readability, train_r2 and validation_r2. The paper's
-        search adds bare, the tree over scaled columns that questions show.
-    formula_ : the recommended formula, which `predict` uses.
+    formula_ : the formula that predicts. It is the recommended one, until `use` replaces it.
+    front_ : DataFrame of formula, size, readability, train_r2, validation_r2 with its interval, and
+        typical_error. The paper's search adds bare, the tree over scaled columns.
+    choices_ : the places in `front_` of the real choices, such as "Simplest".
+    column_frequency_ : for each column, the share of the folds that chose it.
+    baseline_, boosting_ : the scores of ridge regression and gradient boosting on the same folds.
+    loss_, validation_method_ : the loss that was used, and in words how accuracy was measured.
     taste_ : the `Taste` after any answers, or None if no `Taste` was involved.
-    baseline_ : linear regression's size, train_r2 and validation_r2 on the same rows.
-    validation_rows_ : the positions in X of the rows kept back.
+    validation_rows_ : the positions in X of any rows kept back.
     dropped_rows_, notes_ : how many rows had no target, and sentences on what was left out.
-    n_candidates_, stop_reason_ : the work done, and "max_candidates", "time_limit", "exact_fit",
-        "generations" or "interrupted".
+    n_candidates_, stop_reason_ : the work done, and "converged", "complete", "max_candidates",
+        "time_limit", "exact_fit", "generations" or "interrupted".
     """
 
     def _analyse(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Analysis:

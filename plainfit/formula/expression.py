@@ -1,11 +1,13 @@
 """A tree and what it remembers of its columns: all that an export needs of a formula."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 
 from plainfit.formula import tree as trees
 from plainfit.formula.inputs import Column
+from plainfit.formula.labels import Labels
 from plainfit.formula.notation import Notation
 from plainfit.formula.outcome import Outcome
 from plainfit.formula.render import render
@@ -22,8 +24,9 @@ class Expression:
         spread: Spread | None = None,
         outcome: Outcome | None = None,
         leaf_rows: tuple[int, ...] = (),
+        labels: Labels | None = None,
     ) -> None:
-        self._leaf_rows = leaf_rows
+        self._leaf_rows, self._labels = leaf_rows, labels or Labels()
         self._tree, self._spread, self._outcome = tree, spread, outcome
         self._text = render(tree)
         self._variables = trees.variables(tree)
@@ -47,6 +50,26 @@ class Expression:
     def leaf_rows(self) -> tuple[int, ...]:
         """Of a tree or rules: the training rows in each leaf from the left, if it has them."""
         return self._leaf_rows
+
+    @property
+    def labels(self) -> Labels:
+        """Its title, and what its columns and its target mean."""
+        return self._labels
+
+    @cached_property
+    def worded(self) -> "Expression":
+        """In the words of its labels. It is for showing, and reads no table."""
+        labels, outcome = self._labels, self._outcome
+        if not labels.columns:
+            return self
+        if outcome:
+            yes, no = (
+                labels.level(outcome.target, c) for c in (outcome.positive, outcome.negative)
+            )
+            name = labels.meaning(outcome.target)
+            outcome = replace(outcome, target=name, positive=yes, negative=no)
+        columns = {labels.meaning(name): column for name, column in self._columns.items()}
+        return Expression(labels.worded(self._tree), columns, None, outcome, self._leaf_rows)
 
     @property
     def is_card(self) -> bool:

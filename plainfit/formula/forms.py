@@ -6,7 +6,7 @@ from typing import NamedTuple
 from plainfit.formula.card import blank_rule, point_rows, read_card, risk_rows
 from plainfit.formula.conditionals import branches, is_condition, outcomes, rules, shape
 from plainfit.formula.expression import Expression
-from plainfit.formula.outcome import chance
+from plainfit.formula.outcome import chance, percent
 from plainfit.formula.render import number_text
 from plainfit.formula.sums import addends, effects, read_sum
 from plainfit.formula.tree import Call, Node, Number, is_membership
@@ -50,11 +50,12 @@ class Form:
 
     def key(self, model: Expression) -> Grid | str:
         """How a classifier's values are to be read."""
-        return f"This is the log-odds that {model.outcome.event}." if model.outcome else ""
+        outcome = model.worded.outcome
+        return f"This is the log-odds that {outcome.event}." if outcome else ""
 
     def meaning(self, model: Expression) -> str:
         """How a classifier's class follows from what is shown."""
-        return model.outcome.meaning if model.outcome else ""
+        return model.worded.outcome.meaning if model.worded.outcome else ""
 
     def gap_note(self, model: Expression, fill_note: str) -> str:
         return fill_note
@@ -92,21 +93,35 @@ class Card(Form):
         return sum(bool(factors) for _, factors in read_sum(tree))
 
     def blocks(self, model: Expression) -> list[Block]:
-        return [Grid(("Condition", "Points"), point_rows(model) or [("none", "0")])]
+        return [Grid(("Condition", "Points"), point_rows(model.worded) or [("none", "0")])]
 
     def lines(self, model: Expression, whole: bool = True) -> list[str]:
-        short = [f"{points}  {text}" for text, points in point_rows(model)]
+        short = [f"{points}  {text}" for text, points in point_rows(model.worded)]
         return super().lines(model, whole) if whole or not short else short
 
     def brief(self, model: Expression) -> list[str]:
-        return ["; ".join(f"{points} if {text}" for text, points in point_rows(model))]
+        return ["; ".join(f"{points} if {text}" for text, points in point_rows(model.worded))]
 
     def key(self, model: Expression) -> Grid:
-        assert model.outcome
-        return Grid(("Total", f"Probability that {model.outcome.event}"), risk_rows(model))
+        assert model.worded.outcome
+        return Grid(("Total", f"Probability that {model.worded.outcome.event}"), risk_rows(model))
+
+    def meaning(self, model: Expression) -> str:
+        """Such as "9 points or more: refer."."""
+        outcome, action = model.worded.outcome, model.labels.action
+        assert outcome
+        called = [risk > outcome.threshold for _, risk in outcome.risks]
+        if outcome.weight is not None or called != sorted(called) or len({*called}) < 2:
+            return outcome.meaning
+        least = outcome.risks[called.index(True)][0]
+        return (
+            f"{least} point{'s' * (abs(least) != 1)} or more: "
+            f"{action.rstrip('.') or f'predict that {outcome.event}'}. "
+            f"The probability is then above {percent(outcome.threshold)}."
+        )
 
     def gap_note(self, model: Expression, fill_note: str) -> str:
-        return blank_rule(model)
+        return blank_rule(model.worded)
 
     def sentences(self, model: Expression, target: str) -> list[str]:
         assert model.outcome
@@ -131,19 +146,23 @@ class Tree(Form):
         return len([*outcomes(tree)])
 
     def blocks(self, model: Expression) -> list[Block]:
-        return [drawn(model.tree, iter(leaves_of(model)))]
+        return [drawn(model.worded.tree, iter(leaves_of(model)))]
 
     def key(self, model: Expression) -> Grid | str:
-        outcome = model.outcome
+        outcome = model.worded.outcome
         return f"Each percentage is the probability that {outcome.event}." if outcome else ""
 
     def meaning(self, model: Expression) -> str:
-        return f"{self.key(model)}{model.outcome.rule}" if model.outcome else ""
+        if not (outcome := model.worded.outcome):
+            return ""
+        action = f" Above {percent(outcome.threshold)}: {model.labels.action.rstrip('.')}."
+        return f"{self.key(model)}{action if model.labels.action else outcome.rule}"
 
     def sentences(self, model: Expression, target: str) -> list[str]:
-        what = f"probability that {model.outcome.event}" if model.outcome else f"predicted {target}"
+        outcome = model.worded.outcome
+        what = f"probability that {outcome.event}" if outcome else f"predicted {target}"
         either = "; or where "
-        cases = list(zip(leaves_of(model), self._cases(model.tree), strict=True))
+        cases = list(zip(leaves_of(model), self._cases(model.worded.tree), strict=True))
         if len(cases) == 2:
             (yes, when), (no, _) = cases
             return [f"The {what} is {yes.value} where {when}, and else {no.value}."]
@@ -169,7 +188,7 @@ class Rules(Tree):
         return super().terms(tree) - 1
 
     def blocks(self, model: Expression) -> list[Block]:
-        tests, leaves = [test for test, _ in rules(model.tree)[0]], leaves_of(model)
+        tests, leaves = [test for test, _ in rules(model.worded.tree)[0]], leaves_of(model)
         if not tests[1:] and (found := _checklist(tests[0])):
             needed, items = found
             question = "Any of these?" if needed == 1 else f"At least {needed} of these?"

@@ -1,7 +1,8 @@
 """The public face of a tree: it prints, predicts, simplifies and exports."""
 
+import math
 import warnings
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from plainfit.errors import PlainfitError, PlainfitWarning
+from plainfit.errors import PlainfitError, PlainfitWarning, printable
 from plainfit.formula import tree as trees
 from plainfit.formula.evaluate import evaluate
 from plainfit.formula.exports.json_format import from_json, to_json
@@ -18,21 +19,25 @@ from plainfit.formula.exports.to_excel import to_excel
 from plainfit.formula.exports.to_python import to_python
 from plainfit.formula.exports.to_sql import to_sql
 from plainfit.formula.expression import Expression
-from plainfit.formula.forms import Form, form_of
+from plainfit.formula.forms import Form, Grid, form_of
 from plainfit.formula.inputs import (
+    Column,
     Table,
     as_frame,
     leaf_values,
     lookup_places,
     outside_training,
 )
+from plainfit.formula.labels import Labels
 from plainfit.formula.latex import with_definitions
+from plainfit.formula.markup import alone
 from plainfit.formula.operators import Floats, operator_names
 from plainfit.formula.outcome import Outcome
 from plainfit.formula.parse import parse
 from plainfit.formula.plain import is_plain
 from plainfit.formula.render import name_text, number_text
 from plainfit.formula.simplify import simplify
+from plainfit.formula.sums import without_effect
 
 
 class Formula(Expression):
@@ -75,7 +80,7 @@ class Formula(Expression):
     def fill_note(self, only: Container[str] | None = None) -> str:
         """The fills, or those of `only` some variables, as a sentence to show under the formula."""
         parts = [
-            f"{name_text(name)} = {number_text(fill)}"
+            f"{name_text(name)} = {_fill_text(fill, self._columns[name])}"
             for name, fill in self.fills.items()
             if only is None or name in only
         ]
@@ -84,7 +89,29 @@ class Formula(Expression):
     def simplify(self) -> "Formula":
         if not self.kind.typeset:  # Its risks or its rows go with its conditions as they stand.
             return self
-        return Formula(simplify(self._tree), self._columns, self._spread, self._outcome)
+        tree = simplify(self._tree)
+        return Formula(tree, self._columns, self._spread, self._outcome, (), self._labels)
+
+    def without(self, columns: Collection[str]) -> "Formula":
+        """Less the effect of just those columns. Its other numbers are not refitted."""
+        return Formula(without_effect(self._tree, set(columns), self.form != "card"))
+
+    def labelled(self, labels: Labels) -> "Formula":
+        """It keeps only the labels of the columns that it reads, and of the target."""
+        if not labels:
+            return self
+        own = labels.only([*self._variables, *self.sources.values()])
+        return Formula(self._tree, self._columns, self._spread, self._outcome, self._leaf_rows, own)
+
+    @property
+    def legend(self) -> Grid:
+        """What the names in a formula mean. The other forms are shown in those very words."""
+        labels, rows = self._labels, []
+        for name in labels.columns if self.kind.typeset else ():
+            codes = "; ".join(f"{code} = {said}" for code, said in labels.codes(name).items())
+            meaning = labels.meaning(name) * (labels.meaning(name) != name)
+            rows.append((name, "; ".join(filter(None, [meaning, codes]))))
+        return Grid(("Column", "Meaning"), tuple(rows))
 
     def evaluate(self, table: Table) -> Floats:
         """`predict`, without its warnings."""
@@ -148,7 +175,7 @@ class Formula(Expression):
     def with_threshold(self, threshold: float) -> "Formula":
         """The same formula, which calls a row positive if its probability is above this."""
         outcome = replace(self._own_outcome(), threshold=threshold)
-        return Formula(self._tree, self._columns, None, outcome, self._leaf_rows)
+        return Formula(self._tree, self._columns, None, outcome, self._leaf_rows, self._labels)
 
     def to_card(self) -> str:
         """The conditions with their points, and the table of risks, as plain text."""
@@ -158,7 +185,8 @@ class Formula(Expression):
 
     def to_text(self) -> str:
         """As people read it: a tree is indented, and rules and cards are tables."""
-        return "\n".join(self.kind.lines(self) or [self.shown.text, *self.shown.lines])
+        lines = self.kind.lines(self) or [self.shown.text, *self.shown.lines]
+        return "\n".join([*[self._labels.title, ""] * bool(self._labels.title), *lines])
 
     def _own_outcome(self) -> Outcome:
         if self._outcome is None:
@@ -222,8 +250,20 @@ class Formula(Expression):
         # A pickle holds the versioned format, so it outlives changes to this class.
         return Formula.from_json, (self.to_json(),)
 
-    def _repr_latex_(self) -> str:
-        return f"${self.to_latex()}$"
+    def _repr_html_(self) -> str:
+        return alone(self, self.legend)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text("\n".join(map(printable, self.to_text().split("\n"))))
+
+
+def _fill_text(fill: float, seen: Column) -> str:
+    """To a thousandth of the column's range, and in four digits at least."""
+    spread = (seen.high or 0.0) - (seen.low or 0.0)
+    if fill % 1 == 0 or not spread:
+        return number_text(fill)
+    decimals = 3 - math.floor(math.log10(min(abs(fill), spread)))
+    return number_text(round(fill, max(decimals, 0)))
 
 
 def _has_columns(formula: Formula, frame: Table) -> bool:

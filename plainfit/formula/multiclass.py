@@ -46,12 +46,12 @@ def shared_tree(formulas: Sequence[Formula]) -> Split | None:
     if shape(first.tree) == "formula" or len({numbered(each.tree) for each in formulas}) > 1:
         return None
     chances = chance(np.array([[numbers(x)[0] for x in outcomes(f.tree)] for f in formulas]).T)
-    names = [each.outcome.positive for each in formulas if each.outcome]
+    names = [each.worded.outcome.positive for each in formulas if each.worded.outcome]
     called = zip(
         leaves_of(first), predicted_places(formulas, chances), shares(chances), strict=True
     )
     leaves = (Leaf(f"{names[at]}, {percent_text(p[at])}", x.rows, p[at]) for x, at, p in called)
-    return drawn(first.tree, leaves)
+    return drawn(first.worded.tree, leaves)
 
 
 class ClassFormulas(dict[Any, Formula]):

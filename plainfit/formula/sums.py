@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+from plainfit.errors import PlainfitError
 from plainfit.formula.tree import Call, Lookup, Node, Number, call, variables
 
 Effect = tuple[tuple[str, ...], Node]  # its columns, and its part of the tree
@@ -67,6 +68,28 @@ def effects(tree: Node) -> tuple[str, list[Effect]]:
         if len(found) > 1 or (found and (grows or scales)):
             return "product", found
     return "sum", _grouped(terms, "+", "-")
+
+
+def without_effect(tree: Node, names: set[str], constant: bool) -> Node:
+    """With `constant`, an intercept or a base is added if none is there to take up its mean."""
+    kind, found = effects(tree)
+    if names not in ({*own} for own, _ in found):
+        raise PlainfitError(f"The formula has no effect of just {sorted(names)}.")
+    inner = uncut(tree)
+    if inner is not tree and isinstance(tree, Call):
+        return call(tree.op, without_effect(tree.args[0], names, constant), *tree.args[1:])
+    terms = list(_terms(inner, 1.0))
+    parts = terms if kind == "sum" else list(factors(terms[0][0]))
+    parts = [(part, sign) for part, sign in parts if {*variables(part)} != names]
+    if not parts or (constant and all(variables(part) for part, _ in parts)):
+        parts = [(Number(0.5), 1.0), *parts]
+    op, inverse = ("+", "-") if kind == "sum" else ("*", "/")
+    (rest, sign), *others = parts
+    if sign < 0:
+        rest = call("neg", rest) if kind == "sum" else call("/", Number(1.0), rest)
+    for part, sign in others:
+        rest = call(op if sign > 0 else inverse, rest, part)
+    return rest
 
 
 def factors(node: Node, power: float = 1.0) -> Iterator[Signed]:

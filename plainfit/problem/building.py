@@ -1,5 +1,6 @@
 """From a table and a person's settings to a problem."""
 
+import difflib
 from dataclasses import replace
 from numbers import Integral
 
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from plainfit.errors import Option, PlainfitError, RowNote
 from plainfit.formula.dates import spare_trends
-from plainfit.formula.inputs import find_column, no_such_column
+from plainfit.formula.inputs import as_levels, find_column, no_such_column
+from plainfit.formula.labels import Labels
 from plainfit.formula.notation import recorded
 from plainfit.problem import splits
 from plainfit.problem.dataset import FEWEST_TO_VALIDATE, read_rows
@@ -55,6 +57,10 @@ def build_problem(
     by_group, by_time = _structure(X, settings, groups, times)
     grouped, timed = by_group is not None, by_time is not None
     grouping = None if by_group is None else by_group.name
+    name = getattr(y, "name", None)
+    texts = settings.title or "", settings.action or ""
+    labels = Labels(settings.labels or {}, "y" if name is None else str(name), *texts)
+    X = _with_categories(X, labels, notes)
     columns, names, spare = _prepare(X, settings, grouping, notes)
     offset = exposure if isinstance(exposure, str) else ""
     if offset and not {*settings.forms} <= {"formula", "any"}:
@@ -102,10 +108,28 @@ def build_problem(
         notes += splits.split_notes(by_group, by_time)
     folds = folds._replace(splits=tuple((a[order], b[order]) for a, b in folds.splits), ranks=order)
     others = frozenset(other_columns(X, y, groups, times))
-    source = Source(tuple(names), others, X.index, standing, dropped, tuple(notes), tuple(warnings))
+    source = Source(
+        tuple(names), others, X.index, standing, dropped, tuple(notes), tuple(warnings), labels
+    )
     return Problem(
         train, rows[held], inputs, settings, loss, knowledge, source, seed, folds, offset
     )
+
+
+def _with_categories(X: pd.DataFrame, labels: Labels, notes: list[str]) -> pd.DataFrame:
+    """Numbers that have names are codes. A label may be for a column that this fit lacks."""
+    bare = {str(name).casefold(): name for name in X.columns if name not in labels.columns}
+    for name in labels.columns:
+        if name not in X and name != labels.target:
+            for close in difflib.get_close_matches(name.casefold(), bare, 1, 0.8):
+                notes.append(f"The label of {name!r} is not used; is it for {bare[close]!r}?")
+        elif name in X and (codes := labels.codes(name)) and X[name].dtype.kind in "iuf":
+            levels = as_levels(X[name])[1]
+            if 2 * len(codes.keys() & levels) < len(levels):
+                notes.append(f"Most values of {name!r} have no name, so it stays a number.")
+            else:
+                X = X.astype({name: "category"})
+    return X
 
 
 def _check_options(settings: SearchSettings, classes: Loss | None, exposed: bool) -> None:

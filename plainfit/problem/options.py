@@ -10,12 +10,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import partial
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 from plainfit.errors import Option, PlainfitError
 
 MAX_SIZE = 100  # a longer formula would not fit the kernel's programs
 MAX_FOLDS = 200  # each has a search of its own in memory
+_LONGEST_LABEL = 4000
 LOSSES = ("auto", "squared", "relative", "ratio", "absolute", "poisson")
 FORM_NAMES = ("formula", "card", "tree", "rules")
 
@@ -98,6 +100,33 @@ def _units(name: str, given: Any) -> dict[str, str]:
         if not column and text != "header":
             raise wrong_value(name, "a column and its unit, such as 'length=m'", text)
     return {column.strip(): unit for column, _, unit in pairs}
+
+
+def _labels(name: str, given: Any) -> dict[str, str]:
+    """Each as text, though it may be given as a mapping with a meaning, a unit and codes."""
+    if not hasattr(given, "items"):
+        raise wrong_value(name, "a dict from each column to its label", given)
+    texts = {}
+    for column, label in sorted(given.items(), key=str):
+        parts = label if isinstance(label, Mapping) else {"meaning": label}
+        parts = parts if {*parts} & {"meaning", "unit", "codes"} else {"codes": parts}
+        meaning, unit, codes = (parts.get(key) or "" for key in ("meaning", "unit", "codes"))
+        if isinstance(codes, Mapping):
+            codes = "; ".join(f"{k}={str(said).replace(';', ',')}" for k, said in codes.items())
+        texts_only = all(isinstance(part, str) for part in (meaning, unit, codes))
+        if not texts_only or {*parts} - {"meaning", "unit", "codes"}:
+            wanted = f"a text for {column!r}, or a dict of its 'meaning', 'unit' and 'codes'"
+            raise wrong_value(name, wanted, label)
+        meaning = f"{meaning or column} ({unit})" if unit else meaning
+        texts[str(column)] = _line(name, f"{meaning}; {codes}" if codes else meaning)
+    return {column: text for column, text in texts.items() if text}
+
+
+def _line(name: str, given: object) -> str:
+    if not isinstance(given, str) or len(given) > _LONGEST_LABEL:
+        wanted = f"text of at most {_LONGEST_LABEL:,} characters"
+        raise wrong_value(name, wanted, given[:40] + "..." if isinstance(given, str) else given)
+    return " ".join(given.split())
 
 
 def _template(name: str, given: object) -> str:
@@ -199,6 +228,13 @@ class SearchOptions:
     )
     cv: Any = _option(  # noqa: RUF009
         None, _folds, int, "N", "The number of folds for cross-validation."
+    )
+    labels: Mapping[str, Any] | None = _option(
+        None, _labels, Path, "FILE", "A table or JSON of each column's meaning, unit and codes."
+    )
+    title: str | None = _option(None, _line, str, "TEXT", "A title for the model and its report.")
+    action: str | None = _option(
+        None, _line, str, "TEXT", "What a card says to do with a positive row, such as 'refer'."
     )
 
 

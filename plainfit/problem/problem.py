@@ -7,6 +7,7 @@ import pandas as pd
 
 from plainfit.formula import Formula
 from plainfit.formula.evaluate import evaluate
+from plainfit.formula.labels import Labels
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Variable
 from plainfit.problem.dataset import Dataset, Positions
@@ -32,6 +33,7 @@ class Source:
     dropped_rows: int
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    labels: Labels = field(default_factory=Labels)
 
     def rows(self, part: Dataset) -> Positions:
         """The table's rows that a part stands for."""

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from html import escape
 from typing import Any, NamedTuple, Self
 
+from plainfit.errors import printable
 from plainfit.formula import Formula
 from plainfit.formula.render import number_text
 from plainfit.problem.ranking import ProbabilityHistogram
@@ -167,6 +169,31 @@ class Assessment(Scores):
     # Of a person's own formula.
     constants: Mapping[str, Named] = field(default_factory=dict, kw_only=True, compare=False)
     doubts: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def summary(self) -> str:
+        """Its size and its accuracy, in a sentence."""
+        own, classes = self.headline, self.formula.outcome is not None
+        score, error = ("AUC", "log loss") if classes else ("R²", error_name(self.loss))
+        if not math.isfinite(own.validation_r2):
+            return f"Size {self.formula.size}. {score} is {own.train_r2:.3f} on the fitted rows."
+        interval = f" (95% interval {own.validation_low:.3f} to {own.validation_high:.3f})"
+        return (
+            f"Size {self.formula.size}. On new rows, expect {score} {own.validation_r2:.3f}"
+            f"{interval * math.isfinite(own.validation_low)} and {error} "
+            f"{error_text(own.typical_error, self.loss)}."
+        )
+
+    def __str__(self) -> str:
+        lines = [*self.formula.to_text().split("\n"), self.summary, *self.notes]
+        return "\n".join(map(printable, lines))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        said = "".join(f"<p>{escape(line)}</p>" for line in (self.summary, *self.notes))
+        return self.formula._repr_html_() + said
 
     @property
     def notes(self) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plainfit.report.sentences import digits_for, figure, ledger
+from plainfit.report.sentences import digits_for, figure, ledger, value_text
 
 _WIDTH, _HEIGHT, _LEFT, _EDGE, _HISTOGRAM = 320, 170, 52, 8, 24
 _STROKES = {"pf-first": "━", "pf-second": "╍"}
@@ -72,7 +72,7 @@ def plots(all_of: Sequence[Plot]) -> str:
 def _plot(plot: Plot, low: float, high: float) -> str:
     levels = isinstance(plot.values[0], str)
     places = np.arange(len(plot.values)) if levels else np.array(plot.values, float)
-    texts = [value if isinstance(value, str) else figure(value, 6) for value in plot.values]
+    texts = [value if isinstance(value, str) else value_text(value, 6) for value in plot.values]
     base = _HEIGHT - 16
     bottom = base - 4 - _HISTOGRAM * bool(plot.rows)
     xs = np.interp(places, places[[0, -1]], [_LEFT + _EDGE, _WIDTH - _EDGE]).round(1).tolist()

@@ -12,6 +12,7 @@ AUC_MEANING = (
     "AUC is the chance that a positive row gets a higher probability than a negative one: 0.5 is "
     "a coin's. Log loss also judges the probabilities themselves, and lower is better."
 )
+CLASS_MEASURES = Measures("AUC", "log loss", "Logistic regression", AUC_MEANING)
 _MOST_POINTS = 16
 _SENSITIVITIES = (0.1, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -19,8 +20,8 @@ _SENSITIVITIES = (0.1, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 def for_classes(result: Result, rows: str) -> Result:
     """Told by AUC. `rows` are those that its counts are of, such as "fitted rows"."""
     formula, shown = result.formula, result.shown
-    assert formula.outcome
-    outcome = formula.outcome
+    outcome = formula.worded.outcome
+    assert outcome
     parts = confusion_section, operating_section, _calibration
     counts, leading = [part(shown, outcome, rows) for part in parts if shown.tally.bands], []
     if warning := few_flagged(shown, outcome):
@@ -28,13 +29,7 @@ def for_classes(result: Result, rows: str) -> Result:
         leading.append(replace(points, text=f"{warning} {points.text}"))
     return replace(
         result,
-        measures=Measures(
-            score="AUC",
-            error="log loss",
-            linear="Logistic regression",
-            meaning=AUC_MEANING,
-            value=formula.kind.class_value,
-        ),
+        measures=replace(CLASS_MEASURES, value=formula.kind.class_value),
         leading=tuple(leading),
         sections=(*counts, *result.sections),
         doubtful=(),

@@ -30,7 +30,7 @@ from plainfit.formula.tree import (
     walk,
     without_limits,
 )
-from plainfit.report.sentences import MOST_NAMED, digits_for, figure, listed, quoted
+from plainfit.report.sentences import MOST_NAMED, digits_for, figure, listed, quoted, value_text
 
 _NOISE = 1e-7
 _OTHER = "\0"  # stands for any level that is not named
@@ -58,7 +58,7 @@ class _Column:
     weights: Floats
 
     def sentence(self, subject: str) -> str:
-        tree, outcome = self.formula.tree, self.formula.outcome
+        tree, outcome = self.formula.tree, self.formula.worded.outcome
         odds = f"the odds of {outcome.positive!r}" if outcome else subject
         if exact := self._exactly():
             return f"{odds} {exact}"
@@ -82,6 +82,7 @@ class _Column:
             does = self._does(mean, _percent if product else lambda by: _difference(by) + unit)
         steps = np.diff(lines, axis=0)
         mixed = ((steps > _noise(lines)).any(axis=1) & (steps < -_noise(lines)).any(axis=1)).any()
+        others = list(map(self.formula.labels.meaning, others))
         named = listed(others) if 0 < len(others) <= MOST_NAMED else "the other columns"
         subject = f"the probability of {outcome.positive!r}" if outcome else subject
         way = "the size and the direction depend" if mixed else "the size depends"
@@ -121,8 +122,19 @@ class _Column:
             part = replace(self, leaves=lambda x: self.leaves(x)[rows])  # noqa: B023
             if not (does := rows.any() and part._exactly()):
                 return ""
-            parts.append(f"{does}, if {other} is {_text(value)}")
+            that = replace(self, name=other)
+            parts.append(f"{does}, if {that._said} is {that._text(value)}")
         return "; and ".join(parts)
+
+    @property
+    def _said(self) -> str:
+        return self.formula.labels.meaning(self.name)
+
+    def _text(self, value: Value) -> str:
+        if not isinstance(value, str):
+            return value_text(value or 0.0, 6)
+        named = self.formula.labels.level(self.name, value)
+        return "any other value" if value == _OTHER else quoted(named)
 
     def _own(self, name: str) -> Floats:
         numeric = self.formula.columns[name].low is not None
@@ -173,17 +185,17 @@ class _Column:
         return [*values.tolist(), *[None] * self._has_gaps]
 
     def _does(self, curve: Curve, change: Change) -> str:
-        name, levels = self.name, self._levels
+        name, levels = self._said, self._levels
         clauses = list(
             self._by_level(curve, change, levels) if levels else self._by_piece(curve, change)
         )
         if len(clauses) > _MOST_CLAUSES:
             clauses = [_shape(name, curve, change, *self._range)]
         if self._has_gaps:
-            usual = self.formula.columns[name].fill
+            usual = self.formula.columns[self.name].fill
             gap, known = ends = curve([None, base := levels[0] if usual is None else usual])
             if abs(gap - known) > _noise(ends):
-                rather = f" rather than {_text(base)}" * bool(clauses)
+                rather = f" rather than {self._text(base)}" * bool(clauses)
                 clauses.append(f"{change(gap - known)} when {name} is missing{rather}")
         still = f"{'do' if change is _odds else 'does'} not change with {name}"
         return ", and ".join(filter(None, clauses)) or still
@@ -201,16 +213,16 @@ class _Column:
         else:  # The reference is what a level that the formula does not name would give.
             plain = curve([_OTHER])[0] if isinstance(levels[0], str) else heights[0]
             base, moved = sorted(ends, key=lambda at: abs(heights[at[0]] - plain))
-        to, of = ([_text(levels[at]) for at in end] for end in (moved, base))
+        to, of = ([self._text(levels[at]) for at in end] for end in (moved, base))
         of = of if between or len(of) <= 2 else ["any other value"]
         yield (
-            f"{change(heights[moved[0]] - heights[base[0]])} when {self.name} is {_either(to)} "
+            f"{change(heights[moved[0]] - heights[base[0]])} when {self._said} is {_either(to)} "
             f"rather than {_either(of)}" + " (the other values lie between)" * between
         )
 
     def _by_piece(self, curve: Curve, change: Change) -> list[str]:
         """Between the column's thresholds, and at each of them."""
-        name, (low, high) = self.name, self._range
+        name, (low, high) = self._said, self._range
         noise, steps, curved = _noise(curve(self._grid)), [], False
         pieces: list[tuple[str, float, float]] = []
         for start, end in pairwise(
@@ -269,7 +281,7 @@ def _shape(name: str, curve: Curve, change: Change, low: float, high: float) -> 
     turns = moving[1:][np.diff(np.sign(steps[moving])) != 0]
 
     def leg(first: int, last: int) -> str:
-        start, end = (figure(xs[at], digits_for(xs[at], high - low)) for at in (first, last))
+        start, end = (value_text(xs[at], digits_for(xs[at], high - low)) for at in (first, last))
         return f"{change(ys[last] - ys[first])} as {name} goes from {start} to {end}"
 
     if len(turns) > 1:
@@ -322,12 +334,6 @@ def _odds(log_ratio: float) -> str:
 def _ratio(log_ratio: float) -> str:
     ratio = math.exp(max(min(log_ratio, 700), -700))
     return figure(ratio, 3 if abs(ratio - 1) >= 0.1 else digits_for(ratio, ratio - 1))
-
-
-def _text(value: Value) -> str:
-    if isinstance(value, str):
-        return "any other value" if value == _OTHER else quoted(value)
-    return figure(value or 0.0, 6)
 
 
 def _either(texts: Sequence[str]) -> str:

@@ -56,15 +56,16 @@ def describe(
     if violation := problem.knowledge.violation(formula.tree):
         notes = [*notes, f"This formula goes against what you know, because {violation}."]
     units = [] if violation else problem.knowledge.number_units(formula.tree)
-    sentences, terms = formula.kind.sentences(formula, target), tuple[Addend, ...]()
+    meaning = formula.labels.meaning(target)
+    sentences, terms = formula.kind.sentences(formula, meaning), tuple[Addend, ...]()
     if sentences is None:
         said = column_sentences(
             Formula(
                 formula.tree, problem.inputs.seen | dict(formula.columns), outcome=formula.outcome
-            ),
+            ).labelled(formula.labels),
             problem.inputs.on(rows),
             rows.weights,
-            subject or f"predicted {target}",
+            subject or f"predicted {meaning}",
         )
         terms = tuple(
             Addend(Formula(tree), " ".join(said[name] for name in variables(tree)), tuple(found))

@@ -1,8 +1,8 @@
 """A result as one HTML file. It loads nothing, and all text is escaped."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from html import escape
 from importlib.metadata import version
 from importlib.resources import files
@@ -12,24 +12,16 @@ import numpy as np
 from plainfit.errors import anonymous
 from plainfit.formula import Formula
 from plainfit.formula.exports.multiclass import meaning
-from plainfit.formula.forms import Grid, Split
+from plainfit.formula.markup import blocks, diagram, formula_lines
 from plainfit.formula.multiclass import SHARED_TREE, shared_tree
 from plainfit.formula.operators import COMPARISONS
-from plainfit.formula.render import render, render_operand
-from plainfit.formula.sums import addends
 from plainfit.formula.tree import Equals, Missing, walk
 from plainfit.problem.ranking import ProbabilityHistogram
-from plainfit.problem.scores import Scores, error_text
 from plainfit.report import charts, page
-from plainfit.report.diagram import diagram
-from plainfit.report.result import BOOSTING, LEVEL, Result, Section, score_range, score_text
+from plainfit.report.result import LEVEL, Result, Section
+from plainfit.report.sections import sections as sections_of
 from plainfit.report.sentences import figure
 
-_TOKEN = re.compile(
-    r"""`(?:[^`]|``)*`|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\*\*|[=<>]=| - |.""", re.S
-)
-_SIGNS = {"*": " \u00d7\u00a0", "/": " /\u00a0", "**": "^", "==": "=", "<=": "≤", ">=": "≥"}
-_SIGNS |= {" - ": " \u2212\u00a0"}
 _SIDE, _LEFT, _BELOW = 320, 56, 36  # of the square plot
 _CURVES = (
     "Each plot shows the mean over the fitted rows, with one column set to each value in turn. "
@@ -39,79 +31,91 @@ _CURVES = (
 
 def to_html(*results: Result, sections: Sequence[Section] = ()) -> str:
     """Of one formula, or of one for each class after those sections about them all."""
-    style = (files("plainfit.report") / "document.css").read_text("utf-8")
-    what = "Formulas" if results[1:] else f"A {results[0].formula.kind.noun}"
-    title = f"{what} for {results[0].target}"
-    blocks = [f"<style>{style}</style>", page.heading(title)]
-    if results[1:] and (tree := shared_tree([each.formula for each in results])):
-        blocks += [diagram(tree), page.paragraph(SHARED_TREE, "aside")]
-    blocks += [page.paragraph(meaning([r.formula for r in results])) if results[1:] else ""]
-    blocks += map(_section, sections)
+    first, formulas = results[0], [each.formula for each in results]
+    what = "Formulas" if results[1:] else f"A {first.formula.kind.noun}"
+    labels = first.formula.labels
+    title = labels.title or f"{what} for {labels.meaning(first.target)}"
+    parts = [_style(), page.heading(title)]
+    if results[1:] and (tree := shared_tree(formulas)):
+        parts += [diagram(tree), page.paragraph(SHARED_TREE, "aside")]
+    parts += [page.paragraph(meaning(formulas)) if results[1:] else "", *map(_section, sections)]
     for result in results:
-        if results[1:] and (outcome := result.formula.outcome):
-            blocks.append(page.heading(f"{outcome.positive!r} against the rest"))
-        blocks += _blocks(result)
-    blocks.append(page.paragraph(f"Made with Plainfit {version('plainfit')}.", "aside"))
-    return page.page(title, blocks)
+        if results[1:] and (outcome := result.formula.worded.outcome):
+            parts.append(page.heading(f"{outcome.positive!r} against the rest"))
+        parts.append(_model(result.formula, result.left_side))
+        # A report is handed on, so it names no row.
+        for each in (s for s in sections_of(result) if s.role != "private"):
+            parts.append(_section(replace(each, items=(*map(anonymous, each.items),)), result))
+        parts.append(_classes(result.shown.tally))
+        text = f'<p class="pf-text"><code>{escape(str(result.formula))}</code></p>'
+        parts.append(page.section("As text", text))
+    parts.append(page.paragraph(f"Made with Plainfit {version('plainfit')}.", "aside"))
+    return page.page(title, parts)
 
 
-def _section(each: Section) -> str:
-    return page.section(each.title, page.paragraph(each.text), page.table(each.head, each.rows))
+def to_fragment(result: Result) -> str:
+    """For a notebook."""
+    return summary(result.formula, result.left_side, sections_of(result), result)
 
 
-def _blocks(result: Result) -> list[str]:
-    formula = result.formula
-    mean = "probability" if formula.outcome else "prediction"
-    curves = [
-        charts.Plot(effect.variable, effect.values, {mean: effect.predictions}, None, effect.rows)
-        for effect in result.effects
-        if effect.values and np.isfinite(effect.predictions).any()
-    ]
-    return [
-        _drawn(formula) or f'<div class="pf-formula">{_lines(formula, result.left_side)}</div>',
+def summary(
+    formula: Formula, left_side: str, sections: Iterable[Section], result: Result | None = None
+) -> str:
+    """A model and some sections, with the details folded."""
+    parts = [_style(), formula.labels.title and page.heading(formula.labels.title)]
+    parts.append(_model(formula, left_side))
+    for each in sections:
+        parts.append(
+            f"<details><summary>{escape(each.title)}</summary>{_body(each)}</details>"
+            if each.role == "detail"
+            else _section(each, result)
+        )
+    return page.fragment(parts)
+
+
+def _style() -> str:
+    return f"<style>{(files('plainfit.report') / 'document.css').read_text('utf-8')}</style>"
+
+
+def _model(formula: Formula, left_side: str) -> str:
+    """A card is a sheet of its own in print."""
+    card = formula.is_card
+    parts = [
+        blocks(formula) or f'<div class="pf-formula">{formula_lines(formula, left_side)}</div>',
         page.definitions(formula),
-        page.paragraph(formula.kind.meaning(formula), "aside"),
+        page.paragraph(formula.kind.meaning(formula), "formula" if card else "aside"),
         page.paragraph(_key(formula) * formula.kind.typeset, "aside"),
-        *map(_section, result.leading),
-        page.paragraph(result.accuracy),
-        *(page.paragraph(anonymous(caveat), "note") for caveat in result.caveats),
-        page.section("The choices", _choices(result)),
-        page.section(
-            result.sentences_title,
-            page.bullets(result.sentences),
-            page.paragraph(_CURVES * bool(curves), "aside"),
-            charts.plots(curves),
-        ),
-        page.section(
-            "Accuracy",
-            _accuracy(result),
-            page.paragraph(result.method),
-            page.paragraph(result.measures.meaning, "aside"),
-            _fit(result),
-        ),
-        *map(_section, result.sections),
-        _classes(result.shown.tally),
-        *map(_section, result.stability),
-        page.section(
-            "Where it applies",
-            page.paragraph(
-                "The formula describes rows like those that it was fitted to. It does not show "
-                "that changing a column would change the target."
-            ),
-            page.table(["Column", "Values seen"], result.seen.items()),
-            page.paragraph(formula.fill_note(result.gaps)),
-        ),
-        page.section("As text", f'<p class="pf-text"><code>{escape(str(formula))}</code></p>'),
     ]
+    return f'<div class="{"pf-card" * card}">{"".join(parts)}</div>'
 
 
-def _drawn(formula: Formula, whole: bool = True) -> str:
-    """Nothing for a formula, which is written out."""
-    form = formula.kind
-    parts = [diagram(b) if isinstance(b, Split) else page.table(*b) for b in form.blocks(formula)]
-    if whole and isinstance(key := form.key(formula), Grid):
-        parts += [page.paragraph(form.gap_note(formula, ""), "aside"), page.table(*key)]
-    return f'<div class="pf-drawn">{"".join(parts)}</div>' if parts else ""
+def _section(each: Section, result: Result | None = None) -> str:
+    plots = ""
+    if result and each.role == "effects":
+        plots = _curves(result)
+    elif result and each.role == "accuracy":
+        plots = page.paragraph(result.measures.meaning, "aside") + _fit(result)
+    return page.section(each.title, _body(each), plots)
+
+
+def _body(each: Section) -> str:
+    if each.role == "choices":
+        return _choices(each)
+    if each.role == "notes":
+        return "".join(page.paragraph(note, "note") for note in each.items)
+    table = page.table(each.head, each.rows, 0 if each.role == "accuracy" else -1)
+    return page.paragraph(each.text) + page.bullets(each.items) + table
+
+
+def _curves(result: Result) -> str:
+    labels, curves = result.formula.labels, []
+    mean = "probability" if result.formula.outcome else "prediction"
+    for e in result.effects:
+        if e.values and np.isfinite(e.predictions).any():
+            named = [labels.level(e.variable, v) for v in e.values if isinstance(v, str)]
+            name, lines = labels.meaning(e.variable), {mean: e.predictions}
+            curves.append(charts.Plot(name, named or e.values, lines, None, e.rows))
+    return page.paragraph(_CURVES * bool(curves), "aside") + charts.plots(curves)
 
 
 def _classes(tally: ProbabilityHistogram) -> str:
@@ -132,19 +136,6 @@ def _classes(tally: ProbabilityHistogram) -> str:
     return "".join(charts.plots([plot]) for plot in plots)
 
 
-def _lines(formula: Formula, left_side: str = "") -> str:
-    """A line ends between terms, and inside one only if it is too long by itself."""
-    lines = [f"<b>{escape(left_side)} =</b>"] if left_side else []
-    terms = list(addends(formula.shown.tree))
-    write = render_operand if terms[1:] else render
-    for at, (addend, sign) in enumerate(terms):
-        text = ("" if not at else "+\u00a0" if sign > 0 else " - ") + write(addend)
-        tokens = (_SIGNS.get(token, token) for token in _TOKEN.findall(text))
-        text = "".join("\u2212" if token == "-" else token for token in tokens)
-        lines.append(f"<span>{escape(text.strip())}</span>")
-    return f'<span class="pf-lines">{" ".join(lines)}</span>'
-
-
 def _key(formula: Formula) -> str:
     tests = any(isinstance(node, Equals | Missing) for node in walk(formula.tree))
     tests |= bool(formula.operators & {*COMPARISONS, "between"})
@@ -152,51 +143,21 @@ def _key(formula: Formula) -> str:
     return " ".join(keys + ["Logarithms are natural."] * ("log" in formula.operators))
 
 
-def _accuracy(result: Result) -> str:
-    names, fitted = result.measures, math.isnan(result.shown.validation_r2)
-    models: dict[str, Scores] = {
-        "This formula": result.shown,
-        names.linear: result.linear,
-        BOOSTING: result.boosting,
-    }
-    models = {name: s for name, s in models.items() if not math.isnan(s.train_r2)}
-    if fitted:
-        rows = [[name, score_text(scores.headline.train_r2)] for name, scores in models.items()]
-        return page.table(["On the fitted rows", names.score], rows, 0)
-    rows = [
-        [
-            name,
-            score_text(s.headline.validation_r2),
-            score_range(s),
-            error_text(s.typical_error, s.loss),
-        ]
-        for name, s in models.items()
-    ]
-    head = ["On new rows", names.score, "95% interval", names.error[:1].upper() + names.error[1:]]
-    return page.table(head, rows, 0)
-
-
-def _choices(result: Result) -> str:
-    names, items = result.measures, []
-    if all(choice.formula == result.formula for choice in result.choices.values()):
-        return ""
-    for name, choice in result.choices.items():
-        facts = f"Size {choice.formula.size}"
-        if math.isfinite(choice.validation_r2):
-            facts += f", {names.score} {score_text(choice.headline.validation_r2)}"
-            facts += f", {names.error} {error_text(choice.typical_error, choice.loss)}"
+def _choices(section: Section) -> str:
+    items = []
+    for (name, *cells), model in zip(section.rows, section.models, strict=True):
+        facts = ", ".join(
+            f"{a} {b}" for a, b in zip(section.head[1:], cells, strict=True) if b != "-"
+        )
+        drawn = page.paragraph("The one above.")
+        if model:
+            drawn = blocks(model, whole=False) or formula_lines(model) + page.definitions(model)
         items.append(
-            f'<div class="pf-item{" pf-shown" * (choice.formula == result.formula)}"><div>'
-            f"<b>{escape(name)}</b>{page.paragraph(facts, 'aside')}</div>"
-            f"<div>{_choice(choice.formula, result.formula)}</div></div>"
+            f'<div class="pf-item{" pf-shown" * (not model)}"><div><b>{escape(name)}</b>'
+            f"{page.paragraph(facts[:1].upper() + facts[1:], 'aside')}</div>"
+            f"<div>{drawn}</div></div>"
         )
     return "".join(items)
-
-
-def _choice(formula: Formula, shown: Formula) -> str:
-    if formula == shown:
-        return page.paragraph("The one above.")
-    return _drawn(formula, whole=False) or _lines(formula) + page.definitions(formula)
 
 
 def _fit(result: Result) -> str:
@@ -220,9 +181,9 @@ def _fit(result: Result) -> str:
     band = points(grid.tolist(), lows) + points(grid.tolist(), highs)[::-1]
     dots = "".join(f"M{point}h0" for point in points(*both.tolist()))
     digits = min(3 + max(0, int(math.log10(np.abs(both).max() / (high - low)))), 8)
-    width = result.formula.width
+    width, target = result.formula.width, result.formula.labels.meaning(result.target)
     caption = (
-        f"Actual against predicted {result.target}, on {both.shape[1]:,} fitted rows. "
+        f"Actual against predicted {target}, on {both.shape[1]:,} fitted rows. "
         f"The band should hold {LEVEL:.0%} of new rows."
         + (f" A row's own interval depends on {width.variables[0]} too." if width else "")
     )

@@ -24,7 +24,8 @@ def page(title: str, blocks: Iterable[str]) -> str:
 def fragment(blocks: Iterable[str]) -> str:
     """For a notebook, or a place in another page."""
     style = (files("plainfit.report") / "page.css").read_text("utf-8")
-    return f'<div class="pf-report"><style>{style}</style>{"".join(blocks)}</div>'
+    kinds = "pf-report tex2jax_ignore mathjax_ignore"  # A notebook typesets text between dollars.
+    return f'<div class="{kinds}"><style>{style}</style>{"".join(blocks)}</div>'
 
 
 def heading(text: str) -> str:

@@ -6,6 +6,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from plainfit.formula import Formula
 from plainfit.formula.effects import EffectCurve
@@ -75,7 +76,11 @@ class Section:
     title: str
     text: str = ""
     head: tuple[str, ...] = ()
-    rows: tuple[tuple[str, ...], ...] = ()
+    rows: Sequence[tuple[str, ...]] = ()
+    items: tuple[str, ...] = ()  # sentences, each on a line of its own
+    models: tuple[Formula | None, ...] = ()  # one beside each row; None is the one that is shown
+    # For a renderer that draws it in its own way, folds a "detail" or leaves out what is "private".
+    role: Literal["", "legend", "choices", "effects", "accuracy", "notes", "detail", "private"] = ""
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ def measures_of(loss: str) -> Measures:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
     target: str
     shown: Assessment
@@ -139,10 +144,6 @@ class Result:
         return self.measures.value.format(self.target)
 
     @property
-    def sentences_title(self) -> str:
-        return "What each column does" if self.formula.kind.typeset else "What it says"
-
-    @property
     def seen(self) -> dict[str, str]:
         """The range or the levels that training saw of each variable."""
         texts = {}
@@ -161,29 +162,17 @@ class Result:
         section = Section("Test rows", tested.sentence(name, self.shown.loss))
         return replace(self, sections=(section, *self.sections))
 
-    @property
-    def stability(self) -> list[Section]:
-        """How much the constants and the choice of columns owe to these very rows."""
-        constants = Section(
-            "Constants",
-            "Each 95% interval takes the formula's form as given, so it leaves out the doubt in "
-            "choosing that form. It lies round the best fit, and reaches to the printed constant "
-            "if shrinking moved that further. Limits and reference levels are held fixed.",
-            ("Term", "Constant", "95% interval"),
-            tuple(
-                (f"{term.formula.shown.text}{c.levels and f' for {c.levels}'}", c.text, c.interval)
-                for term in self.terms
-                for c in term.constants
-                if math.isfinite(c.low) or c.unit
-            ),
-        )
-        columns = Section(
-            "Columns",
-            "How often the search chose each, when it was repeated in cross-validation.",
-            ("Column", "Share of the folds"),
-            tuple((name, f"{share:.0%}") for name, share in self.frequency.items()),
-        )
-        return [section for section in (constants, columns) if section.rows]
+    # The renderers read this module, so they are imported late.
+    def __repr__(self) -> str:
+        from plainfit.report.sections import sections
+        from plainfit.report.text import to_text
+
+        return to_text(self.formula, self.target, (s for s in sections(self) if s.role != "detail"))
+
+    def _repr_html_(self) -> str:
+        from plainfit.report.document import to_fragment
+
+        return to_fragment(self)
 
     @property
     def accuracy(self) -> str:

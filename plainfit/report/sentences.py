@@ -23,6 +23,11 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals > 0 else f"{value:,.0f}"
 
 
+def value_text(value: float, digits: int = 4) -> str:
+    """A column's value, which may be a year, so four digits get no comma."""
+    return figure(value, digits).replace(",", "" if abs(value) < 10_000 else ",")
+
+
 def signed(change: float, digits: int = 2) -> str:
     return "+" * (change > 0) + figure(change, digits)
 

@@ -73,9 +73,14 @@ def to_workbook(*results: Result, sections: Sequence[Section] = ()) -> bytes:
         f"{said}2:{said}{ROWS + 1}", FormulaRule(formula=[f'{said}2<>""'], fill=_fill("FCE0C8"))
     )
     sheet.freeze_panes = "A2"
-    _describe_inputs(result, letters, sheet, inputs)
+    labels = {name: text for each in formulas for name, text in each.labels.columns.items()}
+    _describe_inputs(result, letters, labels, sheet, inputs)
     about.column_dimensions["A"].width = 110
-    lines = [multiclass.meaning(formulas) if results[1:] else "", *(each.text for each in sections)]
+    lines = [formulas[0].labels.title]
+    lines += [
+        multiclass.meaning(formulas) if results[1:] else "",
+        *(each.text for each in sections),
+    ]
     for row, line in enumerate(filter(None, chain(lines, *map(_about, results))), 1):
         _text(about.cell(row, 1), line).alignment = _WRAPPED
     about["A1"].font = _BOLD
@@ -217,7 +222,9 @@ def _levels(formula: Formula, name: str) -> list[Equals]:
     )
 
 
-def _describe_inputs(result: Result, letters: dict[str, str], sheet: Any, inputs: Any) -> None:
+def _describe_inputs(
+    result: Result, letters: dict[str, str], labels: dict[str, str], sheet: Any, inputs: Any
+) -> None:
     """Each in the same column as on the first sheet, with any list that it is chosen from."""
     formula = result.formula
     for name, seen in formula.columns.items():
@@ -231,12 +238,14 @@ def _describe_inputs(result: Result, letters: dict[str, str], sheet: Any, inputs
         else:
             levels = list(seen.levels) or [leaf.level for leaf in _levels(formula, name)]
             hint, style = "One of the list." if seen.levels else "Any text.", "@"
+        hint = f"{labels[source].lstrip('; ')}. {hint}" if source in labels else hint
         _text(inputs[f"{letter}1"], source).font = _BOLD
         _text(inputs[f"{letter}2"], hint).alignment = _WRAPPED
         inputs.column_dimensions[letter].width = 24
         for row, level in enumerate(levels, 4):
             _text(inputs[f"{letter}{row}"], level)
-        rule = DataValidation(allow_blank=True, showInputMessage=True, prompt=hint)
+        prompt = ILLEGAL_CHARACTERS_RE.sub("", hint)[:255]  # Excel's limit
+        rule = DataValidation(allow_blank=True, showInputMessage=True, prompt=prompt)
         if levels:
             rule.type, rule.formula1 = "list", f"Inputs!${letter}$4:${letter}${len(levels) + 3}"
         rule.add(f"{letter}2:{letter}{ROWS + 1}")
@@ -262,11 +271,12 @@ def _about(result: Result) -> Sequence[str]:
         "The sheet Tables holds the values of each lookup." * bool(result.formula.shown.tables),
         result.formula.shown.limit_note,
         *result.formula.kind.lines(result.formula),
+        *(": ".join(row) for row in result.formula.legend.rows),
         result.formula.fill_note(),
         "On the sheet Predict, type or paste one case to a row, under the yellow headings. "
         f"For more than {ROWS} rows, copy the last one down.",
         *result.sentences,
-        result.formula.outcome.meaning if result.formula.outcome else "",
+        result.formula.kind.meaning(result.formula),
         result.accuracy,
         result.method,
         *map(anonymous, result.caveats),
@@ -276,10 +286,12 @@ def _about(result: Result) -> Sequence[str]:
 def _number_format(result: Result) -> str:
     """Three digits of a usual prediction."""
     if result.formula.outcome:
-        return "0.000" if result.formula.kind.typeset else "General"
+        return "General" if result.formula.is_card else "0.000"
     usual = sorted(map(abs, result.predicted))[len(result.predicted) // 2]
     decimals = next((d for d in range(7) if usual * 10**d >= 100), None)
-    return "General" if decimals is None else f"#,##0{'.' * bool(decimals)}{'0' * decimals}"
+    if decimals is None:
+        return "0.00E+00" if usual else "0.000"
+    return f"#,##0{'.' * bool(decimals)}{'0' * decimals}"
 
 
 def _number(value: float) -> str:

@@ -37,6 +37,9 @@ class Entry(Assessment):
     readability: float
     bare: Formula | None = None  # the paper preset's tree, over scaled columns
 
+    # IPython takes the first class that has this or a repr, and each dataclass has a repr.
+    _repr_pretty_ = Assessment._repr_pretty_
+
 
 @dataclass(frozen=True)
 class Front:

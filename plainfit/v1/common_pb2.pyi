@@ -203,6 +203,26 @@ class SearchSettings(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     OPERATORS_FIELD_NUMBER: _builtins.int
     MAX_SIZE_FIELD_NUMBER: _builtins.int
     MAX_VARIABLES_FIELD_NUMBER: _builtins.int
@@ -225,6 +245,9 @@ class SearchSettings(_message.Message):
     TEMPLATE_FIELD_NUMBER: _builtins.int
     FORMS_FIELD_NUMBER: _builtins.int
     SENSITIVITY_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
     max_size: _builtins.int
     """The largest size. Unset means the default."""
     max_variables: _builtins.int
@@ -253,6 +276,10 @@ class SearchSettings(_message.Message):
     """For two classes: the share of the positives to find, which sets the threshold. Unset means 50%
     as the threshold.
     """
+    title: _builtins.str
+    """A title for the model and its report."""
+    action: _builtins.str
+    """What a card says to do with a positive row, such as "refer"."""
     @_builtins.property
     def operators(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Operator names, such as "+" and "sqrt". Empty means the default set."""
@@ -291,6 +318,12 @@ class SearchSettings(_message.Message):
         cards.
         """
 
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """From the name of a column or of the target to its label, such as "Sex; 1=male; 2=female". A
+        column with named codes is a category.
+        """
+
     def __init__(
         self,
         *,
@@ -316,10 +349,13 @@ class SearchSettings(_message.Message):
         template: _builtins.str = ...,
         forms: _abc.Iterable[_builtins.str] | None = ...,
         sensitivity: _builtins.float | None = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        title: _builtins.str = ...,
+        action: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_sensitivity", b"_sensitivity", "_validation_fraction", b"_validation_fraction", "cv", b"cv", "digits", b"digits", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "sensitivity", b"sensitivity", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_sensitivity", b"_sensitivity", "_validation_fraction", b"_validation_fraction", "bounds", b"bounds", "cv", b"cv", "decreasing", b"decreasing", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "forms", b"forms", "increasing", b"increasing", "loss", b"loss", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "sensitivity", b"sensitivity", "start_from", b"start_from", "template", b"template", "units", b"units", "validation_fraction", b"validation_fraction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cv", b"_cv", "_digits", b"_digits", "_max_constants", b"_max_constants", "_max_size", b"_max_size", "_max_terms", b"_max_terms", "_max_variables", b"_max_variables", "_sensitivity", b"_sensitivity", "_validation_fraction", b"_validation_fraction", "action", b"action", "bounds", b"bounds", "cv", b"cv", "decreasing", b"decreasing", "digits", b"digits", "duration_seconds", b"duration_seconds", "excluded_variables", b"excluded_variables", "forms", b"forms", "increasing", b"increasing", "labels", b"labels", "loss", b"loss", "max_constants", b"max_constants", "max_size", b"max_size", "max_terms", b"max_terms", "max_variables", b"max_variables", "operators", b"operators", "points", b"points", "preset", b"preset", "required_variables", b"required_variables", "sensitivity", b"sensitivity", "start_from", b"start_from", "template", b"template", "title", b"title", "units", b"units", "validation_fraction", b"validation_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cv: _TypeAlias = _typing.Literal["cv"]  # noqa: Y015
     _WhichOneofArgType__cv: _TypeAlias = _typing.Literal["_cv", b"_cv"]  # noqa: Y015

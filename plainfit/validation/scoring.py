@@ -71,7 +71,8 @@ class Scoring:
             scores = replace(scores, tally=ProbabilityHistogram.of(rows, given, outcome.threshold))
         if problem.loss.measured:
             formula = Formula(formula.tree, formula.columns, self._spread(formula, scores))
-        return Assessment(self._with_leaf_rows(formula), **scores.scores)
+        formula = self._with_leaf_rows(formula).labelled(problem.source.labels)
+        return Assessment(formula, **scores.scores)
 
     def _with_leaf_rows(self, formula: Formula) -> Formula:
         rows, tree = self._problem.train, formula.tree

@@ -1,6 +1,7 @@
 import io
 import json
 import re
+from html import escape
 from pathlib import Path
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_the_command_reports_a_pick_and_predicts_its_interval(plainfit):  # noqa
     assert found["choices"]["Recommended"] == found["recommended"]["number"]
     assert found["recommended"]["typical_error"] < found["boosting"]["typical_error"]
     formula, html = Formula.load("f.json"), Path("r.html").read_text("utf-8")
-    assert f"<code>{formula}</code>" in html and "100 test rows" in html
+    assert f"<code>{escape(str(formula))}</code>" in html and "100 test rows" in html
     out = plainfit("predict", "f.json", "flats.csv", "--interval", "--level", "0.8").out
     table = pd.read_csv(io.StringIO(out))
     ends = table[["prediction_low", "prediction_high"]]

@@ -45,15 +45,23 @@ def test_a_run_obeys_what_was_said(page, stack, person):
     button(page, "Start").click()
     expect(page.get_by_text("'metr', is not known")).to_be_visible()
     fill(page, "Unit of ` span `", "m")
+    page.get_by_text("Labels: a title").click()
+    page.get_by_text("Give labels").click()
+    fill(page, "Title", "Sag of a beam")
+    fill(page, "` sag `", "Sag at the middle (mm)")
     settle(page)
     assert faults(page) == []
     button(page, "Start").click()
     ready(page, 0)
+    expect(page.locator(".plain-legend")).to_contain_text("Sag at the middle (mm)")
     run_id = in_address(page, "run")
     assert_known(person.run(run_id).plan.settings)
     front = [from_wire(entry.formula) for entry in person.front(run_id).entries]
     assert all("load" in formula.variables for formula in front)
     assert any("span**3" in str(formula) for formula in front)
+    page.goto(f"{stack.link}&page=result&run={run_id}")
+    expect(page.get_by_role("heading", name="Sag of a beam")).to_be_visible()
+    expect(page.get_by_text("Predicted Sag at the middle (mm)").first).to_be_visible()
 
 
 def test_a_study_keeps_it_for_each_table(page, stack, person):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from plainfit import Formula
 from plainfit.formula.exports import FORMATS
+from plainfit.formula.sums import effects
 from plainfit.runtime.rpc.formulas import from_wire
 from tests.report.test_roles import claims
 from tests.support.simulated import plants, recommended
@@ -154,6 +155,13 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     page.get_by_role("option", name="PostgreSQL").click()
     expect(page).to_have_url(re.compile("chosen="))
     assert picked.to_sql("postgres") in download(page, "SQL for PostgreSQL").read_text("utf-8")
+
+    page.locator(".st-key-pick-" + str(front.recommended) + " button").first.click()
+    expect(page.get_by_test_id("stCode")).to_have_text(str(recommended(front)))
+    shorter = recommended(front).without(effects(recommended(front).tree)[1][0][0])
+    page.locator(".st-key-drop-0 button").first.click()
+    expect(page.get_by_label("My formula", exact=True)).to_have_value(str(shorter))
+    expect(page.locator(".st-key-card-own")).to_contain_text("Yours is less accurate.")
 
     wide = f"1/({' + '.join(f'{k}*water**{k}' for k in range(2, 18))})"
     page.get_by_label("My formula", exact=True).fill(wide)

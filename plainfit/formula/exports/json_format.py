@@ -9,6 +9,7 @@ from plainfit.formula.conditionals import outcomes
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.expression import Expression
 from plainfit.formula.inputs import Column
+from plainfit.formula.labels import Labels
 from plainfit.formula.notation import Notation
 from plainfit.formula.outcome import Outcome
 from plainfit.formula.parse import parse
@@ -18,7 +19,7 @@ from plainfit.formula.tree import Node
 
 VERSION = 3
 
-Parts = tuple[Node, dict[str, Column], Spread | None, Outcome | None, tuple[int, ...]]
+Parts = tuple[Node, dict[str, Column], Spread | None, Outcome | None, tuple[int, ...], Labels]
 
 
 def to_json(formula: Expression) -> str:
@@ -32,6 +33,8 @@ def to_json(formula: Expression) -> str:
         fields["outcome"] = formula.outcome.to_fields()
     if formula.leaf_rows:
         fields["leaf_rows"] = list(formula.leaf_rows)
+    if formula.labels:
+        fields["labels"] = formula.labels.to_fields()
     return write_document("formula", VERSION, fields)
 
 
@@ -65,7 +68,8 @@ def _formula(document: dict[str, Any]) -> Parts:
     rows = tuple(document.get("leaf_rows", ()))
     if rows and [type(count) for count in rows] != [int for _ in outcomes(tree)]:
         raise ValueError(rows)
-    return tree, columns, spread, outcome, rows
+    labels = Labels.from_fields(document["labels"]) if "labels" in document else Labels()
+    return tree, columns, spread, outcome, rows, labels
 
 
 def _spread(fields: dict[str, Any]) -> Spread:

@@ -9,7 +9,7 @@ from plainfit.report.describing import describe
 from plainfit.report.document import to_html
 from plainfit.report.multiclass import confusion_section, confusion_sections, describe_class
 from plainfit.report.result import BOOSTING, Result, Section
-from plainfit.report.sentences import figure
+from plainfit.report.sections import sections as sections_of
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.scores import read_confusion, read_scores, score_fields
 from plainfit.runtime.store.tables import LoadedTable
@@ -105,22 +105,16 @@ def message(found: Result) -> pb.DescribeFormulaResponse:
     ):
         if math.isfinite(scores.validation_r2):
             reply.rivals.add(name=name, scores=pb.Baseline(**score_fields(scores)))
-    doubtful = Section(
-        "Rows to check",
-        "Counted from the first row under the header.",
-        ("Row", "Actual", "Predicted", "Why"),
-        tuple(
-            (str(r.number), figure(r.actual), figure(r.predicted), r.reason) for r in found.doubtful
-        ),
-    )
-    sections = (*found.leading, *found.sections, *found.stability)
-    reply.sections.extend(map(section_message, (*sections, *[doubtful] * bool(found.doubtful))))
+    # The page draws the others from the fields above.
+    listed = (each for each in sections_of(found) if each.role in ("", "private", "detail"))
+    reply.sections.extend(map(section_message, listed))
     return reply
 
 
 def section_message(section: Section) -> pb.Section:
     rows = (pb.Section.Row(cells=cells) for cells in section.rows)
-    return pb.Section(title=section.title, text=section.text, head=section.head, rows=rows)
+    text = " ".join([section.text, *section.items]).strip()
+    return pb.Section(title=section.title, text=text, head=section.head, rows=rows)
 
 
 def export(

@@ -18,8 +18,8 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.forms import Grid, Split
 from plainfit.formula.layout import lay_out
+from plainfit.formula.markup import diagram
 from plainfit.problem.scores import Scores
-from plainfit.report.diagram import diagram
 from plainfit.runtime.errors import InternalError, UnavailableError
 from plainfit.runtime.rpc.scores import read_scores
 from plainfit.v1.search_pb2 import Baseline, Entry

@@ -14,6 +14,7 @@ from plainfit_ui.frame import choices, navigation, widgets
 from plainfit_ui.organiser import trial
 from plainfit_ui.start import method_form
 from plainfit_ui.start.knowledge_form import ask_knowledge
+from plainfit_ui.start.labels_form import ask_meanings
 from plainfit_ui.start.table_picker import pick_table
 from plainfit_ui.start.task_form import ask_form, ask_task, ask_validation
 
@@ -121,19 +122,13 @@ def _ask_table(me: Participant, key: str, _number: int) -> pb.StudyTable | None:
         title = choices.value(st.text_input, "Title for participants", table.name, f"{key}-title")
         description = choices.value(st.text_area, "What it is about", "", f"{key}-about", height=68)
         widgets.aside("What each column means. Participants see this beside the formulas.")
-        with st.grid(min_column_width=260):
-            meanings = {
-                name: choices.value(
-                    st.text_input, widgets.literal(name), "", f"{key}-meaning-{name}"
-                ).strip()
-                for name in (task.target, *task.inputs)
-            }
+        meanings = ask_meanings((task.target, *task.inputs), key)
         return pb.StudyTable(
             task=task,
             knowledge=knowledge if knowledge.ByteSize() else None,
             title=title.strip(),
             description=description.strip(),
-            legend=[pb.ColumnMeaning(name=n, meaning=text) for n, text in meanings.items() if text],
+            legend=[pb.ColumnMeaning(name=n, meaning=text) for n, text in meanings.items()],
         )
     return None
 

@@ -35,6 +35,8 @@ def ask(
     widgets.heading(f"Which {form(run)} for {run.plan.task.target} is easier to read?")
     scaled = " Each variable is scaled, so that 0 is its middle value." if run.bare else ""
     widgets.aside(f"Go by your first impression. Leave accuracy to the search.{scaled}")
+    labels = sorted(run.plan.settings.labels.items())
+    legend = legend or [ColumnMeaning(name=name, meaning=text) for name, text in labels]
     _pairs(me, run.run_id, pauses, legend)
     if run.duration_seconds:
         _clock(me, run.run_id)

@@ -8,11 +8,11 @@ import streamlit as st
 from plainfit.formula import Formula
 from plainfit.formula.exports.multiclass import meaning, names_of
 from plainfit.formula.forms import Grid
+from plainfit.formula.markup import diagram
 from plainfit.formula.multiclass import SHARED_TREE, shared_tree
 from plainfit.formula.outcome import Outcome
 from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.report.classes import confusion_section, counted_rows, few_flagged, operating_section
-from plainfit.report.diagram import diagram
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.participant import Participant

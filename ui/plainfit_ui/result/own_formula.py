@@ -6,6 +6,7 @@ import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.parse import MAX_LENGTH
+from plainfit.formula.sums import effects
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
@@ -19,6 +20,25 @@ from plainfit_ui.start.plan_form import OWN_FORMULA_BOX
 from plainfit_ui.start.start_page import start_run
 
 
+def offer_to_drop(run: Run, entry: Entry) -> None:
+    """What is left becomes one's own formula, so it is refitted and compared."""
+    formula = from_wire(entry.formula)
+    found = [own for own, _ in effects(formula.tree)[1] if own != (run.plan.task.exposure,)]
+    if formula.form not in ("formula", "card") or not found[1:]:
+        return
+
+    def drop(names: tuple[str, ...]) -> None:
+        for key in [*st.session_state]:  # The box then takes the new text.
+            if str(key).startswith(f"formula-{run.run_id}-"):
+                del st.session_state[key]
+        views.change(run.run_id, own_text=str(formula.without(names)), own=True, own_refit=True)
+
+    with st.container(horizontal=True, key="drop"):
+        for at, names in enumerate(found):
+            label = widgets.literal(f"Drop {' with '.join(map(formula.labels.meaning, names))}")
+            st.button(label, key=f"drop-{at}", on_click=drop, args=(names,))
+
+
 def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
     """Shows the form, and under it the score of what was typed there or at the start."""
     given, view = run.plan.own_formula, views.load(me, run.run_id)
@@ -29,10 +49,11 @@ def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
     widgets.heading("A formula of my own", 3)
     text = view.own_text if view.HasField("own_text") else given.text
     text = choices.show(
-        partial(OWN_FORMULA_BOX, "My formula", text),
+        partial(OWN_FORMULA_BOX, "My formula"),
         f"formula-{run.run_id}",
         text,
         None,
+        clearable=True,
         # One that is too long is refused below, and must not also be too large to store.
         change=lambda now: views.change(run.run_id, own_text=now[: MAX_LENGTH + 1]),
     ).strip()

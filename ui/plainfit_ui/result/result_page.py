@@ -59,7 +59,8 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
     run_id, target = run.run_id, run.plan.task.target
     with st.container(horizontal=True, vertical_alignment="center"):
         each = "each class of " * bool(front.classes)
-        widgets.heading(f"Your {noun_of(run.plan.settings)} for {each}{target}")
+        usual = f"Your {noun_of(run.plan.settings)} for {each}{target}"
+        widgets.heading(run.plan.settings.title or usual)
         if run.takes_answers:
             st.button("Answer more questions", on_click=navigation.go_on_answering, args=(run_id,))
     widgets.aside(
@@ -89,6 +90,8 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         with st.container():
             decided = classes.at_threshold(views.load(me, run_id), entry)
             _show_picked(me, run, decided, tags.get(picked, "Your pick"), seen)
+        if me.role == ROLE_OWNER:
+            own_formula.offer_to_drop(run, entry)
         classes.decide(run_id, decided, _held_out(entry, seen))
     with rest:
         with st.expander("All the formulas, from the easiest to the most accurate"):
@@ -172,7 +175,9 @@ def _show_picked(
         with sides[1]:
             widgets.meaning(formula)
             if beside and formula.outcome and formula.outcome.rule:
-                widgets.aside(formula.outcome.rule.strip())
+                widgets.prose(formula.kind.meaning(formula))
+            if formula.legend.rows:
+                widgets.table(*formula.legend)
         classes.lead(entry, _held_out(entry, seen))
         left, right = st.columns(2, gap="large")
     with widgets.plainly("account"):

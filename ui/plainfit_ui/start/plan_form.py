@@ -13,6 +13,7 @@ from plainfit.v1.common_pb2 import OwnFormula, RunPlan, SearchSettings
 from plainfit.v1.table_pb2 import Table
 from plainfit_ui.frame import choices, widgets
 from plainfit_ui.start.knowledge_form import ask_knowledge
+from plainfit_ui.start.labels_form import ask_labels
 from plainfit_ui.start.method_form import PAPER, ask_method
 from plainfit_ui.start.task_form import ask_form, ask_task, ask_validation, scope, variables
 
@@ -37,6 +38,7 @@ def ask_plan(me: Participant, table: Table) -> RunPlan:
     if free:
         with known:
             plan.settings.MergeFrom(ask_knowledge(me, table, task))
+            plan.settings.MergeFrom(ask_labels(task, scope("labels", table)))
         with limits.expander("Limits on the formulas", choices.made(key)):
             plan.settings.MergeFrom(_ask_limits(variables(me, table, task), key))
     with validation, ask_validation(me, table, plan.task, guess=free):

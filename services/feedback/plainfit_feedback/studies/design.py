@@ -63,6 +63,7 @@ async def check_design(
                     plan.settings.points = False
                     del plan.settings.forms[:]
                 plan.settings.MergeFrom(table.knowledge)
+                plan.settings.labels.update({line.name: line.meaning for line in table.legend})
             with _naming(f"Arm {arm.name!r} on {table.title!r}"):
                 run = await check_plan(search, plan, design.answer_goal)
             run.arm, run.survey = arm.name, not design.skip_survey

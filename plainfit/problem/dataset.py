@@ -40,10 +40,8 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def subset(self, rows: slice | Positions | Flags) -> "Dataset":
+    def __getitem__(self, rows: slice | Positions | Flags) -> "Dataset":
         return replace(self, **{name: getattr(self, name)[rows] for name in _BY_ROW})
-
-    __getitem__ = subset
 
     def sample(self, count: int) -> "Dataset":
         """The first rows. Of classes it is a case-control sample, weighted to keep the odds."""

@@ -140,11 +140,11 @@ class ProbabilityHistogram:
         hits, alarms, misses, passes = map(float, sums)
         return Confusion(hits, misses, alarms, passes)
 
-    def calibration(self, most: int = 10) -> list[Band]:
-        """Merged into groups of about equal weight, each of some thirty rows or more."""
+    def calibration(self) -> list[Band]:
+        """Merged into up to ten groups of about equal weight, each of some thirty rows or more."""
         probabilities, yes, no = np.array(self.bands).reshape(-1, 3).T
         weights = yes + no
-        count = np.clip(weights.sum() // 30, 3, most)
+        count = np.clip(weights.sum() // 30, 3, 10)
         middles = (weights.cumsum() - weights / 2) / (weights.sum() or 1)
         places = np.unique((count * middles).astype(int), return_inverse=True)[1]
         sums, yes, no = (np.bincount(places, each) for each in (probabilities * weights, yes, no))

@@ -1,4 +1,4 @@
-"""Round numbers at which to cut a column: the one grid for knots, steps, cards and trees."""
+"""Round numbers at which to cut a column: the one grid for knots, cards, trees and explanations."""
 
 import math
 from collections.abc import Sequence

@@ -123,10 +123,7 @@ class Finder:
     def _source(self, tree: Node, place: int, samples: Samples) -> Source:
         feature = self._near.features[place]
         number = isinstance(feature, Numeric) and isinstance(tree, Variable)
-        whole = isinstance(feature, Numeric) and feature.whole
-        return Source(
-            tree, place, Grid.of(samples.evaluate(tree), condition=not number, whole=whole)
-        )
+        return Source(tree, place, Grid.of(samples.evaluate(tree), condition=not number))
 
     def _sources_of(self, places: Iterable[int]) -> list[Source]:
         allowed = list(places)[: self._max_features]

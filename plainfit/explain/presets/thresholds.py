@@ -4,7 +4,6 @@ Every shape is linear in up to three stretches of a grid of round thresholds. On
 rows sums their moments in each cell, after which any threshold is scored in constant time.
 """
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit.fitting.cuts import cut_points
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Node, Number, call
 from plainfit.search.evolution.kernel.jit import entry_point, kernel
@@ -21,6 +21,8 @@ EXTRA_SIZE = (0, 2, 2, 2, 2, 4, 4, 3)
 GAIN, LOW, HIGH, WEIGHT, OFFSET = range(5)  # what the scan reports
 
 _DIGIT_CHARGE = 0.001  # the share of the error that one more digit in a threshold must remove
+_CELLS = 160  # of equal width, since a model's step may lie far out in a tail
+_TURNS = 6  # in which the two thresholds of a shape move alternately
 _COARSE = 16  # thresholds are first tried on so many points, or twice as many if alone
 
 
@@ -32,23 +34,16 @@ class Grid:
     centre: float
     cells: NDArray[np.uint16]
     edges: Floats  # empty for a condition, which has no other shape than itself
-    digits: Floats  # beyond the first: for each edge as a cut, and as a bend
+    digits: Floats  # of each edge, beyond the first
 
     @classmethod
-    def of(cls, values: Floats, *, condition: bool = False, whole: bool = False) -> "Grid":
-        low, high = (0.0, 0.0) if condition else np.quantile(values, [0.002, 0.998])
-        edges, digits = np.zeros(0), np.zeros((2, 0))
-        if high - low > 1e-9 * abs(high):
-            power = math.floor(math.log10((high - low) / 80))
-            fives = 5 if (high - low) / 80 >= 5 * 10.0**power else 1
-            if whole and power < 0:
-                power, fives = -1, 5
-            step = fives * 10.0**power
-            counts = fives * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
-            edges = np.array([float(f"{count}e{power}") for count in counts.tolist()])
-            digits = np.tile(sum(counts % 10**k != 0 for k in (1, 2, 3)) * 1.0, (2, 1))
-            if whole and power < 0:  # A cut between two whole numbers leaves no doubt.
-                digits[0] = edges % 1 == 0
+    def of(cls, values: Floats, *, condition: bool = False) -> "Grid":
+        cuts: dict[float, float] = {}
+        if not condition:
+            low, high = np.quantile(values, [0.002, 0.998])
+            shares = np.searchsorted(np.sort(values), np.linspace(low, high, _CELLS)) / len(values)
+            cuts = cut_points(values, shares.tolist(), len(values) // 500 + 1)
+        edges, digits = (np.array(list(each), float) for each in (cuts, cuts.values()))
         cells = np.searchsorted(edges, values).astype(np.uint16)
         return cls(values, float(values.mean()), cells, edges, digits)
 
@@ -130,10 +125,8 @@ def _try(
     uv, vv, vr = uv - u * v, vv - v * v, vr - v * mean
     if uu <= 1e-12 * u * u:
         uu = uv = ur = 0.0
-    cut = shape in (ABOVE, BELOW, BETWEEN)
-    origin = 0.0 if cut or shape == DISTANCE else centre
-    kind = 0 if cut else 1
-    charge = 0.0 if shape == LINE else _DIGIT_CHARGE * (digits[kind, i] + digits[kind, j]) / 2
+    origin = 0.0 if shape in (ABOVE, BELOW, BETWEEN, DISTANCE) else centre
+    charge = 0.0 if shape == LINE else _DIGIT_CHARGE * (digits[i] + digits[j]) / 2
     for offset in range(2 if uu else 1):
         if offset:
             spread, pull, base = vv - uv * uv / uu, vr - uv * ur / uu, ur * ur / uu
@@ -190,12 +183,12 @@ def _scan(
                     _try(sums, edges, digits, facts, shape, i, j, best)
         paired = shape in (RAMP, BETWEEN)
         for offset in range(0 if shape == LINE else 2):
-            for turn in range(3 if paired else 1):
+            for turn in range(_TURNS if paired else 1):
                 if best[offset, GAIN] < 0:
                     break
                 i, j = int(best[offset, 6]), int(best[offset, 7])
                 for move in range(-stride, stride + 1):
-                    p, q = (i, j + move) if turn == 1 else (i + move, j if paired else j + move)
+                    p, q = (i, j + move) if turn % 2 else (i + move, j if paired else j + move)
                     if 0 <= p <= q - paired and q < count:
                         _try(sums, edges, digits, facts, shape, p, q, best)
     return found

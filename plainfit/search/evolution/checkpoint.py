@@ -70,8 +70,8 @@ class Checkpoint:
         programs = [*self.reserve, *self.programs]
         if folds := self.folds:
             facts = [[record[:-1] for record in hall] for hall in folds.halls]
-            header["folds"] = vars(folds) | {"ladders": facts}
-            del header["folds"]["halls"]
+            header["folds"] = saved = vars(folds) | {"ladders": facts}
+            del saved["halls"]
             programs = [record.program for hall in folds.halls for record in hall] + programs
         buffer = io.BytesIO()
         np.savez(

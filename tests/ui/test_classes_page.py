@@ -39,10 +39,10 @@ def test_cards_are_compared_and_their_threshold_is_moved(page, stack):
     assert "R²" not in page.locator("body").inner_text()
     page.get_by_role("slider").first.press("ArrowLeft")
     expect(page.get_by_text("49%", exact=True).first).to_be_visible()
-    expect(page.get_by_text("if that is above 49%")).to_be_visible()
+    expect(page.get_by_text("The probability is then above 49%")).to_be_visible()
     settle(page)
     page.goto(f"{stack.link}&page=result&run={in_address(page, 'run')}")  # As in a new tab.
-    expect(page.get_by_text("if that is above 49%")).to_be_visible()
+    expect(page.get_by_text("The probability is then above 49%")).to_be_visible()
     settle(page)
     card = Formula.from_json(download(page, "JSON").read_text())
     assert card.is_card and card.outcome.threshold == 0.49

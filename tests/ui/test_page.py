@@ -161,7 +161,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     shorter = recommended(front).without(effects(recommended(front).tree)[1][0][0])
     page.locator(".st-key-drop-0 button").first.click()
     expect(page.get_by_label("My formula", exact=True)).to_have_value(str(shorter))
-    expect(page.locator(".st-key-card-own")).to_contain_text("Yours is less accurate.")
+    expect(page.get_by_text("Yours is less accurate.")).to_have_count(2)  # By the buttons too.
 
     wide = f"1/({' + '.join(f'{k}*water**{k}' for k in range(2, 18))})"
     page.get_by_label("My formula", exact=True).fill(wide)

@@ -39,8 +39,11 @@ def offer_to_drop(run: Run, entry: Entry) -> None:
             st.button(label, key=f"drop-{at}", on_click=drop, args=(names,))
 
 
-def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
-    """Shows the form, and under it the score of what was typed there or at the start."""
+def assess(me: Participant, run: Run, recommended: Entry) -> tuple[Entry, str] | None:
+    """Shows the form, and under it the score of what was typed there or at the start.
+
+    It gives that formula, and its paired difference from the recommended one in words.
+    """
     given, view = run.plan.own_formula, views.load(me, run.run_id)
 
     def pick(refit: bool) -> None:
@@ -70,14 +73,15 @@ def assess(me: Participant, run: Run, recommended: Entry) -> Entry | None:
             request = AssessFormulaRequest(run_id=run.run_id, formula=own, compare=True)
             reply = me.search.AssessFormula(request, timeout=LONG_DEADLINE_SECONDS)
             entry, gain = reply.entry, reply.comparison
+            verdict = _verdict(gain, widgets.score_name(entry)) * reply.HasField("comparison")
             with st.container(key="card-own", border=True):
                 widgets.tag("Refitted" if own.refit else "As written")
-                widgets.typeset(from_wire(entry.formula))
+                widgets.typeset(from_wire(entry.formula), run.gap_variables)
                 widgets.notes(list(entry.notes))
                 widgets.scores(entry, "The recommended formula", recommended)
-                if reply.HasField("comparison"):
-                    widgets.prose(_verdict(gain, widgets.score_name(entry)))
-            return entry
+                if verdict:
+                    widgets.prose(verdict)
+            return entry, verdict
     return None
 
 

@@ -77,8 +77,9 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
     named = {str(at): name for name, at in sorted(front.choices.items(), key=lambda c: c[1])}
     tags = {recommended: "Recommended", picking.OWN: "Your own", picking.EARLIER: "Picked earlier"}
     tags |= named
+    verdict = ""
     if me.role == ROLE_OWNER and (own := own_formula.assess(me, run, entries[recommended])):
-        entries[picking.OWN] = own
+        entries[picking.OWN], verdict = own
 
     with top:
         picked = picking.picked(me, run_id, entries, recommended)
@@ -90,8 +91,11 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         with st.container():
             decided = classes.at_threshold(views.load(me, run_id), entry)
             _show_picked(me, run, decided, tags.get(picked, "Your pick"), seen)
-        if me.role == ROLE_OWNER:
-            own_formula.offer_to_drop(run, entry)
+        with st.container():
+            if picked == picking.OWN and verdict:
+                widgets.prose(verdict)
+            if me.role == ROLE_OWNER:
+                own_formula.offer_to_drop(run, entry)
         classes.decide(run_id, decided, _held_out(entry, seen))
     with rest:
         with st.expander("All the formulas, from the easiest to the most accurate"):

@@ -67,6 +67,7 @@ def test_the_start_form_outlasts_reading_options_presets_tabs_and_a_reload(page,
     fill(page, "Names: one for each column", "")
     fill(page, "Most constants", "")
     fill(page, "Most variables", "3")
+    page.get_by_text("A formula", exact=True).click()
     settle(page)
     button(page, "Start").click()
     ready(page, 1)  # The saved taste is the log's first entry.

@@ -49,6 +49,7 @@ def test_a_run_obeys_what_was_said(page, stack, person):
     page.get_by_text("Give labels").click()
     fill(page, "Title", "Sag of a beam")
     fill(page, "` sag `", "Sag at the middle (mm)")
+    page.get_by_text("A formula", exact=True).click()
     settle(page)
     assert faults(page) == []
     button(page, "Start").click()

@@ -64,6 +64,8 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(page.get_by_role("alert")).to_contain_text("only one class")
     choose(page, "Target", AWKWARD)
     expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_text("A formula", exact=True).click()
+    settle(page)
     page.get_by_text("Limits on the formulas").click()
     page.get_by_label("Largest size", exact=True).fill("17")
     page.keyboard.press("Enter")
@@ -249,6 +251,8 @@ def test_groups_times_and_a_test_file_reach_the_result(page, stack, person):
     file = {"name": "t.csv", "mimeType": "text/csv", "buffer": plants()[150:].to_csv().encode()}
     page.locator('[class*="test-file"] input[type=file]').set_input_files(file)
     expect(page.get_by_text("t.csv: 250 test rows")).to_be_visible()
+    page.get_by_text("A formula", exact=True).click()
+    settle(page)
     button(page, "Start").click()
     ready(page, 0)
     button(page, "Result").click()

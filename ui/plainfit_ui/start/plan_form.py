@@ -15,7 +15,14 @@ from plainfit_ui.frame import choices, widgets
 from plainfit_ui.start.knowledge_form import ask_knowledge
 from plainfit_ui.start.labels_form import ask_labels
 from plainfit_ui.start.method_form import PAPER, ask_method
-from plainfit_ui.start.task_form import ask_form, ask_task, ask_validation, scope, variables
+from plainfit_ui.start.task_form import (
+    ANY_FORM,
+    ask_form,
+    ask_task,
+    ask_validation,
+    scope,
+    variables,
+)
 
 _SCORE, _REFIT, _START = "Score it as written", "Refit its numbers", "Start the search from it"
 _MOST_SIZE = 100
@@ -29,11 +36,13 @@ OWN_FORMULA_BOX = partial(
 
 def ask_plan(me: Participant, table: Table) -> RunPlan:
     task = ask_task(me, table, multiclass=True)
-    plan = RunPlan(task=task, settings=ask_form(task, "task"))
+    plan = RunPlan(task=task, settings=ask_form(task, "task", ANY_FORM))
     known, limits, validation, own = (st.container() for _ in range(4))
     plan.MergeFrom(ask_method(me))
     # The paper's search has its own operators and limits, and starts from random trees.
     free = plan.settings.preset != PAPER
+    if not free and plan.settings.forms == ["any"]:
+        del plan.settings.forms[:]
     key = scope("limits", table)
     if free:
         with known:

@@ -27,6 +27,7 @@ _ROLES = {
         "Whole numbers count rows. Other numbers say how much each row matters to the fit.",
     ),
 }
+ANY_FORM = "Any of them"
 
 
 def ask_task(
@@ -103,24 +104,26 @@ def _ask_roles(columns: list[ColumnReview], task: Task, key: str) -> None:
     task.inputs[:] = [name for name in task.inputs if name not in (task.exposure, task.weight)]
 
 
-def ask_form(task: Task, key: str) -> SearchSettings:
+def ask_form(task: Task, key: str, usual: str = "") -> SearchSettings:
     """The form of the models, and for classes any demand for sensitivity."""
     labels = {
         "A formula for the log-odds" if task.classes else "A formula": [],
         **({"A card of points, to use on paper": ["card"]} if task.classes else {}),
         "A decision tree": ["tree"],
         "Rules or a checklist" if task.classes else "Rules": ["rules"],
-        "Any of them": ["any"],
+        ANY_FORM: ["any"],
     }
     own = f"{key}-form{'' if task.classes else '-number'}"
-    label = choices.one(st.radio, "Form", list(labels), next(iter(labels)), own, horizontal=True)
+    label = choices.one(
+        st.radio, "Form", list(labels), usual or next(iter(labels)), own, horizontal=True
+    )
     settings = SearchSettings(forms=labels[label])
     if task.classes and not task.multiclass:
         box = partial(st.number_input, min_value=1, max_value=100, width=320)
         said = "The threshold is then set so that this share of new positives is found."
-        question, usual = "Sensitivity to reach, in %", "None: call the likelier class"
+        question, blank = "Sensitivity to reach, in %", "None: call the likelier class"
         if share := choices.value(
-            box, question, None, f"{key}-sensitivity", placeholder=usual, help=said
+            box, question, None, f"{key}-sensitivity", placeholder=blank, help=said
         ):
             settings.sensitivity = share / 100
     return settings

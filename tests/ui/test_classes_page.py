@@ -56,7 +56,7 @@ def test_three_classes_are_predicted_together(page, stack):
     table["way"] = np.array(["<b>up</b>", "left", "right"])[scores.argmax(axis=0)]
     page.goto(f"{stack.link}&page=start")
     upload(page, "ways.csv", table.to_csv(index=False))
-    expect(page.get_by_text("width", exact=True).first).to_be_visible()
+    expect(page.get_by_text("ways.csv: 240 rows")).to_be_visible()
     choose(page, "Target: the column to predict", "way")
     expect(page.get_by_role("checkbox", name="which of the 3 classes")).to_be_checked()
     settle(page)

@@ -31,8 +31,7 @@ def rewrites(
     program: Program, unwanted: Collection[int], columns: Mapping[int, Sequence[tuple[int, float]]]
 ) -> Iterator[Program]:
     """Without the terms that hold those codes, and then with each stand-in for them in turn."""
-    ends = [at + 1 for at, (op, _) in enumerate(program) if op in (k.WEIGHT, k.UNIT)]
-    terms = [program[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    terms = _terms(program)
     clean = [not any(op in unwanted for op, _ in term) for term in terms]
     yield tuple(gene for term, ok in zip(terms, clean, strict=True) if ok for gene in term)
     for turn in range(0 if all(clean) else len(_CURVES) + 1):
@@ -41,6 +40,21 @@ def rewrites(
             for term, ok in zip(terms, clean, strict=True)
             for gene in (term if ok else _swapped(term, unwanted, columns, turn))
         )
+
+
+def neighbours(program: Program, data: Floats) -> Iterator[Program]:
+    """The moves of stepwise regression: a term dropped, or a column replaced by the most alike."""
+    terms = _terms(program)
+    for dropped in range(len(terms) * (len(terms) > 1)):
+        yield tuple(gene for at, term in enumerate(terms) if at != dropped for gene in term)
+    for code in sorted({op for op, _ in program if op >= k.COLUMN}):
+        for other, _ in stand_ins(data, [code])[code][:1]:
+            yield tuple((other if op == code else op, value) for op, value in program)
+
+
+def _terms(program: Program) -> list[Program]:
+    ends = [at + 1 for at, (op, _) in enumerate(program) if op in (k.WEIGHT, k.UNIT)]
+    return [program[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
 def _swapped(

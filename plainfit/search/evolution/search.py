@@ -26,6 +26,7 @@ from plainfit.search.evolution.restrictions import (
     records,
     restricted_worker,
 )
+from plainfit.search.evolution.rewriting import neighbours
 from plainfit.search.evolution.space import Space
 from plainfit.search.evolution.surrogate import LEAN, fit_surrogate
 from plainfit.search.evolution.worker import Worker, hall_of_fame_of
@@ -36,6 +37,7 @@ SLICE_WORK = 700_000_000  # operations on one value: about 100 ms
 _PATIENCE = 20  # slices without progress before a search counts as stalled
 _LEAST_PROGRESS = 0.002  # in the mean cost over all sizes
 _EXACT = 1e-18
+_STEPPED, _CLOSE_FIT = 4, 0.02  # So many of the best get stepwise moves, if their error is so low.
 _VARYING_SLICES = 2.5  # for each thing that somebody may mind
 _RESTRICTED_SHARE = 0.4  # of a slice, if the taste has a dislike
 
@@ -109,12 +111,19 @@ class Search:
             progress.candidates += sum(other.result() for other in others)
         for worker in workers[1:]:
             workers[0].merge(worker.archive)
-        self._share()
+        self.admit(self._stepwise(), steps=4)
         progress.slices += 1
         progress.idle_slices += whole
         level = self._level()
         if level < progress.best_level - _LEAST_PROGRESS:
             progress.best_level, progress.idle_slices = level, 0
+
+    def _stepwise(self) -> list[Program]:
+        """Random changes seldom drop the one idle term, or swap a column wherever it occurs."""
+        best = records(self._workers[0].members())
+        best = best[np.argsort(best["cost"], kind="stable")[:_STEPPED]]
+        close = map(from_slot, best[best["error"] < _CLOSE_FIT])
+        return list(dict.fromkeys(new for old in close for new in neighbours(old, self.space.data)))
 
     def vary(self) -> bool:
         """Runs the next restricted search that suits no taste in particular, if one is left."""

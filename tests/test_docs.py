@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,7 +17,7 @@ PAGES = sorted(
     for pattern in ("*.md", "docs/*.md", "proto/*.md", "services/*/*.md", "ui/*.md")
     for page in ROOT.glob(pattern)
 )
-TESTED_APART = ("docs/tutorial.md", "docs/services.md", "docs/studies.md")
+TESTED_APART = ("docs/tutorial.md", "docs/recipes.md", "docs/services.md", "docs/studies.md")
 
 
 def blocks(page, language):
@@ -29,7 +30,9 @@ def anchors(path):
 
 
 def run_samples(page):
-    exec(compile("\n".join(blocks(page, "python")), page, "exec"), {"__name__": "__main__"})  # noqa: S102
+    names = {"__name__": "__main__"}
+    exec(compile("\n".join(blocks(page, "python")), page, "exec"), names)  # noqa: S102
+    return names
 
 
 @pytest.mark.parametrize(
@@ -38,6 +41,25 @@ def run_samples(page):
 def test_python_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_samples(page)
+
+
+def test_the_recipes_find_what_the_manual_says():
+    made = SimpleNamespace(**run_samples("docs/recipes.md"))
+    assert set(made.pricing.formula_.variables) == {"area", "district", "balcony"}
+    fair = made.fair * made.flats["balcony"].map({"yes": 1.1, "no": 1})
+    assert made.pricing.predict(made.flats) == pytest.approx(fair.to_numpy(), rel=0.05)
+
+    referred = made.score.predict(made.tumours) == "malignant"
+    assert referred[made.benign == 0].mean() >= 0.95
+    assert referred[made.benign == 1].mean() < 0.1
+    made.score.use(made.score.entries[made.score.choices_["Simplest"]])
+    assert len(made.score.formula_.variables) <= 2
+
+    assert set(made.rating.formula_.variables) == {"years", "age", "use"}
+    expected = (made.rate * made.policies["years"]).to_numpy()
+    assert made.rating.predict(made.policies) == pytest.approx(expected, rel=0.1)
+
+    assert made.law.predict(made.beams) == pytest.approx(made.exact.to_numpy(), rel=0.01)
 
 
 def test_the_sample_client_gets_a_formula(stack, monkeypatch, capsys):

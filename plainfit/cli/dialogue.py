@@ -4,18 +4,22 @@ from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.table import Column
 
+from plainfit.errors import printable
 from plainfit.estimators.asking import ask
 from plainfit.formula import Formula
 from plainfit.formula.labels import Labels
 from plainfit.run import loop
+
+_COMPILING = "Loading the search. The first time, compiling it takes up to a minute."
 
 
 class Dialogue:
     def __init__(self, n_questions: int, labels: Labels) -> None:
         console = Console(stderr=True)
         self._bar = Progress(
-            TextColumn("{task.description}"),
+            TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold")),
             BarColumn(),
             TaskProgressColumn(),
             console=console,
@@ -23,7 +27,7 @@ class Dialogue:
             disable=n_questions > 0 and not console.is_terminal,
             redirect_stdout=False,
         )
-        self._task = self._bar.add_task("Starting (the very first search takes a minute)", total=1)
+        self._task = self._bar.add_task("Starting", total=1)
         self._n_questions, self._labels = n_questions, labels
         self._answers = 0
 
@@ -35,6 +39,13 @@ class Dialogue:
     def __exit__(self, *_: object) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
+
+    def preview(self, formula: Formula) -> None:
+        """Something to read while the search compiles. It goes when the search begins."""
+        lines = [_COMPILING, "Meanwhile, a first model, not yet scored:"]
+        lines += map(printable, formula.to_text().splitlines())
+        if self._bar.console.is_terminal:
+            self._bar.update(self._task, description="\n".join(lines))
 
     def show(self, progress: loop.Progress) -> None:
         self._answers = progress.answers

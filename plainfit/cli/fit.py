@@ -235,6 +235,7 @@ def fit(
             times=False if times is None else times,
             chooser=dialogue.ask if ask else None,
             progress=dialogue.show,
+            preview=dialogue.preview,
         )
 
     if multiclass:

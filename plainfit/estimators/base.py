@@ -107,6 +107,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         exposure: str | ArrayLike | None = None,
         chooser: Chooser | Literal["ask"] | None = None,
         progress: Callable[[Progress], None] | None = None,
+        preview: Callable[[Formula], None] | None = None,
     ) -> Self:
         """Search. Ctrl-C keeps the front so far.
 
@@ -118,6 +119,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         column of that name. If it is given as values, they predict the rate for one unit of it.
         `chooser(first, second)` returns "first", "second", "tie", "skip", "undo" or "stop".
         With `chooser="ask"`, the questions are put to you in the notebook or the terminal.
+        `preview` is given a first model, found before the search is compiled or begun.
         """
         method, n_jobs = self._method(), self._threads()
         settings = method.settings(**{name: getattr(self, name) for name in OPTIONS})
@@ -142,6 +144,8 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         taste = self._own_taste(problem, seed, resuming, chooser)
         scorer = self._scorer(taste)
         interview = Interview(taste, chooser, self.n_questions) if taste and chooser else None
+        if preview and not method.generations and (first := analysis.preview()):
+            preview(first)
         engine = make_engine(
             self.engine or self.preset, analysis, seed=seed, checkpoint=checkpoint, n_jobs=n_jobs
         )

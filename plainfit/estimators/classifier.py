@@ -83,6 +83,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
         exposure: str | ArrayLike | None = None,
         chooser: Chooser | Literal["ask"] | None = None,
         progress: Callable[[Progress], None] | None = None,
+        preview: Callable[[Formula], None] | None = None,
     ) -> Self:
         """As the regressor's. Three classes or more share one split and one budget."""
         X, y = to_pandas(X), to_pandas(y)
@@ -107,7 +108,9 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[mi
             saved = {part.formula_.outcome.positive: part._checkpoint for part in parts.values()}
             first, self._checkpoint = next(iter(parts.values())), pack({}, saved)
             self._seed, self.validation_rows_ = first._seed, first.validation_rows_
-        return super().fit(X, labels, weights, **rows, chooser=chooser, progress=progress)
+        return super().fit(
+            X, labels, weights, **rows, chooser=chooser, progress=progress, preview=preview
+        )
 
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`. With more than two, they are scaled to add up to 1."""

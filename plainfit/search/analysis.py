@@ -20,7 +20,7 @@ from plainfit.search.caching import cached_property
 from plainfit.search.checks import check_starts, objections
 from plainfit.search.pipeline import Pipeline
 from plainfit.search.template.checks import check_template
-from plainfit.selection.select import Candidate
+from plainfit.selection.select import Candidate, select
 from plainfit.validation import baselines
 from plainfit.validation.cross_validation import CrossValidation, Selection
 from plainfit.validation.held_out import HeldOut
@@ -55,6 +55,11 @@ class Analysis:
     def of(self, formula: Formula) -> "Analysis":
         """The part that a formula belongs to."""
         return self
+
+    def preview(self) -> Formula | None:
+        """The choice among the models that need no compiled code. It has no score yet."""
+        found = self.pipeline.candidates if len(self.parts) == 1 else ()
+        return select(found).formula if found else None
 
     @cached_property
     def folds(self) -> list[Pipeline]:

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from plainfit import SymbolicRegressor
+from plainfit import Formula, SymbolicRegressor
 from plainfit.errors import PlainfitError, PlainfitWarning
 from plainfit.formula.tree import size, without_limits
 from tests.support.tables import fitted, made_from, texts
@@ -131,3 +131,13 @@ def test_the_search_builds_on_a_formula_of_one_s_own(noisy):
 def test_a_bad_setting_is_named(noisy, settings, words):
     with pytest.raises(PlainfitError, match=words):
         fitted(*noisy, 100, **settings)
+
+
+def test_a_preview_comes_before_the_search_and_changes_nothing(noisy):
+    told = []
+    model = SymbolicRegressor(max_candidates=2000, random_state=0)
+    usual = model.fit(*noisy).front_
+    model.fit(*noisy, preview=told.append, progress=told.append)
+    assert [isinstance(each, Formula) for each in told] == [True] + [False] * (len(told) - 1)
+    assert told[0].predict(noisy[0]) == pytest.approx(model.predict(noisy[0]), abs=noisy[1].std())
+    assert model.front_.equals(usual)

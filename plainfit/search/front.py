@@ -26,9 +26,10 @@ _BY_COMPLEXITY = (
     "that of models of this complexity, less what this one loses to them on the fitted rows."
 )
 _DEMAND = (
-    "The threshold is set for a sensitivity of {:.4g}. With the search and the threshold repeated "
-    "in each fold, held-out rows got a sensitivity of {:.0%} and a specificity of {:.0%}."
+    "The threshold is set for a sensitivity of {:.4g}. On the fitted rows, the recommended model "
+    "has {}. With the search and the threshold repeated in each fold, held-out rows got {}."
 )
+_RATES = "a sensitivity of {0.sensitivity:.0%} and a specificity of {0.specificity:.0%}"
 
 
 @dataclass(frozen=True)
@@ -134,8 +135,9 @@ def build_front(
     notes += problem.knowledge.unit_notes(best.formula.tree)
     if problem.settings.sensitivity and selection and analysis.validation:
         found = analysis.validation.confusion(selection.chosen)
+        own = problem.confusion(entries[listed.index(best)].formula, problem.train)
         notes.append(
-            _DEMAND.format(problem.settings.sensitivity, found.sensitivity, found.specificity)
+            _DEMAND.format(problem.settings.sensitivity, *map(_RATES.format, (own, found)))
         )
     frequency, held_out = selection.frequency if selection and selection.chosen[1:] else {}, None
     if selection and analysis.validation and problem.loss.outcome:

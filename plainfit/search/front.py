@@ -135,9 +135,9 @@ def build_front(
     notes += problem.knowledge.unit_notes(best.formula.tree)
     if problem.settings.sensitivity and selection and analysis.validation:
         found = analysis.validation.confusion(selection.chosen)
-        own = problem.confusion(entries[listed.index(best)].formula, problem.train)
+        fitted = problem.confusion(entries[listed.index(best)].formula, problem.train)
         notes.append(
-            _DEMAND.format(problem.settings.sensitivity, *map(_RATES.format, (own, found)))
+            _DEMAND.format(problem.settings.sensitivity, *map(_RATES.format, (fitted, found)))
         )
     frequency, held_out = selection.frequency if selection and selection.chosen[1:] else {}, None
     if selection and analysis.validation and problem.loss.outcome:

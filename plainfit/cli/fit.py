@@ -170,8 +170,9 @@ def fit(
     only = {"--points": search["points"] or None, "--positive": positive, "--threshold": threshold}
     only |= {"--sensitivity": search["sensitivity"]}
     only |= {"--forms card": "card" in (search["forms"] or "") or None}
-    if classes is None and (exposure or not split["guess"]) and y.dtype.kind in "biuf":
-        classes = False  # A count may be only 0 or 1, and the paper's search knows only numbers.
+    of_numbers = exposure or not (split["guess"] or "tree" in (search["forms"] or ""))
+    if classes is None and of_numbers and y.dtype.kind in "biuf":
+        classes = False  # A count may be only 0 or 1, and the paper's formulas know only numbers.
     classes = treats_as_classes(y, classes, only)
     if positive is not None:
         y, search["positive"] = one_against_rest(y, positive)

@@ -175,9 +175,11 @@ def _title(y: pd.Series) -> str:
 
 
 def _checked_names(y: pd.Series, settings: SearchSettings) -> list[str]:
-    if not settings.cross_validated:
+    if not settings.cross_validated and (settings.forms != ("tree",) or len(class_names(y)) > 2):
         raise PlainfitError(
-            "The paper's search predicts only numbers; for classes, set ",
+            "The paper's search predicts only numbers, or two classes if ",
+            Option("forms"),
+            " is 'tree'; for other models of classes, set ",
             Option("engine"),
             " to 'default'.",
         )

@@ -10,6 +10,7 @@ from plainfit.search.analysis import Analysis
 from plainfit.search.evolution.engine import ValidatedSearch
 from plainfit.search.multiclass import MARK as CLASSES_MARK
 from plainfit.search.multiclass import MulticlassAnalysis, MulticlassSearch
+from plainfit.search.paper.decision_trees import PaperTreeSearch
 from plainfit.search.paper.engine import PaperSearch
 from plainfit.search.paper.settings import GENERATIONS, POPULATION, paper_settings
 from plainfit.search.pipeline_engine import PipelineSearch
@@ -47,9 +48,8 @@ def make_engine(
         return MulticlassSearch(analysis, make, seed, checkpoint)
     checkpoint = b"" if checkpoint.startswith(CLASSES_MARK) else checkpoint  # Two classes are left.
     if engine == "paper":
-        if checkpoint:
-            return PaperSearch.restore(analysis, checkpoint)
-        return PaperSearch(analysis, seed=seed or 0)
+        kind = PaperTreeSearch if analysis.problem.forms == ("tree",) else PaperSearch
+        return kind.restore(analysis, checkpoint) if checkpoint else kind(analysis, seed=seed or 0)
     if not analysis.pipeline.evolves:
         return PipelineSearch(analysis)
     if analysis.problem.settings.template:

@@ -75,7 +75,7 @@ def test_every_random_tree_is_spelled_out_with_the_accuracy_that_it_competed_on(
     for bare in PaperSearch(analysis, seed=1).population():
         tree = to_genes(bare.tree)
         spelled = problem.score(scaling.formula(tree))
-        assert spelled.train_r2 == pytest.approx(scaling.behaviour(tree).r2, abs=1e-6), bare
+        assert spelled.train_r2 == pytest.approx(scaling.behaviour(tree).score, abs=1e-6), bare
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,10 @@ class Breeder:
         seed: int | str,
         constant_weight: int = 1,
     ) -> None:
-        """A new leaf is a constant as often as it is one of `constant_weight` given leaves."""
+        """A new leaf is a constant as often as it is one of `constant_weight` given leaves.
+
+        An operator that formulas lack, such as a decision tree's test, has two children.
+        """
         self.random = random.Random(seed)
         self._constant = constant
         self._gp, self._emo, self._selection = (
@@ -107,11 +110,16 @@ def to_genes(tree: Node) -> Genes:
     if not isinstance(tree, Call):
         return gp.PrimitiveTree([_terminal(tree)])
     name, arguments = ("cube", tree.args[:1]) if tree.op == "**" else (tree.op, tree.args)
-    return gp.PrimitiveTree([_primitive(name), *(g for a in arguments for g in to_genes(a))])
+    return joined(name, *map(to_genes, arguments))
+
+
+def joined(name: str, *children: Genes) -> Genes:
+    return gp.PrimitiveTree([_primitive(name), *(gene for child in children for gene in child)])
 
 
 def _primitive(name: str) -> object:
-    return gp.Primitive(name, [object] * (1 if name == "cube" else OPERATORS[name].arity), object)
+    arity = OPERATORS[name].arity if name in OPERATORS else 1 if name == "cube" else 2
+    return gp.Primitive(name, [object] * arity, object)
 
 
 def _terminal(leaf: Node) -> object:

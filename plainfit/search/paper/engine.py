@@ -14,6 +14,7 @@ from plainfit.errors import PlainfitError
 from plainfit.formula import Formula
 from plainfit.formula.exports.versioned import read_document, write_document
 from plainfit.formula.parse import MAX_LENGTH
+from plainfit.formula.tree import Node
 from plainfit.search.analysis import Analysis
 from plainfit.search.front import Entry, Front
 from plainfit.search.paper import settings
@@ -25,23 +26,19 @@ from plainfit.selection.pareto import at_percentile
 from plainfit.selection.scorer import Scorer, checked_scores
 
 FORMAT_VERSION = 1
-_RECOMMENDED_TAU = 10  # the paper recommends nothing, but shows its formulas at this percentile
-_MOST_TRIES = 100 * POPULATION  # in one generation, for a table that allows few distinct trees
+RECOMMENDED_TAU = 10  # the paper recommends nothing, but shows its formulas at this percentile
 
 
 class _Fitness(base.Fitness):  # type: ignore[misc]
-    weights = (1.0, 1.0)  # R2 and readability
+    weights = (1.0, 1.0)  # the training score and readability
 
 
 @dataclass(eq=False)
-class _Member:
+class Member:
     genes: Genes
     behaviour: Behaviour
+    bare: Formula
     fitness: Any = None
-
-    @cached_property
-    def bare(self) -> Formula:
-        return Formula(to_tree(self.genes))
 
 
 class PaperSearch(Solitary):
@@ -52,6 +49,7 @@ class PaperSearch(Solitary):
     """
 
     solved = False  # It goes on after an exact fit.
+    _most_tries = 100 * POPULATION  # in one generation, for a table that allows few distinct trees
 
     def __init__(self, analysis: Analysis, *, seed: int) -> None:
         self.analysis, problem = analysis, analysis.problem
@@ -62,7 +60,6 @@ class PaperSearch(Solitary):
         self.taste_version: int | None = None
         self._seed = int(seed)
         self._scorer: Scorer | None = None
-        self._scaling = Scaling(problem)
 
     @property
     def stalled(self) -> bool:
@@ -101,20 +98,26 @@ class PaperSearch(Solitary):
         else:
             scores = _readability(members, scorer)[0]
         ranked = sorted(
-            zip(scores, members, strict=True), key=lambda p: (-p[0], -p[1].behaviour.r2)
+            zip(scores, members, strict=True), key=lambda p: (-p[0], -p[1].behaviour.score)
         )
         entries: list[Entry] = []
         best = -np.inf
         for score, member in ranked:
-            if member.behaviour.r2 > best and (entry := self._entry(member, score)):
-                best = member.behaviour.r2
-                # A gain too small to survive rounding the line earns no place.
-                if not entries or entry.train_r2 > entries[-1].train_r2 + 1e-12:
-                    entries.append(entry)
+            if member.behaviour.score > best and (entry := self._entry(member, score)):
+                best = member.behaviour.score
+                entries.append(entry)
+        return self._front(entries)
+
+    def _front(self, rising: list[Entry]) -> Front:
+        entries: list[Entry] = []
+        for entry in rising:
+            # A gain too small to survive rounding the line earns no place.
+            if not entries or entry.train_r2 > entries[-1].train_r2 + 1e-12:
+                entries.append(entry)
         if not entries:
             raise PlainfitError("Every formula overflowed; rescale the table's largest columns.")
         front = Front(tuple(entries), 0)
-        return replace(front, recommended=entries.index(at_percentile(front, _RECOMMENDED_TAU)))
+        return replace(front, recommended=entries.index(at_percentile(front, RECOMMENDED_TAU)))
 
     def checkpoint(self) -> bytes:
         members = self._members
@@ -136,7 +139,7 @@ class PaperSearch(Solitary):
             search = cls(analysis, seed=saved["seed"])
             search.generation, search.candidates = saved["generation"], saved["candidates"]
             search.taste_version = saved["taste_version"]
-            trees = (to_genes(Formula.parse(text).tree) for text in saved["population"])
+            trees = (search._genes(Formula.parse(text).tree) for text in saved["population"])
             search._members = search._fresh(trees, [])
             if search.generation:
                 _judge(search._members, saved["readability"])
@@ -145,7 +148,11 @@ class PaperSearch(Solitary):
         return read_document(data, "paper-search", FORMAT_VERSION, build)
 
     @cached_property
-    def _members(self) -> list[_Member]:
+    def _scaling(self) -> Scaling:
+        return Scaling(self.problem)
+
+    @cached_property
+    def _members(self) -> list[Member]:
         breeder = self._breeder(0)
         return self._fresh((breeder.half_and_half(1, MAX_DEPTH) for _ in count()), [])
 
@@ -153,7 +160,15 @@ class PaperSearch(Solitary):
         problem, seed = self.problem, f"{self._seed}/{generation}"
         return Breeder(problem.settings.operators, problem.inputs.leaves, _constant, seed)
 
-    def _offspring(self, members: list[_Member]) -> Iterator[Genes]:
+    def _genes(self, bare: Node) -> Genes:
+        return to_genes(bare)
+
+    def _member(self, genes: Genes) -> Member | None:
+        behaviour = self._scaling.behaviour(genes)
+        return Member(genes, behaviour, Formula(to_tree(genes))) if behaviour else None
+
+    def _offspring(self, members: list[Member]) -> Iterator[Genes]:
+        members = members * 4 if len(members) < 4 else members  # DEAP draws four at a time.
         breeder = self._breeder(self.generation + 1)
         while True:
             parents = breeder.crowded_tournament(members, len(members) // 4 * 4)
@@ -165,20 +180,20 @@ class PaperSearch(Solitary):
                     mutated = breeder.random.random() < settings.MUTATION
                     yield breeder.mutate(child, MAX_DEPTH) if mutated else child
 
-    def _fresh(self, trees: Iterable[Genes], known: list[_Member]) -> list[_Member]:
+    def _fresh(self, trees: Iterable[Genes], known: list[Member]) -> list[Member]:
         """A population's worth of trees that are shallow enough and predict something new."""
         seen = {member.behaviour.fingerprint for member in known}
-        fresh: list[_Member] = []
-        for genes in islice(trees, _MOST_TRIES):
-            behaviour = self._scaling.behaviour(genes) if genes.height <= MAX_DEPTH else None
-            if behaviour and behaviour.fingerprint not in seen:
-                seen.add(behaviour.fingerprint)
-                fresh.append(_Member(genes, behaviour))
+        fresh: list[Member] = []
+        for genes in islice(trees, self._most_tries):
+            member = self._member(genes) if genes.height <= MAX_DEPTH else None
+            if member and member.behaviour.fingerprint not in seen:
+                seen.add(member.behaviour.fingerprint)
+                fresh.append(member)
                 if len(fresh) == POPULATION:
                     break
         return fresh
 
-    def _entry(self, member: _Member, readability: float) -> Entry | None:
+    def _entry(self, member: Member, readability: float) -> Entry | None:
         formula = self._scaling.formula(member.genes)
         scored = self.analysis.scoring.trained(formula)
         if np.isnan(scored.train_r2) or len(str(formula)) > MAX_LENGTH:
@@ -193,13 +208,13 @@ def _constant(generator: Random) -> float:
 
 
 def _readability(
-    members: Sequence[_Member], scorer: Scorer | None
+    members: Sequence[Member], scorer: Scorer | None
 ) -> tuple[list[float], int | None]:
     if scorer is None:
         return [-float(len(member.genes)) for member in members], None
     return checked_scores(scorer, [member.bare for member in members])
 
 
-def _judge(members: Sequence[_Member], readability: Sequence[float]) -> None:
+def _judge(members: Sequence[Member], readability: Sequence[float]) -> None:
     for member, score in zip(members, readability, strict=True):
-        member.fitness = _Fitness((member.behaviour.r2, score))
+        member.fitness = _Fitness((member.behaviour.score, score))

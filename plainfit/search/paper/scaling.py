@@ -21,7 +21,7 @@ _NOISE_BITS = 16  # of a float's 52, ignored when predictions are compared
 
 @dataclass(frozen=True)
 class Behaviour:
-    r2: float  # on the training rows, with the best line
+    score: float  # on the training rows: R2 with the best line, or a decision tree's accuracy
     fingerprint: bytes  # the same for trees that predict the same
 
 

@@ -124,6 +124,11 @@ class Problems:
 def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     # The message's fields have the options' names, and those left unset are not listed.
     chosen = {f.name: value for f, value in plan.settings.ListFields() if f.name in OPTIONS}
+    if engine_name(plan) == "paper" and "tree" in " ".join(plan.settings.forms):
+        raise PlainfitError(
+            "The paper's search evolves trees only in the library and in plainfit fit; "
+            "here, choose the default search for a tree."
+        )
     X, y = table.split(plan.task, text_target=True)
     classes = plan.task.classes or needs_classes(plan.settings) or y.dtype.kind not in "biuf"
     settings = method_of(engine_name(plan)).settings(**chosen)

@@ -115,10 +115,13 @@ def build_front(
     choices, notes = real_choices(listed, merits, errors, best, of_forms)
     if best is not usual and judge and selection and not scoring.holdout:
         notes.append(_BY_COMPLEXITY)
+    # The cost can be read off the front, where an easier model may stand for the generic choice.
+    others = [each for each in listed if each is not best]
+    rival = min(others, key=lambda each: abs(errors[each] - errors[usual]), default=usual)
     if (
         judge
         and errors[best] - errors[usual] > _WORTH_SAYING * errors[usual]
-        and (lost := _lost(scores[best], scores[usual]))
+        and (lost := _lost(scores[best], scores[rival]))
     ):
         notes.append(
             f"{avoided(usual.formula, best.formula, judge, problem.inputs.leaves)} costs {lost}."

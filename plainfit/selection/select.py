@@ -93,8 +93,10 @@ def select(
 
 
 def near_ties(candidates: Sequence[Candidate], usual: Candidate, penalty: float) -> list[Candidate]:
-    """The choice, and those of its form that cost next to nothing more. A law stands alone."""
-    if usual.is_law:
+    """The choice, and those of its form that cost next to nothing more. A law stands alone,
+    and so does a model that is not typeset: its rivals are mostly itself, negated or cut short.
+    """
+    if usual.is_law or not usual.formula.kind.typeset:
         return [usual]
     own = dict(zip(candidates, costs(candidates, penalty), strict=True))
     most = own[usual] + price_scale(usual.estimate()) * _NEAR_TIE

@@ -34,10 +34,10 @@ def test_its_front_is_described_as_it_was_scored(run):
     assert ("earlier version" in found.method) == (not stored["holdout"])
     assert found.linear.validation_r2 == front.baseline.validation_r2
     assert found.boosting.validation_r2 == front.boosting.validation_r2
-    report = results.export(found, "html").decode()
+    report = results.export(prepared, front, entry, None, "html").decode()
     assert "fitted rows it finds" not in report
     assert ("held-out rows it finds" in report) == bool(entry.tally)
-    assert results.export(found, "xlsx")
+    assert results.export(prepared, front, entry, None, "xlsx")
     effects = reports.inspect(prepared, found.formula, None).effects
     assert "sold_year" in [effect.variable for effect in effects]
 
@@ -52,5 +52,7 @@ def test_its_search_goes_on_and_is_then_described_by_todays_method(run):
     found = results.result(prepared, front, entry := front.entries[front.recommended])
     assert {"sold_year", "sold_years_since_2015"} & {*found.formula.variables}
     assert "earlier version" not in found.method
-    counted = "fitted rows it finds" in results.export(found, "html").decode()
+    counted = (
+        "fitted rows it finds" in results.export(prepared, front, entry, None, "html").decode()
+    )
     assert counted == (bool(entry.tally) and not stored["holdout"])

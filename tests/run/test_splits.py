@@ -55,7 +55,7 @@ def table(**more):
 
 def test_the_score_on_grouped_rows_is_what_new_groups_deliver():
     new, excess = patients(99, 400), {"grouped": [], "blind": []}
-    for seed in range(4):  # One table of so few groups may be lucky.
+    for seed in range(12):  # One table of so few groups may be lucky.
         X, y = patients(seed, 30)
         model = SymbolicRegressor(max_candidates=5000).fit(X, y)
         assert "patient_id" not in {name for f in model.front_["formula"] for name in f.variables}

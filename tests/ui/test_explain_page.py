@@ -47,7 +47,7 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     expect(model).to_have_text(before)
     assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
 
-    choose(page, "Formula", re.compile("^Simpler.*water$"))
+    choose(page, "Formula", re.compile(r"^Simpler.*size \d+, water$"))
     expect(page.get_by_role("combobox", name="Formula")).to_have_value(re.compile("^Simpler"))
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     saved = {}

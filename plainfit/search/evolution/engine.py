@@ -93,8 +93,9 @@ class ValidatedSearch:
         part = len(folds.halls) / (len(folds.halls) + 1)  # Every search gets as much.
         self._advance_folds(share * part, max_candidates and max_candidates * part)
         folds.slices += share
-        left = max_candidates and max(1, max_candidates - (self.candidates - before))
-        self._main.advance(share * (1 - part), left)
+        left = max_candidates and max_candidates - (self.candidates - before)
+        if left is None or left > 0:  # Each search ends its step, so the folds may have spent all.
+            self._main.advance(share * (1 - part), left)
 
     def vary(self) -> bool:
         self._pools = None

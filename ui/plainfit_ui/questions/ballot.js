@@ -24,6 +24,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     // A pair that opened where the last was answered would favour the side that is in view.
     const both = ballot.closest(".st-key-pair");
     if (!moved && both.getBoundingClientRect().top < 0) both.scrollIntoView();
+    // On a short screen, a card of many bands would be cut off under the heading.
+    if (!moved) both.querySelector(".st-key-card-first")?.scrollIntoView({ block: "nearest" });
   }
   for (const each of ballot.querySelectorAll("button")) {
     each.hidden = !data.choices.includes(each.dataset.choice);

@@ -81,7 +81,8 @@ class _Stepwise(Formulas):
             each: own.specificity - SHORTFALL_PRICE * max(demand - own.sensitivity, 0)
             for each, own in counts.items()
         }
-        near = [each for each in worth if not worth[each] < max(worth.values()) - _AS_SPECIFIC]
+        least = max(worth.values(), default=0.0) - _AS_SPECIFIC
+        near = [each for each in worth if not worth[each] < least]
         return [each for each in near if counts[each].sensitivity >= demand] or near
 
 

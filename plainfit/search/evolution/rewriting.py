@@ -15,16 +15,26 @@ _CURVES: Sequence[Program] = ((), [(k.SQRT, 0.0)], [(k.LOG, 0.0)], [(k.POWER, 2.
 
 def stand_ins(data: Floats, unwanted: Collection[int]) -> dict[int, list[tuple[int, float]]]:
     """For each unwanted column, the others that go with it most, and the ratio of their scales."""
+    centred, scales = _standardised(data)
+    found = {}
+    for code in (code for code in unwanted if code >= k.COLUMN):
+        others = _most_alike(centred, code, unwanted)[:_STAND_INS]
+        found[code] = [(x, float(scales[code - k.COLUMN] / scales[x - k.COLUMN])) for x in others]
+    return found
+
+
+def _standardised(data: Floats) -> tuple[Floats, Floats]:
+    """Each column centred and of unit length, and its largest magnitude before that."""
     scales = np.abs(data).max(axis=1) + 1e-300
     centred = data / scales[:, None]
     centred -= centred.mean(axis=1, keepdims=True)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-300
-    found = {}
-    for code in (code for code in unwanted if code >= k.COLUMN):
-        order = np.argsort(-np.abs(centred @ centred[code - k.COLUMN]), kind="stable") + k.COLUMN
-        others = [other for other in order.tolist() if other not in unwanted][:_STAND_INS]
-        found[code] = [(x, float(scales[code - k.COLUMN] / scales[x - k.COLUMN])) for x in others]
-    return found
+    return centred, scales
+
+
+def _most_alike(centred: Floats, code: int, unwanted: Collection[int]) -> list[int]:
+    order = np.argsort(-np.abs(centred @ centred[code - k.COLUMN]), kind="stable") + k.COLUMN
+    return [other for other in order.tolist() if other not in unwanted]
 
 
 def rewrites(
@@ -44,11 +54,11 @@ def rewrites(
 
 def neighbours(program: Program, data: Floats) -> Iterator[Program]:
     """The moves of stepwise regression: a term dropped, or a column replaced by the most alike."""
-    terms = _terms(program)
+    terms, (centred, _) = _terms(program), _standardised(data)
     for dropped in range(len(terms) * (len(terms) > 1)):
         yield tuple(gene for at, term in enumerate(terms) if at != dropped for gene in term)
     for code in sorted({op for op, _ in program if op >= k.COLUMN}):
-        for other, _ in stand_ins(data, [code])[code][:1]:
+        for other in _most_alike(centred, code, [code])[:1]:
             yield tuple((other if op == code else op, value) for op, value in program)
 
 

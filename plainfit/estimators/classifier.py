@@ -13,7 +13,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from plainfit.errors import Option, PlainfitError
-from plainfit.estimators.base import SymbolicEstimator
+from plainfit.estimators.displays import DisplayedEstimator
 from plainfit.formula import Formula
 from plainfit.formula.inputs import as_levels, to_pandas
 from plainfit.formula.multiclass import ClassFormulas, against_rest, predicted_places
@@ -40,7 +40,7 @@ from plainfit.validation.baselines import Baseline
 
 
 @dataclass(eq=False, repr=False)
-class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):  # type: ignore[misc]
+class SymbolicClassifier(ClassifierMixin, DisplayedEstimator):  # type: ignore[misc]
     """Finds short formulas for the log-odds of a class, or cards of points to use on paper.
 
     It has `SymbolicRegressor`'s parameters and attributes, and these.

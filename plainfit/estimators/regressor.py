@@ -7,13 +7,13 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 
 from plainfit.errors import ClassesWarning, PlainfitError
-from plainfit.estimators.base import SymbolicEstimator
+from plainfit.estimators.displays import DisplayedEstimator
 from plainfit.formula.operators import Floats
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.analysis import Analysis
 
 
-class SymbolicRegressor(RegressorMixin, SymbolicEstimator):  # type: ignore[misc]
+class SymbolicRegressor(RegressorMixin, DisplayedEstimator):  # type: ignore[misc]
     """Finds short formulas that predict the target, from the most readable to the most accurate.
 
     Parameters

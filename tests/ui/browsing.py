@@ -3,8 +3,11 @@
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from plainfit.formula.layout import lay_out
+from tests.support.simulated import eventually
 
 expect.set_options(timeout=30_000)
 
@@ -33,6 +36,23 @@ _FAULTS = """() => {
     if (sizes.size > 1) faults.push(`A pair in sizes ${[...sizes]}`);
     return faults;
 }"""
+# Streamlit sends a change in a later task, and draws what it receives in a later frame.
+_AT_REST = """async () => {
+    await new Promise((resolve) => setTimeout(resolve));
+    await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+    const visible = (selector) =>
+        [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+    const width = (element) => element?.getBoundingClientRect().width;
+    const isDrawn = (chart) => width(chart.querySelector("svg.marks, canvas"))
+        <= width(chart.closest(".stElementContainer")) + 1;
+    const moves = (animation) => animation.effect.getComputedTiming().endTime < Infinity;
+    return visible('.stApp[data-test-script-state="notRunning"]').length > 0
+        && !visible('[data-testid="stSkeleton"]').length
+        && visible('[data-testid="stVegaLiteChart"]').every(isDrawn)
+        && !document.getAnimations().some((each) => each.playState == "running" && moves(each))
+        && document.fonts.status == "loaded";
+}"""
+_awaited = {}  # for each page, the kind of message that its server still owes it
 
 
 def button(page, name):
@@ -49,35 +69,65 @@ def upload_box(page, name="Upload your own"):
 
 def upload(page, name, content, to="Upload your own"):
     file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
+    settle(page)
     upload_box(page, to).set_input_files(file)
 
 
+def watch(page):
+    """Follows the page's requests to be redrawn. Until a reply comes, nothing on it shows one."""
+
+    def sent(frame):
+        message = BackMsg.FromString(frame)
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            _awaited[page] = "new_session"
+
+    def received(frame):
+        message = ForwardMsg.FromString(frame)
+        if (kind := message.WhichOneof("type")) == _awaited.get(page):
+            ended = kind == "script_finished"
+            cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+            _awaited[page] = None if ended and not cut_short else "script_finished"
+
+    page.on("websocket", lambda ws: (ws.on("framesent", sent), ws.on("framereceived", received)))
+
+
 def settle(page):
-    page.wait_for_timeout(200)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    """Waits until all that was asked for has been drawn, and nothing moves."""
+
+    def at_rest():
+        answered = not _awaited.get(page)
+        return page.evaluate(_AT_REST) and answered and not _awaited.get(page)
+
+    eventually(at_rest, seconds=30)
+
+
+def click(target):
+    """On a page at rest. One that moves between the press and the release loses the click."""
+    expect(target).to_be_visible()
+    settle(target.page)
+    target.click()
 
 
 def choose(page, label, option):
-    # A list closes if the page scrolls or is redrawn under it, so let the page settle first.
     box = page.get_by_role("combobox", name=label).first
-    settle(page)
-    box.scroll_into_view_if_needed()
-    page.wait_for_timeout(300)
-    box.click()
+    click(box)
     page.get_by_role("option", name=option, exact=True).click()
     # A list of several choices stays open, and Escape would clear a single choice.
     box.blur()
+    settle(page)
 
 
 def ready(page, number):
     """Waits for the pair with this number, and then for as long as a quick reader would."""
     expect(page.locator(f'.plain-ballot[data-number="{number}"]')).to_be_attached()
     page.wait_for_timeout(350)
+    settle(page)
 
 
 def shown(page, card):
     parts = page.locator(f".st-key-card-{card} annotation")
     expect(parts.first).to_be_attached()
+    settle(page)
     return [text.strip() for text in parts.all_text_contents()]
 
 
@@ -91,7 +141,7 @@ def in_address(page, name):
 
 def faults(page):
     """Formulas that are cut off, under 14 px or unequal in a pair, and sideways scrolling."""
-    page.evaluate("document.fonts.ready.then(() => {})")
+    settle(page)
     return page.evaluate(_FAULTS)
 
 
@@ -111,13 +161,16 @@ def press(page, name):
     raise AssertionError(f"Tab never reaches {name}")
 
 
-def fill(place, label, text):
-    box = place.get_by_label(label, exact=True)
+def fill(page, label, text):
+    box = page.get_by_label(label, exact=True)
+    settle(page)
     box.fill(text)
     box.blur()
+    settle(page)
 
 
 def download(page, label):
+    settle(page)
     with page.expect_download() as started:
         page.get_by_test_id("stDownloadButton").filter(has_text=label).locator("button").click()
     return started.value.path()

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from benchmarks.launched import CHROMIUM, chromium
+from tests.ui.browsing import watch
 
 
 # Playwright holds the thread's event loop, which other modules' tests need.
@@ -24,6 +25,7 @@ def device(browser, stack):
     def open_page(**options):
         pages.append(browser.new_page(**{"viewport": {"width": 1200, "height": 900}, **options}))
         pages[-1].set_default_timeout(30_000)
+        watch(pages[-1])
         return pages[-1]
 
     yield open_page

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from plainfit.explain import Explanation
 from plainfit.report.sentences import figure
 from tests.support.simulated import plants
-from tests.ui.browsing import button, choose, settle
+from tests.ui.browsing import button, choose, click, settle
 
 NAME = "<b>soil</b> :red[x]"
 
@@ -24,9 +24,10 @@ def explained(device, stack, tmp_path):
     table.to_csv(tmp_path / "garden.csv", index=False)
     page = device(viewport={"width": 390, "height": 800}, color_scheme="dark")
     page.goto(f"{stack.link}&page=explain&row=2")
-    page.get_by_text("Choose the table and the model").click()
+    click(page.get_by_text("Choose the table and the model"))
     page.locator("input[type=file]").set_input_files(tmp_path / "garden.csv")
     expect(page.get_by_text("Why the probability of class")).to_be_visible()
+    settle(page)
     return page
 
 
@@ -40,20 +41,20 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     model = what_if.locator(".plain-figures dd").first
     expect(model).to_have_text(card.locator("dd").first.inner_text())
     before = model.inner_text()
-    button(page, "Try it").first.click()
+    click(button(page, "Try it").first)
     expect(what_if).to_contain_text(re.compile(r"Its decision\s*\w+ \(was \w+\)"))
     expect(page.get_by_text(f"would be {model.inner_text()}, and").first).to_be_visible()
-    button(page, "Back to the row's own values").click()
+    click(button(page, "Back to the row's own values"))
     expect(model).to_have_text(before)
+    settle(page)
     assert page.get_by_test_id("stMain").evaluate("e => e.scrollWidth <= e.clientWidth")
 
     choose(page, "Formula", re.compile(r"^Simpler.*size \d+, water$"))
     expect(page.get_by_role("combobox", name="Formula")).to_have_value(re.compile("^Simpler"))
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     saved = {}
     for label in ("JSON", "a page"):
         with page.expect_download() as download:
-            page.get_by_role("button", name=f"Explanation as {label}").click()
+            click(page.get_by_role("button", name=f"Explanation as {label}"))
         assert "garden-csv-row-2-random-forest" in download.value.suggested_filename
         saved[label] = Path(download.value.path()).read_text("utf-8")
     simpler = Explanation.from_json(saved["JSON"])
@@ -66,27 +67,28 @@ def test_a_classifier_is_explained_with_no_run(explained, tmp_path):
     water.fill("lots")
     water.press("Enter")
     expect(page.get_by_text("Give 'water' a number, not 'lots'.")).to_be_visible()
+    settle(page)
     water.fill("0.125")
     water.press("Enter")
     expect(model).not_to_have_text(before)
-    moved = model.inner_text()
     settle(page)
+    moved = model.inner_text()
     page.reload()
     expect(page.get_by_role("combobox", name="Formula")).to_have_value(re.compile("^Simpler"))
     expect(model).to_have_text(moved)
 
-    page.get_by_text("Choose the table and the model").click()
-    page.get_by_text("Gradient boosting").click()
+    click(page.get_by_text("Choose the table and the model"))
+    click(page.get_by_text("Gradient boosting"))
     expect(page.get_by_text("garden.csv, row 2, gradient boosting")).to_be_visible()
     page.reload()
     expect(page.get_by_text("garden.csv, row 2, gradient boosting")).to_be_visible()
-    page.get_by_text("Many rows").click()
+    click(page.get_by_text("Many rows"))
     button(page, "Cancel").click()
     expect(page.get_by_text("You cancelled")).to_be_visible()
     settle(page)
     page.reload()
     expect(page.get_by_text("You cancelled")).to_be_visible()
-    page.get_by_text("The whole model").click()
+    click(page.get_by_text("The whole model"))
     expect(page.get_by_text("makes its decision on")).to_be_visible()
 
     curve = simpler.curves[0]

@@ -8,7 +8,17 @@ from playwright.sync_api import expect
 
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.study_pb2 import GetStudyRequest
-from tests.ui.browsing import PHONE, button, choose, faults, fill, in_address, ready, settle, upload
+from tests.ui.browsing import (
+    PHONE,
+    button,
+    choose,
+    click,
+    faults,
+    fill,
+    in_address,
+    ready,
+    upload,
+)
 
 BEAMS = "load,span,sag\nkN,m,mm\n" + "".join(
     f"{load},{span},{load * (span**3 + math.sin(7 * load * span)) / 9:.3f}\n"
@@ -20,13 +30,12 @@ BEAMS = "load,span,sag\nkN,m,mm\n" + "".join(
 def say_what_is_known(page):
     upload(page, "beams.csv", BEAMS)
     expect(page.get_by_text("The file gives units.")).to_be_visible()
-    page.get_by_text("What you know: shape").click()
+    click(page.get_by_text("What you know: shape"))
     choose(page, "The target rises with", "span")
     fill(page, "It is never below", "0")
-    page.get_by_text("Use the units that the file gives").click()
+    click(page.get_by_text("Use the units that the file gives"))
     expect(page.get_by_label("Unit of ` sag `")).to_have_value("mm")
     fill(page, "Template", "load*f(span)")
-    settle(page)
 
 
 def assert_known(settings):
@@ -41,18 +50,16 @@ def test_a_run_obeys_what_was_said(page, stack, person):
     expect(button(page, "Start")).to_be_visible()
     say_what_is_known(page)
     fill(page, "Unit of ` span `", "metr")
-    settle(page)
-    button(page, "Start").click()
+    click(button(page, "Start"))
     expect(page.get_by_text("'metr', is not known")).to_be_visible()
     fill(page, "Unit of ` span `", "m")
-    page.get_by_text("Labels: a title").click()
-    page.get_by_text("Give labels").click()
+    click(page.get_by_text("Labels: a title"))
+    click(page.get_by_text("Give labels"))
     fill(page, "Title", "Sag of a beam")
     fill(page, "` sag `", "Sag at the middle (mm)")
-    page.get_by_text("A formula", exact=True).click()
-    settle(page)
+    click(page.get_by_text("A formula", exact=True))
     assert faults(page) == []
-    button(page, "Start").click()
+    click(button(page, "Start"))
     ready(page, 0)
     expect(page.locator(".plain-legend")).to_contain_text("Sag at the middle (mm)")
     run_id = in_address(page, "run")
@@ -67,11 +74,11 @@ def test_a_run_obeys_what_was_said(page, stack, person):
 
 def test_a_study_keeps_it_for_each_table(page, stack, person):
     page.goto(f"{stack.link}&page=studies")
-    button(page, "New study").click()
+    click(button(page, "New study"))
     expect(button(page, "Create the study")).to_be_visible()
     fill(page, "Name", "Beams")
     say_what_is_known(page)
-    button(page, "Create the study").click()
+    click(button(page, "Create the study"))
     expect(page.get_by_role("tab", name="Invite")).to_be_visible()
     study_id = in_address(page, "study")
     design = person.studies.GetStudy(GetStudyRequest(study_id=study_id)).study.design

@@ -16,50 +16,49 @@ from tests.ui.browsing import (
     button,
     charts,
     choose,
+    click,
     download,
     fill,
     in_address,
-    settle,
     upload,
 )
 
 
 def tab(page, name):
-    page.get_by_role("tab", name=name).click()
+    click(page.get_by_role("tab", name=name))
 
 
 def confirm(page, label):
-    button(page.get_by_role("dialog"), label).click()
+    click(button(page.get_by_role("dialog"), label))
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_creating_a_study_and_inviting_people(page, stack, person):
     page.goto(f"{stack.link}&page=studies")
-    button(page, "New study").click()
+    click(button(page, "New study"))
     expect(button(page, "Create the study")).to_be_visible()
     upload(page, "plants.csv", plants().rename(columns={"height": AWKWARD}).to_csv(index=False))
+    expect(page.get_by_text("plants.csv: 400 rows")).to_be_visible()
     fill(page, "Consent text", " ")
-    settle(page)
-    button(page, "Create the study").click()
+    click(button(page, "Create the study"))
     expect(page.get_by_role("alert")).to_contain_text("Give the study a consent text")
     fill(page, "Consent text", "You agree.")
     page.get_by_role("textbox", name=AWKWARD).fill("How tall it grew")
     expect(page.get_by_test_id("stWidgetLabel").get_by_text(AWKWARD, exact=True)).to_be_visible()
-    button(page, "Add an arm").click()
+    click(button(page, "Add an arm"))
     fill(page, "Minutes for its 50 generations", "2")
-    page.get_by_text("Estimator options").first.click()
+    click(page.get_by_text("Estimator options").first)
     choose(page, "Questions", "At random")
     fill(page, "Answers for each table", "7")
-    button(page, "Create the study").click()
+    click(button(page, "Create the study"))
     expect(page.get_by_role("alert")).to_contain_text("name")
     fill(page, "Name", AWKWARD)
-    settle(page)
     page.go_back()
-    button(page, "New study").click()
+    click(button(page, "New study"))
     expect(page.get_by_label("Name", exact=True)).to_have_value(AWKWARD)
-    button(page, "Try the arm paper").click()
+    click(button(page, "Try the arm paper"))
     with page.context.expect_page() as opened:
-        page.get_by_role("link", name="Open the trial").click()
+        click(page.get_by_role("link", name="Open the trial"))
     trial = opened.value
     button(trial, "I agree, and want to take part").click()
     expect(trial.get_by_text("its questions end after 2 min")).to_be_visible()
@@ -78,7 +77,7 @@ def test_creating_a_study_and_inviting_people(page, stack, person):
     assert design.arms[0].taste.question_rule == "random"
     assert design.arms[1].search.duration_seconds == 120
 
-    page.get_by_label("Names, one on each line", exact=True).fill("=simulated\n\nsimulated two")
+    fill(page, "Names, one on each line", "=simulated\n\nsimulated two")
     button(page, "Make personal links").dblclick()
     rows = list(csv.DictReader(download(page, "Download the links").read_text().splitlines()))
     assert [row["name"] for row in rows] == ["'=simulated", "simulated two"]
@@ -88,17 +87,17 @@ def test_creating_a_study_and_inviting_people(page, stack, person):
     assert person.guest(token).where().study_name == AWKWARD
 
     person.studies.RevokeLink(RevokeLinkRequest(link_id=rows[1]["participant_id"]))
-    button(page, "Make an open link").click()
+    click(button(page, "Make an open link"))
     expect(page.get_by_test_id("stCode").first).to_contain_text("revoked")
     expect(page.get_by_text("0 of 30 places taken")).to_be_visible()
     expect(page.get_by_test_id("stCode")).to_have_count(2)
     token = page.get_by_test_id("stCode").last.inner_text().strip().split("token=")[1]
     assert person.guest(token).where().consent_text == "You agree."
-    button(page, "Revoke").click()
+    click(button(page, "Revoke"))
     confirm(page, "Revoke the link")
     with pytest.raises(RefusedError):
         person.guest(token).where()
-    button(page, "Studies").click()
+    click(button(page, "Studies"))
     expect(page.get_by_role("button", name=AWKWARD).first).to_be_visible()
 
 
@@ -119,26 +118,26 @@ def test_watching_exporting_erasing_and_closing(page, stack, person):
     tab(page, "Participants")
     expect(page.get_by_test_id("stDataFrame")).to_contain_text("Finished")
     choose(page, "Participant", f"simulated leaver ({leaves.where().participant_id})")
-    button(page, "Erase them").click()
+    click(button(page, "Erase them"))
     expect(page.get_by_role("dialog")).to_contain_text("2 answers")
     confirm(page, "Cancel")
     assert len(person.exported(study)) == 5
-    button(page, "Erase them").click()
+    click(button(page, "Erase them"))
     confirm(page, "Erase for good")
     expect(page.get_by_text("1 participant erased by every service")).to_be_visible()
     assert "leaver" not in page.content()
 
     tab(page, "Design and data")
-    button(page, "Export the study").click()
+    click(button(page, "Export the study"))
     with ZipFile(download(page, "Download study-")) as archive:
         assert archive.read("answers.csv") == person.export(study)["answers.csv"]
     assert len(person.exported(study)) == 3
-    button(page, "Close it").click()
+    click(button(page, "Close it"))
     confirm(page, "Close the study")
     assert stays.where().closed
 
-    button(page, "Studies").click()
-    button(page, "Back up everything").click()
+    click(button(page, "Studies"))
+    click(button(page, "Back up everything"))
     _, packed = download(page, ".plainfit-backup").read_bytes().split(b"\n", 1)
     assert b"simulated stayer" in gzip.decompress(packed)
     assert b"simulated leaver" not in gzip.decompress(packed)

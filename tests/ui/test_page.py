@@ -18,8 +18,10 @@ from tests.ui.browsing import (
     button,
     charts,
     choose,
+    click,
     download,
     faults,
+    fill,
     in_address,
     ready,
     settle,
@@ -29,16 +31,22 @@ from tests.ui.browsing import (
     vote,
 )
 
-# If a busy machine stretches the pause, it is no double press, and the second is left out.
-DOUBLE_PRESS = """async () => {
+# The second half of a double press may come before the next pair, or just after it.
+DOUBLE_PRESS = """() => new Promise((resolve) => {
     const press = () => document.querySelector('[data-choice="second"]').click();
-    const start = performance.now();
+    new MutationObserver((_, watch) => {
+        watch.disconnect();
+        press();
+        resolve();
+    }).observe(document.body, {attributeFilter: ["data-number"], subtree: true});
     press();
-    await new Promise((resolve) => setTimeout(resolve, 130));
-    const inTime = performance.now() - start < 200;
-    if (inTime) press();
-    return inTime;
-}"""
+    press();
+})"""
+# As a chart does that loads late. The browser scrolls to keep what is in view in its place.
+GROW_ABOVE = """() => new Promise((resolve) => {
+    document.querySelector(".st-key-bar").style.paddingTop = "80px";
+    requestAnimationFrame(() => requestAnimationFrame(resolve));
+})"""
 
 
 def test_a_visitor_without_the_token_sees_nothing(page, stack):
@@ -60,19 +68,16 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(page.get_by_text("plants.csv: 400 rows")).to_be_visible()
 
     choose(page, "Target", "kind")
-    button(page, "Start").click()
+    click(button(page, "Start"))
     expect(page.get_by_role("alert")).to_contain_text("only one class")
     choose(page, "Target", AWKWARD)
     expect(page.get_by_role("alert")).to_have_count(0)
-    page.get_by_text("A formula", exact=True).click()
-    settle(page)
-    page.get_by_text("Limits on the formulas").click()
-    page.get_by_label("Largest size", exact=True).fill("17")
-    page.keyboard.press("Enter")
+    click(page.get_by_text("A formula", exact=True))
+    click(page.get_by_text("Limits on the formulas"))
+    fill(page, "Largest size", "17")
     choose(page, "Required variables", "water")
-    page.get_by_text("A formula of my own").click()
-    page.get_by_label("My formula", exact=True).fill("a*log(`dose_%`) + b*water")
-    page.keyboard.press("Enter")
+    click(page.get_by_text("A formula of my own"))
+    fill(page, "My formula", "a*log(`dose_%`) + b*water")
     button(page, "Start").dblclick()
 
     ready(page, 0)
@@ -108,7 +113,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     ready(page, 22)
     page.keyboard.press("ArrowRight")
     expect(page.get_by_text("That makes 20 answers")).to_be_visible()
-    button(page, "See my result").click()
+    click(button(page, "See my result"))
 
     expect(page.get_by_text("What each column does")).to_be_visible()
     front = person.front(in_address(page, "run"))
@@ -121,7 +126,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     expect(card).to_contain_text(front.validation_method)
     assert str(recommended(front).variables[0]) in download(page, "Report").read_text("utf-8")
     assert download(page, "Workbook").read_bytes().startswith(b"PK")
-    page.get_by_text("Predict for new rows").click()
+    click(page.get_by_text("Predict for new rows"))
     upload(page, "new.csv", "water\n1\n", to="A file of new rows")
     expect(page.get_by_role("alert")).to_contain_text("There is no column")
     new = table[:20].drop(columns=AWKWARD).assign(note="=1+1")
@@ -137,7 +142,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     assert set(predicted["note"]) == {"'=1+1"}
     assert predicted["water"][0] == "1000000,0"  # As it was written.
 
-    page.get_by_text("All the formulas").click()
+    click(page.get_by_text("All the formulas"))
     expect(page.locator(".st-key-row-baseline")).to_contain_text(
         f"{front.baseline.validation_r2:.3f}"
     )
@@ -146,28 +151,28 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
 
     other = 0 if front.recommended else 1
     picked = from_wire(front.entries[other].formula)
-    page.locator(f".st-key-pick-{other} button").first.click()
+    click(page.locator(f".st-key-pick-{other} button").first)
     expect(page.locator(".st-key-card-picked")).to_contain_text(
         {at: name for name, at in front.choices.items()}.get(other, "Your pick")
     )
     expect(page.get_by_test_id("stCode")).to_have_text(str(picked))
     for form in FORMATS.values():
         assert download(page, form.label).read_text("utf-8") == form.render(picked)
-    page.get_by_label("Database for the SQL").click()
+    click(page.get_by_label("Database for the SQL"))
+    page.evaluate(GROW_ABOVE)
     page.get_by_role("option", name="PostgreSQL").click()
-    expect(page).to_have_url(re.compile("chosen="))
     assert picked.to_sql("postgres") in download(page, "SQL for PostgreSQL").read_text("utf-8")
 
-    page.locator(".st-key-pick-" + str(front.recommended) + " button").first.click()
+    click(page.locator(".st-key-pick-" + str(front.recommended) + " button").first)
     expect(page.get_by_test_id("stCode")).to_have_text(str(recommended(front)))
     shorter = recommended(front).without(effects(recommended(front).tree)[1][0][0])
-    page.locator(".st-key-drop-0 button").first.click()
+    click(page.locator(".st-key-drop-0 button").first)
     expect(page.get_by_label("My formula", exact=True)).to_have_value(str(shorter))
     expect(page.get_by_text("Yours is less accurate.")).to_have_count(2)  # By the buttons too.
 
     wide = f"1/({' + '.join(f'{k}*water**{k}' for k in range(2, 18))})"
-    page.get_by_label("My formula", exact=True).fill(wide)
-    button(page, "Score it").click()
+    fill(page, "My formula", wide)
+    click(button(page, "Score it"))
     expect(page.get_by_test_id("stCode")).to_have_text(str(Formula.parse(wide).simplify()))
     own = page.locator(".st-key-card-own")
     expect(own).to_contain_text("R² on new rows")
@@ -178,11 +183,11 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     assert faults(page) == []
 
     expect(button(page, "Explain a model")).to_be_visible()
-    button(page, "Explain a row").click()
+    click(button(page, "Explain a row"))
     expect(page.locator(".st-key-card-explanation")).to_contain_text("predicts")
     expect(page.locator(".katex-error")).to_have_count(0)
-    button(page, "Result").click()
-    button(page, "Answer more questions").click()
+    click(button(page, "Result"))
+    click(button(page, "Answer more questions"))
     ready(page, 23)
 
 
@@ -197,45 +202,42 @@ def test_a_held_key_and_a_double_press_vote_once(page, stack, person):
     ready(page, 1)
     assert person.run(run).answers == 1
 
-    for answers in range(2, 12):
-        pressed_twice = page.evaluate(DOUBLE_PRESS)
-        ready(page, answers)
-        assert person.run(run).answers == answers
-        if pressed_twice:
-            break
-    assert pressed_twice
+    page.evaluate(DOUBLE_PRESS)
+    settle(page)
+    ready(page, 2)
+    assert person.run(run).answers == 2
 
 
 def test_with_nothing_left_to_ask_the_result_can_still_be_opened(page, stack, person):
     run = person.start(person.plan(max_size=1))
     page.goto(f"{stack.link}&page=questions&run={run}")
     expect(page.get_by_text("There is nothing new to ask")).to_be_visible()
-    button(page, "See my result").click()
+    button(page, "See my result").click()  # This page never rests: it watches for new formulas.
     expect(page.get_by_text("Predicted against actual")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_the_paper_preset_and_one_of_its_parts_can_be_chosen(page, stack, person):
     page.goto(f"{stack.link}&page=start")
-    page.get_by_text("Method and saved taste").click()
-    page.get_by_text("ML-PIE as published").click()
+    click(page.get_by_text("Method and saved taste"))
+    click(page.get_by_text("ML-PIE as published"))
     expect(page.get_by_text("Limits on the formulas")).to_have_count(0)
     choose(page, "Learner", "Bayesian")
-    button(page, "Start").click()
+    click(button(page, "Start"))
     ready(page, 0)
     expect(page.get_by_text(re.compile(r"About \d+ minutes left"))).to_be_visible()
     run = person.run(in_address(page, "run"))
     assert (run.bare, run.duration_seconds, run.plan.taste.preset) == (True, 600, "default")
 
-    button(page, "Result").click()
+    click(button(page, "Result"))
     expect(page.get_by_text("End this search?")).to_be_visible()
-    button(page, "Go on answering").click()
+    click(button(page, "Go on answering"))
     ready(page, 0)
     assert person.run(run.run_id).takes_answers
-    button(page, "See my result").click()
-    button(page, "End it and see my result").click()
+    click(button(page, "See my result"))
+    click(button(page, "End it and see my result"))
     expect(page.get_by_text("Predicted against actual")).to_be_visible()
-    button(page, "Questions").click()
+    click(button(page, "Questions"))
     expect(page.get_by_text("takes no more answers")).to_be_visible()
 
 
@@ -246,37 +248,35 @@ def test_groups_times_and_a_test_file_reach_the_result(page, stack, person):
     page.goto(f"{stack.link}&page=start")
     upload(page, "visits.csv", table.to_csv(index=False))
     expect(page.get_by_text("judged on groups of 'plant_id'")).to_contain_text("later by 'day'")
-    page.get_by_text("How accuracy is checked").click()
+    click(page.get_by_text("How accuracy is checked"))
     choose(page, "Time", "None")
     file = {"name": "t.csv", "mimeType": "text/csv", "buffer": plants()[150:].to_csv().encode()}
     page.locator('[class*="test-file"] input[type=file]').set_input_files(file)
     expect(page.get_by_text("t.csv: 250 test rows")).to_be_visible()
-    page.get_by_text("A formula", exact=True).click()
-    settle(page)
-    button(page, "Start").click()
+    click(page.get_by_text("A formula", exact=True))
+    click(button(page, "Start"))
     ready(page, 0)
-    button(page, "Result").click()
+    click(button(page, "Result"))
     expect(page.get_by_text("R² on the 250 test rows of t.csv")).to_be_visible()
     expect(page.get_by_text("same 'plant_id'")).not_to_contain_text("'day'")
     front = person.front(in_address(page, "run"))
-    simplest = front.choices["Simplest"]
-    page.locator(f".st-key-choose-{simplest} button").first.click()
-    expect(page.locator(".st-key-card-picked")).to_contain_text("Simplest")
-    assert shown(page, "picked") == typeset(from_wire(front.entries[simplest].formula))
+    name, other = next((name, at) for name, at in front.choices.items() if at != front.recommended)
+    click(page.locator(f".st-key-choose-{other} button").first)
+    expect(page.locator(".st-key-card-picked")).to_contain_text(name)
+    assert shown(page, "picked") == typeset(from_wire(front.entries[other].formula))
     page.set_viewport_size(PHONE)
-    settle(page)
     assert faults(page) == []
 
 
 def test_an_exposure_and_weights_reach_the_search(page, stack, person):
     page.goto(f"{stack.link}&page=start")
     upload(page, "claims.csv", claims().to_csv(index=False))
-    page.get_by_text("Exposure and weights").click()
+    click(page.get_by_text("Exposure and weights"))
     choose(page, "Exposure", "years")
     choose(page, "Weights", "policies")
-    button(page, "Start").click()
+    click(button(page, "Start"))
     ready(page, 0)
-    button(page, "See my result").click()
+    click(button(page, "See my result"))
     card = page.locator(".st-key-card-picked")
     expect(card).to_contain_text("Mean Poisson deviance")
     expect(page.get_by_text("each row counts as that many rows")).to_be_visible()

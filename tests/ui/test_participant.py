@@ -12,6 +12,7 @@ from tests.ui.browsing import (
     AWKWARD,
     PHONE,
     button,
+    click,
     faults,
     in_address,
     link,
@@ -112,8 +113,8 @@ def test_a_paper_run_shows_bare_trees_and_its_time(page, stack, person):
     page.keyboard.press("ArrowLeft")
     expect(page.get_by_text("1 answer so far")).to_be_visible()
     assert "secret arm" not in page.content()
-    page.get_by_role("button", name="Stop early").click()
-    button(page, "End these questions").click()
+    click(page.get_by_role("button", name="Stop early"))
+    click(button(page, "End these questions"))
     expect(page.get_by_text("Predicted against actual")).to_be_visible()
 
 
@@ -123,7 +124,7 @@ def test_a_revoked_link_and_a_closed_study_say_so(page, stack, person):
     person.studies.RevokeLink(RevokeLinkRequest(link_id=revoked.where().participant_id))
     page.goto(link(stack, revoked.token))
     expect(page.get_by_role("alert")).to_contain_text("organiser")
-    button(page, "Withdraw and be erased").click()
+    click(button(page, "Withdraw and be erased"))
     confirm(page, "Withdraw and be erased")
     expect(page.get_by_role("heading")).to_have_text("You have withdrawn")
     assert len(person.dashboard(study).participants) == 1

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.support.faults import down
 from tests.support.simulated import plants
-from tests.ui.browsing import button, in_address, link, ready, settle, upload, vote
+from tests.ui.browsing import button, click, in_address, link, ready, settle, upload, vote
 
 CLICK_ONCE_ENABLED = """(button) => new MutationObserver((_, watch) => {
     watch.disconnect();
@@ -45,14 +45,14 @@ def test_it_says_so_recovers_by_itself_and_keeps_the_vote(page, stack, person):
 def test_a_click_at_the_moment_of_reconnecting_is_heard_and_the_form_is_kept(page, stack, person):
     page.goto(f"{stack.link}&page=start")
     upload(page, "beds.csv", plants().to_csv(index=False))
-    page.get_by_role("button", name="Remove shelf").click()
+    click(page.get_by_role("button", name="Remove shelf"))
     settle(page)
     with down(stack, "ui"):
         expect(button(page, "Studies")).to_be_disabled()
         button(page, "Studies").evaluate(CLICK_ONCE_ENABLED)
     page.wait_for_url("**page=studies**")
-    button(page, "New search").click()
-    button(page, "Start").click()
+    click(button(page, "New search"))
+    click(button(page, "Start"))
     ready(page, 0)
     run = person.run(in_address(page, "run"))
     assert (run.table_name, run.plan.task.inputs) == ("beds.csv", ["dose", "water"])

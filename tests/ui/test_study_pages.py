@@ -20,6 +20,7 @@ from tests.ui.browsing import (
     button,
     charts,
     choose,
+    click,
     faults,
     fill,
     in_address,
@@ -35,8 +36,9 @@ AGREE, NEW = "I agree, and want to take part", "No, I am someone new"
 
 
 def come_back(page, code):
+    settle(page)
     page.get_by_label("Your code").fill(code)
-    button(page, "Go back to my place").click()
+    click(button(page, "Go back to my place"))
 
 
 def test_two_people_share_a_phone_and_one_withdraws(device, stack, person):
@@ -45,12 +47,12 @@ def test_two_people_share_a_phone_and_one_withdraws(device, stack, person):
     shared = link(stack, opened.token)
     page = device(viewport=PHONE)
     page.goto(shared)
-    button(page, AGREE).click()
+    click(button(page, AGREE))
     expect(page.get_by_text("This table has a clock")).to_be_visible()
     first = person.guest(in_address(page, "token"))
     code = first.where().participant_id
     expect(page.get_by_text(f"Write down {code[:8]}")).to_be_visible()
-    button(page, "Start").click()
+    click(button(page, "Start"))
     ready(page, 0)
     expect(page.get_by_text(f"Your code: {code}")).to_be_visible()
     vote(page, "first").click()
@@ -58,12 +60,12 @@ def test_two_people_share_a_phone_and_one_withdraws(device, stack, person):
     assert [row["screen_width"] for row in person.exported(study)] == ["360"]
 
     page.go_back()
-    button(page, NEW).click()
-    button(page, AGREE).click()
+    click(button(page, NEW))
+    click(button(page, AGREE))
     expect(button(page, "Start")).to_be_visible()
     second = person.guest(in_address(page, "token"))
     assert second.token != first.token
-    button(page, "Withdraw and be erased").click()
+    click(button(page, "Withdraw and be erased"))
     confirm(page, "Withdraw and be erased")
     expect(page.get_by_role("heading")).to_have_text("You have withdrawn")
     assert [each.participant_id for each in person.dashboard(study).participants] == [
@@ -82,7 +84,7 @@ def test_two_people_share_a_phone_and_one_withdraws(device, stack, person):
 
     give_up(stack, first.where().tables[0].run.run_id)
     expect(page.get_by_role("alert")).to_have_text(REASON)
-    button(page, "Try again").click()
+    click(button(page, "Try again"))
     ready(page, 1)
 
     # The place of the one who withdrew is free again.
@@ -116,26 +118,27 @@ def test_a_study_of_cards_from_its_form_to_a_phone(page, device, stack, person):
     expect(page.get_by_text("What each column means")).to_be_visible()
     expect(page.get_by_text("A card of points")).to_have_count(0)
     choose(page, "Or try an example", "Breast tumours, benign or malignant")
-    page.get_by_text("A card of points").click()
+    click(page.get_by_text("A card of points"))
     fill(page, "Consent text", consent)
-    settle(page)
     page.reload()
     expect(page.get_by_label("Consent text", exact=True)).to_have_value(consent)
     assert len(page.url) < 8000
-    button(page, "Create the study").click()
+    click(button(page, "Create the study"))
     expect(page.get_by_role("tab", name="Invite")).to_be_visible()
     [guest] = person.invite(in_address(page, "study"))
     assert (guest.where().study_name, guest.where().consent_text) == ("Cards", consent)
 
     phone = device(viewport={"width": 360, "height": 480})
     phone.goto(link(stack, guest.token))
-    button(phone, AGREE).click()
+    click(button(phone, AGREE))
     expect(phone.get_by_role("heading", level=2)).to_be_in_viewport()
-    button(phone, "Start").click()
+    click(button(phone, "Start"))
     for number in range(2):
         ready(phone, number)
-        expect(phone.locator(".st-key-card-first")).to_be_in_viewport(ratio=1)
         assert faults(phone) == []
+        # Its top is in view, and as much of the rest as the screen can hold.
+        card = phone.locator(".st-key-card-first").bounding_box()
+        assert -1 <= card["y"] <= max(480 - card["height"], 0) + 1
         vote(phone, "second").evaluate("(button) => button.scrollIntoView()")
         vote(phone, "second").click()
     expect(phone.get_by_role("heading")).to_contain_text("Which card")
@@ -160,15 +163,15 @@ def test_an_axis_keeps_its_order_and_a_newcomer_can_be_chosen_at_once(page, stac
     code = person.invite(study, ["same name"])[0].where().participant_id
     expect(page.get_by_test_id("stDataFrame")).to_contain_text(code)
     choose(page, "Participant", f"same name ({code})")
-    button(page, "Revoke their link").click()
+    click(button(page, "Revoke their link"))
     confirm(page, "Revoke the link")
     assert person.dashboard(study).participants[-1].revoked
 
     tab(page, "Design and data")
     with down(stack, "search"):
-        button(page, "Export the study").click()
+        click(button(page, "Export the study"))
         expect(page.get_by_role("alert")).to_contain_text("search service is not answering")
-    button(page, "Delete it").click()
+    click(button(page, "Delete it"))
     confirm(page, "Delete for good")
     expect(button(page, "New study")).to_be_visible()
     with pytest.raises(NotFoundError):
@@ -182,21 +185,21 @@ def test_a_failed_search_is_tried_again_and_its_table_deleted(page, device, stac
     settle(page)
     other_tab = device()
     other_tab.goto(older := page.url)
-    other_tab.get_by_text("How to read the file").click()
-    button(page, "Start").click()
+    click(other_tab.get_by_text("How to read the file"))
+    click(button(page, "Start"))
     ready(page, 0)
     give_up(stack, in_address(page, "run"))
     page.reload()
-    button(page, "Try again").click()
+    click(button(page, "Try again"))
     ready(page, 0)
 
-    button(page, "Your data").click()
+    click(button(page, "Your data"))
     expect(page.get_by_text("The search for height in mistake.csv")).to_be_visible()
     tables = person.tables.ListTables(ListTablesRequest()).tables
     when = f"{tables[0].stored_time.ToDatetime():%d %b %Y, %H:%M:%S} UTC"
     assert time.time() - tables[0].stored_time.ToSeconds() < 600
     expect(page.get_by_text(f"mistake.csv · 100 rows, 4 columns · {when}")).to_be_visible()
-    page.locator(f".st-key-delete-{tables[0].table_id} button").click()
+    click(page.locator(f".st-key-delete-{tables[0].table_id} button"))
     expect(page.get_by_role("dialog")).to_contain_text("mistake.csv is deleted")
     confirm(page, "Delete for good")
     expect(page.get_by_text("mistake.csv")).to_have_count(0)
@@ -205,6 +208,6 @@ def test_a_failed_search_is_tried_again_and_its_table_deleted(page, device, stac
     other_tab.goto(older)
     expect(other_tab.get_by_role("alert")).to_contain_text("mistake.csv was deleted")
     assert list(person.tables.ListTables(ListTablesRequest()).tables) == tables[1:]
-    button(page, "New search").click()
+    click(button(page, "New search"))
     expect(button(page, "Start")).to_be_visible()
     expect(page.get_by_text("mistake.csv")).to_have_count(0)

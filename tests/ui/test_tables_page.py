@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.ui.browsing import AWKWARD, PHONE, button, choose, in_address, upload_box
+from tests.ui.browsing import AWKWARD, PHONE, button, choose, click, in_address, settle, upload_box
 
 
 def sales():
@@ -29,6 +29,7 @@ def sales():
 
 def send(page, name, content):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    settle(page)
     upload_box(page).set_input_files(file)
 
 
@@ -44,7 +45,8 @@ def test_a_messy_file_is_shown_as_read_and_each_choice_can_be_overruled(page, st
     send(page, "sales.csv", text.encode("cp1252"))
     stray = page.get_by_text(f"Line 11 of sales.csv has 'ask' in column '{AWKWARD}'")
     expect(stray).to_be_visible()
-    page.get_by_text("How to read the file").click()
+    click(page.get_by_text("How to read the file"))
+    settle(page)
     page.get_by_role("combobox", name="Missing").fill("ask")
     # Enter takes what the list offers, so the list must be there.
     expect(page.get_by_role("option", name="ask")).to_be_visible()
@@ -64,13 +66,13 @@ def test_a_messy_file_is_shown_as_read_and_each_choice_can_be_overruled(page, st
     page.wait_for_function("(main) => main.scrollWidth <= main.clientWidth", arg=main)
     page.set_viewport_size({"width": 1200, "height": 900})
 
-    page.get_by_role("button", name="Remove gross").click()
+    click(page.get_by_role("button", name="Remove gross"))
     expect(warning).to_have_count(0)
     choose(page, "Inputs", "sold")
     expect(column(page, "sold").last).to_contain_text(
         re.compile(r"input, as sold_\w+_since_\w+ and any season")
     )
-    button(page, "Start").click()
+    click(button(page, "Start"))
     page.wait_for_url("**run=**")
     task = person.run(in_address(page, "run")).plan.task
     assert (task.target, list(task.inputs)) == ("price", ["town", AWKWARD, "sold"])
@@ -86,11 +88,11 @@ def test_a_workbook_offers_its_sheets_and_a_text_target_leads_to_an_explanation(
     choose(page, "Sheet", "Early")
     expect(page.get_by_text("sales.xlsx: 25 rows")).to_be_visible()
 
-    page.get_by_role("button", name="Remove gross").click()
+    click(page.get_by_role("button", name="Remove gross"))
     choose(page, "Target", "town")
-    button(page, "Explain a model of it").click()
+    click(button(page, "Explain a model of it"))
     page.wait_for_url("**page=explain**")
-    page.get_by_text("Choose the table and the model").click()
+    click(page.get_by_text("Choose the table and the model"))
     expect(page.get_by_text("Model to explain")).to_be_visible()
     expect(column(page, "town").last).to_have_text("target")
     expect(column(page, "price").last).to_have_text("input")

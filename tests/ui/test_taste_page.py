@@ -1,6 +1,7 @@
 """What has been learned about a person, and carrying it to another search."""
 
 from types import SimpleNamespace
+from zlib import crc32
 
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
@@ -9,12 +10,13 @@ from plainfit import Taste, taste
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import feedback_pb2 as pb
 from plainfit_ui.start.method_form import PARTS, PRESETS
-from tests.ui.browsing import button, download, in_address, ready, shown, typeset
+from tests.ui.browsing import button, click, download, in_address, ready, shown, typeset
 
 
 def test_the_panel_undoing_an_old_answer_and_starting_from_a_saved_taste(page, stack, person):
     run = person.start()
-    person.answer(run, 8, lambda formula: -formula.size - 30 * str(formula).count("log"))
+    # Never a tie, so there is enough to describe whichever pairs the search has found.
+    person.answer(run, 8, lambda formula: crc32(str(formula).encode()) / 2**32 - formula.size)
     described = person.feedback.GetTaste(pb.GetTasteRequest(run_id=run)).description
     answers = person.feedback.ListAnswers(pb.ListAnswersRequest(run_id=run)).answers
     page.goto(f"{stack.link}&page=taste&run={run}")
@@ -30,20 +32,20 @@ def test_the_panel_undoing_an_old_answer_and_starting_from_a_saved_taste(page, s
     learned = Taste.load(saved).score(formulas)
     assert list(learned) != list(Taste(["dose", "water", "shelf"]).score(formulas))
 
-    button(page.locator(".st-key-answer-3"), "Undo").click()
+    click(button(page.locator(".st-key-answer-3"), "Undo"))
     expect(page.locator(".st-key-answer-3")).to_have_count(0)
-    button(page, "Questions").click()
+    click(button(page, "Questions"))
     ready(page, 9)
     assert shown(page, "first") == typeset(formulas[2])
     expect(page.get_by_text("7 of 20 answers")).to_be_visible()
 
-    button(page, "New search").click()
-    page.get_by_text("Method and saved taste").click()
+    click(button(page, "New search"))
+    click(page.get_by_text("Method and saved taste"))
     page.get_by_label("A saved taste to start from").locator("input[type=file]").set_input_files(
         {"name": "me.json", "mimeType": "application/json", "buffer": saved.read_bytes()}
     )
     expect(page.get_by_text("The search starts from the taste in")).to_be_visible()
-    button(page, "Start").click()
+    click(button(page, "Start"))
     # The saved taste is the new log's first entry.
     ready(page, 1)
     assert person.run(in_address(page, "run")).answers == 0

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from plainfit import Formula
 from tests.exports.conftest import formulas, table  # noqa: F401
-from tests.ui.browsing import PHONE, faults, typeset
+from tests.ui.browsing import PHONE, faults, settle, typeset
 
 _FAULTS = """async ([script, sources]) => {
     const typeset = (await import(script)).default({trust: false});
@@ -50,6 +50,7 @@ def test_no_formula_is_cut_off_or_small(device, stack, person, formulas):  # noq
     page = device(viewport=PHONE)
     page.goto(f"{stack.link}&page=questions&run={person.start(person.cheap_plan())}")
     expect(page.locator(".st-key-card-first .katex").first).to_be_visible()
+    settle(page)
     sources = [part for each in (*map(Formula.parse, LONG), *formulas) for part in typeset(each)]
     page.evaluate(_SHOW, [script("katex"), sources])
     assert page.locator(".st-key-card-first .katex").count() > len(sources)
@@ -60,6 +61,7 @@ def test_no_formula_is_cut_off_or_small(device, stack, person, formulas):  # noq
 
 def test_katex_accepts_every_formula(page, stack, formulas):  # noqa: F811
     page.goto(f"{stack.link}&page=start")
+    settle(page)
     sources = [source for each in formulas for source in (each.to_latex(), *typeset(each))]
     broken, *found = page.evaluate(_FAULTS, [script("rehype-katex"), [r"\frac{", *sources]])
     assert "KaTeX parse error" in broken

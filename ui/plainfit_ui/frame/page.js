@@ -70,6 +70,14 @@ if (!window.plainfitReady) {
     document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
   }).observe(document.body, { childList: true, subtree: true });
 
+  // Streamlit closes an open list at any scroll event. The browser also sends one when something
+  // above changes its height, and a frame after the scroll that brought the box into view.
+  window.addEventListener("scroll", (event) => {
+    const box = event.target.querySelector('[role="combobox"][aria-expanded="true"]');
+    const place = box?.getBoundingClientRect();
+    if (place?.bottom > 0 && place.top < innerHeight) event.stopImmediatePropagation();
+  }, { capture: true });
+
   // The list of formulas scrolls. Until the person touches it, it keeps the picked one in view.
   for (const kind of ["wheel", "pointerdown", "keydown"]) {
     window.addEventListener(kind, (event) => {

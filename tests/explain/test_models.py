@@ -16,8 +16,23 @@ from sklearn.svm import SVC
 from plainfit import PlainfitError
 from plainfit.explain.models import skops_file
 from plainfit.explain.models.files import load_model
+from plainfit.explain.models.forests import without_overhead
 from plainfit.explain.models.skops_file import load_skops
 from plainfit.explain.models.training import TrainedModel
+
+
+@pytest.mark.parametrize("kind", ["RandomForestClassifier", "ExtraTreesRegressor"])
+def test_a_forest_asked_tree_by_tree_gives_its_own_answers_and_errors(kind):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["a", "b"])
+    forest = getattr(ensemble, kind)(4, random_state=0).fit(X, 3 * (X.a * 2).round().astype(int))
+    for method in filter(None, (forest.predict, getattr(forest, "predict_proba", None))):
+        quick = without_overhead(method)
+        assert quick is not method
+        for rows in (X + 0.2, X.mask(X > 1), X.round().astype(int)):
+            assert np.array_equal(quick(rows), method(rows))
+        for rows in (X[["b", "a"]], X * np.inf, X.assign(a="text")):
+            with pytest.raises(ValueError, match=r"feature names|infinity|text"):
+                quick(rows)
 
 
 @pytest.mark.parametrize("kind", ["forest", "boosting"])

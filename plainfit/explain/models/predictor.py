@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from plainfit.errors import Option, PlainfitError
 from plainfit.explain.models.categories import Categories
+from plainfit.explain.models.forests import without_overhead
 from plainfit.formula import Formula
 from plainfit.formula.inputs import as_levels, like
 from plainfit.formula.operators import Floats
@@ -101,7 +102,8 @@ class Predictor:
         )
         # scikit-learn warns of names that a model was not trained with.
         named = frames and bool(facts.inputs or facts.width is None)
-        return Predictor(function, facts, None if scale == "value" else decide, named)
+        decide = None if scale == "value" else without_overhead(decide)
+        return Predictor(without_overhead(function), facts, decide, named)
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from plainfit.formula.notation import recorded
 from plainfit.formula.operators import Floats
 from plainfit.formula.render import render
 from plainfit.formula.sums import read_sum, write_sum
-from plainfit.formula.tree import Missing, Node, Variable, map_leaves
+from plainfit.formula.tree import Missing, Node, Variable, map_leaves, variables
 from plainfit.tables.columns import prepare_column
 
 NEIGHBOURHOODS = ("possible", "continuous", "binary")
@@ -101,7 +101,7 @@ class Neighbourhood:
         varying = sum(feature.varies for feature in self.features)
         self._share = float(np.clip(_DRAWN / (varying or 1), _LEAST_SHARE, 0.5))
         self._labels, self._power = background.frame.columns, KERNELS[kernel]
-        self._frame = background.frame
+        self._frame, self._in_formulas = background.frame, dict[str, Column]()
         self._feature_of = {name: f for f in self.features for name in f.columns}
 
     @cached_property
@@ -120,9 +120,9 @@ class Neighbourhood:
 
     def formula(self, tree: Node) -> Formula:
         """With the background's notations, and its fills if it or the row has gaps."""
-        columns = dict(self._columns)
-        for name in set(Formula(tree).variables) & columns.keys():
-            column = find_column(self._frame, name)
+        columns = self._in_formulas
+        for name in (set(variables(tree)) & self._columns.keys()) - columns.keys():
+            column, columns[name] = find_column(self._frame, name), self._columns[name]
             if recorded(column) and (read := prepare_column(column)):
                 columns[name] = replace(columns[name], notation=read.notation)
         return Formula(tree, columns)

@@ -7,6 +7,7 @@ import pandas as pd
 from plainfit.tables.numbers import read_number
 
 _COMMANDS = ("=", "+", "-", "@", "\t", "\r")
+_NEGATIVE = r"-[0-9]+(\.[0-9]+)?"  # Most cells that start so, which need no closer look.
 
 
 def to_csv(table: pd.DataFrame, stream: IO[bytes]) -> None:
@@ -14,7 +15,15 @@ def to_csv(table: pd.DataFrame, stream: IO[bytes]) -> None:
     safe = table.copy(deep=False)
     for name, column in table.items():
         if column.dtype.kind not in "biuf":
-            safe[name] = column.map(_as_text, na_action="ignore")
+            texts = (
+                column
+                if column.dtype == "str"
+                else column.map(str, na_action="ignore").astype("str")
+            )
+            doubtful = texts.str.startswith(_COMMANDS) & ~texts.str.fullmatch(_NEGATIVE)
+            safe[name] = texts.mask(
+                doubtful, texts.where(doubtful).map(_as_text, na_action="ignore")
+            )
     header = [_as_text(name) for name in table.columns]
     safe.to_csv(stream, header=header, index=False, encoding="utf-8", lineterminator="\n")
     stream.flush()

@@ -24,7 +24,10 @@ def summary_rows(values: Floats, labels: NDArray[np.intp]) -> list[int]:
     """`labels` has a code for each cell's text, or for its being a number, a gap or a word."""
     if not values.size:
         return []
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with (
+        warnings.catch_warnings(action="ignore", category=RuntimeWarning),
+        np.errstate(all="ignore"),
+    ):
         columns, n = _Columns(values), len(values)
         rarity = _rarity(labels)
         allowed = _RARELY / np.cumsum(np.bincount(rarity))[rarity]

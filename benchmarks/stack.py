@@ -1,6 +1,6 @@
 """Measures the running system from a real browser.
 
-    python -m benchmarks.stack [TABLE.csv] [--answers 40] [--runs 3]
+    python -m benchmarks.stack [TABLE.csv] [--answers 40] [--runs 3] [--form "A formula"]
 
 A table's last numeric column is the target. With no table, the built-in one is used.
 """
@@ -20,6 +20,7 @@ from playwright.sync_api import Page
 from benchmarks.launched import Launched, chromium
 from plainfit.runtime.kernels import load_kernels
 from plainfit_feedback.runs.plans import ANSWER_GOAL
+from plainfit_ui.start.task_form import ANY_FORM
 
 # A quick reader. Each answer wakes the search, so at this pace it is busy at most clicks.
 _THINKING_SECONDS = (0.4, 0.9)
@@ -31,9 +32,9 @@ _TIME_CLICK = """([button, ballot]) => new Promise((resolve, reject) => {
     const question = () => document.querySelector(ballot)?.dataset.number;
     const before = question(), start = performance.now();
     const observer = new MutationObserver(() => {
-        // A long formula is set in several parts.
-        const typeset = ["first", "second"].every(
-            (side) => document.querySelector(`.st-key-card-${side} .katex`));
+        // A formula has to be typeset. A card, a tree or a list of rules is plain HTML.
+        const typeset = ["first", "second"].every((side) => document.querySelector(
+            `.st-key-card-${side} .katex, .st-key-card-${side}:not(:has(.stMarkdown)) .stHtml`));
         if (!typeset || !question() || question() == before) return;
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - start) / 1000)));
@@ -56,12 +57,13 @@ def memory(stack: Launched) -> tuple[int, int]:
     return sum(size.rss for size in sizes), sum(size.pss for size in sizes)
 
 
-def start_run(page: Page, stack: Launched, table: Path | None, max_size: int) -> float:
+def start_run(page: Page, stack: Launched, table: Path | None, max_size: int, form: str) -> float:
     page.goto(f"{stack.link}&page=start")
     if table:
         box = page.get_by_role("region", name="Upload your own")
         box.locator("input[type=file]").set_input_files(table)
         page.get_by_text(f"{table.name}:").wait_for()
+    page.get_by_role("radiogroup", name="Form").get_by_text(form).click()
     # Settings of its own, so that no run is handed the taste-free search of the one before.
     page.get_by_text("Limits on the formulas").click()
     page.get_by_label("Largest size", exact=True).fill(str(max_size))
@@ -90,11 +92,17 @@ def main() -> None:
     parser.add_argument("table", type=Path, nargs="?")
     parser.add_argument("--answers", type=int, default=40, help="in each run")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--form", default=ANY_FORM, help="as the page names it")
     arguments = parser.parse_args()
     load_kernels()
     rng = random.Random(0)
 
     with tempfile.TemporaryDirectory() as folder:
+        began, uncompiled = time.monotonic(), {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+        with closing(Launched(Path(folder, "new"), env=uncompiled)) as stack, chromium() as browser:
+            link = time.monotonic() - began
+            first = start_run(browser.new_page(), stack, arguments.table, 40, arguments.form)
+        print(f"With nothing compiled     {link:6.1f} s to the link, {first:.1f} s to a question")
         starts = []
         for _ in range(arguments.runs):
             began = time.monotonic()
@@ -106,7 +114,7 @@ def main() -> None:
             page = browser.new_page(viewport={"width": 1280, "height": 900})
             page.set_default_timeout(120_000)
             for run in range(arguments.runs):
-                firsts.append(start_run(page, stack, arguments.table, 40 - run))
+                firsts.append(start_run(page, stack, arguments.table, 40 - run, arguments.form))
                 clicks += answer(page, arguments.answers, rng)
                 sizes.append(memory(stack))
                 began = time.monotonic()

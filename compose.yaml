@@ -28,8 +28,7 @@ x-service: &service
     test: [CMD, python, -m, plainfit.runtime.health]
     interval: 10s
     timeout: 5s
-    # On another kind of CPU than the image was built on, the search compiles again.
-    start_period: 5m
+    start_period: 1m
 
 services:
   nats:

@@ -11,8 +11,7 @@ from plainfit.estimators.asking import ask
 from plainfit.formula import Formula
 from plainfit.formula.labels import Labels
 from plainfit.run import loop
-
-_COMPILING = "Loading the search. The first time, compiling it takes up to a minute."
+from plainfit.search.evolution.compiling import NOTICE
 
 
 class Dialogue:
@@ -42,14 +41,15 @@ class Dialogue:
 
     def preview(self, formula: Formula) -> None:
         """Something to read while the search compiles. It goes when the search begins."""
-        lines = [_COMPILING, "Meanwhile, a first model, not yet scored:"]
+        lines = [NOTICE, "Meanwhile, a first model, not yet scored:"]
         lines += map(printable, formula.to_text().splitlines())
         if self._bar.console.is_terminal:
             self._bar.update(self._task, description="\n".join(lines))
 
     def show(self, progress: loop.Progress) -> None:
         self._answers = progress.answers
-        description = f"Searching: {progress.candidates:,} candidates"
+        tried = progress.candidates
+        description = f"Searching: {tried:,} candidates" if tried else NOTICE
         self._bar.update(self._task, completed=progress.fraction, description=description)
         self._bar.start()
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
@@ -33,10 +34,11 @@ from plainfit.problem.options import OPTIONS, SearchOptions, check_choice, check
 from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
 from plainfit.run.budget import Budget
-from plainfit.run.loop import Progress, Run
+from plainfit.run.loop import Progress, Run, open_interview
 from plainfit.run.questions import Chooser, Interview, taste_scorer
-from plainfit.search.analysis import Analysis, analyse
+from plainfit.search.analysis import Analysis, provisional_analysis
 from plainfit.search.engines import Method, make_engine, method_of
+from plainfit.search.evolution.compiling import NOTICE, wait_for_compiling
 from plainfit.search.front import Entry, Front
 from plainfit.search.own_formula import assess, compare
 from plainfit.selection.scorer import Scorer
@@ -119,26 +121,34 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
             y = column_or_1d(np.asarray(y), warn=True)
         rows = {"sample_weight": sample_weight, "groups": groups, "times": times}
         analysis = self._analyse(frame, y, settings, seed=seed, exposure=exposure, **rows)
+        asks_here = chooser == "ask"
+        if isinstance(chooser, str):
+            check_choice("chooser", chooser, ["ask"])
+            chooser, progress = self._asking(analysis.problem.source.labels, progress)
+        taste = self._own_taste(analysis.problem, seed, resuming, chooser)
+        scorer = self._scorer(taste)
+        interview = Interview(taste, chooser, self.n_questions) if taste and chooser else None
+        stopped = False
+        if interview and not (method.generations or resuming):
+            stopped = not open_interview(analysis, interview, progress)
+            if asks_here and not wait_for_compiling(seconds=2):
+                print(NOTICE, file=sys.stderr)
+        if preview and not method.generations and (first := analysis.preview()):
+            preview(first)
+        wait_for_compiling()
+        analysis = analysis.settled
         problem, doubts = analysis.problem, list(analysis.warnings)
         holdout = problem.source.rows(problem.holdout)
         if resuming and not np.array_equal(self.validation_rows_, holdout):
             doubts.append("The rows have changed, so the last fit may have seen validation rows.")
         for doubt in doubts:
             warnings.warn(doubt, DoubtWarning, stacklevel=2)
-        if isinstance(chooser, str):
-            check_choice("chooser", chooser, ["ask"])
-            chooser, progress = self._asking(problem.source.labels, progress)
-        taste = self._own_taste(problem, seed, resuming, chooser)
-        scorer = self._scorer(taste)
-        interview = Interview(taste, chooser, self.n_questions) if taste and chooser else None
-        if preview and not method.generations and (first := analysis.preview()):
-            preview(first)
         engine = make_engine(
             self.engine or self.preset, analysis, seed=seed, checkpoint=checkpoint, n_jobs=n_jobs
         )
         budget = Budget.of(method, self.time_limit, self.max_candidates)
         run = Run(engine, budget, scorer, earlier_candidates=engine.candidates if resuming else 0)
-        self.stop_reason_ = run.complete(interview, progress)
+        self.stop_reason_ = "interrupted" if stopped else run.complete(interview, progress)
         front = engine.front(
             scorer, taste_scorer(taste, cautious=True) if taste else self._untaught()
         )
@@ -184,7 +194,7 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self.choices_, self.column_frequency_ = dict(front.choices), dict(front.chosen)
 
     def _analyse(self, X: pd.DataFrame, y: Any, settings: SearchSettings, **rows: Any) -> Analysis:
-        return analyse(X, y, settings, **rows)
+        return provisional_analysis(X, y, settings, **rows)
 
     @property
     def entries(self) -> tuple[Entry, ...]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from plainfit.run.budget import ROUNDING, Budget
 from plainfit.run.questions import Interview
+from plainfit.search.analysis import Analysis
+from plainfit.search.evolution.compiling import start_compiling
 from plainfit.search.protocol import Engine
 from plainfit.selection.scorer import Scorer
 
@@ -17,6 +19,21 @@ class Progress:
     fraction: float  # of the budget, from 0 to 1
     candidates: int
     answers: int
+
+
+def open_interview(
+    analysis: Analysis, interview: Interview, progress: Callable[[Progress], None] | None
+) -> bool:
+    """The first questions, which are the same however long compiling takes. False after Ctrl-C."""
+    with suppress(KeyboardInterrupt):
+        formulas = analysis.opening()
+        if analysis.pipeline.evolves:
+            start_compiling()
+        while formulas and interview.open(formulas):
+            if progress:
+                progress(Progress(0, 0, interview.answers))
+        return True
+    return False
 
 
 @dataclass

@@ -23,6 +23,7 @@ Pair = tuple[Formula, Formula]
 Pool = Callable[[], Iterable[Formula]]
 
 FINAL_QUESTIONS = 4
+_OPENING_QUESTIONS = 5  # take about as long to answer as the search takes to compile
 _CONTENDERS = 12  # of the finalists: those that the taste so far likes best
 _MATCHED = 3  # of each form
 _CLEAR_LEAD = 20.0  # of one form over another, in units of the noise in a choice
@@ -103,9 +104,22 @@ class Interview:
         return self.answers / self._goal
 
     def ask(self, engine: "Engine") -> None:
+        self._put(self._next(engine.population, engine.finalists))
+
+    def open(self, formulas: Sequence[Formula]) -> bool:
+        """Asks about these before there is an engine. False once no opening question is left."""
+        due = self.share < 0.25 and self.answers < _OPENING_QUESTIONS
+        if pair := due and self._next(lambda: formulas):
+            self._put(pair)
+        return bool(pair)
+
+    def _next(self, population: Pool, finalists: Pool = tuple) -> Pair | None:
+        if self._undone:
+            return self._undone[-1]
+        return next_pair(self._taste, population, finalists, self.answers, self._goal)
+
+    def _put(self, pair: Pair | None) -> None:
         taste, undone = self._taste, self._undone
-        pools = engine.population, engine.finalists
-        pair = undone[-1] if undone else next_pair(taste, *pools, self.answers, self._goal)
         choice = self._chooser(*pair) if pair else "stop"
         if choice not in _CHOICES:
             raise PlainfitError(f"The chooser must return one of {_CHOICES}, not {choice!r}.")

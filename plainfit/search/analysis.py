@@ -18,6 +18,8 @@ from plainfit.problem.problem import Problem
 from plainfit.problem.settings import SearchSettings
 from plainfit.search.caching import cached_property
 from plainfit.search.checks import check_starts, objections
+from plainfit.search.laws.precise import Laws
+from plainfit.search.loss_choice import guess_loss, has_precise_law, with_loss
 from plainfit.search.pipeline import Pipeline
 from plainfit.search.template.checks import check_template
 from plainfit.selection.select import Candidate, select
@@ -26,6 +28,8 @@ from plainfit.validation.cross_validation import CrossValidation, Selection
 from plainfit.validation.held_out import HeldOut
 from plainfit.validation.scoring import Scoring
 
+_SHORTEST = 12  # Only so many formulas open the questions, since long ones are hard to compare.
+_FEWEST_TO_OPEN = 5  # Their pairs outlast the compiling.
 _LOSS_NOTE = (
     "The target spans orders of magnitude and its errors grow with it, so formulas are fitted and "
     "chosen by {} error. Choose the squared loss to favour the largest values."
@@ -34,6 +38,9 @@ _LOSS_NOTE = (
 
 class Analysis:
     """It depends on no taste, so a service keeps one for all who pose the same problem."""
+
+    # The problem by relative error, and its laws so far, if only a search can tell that it is due.
+    trial: tuple[Problem, Laws | None] | None = None
 
     def __init__(self, problem: Problem, notes: Sequence[str] = ()) -> None:
         self.problem, self.pipeline = problem, Pipeline(problem)
@@ -55,6 +62,21 @@ class Analysis:
     def of(self, formula: Formula) -> "Analysis":
         """The part that a formula belongs to."""
         return self
+
+    @cached_property
+    def settled(self) -> "Analysis":
+        """The one to search: itself, unless its trial finds a precise law."""
+        if self.trial and has_precise_law(*self.trial):
+            return Analysis(self.trial[0], [_LOSS_NOTE.format("relative")])
+        return self
+
+    def opening(self) -> list[Formula]:
+        """For the first questions: the models that need no compiled code, if there are enough."""
+        pipeline = self.parts[0].pipeline
+        found = (c.formula for c in sorted(pipeline.varied, key=lambda c: c.size))
+        shortest = [each for each in found if each.variables and each.kind.typeset][:_SHORTEST]
+        formulas = list(dict.fromkeys([*pipeline.offered(4 * _SHORTEST), *shortest]))
+        return formulas if len(formulas) >= _FEWEST_TO_OPEN else []
 
     def preview(self) -> Formula | None:
         """The choice among the models that need no compiled code. It has no score yet."""
@@ -122,18 +144,18 @@ def _constant(fold: Pipeline) -> Candidate:
 
 def analyse(X: pd.DataFrame, y: ArrayLike, settings: SearchSettings, **rows: Any) -> Analysis:
     """For a number, with the loss that the table calls for. Takes what `build_problem` does."""
-    analysis = Analysis(build_problem(X, y, settings, **rows))
-    if (
-        settings.loss != "auto"
-        or analysis.problem.loss.name != "squared"
-        or not settings.cross_validated
-    ):
-        return analysis
-    from plainfit.search.loss_choice import chosen_loss  # It may run a search, so it needs numba.
+    return provisional_analysis(X, y, settings, **rows).settled
 
-    chosen = chosen_loss(analysis.problem, analysis.pipeline)
-    return (
-        analysis
-        if chosen is analysis.problem
-        else Analysis(chosen, [_LOSS_NOTE.format(chosen.loss.name)])
-    )
+
+def provisional_analysis(
+    X: pd.DataFrame, y: ArrayLike, settings: SearchSettings, **rows: Any
+) -> Analysis:
+    """With the likeliest loss. It needs no compiled code, which `settled` may."""
+    analysis = Analysis(problem := build_problem(X, y, settings, **rows))
+    if settings.loss != "auto" or problem.loss.name != "squared" or not settings.cross_validated:
+        return analysis
+    name, doubtful = guess_loss(problem, laws := analysis.pipeline.laws)
+    if name != "squared":
+        analysis = Analysis(with_loss(problem, name), [_LOSS_NOTE.format(name)])
+    analysis.trial = (with_loss(problem, "relative"), laws) if doubtful else None
+    return analysis

@@ -10,10 +10,7 @@ from plainfit.fitting.ridge import BayesianRidge
 from plainfit.problem.dataset import FEWEST_TO_VALIDATE, SAMPLE_ROWS, joined
 from plainfit.problem.losses import named_loss
 from plainfit.problem.problem import Problem
-from plainfit.search.evolution.search import Search
-from plainfit.search.evolution.space import Space
 from plainfit.search.laws.precise import PRECISE, WIDE, Laws, span
-from plainfit.search.pipeline import Pipeline
 
 _FEWEST_ROWS = 8
 _VAST = math.log(1e6)
@@ -32,20 +29,15 @@ class _Guess(NamedTuple):
     doubtful: bool = False  # whether a short search may yet find a precise law
 
 
-def chosen_loss(problem: Problem, pipeline: Pipeline) -> Problem:
-    """The problem with that loss. `pipeline` is the one for squared error."""
-
-    def by(name: str) -> Problem:
-        loss = named_loss(name, joined([problem.train, problem.holdout]))
-        return problem if name == "squared" else replace(problem, loss=loss)
-
-    name, doubtful = _guess(problem, pipeline.laws)
-    precise = doubtful and _has_precise_law(by("relative"), pipeline.laws)
-    return by("relative" if precise else name)
+def with_loss(problem: Problem, name: str) -> Problem:
+    return replace(problem, loss=named_loss(name, joined([problem.train, problem.holdout])))
 
 
-def _has_precise_law(problem: Problem, laws: Laws | None) -> bool:
+def has_precise_law(problem: Problem, laws: Laws | None) -> bool:
     """By a short search, whose costs leave out each row in turn and penalise each symbol."""
+    from plainfit.search.evolution.search import Search  # Importing numba is slow.
+    from plainfit.search.evolution.space import Space
+
     search, rows = Search(Space(problem, laws=laws), seed=problem.seed), problem.train[:SAMPLE_ROWS]
     whole = problem.loss.neutral_losses(rows).sum() / rows.weights.sum()
     for _ in range(_TRIAL_SLICES):
@@ -59,7 +51,7 @@ def _has_precise_law(problem: Problem, laws: Laws | None) -> bool:
     return False
 
 
-def _guess(problem: Problem, laws: Laws | None) -> _Guess:
+def guess_loss(problem: Problem, laws: Laws | None) -> _Guess:
     """Relative if errors in proportion to the target are clearly likelier, and small.
 
     If they are large, they may be noise or only the smooth fit's lack, and a search must tell.

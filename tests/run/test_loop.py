@@ -1,12 +1,16 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from plainfit import Formula, SymbolicRegressor, Taste
+from plainfit.problem.settings import SearchSettings
 from plainfit.run.budget import STEERED_STEPS, Budget
 from plainfit.run.loop import Run
 from plainfit.run.questions import Interview, next_pair, taste_scorer
 from plainfit.runtime.store.events import MAX_MESSAGE_BYTES
-from plainfit.search.analysis import analyse
+from plainfit.search.analysis import analyse, provisional_analysis
 from plainfit.search.engines import make_engine, method_of
+from plainfit.search.evolution.kernel import entry
 from plainfit.v1.store_pb2 import SearchRecord
 from plainfit_search.schedule import Effort
 from plainfit_search.turns import pack_population, steered_turn
@@ -79,6 +83,20 @@ def test_finalists_take_a_third_of_the_questions_and_at_most_four(goal, closing)
     pairs = [next_pair(Taste(), pools[0].copy, pools[1].copy, n, goal) for n in range(goal + 1)]
     final = [set(pair) == set(pools[1]) for pair in pairs]
     assert final == [False] * (goal - closing) + [True] * closing + [False]
+
+
+@pytest.mark.parametrize(("doubtful", "forms"), [(True, ["formula"]), (False, "any")])
+def test_the_first_questions_come_before_any_compiled_code(monkeypatch, doubtful, forms):
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 4, (200, 2)), columns=["a", "b"])
+    y = np.exp(2 * X.a) * (2 + np.sin(3 * X.a * X.b)) if doubtful else X.a + np.sin(X.a * X.b)
+    assert bool(provisional_analysis(X, y, SearchSettings(), seed=0).trial) == doubtful
+    told, admit = [], entry.admit
+    monkeypatch.setattr("plainfit.run.loop.start_compiling", lambda: told.append("compiling"))
+    monkeypatch.setattr(entry, "admit", lambda *given: told.append("search") or admit(*given))
+    model = SymbolicRegressor(max_candidates=2000, n_questions=8, forms=forms)
+    model.fit(X, y, chooser=lambda *_: told.append("question") or "first")
+    assert told[:4] == ["compiling", "question", "question", "search"]
+    assert told.count("question") == 8
 
 
 def test_every_undone_answer_is_asked_again_in_its_order():

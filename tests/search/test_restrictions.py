@@ -85,7 +85,7 @@ def test_a_personal_search_begins_as_the_search_by_size_does(table):
         counts = []
         model = SymbolicRegressor(max_candidates=400_000, n_questions=6)
         model.fit(*table, progress=lambda now: counts.append(now.candidates), **asking)
-        return list(dict.fromkeys(counts))
+        return list(dict.fromkeys(filter(None, counts)))  # The first questions precede any step.
 
     assert progress_of(chooser=lambda a, b: "first")[:3] == progress_of()[:3]
 

@@ -15,7 +15,6 @@ from plainfit.cli.launcher.supervisor import Supervisor
 from plainfit.errors import PlainfitError
 
 _TICK_SECONDS = 0.1
-_SLOW_SECONDS = 10
 _GIVE_UP_SECONDS = 900
 
 
@@ -68,13 +67,9 @@ def launch(data_dir: Path | None, choices: Choices) -> None:
 
 
 def _wait_until_ready(supervisor: Supervisor, stop: _StopSignal, folder: DataFolder) -> None:
-    started, explained = time.monotonic(), False
+    started = time.monotonic()
     while not stop.came and (unready := supervisor.unready()):
-        waited = time.monotonic() - started
-        if waited > _SLOW_SECONDS and "search" in unready and not explained:
-            _say("The first start compiles the search, which takes a minute or so...")
-            explained = True
-        if waited > _GIVE_UP_SECONDS:
+        if time.monotonic() - started > _GIVE_UP_SECONDS:
             raise PlainfitError(
                 f"Plainfit's {unready[0]} process did not start; look in {folder.path / 'logs'}."
             )

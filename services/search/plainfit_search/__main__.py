@@ -1,6 +1,5 @@
 """The entry point: python -m plainfit_search."""
 
-import asyncio
 from functools import partial
 
 from plainfit.runtime.access import Access
@@ -12,6 +11,7 @@ from plainfit.runtime.store import topics
 from plainfit.runtime.store.consumers import follow, work
 from plainfit.runtime.store.runs import RequestedRuns
 from plainfit.runtime.store.tables import Tables
+from plainfit.search.evolution.compiling import start_compiling
 from plainfit.v1.estimator_pb2_grpc import EstimatorServiceStub
 from plainfit.v1.events_pb2 import Deleted
 from plainfit.v1.search_pb2_grpc import add_SearchServiceServicer_to_server
@@ -39,7 +39,7 @@ async def build(service: Service, settings: Settings) -> list[Loop]:
     tables = await Tables.open(store)
     problems = Problems(tables)
     searches = await Searches.open(store)
-    await asyncio.to_thread(load_kernels)
+    start_compiling(load_kernels)
 
     events, runs, queues = store.events, RequestedRuns(store.events), Queues(store)
     # A thread for each job of both queues, and one for first questions.

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -20,7 +20,7 @@ from plainfit.runtime.recent import Recent
 from plainfit.runtime.rpc.formulas import needs_classes
 from plainfit.runtime.rpc.scores import MOST_CLASSES_IN_A_RUN
 from plainfit.runtime.store.tables import LoadedTable, Tables
-from plainfit.search.analysis import Analysis, analyse
+from plainfit.search.analysis import Analysis, provisional_analysis
 from plainfit.search.engines import method_of
 from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.tables import structure
@@ -103,6 +103,13 @@ class Problems:
         self._preparing = Locks()
 
     async def get(self, plan: pb.RunPlan) -> Prepared:
+        if (prepared := await self.provisional(plan)).analysis.trial:
+            settled = await asyncio.to_thread(lambda: prepared.analysis.settled)
+            return replace(prepared, analysis=settled)
+        return prepared
+
+    async def provisional(self, plan: pb.RunPlan) -> Prepared:
+        """Its loss may yet change, but it never waits for the search to be compiled."""
         await self._tables.check(plan.task.table_id)
         key = shared_search_id(plan)
         async with self._preparing[key]:
@@ -154,6 +161,6 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     elif classes:
         analysis = Analysis(class_problem(X, y, settings, task.positive or None, **rows))
     else:
-        analysis = analyse(X, y, settings, **rows)
+        analysis = provisional_analysis(X, y, settings, **rows)
     gaps = X.filter(analysis.problem.variables).select_dtypes("number").isna().any()
     return Prepared(table.description.name, frame, X, y, analysis, list(gaps.index[gaps]))

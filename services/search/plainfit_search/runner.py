@@ -36,7 +36,7 @@ class Runner:
         self._searches = searches
         self._estimator = estimator
         self._compute = Compute(low_priority=True, threads=threads)
-        # For the long last pass of someone who works alone, and is watching it.
+        # For first questions, and the long last pass of someone who works alone and watches it.
         self._awaited = Compute(low_priority=False, threads=threads)
         self._locks = Locks()
 
@@ -124,6 +124,11 @@ class Runner:
             before = await self._searches.record(run.shared_search_id)
             if enough(before.message):
                 return False
+            if not before.message.step:
+                analysis = (await self._problems.provisional(run.plan)).analysis
+                if opening := await self._awaited(turns.opening_turn, analysis):
+                    await self._searches.commit(run.shared_search_id, before, opening)
+                    return True
             turn = partial(turns.archive_turn, before.message)
             await self._take(run, run.shared_search_id, before, turn)
             return True

@@ -54,7 +54,7 @@ class SearchServicer(SearchServiceServicer):
         self, request: pb.CheckPlanRequest, context: object
     ) -> pb.CheckPlanResponse:
         plan = request.plan
-        prepared = await self._problems.get(plan)
+        prepared = await self._problems.provisional(plan)
         if plan.task.test_table_id:
             test = await self._problems.table(plan.task.test_table_id)
             await asyncio.to_thread(reports.check_test, prepared, test)

@@ -45,14 +45,20 @@ def drawing_on(
     return turn(engine)
 
 
+def opening_turn(analysis: Analysis) -> Turn | None:
+    """Something to ask about that needs no engine, and so no compiled code."""
+    formulas = analysis.opening()
+    return Turn(SearchRecord(shared=True), pack_population(formulas)) if formulas else None
+
+
 def archive_turn(before: SearchRecord, engine: Engine) -> Turn:
     """First accuracy, and then variety. It follows no taste, so it serves everyone."""
     run = Run(engine, Budget(ARCHIVE_STEPS), steps=before.generation)
     opening, complete = before.generation < OPENING_STEPS, False
     if run.over:
         complete = not engine.vary()
-    elif before.step or not engine.begin():
-        run.work(TURN_SLICES if before.step else FIRST_SLICES)
+    elif before.checkpoint or not engine.begin():
+        run.work(TURN_SLICES if before.checkpoint else FIRST_SLICES)
     if complete:  # Every last pass needs these, and the first should not wait for them.
         for part in (parts := engine.analysis.parts):
             _ = part.pipeline.varied, part.linear, parts[1:] or part.boosting

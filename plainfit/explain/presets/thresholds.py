@@ -4,7 +4,7 @@ Every shape is linear in up to three stretches of a grid of round thresholds. On
 rows sums their moments in each cell, after which any threshold is scored in constant time.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,16 +65,17 @@ class Grid:
 
 def shape_tree(shape: int, leaf: Node, low: float, high: float) -> Node:
     first, second = Number(float(low)), Number(float(high))
-    return (
-        leaf,
-        call(">", leaf, first),
-        call("<=", leaf, first),
-        call("max", leaf, first),
-        call("min", leaf, first),
-        call("min", call("max", leaf, first), second),
-        call("between", first, leaf, second),
-        call("abs", shifted(leaf, -low)),
-    )[shape]
+    makers: tuple[Callable[[], Node], ...] = (
+        lambda: leaf,
+        lambda: call(">", leaf, first),
+        lambda: call("<=", leaf, first),
+        lambda: call("max", leaf, first),
+        lambda: call("min", leaf, first),
+        lambda: call("min", call("max", leaf, first), second),
+        lambda: call("between", first, leaf, second),
+        lambda: call("abs", shifted(leaf, -low)),
+    )
+    return makers[shape]()
 
 
 def shifted(node: Node, by: float) -> Node:

@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -150,7 +151,8 @@ def read_labels(file: Path) -> object:
         except ValueError as error:
             raise PlainfitError(f"{file} is not JSON: {error}.") from None
     else:
-        table = read_whole(file, Reading()).rename(columns=str.casefold)
+        options = replace(_options(file, Reading(), set), one_table=True)
+        table = read_file(file, options).table_with_warnings().rename(columns=str.casefold)
         parts = [name for name in ("meaning", "unit", "codes") if name in table]
         if "column" not in table or not parts:
             raise PlainfitError(

@@ -82,6 +82,8 @@ def read_head(rows: Iterator[Written], n_lines: int, options: Options) -> list[R
 
 class Layout:
     def __init__(self, rows: Iterator[Written], n_lines: int, options: Options) -> None:
+        if options.one_table:
+            rows = (written for written in rows if Row(written, False).cells)
         self._rest, self._name = rows, options.name
         self._changes: dict[str, tuple[str, list[int]]] = {}
         self._units: list[Sequence[Cell]] = []

@@ -21,6 +21,7 @@ class Options:
     text: Callable[[Sequence[str]], Iterable[str]]
     # By folded name, how columns of numbers were written in training. A few new rows cannot tell.
     fitted: Mapping[str, Notation] = field(default_factory=dict)
+    one_table: bool = False  # so that no blank line begins another
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -61,6 +61,17 @@ def rules(tree: Node) -> tuple[list[tuple[Node, Node]], Node]:
     return found, tree
 
 
+def pruned(tree: Node) -> Iterator[tuple[Node, Node]]:
+    """Each split into two leaves, with the tree in which one leaf of their mean replaces it."""
+    if not (parts := branches(tree)):
+        return
+    test, yes, no = parts
+    if isinstance(yes, Number) and isinstance(no, Number):
+        yield test, Number(float(f"{(yes.value + no.value) / 2:.12g}"))
+    yield from ((split, call("if", test, rest, no)) for split, rest in pruned(yes))
+    yield from ((split, call("if", test, yes, rest)) for split, rest in pruned(no))
+
+
 def shape(tree: Node) -> str:
     """A conditional whose outcomes are numbers is "rules" or a "tree", and else a "formula".
 

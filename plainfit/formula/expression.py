@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 
+from plainfit.errors import PlainfitError
 from plainfit.formula import tree as trees
 from plainfit.formula.inputs import Column
 from plainfit.formula.labels import Labels
@@ -26,6 +27,11 @@ class Expression:
         leaf_rows: tuple[int, ...] = (),
         labels: Labels | None = None,
     ) -> None:
+        if not isinstance(tree, Node):
+            raise PlainfitError(
+                f"A formula is not made from a {type(tree).__name__}; to read one from its text, "
+                "call Formula.parse."
+            )
         self._leaf_rows, self._labels = leaf_rows, labels or Labels()
         self._tree, self._spread, self._outcome = tree, spread, outcome
         self._text = render(tree)

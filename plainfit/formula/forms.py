@@ -1,15 +1,16 @@
 """How each form of model is counted, shown and put into words. `search.forms` fits them."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from plainfit.formula.card import blank_rule, point_rows, read_card, risk_rows
-from plainfit.formula.conditionals import branches, is_condition, outcomes, rules, shape
+from plainfit.formula.conditionals import branches, is_condition, outcomes, pruned, rules, shape
 from plainfit.formula.expression import Expression
 from plainfit.formula.outcome import chance, percent
 from plainfit.formula.render import number_text
-from plainfit.formula.sums import addends, effects, read_sum
-from plainfit.formula.tree import Call, Node, Number, is_membership
+from plainfit.formula.sums import addends, effects, read_sum, without_effect
+from plainfit.formula.tree import Call, Node, Number, call, is_membership
 from plainfit.formula.wording import all_of, condition_text
 
 
@@ -43,6 +44,17 @@ class Form:
 
     def terms(self, tree: Node) -> int:
         return len(effects(tree)[1])
+
+    def shorter(self, model: Expression, kept: str = "") -> list[tuple[str, Node]]:
+        """Each part that can be dropped, in words, with the rest. The `kept` column's stays."""
+        found = [own for own, _ in effects(model.tree)[1] if own != (kept,)]
+        return [
+            (
+                " with ".join(map(model.labels.meaning, names)),
+                without_effect(model.tree, set(names), self.name != "card"),
+            )
+            for names in found * (len(found) > 1)
+        ]
 
     def blocks(self, model: Expression) -> list[Block]:
         """What is shown in the place of its text."""
@@ -145,6 +157,15 @@ class Tree(Form):
     def terms(self, tree: Node) -> int:
         return len([*outcomes(tree)])
 
+    def shorter(self, model: Expression, kept: str = "") -> list[tuple[str, Node]]:
+        """A tree is pruned from its leaves up. The same test may stand in several branches."""
+        found = [(condition_text(model.labels.worded(t)), rest) for t, rest in pruned(model.tree)]
+        texts, parts = [text for text, _ in found], []
+        for at, (text, rest) in enumerate(found):
+            place = f" ({texts[:at].count(text) + 1} of {texts.count(text)})"
+            parts.append((f"the split on {text}{place * (texts.count(text) > 1)}", rest))
+        return [(text, rest) for text, rest in parts if branches(rest)]
+
     def blocks(self, model: Expression) -> list[Block]:
         return [drawn(model.worded.tree, iter(leaves_of(model)))]
 
@@ -186,6 +207,15 @@ class Rules(Tree):
 
     def terms(self, tree: Node) -> int:
         return super().terms(tree) - 1
+
+    def shorter(self, model: Expression, kept: str = "") -> list[tuple[str, Node]]:
+        chain, last = rules(model.tree)
+
+        def without(at: int) -> Node:
+            others = reversed(chain[:at] + chain[at + 1 :])
+            return reduce(lambda rest, rule: call("if", *rule, rest), others, last)
+
+        return [(f"rule {at + 1}", without(at)) for at in range(len(chain)) if chain[1:]]
 
     def blocks(self, model: Expression) -> list[Block]:
         tests, leaves = [test for test, _ in rules(model.worded.tree)[0]], leaves_of(model)

@@ -47,7 +47,7 @@ def real_choices(
     better = [c for c in rising if merits[c] > merits[best] and errors[c] < 0.99 * errors[best]]
     plain = [each for each in listed if each.plain and each.formula.variables]
     named = {"Recommended": best}
-    named |= {f"Best {each.formula.kind.noun}": each for each in of_forms}
+    named |= {f"Best {each.formula.kind.noun}": each for each in of_forms if each.formula.variables}
     if better:
         named["Most accurate"] = better[-1]
     if plain and not best.plain:

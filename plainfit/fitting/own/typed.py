@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from plainfit.errors import PlainfitError
+from plainfit.formula.conditionals import shape
 from plainfit.formula.constants import constant_places, magnitudes
 from plainfit.formula.dates import source_name
 from plainfit.formula.exponents import with_thirds
@@ -45,20 +46,24 @@ def read_typed(tree: Node, columns: Collection[str], refit: bool) -> Typed:
         if name != "pi"
     }
     filled = map_leaves(tree, lambda leaf: values.get(leaf, leaf))  # type: ignore[arg-type]
-    levels = list(_are_levels(filled))
+    levels = list(_are_levels(filled, splits=shape(filled) != "formula"))
     free_numbers = (p for p in constant_places(filled) if isinstance(numbers[p], Number))
     typed = [[p] for p in free_numbers if refit and not levels[p]]
     doubts = tuple(_doubts(named, columns, variables(filled)))
     return Typed(filled, named, [*named.values(), *typed], doubts)
 
 
-def _are_levels(node: Node, tested: bool = False) -> Iterator[bool]:
-    """Of each number, from the left: whether it is in a test of equality, as in `smoker == 1`."""
+def _are_levels(node: Node, splits: bool, tested: bool = False) -> Iterator[bool]:
+    """Of each number, from the left: whether it is in a test of equality, as in `smoker == 1`.
+
+    With `splits`, any condition counts: a refit changes a tree's leaves, and never its splits.
+    """
     if not isinstance(node, Call):
         yield from (tested for leaf in unfold(node) if isinstance(leaf, Number))
     else:
-        for arg in node.args:
-            yield from _are_levels(arg, tested or node.op == "==")
+        for at, arg in enumerate(node.args):
+            fixed = node.op == "==" or (splits and node.op == "if" and not at)
+            yield from _are_levels(arg, splits, tested or fixed)
 
 
 def _doubts(

@@ -267,7 +267,7 @@ def _needs(flag: str, given: object, other: str, other_given: object) -> None:
 def _report(
     model: "SymbolicEstimator", rows: int, typed: list[str], refit: bool, asked: bool
 ) -> "Report":
-    from plainfit.cli.report import Report
+    from plainfit.cli.report import INTERRUPTED, Report
 
     front = model.entries
     own, notes = [], list(model.notes_)
@@ -281,7 +281,7 @@ def _report(
     if front[0].bare:
         notes.append("Readability is judged on each formula's bare tree, without its scalings.")
     if model.stop_reason_ == "interrupted":
-        notes.append("The search was interrupted; these are the formulas found until then.")
+        notes.append(INTERRUPTED)
     return Report(
         result=model.describe(),
         front=front,

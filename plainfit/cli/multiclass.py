@@ -9,17 +9,14 @@ from typing import NamedTuple
 
 from plainfit.cli import files, saving
 from plainfit.cli.intake import read_for_formulas
-from plainfit.cli.report import Report
+from plainfit.cli.report import INTERRUPTED, Report
 from plainfit.cli.terminal import say
 from plainfit.errors import printable
 from plainfit.estimators.classifier import SymbolicClassifier
-from plainfit.formula.exports.multiclass import meaning
-from plainfit.formula.forms import text_lines
-from plainfit.formula.multiclass import SHARED_TREE, shared_tree
 from plainfit.report.document import to_html
 from plainfit.report.multiclass import confusion_section
-from plainfit.report.result import Result
-from plainfit.report.text import section_lines
+from plainfit.report.sections import sections as sections_of
+from plainfit.report.text import classes_text
 from plainfit.tables.names import match_name
 
 
@@ -65,30 +62,10 @@ def finish_multiclass(
             whole = {f"{kind}_accuracy": accuracy for kind, accuracy in known.items()}
             print(json.dumps({**whole, "classes": each}, indent=2))
         else:
-            blocks = {f"{section.title}:": section_lines(section) for section in sections}
-            if tree := shared_tree(formulas):
-                fills = formulas[0].fill_note(results[0].gaps)
-                lines = [f"Recommended: this tree for {target}", *text_lines(tree), SHARED_TREE]
-                lines += [fills] * bool(fills)
-            else:
-                blocks, lines = dict(map(_class_lines, results)) | blocks, [meaning(formulas)]
-            for title, block in blocks.items():
-                lines += ["", title, *(f"  {line}" for line in block if line)]
+            models = [(each.formula, sections_of(each, brief=True)) for each in results]
+            print(classes_text(models, target, sections, results[0].gaps))
             if model.stop_reason_ == "interrupted":
-                lines += [
-                    "",
-                    "The search was interrupted; these are the formulas found until then.",
-                ]
-            print("\n".join(printable(line.rstrip()) for line in lines))
+                print(f"\n{INTERRUPTED}")
             for label, part in model.estimators_.items() if outputs.whole_fronts else ():
                 own = replace(report(part), whole_front=True).to_text()
                 print(f"\n{printable(repr(label))} against the rest, on its own\n{own}")
-
-
-def _class_lines(result: Result) -> tuple[str, list[str]]:
-    formula = result.formula
-    assert formula.outcome
-    drawn = formula.kind.lines(formula)
-    said = [*result.sentences, result.accuracy, *result.caveats, formula.fill_note(result.gaps)]
-    model = f"this {formula.kind.noun}" if drawn else f"{result.left_side} = {formula.shown.text}"
-    return f"Class {formula.outcome.positive!r}: {model}", [*drawn, *formula.shown.lines, *said]

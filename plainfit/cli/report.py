@@ -18,6 +18,7 @@ from plainfit.validation.baselines import Baseline
 from plainfit.validation.tested import Tested
 
 VERSION = 1
+INTERRUPTED = "The search was interrupted; these are the formulas found until then."
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,15 @@ class Report:
         return dict(enumerate([*self.front, *self.own], 1))
 
     def to_text(self) -> str:
-        result, names = self._tested(self.result), self.result.measures
+        result, names = self.result, self.result.measures
         names = replace(names, score=names.score.replace("²", "2"))
         notes = tuple(dict.fromkeys([*self.notes, *result.caveats]))
-        result = replace(result, measures=names, caveats=notes)
+        result = self._tested(replace(result, measures=names, caveats=notes))
         own = (("Yours", number) for number in self.numbered if number > len(self.front))
         named = ((f"{n} {name}", self.numbered[n]) for name, n in (*self._numbers.items(), *own))
         tests = {formula: each.score for formula, each in self.tests.items()}
         choices = choices_section(named, result.formula, names, tests)
-        parts = [each for each in sections(result, choices) if each.role != "detail"]
+        parts = sections(result, choices, brief=True)
         if learned := self._learned():
             parts.append(Section("What your answers show", items=tuple(learned)))
         last = [f"Add --all to list all {len(self.front)} formulas of the front."]

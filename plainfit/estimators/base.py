@@ -268,14 +268,13 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         Its numbers stay as they are written. To refit them, give `assess(formula, refit=True)`.
         """
         check_is_fitted(self, "formula_")
+        self._use(self._usable(formula))
+        return self
+
+    def _usable(self, formula: Formula | Entry | str) -> Entry:
         if not isinstance(formula, Formula | Entry | str):
             raise wrong_value("formula", "a formula, its text or one of `entries`", formula)
-        own = self.formula_.outcome if isinstance(self.formula_, Formula) else None
-        if not isinstance(self.formula_, Formula) or (own and own.weight is not None):
-            raise PlainfitError(
-                "The formulas of three classes or more are chosen together, so one cannot be "
-                "replaced. Fit that class against the rest instead."
-            )
+        own = self.formula_.outcome
         entry = self._entry(formula)
         given = formula.outcome if isinstance(formula, Formula) else None
         for outcome in [entry.formula.outcome, *[given] * bool(given)]:
@@ -283,9 +282,11 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
                 raise PlainfitError("That formula was fitted to another target; give its text.")
         if given:
             entry = replace(entry, formula=entry.formula.with_threshold(given.threshold))
+        return entry
+
+    def _use(self, entry: Entry) -> None:
         self._recommended = getattr(self, "_recommended", self.formula_)
         self._used, self.formula_ = entry, entry.formula
-        return self
 
     def assess_on(self, X: Any, y: Any, formula: Formula | None = None) -> Tested:
         """Score the recommended formula, or another, on test rows."""

@@ -1,6 +1,6 @@
 """Formulas and cards that predict a class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ from plainfit.errors import Option, PlainfitError
 from plainfit.estimators.displays import DisplayedEstimator
 from plainfit.formula import Formula
 from plainfit.formula.inputs import as_levels, to_pandas
+from plainfit.formula.markup import LEGEND
 from plainfit.formula.multiclass import ClassFormulas, against_rest, predicted_places
 from plainfit.formula.operators import Floats
 from plainfit.problem.classes import (
@@ -29,8 +30,10 @@ from plainfit.problem.options import wrong_value
 from plainfit.problem.settings import SearchSettings
 from plainfit.problem.target import read_weights
 from plainfit.problem.thresholds import operating_points
-from plainfit.report.multiclass import confusion_sections, describe_class
+from plainfit.report.document import classes_summary
+from plainfit.report.multiclass import confusion_section, confusion_sections, describe_class
 from plainfit.report.result import Result, Section
+from plainfit.report.text import classes_text
 from plainfit.run.loop import Progress
 from plainfit.run.questions import Chooser
 from plainfit.search.analysis import Analysis
@@ -145,6 +148,51 @@ class SymbolicClassifier(ClassifierMixin, DisplayedEstimator):  # type: ignore[m
         assert shown.formula.outcome
         return operating_points(shown.tally, shown.formula.outcome.threshold)
 
+    def use(self, formula: Formula | Entry | str | Mapping[Any, Formula | Entry | str]) -> Self:
+        """As the regressor's. With three classes or more, it replaces the models of some classes.
+
+        Give one class's formula or entry, or a dict from each such class to its model or text.
+        """
+        check_is_fitted(self, "formula_")
+        if not hasattr(self, "estimators_"):
+            if self.formula_.outcome and self.formula_.outcome.weight is not None:
+                raise PlainfitError("This is one class of several; call `use` on the whole model.")
+            return super().use(cast(Formula, formula))
+        if not isinstance(formula, Mapping):
+            given = formula.formula if isinstance(formula, Entry) else formula
+            if not (isinstance(given, Formula) and given.outcome):
+                wanted = "one class's formula, or a dict from class to text"
+                raise wrong_value("formula", wanted, formula)
+            formula = {given.outcome.positive: formula}
+        analysis = self._multiclass()
+        names, parts = analysis.multiclass.names, [*self.estimators_.values()]
+        named = [parts[names.index(class_name(label, names, "formula"))] for label in formula]
+        # All are checked first, so that a slip in one text leaves the model as it was.
+        entries = [part._usable(each) for part, each in zip(named, formula.values(), strict=True)]
+        for part, entry in zip(named, entries, strict=True):
+            part._use(entry)
+        formulas = [part.formula_ for part in parts]
+        # The folds have predictions only from the models that were recommended together.
+        self.confusion_ = analysis.confusion(formulas, None)
+        if all(part._is_recommended(part._entry(None)) for part in parts):
+            self.confusion_ = self._recommended_confusion
+        self._hold(self.estimators_)
+        return self
+
+    def _hold(self, parts: dict[Any, Self]) -> None:
+        self.estimators_ = parts
+        self.formula_ = ClassFormulas((label, part.formula_) for label, part in parts.items())  # type: ignore[assignment]
+
+    def _summary(self) -> tuple[str, str]:
+        if not hasattr(self, "estimators_"):
+            return super()._summary()
+        formulas = [part.formula_ for part in self.estimators_.values()]
+        names = tuple(dict.fromkeys(row for each in formulas for row in each.legend.rows))
+        legend = Section(LEGEND, "", formulas[0].legend.head, names, role="legend")
+        listed = [*[legend] * bool(names), confusion_section(self.confusion_)]
+        text = classes_text([(each, ()) for each in formulas], self._target, listed)
+        return text, classes_summary(formulas, listed)
+
     @property
     def _positive_place(self) -> int:
         assert self.formula_.outcome
@@ -175,8 +223,9 @@ class SymbolicClassifier(ClassifierMixin, DisplayedEstimator):  # type: ignore[m
         for name in ("choices_", "column_frequency_"):
             setattr(self, name, {label: getattr(part, name) for label, part in parts.items()})
         fronts = pd.concat({label: part.front_ for label, part in parts.items()}, names=["class"])
-        self.estimators_, self.confusion_, self._analysis = parts, front.confusion, analysis
-        self.formula_ = ClassFormulas((label, part.formula_) for label, part in parts.items())  # type: ignore[assignment]
+        self.confusion_ = self._recommended_confusion = front.confusion
+        self._analysis = analysis
+        self._hold(parts)
         self.front_ = fronts.reset_index("class").reset_index(drop=True)
         self.notes_ = list(dict.fromkeys(note for part in parts.values() for note in part.notes_))
         return None
@@ -210,9 +259,13 @@ class SymbolicClassifier(ClassifierMixin, DisplayedEstimator):  # type: ignore[m
             return super()._reported(formula)
         analysis, results = self._multiclass(), []
         for part in self.estimators_.values():
-            shown = next(entry for entry in part.entries if entry.formula == part.formula_)
-            told = self._target, part.column_frequency_, part._front_notes
-            results.append(describe_class(analysis, shown, *told))
+            shown = part._entry(None)
+            told = (
+                (part.column_frequency_, part._front_notes)
+                if part._is_recommended(shown)
+                else ({}, ())
+            )
+            results.append(describe_class(analysis, shown, self._target, *told))
         return results, confusion_sections(analysis, self.confusion_)
 
     def _weights(

@@ -1,19 +1,16 @@
 """How a fitted estimator is printed, drawn and reported."""
 
 import os
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from plainfit.errors import printable
 from plainfit.estimators.base import SymbolicEstimator
 from plainfit.formula import Formula
-from plainfit.formula.markup import LEGEND, diagram
-from plainfit.formula.multiclass import shared_tree
-from plainfit.report.classes import CLASS_MEASURES
+from plainfit.formula.markup import LEGEND
+from plainfit.report.classes import measures_for
 from plainfit.report.describing import describe
 from plainfit.report.document import summary, to_html
-from plainfit.report.result import Result, Section, measures_of
+from plainfit.report.result import Result, Section
 from plainfit.report.sections import choices_section
 from plainfit.report.text import to_text
 from plainfit.search.front import Entry
@@ -31,25 +28,15 @@ class DisplayedEstimator(SymbolicEstimator):
 
     def _summary(self) -> tuple[str, str]:
         """As text and as HTML. It needs no rows, so a saved model has it too."""
-        if parts := getattr(self, "estimators_", {}):
-            text = "\n".join(map(printable, self.formula_.to_text().split("\n")))
-            tree = shared_tree([part.formula_ for part in parts.values()])
-            each = (
-                f"<h4>{escape(str(c))}</h4>{p.formula_._repr_html_()}" for c, p in parts.items()
-            )
-            accuracy = self.confusion_.accuracy
-            said = f"The accuracy to expect on new rows is {accuracy:.1%}." * (accuracy >= 0)
-            return f"{text}\n\n{said}", f"{diagram(tree) if tree else ''.join(each)}<p>{said}</p>"
         shown, formula = self._entry(None), self.formula_
-        names = CLASS_MEASURES if formula.outcome else measures_of(shown.loss)
         named = ((name, self._entries[at]) for name, at in self.choices_.items())
         listed = [
             Section(LEGEND, "", *formula.legend, role="legend"),
-            Section("How accurate it is", items=(shown.summary, *shown.notes)),
-            choices_section(named, formula, names),
+            Section("How accurate it is", shown.summary, items=tuple(shown.notes)),
+            choices_section(named, formula, measures_for(shown)),
             Section("Notes", items=tuple(self._notes(shown)), role="notes"),
         ]
-        listed = [section for section in listed if section.rows or section.items]
+        listed = [section for section in listed if section.text or section.rows or section.items]
         left_side = formula.kind.class_value if formula.outcome else self._target
         return to_text(formula, self._target, listed), summary(formula, left_side, listed)
 

@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 
 from plainfit.formula.outcome import Outcome, percent
-from plainfit.problem.scores import Scores
+from plainfit.problem.scores import Assessment, Scores
 from plainfit.problem.thresholds import operating_points
-from plainfit.report.result import Measures, Result, Section, score_text
+from plainfit.report.result import Measures, Result, Section, measures_of, score_text
 
 AUC_MEANING = (
     "AUC is the chance that a positive row gets a higher probability than a negative one: 0.5 is "
@@ -22,11 +22,11 @@ def for_classes(result: Result, rows: str) -> Result:
     formula, shown = result.formula, result.shown
     outcome = formula.worded.outcome
     assert outcome
-    parts = confusion_section, operating_section, _calibration
+    parts = _confusion, _operating_points, _calibration
     counts, leading = [part(shown, outcome, rows) for part in parts if shown.tally.bands], []
-    if warning := few_flagged(shown, outcome):
+    if warning := _few_flagged(shown, outcome):
         points = counts.pop(1)
-        leading.append(replace(points, text=f"{warning} {points.text}"))
+        leading.append(replace(points, text=f"{warning} {points.text}", role="warning"))
     return replace(
         result,
         measures=replace(CLASS_MEASURES, value=formula.kind.class_value),
@@ -34,6 +34,10 @@ def for_classes(result: Result, rows: str) -> Result:
         sections=(*counts, *result.sections),
         doubtful=(),
     )
+
+
+def measures_for(shown: Assessment) -> Measures:
+    return CLASS_MEASURES if shown.formula.outcome else measures_of(shown.loss)
 
 
 def counted_rows(held_out: bool) -> str:
@@ -47,7 +51,7 @@ def _expected(scores: Scores) -> str:
     return f" On new rows, expect AUC {area} and log loss {loss:.3f}."
 
 
-def confusion_section(scores: Scores, outcome: Outcome, rows: str) -> Section:
+def _confusion(scores: Scores, outcome: Outcome, rows: str) -> Section:
     hits, misses, alarms, passes = counts = scores.tally.confusion(outcome.threshold)
     yes, no = outcome.positive, outcome.negative
 
@@ -64,6 +68,7 @@ def confusion_section(scores: Scores, outcome: Outcome, rows: str) -> Section:
             (f"Actually {yes}", f"{hits:,.0f}", f"{misses:,.0f}"),
             (f"Actually {no}", f"{alarms:,.0f}", f"{passes:,.0f}"),
         ),
+        role="threshold",
     )
 
 
@@ -79,7 +84,7 @@ def _calibration(scores: Scores, outcome: Outcome, rows: str) -> Section:
     )
 
 
-def operating_section(scores: Scores, outcome: Outcome, rows: str) -> Section:
+def _operating_points(scores: Scores, outcome: Outcome, rows: str) -> Section:
     """Each total or leaf. Of a formula's many thresholds, those nearest to some sensitivities."""
     points = operating_points(scores.tally, outcome.threshold)
     if len(points) > _MOST_POINTS:
@@ -97,7 +102,7 @@ def operating_section(scores: Scores, outcome: Outcome, rows: str) -> Section:
     )
 
 
-def few_flagged(scores: Scores, outcome: Outcome) -> str:
+def _few_flagged(scores: Scores, outcome: Outcome) -> str:
     """A warning, if the threshold flags fewer than half as many rows as are positive."""
     counts = scores.tally.confusion(outcome.threshold)
     if not counts.flagged < counts.prevalence / 2:

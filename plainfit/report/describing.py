@@ -80,7 +80,7 @@ def describe(
         boosting=analysis.boosting if boosting else Scores(),
         rows=round(problem.train.counts.sum()),
         measures=measures_of(problem.loss.name),
-        method=_method(analysis),
+        method=_method(analysis, formula.kind.noun),
         terms=terms,
         sentences=sentences,
         gaps=tuple(table.columns[table.isna().any()]),
@@ -99,8 +99,8 @@ def describe(
     return for_classes(result, rows_counted) if formula.outcome else result
 
 
-def _method(analysis: Analysis) -> str:
-    fitted = f"The formula was fitted to {analysis.problem.train.counts.sum():,.0f} rows."
+def _method(analysis: Analysis, noun: str) -> str:
+    fitted = f"The {noun} was fitted to {analysis.problem.train.counts.sum():,.0f} rows."
     if not len(analysis.problem.holdout) and not analysis.validation:
         return fitted
     return f"{fitted} The figures for new rows come from {analysis.validation_method}."

@@ -18,15 +18,12 @@ from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.tree import Equals, Missing, walk
 from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.report import charts, page
-from plainfit.report.result import LEVEL, Result, Section
+from plainfit.report.result import CURVES, LEVEL, Result, Section
+from plainfit.report.sections import choice_facts
 from plainfit.report.sections import sections as sections_of
 from plainfit.report.sentences import figure
 
 _SIDE, _LEFT, _BELOW = 320, 56, 36  # of the square plot
-_CURVES = (
-    "Each plot shows the mean over the fitted rows, with one column set to each value in turn. "
-    "The grey bars beneath it show where the rows lie."
-)
 
 
 def to_html(*results: Result, sections: Sequence[Section] = ()) -> str:
@@ -36,9 +33,7 @@ def to_html(*results: Result, sections: Sequence[Section] = ()) -> str:
     labels = first.formula.labels
     title = labels.title or f"{what} for {labels.meaning(first.target)}"
     parts = [_style(), page.heading(title)]
-    if results[1:] and (tree := shared_tree(formulas)):
-        parts += [diagram(tree), page.paragraph(SHARED_TREE, "aside")]
-    parts += [page.paragraph(meaning(formulas)) if results[1:] else "", *map(_section, sections)]
+    parts += [_together(formulas) if results[1:] else "", *map(_section, sections)]
     for result in results:
         if results[1:] and (outcome := result.formula.worded.outcome):
             parts.append(page.heading(f"{outcome.positive!r} against the rest"))
@@ -73,6 +68,24 @@ def summary(
     return page.fragment(parts)
 
 
+def classes_summary(formulas: Sequence[Formula], sections: Iterable[Section]) -> str:
+    """Their shared tree or each class's model, and those sections about them all."""
+    title = formulas[0].labels.title
+    parts = [_style(), title and page.heading(title), _together(formulas)]
+    for each in () if shared_tree(formulas) else formulas:
+        assert each.worded.outcome
+        parts.append(
+            page.section(each.worded.outcome.positive, _model(each, each.kind.class_value))
+        )
+    return page.fragment([*parts, *map(_section, sections)])
+
+
+def _together(formulas: Sequence[Formula]) -> str:
+    if tree := shared_tree(formulas):
+        return diagram(tree) + page.paragraph(SHARED_TREE, "aside")
+    return page.paragraph(meaning(formulas))
+
+
 def _style() -> str:
     return f"<style>{(files('plainfit.report') / 'document.css').read_text('utf-8')}</style>"
 
@@ -94,7 +107,7 @@ def _section(each: Section, result: Result | None = None) -> str:
     if result and each.role == "effects":
         plots = _curves(result)
     elif result and each.role == "accuracy":
-        plots = page.paragraph(result.measures.meaning, "aside") + _fit(result)
+        plots = _fit(result)
     return page.section(each.title, _body(each), plots)
 
 
@@ -103,8 +116,9 @@ def _body(each: Section) -> str:
         return _choices(each)
     if each.role == "notes":
         return "".join(page.paragraph(note, "note") for note in each.items)
-    table = page.table(each.head, each.rows, 0 if each.role == "accuracy" else -1)
-    return page.paragraph(each.text) + page.bullets(each.items) + table
+    if each.role == "accuracy" and each.rows:
+        return page.table(each.head, each.rows, 0) + page.paragraph(each.text, "aside")
+    return page.paragraph(each.text) + page.bullets(each.items) + page.table(each.head, each.rows)
 
 
 def _curves(result: Result) -> str:
@@ -115,7 +129,7 @@ def _curves(result: Result) -> str:
             named = [labels.level(e.variable, v) for v in e.values if isinstance(v, str)]
             name, lines = labels.meaning(e.variable), {mean: e.predictions}
             curves.append(charts.Plot(name, named or e.values, lines, None, e.rows))
-    return page.paragraph(_CURVES * bool(curves), "aside") + charts.plots(curves)
+    return page.paragraph(CURVES * bool(curves), "aside") + charts.plots(curves)
 
 
 def _classes(tally: ProbabilityHistogram) -> str:
@@ -145,16 +159,13 @@ def _key(formula: Formula) -> str:
 
 def _choices(section: Section) -> str:
     items = []
-    for (name, *cells), model in zip(section.rows, section.models, strict=True):
-        facts = ", ".join(
-            f"{a} {b}" for a, b in zip(section.head[1:], cells, strict=True) if b != "-"
-        )
+    for row, model in zip(section.rows, section.models, strict=True):
         drawn = page.paragraph("The one above.")
         if model:
             drawn = blocks(model, whole=False) or formula_lines(model) + page.definitions(model)
         items.append(
-            f'<div class="pf-item{" pf-shown" * (not model)}"><div><b>{escape(name)}</b>'
-            f"{page.paragraph(facts[:1].upper() + facts[1:], 'aside')}</div>"
+            f'<div class="pf-item{" pf-shown" * (not model)}"><div><b>{escape(row[0])}</b>'
+            f"{page.paragraph(choice_facts(section, row), 'aside')}</div>"
             f"<div>{drawn}</div></div>"
         )
     return "".join(items)

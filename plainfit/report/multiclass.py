@@ -33,7 +33,7 @@ def confusion_section(matrix: ConfusionMatrix, method: str = "", table: str = ""
     """`method` is how the accuracy for new rows was measured, and `table` names the test rows."""
     rows = f"{matrix.kind} rows" + f" of {table}" * bool(table)
     said = [
-        f"On these {matrix.rows:,} {rows}, the formulas shown are right for "
+        f"On these {matrix.rows:,} {rows}, the model shown is right for "
         f"{matrix.correct / matrix.rows:.1%}. The commonest class has {matrix.commonest:.1%}."
     ]
     if matrix.undefined:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from plainfit.formula.effects import EffectCurve
 from plainfit.formula.labels import Labels
-from plainfit.report.result import Result
+from plainfit.report.result import Result, prediction_name
 
 _ACROSS, _COLOUR = 3, "#2a9187"
 
@@ -32,8 +32,7 @@ def plot(results: Sequence[Result]) -> Figure:
         labels, outcome = result.formula.labels, result.formula.worded.outcome
         axes = figure.add_subplot(down, across, at)
         axes.spines[["top", "right"]].set_visible(False)
-        value = f"Predicted {labels.meaning(result.target)}"
-        value = _literal(f"Probability of {outcome.positive!r}" if outcome else value)
+        value = _literal(prediction_name(result.formula, result.target))
         if effect:
             if at > 1:
                 axes.sharey(figure.axes[0])

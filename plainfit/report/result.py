@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -18,6 +18,24 @@ from plainfit.validation.tested import Tested
 
 LEVEL = 0.9  # of the intervals that are drawn, and that a workbook gives
 BOOSTING = "Gradient boosting"
+CURVES = (
+    "Each plot shows the mean over the fitted rows, with one column set to each value in turn. "
+    "The grey bars beneath it show where the rows lie."
+)
+# For a renderer that draws a section in its own way, folds a "detail" or omits what is "private".
+Role = Literal[
+    "",
+    "legend",
+    "warning",
+    "choices",
+    "effects",
+    "accuracy",
+    "test",
+    "threshold",
+    "notes",
+    "detail",
+    "private",
+]
 
 
 @dataclass(frozen=True)
@@ -79,8 +97,7 @@ class Section:
     rows: Sequence[tuple[str, ...]] = ()
     items: tuple[str, ...] = ()  # sentences, each on a line of its own
     models: tuple[Formula | None, ...] = ()  # one beside each row; None is the one that is shown
-    # For a renderer that draws it in its own way, folds a "detail" or leaves out what is "private".
-    role: Literal["", "legend", "choices", "effects", "accuracy", "notes", "detail", "private"] = ""
+    role: Role = ""
 
 
 @dataclass(frozen=True)
@@ -159,7 +176,10 @@ class Result:
 
     def with_test(self, tested: Tested, name: str) -> "Result":
         """With its score on the rows of a test file."""
-        section = Section("Test rows", tested.sentence(name, self.shown.loss))
+        text = tested.sentence(name, self.shown.loss, self.measures.score)
+        if tested.score < self.shown.headline.validation_low:
+            text += " That is below the interval: the test rows may be few, or unlike the rest."
+        section = Section("Test rows", text, role="test")
         return replace(self, sections=(section, *self.sections))
 
     # The renderers read this module, so they are imported late.
@@ -167,7 +187,7 @@ class Result:
         from plainfit.report.sections import sections
         from plainfit.report.text import to_text
 
-        return to_text(self.formula, self.target, (s for s in sections(self) if s.role != "detail"))
+        return to_text(self.formula, self.target, sections(self, brief=True))
 
     def _repr_html_(self) -> str:
         from plainfit.report.document import to_fragment
@@ -184,24 +204,35 @@ class Result:
                 f"{names.score} is {score_text(shown.train_r2)} on the rows that it was fitted "
                 "to. No rows were held out, so its accuracy on new ones is unknown."
             )
-        error = error_text(shown.typical_error, shown.loss)
+        error, high = error_text(shown.typical_error, shown.loss), [shown.validation_high]
         return (
-            f"On new rows, expect {names.score} {score_text(shown.validation_r2)} (95% interval "
-            f"{score_range(shown)}) and {names.error} {error}. "
-            f"{names.linear} on all columns gets {score_text(linear)}"
-            + f", and gradient boosting {score_text(boosting)}" * math.isfinite(boosting)
+            f"On new rows, expect {names.score} {score_text(shown.validation_r2, high)} "
+            f"(95% interval {score_range(shown)}) and {names.error} {error}. "
+            f"{names.linear} on all columns gets {score_text(linear, high)}"
+            + f", and gradient boosting {score_text(boosting, high)}" * math.isfinite(boosting)
             + "."
         )
 
 
-def score_text(score: float) -> str:
-    """Two decimals, and more where those would round an inexact fit up to 1."""
+def prediction_name(formula: Formula, target: str) -> str:
+    """The title of a chart's axis."""
+    if outcome := formula.worded.outcome:
+        return f"Probability of {outcome.positive!r}"
+    return f"Predicted {formula.labels.meaning(target)}"
+
+
+def score_text(score: float, beside: Iterable[float] = ()) -> str:
+    """Two decimals, and more where those would round it, or an inexact fit `beside` it, up to 1."""
     if not math.isfinite(score):
         return "-"
-    decimals = next((d for d in (2, 3, 4, 5) if round(score, d) < 1 - 10**-d * 1.5), 0)
+    decimals = max(
+        next((d for d in (2, 3, 4, 5) if round(each, d) < 1 - 10**-d * 1.5), 0)
+        for each in (score, *beside)
+    )
     return f"{score:z.{decimals}f}"
 
 
-def score_range(scores: Scores) -> str:
-    low, high = scores.headline.validation_low, scores.headline.validation_high
-    return f"{score_text(low)} to {score_text(high)}" if math.isfinite(low) else "-"
+def score_range(scores: Scores, beside: Iterable[float] = ()) -> str:
+    ends = scores.headline.validation_low, scores.headline.validation_high
+    among = (*ends, *beside)
+    return " to ".join(score_text(end, among) for end in ends) if math.isfinite(ends[0]) else "-"

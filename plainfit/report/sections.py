@@ -12,8 +12,11 @@ from plainfit.report.result import BOOSTING, Measures, Result, Section, score_ra
 Choice = tuple[str, Assessment]
 
 
-def sections(result: Result, choices: Section | None = None) -> list[Section]:
-    """All that follows the model itself. Those with nothing to say are left out."""
+def sections(result: Result, choices: Section | None = None, brief: bool = False) -> list[Section]:
+    """All that follows the model itself. Those with nothing to say are left out.
+
+    For a terminal they are `brief`: there are no details, and the accuracy is in sentences.
+    """
     formula = result.formula
     fills = formula.fill_note(result.gaps) * (not formula.is_card)  # A card has its own rule.
     listed = [
@@ -25,7 +28,7 @@ def sections(result: Result, choices: Section | None = None) -> list[Section]:
             items=tuple(result.sentences),
             role="effects",
         ),
-        _accuracy(result),
+        _accuracy(result, brief),
         *result.sections,
         Section("Rows to check", items=tuple(r.sentence for r in result.doubtful), role="private"),
         Section("Notes", items=tuple(filter(None, [*result.caveats, fills])), role="notes"),
@@ -39,6 +42,7 @@ def sections(result: Result, choices: Section | None = None) -> list[Section]:
             role="detail",
         ),
     ]
+    listed = [each for each in listed if not (brief and each.role == "detail")]
     return [each for each in listed if each.text or each.rows or each.items]
 
 
@@ -49,11 +53,12 @@ def choices_section(
     tests: Mapping[Formula, float] | None = None,
 ) -> Section:
     """Empty if there is no choice but the one shown. `tests` are scores on a test file."""
-    rows, models = [], []
+    rows, models, named = [], [], list(named)
+    highs = [choice.headline.validation_high for _, choice in named]
     for name, choice in named:
         formula, own = choice.formula, choice.headline
-        scores = score_text(own.validation_r2), score_range(own)
-        test = [score_text(tests[formula])] if tests else []
+        scores = score_text(own.validation_r2, highs), score_range(own, highs)
+        test = [score_text(tests[formula], highs)] if tests else []
         error = error_text(own.typical_error, choice.loss)
         rows.append((name, str(formula.size), *scores, error, *test))
         models.append(None if formula == shown else formula)
@@ -67,26 +72,35 @@ def choices_section(
     )
 
 
-def _accuracy(result: Result) -> Section:
+def choice_facts(section: Section, row: Sequence[str]) -> str:
+    """A choice's figures, where they stand beside its model and not in a table."""
+    pairs = zip(section.head[1:], row[1:], strict=True)
+    facts = ", ".join(f"{name} {value}" for name, value in pairs if value != "-")
+    return facts[:1].upper() + facts[1:]
+
+
+def _accuracy(result: Result, brief: bool) -> Section:
     names, section = result.measures, Section("How accurate it is", role="accuracy")
-    section = replace(section, text=f"{result.accuracy} {result.method}".strip())
+    if brief or math.isnan(result.shown.validation_r2):
+        return replace(section, text=f"{result.accuracy} {result.method}".strip())
     models: dict[str, Scores] = {
         f"This {result.formula.kind.noun}": result.shown,
         names.linear: result.linear,
         BOOSTING: result.boosting,
     }
+    highs = [each.headline.validation_high for each in models.values()]
     rows = tuple(
         (
             name,
-            score_text(s.headline.validation_r2),
-            score_range(s),
+            score_text(s.headline.validation_r2, highs),
+            score_range(s, highs),
             error_text(s.typical_error, s.loss),
         )
         for name, s in models.items()
         if math.isfinite(s.validation_r2)
     )
     head = "On new rows", names.score, "95% interval", names.error[:1].upper() + names.error[1:]
-    return replace(section, head=head, rows=rows)
+    return replace(section, text=f"{result.method} {names.meaning}".strip(), head=head, rows=rows)
 
 
 def _stability(result: Result) -> Sequence[Section]:

@@ -1143,10 +1143,15 @@ class Section(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     HEAD_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """What it is about."""
     text: _builtins.str
-    """The paragraph."""
+    """The paragraph, or several sentences with a line for each."""
+    role: _builtins.str
+    """What it is for, so that a page can give it a place: "warning", "effects", "accuracy", "test",
+    "threshold", "notes", "detail", or "private" if it names rows. Empty for any other.
+    """
     @_builtins.property
     def head(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The table's headings."""
@@ -1162,10 +1167,11 @@ class Section(_message.Message):
         text: _builtins.str = ...,
         head: _abc.Iterable[_builtins.str] | None = ...,
         rows: _abc.Iterable[Global___Section.Row] | None = ...,
+        role: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["head", b"head", "rows", b"rows", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["head", b"head", "role", b"role", "rows", b"rows", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1230,7 +1236,7 @@ class DescribeFormulaResponse(_message.Message):
 
     @_builtins.property
     def sections(self) -> _containers.RepeatedCompositeFieldContainer[Global___Section]:
-        """Such as the constants' intervals, the columns' frequencies and the doubtful rows."""
+        """The report's sections in their order, but for the legend and the choices."""
 
     def __init__(
         self,

@@ -44,6 +44,9 @@ class Difference(NamedTuple):
     low: float
     high: float
 
+    def __repr__(self) -> str:
+        return f"{self.difference:+.3g} (95% interval {self.low:+.3g} to {self.high:+.3g})"
+
 
 class CrossValidation:
     def __init__(self, problem: Problem) -> None:

@@ -27,10 +27,10 @@ class Tested:
     def score(self) -> float:
         return self.r2 if self.auc is None else self.auc
 
-    def sentence(self, name: str, loss: str = "squared") -> str:
+    def sentence(self, name: str, loss: str, score: str) -> str:
         stood_in = f" It is undefined on {self.undefined:,} of them, where a constant stood in."
         error = error_text(self.typical_error, loss)
-        first, second = f"R2 is {self.r2:z.3f}", error_name(loss)
+        first, second = f"{score} is {self.r2:z.3f}", error_name(loss)
         if self.auc is not None:
             first = "AUC is " + ("unknown" if np.isnan(self.auc) else f"{self.auc:.3f}")
             second = "log loss"

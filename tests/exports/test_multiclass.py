@@ -102,8 +102,7 @@ def test_the_report_has_each_class_and_the_whole(model, tmp_path):
     model.report(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text("utf-8")
     assert (
-        f"400 fitted rows, the formulas shown are right for {model.score(*points(400, 0)):.1%}"
-        in text
+        f"400 fitted rows, the model shown is right for {model.score(*points(400, 0)):.1%}" in text
     )
     assert f"on new rows is {model.confusion_.accuracy:.1%}" in text
     assert "threshold" not in text.lower() and "if that is above" not in text

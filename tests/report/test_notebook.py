@@ -14,7 +14,9 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from plainfit import Formula, PlainfitError, SymbolicClassifier, SymbolicRegressor
+from plainfit.cli.intake import read_labels
 from plainfit.formula import Column
+from plainfit.formula.conditionals import numbered
 from plainfit.formula.labels import read_label
 from plainfit.report.sections import sections
 from tests.cli.conftest import plainfit  # noqa: F401
@@ -162,6 +164,61 @@ def test_an_effect_is_dropped_whole(text, left):
     assert str(Formula.parse(text).without(["b"])) == left
 
 
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("1 if a > 0 else 2", {}),
+        (
+            "1 if a > 0 and b > 0 else 2 if b > 5 else 3",
+            {"rule 1": "2 if b > 5 else 3", "rule 2": "1 if a > 0 and b > 0 else 3"},
+        ),
+        (
+            "(1 if b > 0 else 2) if a > 0 else (3 if b > 0 else 5)",
+            {
+                "the split on b > 0 (1 of 2)": "1.5 if a > 0 else (3 if b > 0 else 5)",
+                "the split on b > 0 (2 of 2)": "(1 if b > 0 else 2) if a > 0 else 4",
+            },
+        ),
+    ],
+)
+def test_a_rule_or_a_last_split_can_be_dropped(text, left):
+    whole = Formula.parse(text)
+    assert dict(whole.kind.shorter(whole)) == {k: Formula.parse(v).tree for k, v in left.items()}
+
+
+def test_a_refit_changes_the_leaves_of_a_tree_and_never_its_splits(model):
+    text = "(1 if age > 61 else 2) if age > 43 else (3 if age > 33 else 4)"
+    tree = model.assess(text, refit=True).formula
+    assert numbered(tree.tree) == numbered(Formula.parse(text).tree)
+    assert tree.predict({"age": [70]})[0] == pytest.approx(COST[X["age"] > 61].mean(), rel=0.02)
+
+
+def test_a_formula_is_not_made_from_its_text():
+    with pytest.raises(PlainfitError, match=r"call Formula\.parse"):
+        Formula("2*age")
+
+
+def test_use_replaces_the_models_of_some_classes():
+    kinds = pd.qcut(COST, 3, ["low", "mid", "top"]).astype(str)
+    model = SymbolicClassifier(max_candidates=1).fit(X[["age"]], kinds)
+    before, confusion = dict(model.formula_), model.confusion_
+    with pytest.raises(PlainfitError):
+        model.use({"low": "2*age", "mid": "age +"})
+    with pytest.raises(PlainfitError, match="dict from class to text"):
+        model.use("2*age")
+    assert model.formula_ == before and model.estimators_["low"].formula_ == before["low"]
+
+    model.use({"top": "age - 30"})
+    assert [str(each) for each in model.formula_.values()][1:] == [str(before["mid"]), "age - 30"]
+    counts = pd.crosstab(kinds, model.predict(X)).reindex(columns=model.classes_, fill_value=0)
+    assert np.array_equal(model.confusion_.counts, counts) and model.confusion_ != confusion
+    assert "accuracy to expect" not in str(model) and "age - 30" in str(reloaded(model))
+    assert model._reported(None)[0][2].formula == model.formula_["top"]
+    assert model.use(before["top"]).confusion_ == confusion
+    entry = model.estimators_["mid"].entries[0]
+    assert model.use(entry).formula_["mid"] == entry.formula
+
+
 def test_dropping_a_real_effect_costs_accuracy(model):
     assert model.compare(model.formula_.without(["thal"]), model.formula_).high < -0.2
 
@@ -206,6 +263,14 @@ def test_the_command_reads_labels(plainfit):  # noqa: F811
     assert "needs the heading 'column'" in plainfit(*fit, "p.csv").err
 
 
+def test_a_file_of_labels_may_have_blank_rows_and_names_like_numbers(tmp_path):
+    rows = "column,meaning,unit\nage,Age,years\n\nchol,Cholesterol,mg\n,,\nsex,Sex,\nbp,Pulse,bpm\n"
+    (file := tmp_path / "l.csv").write_text(rows)
+    assert list(read_labels(file)) == ["age", "bp", "chol", "sex"]
+    file.write_text("column,meaning\n01,First\n2.50,Second\n")
+    assert read_labels(file) == {"01": "First", "2.50": "Second"}
+
+
 def test_a_jupyter_kernel_asks_and_displays(tmp_path):
     X.assign(cost=COST).to_csv(tmp_path / "p.csv", index=False)
     manager, client = start_new_kernel()
@@ -228,7 +293,8 @@ def test_a_jupyter_kernel_asks_and_displays(tmp_path):
         assert [each["text/plain"][:15] for each in asked] == ["Question 1 of 2", "Question 2 of 2"]
         for code in "model", "model.describe()", "model.assess('a*age + b')":
             (shown,) = run(code)
-            assert "expect R²" in shown["text/html"] and "expect R²" in shown["text/plain"]
+            assert re.search("On new rows(, expect |</th><th>)R²", shown["text/html"])
+            assert "expect R²" in shown["text/plain"]
         (tree,) = run("plainfit.Formula.parse('1 if age > 50 else 2 if age > 40 else 3')")
         assert "age &gt; 50" in tree["text/html"] and "Formula(" not in tree["text/plain"]
         assert "image/png" in run("model.plot()")[0]

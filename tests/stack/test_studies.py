@@ -141,6 +141,15 @@ def test_the_journey_ends_and_resumes_from_the_link_alone(person, done):
     assert done.idle.where().stage == pb.STAGE_CONSENT
 
 
+def test_the_legend_becomes_the_labels_of_the_result(done):
+    front = done.guest.front(done.run_id)
+    request = search_pb2.DescribeFormulaRequest(
+        run_id=done.run_id, entry=front.entries[front.recommended]
+    )
+    assert from_wire(request.entry.formula).labels.meaning("dose") == "Fertiliser, in grams"
+    assert "Fertiliser, in grams" in " ".join(done.guest.search.DescribeFormula(request).sentences)
+
+
 def test_the_last_answer_can_be_repeated_and_nothing_can_follow_it(done):
     run = done.guest.give(done.last, CHOICE_FIRST)
     assert (run.answers, run.takes_answers, run.can_undo) == (2, False, False)

@@ -5,6 +5,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from plainfit import Formula
+from plainfit.formula.conditionals import numbered
 from plainfit.formula.multiclass import read_multiclass
 from plainfit.report.predictions import class_columns
 from tests.ui.browsing import (
@@ -34,7 +35,7 @@ def test_cards_are_compared_and_their_threshold_is_moved(page, stack):
     ready(page, 2)
     click(button(page, "Result"))
     expect(page.get_by_role("columnheader", name="Probability that diagnosis")).to_be_visible()
-    expect(page.get_by_text("AUC on new rows").first).to_be_visible()
+    expect(page.get_by_role("columnheader", name="AUC", exact=True)).to_be_visible()
     expect(page.get_by_text("Called malignant").last).to_be_visible()
     settle(page)
     assert "R²" not in page.locator("body").inner_text()
@@ -65,7 +66,7 @@ def test_three_classes_are_predicted_together(page, stack):
     ready(page, 1)
     click(button(page, "Result"))
     expect(page.get_by_text("The accuracy to expect on new rows is")).to_be_visible()
-    expect(page.get_by_text("AUC on new rows").first).to_be_visible()
+    expect(page.get_by_role("columnheader", name="AUC", exact=True)).to_be_visible()
     called = class_columns(read_multiclass(download(page, "JSON").read_bytes()), table)
     counts = pd.crosstab(table["way"], called["prediction"]).to_numpy()
     cells = page.get_by_role("row", name="Actually").get_by_role("cell").all_inner_texts()
@@ -100,3 +101,8 @@ def test_a_tree_is_drawn_and_reaches_a_sensitivity(page, stack):
         boxes = [leaf.bounding_box() for leaf in leaves.all()]
         assert all(0 <= box["x"] <= width - box["width"] for box in boxes)
     assert not faults(page)
+    click(page.get_by_role("button", name="Drop the split on").first)
+    expect(page.locator(".st-key-card-picked")).to_contain_text("Your own")
+    settle(page)
+    _, rest = tree.kind.shorter(tree)[0]
+    assert numbered(Formula.from_json(download(page, "JSON").read_text()).tree) == numbered(rest)

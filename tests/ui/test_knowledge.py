@@ -56,6 +56,7 @@ def test_a_run_obeys_what_was_said(page, stack, person):
     click(page.get_by_text("Labels: a title"))
     click(page.get_by_text("Give labels"))
     fill(page, "Title", "Sag of a beam")
+    fill(page, "` span `", "Span (m)")
     fill(page, "` sag `", "Sag at the middle (mm)")
     click(page.get_by_text("A formula", exact=True))
     assert faults(page) == []
@@ -69,7 +70,8 @@ def test_a_run_obeys_what_was_said(page, stack, person):
     assert any("span**3" in str(formula) for formula in front)
     page.goto(f"{stack.link}&page=result&run={run_id}")
     expect(page.get_by_role("heading", name="Sag of a beam")).to_be_visible()
-    expect(page.get_by_text("Predicted Sag at the middle (mm)").first).to_be_visible()
+    expect(page.get_by_label("X-axis titled 'Actual Sag at the middle (mm)'")).to_be_attached()
+    expect(page.get_by_label("X-axis titled 'Span (m)'")).to_be_attached()
 
 
 def test_a_study_keeps_it_for_each_table(page, stack, person):

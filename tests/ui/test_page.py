@@ -120,8 +120,11 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     assert shown(page, "picked") == typeset(recommended(front))
     expect(page.get_by_text("Dropped 2 of 400 rows")).to_be_visible()
     card, best = page.locator(".st-key-card-picked"), front.entries[front.recommended]
-    expect(card).to_contain_text(f"{best.validation_low:.3f} to {best.validation_high:.3f}")
-    expect(card).to_contain_text(f"Gradient boosting{front.boosting.validation_r2:.3f}")
+    for name, scored in ("This formula", best), ("Gradient boosting", front.boosting):
+        cells = card.get_by_role("row", name=name).get_by_role("cell").all_inner_texts()
+        figures = [float(each) for each in (cells[1], *cells[2].split(" to "))]
+        exact = [scored.validation_r2, scored.validation_low, scored.validation_high]
+        assert figures == pytest.approx(exact, abs=0.005)
     expect(card).to_contain_text(f"Predicted {AWKWARD}")
     expect(card).to_contain_text(front.validation_method)
     assert str(recommended(front).variables[0]) in download(page, "Report").read_text("utf-8")
@@ -175,7 +178,7 @@ def test_from_an_uploaded_file_to_a_downloaded_formula(page, stack, person):
     click(button(page, "Score it"))
     expect(page.get_by_test_id("stCode")).to_have_text(str(Formula.parse(wide).simplify()))
     own = page.locator(".st-key-card-own")
-    expect(own).to_contain_text("R² on new rows")
+    expect(own).to_contain_text("On new rows, expect R²")
     expect(own).to_contain_text("With both refitted on the same folds, your R² less")
     assert shown(page, "own") == typeset(Formula.parse(wide).simplify())
     own.scroll_into_view_if_needed()
@@ -257,7 +260,7 @@ def test_groups_times_and_a_test_file_reach_the_result(page, stack, person):
     click(button(page, "Start"))
     ready(page, 0)
     click(button(page, "Result"))
-    expect(page.get_by_text("R² on the 250 test rows of t.csv")).to_be_visible()
+    expect(page.get_by_text("On the 250 test rows of t.csv, its R² is")).to_be_visible()
     expect(page.get_by_text("same 'plant_id'")).not_to_contain_text("'day'")
     front = person.front(in_address(page, "run"))
     name, other = next((name, at) for name, at in front.choices.items() if at != front.recommended)

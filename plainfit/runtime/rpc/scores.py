@@ -7,7 +7,8 @@ import numpy as np
 
 from plainfit.problem.confusion import Accuracy, ConfusionMatrix
 from plainfit.problem.ranking import Band, ProbabilityHistogram
-from plainfit.problem.scores import Scores
+from plainfit.problem.scores import Assessment, Scores
+from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1 import search_pb2 as pb
 
 # The searches of all classes of a run are stored in one record, which holds a megabyte.
@@ -45,3 +46,7 @@ def read_confusion(message: pb.ConfusionMatrix) -> ConfusionMatrix:
     counts = tuple(map(tuple, np.reshape(message.counts, (len(message.names), -1)).tolist()))
     new = Accuracy(message.accuracy, message.accuracy_low, message.accuracy_high)
     return ConfusionMatrix(tuple(message.names), counts, message.kind, new, message.undefined)
+
+
+def read_assessment(entry: pb.Entry) -> Assessment:
+    return Assessment(from_wire(entry.formula), **read_scores(entry).scores)

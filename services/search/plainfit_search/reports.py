@@ -12,7 +12,7 @@ from plainfit.problem.classes import class_codes, class_flags
 from plainfit.problem.ranking import ProbabilityHistogram
 from plainfit.runtime.rpc.formulas import from_wire, to_wire
 from plainfit.runtime.rpc.scorer import RemoteScorer
-from plainfit.runtime.rpc.scores import confusion_message, score_fields
+from plainfit.runtime.rpc.scores import confusion_message, read_assessment, score_fields
 from plainfit.runtime.store.tables import LoadedTable
 from plainfit.search import own_formula
 from plainfit.search.analysis import Analysis
@@ -21,7 +21,6 @@ from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.v1 import search_pb2 as pb
 from plainfit.validation.tested import tested
 from plainfit_search.problems import Prepared
-from plainfit_search.results import assessment
 
 _MAX_POINTS = 2000
 _SCORING_VERSION = 1
@@ -65,7 +64,7 @@ def assess(
     analysis: Analysis, text: str, refit: bool, compare: bool, scorer: RemoteScorer, front: pb.Front
 ) -> pb.AssessFormulaResponse:
     check_single(analysis)
-    listed = (assessment(entry) for entry in front.entries if entry.scoring_version)
+    listed = (read_assessment(entry) for entry in front.entries if entry.scoring_version)
     found = own_formula.assess(analysis, text, refit, listed)
     [readability], _ = scorer([found.formula])
     entry = pb.Entry(

@@ -4,14 +4,14 @@ import math
 from dataclasses import replace
 
 from plainfit.errors import PlainfitError
-from plainfit.problem.scores import Assessment, Scores
+from plainfit.problem.scores import Scores
 from plainfit.report.describing import describe
 from plainfit.report.document import to_html
 from plainfit.report.multiclass import confusion_section, confusion_sections, describe_class
 from plainfit.report.result import BOOSTING, Result, Section
 from plainfit.report.sections import sections as sections_of
 from plainfit.runtime.rpc.formulas import from_wire
-from plainfit.runtime.rpc.scores import read_confusion, read_scores, score_fields
+from plainfit.runtime.rpc.scores import read_assessment, read_confusion, read_scores, score_fields
 from plainfit.runtime.store.tables import LoadedTable
 from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.v1 import search_pb2 as pb
@@ -28,12 +28,19 @@ _SECOND_METHOD = (
 )
 
 
-def assessment(entry: pb.Entry) -> Assessment:
-    return Assessment(from_wire(entry.formula), **read_scores(entry).scores)
+def result(
+    prepared: Prepared, front: pb.Front, entry: pb.Entry, test: LoadedTable | None = None
+) -> Result:
+    found = _described(prepared, front, entry)
+    if not test:
+        return found
+    with prepared.testing(test) as y:
+        scores = tested(prepared.analysis.of(found.formula).problem, found.formula, test.frame, y)
+    return found.with_test(scores, test.description.name)
 
 
-def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
-    shown, problem = assessment(entry), prepared.problem
+def _described(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
+    shown, problem = read_assessment(entry), prepared.problem
     if unknown := set(shown.formula.variables) - set(problem.train.columns):
         raise PlainfitError(f"Column {min(unknown)!r} is not among this search's inputs.")
     if isinstance(analysis := prepared.analysis, MulticlassAnalysis):
@@ -51,7 +58,7 @@ def result(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
         prepared.analysis,
         shown,
         target=str(prepared.y.name),
-        choices={name: assessment(front.entries[at]) for name, at in choices(front)},
+        choices={name: read_assessment(front.entries[at]) for name, at in choices(front)},
         frequency=dict(front.column_frequency) if recommended else None,
         # The problem has its own note on outliers, which a report can give without their names.
         notes=[note for note in notes if " (target " not in note],
@@ -105,27 +112,25 @@ def message(found: Result) -> pb.DescribeFormulaResponse:
     ):
         if math.isfinite(scores.validation_r2):
             reply.rivals.add(name=name, scores=pb.Baseline(**score_fields(scores)))
-    # The page draws the others from the fields above.
-    listed = (each for each in sections_of(found) if each.role in ("", "private", "detail"))
+    # A caller has the formulas, from which it draws these two.
+    listed = (each for each in sections_of(found) if each.role not in ("legend", "choices"))
     reply.sections.extend(map(section_message, listed))
     return reply
 
 
 def section_message(section: Section) -> pb.Section:
     rows = (pb.Section.Row(cells=cells) for cells in section.rows)
-    text = " ".join([section.text, *section.items]).strip()
-    return pb.Section(title=section.title, text=text, head=section.head, rows=rows)
+    text = "\n".join([section.text, *section.items]).strip()
+    return pb.Section(
+        title=section.title, text=text, head=section.head, rows=rows, role=section.role
+    )
 
 
 def export(
     prepared: Prepared, front: pb.Front, entry: pb.Entry, test: LoadedTable | None, form: str
 ) -> bytes:
     entries = [each.entries[each.recommended] for each in front.classes] or [entry]
-    found = [result(prepared, front, each) for each in entries]
-    if test and not front.classes:
-        with prepared.testing(test) as y:
-            scores = tested(prepared.problem, found[0].formula, test.frame, y)
-        found = [found[0].with_test(scores, test.description.name)]
+    found = [result(prepared, front, each, test) for each in entries]
     sections = whole(prepared, front, test) if front.classes else []
     if form == "html":
         return to_html(*found, sections=sections).encode()

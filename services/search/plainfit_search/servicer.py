@@ -161,7 +161,7 @@ class SearchServicer(SearchServiceServicer):
             sections = await asyncio.to_thread(results.whole, prepared, front, test)
             return pb.DescribeFormulaResponse(sections=map(results.section_message, sections))
         return results.message(
-            await asyncio.to_thread(results.result, prepared, front, request.entry)
+            await asyncio.to_thread(results.result, prepared, front, request.entry, test)
         )
 
     @admits(OWNER, SERVICE, PARTICIPANT)

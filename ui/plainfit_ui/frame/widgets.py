@@ -93,12 +93,21 @@ def typeset(formula: Formula, filled: Container[str] | None = None, *, whole: bo
         st.html(f'<p class="plain-fills">{escape(fills)}</p>')
 
 
-def meaning(formula: Formula) -> None:
-    """What a classifier's value says: a card's table of risks, or a sentence."""
-    if isinstance(key := formula.kind.key(formula), Grid):
-        table(*key)
-    elif key:
-        aside(key)
+def model(formula: Formula, filled: Container[str] | None = None) -> None:
+    """With what its value says: a card's table of risks beside it, or a sentence under it."""
+    key = formula.kind.key(formula)
+    sides = st.columns(2, gap="large") if isinstance(key, Grid) else [st.container()] * 2
+    with sides[0]:
+        typeset(formula, None if formula.is_card else filled)
+    with sides[1]:
+        if isinstance(key, Grid):
+            table(*key)
+            if formula.outcome and formula.outcome.rule:
+                prose(formula.kind.meaning(formula))
+        elif key:
+            aside(key)
+        if formula.legend.rows:
+            table(*formula.legend)
 
 
 def fetch_typesetter() -> None:
@@ -160,18 +169,6 @@ def score_name(scored: Entry | Baseline) -> str:
 def headline(scored: Entry | Baseline) -> Scores:
     """With the score that `score_name` names in the place of R2."""
     return read_scores(scored).headline
-
-
-def scores(entry: Entry, rival: str, rivals: Entry) -> None:
-    name, own = score_name(entry), headline(entry)
-    figures(
-        {
-            f"{name} on new rows": score(own.validation_r2),
-            f"{name} on the fitted rows": score(own.train_r2),
-            "Size": str(entry.size),
-            f"{rival}, on new rows": score(headline(rivals).validation_r2),
-        }
-    )
 
 
 def count(number: int, noun: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from plainfit.formula.labels import Labels
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.v1.search_pb2 import EffectCurve, Entry, Front, InspectFormulaResponse
 from plainfit_ui.frame import widgets
@@ -95,10 +96,10 @@ def residuals(seen: InspectFormulaResponse, target: str) -> None:
     draw(_predictions(seen), [dots, level(0)], 400)
 
 
-def effect(curve: EffectCurve, target: str, among: Sequence[EffectCurve]) -> None:
+def effect(curve: EffectCurve, labels: Labels, title: str, among: Sequence[EffectCurve]) -> None:
     """All the curves `among` share one scale, so that their effects can be compared by eye."""
     everything = np.concatenate([other.predictions for other in among])
-    y = _axis("prediction", target)
+    y = _axis("prediction", title)
     if len(defined := everything[np.isfinite(everything)]) and defined.min() < defined.max():
         y["scale"] = {
             "domain": [float(defined.min()), float(defined.max())],
@@ -106,12 +107,19 @@ def effect(curve: EffectCurve, target: str, among: Sequence[EffectCurve]) -> Non
             "zero": False,
         }
     if curve.levels:
-        values: list[Any] = list(curve.levels)
-        x = {"field": "value", "type": "nominal", "title": curve.variable, "sort": None}
+        values: list[Any] = [labels.level(curve.variable, each) for each in curve.levels]
+        x: Spec = {
+            "field": "value",
+            "type": "nominal",
+            "title": labels.meaning(curve.variable),
+            "sort": None,
+        }
+        x["axis"] = {"labelAngle": -40}
         mark = {"type": "circle", "size": 110, "opacity": 1}
     else:
         values = list(curve.values)
-        x = _axis("value", curve.variable)
+        x = _axis("value", labels.meaning(curve.variable))
+        x["scale"] = {"zero": False, "nice": False, "padding": 3}
         mark = {"type": "line", "strokeWidth": 2.5, "point": len(values) == 1}
     points = pd.DataFrame({"value": values, "prediction": list(curve.predictions)})
     points["rows"], most = list(curve.rows), max(curve.rows, default=1)

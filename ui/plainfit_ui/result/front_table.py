@@ -7,7 +7,10 @@ from html import escape
 import streamlit as st
 
 from plainfit.problem.scores import error_name, error_text
+from plainfit.report.classes import measures_for
+from plainfit.report.sections import choice_facts, choices_section
 from plainfit.runtime.rpc.formulas import from_wire
+from plainfit.runtime.rpc.scores import read_assessment
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import Baseline, Entry
 from plainfit_ui.frame import widgets
@@ -18,18 +21,17 @@ _WIDTHS = [1.1, 7, 3.4]
 
 def lead(run: Run, entries: Mapping[str, Entry], tags: Mapping[str, str], picked: str) -> None:
     """The few real choices, side by side."""
+    named = [(tags[key], read_assessment(entry)) for key, entry in entries.items()]
+    section = choices_section(named, named[0][1].formula, measures_for(named[0][1]))
+    widgets.aside("The choices, each with the accuracy to expect on new rows:")
     with st.container(key="choices"):
-        for key, entry in entries.items():
+        for (key, entry), row in zip(entries.items(), section.rows, strict=True):
             with st.container(key=f"choice-{key}", border=True, gap="xsmall"):
                 with st.container(horizontal=True, vertical_alignment="center"):
                     widgets.tag(tags[key])
                     _button(run, key, entry, key == picked, "choose")
-                widgets.typeset(from_wire(entry.formula), ())
-                score = widgets.score(widgets.headline(entry).validation_r2)
-                widgets.aside(
-                    f"{widgets.score_name(entry)} {score} on new rows · size {entry.size}"
-                    + f" · {error_name(entry.loss)} {_error(entry)}" * bool(entry.loss)
-                )
+                widgets.typeset(from_wire(entry.formula), (), whole=False)
+                widgets.aside(choice_facts(section, row))
 
 
 def _button(run: Run, key: str, entry: Entry, picked: bool, name: str) -> None:

@@ -6,10 +6,12 @@ import streamlit as st
 
 from plainfit.errors import PlainfitError
 from plainfit.formula.parse import MAX_LENGTH
-from plainfit.formula.sums import effects
+from plainfit.formula.render import render
+from plainfit.formula.tree import Node
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire
 from plainfit.runtime.rpc.participant import Participant
+from plainfit.runtime.rpc.scores import read_assessment
 from plainfit.v1.common_pb2 import OwnFormula, RunPlan
 from plainfit.v1.feedback_pb2 import Run
 from plainfit.v1.search_pb2 import AssessFormulaRequest, Comparison, Entry
@@ -23,23 +25,20 @@ from plainfit_ui.start.start_page import start_run
 def offer_to_drop(run: Run, entry: Entry) -> None:
     """What is left becomes one's own formula, so it is refitted and compared."""
     formula = from_wire(entry.formula)
-    found = [own for own, _ in effects(formula.tree)[1] if own != (run.plan.task.exposure,)]
-    if formula.form not in ("formula", "card") or not found[1:]:
-        return
+    found = formula.kind.shorter(formula, run.plan.task.exposure)
 
-    def drop(names: tuple[str, ...]) -> None:
+    def drop(rest: Node) -> None:
         for key in [*st.session_state]:  # The box then takes the new text.
             if str(key).startswith(f"formula-{run.run_id}-"):
                 del st.session_state[key]
-        views.change(run.run_id, own_text=str(formula.without(names)), own=True, own_refit=True)
+        views.change(run.run_id, own_text=render(rest), own=True, own_refit=True)
 
     with st.container(horizontal=True, key="drop"):
-        for at, names in enumerate(found):
-            label = widgets.literal(f"Drop {' with '.join(map(formula.labels.meaning, names))}")
-            st.button(label, key=f"drop-{at}", on_click=drop, args=(names,))
+        for at, (part, rest) in enumerate(found):
+            st.button(widgets.literal(f"Drop {part}"), f"drop-{at}", on_click=drop, args=(rest,))
 
 
-def assess(me: Participant, run: Run, recommended: Entry) -> tuple[Entry, str] | None:
+def assess(me: Participant, run: Run) -> tuple[Entry, str] | None:
     """Shows the form, and under it the score of what was typed there or at the start.
 
     It gives that formula, and its paired difference from the recommended one in words.
@@ -78,7 +77,7 @@ def assess(me: Participant, run: Run, recommended: Entry) -> tuple[Entry, str] |
                 widgets.tag("Refitted" if own.refit else "As written")
                 widgets.typeset(from_wire(entry.formula), run.gap_variables)
                 widgets.notes(list(entry.notes))
-                widgets.scores(entry, "The recommended formula", recommended)
+                widgets.prose(read_assessment(entry).summary)
                 if verdict:
                     widgets.prose(verdict)
             return entry, verdict

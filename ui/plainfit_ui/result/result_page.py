@@ -2,10 +2,14 @@
 
 import math
 import time
+from collections.abc import Sequence
 
 import streamlit as st
 
-from plainfit.formula.forms import Grid
+from plainfit.formula import Formula
+from plainfit.formula.exports.multiclass import names_of
+from plainfit.formula.labels import Labels
+from plainfit.report.result import CURVES, prediction_name
 from plainfit.runtime.rpc.client import LONG_DEADLINE_SECONDS
 from plainfit.runtime.rpc.formulas import from_wire, noun_of
 from plainfit.runtime.rpc.participant import Participant
@@ -17,6 +21,7 @@ from plainfit.v1.search_pb2 import (
     GetFrontRequest,
     InspectFormulaRequest,
     InspectFormulaResponse,
+    Section,
 )
 from plainfit_ui.frame import choices, navigation, widgets
 from plainfit_ui.result import (
@@ -59,7 +64,8 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
     run_id, target = run.run_id, run.plan.task.target
     with st.container(horizontal=True, vertical_alignment="center"):
         each = "each class of " * bool(front.classes)
-        usual = f"Your {noun_of(run.plan.settings)} for {each}{target}"
+        meaning = Labels(run.plan.settings.labels).meaning(target)
+        usual = f"Your {noun_of(run.plan.settings)} for {each}{meaning}"
         widgets.heading(run.plan.settings.title or usual)
         if run.takes_answers:
             st.button("Answer more questions", on_click=navigation.go_on_answering, args=(run_id,))
@@ -70,7 +76,7 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
     if front.classes:
         _show_classes(me, run, front)
         return
-    top, rest, closer = st.container(), st.container(), st.container()
+    top, rest = st.container(), st.container()
 
     recommended = str(front.recommended)
     entries = {str(at): entry for at, entry in enumerate(front.entries)}
@@ -78,25 +84,29 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
     tags = {recommended: "Recommended", picking.OWN: "Your own", picking.EARLIER: "Picked earlier"}
     tags |= named
     verdict = ""
-    if me.role == ROLE_OWNER and (own := own_formula.assess(me, run, entries[recommended])):
+    if me.role == ROLE_OWNER and (own := own_formula.assess(me, run)):
         entries[picking.OWN], verdict = own
 
     with top:
         picked = picking.picked(me, run_id, entries, recommended)
         entry = entries[picked]
-        request = InspectFormulaRequest(run_id=run_id, formula=entry.formula)
-        seen = me.search.InspectFormula(request, timeout=LONG_DEADLINE_SECONDS)
+        seen = _inspect(me, run_id, entry)
         if len(named) > 1:
             front_table.lead(run, {key: entries[key] for key in named}, tags, picked)
         with st.container():
             decided = classes.at_threshold(views.load(me, run_id), entry)
-            _show_picked(me, run, decided, tags.get(picked, "Your pick"), seen)
+            sections = _show_picked(me, run, decided, tags.get(picked, "Your pick"))
         with st.container():
             if picked == picking.OWN and verdict:
                 widgets.prose(verdict)
             if me.role == ROLE_OWNER:
                 own_formula.offer_to_drop(run, entry)
-        classes.decide(run_id, decided, _held_out(entry, seen))
+        with st.container():
+            if (formula := from_wire(entry.formula)).outcome:
+                classes.decide(run_id, decided, _held_out(entry, seen), sections)
+            else:
+                _look_closer(seen, formula.labels.meaning(target))
+            _show_effects(seen, formula, target)
     with rest:
         with st.expander("All the formulas, from the easiest to the most accurate"):
             charts.trade_off(front, entry, list(entries.values())[len(front.entries) :])
@@ -104,12 +114,6 @@ def _show_result(me: Participant, run: Run, front: Front) -> None:
         if me.role == ROLE_OWNER:
             new_rows.offer([from_wire(decided.formula)], run_id)
         downloads.offer(me, run_id, decided)
-    with closer:
-        if outcome := from_wire(entry.formula).outcome:
-            _show_effects(seen, f"Probability of {outcome.positive}")
-        else:
-            _look_closer(seen, target)
-            _show_effects(seen, target)
 
 
 def _show_classes(me: Participant, run: Run, front: Front) -> None:
@@ -121,13 +125,16 @@ def _show_classes(me: Participant, run: Run, front: Front) -> None:
         new_rows.offer(formulas, run_id)
     downloads.offer(me, run_id, *entries)
     widgets.heading("One class against the rest", 3)
-    names = list(front.confusion.names)
+    names = names_of([each.worded for each in formulas])
     name = choices.one(st.selectbox, "Class", names, names[0], f"class-{run_id}", width=320)
     entry = entries[names.index(name)]
+    _show_picked(me, run, entry, name, key="card-class")
+    _show_effects(_inspect(me, run_id, entry), from_wire(entry.formula), run.plan.task.target)
+
+
+def _inspect(me: Participant, run_id: str, entry: Entry) -> InspectFormulaResponse:
     request = InspectFormulaRequest(run_id=run_id, formula=entry.formula)
-    seen = me.search.InspectFormula(request, timeout=LONG_DEADLINE_SECONDS)
-    _show_picked(me, run, entry, name, seen, key="card-class")
-    _show_effects(seen, f"Probability of {name}")
+    return me.search.InspectFormula(request, timeout=LONG_DEADLINE_SECONDS)
 
 
 def _finish(me: Participant, run_id: str) -> tuple[Run, Front]:
@@ -162,41 +169,18 @@ def _held_out(entry: Entry, seen: InspectFormulaResponse) -> bool:
 
 
 def _show_picked(
-    me: Participant,
-    run: Run,
-    entry: Entry,
-    tag: str,
-    seen: InspectFormulaResponse,
-    key: str = "card-picked",
-) -> None:
+    me: Participant, run: Run, entry: Entry, tag: str, key: str = "card-picked"
+) -> Sequence[Section]:
+    """Gives the sections that were said of it."""
     with st.container(key=key, border=True):
         widgets.tag(tag)
-        formula = from_wire(entry.formula)
-        beside = isinstance(formula.kind.key(formula), Grid)
-        sides = st.columns(2, gap="large") if beside else [st.container()] * 2
-        with sides[0]:
-            widgets.typeset(formula, None if formula.is_card else run.gap_variables)
-        with sides[1]:
-            widgets.meaning(formula)
-            if beside and formula.outcome and formula.outcome.rule:
-                widgets.prose(formula.kind.meaning(formula))
-            if formula.legend.rows:
-                widgets.table(*formula.legend)
-        classes.lead(entry, _held_out(entry, seen))
-        left, right = st.columns(2, gap="large")
-    with widgets.plainly("account"):
-        request = DescribeFormulaRequest(run_id=run.run_id, entry=entry)
-        said = me.search.DescribeFormula(request, timeout=LONG_DEADLINE_SECONDS)
-        with left:
-            widgets.heading("How accurate it is", 3)
-            account.accuracy(entry, said, run.plan.task.target, seen.test)
-        with right:
-            widgets.heading("What it says", 3)
-            for sentence in said.sentences or ["It predicts the same for every row."]:
-                widgets.prose(sentence)
-        with st.container():
-            widgets.notes(said.caveats)
-        account.trust(said)
+        widgets.model(from_wire(entry.formula), run.gap_variables)
+        with widgets.plainly("account"):
+            request = DescribeFormulaRequest(run_id=run.run_id, entry=entry)
+            sections = me.search.DescribeFormula(request, timeout=LONG_DEADLINE_SECONDS).sections
+            account.show(sections)
+            return sections
+    return ()
 
 
 def _look_closer(seen: InspectFormulaResponse, target: str) -> None:
@@ -215,15 +199,12 @@ def _look_closer(seen: InspectFormulaResponse, target: str) -> None:
         )
 
 
-def _show_effects(seen: InspectFormulaResponse, target: str) -> None:
+def _show_effects(seen: InspectFormulaResponse, formula: Formula, target: str) -> None:
     if seen.effects:
-        widgets.heading("What each column does", 3)
-        widgets.aside(
-            "The average prediction over your rows, as one column alone is moved. "
-            "The grey bars show where the rows lie."
-        )
+        widgets.heading("A plot for each column", 3)
+        widgets.aside(CURVES)
     for start in range(0, len(seen.effects), _CURVES_IN_A_ROW):
         curves = seen.effects[start : start + _CURVES_IN_A_ROW]
         for column, curve in zip(st.columns(_CURVES_IN_A_ROW), curves, strict=False):
             with column:
-                charts.effect(curve, target, seen.effects)
+                charts.effect(curve, formula.labels, prediction_name(formula, target), seen.effects)

@@ -1,24 +1,28 @@
 """Limits that keep a far input from wrecking a prediction. They are part of the printed model."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from plainfit.fitting.cuts import roundest
 from plainfit.formula.operators import COMPARISONS
 from plainfit.formula.sums import effects, read_sum
-from plainfit.formula.tree import Call, Node, Number, Variable, call, map_leaves, walk
-from plainfit.problem.dataset import SAMPLE_ROWS
+from plainfit.formula.tree import Call, Node, Number, Variable, call, map_leaves, variables, walk
+from plainfit.problem.dataset import SAMPLE_ROWS, Dataset
 from plainfit.problem.problem import Problem
+from plainfit.tables.columns import Numbers
 
 _HEAVY_TAIL = 4.0  # standard deviations from the mean, to a column's last value
 _TRIMMED = 0.005  # of the rows: the limit of a heavy tail leaves so many beyond it
 _NEARLY = 0.01  # of a column's range: a limit may lie so far within it, to be round
+_SOARING, _RECOMBINED_ROWS = 1.5, 500  # times the largest target, on any of so many rows
 
 
 class Limits:
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self._rows = problem, problem.train.sample(SAMPLE_ROWS)
+    def __init__(self, problem: Problem, rate: bool = False) -> None:
+        """A `rate` is yet to be multiplied by its exposure."""
+        self._problem, self._rate, self._rows = problem, rate, problem.train.sample(SAMPLE_ROWS)
         self._columns: dict[Variable, tuple[Node, bool, bool]] = {}
 
     def clipped(self, tree: Node) -> Node:
@@ -35,7 +39,42 @@ class Limits:
             tree, lambda x: self._column(x)[0] if isinstance(x, Variable) and x in runaway else x
         )
 
-    def floored(self, tree: Node) -> Node:
+    def bounded(self, tree: Node) -> Node:
+        """Under a floor or a cap, if its effects together could leave the target's range."""
+        return self._capped(tree) if self._soars(tree) else self._floored(tree)
+
+    def _soars(self, tree: Node) -> bool:
+        """Whether it is a product that goes far above every target, on recombined rows.
+
+        Factors of collinear columns may cancel on the rows, and multiply on a new one.
+        """
+        problem, target, names = self._problem, self._rows.target, variables(tree)
+        if self._rate or not problem.loss.measured or problem.settings.bounds or target.min() < 0:
+            return False
+        if effects(tree)[0] != "product" or any(map(self._is_trend, names)):
+            return False
+        values = problem.predict(tree, self._recombined)
+        return "min" in problem.settings.operators and bool(values.max() > _SOARING * target.max())
+
+    def _capped(self, tree: Node) -> Node:
+        top = float(self._problem.train.target.max())
+        return call("min", tree, Number(roundest(top, 1.1 * top)[0]))
+
+    @cached_property
+    def _recombined(self) -> Dataset:
+        """Each column's quantiles in an order of its own, whatever the order of the rows."""
+        rows, rng = self._rows, np.random.default_rng(0)
+        ranks = np.linspace(0, len(rows) - 1, _RECOMBINED_ROWS).astype(int)
+        donors = {}
+        for name, column in rows.columns.items():
+            values = column.values if isinstance(column, Numbers) else column.codes
+            donors[name] = rng.permutation(np.argsort(values[rows.positions])[ranks])
+        return rows.recombined(ranks, donors)
+
+    def _is_trend(self, name: str) -> bool:
+        return name in self._problem.inputs.trends or name.casefold() == "year"
+
+    def _floored(self, tree: Node) -> Node:
         """Cut off at zero if the target is never negative, and the effects could add up to less."""
         problem, bounds = self._problem, self._problem.settings.bounds
         stated = bounds is not None and bounds[0] is not None

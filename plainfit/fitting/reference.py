@@ -16,7 +16,6 @@ from plainfit.formula.outcome import chance
 from plainfit.problem.dataset import SAMPLE_ROWS, Dataset
 from plainfit.problem.families import Tweedie
 from plainfit.problem.problem import Problem
-from plainfit.tables.columns import Numbers, Texts
 
 _MOST_ROWS, _MOST_VALUES = 8000, 2_000_000
 _ROBUST_PASSES = 3
@@ -108,22 +107,14 @@ def _augmented(rows: Dataset, data: Floats, share: float, rng: np.random.Generat
     # By their values, so that neither the seed nor the table's order changes the draw.
     ranked = np.lexsort((rows.target, *data))
     origins = np.resize(rng.permutation(ranked), _AUGMENTED_ROWS - count)
-    columns: dict[str, Numbers | Texts] = {}
-    for name, column in rows.columns.items():
+    donors = {}
+    for name in rows.columns:
         swapped = rng.random(len(origins)) < _SWAPS / math.sqrt(count)
-        donors = np.where(swapped, rng.choice(ranked, len(origins)), origins)
-        at = rows.positions[np.append(np.arange(count), donors)]
-        columns[name] = (
-            replace(column, values=column.values[at])
-            if isinstance(column, Numbers)
-            else replace(column, codes=column.codes[at])
-        )
+        own = np.where(swapped, rng.choice(ranked, len(origins)), origins)
+        donors[name] = np.append(np.arange(count), own)
     made = rows.weights[origins] * share * rows.weights.sum() / rows.weights[origins].sum()
     weights = np.append((1 - share) * rows.weights, made)
-    more = rows[np.append(np.arange(count), origins)]
-    return replace(
-        more, columns=columns, positions=np.arange(len(more)), weights=weights, stratified=False
-    )
+    return replace(rows.recombined(np.append(np.arange(count), origins), donors), weights=weights)
 
 
 def working_sample(problem: Problem, reference: Reference | None = None) -> Dataset:

@@ -61,10 +61,14 @@ def with_definitions(formula: Shown) -> str:
 
 
 def limits(formula: Shown) -> list[str]:
-    return [
+    held = [
         rf"{_text(name)}\text{{ held within }}[{_value(Number(low))}, {_value(Number(high))}]"
         for name, (low, high) in formula.limits.items()
     ]
+    if formula.bound:
+        side, value = formula.bound
+        held.append(rf"\text{{result held to {side} }}{_value(Number(value))}")
+    return held
 
 
 def _value(tree: Node) -> str:

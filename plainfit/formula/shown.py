@@ -1,13 +1,15 @@
-"""A formula as people see it: its lookups and its columns' limits stand under it."""
+"""A formula as people see it: its lookups and its limits stand under it."""
 
 from collections import Counter
 from typing import NamedTuple
 
 from plainfit.formula.render import name_text, number_text, render
+from plainfit.formula.sums import effects, uncut
 from plainfit.formula.tree import (
     Call,
     Lookup,
     Node,
+    Number,
     Variable,
     call,
     is_limit,
@@ -17,6 +19,7 @@ from plainfit.formula.tree import (
 )
 
 ANY_OTHER = "any other"
+_MANY_EFFECTS = 3  # A floor or a cap round so many is easier to read under them.
 
 
 class Table(NamedTuple):
@@ -41,6 +44,7 @@ class Shown(NamedTuple):
     tree: Node  # only for printing
     tables: list[Table]
     limits: dict[str, tuple[float, float]]
+    bound: tuple[str, float] | None = None  # of the result: "at least" or "at most", and what
 
     @property
     def text(self) -> str:
@@ -52,7 +56,10 @@ class Shown(NamedTuple):
             f"{name_text(name)} {number_text(low)} to {number_text(high)}"
             for name, (low, high) in self.limits.items()
         ]
-        return f"Inputs are held within limits: {', '.join(parts)}." if parts else ""
+        said = [f"Inputs are held within limits: {', '.join(parts)}."] * bool(parts)
+        if self.bound:
+            said.append(f"The result is held to {self.bound[0]} {number_text(self.bound[1])}.")
+        return " ".join(said)
 
     @property
     def lines(self) -> list[str]:
@@ -61,11 +68,17 @@ class Shown(NamedTuple):
         for table in self.tables:
             width = max(len(value) for _, value in table.rows)
             lines += [f"{table.head[1]}:", *(f"  {v:>{width}}  {label}" for label, v in table.rows)]
-        return [*lines, self.limit_note] if self.limits else lines
+        return [*lines, self.limit_note] if self.limit_note else lines
 
 
 def shown(tree: Node) -> Shown:
     """A clip stays in sight unless the formula reads that column only within those limits."""
+    bound = None
+    match tree:
+        case Call("max" | "min" as op, (inner, Number(value))) if (
+            uncut(inner) is inner and len(effects(inner)[1]) >= _MANY_EFFECTS
+        ):
+            tree, bound = inner, ("at least" if op == "max" else "at most", value)
     uses = Counter(node for node in walk(tree) if isinstance(node, Variable) or is_limit(node))
     bare = {
         node: node.args[0]
@@ -91,7 +104,7 @@ def shown(tree: Node) -> Shown:
         for clip, column in bare.items()
         if isinstance(column, Variable)
     }
-    return Shown(short, [Table(name, lookup) for lookup, name in names.items()], limits)
+    return Shown(short, [Table(name, lookup) for lookup, name in names.items()], limits, bound)
 
 
 def _label(level: str) -> str:

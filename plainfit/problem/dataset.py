@@ -55,6 +55,19 @@ class Dataset:
         factors = whole / kept / (whole / kept).min()
         return replace(part, weights=part.weights * factors[part.target.astype(int)])
 
+    def recombined(self, origins: Positions, donors: Mapping[str, Positions]) -> "Dataset":
+        """Made-up rows: those `origins`, with each column's cells taken from other rows."""
+        columns: dict[str, Numbers | Texts] = {}
+        for name, column in self.columns.items():
+            at = self.positions[donors[name]]
+            columns[name] = (
+                replace(column, values=column.values[at])
+                if isinstance(column, Numbers)
+                else replace(column, codes=column.codes[at])
+            )
+        places = np.arange(len(origins))
+        return replace(self[origins], columns=columns, positions=places, stratified=False)
+
     def with_target(self, target: Floats, weights: Floats) -> "Dataset":
         return replace(self, target=target, weights=weights, stratified=False)
 

@@ -5,7 +5,7 @@ import math
 from plainfit.fitting.limits import Limits
 from plainfit.formula import Formula
 from plainfit.formula.plain import is_plain
-from plainfit.formula.sums import factors, joined, uncut
+from plainfit.formula.sums import effects, factors, joined, uncut
 from plainfit.formula.tree import Node, Number, Variable, size, without_limits
 from plainfit.problem.dataset import REFIT_ROWS
 from plainfit.problem.problem import Problem
@@ -18,8 +18,8 @@ class Finisher:
     """`problem` is per unit of exposure, if there is one."""
 
     def __init__(self, problem: Problem, exposure: str = "") -> None:
-        self._problem, self._exposure, self._limits = problem, exposure, Limits(problem)
-        self._rows = problem.train.sample(REFIT_ROWS)
+        self._problem, self._exposure = problem, exposure
+        self._limits, self._rows = Limits(problem, bool(exposure)), problem.train.sample(REFIT_ROWS)
 
     def of_tree(self, tree: Node, freedom: float, clipped: bool = True) -> Candidate | None:
         """None if it goes against the settings or the knowledge, or is undefined on any row."""
@@ -28,9 +28,9 @@ class Finisher:
             within = limits.clipped(tree) if clipped else tree
             # Where the settings leave no room for limits, it goes without.
             tries = (
-                [limits.floored(within), limits.floored(tree), tree]
+                [limits.bounded(within), limits.bounded(tree), tree]
                 if problem.settings.max_size
-                else [limits.floored(within), tree]
+                else [limits.bounded(within), tree]
             )
         for each in dict.fromkeys(map(problem.knowledge.repaired, tries)):
             if found := self.of_formula(
@@ -51,7 +51,8 @@ class Finisher:
         bare = without_limits(uncut(formula.tree))
         optimism = problem.loss.optimism(max(error, 0.0), freedom, self._rows)
         plain = not formula.kind.typeset or is_plain(bare)
-        return Candidate(formula, max(error, 0.0), optimism, size(bare), plain)
+        product = formula.kind.typeset and effects(bare)[0] == "product"
+        return Candidate(formula, max(error, 0.0), optimism, size(bare), plain, product=product)
 
 
 def _times(tree: Node, exposure: Node) -> Node:

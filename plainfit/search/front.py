@@ -8,7 +8,6 @@ from plainfit.errors import PlainfitError
 from plainfit.fitting.refitting import refit
 from plainfit.formula import Formula
 from plainfit.formula.operators import Floats
-from plainfit.formula.sums import uncut
 from plainfit.problem.confusion import ConfusionMatrix
 from plainfit.problem.problem import Problem
 from plainfit.problem.scores import Assessment, Scores, Shortfall, error_name
@@ -131,10 +130,6 @@ def build_front(
         for each in kept[1:]
         if errors[each] > errors[best] and (lost := _lost(scores[each], scores[best]))
     ]
-    if uncut(best.formula.tree) is not best.formula.tree and not problem.settings.bounds:
-        notes += [
-            "The recommended formula is cut off at 0, since the target is never negative."
-        ] * str(best.formula).endswith(", 0)")
     notes += problem.knowledge.unit_notes(best.formula.tree)
     if problem.settings.sensitivity and selection and analysis.validation:
         found = analysis.validation.confusion(selection.chosen)

@@ -149,9 +149,9 @@ class Pipeline:
         ]
 
     def _finished(self, model: Model) -> Candidate | None:
-        found = self.finisher.of_tree(*model)
+        found = self.finisher.of_tree(model.tree, model.freedom)
         if not (found and found.is_law):
-            return found
+            return found and replace(found, overlong=model.overlong)
         # A law's constants owe nothing to shrinkage, so they are fitted to the rows themselves.
         rows = self.problem.train.sample(SAMPLE_ROWS)
         tree = tidied(self.problem, polish(self.problem, model.tree, rows, 4), rows)
@@ -192,4 +192,4 @@ class Pipeline:
             paths = [(False, [*map(Ban, _DISLIKED), *without * (not product)])]
             for kind, bans in paths + [(True, [Ban(_KNOTS), *without])] * product:
                 models = additive_models(problem, self.reference, kind, bans)
-                yield from (finisher.of_tree(*model) for model in models)
+                yield from (finisher.of_tree(model.tree, model.freedom) for model in models)

@@ -13,6 +13,7 @@ from plainfit.formula.operators import Floats
 
 SYMBOL_PRICE = 0.0003  # what a symbol must gain. A weighted column has four.
 TANGLE_PRICE = 0.02  # and what being tangled must
+_PRODUCT_PRICE = 0.01  # of the error: a sum is easier to read, and wins where both are as good
 LONGEST_TANGLE = 25  # symbols
 LAW = 0.001  # A formula with less error is a precise law, and may be as tangled as it is.
 DISLIKE_PRICE = 0.0007  # for each symbol's worth that a person minds, beyond the size
@@ -34,6 +35,8 @@ class Candidate:
     size: int  # without its limits, which a reader can skip
     plain: bool
     personal: bool = False  # whether it was proposed only to suit a taste
+    product: bool = False  # whether its effects are factors
+    overlong: bool = False  # whether it has too many effects to be recommended
 
     def estimate(self, penalty: float = 1.0) -> float:
         """Of its error on new rows."""
@@ -58,7 +61,8 @@ def costs(candidates: Sequence[Candidate], penalty: float) -> Floats:
     sizes = np.array([each.size for each in candidates])
     tangled = np.array([not (each.plain or each.is_law) for each in candidates])
     prices = penalty * SYMBOL_PRICE * sizes + TANGLE_PRICE * tangled
-    too_long = tangled & (sizes > LONGEST_TANGLE)
+    too_long = tangled & (sizes > LONGEST_TANGLE) | [each.overlong for each in candidates]
+    estimates += _PRODUCT_PRICE * estimates.min() * np.array([c.product for c in candidates])
     return np.asarray(estimates + price_scale(estimates.min()) * prices + 10.0 * too_long)
 
 

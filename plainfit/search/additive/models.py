@@ -15,7 +15,8 @@ from plainfit.search.additive.stepwise import Stepwise
 from plainfit.search.additive.writing import Projection, write_model
 from plainfit.selection.select import SYMBOL_PRICE, price_scale
 
-MOST_EFFECTS, _MOST_PAIRS = 12, 3
+# Of a model that may be recommended. While steps gain much, the path goes on to twice as many.
+_MOST_EFFECTS, _MOST_PAIRS, _MUCH_WORTH = 12, 5, 6.0
 _SHRUNK = 2 / 3  # of a coefficient's degree of freedom, if it is fitted to the reference alone
 _LEAST_WORTH = 0.5  # in symbols. The path goes on beyond what pays, for the front.
 _PASSES = 3  # at most, over the chosen shapes, until none changes
@@ -25,6 +26,7 @@ _PAIRED, _PAIRED_UNCHOSEN = 6, 3  # the first main effects, and the most importa
 class Model(NamedTuple):
     tree: Node
     freedom: float
+    overlong: bool
 
 
 class Ban(NamedTuple):
@@ -53,11 +55,11 @@ def additive_models(
     stepwise = Stepwise(fit.response, fit.weights, fit.unit, fit.noise, fit.trust)
     path, seen = _Path(problem, shapes, stepwise), set[frozenset[Shape]]()
     for ban in bans:
-        for chosen in path.grow(ban):
+        for chosen, overlong in path.grow(ban):
             if (key := frozenset(chosen)) not in seen:
                 seen.add(key)
                 tree, coefficients = write_model(problem, fit, chosen)
-                yield Model(tree, 1 + coefficients * (1 - _SHRUNK * reference.trust))
+                yield Model(tree, 1 + coefficients * (1 - _SHRUNK * reference.trust), overlong)
 
 
 def _projection(problem: Problem, reference: Reference, product: bool) -> Projection:
@@ -100,23 +102,35 @@ def _projection(problem: Problem, reference: Reference, product: bool) -> Projec
 class _Path:
     def __init__(self, problem: Problem, shapes: Shapes, stepwise: Stepwise) -> None:
         self._settings, self._shapes, self._stepwise = problem.settings, shapes, stepwise
-        self._most = min(
-            problem.settings.max_terms or MOST_EFFECTS, max(len(problem.train) // 3, 2)
-        )
-        self._most = max(self._most, len(problem.settings.required_variables))
+        self._rows = len(problem.train)
+        self._bent: set[str] = set()
         own = [found for name in shapes.columns if (found := shapes.of_column(name))]
         self._leading = [found[0] for found in own[:_PAIRED_UNCHOSEN]]
         self._paired: set[frozenset[Shape]] = set()
         stepwise.offer([shape for found in own for shape in found])
 
-    def grow(self, ban: Ban) -> Iterator[list[Shape]]:
+    def grow(self, ban: Ban) -> Iterator[tuple[list[Shape], bool]]:
+        """Each model's shapes, and whether they are too many to be recommended."""
+        chosen, stated = list[int](), self._settings.max_terms
+        for shapes in self._extend(chosen, ban, stated or _MOST_EFFECTS, _MOST_PAIRS, _LEAST_WORTH):
+            yield shapes, False
+        if ban == Ban() and not stated:
+            for shapes in self._extend(
+                chosen, ban, 2 * _MOST_EFFECTS, 2 * _MOST_PAIRS, _MUCH_WORTH
+            ):
+                yield shapes, True
+
+    def _extend(
+        self, chosen: list[int], ban: Ban, effects: int, pairs: int, least_worth: float
+    ) -> Iterator[list[Shape]]:
         """After each addition, every earlier shape is chosen afresh beside the others."""
-        stepwise, chosen = self._stepwise, list[int]()
+        stepwise, required = self._stepwise, self._settings.required_variables
+        effects = max(min(effects, max(self._rows // 3, 2)), len(required))
         while stepwise.shapes:
-            self._offer_pairs([stepwise.shapes[at] for at in chosen])
+            self._offer_more([stepwise.shapes[at] for at in chosen])
             free = np.array([self._is_free(shape, ban) for shape in stepwise.shapes])
-            best, worth = stepwise.best(chosen, self._allowed(chosen, free))
-            if best < 0 or worth < (-1e300 if self._lacking(chosen) else _LEAST_WORTH):
+            best, worth = stepwise.best(chosen, self._allowed(chosen, free, effects, pairs))
+            if best < 0 or worth < (-1e300 if self._lacking(chosen) else least_worth):
                 return
             chosen.append(best)
             at, settled = 0, 1
@@ -124,7 +138,7 @@ class _Path:
                 if settled >= len(chosen):
                     break
                 rest = chosen[:at] + chosen[at + 1 :]
-                other, worth = stepwise.best(rest, self._allowed(rest, free))
+                other, worth = stepwise.best(rest, self._allowed(rest, free, effects, pairs))
                 changed = np.isfinite(worth) and other != chosen[at]
                 chosen[at], settled = (other, 1) if changed else (chosen[at], settled + 1)
                 at = (at + 1) % len(chosen)
@@ -138,23 +152,34 @@ class _Path:
         used = (name for at in chosen for name in self._stepwise.shapes[at].names)
         return set(self._settings.required_variables).difference(used)
 
-    def _allowed(self, chosen: list[int], free: np.ndarray) -> np.ndarray:
+    def _allowed(
+        self, chosen: list[int], free: np.ndarray, most_effects: int, most_pairs: int
+    ) -> np.ndarray:
         shapes, most = self._stepwise.shapes, self._settings.max_variables
         effects = {frozenset(shapes[at].names) for at in chosen}
         if lacking := self._lacking(chosen):
             return np.asarray(free & [lacking.issuperset(shape.names) for shape in shapes])
-        if len(effects) >= self._most:
+        if len(effects) >= most_effects:
             free = free & [frozenset(shape.names) in effects for shape in shapes]
-        if sum(len(each) > 1 for each in effects) >= _MOST_PAIRS:
+        if sum(len(each) > 1 for each in effects) >= most_pairs:
             free = free & [len(shape.names) == 1 for shape in shapes]
+        # A column with a further bend is straight between its bends.
+        if splines := {shapes[at].names for at in chosen if shapes[at].further}:
+            free = free & [s.names not in splines or s.operators <= {"min", "max"} for s in shapes]
         if most:
             used = frozenset[str]().union(*effects)
             free = free & [len(used.union(shape.names)) <= most for shape in shapes]
         return free
 
-    def _offer_pairs(self, chosen: list[Shape]) -> None:
-        mains = [shape for shape in chosen if len(shape.names) == 1][:_PAIRED]
+    def _offer_more(self, chosen: list[Shape]) -> None:
+        """Further bends in the first main effects, and their pairs."""
+        mains = [shape for shape in chosen if len(shape.names) == 1 and not shape.further][:_PAIRED]
+        curved = [m.names[0] for m in mains if m.operators and m.names[0] not in self._bent]
+        self._bent.update(curved)
+        bends = [
+            bend for name in dict.fromkeys(curved) for bend in self._shapes.further_bends(name)
+        ]
         mains += [shape for shape in self._leading if all(shape.names != m.names for m in mains)]
         new = [pair for pair in combinations(mains, 2) if frozenset(pair) not in self._paired]
         self._paired.update(map(frozenset, new))
-        self._stepwise.offer([shape for pair in new for shape in self._shapes.of_pair(*pair)])
+        self._stepwise.offer(bends + [s for pair in new for s in self._shapes.of_pair(*pair)])

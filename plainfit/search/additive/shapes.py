@@ -39,6 +39,7 @@ class Shape:
     factor: Node | None = None  # that each level's flag is multiplied by
     sign: int = 0  # that its coefficient must have
     combined: Callable[[float, float], Node | None] | None = None  # its two terms as one, if it can
+    further: bool = False  # whether it only adds a bend to its column's effect
 
 
 class Shapes:
@@ -70,6 +71,11 @@ class Shapes:
             elif not isinstance(leaf, Equals) and not (shapes and shapes[0].levels):
                 shapes += self._shape((name, "gaps"), 0.0, leaf)
         return self.known.setdefault(name, shapes)
+
+    def further_bends(self, name: str) -> list[Shape]:
+        """Each adds a knot to a linear spline. None if the column has a stated direction."""
+        floors = (s for s in self.of_column(name) if s.operators == {"max"} and not s.sign)
+        return [replace(each, key=each.terms, price=_BEND, further=True) for each in floors]
 
     def of_pair(self, first: Shape, second: Shape) -> list[Shape]:
         first, second = sorted((first, second), key=lambda shape: not shape.levels)
@@ -158,7 +164,7 @@ class Shapes:
             return [leaf]
         found = [_less(leaf, middle := self._middle(leaf))]
         if self._is_positive(leaf) and values.max() > 10 * values.min() and not self._product:
-            found.append(call("log", call("/", leaf, Number(middle))))
+            found.append(call("log", leaf if middle == 1 else call("/", leaf, Number(middle))))
         match term:
             case Call("max" | "min" | ">" as op, (_, Number(knot))):
                 found += [call(">", leaf, Number(knot))] + [_less(term, knot)] * (op != ">")

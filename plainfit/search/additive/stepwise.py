@@ -9,7 +9,7 @@ from plainfit.problem.dataset import Flags, Positions
 from plainfit.search.additive.shapes import Shape
 
 # In units of the noise: for each symbol of a shape's price, and for each further term of a block.
-_SHAPE_NOISE, _TERM_NOISE = 0.15, 2.0
+_SHAPE_NOISE, _TERM_NOISE = 0.4, 2.0
 _RIDGE = 1e-3  # A term that the others all but contain could gain only by cancelling them.
 
 

@@ -66,7 +66,8 @@ def write_model(problem: Problem, fit: Projection, shapes: Sequence[Shape]) -> t
     budget = min(_ERROR_SHARE * error, _VARIANCE_SHARE * variance) + _EXACT_SHARE * variance
     writer = _Writer(problem, shares, math.sqrt(budget / (len(parts) + 1)), fit.product)
     order = np.argsort([-np.std(b @ p.values) for p, b in zip(parts, found, strict=True)])
-    for at in sorted(order.tolist(), key=lambda at: len(shapes[at].names)):
+    ranked = [shapes[at].names for at in order]  # The parts of one effect stand together.
+    for at in sorted(order, key=lambda at: (len(own := shapes[at].names), ranked.index(own))):
         writer.add(parts[at], found[at])
     intercept = float(shares @ (eta - writer.eta))
     if problem.loss.robust and not fit.product:  # The median, where the fit gives Huber's mean.

@@ -91,7 +91,8 @@ def select(
         leads = np.array([liking[c.formula.form] for c in candidates]) - liking[usual.formula.form]
         most = _MOST_FOR_FORM * max(1 - known, 0)
         allowance = scale * np.clip(_FORM_PRICE * (leads - _SLIGHT_LIKING), 0, most)
-    total[estimates > known + np.maximum(scale * MOST_FOR_TASTE, allowance)] = np.inf
+    most = MOST_FOR_TASTE * (scale if usual.is_law else 1)
+    total[estimates > known + np.maximum(most, allowance)] = np.inf
     total[hard > difficulty[usual.formula]] = np.inf
     return candidates[int((total - allowance).argmin())]
 

@@ -126,6 +126,15 @@ def test_its_table_and_limits_are_shown_under_it():
         assert all(part in latex for part in (r"f(\text{clarity})", "VS1, VS2", "1.4", "[0.2, 3]"))
 
 
+@pytest.mark.parametrize(("op", "side"), [("max", "at least"), ("min", "at most")])
+def test_a_bound_round_many_effects_is_shown_under_them(op, side):
+    formula = Formula.parse(f"{op}(a + 2*b - c, 7)")
+    assert str(formula.shown.text) == "a + 2*b - c"
+    assert formula.shown.lines == [f"The result is held to {side} 7."]
+    assert all(side in latex for latex in (formula.to_latex(), FORMATS["latex"].render(formula)))
+    assert Formula.parse(short := f"{op}(a - b, 7)").shown.text == short
+
+
 @pytest.mark.parametrize("text", ["a + clip(a, 1, 2)**2", "clip(a, 1, 2)*clip(a, 1, 3)"])
 def test_a_clip_stays_in_sight_if_its_column_is_also_read_otherwise(text):
     shown = Formula.parse(text).shown

@@ -111,6 +111,35 @@ def test_a_far_input_wrecks_no_curve_and_a_line_goes_on(seed):
     assert far == pytest.approx([18, 64], rel=0.1)
 
 
+@seeds
+def test_factors_that_cancel_on_the_rows_cannot_soar_on_a_new_one(seed):
+    rng = np.random.default_rng(seed)
+    cost = rng.uniform(10, 100, 600)
+    X = pd.DataFrame({"cost": cost, "rival": cost + rng.normal(0, 8, 600)})
+    y = 5 * np.exp(0.1 * (X["rival"] - X["cost"])) * rng.gamma(25, 0.04, 600)
+    formula = chosen(X, y)
+    assert formula.plain and r2_score(y, formula.predict(X)) > 0.85
+    assert y.max() <= formula.predict(pd.DataFrame({"cost": [10], "rival": [100]})) < 1.1 * y.max()
+
+
+@seeds
+def test_two_peaks_in_one_column_are_one_effect(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"at": rng.uniform(0, 24, 1500), "heat": rng.normal(15, 8, 1500)})
+    mean = np.interp(X["at"], [0, 8, 12, 18, 24], [0, 10, 2, 12, 0]) + 0.2 * X["heat"]
+    formula = chosen(X, mean + rng.normal(0, 1, 1500))
+    assert formula.plain and formula.terms == 2 and r2_score(mean, formula.predict(X)) > 0.93
+
+
+@pytest.mark.parametrize(("limit", "longest"), [(None, 16), (10, 10)])
+def test_many_effects_are_offered_but_not_recommended(limit, longest):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1000, 16))).add_prefix("x")
+    found = proposed(X, X.sum(axis=1) + rng.normal(0, 1, 1000), max_terms=limit)
+    assert max(each.formula.terms for each in found) == longest
+    assert select(found).formula.terms == (limit or 12)
+
+
 def test_a_precise_law_has_no_limits():
     formula = chosen(*made_from("12/a + 2*b", noise=0.001))
     assert formula.evaluate(pd.DataFrame({"a": [0.01], "b": [3]})) == pytest.approx(1206, rel=0.01)

@@ -104,8 +104,7 @@ def test_a_taste_changes_what_is_found(analysis, checkpoint, hated):
     assert has_it(usual.entries[usual.recommended].formula)
     assert least_error_without(front) < min(0.03, least_error_without(usual))
     assert entry.validation_r2 > 0.97
-    # So near a perfect fit, a taste may multiply the error by 2.5 at most.
-    assert not has_it(entry.formula) or least_error_without(front) > 2 * (1 - entry.train_r2)
+    assert not has_it(entry.formula)
 
 
 def test_the_cautious_score_picks_among_accurate_formulas(analysis, checkpoint):

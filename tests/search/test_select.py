@@ -1,5 +1,6 @@
 """The rule that chooses a model, on candidates that were never fitted."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import pytest
@@ -25,6 +26,12 @@ def candidate(error, size, optimism=0.0, plain=True, personal=False):
 def test_each_symbol_must_gain_its_price(gain, longer):
     pair = [candidate(0.3, 5), candidate(0.3 - gain * 10 * SYMBOL_PRICE, 15)]
     assert select(pair) is pair[longer]
+
+
+@pytest.mark.parametrize(("error", "wins"), [(0.398, False), (0.39, True)])
+def test_a_product_must_clearly_beat_a_sum(error, wins):
+    product = replace(candidate(error, 9), product=True)
+    assert (select([product, candidate(0.4, 9)]) is product) == wins
 
 
 def test_a_gain_that_chance_explains_is_not_bought():

@@ -244,14 +244,14 @@ def fit(
             saving.save_taste(model.taste_, save_taste)
         own = partial(_report, rows=len(y), typed=[], refit=False, asked=ask)
         outputs = Outputs(save or [], dialect, html, as_json, whole_front)
-        return finish_multiclass(model, own, outputs, test, reading)
+        return finish_multiclass(model, own, outputs, test, reading, weight)
     report = replace(_report(model, len(y), formulas or [], refit, ask), whole_front=whole_front)
     try:  # Files first, since a closed pipe ends the program; and the result even if they fail.
         if save_taste and model.taste_:
             saving.save_taste(model.taste_, save_taste)
         _save(report, model, save or [], pick or report.recommended, save_front, dialect)
         if test:
-            report = _with_test(report, model, test, reading)
+            report = _with_test(report, model, test, reading, weight)
         if html:
             html.write_text(report.to_html(_described(report, model, pick)), encoding="utf-8")
             say(f"Wrote the report {html}.")
@@ -298,15 +298,19 @@ def _report(
 
 
 def _with_test(
-    report: "Report", model: "SymbolicEstimator", file: Path, reading: files.Reading
+    report: "Report",
+    model: "SymbolicEstimator",
+    file: Path,
+    reading: files.Reading,
+    weight: str | None,
 ) -> "Report":
     from plainfit.cli.intake import read_for_formulas
-    from plainfit.tables.names import match_name
+    from plainfit.tables.target import target_and_weights
 
     formulas = [entry.formula for entry in report.numbered.values()]
     table, inputs = read_for_formulas(file, reading, formulas, report.result.target)
-    y = table[match_name(report.result.target, table.columns)]
-    tests = {formula: model.assess_on(inputs, y, formula) for formula in formulas}
+    y, weights = target_and_weights(table, report.result.target, weight)
+    tests = {formula: model.assess_on(inputs, y, formula, weights) for formula in formulas}
     return replace(report, tests=tests, test_file=file.name)
 
 

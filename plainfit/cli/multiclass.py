@@ -17,7 +17,7 @@ from plainfit.report.document import to_html
 from plainfit.report.multiclass import confusion_section
 from plainfit.report.sections import sections as sections_of
 from plainfit.report.text import classes_text
-from plainfit.tables.names import match_name
+from plainfit.tables.target import target_and_weights
 
 
 class Outputs(NamedTuple):
@@ -34,6 +34,7 @@ def finish_multiclass(
     outputs: Outputs,
     test: Path | None,
     reading: files.Reading,
+    weight: str | None,
 ) -> None:
     """`report` gives that of one class's own classifier."""
     (results, sections), scores = model._reported(None), {"validation": model.confusion_}
@@ -48,8 +49,8 @@ def finish_multiclass(
             say(f"Saved the {len(formulas)} recommended formulas as {path}.")
         if test:
             table, inputs = read_for_formulas(test, reading, formulas, target)
-            y = table[match_name(target, table.columns)]
-            scores["test"] = model._multiclass().tested(formulas, inputs, y)
+            actual = target_and_weights(table, target, weight)
+            scores["test"] = model._multiclass().tested(formulas, inputs, *actual)
             sections.insert(1, confusion_section(scores["test"], table=test.name))
         if outputs.html:
             outputs.html.write_text(to_html(*results, sections=sections), encoding="utf-8")

@@ -288,11 +288,12 @@ class SymbolicEstimator(SearchOptions, _RunOptions, BaseEstimator):  # type: ign
         self._recommended = getattr(self, "_recommended", self.formula_)
         self._used, self.formula_ = entry, entry.formula
 
-    def assess_on(self, X: Any, y: Any, formula: Formula | None = None) -> Tested:
+    def assess_on(
+        self, X: Any, y: Any, formula: Formula | None = None, sample_weight: Any = None
+    ) -> Tested:
         """Score the recommended formula, or another, on test rows."""
-        return tested(
-            self._with_rows().problem, formula or self.formula_, self._matched(X), to_pandas(y)
-        )
+        problem, formula = self._with_rows().problem, formula or self.formula_
+        return tested(problem, formula, self._matched(X), to_pandas(y), sample_weight)
 
     def _with_rows(self) -> Analysis:
         check_is_fitted(self, "formula_")

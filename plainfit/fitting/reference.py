@@ -83,7 +83,7 @@ def fit_reference(problem: Problem) -> Reference:
     means, positive = predicted(data)
     soft = trust * means + (1 - trust) * target
     found = Reference(rows, data, means, positive, soft, trust, error, importance[owners])
-    if 2 * len(rows) > _AUGMENTED_ROWS:
+    if 2 * len(rows) > _AUGMENTED_ROWS or not trust:  # Made-up rows would have no weight.
         return found
     more = _augmented(rows, data, _MADE_UP * trust, np.random.default_rng(0))
     means, positive = predicted(data := inputs.matrix(more))

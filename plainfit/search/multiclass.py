@@ -26,6 +26,7 @@ from plainfit.search.pipeline import Pipeline
 from plainfit.search.protocol import Engine
 from plainfit.search.trees.multiclass import SharedTree
 from plainfit.selection.scorer import Scorer, checked_scores
+from plainfit.validation.tested import scored_rows
 
 MARK = b"plainfit-multiclass 1\n"
 # Candidates. A shorter search spends more on starting and on finishing than on searching.
@@ -90,14 +91,19 @@ class MulticlassAnalysis(Analysis):
         counted = self._counted(formulas, rows, np.array(chances).T, "fitted")
         return replace(counted, expected=expected)
 
-    def tested(self, formulas: Sequence[Formula], X: pd.DataFrame, y: ArrayLike) -> ConfusionMatrix:
+    def tested(
+        self,
+        formulas: Sequence[Formula],
+        X: pd.DataFrame,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> ConfusionMatrix:
         codes = class_codes(pd.Series(y), self.multiclass.names)
-        if not len(known := np.flatnonzero(~np.isnan(codes))):
+        if np.isnan(codes).all():
             raise PlainfitError("No test row has a class.")
-        ones = np.ones(len(known))
-        rows = Dataset({}, known, codes[known], ones, ones, known, known)
+        rows = scored_rows(codes, sample_weight)
         chances = np.array([formula.predict_proba(X) for formula in formulas]).T
-        return self._counted(formulas, rows, chances[known], "test")
+        return self._counted(formulas, rows, chances[rows.positions], "test")
 
     def commonest(self, formulas: Sequence[Formula]) -> int:
         """The class to predict where a formula is undefined."""

@@ -12,7 +12,7 @@ from plainfit.errors import PlainfitError
 from plainfit.formula.dates import date_variables
 from plainfit.formula.inputs import as_frame, as_numbers, find_column
 from plainfit.formula.notation import Notation, record, recorded
-from plainfit.tables.names import match_name, match_names
+from plainfit.tables.names import fold, match_name, match_names
 from plainfit.tables.review import CATEGORY, DATE, refuse_held_up, review_column
 from plainfit.tables.units import UNITS
 
@@ -64,6 +64,15 @@ def weights_of(table: pd.DataFrame, name: str, *others: str) -> pd.Series:
             "every row a weight of zero or more."
         )
     return pd.Series(weights, column.index, name=name)
+
+
+def target_and_weights(
+    table: pd.DataFrame, target: str, weight: str | None
+) -> tuple[pd.Series, pd.Series | None]:
+    """Of test rows, which count once each if they lack the column of weights."""
+    weighted = weight and fold(weight) in map(fold, table.columns)
+    y = table[match_name(target, table.columns)]
+    return y, weights_of(table, weight) if weight and weighted else None
 
 
 def split_target(

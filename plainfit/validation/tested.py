@@ -7,12 +7,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from plainfit.formula import Formula
+from plainfit.formula.operators import Floats
 from plainfit.problem.classes import class_flags
 from plainfit.problem.dataset import Dataset
 from plainfit.problem.problem import Problem
 from plainfit.problem.ranking import auc
 from plainfit.problem.scores import error_name, error_text
-from plainfit.problem.target import read_target
+from plainfit.problem.target import read_target, read_weights
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,30 @@ class Tested:
         )
 
 
-def tested(problem: Problem, formula: Formula, X: pd.DataFrame, y: ArrayLike) -> Tested:
+def scored_rows(target: Floats, sample_weight: ArrayLike | None) -> Dataset:
+    """Those with a target and a weight. As in a fit, whole weights are counts."""
+    weights = read_weights(sample_weight, target)
+    weights = weights[known := np.flatnonzero(~np.isnan(target) & (weights > 0))]
+    counts = np.ones(len(known)) if np.any(weights % 1) else weights
+    return Dataset({}, known, target[known], weights, counts, known, known)
+
+
+def tested(
+    problem: Problem,
+    formula: Formula,
+    X: pd.DataFrame,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+) -> Tested:
     objective, outcome = problem.loss, formula.outcome or problem.loss.outcome
     target = read_target(class_flags(pd.Series(y), outcome) if outcome else y, len(X))
-    ones = np.ones(len(known := np.flatnonzero(~np.isnan(target))))
-    rows, values = (
-        Dataset({}, known, target[known], ones, ones, known, known),
-        formula.evaluate(X)[known],
-    )
+    rows = scored_rows(target, sample_weight)
+    values = formula.evaluate(X)[rows.positions]
     values, undefined = outcome.log_odds(values) if outcome else values, np.isnan(values)
     values = np.where(undefined, objective.neutral(problem.train), values)
-    error = objective.typical(float(objective.losses(rows.target, values).mean()))
+    error = objective.typical(
+        float(np.average(objective.losses(rows.target, values), None, rows.weights))
+    )
     area = auc(rows, values) if outcome else None
-    return Tested(len(rows), objective.shown.score(rows, values), error, int(undefined.sum()), area)
+    count, lacking = int(rows.counts.sum()), int(rows.counts @ undefined)
+    return Tested(count, objective.shown.score(rows, values), error, lacking, area)

@@ -217,6 +217,18 @@ def test_each_formula_is_scored_on_a_test_file(plainfit):
     assert (done.code, done.out) == (1, "") and "'price'" in done.err.splitlines()[-1]
 
 
+def test_counted_test_rows_score_as_the_repeated_rows_do(plainfit):
+    flats = pd.read_csv("flats.csv")
+    counted = flats.assign(times=1 + flats.index % 2)
+    counted.to_csv("counted.csv", index=False)
+    test = counted[:30].assign(price=lambda t: t["price"] + 50 * t["times"])
+    test.to_csv("test.csv", index=False)
+    test.loc[test.index.repeat(test["times"])].drop(columns="times").to_csv("all.csv", index=False)
+    fit = ("fit", "counted.csv", "-t", "price", "--weight", "times", "--max-candidates", "500")
+    first, second = (plainfit(*fit, "--test", name).out for name in ("test.csv", "all.csv"))
+    assert "On the 45 test rows" in first and first.replace("test.csv", "all.csv") == second
+
+
 def test_jobs_below_zero_count_back_from_all_cores(plainfit, monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
     assert result(plainfit(*FIT, "--json", "--jobs", "-2")) == result(plainfit(*FIT, "--json"))

@@ -24,8 +24,7 @@ from plainfit.search.analysis import Analysis, provisional_analysis
 from plainfit.search.engines import method_of
 from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.tables import structure
-from plainfit.tables.names import match_name
-from plainfit.tables.target import weights_of
+from plainfit.tables.target import target_and_weights, weights_of
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import Deleted
 
@@ -42,6 +41,7 @@ class Prepared:
     y: "pd.Series[float]"
     analysis: Analysis
     gap_variables: list[str]
+    weight: str  # the column of weights, if there is one
 
     @property
     def problem(self) -> Problem:
@@ -53,10 +53,10 @@ class Prepared:
         return self.X.join(self.whole[sorted(lacking)]) if lacking else self.X
 
     @contextmanager
-    def testing(self, test: LoadedTable) -> Iterator[pd.Series]:
-        """Gives the test rows' target, and names their table in any error."""
+    def testing(self, test: LoadedTable) -> Iterator[tuple[pd.Series, pd.Series | None]]:
+        """Gives the test rows' target and weights, and names their table in any error."""
         try:
-            yield test.frame[match_name(str(self.y.name), test.frame.columns)]
+            yield target_and_weights(test.frame, str(self.y.name), self.weight)
         except PlainfitError as error:
             raise PlainfitError(f"In the test rows of {test.description.name}: {error}") from None
 
@@ -163,4 +163,6 @@ def _prepare(table: LoadedTable, plan: pb.RunPlan) -> Prepared:
     else:
         analysis = provisional_analysis(X, y, settings, **rows)
     gaps = X.filter(analysis.problem.variables).select_dtypes("number").isna().any()
-    return Prepared(table.description.name, frame, X, y, analysis, list(gaps.index[gaps]))
+    return Prepared(
+        table.description.name, frame, X, y, analysis, list(gaps.index[gaps]), task.weight
+    )

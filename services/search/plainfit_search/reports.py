@@ -98,13 +98,13 @@ def check_test(prepared: Prepared, test: LoadedTable) -> None:
     for leaf in {leaf.name: leaf for leaf in inputs.leaves}.values():
         _test(prepared, prepared.problem.formula(leaf), test)
     if isinstance(analysis := prepared.analysis, MulticlassAnalysis):
-        with prepared.testing(test) as y:
+        with prepared.testing(test) as (y, _):
             class_codes(y, analysis.multiclass.names)
 
 
 def _test(prepared: Prepared, formula: Formula, test: LoadedTable) -> pb.TestScores:
-    with prepared.testing(test) as y:
-        scores = tested(prepared.analysis.of(formula).problem, formula, test.frame, y)
+    with prepared.testing(test) as (y, weights):
+        scores = tested(prepared.analysis.of(formula).problem, formula, test.frame, y, weights)
     return pb.TestScores(table_name=test.description.name, **vars(scores))
 
 

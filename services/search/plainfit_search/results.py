@@ -34,8 +34,10 @@ def result(
     found = _described(prepared, front, entry)
     if not test:
         return found
-    with prepared.testing(test) as y:
-        scores = tested(prepared.analysis.of(found.formula).problem, found.formula, test.frame, y)
+    with prepared.testing(test) as (y, weights):
+        scores = tested(
+            prepared.analysis.of(found.formula).problem, found.formula, test.frame, y, weights
+        )
     return found.with_test(scores, test.description.name)
 
 
@@ -88,8 +90,8 @@ def whole(prepared: Prepared, front: pb.Front, test: LoadedTable | None) -> list
     sections = confusion_sections(analysis, read_confusion(front.confusion))
     if test:
         formulas = [from_wire(each.entries[each.recommended].formula) for each in front.classes]
-        with prepared.testing(test) as y:
-            matrix = analysis.tested(formulas, test.frame, y)
+        with prepared.testing(test) as (y, weights):
+            matrix = analysis.tested(formulas, test.frame, y, weights)
         sections.insert(1, confusion_section(matrix, table=test.description.name))
     return sections
 

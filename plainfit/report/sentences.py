@@ -56,7 +56,7 @@ def ledger(
 
 def quoted(level: str) -> str:
     """In quotes, unless it is one word that cannot run into the sentence around it."""
-    return level if level.isalnum() else f"'{level}'"
+    return level if level.replace("_", "").isalnum() else f"'{level}'"
 
 
 def listed(parts: Sequence[str], word: str = "and") -> str:

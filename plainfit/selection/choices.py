@@ -43,7 +43,7 @@ def real_choices(
     rising = pareto(listed, lambda each: (each.formula.size, -merits[each]))
     size, enough = best.formula.size, 1 - _MOST_OF_IT * (1 - errors[best])
     shorter = [c for c in rising if c.plain and c.formula.variables and c.formula.size < size]
-    shorter = [each for each in shorter if errors[each] <= enough]
+    shorter = [c for c in shorter if errors[c] <= enough and listed.index(c) < listed.index(best)]
     better = [c for c in rising if merits[c] > merits[best] and errors[c] < 0.99 * errors[best]]
     plain = [each for each in listed if each.plain and each.formula.variables]
     named = {"Recommended": best}
@@ -53,7 +53,9 @@ def real_choices(
     if plain and not best.plain:
         named["Best plain"] = max(plain, key=lambda each: merits[each])
     elif longer := [each for each in better[:-1] if each.plain and each.formula.size > size]:
-        named["More accurate"] = longer[-1]
+        halfway = (size + better[-1].formula.size) / 2
+        nearest = min(longer, key=lambda each: abs(each.formula.size - halfway))
+        named["More accurate"] = nearest if better[-1].plain else longer[-1]
     if shorter:
         named["Simplest"] = shorter[0]
         halfway = (shorter[0].formula.size + size) / 2

@@ -16,6 +16,7 @@ from plainfit.problem.problem import Problem
 
 # What a shape must gain beyond a straight line, in symbols, for having been chosen among many.
 _LOG, _CURVE, _KNOT, _BEND, _PAIR = 3.0, 7.0, 12.0, 18.0, 11.0
+_BELL = 30.0  # A parabola in an exponent is hard to read, and a power or a cap mostly does as well.
 _RATIO = 8.0  # beyond a product's
 _MOST_COLUMNS = 30  # the most important, so a wide table stays quick
 _FEWEST_ON_A_SIDE = 12  # of a knot, or a fifth of the rows: fewer would stand in for an outlier
@@ -140,9 +141,9 @@ class Shapes:
                 yield from shape(_CURVE, call("**", leaf, Number(2.0)))
                 yield from shape(_CURVE, call("/", Number(1.0), leaf), rising=-1) if low else ()
         values = values[: self._count]
-        if len(np.unique(values)) > 3 and not period:
+        if len(np.unique(values)) > 5 and not period:
             square = call("**", _less(leaf, middle := self._middle(leaf)), Number(2.0))
-            for each in shape(_KNOT, leaf, square, rising=0):
+            for each in shape(_BELL if self._product else _BEND, leaf, square, rising=0):
                 yield replace(each, combined=partial(_parabola, leaf, middle, low, high))
         fewest = int(np.clip(len(values) // 5, 4, _FEWEST_ON_A_SIDE))
         for cut in cut_points(values, COARSE, fewest):

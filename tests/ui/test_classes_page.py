@@ -93,6 +93,7 @@ def test_a_tree_is_drawn_and_reaches_a_sensitivity(page, stack):
     expect(page.get_by_text("held-out rows got a sensitivity").first).to_be_visible()
     tree = Formula.from_json(download(page, "JSON").read_text())
     assert tree.form == "tree" and tree.outcome.threshold != 0.5
+    expect(page.get_by_text("Best formula")).to_have_count(0)  # Here only a constant is one.
     leaves = page.locator(".st-key-card-picked .pf-leaf")
     expect(leaves).to_have_count(tree.terms)
     for width in (1280, 390):

@@ -21,7 +21,7 @@ from plainfit.validation.cross_validation import Selection
 
 _WORTH_SAYING = 0.0005
 _BY_COMPLEXITY = (
-    "Your taste steered this search, and could not steer the folds. So the score for new rows is "
+    "Readability steered this search, and could not steer the folds. So the score for new rows is "
     "that of models of this complexity, less what this one loses to them on the fitted rows."
 )
 _DEMAND = (

@@ -59,7 +59,9 @@ def avoided(usual: Formula, chosen: Formula, scorer: Scorer, leaves: Sequence[No
             arguments = [Number(2.0), leaf][-OPERATORS[name].arity :]
             probes[_plural(OPERATORS[name].noun)] = call(name, *arguments)
         else:
-            probes[f"{name}s"] = call("**", leaf, Number(powers.get(name, 0.7)))
+            probes[f"{name}s" if name in powers else "fitted powers"] = call(
+                "**", leaf, Number(powers.get(name, 0.7))
+            )
     formulas = {noun: Formula(call("*", Number(2.0), tree)) for noun, tree in probes.items()}
     hard = difficulties(scorer, list(formulas.values()), leaves)
     dislikes = {noun: hard[formula] - formula.size for noun, formula in formulas.items()}

@@ -6,6 +6,8 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
+from sklearn.datasets import load_breast_cancer
 
 from plainfit import Formula, PlainfitError, SymbolicClassifier, SymbolicRegressor
 from plainfit.formula.tree import numbers
@@ -249,3 +251,13 @@ def test_options_that_do_not_go_together(estimator, message):
     X = people(60)
     with pytest.raises(PlainfitError, match=message):
         estimator.fit(X, X.pop("fell"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_leaf_gives_a_risk_that_its_own_rows_contradict(seed):
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    X, y = X.sample(250, random_state=seed), y.sample(250, random_state=seed)
+    risks = SymbolicClassifier(forms="tree").fit(X, y).predict_proba(X)[:, 1]
+    for risk, own in y.groupby(risks):
+        low, high = binomtest(own.sum(), len(own)).proportion_ci(0.99, "wilson")
+        assert low - 0.005 < risk < high + 0.005  # Leaves are rounded.

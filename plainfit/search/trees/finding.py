@@ -13,14 +13,14 @@ from plainfit.fitting.cuts import COARSE, roundest
 from plainfit.fitting.reference import Reference
 from plainfit.formula.operators import Floats
 from plainfit.formula.tree import Call, Node, Number, Variable, call
-from plainfit.problem.dataset import Dataset, Positions
+from plainfit.problem.dataset import Dataset
 from plainfit.problem.problem import Problem
 from plainfit.problem.thresholds import SHORTFALL_PRICE
 from plainfit.search.conditions import Condition
 from plainfit.search.trees.beam import Beam, entropy, ranking, squared_error
 from plainfit.search.trees.pool import ALWAYS, NEVER, Pool, make_pool
 from plainfit.search.trees.structures import RuleList, RuleSet, Structure, Tree
-from plainfit.search.trees.teacher import teach
+from plainfit.search.trees.teacher import calibrated, teach
 
 USUAL_LEAVES, USUAL_RULES, USUAL_FINDINGS = 8, 5, 10
 _FEWEST_IN_A_LEAF = 5
@@ -30,7 +30,6 @@ _SOFT, _HARD, _LEAF = 0.3, 1.0, 2.0
 _STEPPED = 0.7  # With more error than this, no rule of the target's own could be told from noise.
 _PROBE = 4.0  # degrees of freedom for each condition, when steps are set against the reference
 _ROUNDING = 0.02  # of the typical residual, or in log-odds
-_Z = 2.58
 _TREE_WIDTH, _LIST_WIDTH = 3, 1
 _LEEWAY = 0.03  # by which the teacher's estimate of a sensitivity may be below the target's
 _MISS_PRICES = (1.5, 3.0, 6.0)  # of a share of the positives, in shares of the negatives
@@ -251,8 +250,9 @@ class TreeFinder:
         if loss.name in ("squared", "log"):
             weights = rows.weights
             means = np.bincount(leaves, weights * rows.target) / np.bincount(leaves, weights)
-            values = loss.family.link(
-                self._borne_out(means, leaves) if rows is self._soft else means
+            values = loss.family.link(means)
+            values = (
+                calibrated(loss, self._smoothed, values, leaves) if rows is self._soft else values
             )
         else:
             values = np.array([loss.neutral(rows[leaves == at]) for at in range(structure.count)])
@@ -267,23 +267,6 @@ class TreeFinder:
         chosen /= 20 if rows is not self._soft and self._proved(structure, pool) else 1
         freedom = 1 + (_SOFT * count if rows is self._soft else chosen * bool(count))
         return Model(structure.written(pool, rounded), freedom)
-
-    def _borne_out(self, means: Floats, leaves: Positions) -> Floats:
-        """The teacher's means, held within the 99% intervals of the leaves' own rows.
-
-        This is limited translation (Efron and Morris, 1972). For classes the interval is Wilson's.
-        """
-        real, own = self._real, leaves[: len(self._real)]
-        sizes = np.bincount(own, real.weights, len(means)) + 1e-9
-        seen = np.bincount(own, real.weights * real.target, len(means)) / sizes
-        prior = _Z**2 * real.design_effect / sizes
-        if self._problem.loss.outcome:
-            reach = np.sqrt(prior * np.abs(seen * (1 - seen)) + prior**2 / 4) / (1 + prior)
-            seen = (seen + prior / 2) / (1 + prior)
-        else:
-            squares = np.bincount(own, real.weights * (real.target - means[own]) ** 2, len(means))
-            reach = np.sqrt(prior * np.maximum(squares / sizes, squares.sum() / sizes.sum()))
-        return np.clip(means, seen - reach, seen + reach)
 
     def _rounded(self, value: float, slack: float) -> float:
         knowledge, slack = self._problem.knowledge, max(slack, 1e-12 * abs(value))

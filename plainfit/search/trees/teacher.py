@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plainfit.fitting.glm import fit_glm, with_intercept
 from plainfit.fitting.reference import Reference
 from plainfit.formula.operators import Floats
-from plainfit.problem.dataset import SAMPLE_ROWS, Dataset
+from plainfit.problem.dataset import SAMPLE_ROWS, Dataset, Positions
+from plainfit.problem.losses import Loss
 from plainfit.problem.problem import Problem
 
 _TREES, _COLUMN_SHARE, _FOREST_SHARE = 25, 0.5, 0.5
@@ -34,6 +36,25 @@ def teach(problem: Problem, reference: Reference) -> Lesson:
         grown = _forest(data, problem.loss.smoothed(real).target, real.weights, fewest)
         means = means + _FOREST_SHARE * (grown - means)
     return Lesson(real, rows.with_target(means, rows.weights), data)
+
+
+def calibrated(loss: Loss, rows: Dataset, values: Floats, leaves: Positions) -> Floats:
+    """A teacher is too cautious where the signal is strong, so the leaves' values are spread out.
+
+    The factor is their calibration slope less its standard error, if that is above 1.
+    """
+    if not (reach := float(np.ptp(values))):
+        return values
+    own, weights = leaves[: len(rows)], rows.weights / rows.design_effect
+    design = with_intercept((values - values.mean())[None] / reach)
+    found, _, information = fit_glm(design[:, own], rows.target, weights, loss.family)
+    fitted = found @ design
+    noise = 1.0 if loss.outcome else np.average((rows.target - fitted[own]) ** 2, weights=weights)
+    excess = found[0] - reach
+    error = np.sqrt(noise * np.linalg.inv(information)[0, 0])
+    return (
+        np.asarray(values + (1 - error / excess) * (fitted - values)) if excess > error else values
+    )
 
 
 def class_probabilities(data: Floats, flags: Floats, weights: Floats) -> Floats:

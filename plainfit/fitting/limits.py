@@ -16,7 +16,7 @@ from plainfit.tables.columns import Numbers
 _HEAVY_TAIL = 4.0  # standard deviations from the mean, to a column's last value
 _TRIMMED = 0.005  # of the rows: the limit of a heavy tail leaves so many beyond it
 _NEARLY = 0.01  # of a column's range: a limit may lie so far within it, to be round
-_SOARING, _RECOMBINED_ROWS = 1.5, 500  # times the largest target, on any of so many rows
+_SOARING, _RECOMBINED_ROWS = 3.0, 500  # times the largest target, on any of so many rows
 
 
 class Limits:

@@ -13,7 +13,9 @@ from plainfit.formula.operators import Floats
 
 SYMBOL_PRICE = 0.0003  # what a symbol must gain. A weighted column has four.
 TANGLE_PRICE = 0.02  # and what being tangled must
-_PRODUCT_PRICE = 0.01  # of the error: a sum is easier to read, and wins where both are as good
+# By these shares a model must lower the error. A sum is easier to read than a product, and on noisy
+# rows the best of a million evolved formulas is mostly the luckiest.
+_PRODUCT_MARGIN, _EVOLVED_MARGIN = 0.01, 0.05
 LONGEST_TANGLE = 25  # symbols
 LAW = 0.001  # A formula with less error is a precise law, and may be as tangled as it is.
 DISLIKE_PRICE = 0.0007  # for each symbol's worth that a person minds, beyond the size
@@ -36,6 +38,7 @@ class Candidate:
     plain: bool
     personal: bool = False  # whether it was proposed only to suit a taste
     product: bool = False  # whether its effects are factors
+    evolved: bool = False
     overlong: bool = False  # whether it has too many effects to be recommended
 
     def estimate(self, penalty: float = 1.0) -> float:
@@ -62,7 +65,9 @@ def costs(candidates: Sequence[Candidate], penalty: float) -> Floats:
     tangled = np.array([not (each.plain or each.is_law) for each in candidates])
     prices = penalty * SYMBOL_PRICE * sizes + TANGLE_PRICE * tangled
     too_long = tangled & (sizes > LONGEST_TANGLE) | [each.overlong for each in candidates]
-    estimates += _PRODUCT_PRICE * estimates.min() * np.array([c.product for c in candidates])
+    lucky = np.array([c.evolved and not (c.is_law or c.personal) for c in candidates])
+    products = np.array([each.product for each in candidates])
+    estimates += estimates.min() * (_PRODUCT_MARGIN * products + _EVOLVED_MARGIN * lucky)
     return np.asarray(estimates + price_scale(estimates.min()) * prices + 10.0 * too_long)
 
 

@@ -28,10 +28,13 @@ def test_each_symbol_must_gain_its_price(gain, longer):
     assert select(pair) is pair[longer]
 
 
-@pytest.mark.parametrize(("error", "wins"), [(0.398, False), (0.39, True)])
-def test_a_product_must_clearly_beat_a_sum(error, wins):
-    product = replace(candidate(error, 9), product=True)
-    assert (select([product, candidate(0.4, 9)]) is product) == wins
+@pytest.mark.parametrize(
+    ("kind", "near", "clear"), [("product", 0.398, 0.39), ("evolved", 0.39, 0.37)]
+)
+def test_a_product_or_an_evolved_formula_must_clearly_beat_a_sum(kind, near, clear):
+    for error in near, clear:
+        rival = replace(candidate(error, 9), **{kind: True})
+        assert (select([rival, candidate(0.4, 9)]) is rival) == (error == clear)
 
 
 def test_a_gain_that_chance_explains_is_not_bought():

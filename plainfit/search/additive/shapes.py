@@ -16,7 +16,7 @@ from plainfit.problem.problem import Problem
 
 # What a shape must gain beyond a straight line, in symbols, for having been chosen among many.
 _LOG, _CURVE, _KNOT, _BEND, _PAIR = 3.0, 7.0, 12.0, 18.0, 11.0
-_BELL = 30.0  # A parabola in an exponent is hard to read, and a power or a cap mostly does as well.
+_BELL = 30.0  # A peak in a factor is hard to read, and a power or a cap mostly does as well.
 _RATIO = 8.0  # beyond a product's
 _MOST_COLUMNS = 30  # the most important, so a wide table stays quick
 _FEWEST_ON_A_SIDE = 12  # of a knot, or a fifth of the rows: fewer would stand in for an outlier
@@ -135,7 +135,7 @@ class Shapes:
                 call("log", _less(leaf, -least)),
             )
             if self._product and not least:
-                yield from shape(_KNOT, call("log", leaf), leaf, rising=0)
+                yield from shape(_BELL, call("log", leaf), leaf, rising=0)
             if not self._product:
                 yield from shape(_CURVE, call("sqrt", leaf))
                 yield from shape(_CURVE, call("**", leaf, Number(2.0)))

@@ -84,7 +84,7 @@ class Individual:
                 with_typical_other(tidied(problem, tree, rows), problem, rows), freedom
             )
             found = found and replace(
-                found, plain=found.plain and _reads_plainly(found.formula.tree)
+                found, plain=found.plain and _reads_plainly(found.formula.tree), evolved=True
             )
             sides = (each for each in (problem.train, problem.holdout) if each is not rows)
             defined = found and all(

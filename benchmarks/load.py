@@ -95,7 +95,7 @@ def measure(count: int, options: argparse.Namespace) -> Figures:
         answers, search = options.answers, SearchSettings(preset=options.preset)
         if options.preset == "paper":
             search.duration_seconds = math.ceil(answers * options.pace)
-        study = Study(stack, answers, options.table, search)
+        study = Study(stack, answers, options.table, search, forms=options.forms)
         say(f"{count} participants give {answers} answers each")
         with closing(Watch(stack)) as watch:
             visits = crowd(study, count, options)
@@ -258,6 +258,7 @@ def main() -> None:
     parser.add_argument("--pin", action="store_true", help="one core for all but further replicas")
     parser.add_argument("--pace", type=float, default=3, help="seconds between a person's answers")
     parser.add_argument("--table", type=Path, help="with the target last; else the built-in one")
+    parser.add_argument("--forms", nargs="+", default=[], help="such as any; else formulas alone")
     parser.add_argument("--preset", choices=("default", "paper"), default="default")
     parser.add_argument(
         "--alone", type=int, default=2, help="how many then take part again, one at a time"

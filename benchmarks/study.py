@@ -4,6 +4,7 @@ import csv
 import io
 import secrets
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ class Study:
         table: Path | None = None,
         search: SearchSettings | None = None,
         seed: int = 0,
+        forms: Sequence[str] = (),
     ) -> None:
         self._channels: dict[str, Any] = {
             name: open_channel(stack.addresses[name])
@@ -41,7 +43,7 @@ class Study:
         design = study_pb2.StudyDesign(
             name="Load",
             consent_text="Everyone here is simulated.",
-            tables=[study_pb2.StudyTable(task=task)],
+            tables=[study_pb2.StudyTable(task=task, knowledge=SearchSettings(forms=forms))],
             arms=[study_pb2.Arm(name="everyone", search=search)],
             answer_goal=answers,
         )

@@ -22,6 +22,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks import peers
 from plainfit import Formula, read_table
 from plainfit.formula.operators import Floats
+from plainfit.formula.sums import uncut
+from plainfit.formula.tree import size, without_limits
 from plainfit.search.evolution.search import warm_up
 
 CAPS = (9, 15, 25, 40)
@@ -58,10 +60,13 @@ def within_caps(formulas: Sequence[Formula], task: peers.Task) -> dict[str, floa
     """For each cap, the test R2 of the formula that fits best, and of that with the best BIC."""
     rows, scores = len(task.train), {}
     errors = {f: 1 - r2(f.evaluate(task.train), task.y_train) + 1e-12 for f in formulas}
-    bics = {f: rows * np.log(error) + f.size / 2 * np.log(rows) for f, error in errors.items()}
+    sizes = {f: size(without_limits(uncut(f.tree))) for f in formulas}  # No peer has limits.
+    bics = {f: rows * np.log(error) + sizes[f] / 2 * np.log(rows) for f, error in errors.items()}
     for rule, costs in (("size", errors), ("BIC", bics)):
         for cap in CAPS:
-            best = min((f for f in formulas if f.size <= cap), key=costs.__getitem__, default=None)
+            best = min(
+                (f for f in formulas if sizes[f] <= cap), key=costs.__getitem__, default=None
+            )
             scores[f"{rule}<={cap}"] = r2(best.evaluate(task.test), task.y_test) if best else 0.0
     return scores
 

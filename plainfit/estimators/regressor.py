@@ -41,7 +41,7 @@ class SymbolicRegressor(RegressorMixin, DisplayedEstimator):  # type: ignore[mis
     validation_fraction : a share of rows that the search never sees. By default there is none,
         and 0.3 for the paper's search.
     taste : a `Taste` (copied, not changed), "size", "phi", or a function from a formula to its
-        readability. By default, smaller is more readable.
+        readability. By default it is a taste that has had no answers yet.
     n_questions : how many answers `fit` asks of a `chooser`.
     preset : "default", or "paper" for ML-PIE as published: 50 generations of NSGA-II, which a
         budget can only shorten, and a network that learns the taste.

@@ -27,6 +27,7 @@ from plainfit.tables import structure
 from plainfit.tables.target import target_and_weights, weights_of
 from plainfit.v1 import common_pb2 as pb
 from plainfit.v1.events_pb2 import Deleted
+from plainfit.validation.tested import Tested, tested
 
 _MEMORY = 800 * 2**20
 # What an analysis's caches of formulas grow to, and how many predictions it keeps.
@@ -59,6 +60,10 @@ class Prepared:
             yield target_and_weights(test.frame, str(self.y.name), self.weight)
         except PlainfitError as error:
             raise PlainfitError(f"In the test rows of {test.description.name}: {error}") from None
+
+    def tested(self, formula: Formula, test: LoadedTable) -> Tested:
+        with self.testing(test) as (y, weights):
+            return tested(self.analysis.of(formula).problem, formula, test.frame, y, weights)
 
     @property
     def table_bytes(self) -> int:

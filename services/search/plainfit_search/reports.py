@@ -19,7 +19,6 @@ from plainfit.search.analysis import Analysis
 from plainfit.search.front import Front
 from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.v1 import search_pb2 as pb
-from plainfit.validation.tested import tested
 from plainfit_search.problems import Prepared
 
 _MAX_POINTS = 2000
@@ -103,8 +102,7 @@ def check_test(prepared: Prepared, test: LoadedTable) -> None:
 
 
 def _test(prepared: Prepared, formula: Formula, test: LoadedTable) -> pb.TestScores:
-    with prepared.testing(test) as (y, weights):
-        scores = tested(prepared.analysis.of(formula).problem, formula, test.frame, y, weights)
+    scores = prepared.tested(formula, test)
     return pb.TestScores(table_name=test.description.name, **vars(scores))
 
 

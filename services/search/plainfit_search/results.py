@@ -15,7 +15,6 @@ from plainfit.runtime.rpc.scores import read_assessment, read_confusion, read_sc
 from plainfit.runtime.store.tables import LoadedTable
 from plainfit.search.multiclass import MulticlassAnalysis
 from plainfit.v1 import search_pb2 as pb
-from plainfit.validation.tested import tested
 from plainfit_search.problems import Prepared
 
 _FIRST_METHOD = (
@@ -34,11 +33,7 @@ def result(
     found = _described(prepared, front, entry)
     if not test:
         return found
-    with prepared.testing(test) as (y, weights):
-        scores = tested(
-            prepared.analysis.of(found.formula).problem, found.formula, test.frame, y, weights
-        )
-    return found.with_test(scores, test.description.name)
+    return found.with_test(prepared.tested(found.formula, test), test.description.name)
 
 
 def _described(prepared: Prepared, front: pb.Front, entry: pb.Entry) -> Result:
